@@ -1,0 +1,1 @@
+"""Three tutorial games as Gymnasium environments."""

@@ -1,0 +1,1 @@
+"""What every game runs on: records, the compiler and the batch loops."""

@@ -1,0 +1,28 @@
+"""The errors that a user can fix, and help in wording them."""
+
+import difflib
+import importlib.util
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A bad action, option, rule or file. The message is one line that names the cause."""
+
+
+class MissingExtraError(ImportError):
+    """A feature needs one of the package's optional extras."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or all of them."""
+    names = list(known)
+    nearest = difflib.get_close_matches(name.lower(), names, n=1)
+    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+
+
+def require_extra(extra: str, module: str, purpose: str) -> None:
+    if importlib.util.find_spec(module) is None:
+        raise MissingExtraError(
+            f"{purpose} needs the {extra!r} extra: "
+            f'run pip install ".[{extra}]" in the grovegym folder'
+        )

@@ -1,0 +1,1 @@
+"""What the two platformers share: tile levels, their files and their controls."""

@@ -1,0 +1,1 @@
+"""The `grovegym` command: one thin module per subcommand."""

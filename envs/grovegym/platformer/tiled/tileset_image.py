@@ -1,0 +1,43 @@
+"""Draws the tileset that comes with an exported map."""
+
+import io
+
+import numpy as np
+import png  # type: ignore[import-untyped]
+from numpy.typing import NDArray
+
+TILE_PIXELS = 32
+TILE_CLASSES = ("rising", "ground", "falling", "brick", "start", "goal", "gem", "beetle")
+
+EARTH, GRASS, CLAY, MORTAR = "8a5a36", "5cb046", "c8693c", "7a3e22"
+HERO, POLE, CLOTH, CRYSTAL, SHELL, INK = "f2a03d", "9aa0a6", "e5484d", "3cc8e6", "7b4bb7", "22252a"
+
+
+def draw_tileset() -> bytes:
+    """A PNG with one tile for each of TILE_CLASSES, in a row."""
+    y, x = np.mgrid[:TILE_PIXELS, :TILE_PIXELS]
+    mirrored_x = TILE_PIXELS - 1 - x
+
+    def box(left: int, top: int, right: int, bottom: int) -> NDArray[np.bool_]:
+        return np.asarray((left <= x) & (x < right) & (top <= y) & (y < bottom))
+
+    def hill(surface: NDArray[np.int64]) -> list[tuple[str, NDArray[np.bool_]]]:
+        return [(GRASS, y >= surface), (EARTH, y >= surface + 6)]
+
+    strokes = {
+        "rising": hill(mirrored_x),
+        "ground": [(EARTH, y >= 0)],
+        "falling": hill(x),
+        "brick": [(CLAY, y >= 0), (MORTAR, (y % 16 < 2) | ((x + y // 16 * 16) % 32 < 2))],
+        "start": [(HERO, box(6, 4, 26, 32)), (INK, box(15, 10, 18, 15) | box(21, 10, 24, 15))],
+        "goal": [(CLOTH, (x >= 9) & (x + 3 * abs(y - 8) < 30)), (POLE, box(6, 0, 9, 32))],
+        "gem": [(CRYSTAL, abs(x - 15.5) / 9 + abs(y - 15.5) / 12 <= 1)],
+        "beetle": [(SHELL, np.hypot(x - 15.5, y - 31) < 14), (INK, box(6, 24, 9, 27))],
+    }
+    tiles = np.zeros((len(TILE_CLASSES), TILE_PIXELS, TILE_PIXELS, 4), np.uint8)
+    for tile, name in zip(tiles, TILE_CLASSES, strict=True):
+        for colour, mask in strokes[name]:
+            tile[mask] = [*bytes.fromhex(colour), 255]
+    file = io.BytesIO()
+    png.from_array(np.concatenate(tiles, axis=1).reshape(TILE_PIXELS, -1), "RGBA").write(file)
+    return file.getvalue()

@@ -1,0 +1,82 @@
+"""Small Tiled maps for the tests, in both formats."""
+
+import json
+
+import pytest
+
+from grovegym.errors import InputError
+from grovegym.platformer.text import format_rows
+from grovegym.platformer.tiled import read_tiled_map
+
+MIRROR, FLIP, DIAGONAL, HEXAGONAL = 2**31, 2**30, 2**29, 2**28
+HILL = [[0, 1, 3, 0], [2, 2, 2, 2]]
+HILL_ROWS = ["./\\.", "####"]
+FLOOR = [[0] * 4, [0] * 4, [0] * 4, [2] * 4]
+
+
+def tileset(tilecount=3, **extra):
+    size = {"tilewidth": 16, "tileheight": 16, "tilecount": tilecount}
+    return {"firstgid": 1, "name": "tiles", "image": "missing.png", **size, **extra}
+
+
+def tile_layer(grid, name="tiles", **extra):
+    size = {"width": len(grid[0]), "height": len(grid)}
+    data = [gid for row in grid for gid in row]
+    return {"type": "tilelayer", "name": name, "data": data, **size, **extra}
+
+
+def chunk(x, y, grid):
+    layer = tile_layer(grid)
+    return {"x": x, "y": y} | {key: layer[key] for key in ("width", "height", "data")}
+
+
+def chunked_layer(*chunks, name="tiles"):
+    return {"type": "tilelayer", "name": name, "chunks": list(chunks)}
+
+
+def object_layer(*objects, **extra):
+    numbered = [{"id": number, **entry} for number, entry in enumerate(objects, 1)]
+    return {"type": "objectgroup", "name": "things", "objects": numbered, **extra}
+
+
+def group(name, *layers, **extra):
+    return {"type": "group", "name": name, "layers": list(layers), **extra}
+
+
+def json_map(folder, *layers, **extra):
+    header = {"orientation": "orthogonal", "width": 4, "height": 4, "tilesets": [tileset()]}
+    path = folder / "map.tmj"
+    path.write_text(
+        json.dumps({**header, "tilewidth": 16, "tileheight": 16, "layers": layers, **extra})
+    )
+    return path
+
+
+XML_TILESET = '<tileset firstgid="1" name="tiles" tilewidth="16" tileheight="16" tilecount="3"/>'
+
+
+def xml_layer(data='<data encoding="csv">0,1,3,0,\n2,2,2,2</data>'):
+    return f'<layer name="tiles" width="4" height="2">{data}</layer>'
+
+
+def xml_map(folder, body, tilesets=XML_TILESET, attributes=""):
+    path = folder / "map.tmx"
+    path.write_text(
+        '<?xml version="1.0" encoding="UTF-8"?>\n<map orientation="orthogonal" width="4" '
+        f'height="2" tilewidth="16" tileheight="16" {attributes}>\n{tilesets}\n{body}\n</map>\n'
+    )
+    return path
+
+
+def rows(path, **options):
+    return format_rows(read_tiled_map(path, **options))
+
+
+def refusal(path, **options):
+    """The reason given, after checking that it is one line and names the file first."""
+    with pytest.raises(InputError) as caught:
+        read_tiled_map(path, **options)
+    message = str(caught.value)
+    assert message.startswith(f"{path}: ")
+    assert len(message.splitlines()) == 1
+    return message.removeprefix(f"{path}: ")

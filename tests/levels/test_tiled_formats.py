@@ -143,3 +143,12 @@ def test_layer_option(tmp_path):
     assert rows(path, layer="night/land#2") == ["##"]
     assert refusal(path, layer="land").startswith("several layers are called 'land'")
     assert refusal(path, layer="day/lnd").endswith("did you mean 'day/land'?")
+
+
+@pytest.mark.parametrize("spell", [float, str])
+def test_whole_numbers_as_scripts_write_them(tmp_path, spell):
+    sets = [tileset(tiles=[{"id": 0, "type": "brick"}])]
+    gem = object_layer({"name": "gem", "gid": 1, "x": 0, "y": 16})
+    path = json_map(tmp_path, tile_layer(HILL), gem, tilesets=sets)
+    path.write_text(json.dumps(json.loads(path.read_text(), parse_int=spell)))
+    assert rows(path) == ["*=#.", "####"]

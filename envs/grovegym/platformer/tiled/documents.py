@@ -19,6 +19,8 @@ Node = dict[str, Any] | Element
 def read_document(path: Path) -> Node:
     """A map, a tileset or a template. Any of them may be in either form."""
     text = read_text(path, MAX_FILE_BYTES)
+    if not text.strip():
+        raise InputError(f"{path}: not a Tiled file: it is empty")
     try:
         if text.lstrip().startswith("<"):
             return ElementTree.fromstring(text.lstrip())

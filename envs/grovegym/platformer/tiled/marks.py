@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from enum import StrEnum
 
 from pytiled_parser.tileset import Tile
@@ -30,7 +31,7 @@ GROUND_LAYER_WORDS = {"ground", "terrain", "platforms", "solid", "collision", "c
 
 def word(label: object) -> str:
     """Only letters count, in either case: "Gem 12" is "gem"."""
-    return re.sub(r"[\W\d_]", "", str(label or "")).lower()
+    return re.sub(r"[\W\d_]", "", unicodedata.normalize("NFKC", str(label or ""))).lower()
 
 
 def tile_words(tile: Tile) -> list[str]:

@@ -34,6 +34,8 @@ def parse_tileset(node: Node) -> Tileset:
     for tile in children(node, "tiles", "tile"):
         _trim(tile, {"properties"}, {})
         _keep_plain_properties(tile)
+        _make_whole(tile, "id")
+    _make_whole(node, "tilecount", "tilewidth", "tileheight")
     tileset = _trim(node, TILESET_PARTS, TILESET_DEFAULTS)
     if isinstance(tileset, Element):
         return xml_tileset.parse(tileset, 1, ENCODING)
@@ -46,6 +48,8 @@ def parse_object(node: Node) -> TiledObject:
     shape = _trim(node, OBJECT_PARTS, OBJECT_DEFAULTS)
     for key in ("x", "y", "width", "height", "rotation"):
         fields(shape)[key] = number(shape, key)
+    if "gid" in fields(shape):
+        _make_whole(shape, "gid")
     if isinstance(shape, Element):
         return xml_object.parse(shape, ENCODING)
     return json_object.parse(shape, ENCODING)
@@ -61,6 +65,11 @@ def _trim(node: Node, parts: set[str], defaults: dict[str, Any]) -> Any:
                 del node[key]
     fields(node).update(defaults | fields(node))
     return node
+
+
+def _make_whole(node: Node, *keys: str) -> None:
+    """Scripts that generate maps may write 3 as 3.0 or "3"."""
+    fields(node).update({key: int(number(node, key)) for key in keys})
 
 
 def _keep_plain_properties(tile: Node) -> None:

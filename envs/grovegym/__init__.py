@@ -1,1 +1,30 @@
-"""Three tutorial games as Gymnasium environments."""
+"""Three tutorial games as Gymnasium environments. Importing this registers their ids."""
+
+from grovegym.errors import InputError
+from grovegym.registry import register
+
+__all__ = ["InputError", "register"]
+
+# Gymnasium fixes a step limit per id, so each covers the longest generated level at frame_skip 1.
+register("leaf-leap", "grovegym/LeafLeap-v0", "grovegym.games.leaf_leap.game:LeafLeap", 60_000)
+register(
+    "leaf-leap-campaign",
+    "grovegym/LeafLeapCampaign-v0",
+    "grovegym.games.leaf_leap.game:LeafLeapCampaign",
+    3_000_000,
+)
+register(
+    "slope-runner",
+    "grovegym/SlopeRunner-v0",
+    "grovegym.games.slope_runner.game:SlopeRunner",
+    60_000,
+)
+register(
+    "grove-guard", "grovegym/GroveGuard-v0", "grovegym.games.grove_guard.game:GroveGuard", 5_000
+)
+register(
+    "grove-guard-live",
+    "grovegym/GroveGuardLive-v0",
+    "grovegym.games.grove_guard.game:GroveGuardLive",
+    300_000,
+)

@@ -38,6 +38,17 @@ class Layout:
     def columns(self) -> int:
         return int(self.tiles.shape[1])
 
+    @property
+    def floors(self) -> NDArray[np.bool_]:
+        """The solid tiles that have air above them."""
+        solid = self.tiles > AIR
+        return solid & ~np.pad(solid, ((1, 0), (0, 0)))[:-1]
+
+    @property
+    def longest_route(self) -> int:
+        """In tiles, roughly: a level may wind over every floor that it has."""
+        return max(self.columns, int(self.floors.sum())) + self.rows
+
 
 def check_size(columns: int, rows: int) -> None:
     """Call this before allocating a level's tiles."""

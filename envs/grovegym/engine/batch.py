@@ -1,0 +1,207 @@
+"""Many envs of one game in one block of memory. The front ends translate to and from this."""
+
+import operator
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, SupportsIndex, cast
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike, NDArray
+
+from grovegym.engine import loops
+from grovegym.engine.episode import STATUS_NAMES, Episode
+from grovegym.engine.loops import Flags
+from grovegym.engine.records import dtype_of
+from grovegym.engine.world import World
+from grovegym.errors import InputError
+from grovegym.game import Game
+
+Seeds = SupportsIndex | Sequence[SupportsIndex | None] | None
+
+_EPISODE = dtype_of(Episode)
+_NO_STEP_LIMIT = 2**62
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One env's whole state. It fits any env that has the same game, rules and level."""
+
+    fingerprint: str
+    memory: bytes = field(repr=False)
+
+
+class Transitions(NamedTuple):
+    observations: NDArray[Any]
+    rewards: NDArray[np.float64]
+    terminated: Flags
+    truncated: Flags
+    won: Flags
+    refusals: NDArray[np.int64]  # indices into Game.refusals
+
+
+class Batch(Generic[World]):
+    """Each row of `memory` is one env: its Episode record, then the rest of its World."""
+
+    def __init__(self, game: Game[World], size: int, max_steps: int | None = None) -> None:
+        self.game = game
+        self.size = _positive("num_envs", size)
+        self.max_steps = (
+            _NO_STEP_LIMIT if max_steps in (None, -1) else _positive("max_episode_steps", max_steps)
+        )
+        self.memory = np.zeros((self.size, game.state_bytes), np.uint8)
+        self.finished = np.zeros(self.size, np.bool_)  # mirrors Episode.finished, but contiguous
+        self.started = False
+        self._level_draws[:] = np.random.default_rng(secrets.randbits(128)).integers(
+            2**64, size=self.size, dtype=np.uint64
+        )
+
+    @property
+    def episodes(self) -> NDArray[Any]:
+        """A live view of every env's Episode record."""
+        return self.memory[:, : _EPISODE.itemsize].view(_EPISODE)[:, 0]
+
+    @property
+    def _level_draws(self) -> NDArray[np.uint64]:
+        return self.episodes["level_draws"]["counter"]
+
+    def everyone(self) -> Flags:
+        return np.ones(self.size, np.bool_)
+
+    def seed(self, seeds: Seeds, chosen: Flags) -> None:
+        """One seed s gives env i the seed s + i. In a list, None leaves a stream running."""
+        if isinstance(seeds, Sequence) or np.ndim(cast(Any, seeds)) == 1:
+            listed = list(cast(Any, seeds))
+            if len(listed) != self.size:
+                raise InputError(f"seed: expected {self.size} seeds, got {len(listed)}")
+            given = chosen & np.array([seed is not None for seed in listed])
+            values = np.array([0 if seed is None else _seed(seed) for seed in listed], np.uint64)
+            self._level_draws[given] = values[given]
+        elif seeds is not None:
+            values = np.uint64(_seed(seeds)) + np.arange(self.size, dtype=np.uint64)
+            self._level_draws[chosen] = values[chosen]
+
+    def reset(self, chosen: Flags) -> None:
+        if not chosen.all():
+            self.require_started()
+        game = self.game
+        loops.reset_loop(game.kernels)(self.memory, game.shared, chosen, *game.options.level_ids)
+        self.finished = self.finished & ~chosen
+        self.started = True
+
+    def observe(self) -> NDArray[Any]:
+        observations = self._new_observations()
+        self.observe_into(observations, self.everyone())
+        return observations
+
+    def observe_into(self, observations: NDArray[Any], chosen: Flags) -> None:
+        self.require_started()
+        loops.observe_loop(self.game.kernels)(self.memory, self.game.shared, chosen, observations)
+
+    def restart(self, chosen: Flags, observations: NDArray[Any]) -> None:
+        """Resets the chosen envs, and puts their first observations in `observations`."""
+        self.reset(chosen)
+        self.observe_into(observations, chosen)
+
+    def step(self, actions: ArrayLike) -> Transitions:
+        """Steps the unfinished envs. For the others, all is zero but the unwritten observation."""
+        self.require_started()
+        game, size = self.game, self.size
+        checked = self._checked_actions(actions)
+        result = Transitions(
+            self._new_observations(),
+            np.zeros(size),
+            np.zeros(size, np.bool_),
+            np.zeros(size, np.bool_),
+            np.zeros(size, np.bool_),
+            np.zeros(size, np.int64),
+        )
+        loops.batch_step_loop(game.kernels)(
+            self.memory,
+            game.shared,
+            game.frame_skip,
+            game.reward_kind,
+            self.max_steps,
+            checked,
+            *result,
+        )
+        self.finished = self.finished | result.terminated | result.truncated
+        return result
+
+    def action_masks(self) -> Flags:
+        self.require_started()
+        masks = np.empty((self.size, self.game.action_count), np.bool_)
+        loops.mask_loop(self.game.kernels)(self.memory, self.game.shared, masks)
+        return masks
+
+    def world(self, slot: int) -> World:
+        """A live view of one env."""
+        return self.game.world(self.memory[slot])
+
+    def describe(self, slot: int) -> dict[str, Any]:
+        self.require_started()
+        episode = self.world(slot).episode
+        return {
+            "status": STATUS_NAMES[episode.status],
+            "score": int(episode.score),
+            "ticks": int(episode.ticks),
+            "level_id": int(episode.level_id),
+            **self.game.describe(self.memory[slot].copy()),
+        }
+
+    def get_state(self, slot: int) -> Snapshot:
+        self.require_started()
+        return Snapshot(self.game.fingerprint, self.memory[slot].tobytes())
+
+    def set_state(self, slot: int, state: Snapshot) -> None:
+        if not isinstance(state, Snapshot):
+            raise InputError(f"set_state takes a result of get_state, not {type(state).__name__}")
+        if state.fingerprint != self.game.fingerprint or len(state.memory) != self.memory.shape[1]:
+            raise InputError("this state comes from an env with another game, rules or level")
+        if self.size > 1:
+            self.require_started()
+        self.memory[slot] = np.frombuffer(state.memory, np.uint8)
+        self.finished[slot] = self.world(slot).episode.finished
+        self.started = True
+
+    def require_started(self) -> None:
+        if not self.started:
+            raise ResetNeeded("call reset() first")
+
+    def _new_observations(self) -> NDArray[Any]:
+        space = self.game.observation_space
+        return np.empty((self.size, *space.shape), space.dtype)
+
+    def _checked_actions(self, actions: ArrayLike) -> NDArray[np.int64]:
+        given = np.asarray(actions)
+        if given.shape != (self.size,) or given.dtype.kind not in "iu":
+            raise InputError(
+                f"expected {self.size} whole-number actions, "
+                f"got {given.dtype} with shape {given.shape}"
+            )
+        checked = np.array(given, np.int64)
+        # As unsigned numbers, the negative ones are the largest.
+        worst = int(checked.view(np.uint64).argmax())
+        if not 0 <= checked[worst] < self.game.action_count:
+            raise self.game.bad_action(given[worst].item())
+        return checked
+
+
+def _whole(name: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise InputError(f"{name}: expected a whole number, got {value!r}") from None
+
+
+def _positive(name: str, value: Any) -> int:
+    if (number := _whole(name, value)) < 1:
+        raise InputError(f"{name}: must be at least 1, got {number}")
+    return number
+
+
+def _seed(value: Any) -> int:
+    if (number := _whole("seed", value)) < 0:
+        raise InputError(f"seed: must not be negative, got {number}")
+    return number % 2**64

@@ -1,0 +1,60 @@
+"""How kernels are compiled: Numba's flags and its disk cache."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+from grovegym.engine.digest import code_digest
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without Numba's runtime nothing can allocate, and no loop counts references.
+# No fastmath: results must match the originals to the last bit.
+_FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_log = logging.getLogger("grovegym")
+
+
+def kernel(function: Function) -> Function:
+    """Makes a function callable from compiled code. Called from Python it runs interpreted."""
+    return cast(Function, register_jitable(**_FLAGS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A kernel that is merged into its callers, for those that run on every tick."""
+    return cast(Function, register_jitable(**_FLAGS, forceinline=True)(function))
+
+
+def compiled(function: Function, variant: str = "") -> Function:
+    """An entry from Python into kernels. It compiles at its first call, and is cached on disk.
+
+    Numba's cache misses edits to a callee in another file, so the cache entry is named after a
+    digest of all the code and constants that the function reaches. `variant` tells apart the
+    closures that one factory builds for different games.
+    """
+    if numba.config.DISABLE_JIT:
+        return function
+    checked = "checked" if numba.config.BOUNDSCHECK else "unchecked"
+    family = "_".join(filter(None, [function.__name__, variant, checked]))
+    name = function.__qualname__ = f"{family}_{code_digest(function)}"
+    dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
+    # With no writable cache folder this raises, and the function compiles in every process.
+    with suppress(RuntimeError):
+        dispatcher.enable_caching()
+        if not _keep_only(Path(dispatcher.stats.cache_path), family, name):
+            _log.info("Compiling %s. This happens once.", variant or function.__name__)
+    return cast(Function, dispatcher)
+
+
+def _keep_only(folder: Path, family: str, name: str) -> bool:
+    """Deletes the cache files of a function's earlier versions. True if this one is cached."""
+    files = list(folder.glob(f"*.{family}_*.nb?"))
+    for file in files:
+        if f".{name}-" not in file.name:
+            with suppress(OSError):
+                file.unlink()
+    return any(f".{name}-" in file.name for file in files)

@@ -1,0 +1,32 @@
+"""A random stream that lives in the state, so that snapshots replay: SplitMix64."""
+
+import numpy as np
+
+from grovegym.engine.jit import kernel
+from grovegym.engine.records import Record
+
+# Every constant is typed: Numba turns uint64 mixed with a signed int into another type.
+_INCREMENT = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MIX = np.uint64(0x94D049BB133111EB)
+
+
+class Stream(Record):
+    counter: np.uint64
+
+
+@kernel
+def uniform(stream: Stream) -> float:
+    """A float in [0, 1)."""
+    stream.counter += _INCREMENT
+    bits = stream.counter
+    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIX
+    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MIX
+    bits ^= bits >> np.uint64(31)
+    return float(bits >> np.uint64(11)) * 2.0**-53
+
+
+@kernel
+def between(stream: Stream, low: int, high: int) -> int:
+    """A whole number from `low` to `high`, both included."""
+    return low + int(uniform(stream) * (high - low + 1))

@@ -1,0 +1,98 @@
+"""A world: typed views into one env's own memory and into the memory that all envs share.
+
+A table at the head of the shared memory says where each field lies and how long it is. Sizes are
+therefore data: a longer level or a larger board never recompiles, and costs only what it needs.
+"""
+
+from typing import Any, ClassVar, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from grovegym.engine.episode import Episode
+from grovegym.engine.records import Array, Bytes, dtype_of
+from grovegym.engine.world_lowering import make_compilable
+
+Items = TypeVar("Items")
+
+_ALIGNMENT = 8  # bytes, for float64
+_CACHE_LINE = 64  # bytes; threads that step neighbouring envs must not share one
+_TABLE_ENTRY = np.dtype([("is_shared", np.int64), ("offset", np.int64), ("length", np.int64)])
+
+
+class Field(NamedTuple):
+    position: int  # in the table
+    dtype: np.dtype[Any]
+    is_array: bool
+
+
+class BaseWorld:
+    """A subclass annotates its fields, each a Record or an Array. It works in kernels too."""
+
+    _fields: ClassVar[dict[str, Field]]
+
+    episode: Episode
+
+    def __init__(self, own: Bytes, shared: Bytes) -> None:
+        self._buffers = own, shared
+
+    def __init_subclass__(cls) -> None:
+        hints = get_type_hints(cls, include_extras=True)
+        del hints["_fields"]
+        cls._fields = {}
+        for position, (name, hint) in enumerate(hints.items()):
+            is_array = get_origin(hint) is Array
+            dtype = dtype_of(get_args(hint)[0] if is_array else hint)
+            cls._fields[name] = Field(position, dtype, is_array)
+            setattr(cls, name, _view_property(cls._fields[name]))
+        make_compilable(cls, cls._fields)
+
+
+World = TypeVar("World", bound=BaseWorld)
+
+
+def _view_property(field: Field) -> property:
+    def view(world: BaseWorld) -> Any:
+        entry_offset = field.position * _TABLE_ENTRY.itemsize
+        entry = np.ndarray((), _TABLE_ENTRY, world._buffers[1], entry_offset)
+        is_shared, offset, length = entry.item()
+        items = np.ndarray(length, field.dtype, world._buffers[is_shared], offset)
+        return items if field.is_array else items[0]
+
+    return property(view)
+
+
+class Packer:
+    """Lays out a world. A record that is not shared is each env's own."""
+
+    def __init__(self, world: type[BaseWorld]) -> None:
+        self._fields = world._fields
+        self._shared: dict[str, Any] = {}
+        self._lengths = {name: 1 for name, field in self._fields.items() if not field.is_array}
+
+    def share(self, name: str, items: Items) -> Items:
+        """One copy for all envs, read when `build` is called. A record is an array of one."""
+        self._shared[name] = items
+        return items
+
+    def reserve(self, **lengths: int) -> None:
+        """Arrays that each env has for itself."""
+        self._lengths.update(lengths)
+
+    def build(self) -> tuple[Bytes, int]:
+        """The shared memory, and the bytes that each env needs."""
+        table = np.zeros(len(self._fields), _TABLE_ENTRY)
+        contents, own_bytes = bytearray(table.nbytes), 0
+        for name, field in self._fields.items():
+            if name in self._shared:
+                items = np.ascontiguousarray(self._shared[name], field.dtype).ravel()
+                table[field.position] = True, len(contents), len(items)
+                contents += items.tobytes().ljust(_round_up(items.nbytes, _ALIGNMENT), b"\0")
+            else:
+                table[field.position] = False, own_bytes, self._lengths[name]
+                own_bytes += _round_up(self._lengths[name] * field.dtype.itemsize, _ALIGNMENT)
+        contents[: table.nbytes] = table.tobytes()
+        return np.array(contents, np.uint8), _round_up(own_bytes, _CACHE_LINE)
+
+
+def _round_up(size: int, unit: int) -> int:
+    return -(-size // unit) * unit

@@ -1,0 +1,118 @@
+"""What a game provides. The front ends, agents and commands know games only through this."""
+
+import hashlib
+import os
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Literal
+
+import numpy as np
+from gymnasium import spaces
+from pydantic import Field, field_validator
+
+from grovegym.engine.loops import REWARDS, Kernels
+from grovegym.engine.records import Bytes
+from grovegym.engine.world import World
+from grovegym.errors import InputError, suggest
+from grovegym.rulebook import Rulebook, Shelf
+from grovegym.settings import Settings
+
+ALL_LEVELS = 2**40  # how many levels an unlimited set holds
+
+
+class Options(Settings):
+    """The options that every game takes."""
+
+    rules: Any = None
+    level: Any = None
+    start_level: int = Field(0, ge=0, le=2**60)
+    num_levels: int | None = Field(None, ge=0, le=ALL_LEVELS)
+    frame_skip: int | None = Field(None, ge=1, le=1000)
+    reward: Literal["shaped", "sparse", "score"] = "shaped"
+    obs_type: Literal["features"] = "features"
+
+    @field_validator("level")
+    @classmethod
+    def _name_or_file(cls, level: Any) -> Any:
+        if not isinstance(level, str | os.PathLike | None):
+            raise ValueError(f"expected a level's name or a file, got {level!r:.60}")
+        return level
+
+    @property
+    def level_ids(self) -> tuple[int, int]:
+        """The first and last id that a reset may draw."""
+        return self.start_level, self.start_level + (self.num_levels or ALL_LEVELS) - 1
+
+
+class Game(ABC, Generic[World]):
+    """A game with its rules and level chosen. It holds no episode, and never changes."""
+
+    title: ClassVar[str]
+    ticks_per_second: ClassVar[int]
+    default_frame_skip: ClassVar[int]
+    options_model: ClassVar[type[Options]] = Options
+    rulebook: ClassVar[Rulebook[Any]]
+    levels: ClassVar[Shelf]
+    refuses_actions: ClassVar[bool] = False  # whether learners need action masks
+    kernels: Kernels[World]
+
+    # Set by the subclass's constructor.
+    rules: Settings
+    shared: Bytes  # rules and level as the kernels read them, held once for all envs
+    state_bytes: int  # per env
+    feature_count: int  # each feature lies in [-1, 1]
+    action_names: list[str]
+    refusals: tuple[str, ...] = ("",)  # the reasons, by Episode.refusal
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.frame_skip = options.frame_skip or self.default_frame_skip
+        self.reward_kind = REWARDS.index(options.reward)
+
+    @abstractmethod
+    def describe(self, row: Bytes) -> dict[str, Any]:
+        """One env as JSON-ready data. `row` is a copy of its memory, free to be changed."""
+
+    @abstractmethod
+    def results(self, world: World) -> dict[str, float]:
+        """The figures worth averaging over finished episodes, beside score and win rate."""
+
+    @property
+    @abstractmethod
+    def step_budget(self) -> int:
+        """Several times the steps that a competent player needs. Commands stop a stuck one here."""
+
+    @property
+    def action_count(self) -> int:
+        return len(self.action_names)
+
+    @cached_property
+    def observation_space(self) -> spaces.Box:
+        return spaces.Box(-1.0, 1.0, (self.feature_count,), np.float32)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for two games exactly when they can exchange states."""
+        return f"{self.kernels.name}:{hashlib.sha256(self.shared.tobytes()).hexdigest()}"
+
+    def world(self, row: Bytes) -> World:
+        """A live view of one env's row of memory."""
+        return self.kernels.world(row, self.shared)
+
+    def parse_action(self, text: str) -> int:
+        words = " ".join(text.lower().split())
+        if words not in self._action_numbers:
+            raise InputError(f"{text.strip()!r:.60}: {self._explain_unknown_action(words)}")
+        return self._action_numbers[words]
+
+    def bad_action(self, action: object) -> InputError:
+        return InputError(
+            f"an action is a whole number from 0 to {self.action_count - 1}, got {action!r}"
+        )
+
+    @cached_property
+    def _action_numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.action_names)}
+
+    def _explain_unknown_action(self, words: str) -> str:
+        return f"not an action; {suggest(words, self.action_names)}"

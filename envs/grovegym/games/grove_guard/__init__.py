@@ -1,0 +1,1 @@
+"""Grove Guard: a tower defense."""

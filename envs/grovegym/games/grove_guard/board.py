@@ -1,0 +1,56 @@
+"""Finding things on the board."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.engine.jit import inlined
+from grovegym.games.grove_guard.board_checks import MARGIN
+from grovegym.games.grove_guard.state import Config, Enemy, Tower, World
+
+
+@inlined
+def row_length(config: Config) -> int:
+    return config.width + 2 * MARGIN
+
+
+@inlined
+def cell_index(config: Config, x: int, y: int) -> int:
+    return (y + MARGIN) * row_length(config) + x + MARGIN
+
+
+@inlined
+def stats_index(config: Config, kind: int, level: int) -> int:
+    return kind * config.max_level + level - 1
+
+
+@inlined
+def tower_range(world: World, tower: Tower) -> float:
+    return world.tower_stats[stats_index(world.config, tower.kind, tower.level)].range
+
+
+@inlined
+def position(enemy: Enemy) -> tuple[float, float]:
+    along = (enemy.distance - enemy.leg_start) / (enemy.leg_end - enemy.leg_start)
+    return (
+        enemy.from_x + (enemy.to_x - enemy.from_x) * along,
+        enemy.from_y + (enemy.to_y - enemy.from_y) * along,
+    )
+
+
+@inlined
+def entrance_cell(world: World) -> int:
+    return cell_index(world.config, world.corners[0].x, world.corners[0].y)
+
+
+@inlined
+def exit_cell(world: World) -> int:
+    last = world.corners[world.state.corner_count - 1]
+    return cell_index(world.config, last.x, last.y)
+
+
+def board_of(world: World) -> NDArray[Any]:
+    """For Python: the board's cells as [y, x], without the margin."""
+    cells = np.asarray(world.cells).reshape(-1, row_length(world.config))
+    return cells[MARGIN:-MARGIN, MARGIN:-MARGIN]

@@ -1,0 +1,186 @@
+"""Grove Guard for the engine: packs its rules, names its actions and describes its state."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from grovegym.engine.loops import Kernels
+from grovegym.engine.records import Bytes, blank, fill
+from grovegym.engine.world import Packer
+from grovegym.errors import InputError, suggest
+from grovegym.game import Game
+from grovegym.games.grove_guard import commands, level, observe, rules, state, tables
+from grovegym.games.grove_guard.board import board_of, position
+from grovegym.games.grove_guard.board_checks import MARGIN
+from grovegym.games.grove_guard.config import TARGETING_NAMES, GroveGuardRules
+from grovegym.games.grove_guard.options import GroveGuardOptions
+from grovegym.games.grove_guard.refusals import refusal_texts
+from grovegym.games.grove_guard.state import NONE, ROCK, World
+from grovegym.rulebook import Rulebook, Shelf
+from grovegym.settings import SettingError
+
+RANDOM_LEVEL = "random"
+BLASTS_KEPT = 32  # only for drawing
+
+_RULE_THAT_ALLOWS = {
+    "wait": "only GroveGuardLive-v0 has a clock to wait on",
+    "upgrade": "these rules have no upgrades (max_level = 1)",
+    "sell": "these rules do not allow selling (selling = false)",
+    "target": "these rules do not allow targeting (targeting = false)",
+}
+
+
+class GroveGuard(Game[World]):
+    title = "Grove Guard"
+    ticks_per_second = state.TICKS_PER_SECOND
+    default_frame_skip = 30
+    rulebook = Rulebook(GroveGuardRules, Shelf(Path(__file__).with_name("presets"), "preset"))
+    levels = Shelf(Path(__file__).with_name("levels"), "level")
+    kernels = Kernels(
+        "grove_guard", World, rules.reset, commands.act, rules.tick, observe.observe, commands.legal
+    )
+    options_model = GroveGuardOptions
+    refuses_actions = True
+    live: ClassVar[bool] = False
+
+    options: GroveGuardOptions
+    rules: GroveGuardRules
+
+    def __init__(self, options: GroveGuardOptions) -> None:
+        super().__init__(options)
+        self.random_map = str(options.level).lower() == RANDOM_LEVEL
+        level_file = None
+        if options.level is not None and not self.random_map:
+            level_file = self.levels.find(options.level, also=[RANDOM_LEVEL])
+        self.rules = self.rulebook.load(options.rules, level_file)
+        self.verbs = tables.verbs(self.rules)
+        self.refusals = refusal_texts(tables.prices(self.rules))
+        self.action_names = ["start", "wait"][: 1 + self.live] + [
+            wording.replace("X Y", f"{x} {y}")
+            for wording in self.verbs
+            for y in range(self.rules.height)
+            for x in range(self.rules.width)
+        ]
+        try:
+            self._pack()
+        except SettingError as error:
+            raise InputError(f"rules: {error}") from None
+
+    def describe(self, row: Bytes) -> dict[str, Any]:
+        world = self.world(row)
+        now = world.state
+        tower_names, enemy_names = list(self.rules.towers), list(self.rules.enemies)
+        enemies = [enemy for enemy in world.enemies[: now.spawned] if enemy.present]
+        return {
+            "gold": int(now.gold),
+            "lives": int(now.lives),
+            "wave": int(now.wave),
+            "wave_active": bool(now.wave_active),
+            "towers": [
+                {
+                    "kind": tower_names[tower.kind],
+                    "x": int(tower.x),
+                    "y": int(tower.y),
+                    "level": int(tower.level),
+                    "target": TARGETING_NAMES[tower.targeting],
+                }
+                for tower in world.towers[: now.tower_count]
+            ],
+            "enemies": [
+                {
+                    "kind": enemy_names[enemy.kind],
+                    "distance": float(enemy.distance),
+                    "hp": float(enemy.hp),
+                    **dict(zip("xy", map(float, position(enemy)), strict=True)),
+                }
+                for enemy in enemies
+            ],
+            "path": [[int(at.x), int(at.y)] for at in world.corners[: now.corner_count]],
+            "blocked": np.argwhere(board_of(world)["ground"].T == ROCK).tolist(),
+        }
+
+    def results(self, world: World) -> dict[str, float]:
+        return {"wave": int(world.state.wave), "lives": int(world.state.lives)}
+
+    @property
+    def step_budget(self) -> int:
+        """Enough to buy every level of a tower on every cell, and to sit out every wave."""
+        purchases = self.rules.width * self.rules.height * self.rules.max_level
+        waiting = self._wave_seconds * self.ticks_per_second / self.frame_skip if self.live else 0
+        return purchases + self.rules.wave_count * math.ceil(10 + 2 * waiting)
+
+    def _pack(self) -> None:
+        book, area = self.rules, self.rules.width * self.rules.height
+        if self.random_map and min(book.width, book.height) < level.SMALLEST_RANDOM_BOARD:
+            raise InputError(
+                f"level: a random map needs a width and height of {level.SMALLEST_RANDOM_BOARD}"
+                " or more"
+            )
+        packer = Packer(World)
+        config = packer.share("config", blank(state.Config, 1))[0]
+        fill(
+            config,
+            width=book.width,
+            height=book.height,
+            live=self.live,
+            maze=book.maze,
+            random_map=self.random_map,
+            corners_only=self.options.scenario == "corners",
+            shows_targeting=book.targeting,
+            start_gold=book.start_gold,
+            start_lives=book.start_lives,
+            max_level=book.max_level,
+            tower_kinds=len(book.towers),
+            boss_kind=list(book.enemies).index(book.boss) if book.boss else NONE,
+            sell_refund=book.sell_refund,
+            shot_stride=book.shot_speed * state.DT,
+        )
+        waves, spawns, previews = tables.schedule(book)
+        packer.share("path", tables.points(book.path))
+        packer.share("rocks", tables.points(book.blocked))
+        packer.share("tower_stats", tables.tower_stats(book))
+        packer.share("enemy_stats", tables.enemy_stats(book))
+        packer.share("waves", waves)
+        packer.share("spawns", spawns)
+        packer.share("previews", previews)
+        barred = self.options.barred_openings(book.towers)
+        packer.share(
+            "verbs",
+            [(*verb, words.partition(" X Y")[0] in barred) for words, verb in self.verbs.items()],
+        )
+        self._wave_seconds = tables.longest_wave_seconds(book, self.random_map)
+        cells = (book.width + 2 * MARGIN) * (book.height + 2 * MARGIN)
+        packer.reserve(
+            corners=max(len(book.path), level.most_random_corners(book.width, book.height)),
+            cells=cells,
+            queue=cells if book.maze else 0,
+            towers=area,
+            enemies=max(int(wave.enemy_count) for wave in waves),
+            shots=tables.most_shots(book, self._wave_seconds),
+            blasts=BLASTS_KEPT,
+        )
+        self.shared, self.state_bytes = packer.build()
+        kinds = len(book.enemies)
+        self.feature_count = int(
+            observe.first_plane_at(config, kinds) + observe.plane_count(config, kinds) * area
+        )
+
+    def _explain_unknown_action(self, words: str) -> str:
+        allowed = [*self.action_names[: 1 + self.live], *self.verbs]
+        wording = re.sub(r"(?<= )-?\d+ -?\d+(?=( \D+)?$)", "X Y", words)
+        if wording in allowed:
+            return (
+                f"that cell is off the board, where X runs from 0 to {self.rules.width - 1} "
+                f"and Y from 0 to {self.rules.height - 1}"
+            )
+        verb = words.partition(" ")[0]
+        if verb in _RULE_THAT_ALLOWS and not any(each.startswith(verb) for each in allowed):
+            return _RULE_THAT_ALLOWS[verb]
+        return f"not a command; {suggest(wording, allowed)}"
+
+
+class GroveGuardLive(GroveGuard):
+    live = True

@@ -1,0 +1,36 @@
+"""Grove Guard's own options: restrictions on the player. They leave the spaces as they are."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from pydantic import field_validator
+
+from grovegym.errors import InputError, suggest
+from grovegym.game import Options
+from grovegym.games.grove_guard.config import as_typed
+
+DART = "dart"
+BARRABLE_COMMANDS = ("upgrade", "sell", "target")
+
+
+class GroveGuardOptions(Options):
+    scenario: Literal["mixed", "no-upgrades", "corners", "darts-only"] = "mixed"
+    barred: tuple[str, ...] = ()  # kinds of tower, or commands
+
+    @field_validator("barred", mode="before")
+    @classmethod
+    def _one_name_is_a_list(cls, barred: Any) -> Any:
+        return (barred,) if isinstance(barred, str) else barred
+
+    def barred_openings(self, tower_names: Iterable[str]) -> set[str]:
+        """How the barred commands begin: "build cannon", "upgrade"."""
+        towers = {as_typed(name): f"build {as_typed(name)}" for name in tower_names}
+        known = towers | {command: command for command in BARRABLE_COMMANDS}
+        names = {as_typed(name) for name in self.barred}
+        for name in sorted(names - set(known)):
+            raise InputError(f"barred: {name!r} is no tower or command; {suggest(name, known)}")
+        if self.scenario == "no-upgrades":
+            names.add("upgrade")
+        elif self.scenario == "darts-only":
+            names |= set(towers) - {DART}
+        return {known[name] for name in names}

@@ -1,0 +1,1 @@
+"""Leaf Leap: a side-scrolling platformer with gems, beetles and pits."""

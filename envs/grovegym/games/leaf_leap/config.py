@@ -1,0 +1,68 @@
+"""Leaf Leap's rules as users write them."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from grovegym.platformer.game import MAX_DIFFICULTY
+from grovegym.settings import Settings
+
+# 30 px a tick. A body that moved a whole tile in one tick could pass through it.
+Speed = Annotated[float, Field(gt=0, le=3600)]
+Push = Annotated[float, Field(ge=0, le=3600)]
+Acceleration = Annotated[float, Field(gt=0, le=1e6)]
+Seconds = Annotated[float, Field(ge=0, le=3600)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Points = Annotated[int, Field(ge=0, le=10**6)]
+Lives = Annotated[int, Field(ge=1, le=10**6)]
+
+MAX_BEETLE_SPEED = 1200  # px/s; a faster beetle could step off its platform before it turns
+
+
+class LeafLeapRules(Settings):
+    gravity: float = Field(ge=1, le=1e6, description="px/s². A tile is 32 px.")
+    run_speed: Speed = Field(description="Top running speed, px/s.")
+    ground_acceleration: Acceleration = Field(description="px/s² while running.")
+    air_acceleration: float = Field(ge=0, le=1e6, description="px/s² while in the air.")
+    friction: float = Field(ge=0, le=1e6, description="px/s² of braking when no key is held.")
+    jump_speed: Speed = Field(description="Take-off speed, px/s.")
+    short_hop: Share = Field(description="The share of jump_speed left once jump is released.")
+    max_fall_speed: Speed = Field(description="px/s.")
+    coyote_time: float = Field(
+        gt=0, le=10, description="Seconds after leaving an edge in which a jump still works."
+    )
+    jump_buffer: float = Field(
+        ge=0.01, le=10, description="Seconds for which an early press waits for the ground."
+    )
+
+    start_lives: Lives = Field(description="Lives at the start.")
+    max_lives: Lives = Field(description="A flag adds a life only below this many.")
+    start_invulnerability: Seconds = Field(description="Safe seconds at the start of a level.")
+    respawn_invulnerability: Seconds = Field(description="Safe seconds after a fall into a pit.")
+    hurt_invulnerability: Seconds = Field(description="Safe seconds after a beetle's bite.")
+    knock_back_speed: Push = Field(description="Sideways speed after a bite, px/s.")
+    knock_up_speed: Push = Field(description="Upward speed after a bite, px/s.")
+
+    beetle_speed: float = Field(ge=0, le=MAX_BEETLE_SPEED, description="px/s at level 0.")
+    beetle_speed_per_level: Push = Field(
+        description=f"px/s more at each level, up to {MAX_BEETLE_SPEED} in all."
+    )
+    stomp_bounce: Share = Field(description="The bounce off a beetle, as a share of jump_speed.")
+
+    gem_score: Points = Field(description="Points for a gem.")
+    stomp_score: Points = Field(description="Points for a beetle.")
+    flag_score: Points = Field(description="Points for the flag, times the level's number.")
+
+    base_length: int = Field(ge=30, le=1000, description="Generated levels: tiles at level 0.")
+    length_per_level: int = Field(ge=0, le=30, description="Tiles more at each level.")
+    widest_pit: int = Field(
+        ge=2, le=12, description="Tiles. Pits start at 2, and widen by one every other level."
+    )
+    pit_chance: Share = Field(description="The chance of a pit before a platform, at level 0.")
+    pit_chance_per_level: Share = Field(description="Added to that chance at each level.")
+    max_pit_chance: Share = Field(description="Where that chance stops growing.")
+    ledge_chance: Share = Field(description="The chance of a brick ledge over a long platform.")
+    beetle_chance: Share = Field(description="The chance of a beetle on a platform, at level 0.")
+    beetle_chance_per_level: Share = Field(description="Added to that chance at each level.")
+    max_beetle_chance: Share = Field(description="Where that chance stops growing.")
+    campaign_levels: int = Field(ge=1, le=MAX_DIFFICULTY, description="The campaign's last level.")

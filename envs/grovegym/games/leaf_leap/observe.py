@@ -1,0 +1,101 @@
+"""Leaf Leap's features: the tiles and gems nearby, the hero, and the nearest beetles."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.engine.jit import inlined
+from grovegym.games.leaf_leap.rules import distance_to_goal
+from grovegym.games.leaf_leap.state import (
+    BEETLE_HEIGHT,
+    BEETLE_WIDTH,
+    HERO_HEIGHT,
+    HERO_WIDTH,
+    World,
+    terrain_of,
+)
+from grovegym.platformer.terrain import (
+    ABOVE,
+    AHEAD,
+    BEHIND,
+    BELOW,
+    TILE,
+    WINDOW_FEATURES,
+    WINDOW_ROWS,
+    cell_of,
+    clip,
+    observe_window,
+)
+
+HERO_FEATURES = 11
+BEETLES_SEEN, BEETLE_FEATURES = 3, 4
+FEATURE_COUNT = WINDOW_FEATURES + HERO_FEATURES + BEETLES_SEEN * BEETLE_FEATURES
+
+GEM = 0.5
+SIGHT = AHEAD * TILE  # px
+# Scales are constants, not rules, so that a feature means the same after a tweak.
+RUN_SCALE, FALL_SCALE = 300.0, 900.0  # px/s
+INVULNERABILITY_SCALE, LIVES_SCALE = 2.0, 5.0
+
+
+@inlined
+def observe(world: World, out: NDArray[np.float32]) -> None:
+    hero = world.state.hero
+    x, y = hero.x + HERO_WIDTH / 2, hero.y + HERO_HEIGHT / 2
+    column, row = cell_of(x), cell_of(y)
+    observe_window(terrain_of(world), column, row, out)
+    _mark_gems(world, column, row, out)
+
+    at = WINDOW_FEATURES
+    out[at] = 2 * (x / TILE - column) - 1
+    out[at + 1] = 2 * (y / TILE - row) - 1
+    out[at + 2] = clip(hero.vx / RUN_SCALE)
+    out[at + 3] = clip(hero.vy / FALL_SCALE)
+    out[at + 4] = hero.on_ground
+    out[at + 5] = hero.on_ground or hero.coyote > 0
+    out[at + 6] = hero.jump_held
+    out[at + 7] = hero.jump_buffer > 0
+    out[at + 8] = clip(max(hero.invulnerable, 0.0) / INVULNERABILITY_SCALE)
+    out[at + 9] = clip(world.state.lives / LIVES_SCALE)
+    out[at + 10] = clip(distance_to_goal(hero.x, world.level) / SIGHT)
+    _list_beetles(world, x, hero.y + HERO_HEIGHT, out)
+
+
+@inlined
+def _mark_gems(world: World, column: int, row: int, out: NDArray[np.float32]) -> None:
+    first = world.state.next_gem
+    while first > 0 and world.gems[first - 1].column >= column - BEHIND:
+        first -= 1
+    for index in range(first, world.level.gem_count):
+        across, down = world.gems[index].column - column, world.gems[index].row - row
+        if across > AHEAD:
+            break
+        if across >= -BEHIND and -ABOVE <= down <= BELOW and not world.gems_taken[index]:
+            out[(across + BEHIND) * WINDOW_ROWS + down + ABOVE] = GEM
+
+
+@inlined
+def _list_beetles(world: World, x: float, feet: float, out: NDArray[np.float32]) -> None:
+    """Nearest first: present, how far right, how far down, and its speed. The rest are zeros."""
+    start = WINDOW_FEATURES + HERO_FEATURES
+    for at in range(start, FEATURE_COUNT):
+        out[at] = 0.0
+    last = (-1.0, -1)
+    for at in range(start, FEATURE_COUNT, BEETLE_FEATURES):
+        nearest = (math.inf, -1)
+        for index in range(world.state.first_awake, world.state.end_awake):
+            beetle = world.beetles[index]
+            across = abs(beetle.x + BEETLE_WIDTH / 2 - x)
+            down = abs(beetle.y + BEETLE_HEIGHT - feet)
+            in_sight = beetle.alive and max(across, down) <= SIGHT
+            if in_sight and last < (across + down, index) < nearest:
+                nearest = (across + down, index)
+        if nearest[1] < 0:
+            return
+        last = nearest
+        beetle = world.beetles[nearest[1]]
+        out[at] = 1.0
+        out[at + 1] = (beetle.x + BEETLE_WIDTH / 2 - x) / SIGHT
+        out[at + 2] = (beetle.y + BEETLE_HEIGHT - feet) / SIGHT
+        out[at + 3] = clip(beetle.vx / RUN_SCALE)

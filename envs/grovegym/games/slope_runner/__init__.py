@@ -1,0 +1,1 @@
+"""Slope Runner: a platformer with 45° slopes, walls, ceilings and holes."""

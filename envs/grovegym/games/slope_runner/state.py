@@ -1,0 +1,73 @@
+"""Slope Runner's records. Lengths are in px, speeds in px/s, and y points down."""
+
+from grovegym.engine.jit import inlined
+from grovegym.engine.records import Array, Int8, Record
+from grovegym.engine.world import BaseWorld
+from grovegym.platformer.terrain import Terrain
+
+TICKS_PER_SECOND = 60
+DT = 1 / TICKS_PER_SECOND
+HALF_WIDTH, HALF_HEIGHT = 10, 16  # of the hero
+VIEW_WIDTH, VIEW_HEIGHT = 480, 320
+POLE_HEIGHT = 96  # of the flag; more than a jump clears
+NO_FLAG = -1  # the flag_column of a level that is won at its right edge
+
+
+class Rules(Record):
+    """The fields of SlopeRunnerRules, which explains them."""
+
+    gravity: float
+    jump_speed: float
+    run_speed: float
+    max_fall_speed: float
+    base_obstacles: int
+    obstacles_per_level: int
+
+
+class Level(Record):
+    columns: int
+    rows: int
+    start_x: float
+    start_y: float
+    flag_column: int
+    flag_row: int
+
+
+class Config(Record):
+    rules: Rules
+    lowest_difficulty: int
+    highest_difficulty: int
+    generated: bool
+
+
+class Hero(Record):
+    x: float  # centre
+    y: float
+    vy: float
+    on_ground: bool
+    jump_held: bool
+    direction: int  # the key held: -1, 0 or 1
+    facing: int
+
+
+class State(Record):
+    hero: Hero
+    number: int  # of the level, which is its difficulty
+    start_distance: float  # from the goal
+    best_distance: float
+    camera_x: float  # the top left of the view
+    camera_y: float
+
+
+class World(BaseWorld):
+    config: Config
+    state: State
+
+    # The level is shared if it came from a file, and each env's own if it is generated.
+    level: Level
+    tiles: Array[Int8]
+
+
+@inlined
+def terrain_of(world: World) -> Terrain:
+    return Terrain(world.tiles, world.level.columns, world.level.rows)

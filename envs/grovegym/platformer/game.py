@@ -1,0 +1,118 @@
+"""The Python side that both platformers have in common: options, level files and actions."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from grovegym.engine.jit import kernel
+from grovegym.engine.loops import Flags
+from grovegym.engine.world import World
+from grovegym.errors import InputError
+from grovegym.game import Game, Options
+from grovegym.platformer.controls import ACTION_NAMES
+from grovegym.platformer.layout import AIR, FALLING, RISING, Cell, Layout
+from grovegym.platformer.text import read_text_level
+
+MAX_DIFFICULTY = 100
+TILED_SUFFIXES = (".tmj", ".tmx", ".json")
+
+Difficulty = Annotated[int, Field(ge=1, le=MAX_DIFFICULTY)]
+
+
+class PlatformerOptions(Options):
+    difficulty: tuple[Difficulty, Difficulty] | None = None
+    layer: str | None = None
+    slope_tiles: dict[str, list[int]] | None = None
+
+    @field_validator("difficulty", mode="before")
+    @classmethod
+    def _number_is_a_range(cls, difficulty: Any) -> Any:
+        if isinstance(difficulty, int | float | np.number) and not isinstance(difficulty, bool):
+            if not 1 <= difficulty <= MAX_DIFFICULTY or float(difficulty) % 1:
+                raise ValueError(f"expected a whole number from 1 to {MAX_DIFFICULTY}")
+            return difficulty, difficulty
+        if not (difficulty is None or np.shape(difficulty) == (2,)):
+            raise ValueError(f"expected a number or a (low, high) pair, got {difficulty!r:.60}")
+        return difficulty
+
+    @field_validator("difficulty")
+    @classmethod
+    def _low_comes_first(cls, difficulty: tuple[int, int] | None) -> tuple[int, int] | None:
+        if difficulty and difficulty[0] > difficulty[1]:
+            raise ValueError(f"the low end of {difficulty} is above the high end")
+        return difficulty
+
+
+class Platformer(Game[World]):
+    options_model = PlatformerOptions
+    action_names = ACTION_NAMES
+    default_difficulty: ClassVar[tuple[int, int]] = (1, 5)
+    has_slopes: ClassVar[bool] = False
+    has_pickups: ClassVar[bool] = False  # gems and beetles
+
+    def __init__(self, options: PlatformerOptions) -> None:
+        super().__init__(options)
+        self.level = self._read_level(options)  # None where levels are generated
+        self.difficulty = options.difficulty or ((1, 1) if self.level else self.default_difficulty)
+
+    @abstractmethod
+    def layout(self, world: World) -> Layout:
+        """The level that `world` is playing, as it was at the start."""
+
+    def _check_level(self, layout: Layout) -> None:
+        """Refuses a level that this game cannot play."""
+        if not (layout.tiles > AIR).any():
+            raise InputError("the level has no ground")
+        if layout.columns < 2:
+            raise InputError("the level must be at least 2 tiles wide")
+        foreign: dict[str, Any] = {}
+        if not self.has_slopes:
+            foreign["slopes"] = np.argwhere(np.isin(layout.tiles.T, (RISING, FALLING)))
+        if not self.has_pickups:
+            foreign.update(gems=layout.gems, beetles=layout.beetles)
+        for name, cells in foreign.items():
+            if len(cells):
+                column, row = cells[0]
+                raise InputError(f"row {row + 1}, column {column + 1}: {self.title} has no {name}")
+
+    def _read_level(self, options: PlatformerOptions) -> Layout | None:
+        generated = options.level is None or str(options.level).lower() == "random"
+        path = Path() if generated else self.levels.find(options.level)
+        if path.suffix.lower() in TILED_SUFFIXES:
+            from grovegym.platformer.tiled import read_tiled_map  # slow to import
+
+            layout = read_tiled_map(
+                path, layer=options.layer, slope_tiles=options.slope_tiles, pickups=self.has_pickups
+            )
+        elif options.layer is not None or options.slope_tiles is not None:
+            raise InputError("layer and slope_tiles apply only when level is a Tiled map")
+        elif generated:
+            return None
+        elif path.suffix.lower() == ".txt":
+            layout = read_text_level(path)
+        else:
+            raise InputError(f"{path}: a level is a .txt, {', '.join(TILED_SUFFIXES)} file")
+        try:
+            self._check_level(layout)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return layout
+
+
+def first_ground(layout: Layout) -> Cell:
+    """The tile under an unmarked start: the lowest open floor at x = 32, or right of it."""
+    floors = layout.floors
+    columns = np.flatnonzero(floors[:, 1:].any(axis=0))
+    if not len(columns):
+        raise InputError("no ground to start on at x = 32 or right of it; mark a start")
+    column = int(columns[0]) + 1
+    return Cell(column, int(np.flatnonzero(floors[:, column])[-1]))
+
+
+@kernel
+def allow_everything(world: Any, mask: Flags) -> None:
+    for action in range(len(mask)):
+        mask[action] = True

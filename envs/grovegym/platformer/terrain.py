@@ -1,0 +1,98 @@
+"""A level's tiles as the kernels see them.
+
+They are stored column by column, inside a border one tile thick that stands for everything
+outside the level: walls at the sides, sky above, and a bottomless drop below.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.engine.jit import inlined, kernel
+from grovegym.engine.records import Array
+from grovegym.platformer.layout import AIR, GROUND
+
+TILE = 32  # px
+ABYSS = -GROUND  # air with nothing beneath it, which an agent needs to tell from other air
+
+# The tiles that an agent sees around the hero's own.
+BEHIND, AHEAD, ABOVE, BELOW = 3, 8, 3, 4
+WINDOW_COLUMNS, WINDOW_ROWS = BEHIND + 1 + AHEAD, ABOVE + 1 + BELOW
+WINDOW_FEATURES = WINDOW_COLUMNS * WINDOW_ROWS
+
+
+class Terrain(NamedTuple):
+    cells: Array[int]
+    columns: int
+    rows: int
+
+
+def cell_count(columns: int, rows: int) -> int:
+    return (columns + 2) * (rows + 2)
+
+
+def pack_tiles(tiles: NDArray[np.int8]) -> NDArray[np.int8]:
+    bordered = np.pad(tiles, ((1, 1), (0, 0)))
+    floored = np.logical_or.accumulate(bordered[::-1] > AIR)[::-1]
+    bordered[~floored] = ABYSS
+    return np.pad(bordered, ((0, 0), (1, 1)), constant_values=GROUND).T.ravel()
+
+
+def unpack_tiles(terrain: Terrain) -> NDArray[np.int8]:
+    cells = np.asarray(terrain.cells)[: cell_count(terrain.columns, terrain.rows)]
+    return cells.reshape(-1, terrain.rows + 2)[1:-1, 1:-1].T.clip(AIR).astype(np.int8)
+
+
+@inlined
+def cell_of(pixels: float) -> int:
+    """The column of an x, or the row of a y."""
+    return math.floor(pixels / TILE)
+
+
+@inlined
+def tile_at(terrain: Terrain, column: int, row: int) -> int:
+    column = min(max(column, -1), terrain.columns)
+    row = min(max(row, -1), terrain.rows)
+    return terrain.cells[(column + 1) * (terrain.rows + 2) + row + 1]
+
+
+@inlined
+def is_solid(terrain: Terrain, column: int, row: int) -> bool:
+    return tile_at(terrain, column, row) > AIR
+
+
+@inlined
+def set_tile(terrain: Terrain, column: int, row: int, tile: int) -> None:
+    terrain.cells[(column + 1) * (terrain.rows + 2) + row + 1] = tile
+
+
+@kernel
+def clear_terrain(terrain: Terrain) -> None:
+    """Leaves one long pit between two walls, for a generator to fill."""
+    for column in range(-1, terrain.columns + 1):
+        tile = ABYSS if 0 <= column < terrain.columns else GROUND
+        for row in range(-1, terrain.rows + 1):
+            set_tile(terrain, column, row, tile)
+
+
+@kernel
+def fill_column(terrain: Terrain, column: int, top: int) -> None:
+    """Ground from row `top` down, and air above it."""
+    for row in range(-1, terrain.rows):
+        set_tile(terrain, column, row, AIR if row < top else GROUND)
+
+
+@inlined
+def observe_window(terrain: Terrain, column: int, row: int, out: NDArray[np.float32]) -> None:
+    """The tiles around a cell, column by column: 1 solid, 0 air, -1 air over a pit."""
+    for across in range(WINDOW_COLUMNS):
+        for down in range(WINDOW_ROWS):
+            tile = tile_at(terrain, column - BEHIND + across, row - ABOVE + down)
+            out[across * WINDOW_ROWS + down] = np.float32(min(tile, GROUND)) / np.float32(GROUND)
+
+
+@inlined
+def clip(feature: float) -> float:
+    return min(max(feature, -1.0), 1.0)

@@ -1,0 +1,56 @@
+"""Which environments exist. Nothing here imports a game until it is asked for."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+from gymnasium.envs.registration import load_env_creator
+
+from grovegym.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from grovegym.game import Game
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str  # on the command line
+    env_id: str
+    entry_point: str  # "module:Class" of the Game
+    max_episode_steps: int
+
+    def load(self) -> "type[Game[Any]]":
+        return load_game(self.entry_point)
+
+
+GAMES: dict[str, Entry] = {}
+
+
+def register(name: str, env_id: str, entry_point: str, max_episode_steps: int) -> None:
+    GAMES[name] = Entry(name, env_id, entry_point, max_episode_steps)
+    gymnasium.register(
+        env_id,
+        entry_point="grovegym.env:GameEnv",
+        vector_entry_point="grovegym.vector:GameVectorEnv",
+        max_episode_steps=max_episode_steps,
+        kwargs={"game": entry_point},
+    )
+
+
+def find(name: str) -> Entry:
+    """By a game's name on the command line, or by its Gymnasium id."""
+    for entry in GAMES.values():
+        if name.lower() in (entry.name, entry.env_id.lower()):
+            return entry
+    known = [entry.env_id for entry in GAMES.values()] if "/" in name else list(GAMES)
+    raise InputError(f"no game is named {name!r}; {suggest(name, known)}")
+
+
+def load_game(entry_point: str) -> "type[Game[Any]]":
+    game: Any = load_env_creator(entry_point)
+    return game  # type: ignore[no-any-return]
+
+
+def make_game(entry_point: str, **options: Any) -> "Game[Any]":
+    game = load_game(entry_point)
+    return game(game.options_model.checked(options))

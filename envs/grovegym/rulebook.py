@@ -1,0 +1,138 @@
+"""Rules files: finding them, and stacking them in order."""
+
+import os
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from grovegym.errors import InputError, suggest
+from grovegym.files import read_text
+from grovegym.settings import SettingError, Settings
+
+RULES_FORMAT = 1
+TUTORIAL_PRESET = "classic"
+
+Rules = TypeVar("Rules", bound=Settings)
+
+
+class Layer(NamedTuple):
+    source: str  # for messages
+    values: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """A folder of shipped presets or levels, which users name without the extension."""
+
+    folder: Path
+    noun: str
+
+    def names(self) -> list[str]:
+        return sorted(self._files())
+
+    def find(self, name: str | os.PathLike[str], also: Sequence[str] = ()) -> Path:
+        """The shipped file of that name, or else the user's file at that path."""
+        if isinstance(name, str) and name.lower() in self._files():
+            return self._files()[name.lower()]
+        path = Path(name).expanduser()
+        known = [*self.names(), *also]
+        if known and not (path.suffix or len(path.parts) > 1 or path.is_file()):
+            raise InputError(
+                f"no {self.noun} or file is named {str(name)!r}; {suggest(str(name), known)}"
+            )
+        return path
+
+    def _files(self) -> dict[str, Path]:
+        return {file.stem: file for file in self.folder.glob("[a-z]*.*")}
+
+
+@dataclass(frozen=True)
+class Rulebook(Generic[Rules]):
+    model: type[Rules]
+    presets: Shelf
+
+    def load(self, rules: object, level_rules: Path | None = None) -> Rules:
+        """The tutorial's rules, then the level's own, then each of `rules`; the later wins."""
+        given = list(rules) if isinstance(rules, list | tuple) else [rules]
+        layers = [
+            self._layer(source)
+            for source in [TUTORIAL_PRESET, level_rules]
+            # Named again, the tutorial's preset must not undo the level's own rules.
+            + [each for each in given if not _is_tutorial(each)]
+            if source is not None
+        ]
+        merged: dict[str, Any] = {}
+        for layer in layers:
+            merged = _merged(merged, _without_format(layer))
+        try:
+            return self.model.checked(merged)
+        except SettingError as error:
+            raise InputError(f"{_blame(layers, error.key)}: {error}") from None
+
+    def _layer(self, source: object) -> Layer:
+        if isinstance(source, Layer):
+            return source
+        if isinstance(source, Mapping):
+            return Layer("rules", source)
+        if not isinstance(source, str | os.PathLike):
+            raise InputError(f"rules: expected a preset, a TOML file or a dict, got {source!r}")
+        path = self.presets.find(source)
+        try:
+            return Layer(str(source), tomllib.loads(read_text(path)))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InputError(f"{path}: not valid TOML: {error}") from None
+
+
+def parse_assignment(text: str) -> Layer:
+    """`enemies.brute.armour=2` as a layer of rules. A bare word needs no quotes."""
+    key, equals, written = (part.strip() for part in text.partition("="))
+    if not (key and equals):
+        raise InputError(f"--set {text}: expected KEY=VALUE, as in hp_growth=1.4")
+    value: Any
+    try:
+        value = tomllib.loads(f"value = {written}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        value = written
+    for part in reversed(key.split(".")):
+        value = {part: value}
+    return Layer("--set", value)
+
+
+def _is_tutorial(source: object) -> bool:
+    return isinstance(source, str) and source.lower() == TUTORIAL_PRESET
+
+
+def _without_format(layer: Layer) -> dict[str, Any]:
+    values = dict(layer.values)
+    if (version := values.pop("format", RULES_FORMAT)) != RULES_FORMAT:
+        raise InputError(
+            f"{layer.source}: format: this grovegym reads format {RULES_FORMAT}, not {version!r}"
+        )
+    return values
+
+
+def _merged(base: Mapping[str, Any], update: Mapping[Any, Any]) -> dict[str, Any]:
+    result = dict(base)
+    for key, value in update.items():
+        below = result.get(str(key))
+        if isinstance(value, Mapping):
+            value = _merged(below if isinstance(below, Mapping) else {}, value)
+        result[str(key)] = value
+    return result
+
+
+def _blame(layers: list[Layer], key: str) -> str:
+    """The last source that sets the most of a dotted key. The tutorial is never at fault."""
+
+    def depth(layer: Layer) -> int:
+        values: Any = _merged({}, layer.values)
+        for count, part in enumerate(key.split(".")):
+            if not isinstance(values, Mapping) or part not in values:
+                return count
+            values = values[part]
+        return len(key)
+
+    suspects = layers[:0:-1] or layers
+    return max(suspects, key=depth).source

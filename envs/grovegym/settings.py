@@ -1,0 +1,84 @@
+"""Validated settings: the base of every game's rules and options, and their error messages."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any, Self, get_args
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic_core import ErrorDetails
+
+from grovegym.errors import InputError, suggest
+
+
+class SettingError(InputError):
+    """One key is wrong. Whoever knows which file set it adds the file's name."""
+
+    def __init__(self, key: str, reason: str) -> None:
+        super().__init__(key, reason)
+        self.key, self.reason = key, reason
+
+    def __str__(self) -> str:
+        return f"{self.key}: {self.reason}"
+
+
+class Settings(BaseModel):
+    """Frozen, finite, and with no unknown keys. A field's description is its documentation."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_flag_as_number(cls, value: Any, info: ValidationInfo) -> Any:
+        expected = cls.model_fields[str(info.field_name)].annotation
+        if isinstance(value, bool | np.bool_) and expected is not bool:
+            raise ValueError(f"cannot be {str(value).lower()}")
+        return value
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            # A mistyped key also makes the right one missing, and the typo is the better hint.
+            worst = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+            raise _explain(cls, values, worst) from None
+
+
+def _explain(model: type[Settings], values: Mapping[str, Any], error: ErrorDetails) -> SettingError:
+    path = [str(part) for part in error["loc"] if part != "[key]"]
+    cause = error.get("ctx", {}).get("error")
+    if isinstance(cause, SettingError):
+        return SettingError(".".join([*path, cause.key]), cause.reason)
+    if cause is not None:
+        reason = str(cause)
+    elif error["type"] == "extra_forbidden":
+        reason = f"unknown key; {suggest(path[-1], _keys_at(model, path[:-1]))}"
+    elif error["type"] == "missing":
+        reason = "this key is required" + _if_table_is_mistyped(values, path)
+    elif error["type"] in ("model_type", "dict_type"):
+        reason = f"should be a table, got {error['input']!r:.60}"
+    else:
+        reason = f"{error['msg'].removeprefix('Input ')}, got {error['input']!r:.60}"
+    return SettingError(".".join(path), reason[0].lower() + reason[1:])
+
+
+def _if_table_is_mistyped(values: Mapping[str, Any], path: list[str]) -> str:
+    """`towers.drat.cost` starts a new tower, which then lacks every other key."""
+    if len(path) != 3 or not isinstance(siblings := values.get(path[0]), Mapping):
+        return ""
+    nearest = difflib.get_close_matches(path[1].lower(), set(siblings) - {path[1]}, n=1)
+    return f" in a new table; did you mean {path[0]}.{nearest[0]}?" if nearest else ""
+
+
+def _keys_at(model: type[Settings], path: list[str]) -> list[str]:
+    for part in path:
+        if part in model.model_fields:
+            model = _model_inside(model.model_fields[part].annotation) or model
+    return list(model.model_fields)
+
+
+def _model_inside(annotation: Any) -> type[Settings] | None:
+    if isinstance(annotation, type) and issubclass(annotation, Settings):
+        return annotation
+    return next(filter(None, map(_model_inside, get_args(annotation))), None)

@@ -1,0 +1,142 @@
+"""The native Gymnasium vector environment: the whole batch steps in one compiled call."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from grovegym.engine.batch import Batch, Seeds, Snapshot, Transitions
+from grovegym.engine.loops import Flags
+from grovegym.env import GameEnv, refuse_reset_options
+from grovegym.errors import InputError, suggest
+from grovegym.registry import make_game
+
+Info = dict[str, Any]
+
+
+class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
+    """Gives the same transitions as SyncVectorEnv over single envs, in every autoreset mode."""
+
+    metadata = GameEnv.metadata
+
+    def __init__(
+        self,
+        game: str,
+        num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.game = make_game(game, **options)
+        self.batch = Batch(self.game, num_envs, max_episode_steps)
+        self.num_envs = self.batch.size
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = render_mode
+        self.single_observation_space = self.game.observation_space
+        self.single_action_space = spaces.Discrete(self.game.action_count)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._reasons = np.array([None, *self.game.refusals[1:]], object)
+
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[NDArray[Any], Info]:
+        options = dict(options or {})  # wrappers read reset_mask from the caller's dict afterwards
+        chosen = self._checked_mask(options.pop("reset_mask", self.batch.everyone()))
+        refuse_reset_options(options)
+        self.batch.seed(seed, chosen)
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+        self.batch.reset(chosen)
+        return self.batch.observe(), {}
+
+    def step(
+        self, actions: NDArray[Any]
+    ) -> tuple[NDArray[Any], NDArray[np.float64], Flags, Flags, Info]:
+        batch, waiting = self.batch, self.batch.finished
+        any_waiting = waiting.any()
+        if any_waiting and self.autoreset_mode is AutoresetMode.DISABLED:
+            raise ResetNeeded(
+                f"env {waiting.argmax()} has finished; reset it with options={{'reset_mask': ...}}"
+            )
+        result = batch.step(actions)
+        if any_waiting:
+            batch.restart(waiting, result.observations)
+        stepped, ended = ~waiting, batch.finished
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
+            info = self._info(result, stepped & ~ended) | self._final_info(result, ended)
+            batch.restart(ended, result.observations)
+        else:
+            info = self._info(result, stepped)
+        return result.observations, result.rewards, result.terminated, result.truncated, info
+
+    def action_masks(self) -> Flags:
+        """A row for each env."""
+        return self.batch.action_masks()
+
+    def parse_action(self, text: str) -> int:
+        return self.game.parse_action(text)
+
+    def describe(self) -> list[dict[str, Any]]:
+        return [self.batch.describe(slot) for slot in range(self.num_envs)]
+
+    def get_state(self) -> list[Snapshot]:
+        return [self.batch.get_state(slot) for slot in range(self.num_envs)]
+
+    def set_state(self, states: list[Snapshot]) -> None:
+        if len(states) != self.num_envs:
+            raise InputError(f"expected {self.num_envs} states, got {len(states)}")
+        for slot, state in enumerate(states):
+            self.batch.set_state(slot, state)
+
+    def call(self, name: str) -> tuple[Any, ...]:
+        """A result for each env, as from SyncVectorEnv: `call("action_masks")`."""
+        known = ("action_masks", "describe", "get_state")
+        if name not in known:
+            raise AttributeError(f"cannot call {name!r}; {suggest(name, known)}")
+        return tuple(getattr(self, name)())
+
+    def _info(self, result: Transitions, present: Flags) -> Info:
+        """Each key has its mask, and is left out where no env has it."""
+        info: Info = {}
+        if present.any():
+            info.update(is_success=result.won & present, _is_success=present.copy())
+        if self.game.refuses_actions and (refusals := result.refusals * present).any():
+            info.update(refusal=self._reasons[refusals], _refusal=refusals > 0)
+        return info
+
+    def _final_info(self, result: Transitions, ended: Flags) -> Info:
+        observations = np.full(self.num_envs, None, object)
+        observations[ended] = np.fromiter(result.observations[ended], object)
+        return {
+            "final_obs": observations,
+            "_final_obs": ended.copy(),
+            "final_info": self._info(result, ended),
+            "_final_info": ended.copy(),
+        }
+
+    def _checked_mask(self, mask: object) -> Flags:
+        if not (
+            isinstance(mask, np.ndarray)
+            and mask.dtype == np.bool_
+            and mask.shape == (self.num_envs,)
+            and mask.any()
+        ):
+            raise InputError(
+                f"reset_mask: expected a bool array of shape ({self.num_envs},) with a True in it"
+            )
+        return mask.copy()
+
+
+def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        known = ", ".join(each.value for each in AutoresetMode)
+        raise InputError(f"autoreset_mode: choose from {known}, got {mode!r}") from None

@@ -1,0 +1,1 @@
+"""Tools that tell a designer how a set of rules plays."""

@@ -1,0 +1,79 @@
+"""Plays whole episodes, and sums them up."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from grovegym.engine.episode import PLAYING, STATUS_NAMES
+from grovegym.env import GameEnv
+from grovegym_agents.agent import Agent
+
+TRUNCATED = "truncated"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seed: int
+    status: str  # won, lost or truncated
+    actions: list[int]  # those that were carried out
+    refused: int
+    reward: float
+    results: dict[str, float]  # the score, and the game's own figures
+
+
+def play_episode(env: GameEnv, agent: Agent, seed: int, max_steps: int | None = None) -> Outcome:
+    """A stuck player is stopped after `max_steps`, by default the game's step budget."""
+    observation, _ = env.reset(seed=seed)
+    agent.reset()
+    actions, refused, total = [], 0, 0.0
+    for _ in range(max_steps or env.game.step_budget):
+        action = agent.act(observation)
+        observation, reward, terminated, _, info = env.step(action)
+        total += reward
+        if "refusal" in info:
+            refused += 1
+        else:
+            actions.append(action)
+        if terminated:
+            break
+    world = env.batch.world(0)
+    status = TRUNCATED if world.episode.status == PLAYING else STATUS_NAMES[world.episode.status]
+    results = {"score": int(world.episode.score), **env.game.results(world)}
+    return Outcome(seed, status, actions, refused, total, results)
+
+
+def play_episodes(
+    env: GameEnv, agent: Agent, count: int, seed: int = 0, max_steps: int | None = None
+) -> Iterator[Outcome]:
+    """Episode i has the seed `seed + i`, so any one of them can be watched on its own."""
+    return (play_episode(env, agent, seed + index, max_steps) for index in range(count))
+
+
+def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    statuses = [outcome.status for outcome in outcomes]
+    wins = statuses.count("won")
+    return {
+        "episodes": len(outcomes),
+        "win_rate": wins / len(outcomes),
+        "win_rate_interval": wilson_interval(wins, len(outcomes)),
+        "won": wins,
+        "lost": statuses.count("lost"),
+        TRUNCATED: statuses.count(TRUNCATED),
+        "illegal_actions": sum(outcome.refused for outcome in outcomes),
+        "mean_return": fmean(outcome.reward for outcome in outcomes),
+        "mean_steps": fmean(len(outcome.actions) + outcome.refused for outcome in outcomes),
+        **{
+            f"mean_{name}": fmean(outcome.results[name] for outcome in outcomes)
+            for name in outcomes[0].results
+        },
+    }
+
+
+def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
+    """The 95% interval of a rate. Unlike the normal one it is sound near 0 and 1."""
+    z = 1.959964
+    centre = (successes + z**2 / 2) / (trials + z**2)
+    spread = z * math.sqrt(successes * (trials - successes) / trials + z**2 / 4) / (trials + z**2)
+    return (centre - spread if successes else 0.0, centre + spread if successes < trials else 1.0)

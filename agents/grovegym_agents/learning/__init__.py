@@ -1,0 +1,1 @@
+"""Training with Stable-Baselines3, and the policies that come of it."""

@@ -1,0 +1,1 @@
+"""Players that search ahead on copies of the game."""

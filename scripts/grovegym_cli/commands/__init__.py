@@ -1,0 +1,1 @@
+"""Balance-test, train on and watch three tutorial games."""

@@ -1,0 +1,1 @@
+"""Find out how a set of rules plays."""

@@ -1,0 +1,34 @@
+"""`grovegym eval`"""
+
+from typing import Annotated
+
+import typer
+
+from grovegym_cli.game_options import AgentName, Choice, takes_game
+from grovegym_cli.output import AsJson, print_json, print_table, with_progress
+
+
+@takes_game
+def command(
+    choice: Choice,
+    agent_name: AgentName = "scripted",
+    episodes: Annotated[int, typer.Option(min=1, help="Episode i has the seed --seed + i.")] = 100,
+    max_steps: Annotated[
+        int | None, typer.Option(min=1, help="Stop a stuck player here. Default: by level length.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure an agent's win rate."""
+    from grovegym_agents import load
+    from grovegym_agents.evaluation import play_episodes, summarise
+
+    env = choice.make_env()
+    outcomes = play_episodes(env, load(agent_name, env), episodes, choice.seed, max_steps)
+    summary = summarise(list(with_progress(outcomes, episodes, "Playing")))
+    if as_json:
+        print_json({"game": choice.entry.name, "agent": agent_name, "seed": choice.seed, **summary})
+        return
+    rate, (low, high) = summary.pop("win_rate"), summary.pop("win_rate_interval")
+    rows = [["win rate", f"{rate:.1%} (95% interval: {low:.1%} to {high:.1%})"]]
+    rows += [[key.replace("_", " "), f"{round(value, 2):,}"] for key, value in summary.items()]
+    print_table([env.game.title, f"The bot {agent_name}"], rows)

@@ -15,7 +15,7 @@ from grovegym.games.grove_guard.state import TICKS_PER_SECOND, Tower, TowerStats
 from grovegym_agents.scripted.survey import Points, distances, route_cells
 
 EXTRA_HITS_PER_SPLASH = 0.8  # more enemies that a blast catches, per cell of its radius
-SHARE_SLOWED = 0.4  # of the enemies that pass a slowing tower
+SHARE_SLOWED = 0.15  # of the enemies that pass a slowing tower
 
 Floats = NDArray[np.float64]
 
@@ -34,7 +34,6 @@ class Appraisal:
         coming = [rules.enemies[name] for name, _ in rules.wave(int(world.state.wave) + 1)]
         self._armour = np.array([enemy.armour for enemy in coming])
         self._health = np.array([enemy.hp for enemy in coming])
-        self.armoured = bool(self._armour.any())
 
         # For each route cell, the damage a second that reaches it and the towers that slow there.
         self._fire, self._slowers = np.zeros((2, len(self._route)))

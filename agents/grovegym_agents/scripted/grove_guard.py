@@ -3,8 +3,6 @@
 It builds walls in a maze, and sells and retargets where the rules allow it.
 """
 
-from collections import deque
-
 import numpy as np
 
 from grovegym.engine.episode import ACCEPTED
@@ -24,26 +22,40 @@ WALL_BUDGET = 0.6  # the share of all the game's gold that may go on a maze's wa
 class Defender(BetweenWaves):
     def __init__(self, env: GameEnv) -> None:
         super().__init__(env)
-        self._walls: deque[Point] | None = None
-        self._wall_cells: set[Point] = set()
+        self._walls: list[Point] | None = None
         self._sold_before_wave = -1
 
     def reset(self) -> None:
         self._walls, self._sold_before_wave = None, -1
 
     def command(self, world: World) -> int:
-        if self._walls is None:
-            self._walls = deque(self._plan_walls() if self.game.rules.maze else [])
-            self._wall_cells = set(self._walls)
         if world.state.wave == self.game.rules.wave_count:
             return START
+        if self._walls is None:
+            self._walls = self._plan_walls() if self.game.rules.maze else []
         appraisal = Appraisal(self.game.rules, world)
-        command = (
-            self._extend_wall(world, appraisal)
-            if self._walls
-            else self._buy_or_sell(world, appraisal)
-        )
+        built = {(tower.x, tower.y) for tower in appraisal.towers}
+        gaps = [cell for cell in self._walls if cell not in built]
+        offers = self._allowed(world, appraisal.builds(np.array(gaps[:1])))
+        if not offers:
+            offers = self._allowed(
+                world, appraisal.builds(free_cells(world)) + appraisal.upgrades()
+            )
+            offers = [offer for offer in offers if offer.value > 0]
+        command = self._buy(world, offers) or self._sell(world, appraisal, offers)
         return self.game.parse_action(command or self._retarget(world, appraisal) or "start")
+
+    def _allowed(self, world: World, offers: list[Offer]) -> list[Offer]:
+        """Those that only gold may stand in the way of: the best first, and then the cheapest."""
+        allowed = [
+            offer
+            for offer in offers
+            if not ACCEPTED < self._refusal(world, offer.command) < TOO_DEAR
+        ]
+        return sorted(allowed, key=lambda offer: (-offer.value, offer.price))
+
+    def _refusal(self, world: World, command: str) -> int:
+        return refusal_of(world, self.game.parse_action(command))
 
     def _plan_walls(self) -> list[Point]:
         rules = self.game.rules
@@ -57,48 +69,41 @@ class Defender(BetweenWaves):
         towers = int(WALL_BUDGET * (rules.start_gold + income) / cheapest)
         return plan_walls(self.env, self.game, towers)
 
-    def _extend_wall(self, world: World, appraisal: Appraisal) -> str | None:
-        assert self._walls
-        command = max(appraisal.builds(np.array([self._walls[0]]))).command
-        refusal = refusal_of(world, self.game.parse_action(command))
-        if refusal >= TOO_DEAR:
-            return None
-        self._walls.popleft()
-        return command if refusal == ACCEPTED else None
-
-    def _buy_or_sell(self, world: World, appraisal: Appraisal) -> str | None:
-        offers = sorted(appraisal.builds(free_cells(world)) + appraisal.upgrades(), reverse=True)
-        if not offers or offers[0].value <= 0:
-            return None
+    def _buy(self, world: World, offers: list[Offer]) -> str | None:
         for offer in offers:
             if offer.price <= world.state.gold and offer.value >= GOOD_ENOUGH * offers[0].value:
                 return offer.command
-        return self._sell_to_afford(world, appraisal, offers[0])
+        return None
 
-    def _sell_to_afford(self, world: World, appraisal: Appraisal, wanted: Offer) -> str | None:
-        """At most one sale a wave, and only if the swap is a gain."""
-        if not self.game.rules.selling or self._sold_before_wave == world.state.wave:
+    def _sell(self, world: World, appraisal: Appraisal, offers: list[Offer]) -> str | None:
+        """To afford the best offer: at most once a wave, and only if the swap is a gain."""
+        if not (offers and self.game.rules.selling) or self._sold_before_wave == world.state.wave:
             return None
+        wanted = offers[0]
         for tower in sorted(appraisal.towers, key=appraisal.worth):
             refund = round_price(tower.spent * self.game.rules.sell_refund)
+            command = f"sell {tower.x} {tower.y}"
             if (
-                (tower.x, tower.y) not in self._wall_cells
+                (tower.x, tower.y) not in (self._walls or [])
                 and wanted.command != f"upgrade {tower.x} {tower.y}"
                 and world.state.gold + refund >= wanted.price
                 and appraisal.worth(tower) < wanted.value * refund
+                and self._refusal(world, command) == ACCEPTED
             ):
                 self._sold_before_wave = world.state.wave
-                return f"sell {tower.x} {tower.y}"
+                return command
         return None
 
     def _retarget(self, world: World, appraisal: Appraisal) -> str | None:
-        """Against armour, the towers that hit hardest take the strongest enemy."""
+        """Against a boss, the towers that hit hardest take the strongest enemy."""
         if not self.game.rules.targeting or not appraisal.towers:
             return None
+        rules = self.game.rules
+        boss_is_next = rules.boss and world.state.wave + 1 == rules.wave_count
         hardest = max(appraisal.stats(tower).damage for tower in appraisal.towers)
         for tower in appraisal.towers:
-            is_heavy = appraisal.armoured and appraisal.stats(tower).damage == hardest
+            is_heavy = boss_is_next and appraisal.stats(tower).damage == hardest
             command = f"target {tower.x} {tower.y} {'strongest' if is_heavy else 'first'}"
-            if refusal_of(world, self.game.parse_action(command)) == ACCEPTED:
+            if self._refusal(world, command) == ACCEPTED:
                 return command
         return None

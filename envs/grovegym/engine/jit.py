@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
 
 from grovegym.engine.digest import code_digest
+from grovegym.engine.subroutines import register_subroutine
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,12 +21,14 @@ _log = logging.getLogger("grovegym")
 
 def kernel(function: Function) -> Function:
     """Makes a function callable from compiled code. Called from Python it runs interpreted."""
-    return cast(Function, register_jitable(**_FLAGS)(function))
+    register_subroutine(function, always_inline=False)
+    return function
 
 
 def inlined(function: Function) -> Function:
     """A kernel that is merged into its callers, for those that run on every tick."""
-    return cast(Function, register_jitable(**_FLAGS, forceinline=True)(function))
+    register_subroutine(function, always_inline=True)
+    return function
 
 
 def compiled(function: Function, variant: str = "") -> Function:

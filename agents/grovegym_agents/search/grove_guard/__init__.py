@@ -1,0 +1,1 @@
+"""Grove Guard's planner: simulated annealing over build orders."""

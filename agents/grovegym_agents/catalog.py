@@ -19,6 +19,9 @@ ANY_GAME = "grovegym.game:Game"
 LEAF_LEAP = "grovegym.games.leaf_leap.game:LeafLeap"
 SLOPE_RUNNER = "grovegym.games.slope_runner.game:SlopeRunner"
 GROVE_GUARD = "grovegym.games.grove_guard.game:GroveGuard"
+GROVE_GUARD_LIVE = "grovegym.games.grove_guard.game:GroveGuardLive"
+
+WEIGHTS = ".safetensors"  # a run folder is opened as its weights are
 
 
 class _Listing(NamedTuple):
@@ -52,8 +55,9 @@ def load(name: str | os.PathLike[str], env: gymnasium.Env[Any, Any]) -> Agent:
     factories, path = _factories(game), Path(name).expanduser()
     if isinstance(name, str) and name.lower() in agent_names(game):
         return _build(factories[name.lower()], game_env)
-    if path.suffix.lower() in factories:
-        return _build(factories[path.suffix.lower()], game_env, path)
+    kind = WEIGHTS if path.is_dir() else path.suffix.lower()
+    if kind in factories:
+        return _build(factories[kind], game_env, path)
     if path.exists():
         kinds = ", ".join(name for name in factories if name.startswith(".")) or "none"
         raise InputError(f"{path}: not an agent for {game.title}; its kinds of file: {kinds}")
@@ -87,3 +91,7 @@ _SEARCH = "grovegym_agents.search"
 register_agent(LEAF_LEAP, "planner", f"{_SEARCH}.platformer.leaf_leap:LeafLeapPlanner")
 register_agent(SLOPE_RUNNER, "planner", f"{_SEARCH}.platformer.slope_runner:SlopeRunnerPlanner")
 register_agent(GROVE_GUARD, "planner", f"{_SEARCH}.grove_guard.planner:GroveGuardPlanner")
+
+_LEARNING = "grovegym_agents.learning"
+register_agent(ANY_GAME, WEIGHTS, f"{_LEARNING}.player:saved_agent")
+register_agent(GROVE_GUARD_LIVE, WEIGHTS, f"{_LEARNING}.grove_guard:saved_live_agent")

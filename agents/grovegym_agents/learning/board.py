@@ -1,0 +1,115 @@
+"""A network for games that are played on the cells of a board, along a route.
+
+Every cell goes through the same small layer, so what is learnt on one cell holds on all, and on
+maps never seen. A summary of the board then decides how the cells' findings become scores.
+The arithmetic is written once, for torch to train and NumPy to play.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from grovegym.settings import Settings
+from grovegym_agents.learning.layers import ACTIVATIONS, Floats, Weights
+
+MAX_SIDE = 32  # cells; the table of distances grows with the fourth power of this
+RINGS = (1, 2, 4, 5, 8, 10)  # squared distances up to which the route's cells are counted
+NEAR, FAR = 2, 5  # squared distances: about the shortest and the usual reach of a piece
+TYPICAL_PIECES = 8
+
+
+class BoardLayout(Settings):
+    """An observation is `status` numbers, then planes by rows, the first of them the route.
+
+    The actions are `plain_actions`, then each verb on each cell.
+    """
+
+    kind: Literal["board"] = "board"
+    width: int = Field(ge=1, le=MAX_SIDE)
+    height: int = Field(ge=1, le=MAX_SIDE)
+    status: int = Field(ge=0)
+    planes: int = Field(ge=1)
+    first_piece_plane: int = Field(ge=1, description="It and the later ones hold what acts.")
+    plain_actions: int = Field(ge=0)
+    verbs: int = Field(ge=1)
+
+    def layer_sizes(self, cell_width: int, summary_width: int) -> dict[str, tuple[int, int]]:
+        """Inputs and outputs."""
+        pieces = self.planes - self.first_piece_plane
+        return {
+            "cell": (self.planes + len(RINGS) + 1 + 2 * pieces, cell_width),
+            "summary": (self.status + 2 * cell_width, summary_width),
+            "thought": (summary_width, summary_width),
+            "plain": (summary_width, self.plain_actions),
+            "verb_bias": (summary_width, self.verbs),
+            "verb_weights": (summary_width, self.verbs * cell_width),
+        }
+
+    def scores(self, weights: Weights, observations: NDArray[Any]) -> Floats:
+        reach = reach_tables(self.width, self.height)
+        scores: Floats = self.forward(np, ACTIVATIONS["ReLU"], weights, reach, observations)[0]
+        return scores
+
+    def forward(
+        self,
+        xp: Any,
+        relu: Callable[[Any], Any],
+        weights: Mapping[str, Any],
+        reach: Any,
+        observations: Any,
+    ) -> tuple[Any, Any]:
+        """The actions' scores, and the summary. `xp` is numpy or torch."""
+
+        def dense(name: str, x: Any) -> Any:
+            return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+
+        count, area = len(observations), self.width * self.height
+        planes = observations[:, self.status :].reshape(count, self.planes, area).swapaxes(0, 1)
+        features = self._cell_features(xp, reach, planes)
+        # The bias rides on the features' row of ones, which saves a pass over every cell.
+        cell = xp.concatenate([weights["cell.weight"], weights["cell.bias"][:, None]], axis=1)
+        cells = relu(cell @ features.reshape(-1, count * area))
+        cells = cells.reshape(-1, count, area).swapaxes(0, 1)  # [env, unit, cell]
+
+        occupied = xp.sign(planes[self.first_piece_plane :].sum(0))
+        shares = xp.stack([occupied / TYPICAL_PIECES, features[-1] / area], axis=1)
+        pooled = (shares @ cells.swapaxes(1, 2)).reshape(count, -1)
+        status = 4 * observations[:, : self.status] - 2
+        summary = relu(dense("summary", xp.concatenate([status, pooled], axis=1)))
+        summary = relu(dense("thought", summary))
+
+        on_cells = dense("verb_weights", summary).reshape(count, self.verbs, -1) @ cells
+        on_cells = on_cells + dense("verb_bias", summary)[:, :, None]
+        scores = xp.concatenate([dense("plain", summary), on_cells.reshape(count, -1)], axis=1)
+        return scores, summary
+
+    def _cell_features(self, xp: Any, reach: Any, planes: Any) -> Any:
+        """[feature, env, cell]: what is on a cell, the route around it, and who else covers it."""
+        rings, near, far = reach[:-2], reach[-2], reach[-1]
+        route, pieces = xp.sign(planes[:1]), planes[self.first_piece_plane :]
+        return xp.concatenate(
+            [
+                3 * planes,
+                route @ rings / 2 - 0.5,
+                (2 * planes[:1] - 1.25 * route) @ far / 3,  # early or late on the route
+                (route * (pieces @ far)) @ far / 10,
+                (route * xp.sign(pieces @ near)) @ far / 4,
+                xp.ones_like(route),
+            ]
+        )
+
+
+@cache
+def reach_tables(width: int, height: int) -> Floats:
+    """[table, cell, cell]: 1 where two cells are a ring apart, then NEAR and FAR of each other."""
+    y, x = np.divmod(np.arange(width * height), width)
+    squared = (x[:, None] - x) ** 2 + (y[:, None] - y) ** 2
+    rings = [
+        (inner < squared) & (squared <= outer)
+        for inner, outer in zip((0, *RINGS), RINGS, strict=False)
+    ]
+    return np.array([*rings, squared <= NEAR, squared <= FAR], np.float32)

@@ -1,0 +1,57 @@
+"""What learning needs to know of Grove Guard in particular."""
+
+from pathlib import Path
+from typing import Any, cast
+
+from numpy.typing import NDArray
+
+from grovegym.env import GameEnv
+from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.observe import FIRST_TOWER_PLANE, PREVIEW_FEATURES, STATUS_FEATURES
+from grovegym.games.grove_guard.state import WAIT
+from grovegym_agents.agent import Agent
+from grovegym_agents.learning.board import BoardLayout
+from grovegym_agents.learning.player import PolicyAgent
+from grovegym_agents.learning.policy import Policy, read_policy
+
+
+class TurnTaker(Agent):
+    """A turn-based policy in the live game: it gives its commands between the waves."""
+
+    def __init__(self, env: GameEnv, policy: Policy, source: Path) -> None:
+        super().__init__(env)
+        turns = GroveGuard(cast(GroveGuard, env.game).options)
+        policy.check_fit(turns, source)
+        self.policy = policy
+        self._feature_count = turns.feature_count  # the live game's enemy planes come after these
+        self._actions = [env.parse_action(name) for name in turns.action_names]
+
+    def act(self, observation: NDArray[Any]) -> int:
+        if self.env.batch.world(0).state.wave_active:
+            return WAIT
+        seen = observation[: self._feature_count] if observation.ndim == 1 else observation
+        mask = self.env.action_masks()[self._actions]
+        return self._actions[int(self.policy.choose(seen[None], mask)[0])]
+
+
+def saved_live_agent(env: GameEnv, path: Path) -> Agent:
+    policy = read_policy(path)
+    player = PolicyAgent if "wait" in policy.description.actions else TurnTaker
+    return player(env, policy, path)
+
+
+def board_layout(game: GroveGuard) -> BoardLayout:
+    rules = game.rules
+    area = rules.width * rules.height
+    status = STATUS_FEATURES + len(rules.towers) + len(rules.enemies) * PREVIEW_FEATURES
+    return BoardLayout.checked(
+        {
+            "width": rules.width,
+            "height": rules.height,
+            "status": status,
+            "planes": (game.feature_count - status) // area,
+            "first_piece_plane": FIRST_TOWER_PLANE,
+            "plain_actions": game.action_count - len(game.verbs) * area,
+            "verbs": len(game.verbs),
+        }
+    )

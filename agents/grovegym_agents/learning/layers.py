@@ -1,0 +1,66 @@
+"""A plain stack of convolutions and dense layers, run with NumPy."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from pydantic import Field, field_validator
+
+from grovegym.errors import suggest
+from grovegym.settings import Settings
+
+Floats = NDArray[np.float32]
+Weights = Mapping[str, Floats]
+
+
+def _sigmoid(x: Floats) -> Any:
+    return 0.5 + 0.5 * np.tanh(x / 2)
+
+
+# By torch's names, with its default arguments.
+ACTIVATIONS: dict[str, Callable[[Floats], Any]] = {
+    "Identity": lambda x: x,
+    "ReLU": lambda x: np.maximum(x, 0),
+    "Tanh": np.tanh,
+    "LeakyReLU": lambda x: np.maximum(x, 0.01 * x),
+    "ELU": lambda x: np.maximum(x, 0) + np.expm1(np.minimum(x, 0)),
+    "Sigmoid": _sigmoid,
+    "SiLU": lambda x: x * _sigmoid(x),
+}
+
+
+class Layer(Settings):
+    name: str = Field(description="Its tensors are NAME.weight and NAME.bias, in torch's layout.")
+    activation: str = "Identity"
+    stride: int | None = Field(None, ge=1, description="Given for a convolution, never padded.")
+
+    @field_validator("activation")
+    @classmethod
+    def _known(cls, activation: str) -> str:
+        if activation not in ACTIVATIONS:
+            raise ValueError(f"{activation!r} is unknown; {suggest(activation, ACTIVATIONS)}")
+        return activation
+
+
+class Stack(Settings):
+    kind: Literal["stack"] = "stack"
+    layers: list[Layer] = Field(min_length=1)
+
+    def scores(self, weights: Weights, observations: NDArray[Any]) -> Floats:
+        """A score for each action, in a row for each observation."""
+        x = observations
+        if x.ndim == 4:  # pixels: [env, y, x, colour], as torch wants them
+            x = x.transpose(0, 3, 1, 2) / np.float32(255)
+        for layer in self.layers:
+            weight, bias = weights[f"{layer.name}.weight"], weights[f"{layer.name}.bias"]
+            if layer.stride:
+                patches = sliding_window_view(x, weight.shape[2:], axis=(2, 3))
+                patches = patches[:, :, :: layer.stride, :: layer.stride]
+                x = np.tensordot(patches, weight, ((1, 4, 5), (1, 2, 3))) + bias
+                x = x.transpose(0, 3, 1, 2)
+            else:
+                x = x.reshape(len(x), -1) @ weight.T + bias
+            x = ACTIVATIONS[layer.activation](x)
+        return x

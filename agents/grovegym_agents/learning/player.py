@@ -1,0 +1,52 @@
+"""Saved policies as agents."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.env import GameEnv
+from grovegym_agents.agent import Agent
+from grovegym_agents.learning.policy import Policy, misfit, read_policy
+
+PRETRAINED = Path(__file__).with_name("pretrained")
+
+
+class PolicyAgent(Agent):
+    """Takes the policy's best action of those that the rules allow."""
+
+    def __init__(self, env: GameEnv, policy: Policy, source: Path) -> None:
+        super().__init__(env)
+        policy.check_fit(env.game, source)
+        self.policy = policy
+        self._repeats = self._steps_per_decision(source)
+        self._held, self._steps_left = 0, 0
+
+    def reset(self) -> None:
+        self._steps_left = 0
+
+    def act(self, observation: NDArray[Any]) -> int:
+        if not self._steps_left:
+            masks = self.env.action_masks() if self.env.game.refuses_actions else None
+            self._held = int(self.policy.choose(np.asarray(observation)[None], masks)[0])
+            self._steps_left = self._repeats
+        self._steps_left -= 1
+        return self._held
+
+    def _steps_per_decision(self, source: Path) -> int:
+        """Keys are held for as many ticks as in training. Commands cannot be repeated."""
+        game, trained = self.env.game, self.policy.description.frame_skip
+        if game.refuses_actions:
+            return 1
+        if trained % game.frame_skip:
+            raise misfit(
+                source,
+                f"it acts every {trained} ticks, and the env's frame_skip is {game.frame_skip}; "
+                f"use {trained} (--frame-skip) or a divisor of it",
+            )
+        return trained // game.frame_skip
+
+
+def saved_agent(env: GameEnv, path: Path) -> Agent:
+    return PolicyAgent(env, read_policy(path), path)

@@ -1,0 +1,106 @@
+"""A saved policy: weights in safetensors, and JSON that says what they are for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from grovegym.engine.loops import Flags
+from grovegym.errors import InputError
+from grovegym.game import Game
+from grovegym_agents.learning.board import BoardLayout
+from grovegym_agents.learning.documents import Document, read_tensors
+from grovegym_agents.learning.layers import Stack, Weights
+
+DESCRIPTION, BEST, LAST = "policy.json", "best.safetensors", "last.safetensors"
+
+Network = Stack | BoardLayout
+
+
+class Description(Document):
+    game: str = Field(description="The game's title.")
+    frame_skip: int = Field(ge=1)
+    observation_shape: tuple[int, ...]
+    network: Network
+    actions: list[str]
+
+    @classmethod
+    def of(cls, game: Game[Any], network: Network) -> Self:
+        return cls(
+            game=game.title,
+            frame_skip=game.frame_skip,
+            observation_shape=game.observation_space.shape,
+            network=network,
+            actions=game.action_names,
+        )
+
+    def difference_from(self, game: Game[Any]) -> str | None:
+        """Why the policy cannot read this game's observations or give its actions."""
+        if self.game != game.title:
+            return f"it plays {self.game}, not {game.title}"
+        if self.actions != game.action_names:
+            ours, theirs = set(self.actions), set(game.action_names)
+            detail = "they are in another order"
+            if missing := [name for name in game.action_names if name not in ours]:
+                detail = f"it lacks {missing[0]!r}"
+            elif extra := [name for name in self.actions if name not in theirs]:
+                detail = f"the env lacks {extra[0]!r}"
+            return f"it has {len(self.actions)} actions and the env {game.action_count}: {detail}"
+        return observation_difference(self.observation_shape, game)
+
+
+def observation_difference(shape: tuple[int, ...], game: Game[Any]) -> str | None:
+    def in_words(shape: tuple[int, ...]) -> str:
+        return f"{'×'.join(map(str, shape))} {'pixels' if len(shape) == 3 else 'features'}"
+
+    given = game.observation_space.shape
+    if shape == given:
+        return None
+    advice = "" if len(shape) == len(given) else "; change obs_type (--obs-type)"
+    return f"it takes {in_words(shape)}, and the env gives {in_words(given)}{advice}"
+
+
+@dataclass(frozen=True)
+class Policy:
+    description: Description
+    weights: Weights
+
+    def choose(self, observations: NDArray[Any], masks: Flags | None = None) -> NDArray[np.int64]:
+        """The best allowed action for each observation."""
+        scores = self.description.network.scores(self.weights, observations)
+        if masks is not None:
+            scores = np.where(masks, scores, -np.inf)
+        return np.asarray(scores.argmax(axis=1))
+
+    def check_fit(self, game: Game[Any], source: Path) -> None:
+        if difference := self.description.difference_from(game):
+            raise misfit(source, difference)
+        if not all(np.isfinite(tensor).all() for tensor in self.weights.values()):
+            raise InputError(f"{source}: some weights are not finite; the training diverged")
+        blank = np.zeros((1, *game.observation_space.shape), game.observation_space.dtype)
+        try:
+            shape = self.description.network.scores(self.weights, blank).shape
+        except KeyError as error:
+            raise InputError(f"{source}: the weights lack {error}") from None
+        except (ValueError, IndexError):
+            shape = ()
+        if shape != (1, game.action_count):
+            raise InputError(f"{source}: the weights' shapes do not match the network described")
+
+
+def misfit(source: Path, difference: str) -> InputError:
+    return InputError(f"{source}: this policy does not fit the env: {difference}")
+
+
+def read_policy(path: Path) -> Policy:
+    """From a run folder, which gives its best weights, or from a weights file in one."""
+    folder, weights = (path, path / BEST) if path.is_dir() else (path.parent, path)
+    if path.exists() and not (folder / DESCRIPTION).exists():
+        raise InputError(f"{folder}: not a run folder, as it has no {DESCRIPTION}")
+    if path.is_dir() and not weights.exists():
+        raise InputError(f"{path}: no policy yet; the run has not reached its first checkpoint")
+    tensors = read_tensors(weights)
+    return Policy(Description.read(folder / DESCRIPTION), tensors)

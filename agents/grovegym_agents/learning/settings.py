@@ -1,0 +1,105 @@
+"""The settings of a training run, and their tuned defaults."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from grovegym.errors import InputError
+from grovegym.game import Game
+from grovegym.settings import SettingError, Settings
+from grovegym_agents.learning.board import BoardLayout
+
+DEFAULTS = Path(__file__).with_name("defaults.toml")
+MAX_ROLLOUT_BYTES = 8 * 2**30
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Width = Annotated[int, Field(ge=1, le=4096)]
+
+
+class TrainingSettings(Settings):
+    """Where Stable-Baselines3 has a name for a setting, this has the same."""
+
+    algorithm: Literal["ppo", "maskable-ppo", "a2c", "dqn"]
+    steps: int = Field(ge=1, le=10**12, description="Rounded up to whole rollouts.")
+    checkpoint_every: int = Field(ge=1, description="Steps between evaluations and saves.")
+    eval_episodes: int = Field(ge=1, le=10_000)
+    threads: int = Field(ge=1, le=256, description="torch's. Small networks are fastest on one.")
+    network: Literal["mlp", "cnn", "board"]
+    layers: list[Width] = Field(min_length=1, max_length=8, description="Hidden layers' widths.")
+    n_envs: int = Field(ge=1, le=65_536)
+    n_steps: int = Field(ge=2, le=65_536, description="Per env, between updates.")
+    batch_size: int = Field(ge=2, le=2**20)
+    n_epochs: int = Field(ge=1, le=1000, description="For DQN, gradient steps per update.")
+    learning_rate: float = Field(gt=0, le=1, description="At the start; it falls linearly.")
+    gamma: Share
+    gae_lambda: Share
+    ent_coef: Share
+    vf_coef: float = Field(ge=0, le=100)
+    clip_range: float = Field(gt=0, le=1)
+
+    @field_validator("algorithm", mode="before")
+    @classmethod
+    def _as_sb3_spells_it(cls, name: Any) -> Any:
+        return str(name).lower().replace("_", "-").replace("maskableppo", "maskable-ppo")
+
+
+def choose_settings(name: str, game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSettings:
+    """The defaults for the game called `name`, or the general ones, under the user's overrides."""
+    tables = _tables()
+    values = {"algorithm": "maskable-ppo" if game.refuses_actions else "ppo", **tables["general"]}
+    values |= tables["games"].get(name, {})
+    if sees_pixels(game):
+        values |= tables["pixels"]
+    algorithm = TrainingSettings.checked(values | dict(overrides)).algorithm
+    values |= tables["algorithms"].get(algorithm, {})
+    settings = TrainingSettings.checked(values | dict(overrides))
+    _check_fit(settings, game)
+    if settings.network == "board":
+        board_layout(name, game)
+    return settings
+
+
+def board_layout(name: str, game: Game[Any]) -> BoardLayout:
+    boards = _tables()["boards"]
+    if name not in boards:
+        raise InputError(f"network: board is for {' and '.join(boards)}; use mlp")
+    try:
+        layout: BoardLayout = resolve_name(boards[name])(game)
+    except SettingError as error:
+        raise InputError(f"network: too large for board ({error}); use mlp") from None
+    return layout
+
+
+def sees_pixels(game: Game[Any]) -> bool:
+    return len(game.observation_space.shape) == 3
+
+
+def _tables() -> dict[str, Any]:
+    return tomllib.loads(DEFAULTS.read_text(encoding="utf-8"))
+
+
+def _check_fit(settings: TrainingSettings, game: Game[Any]) -> None:
+    if game.refuses_actions and settings.algorithm != "maskable-ppo":
+        raise InputError(
+            f"algorithm: {game.title} refuses most actions at any moment, and {settings.algorithm} "
+            "cannot use a mask; use maskable-ppo"
+        )
+    if (settings.network == "cnn") != sees_pixels(game):
+        raise InputError("network: pixels need cnn, and features need mlp or board")
+    if settings.network == "board" and len(settings.layers) != 2:
+        raise InputError("layers: board takes two widths, for each cell and for the summary")
+    rollout = settings.n_envs * settings.n_steps
+    row = game.observation_space.low.nbytes + 4 * game.action_count
+    if rollout * row > MAX_ROLLOUT_BYTES:
+        raise InputError(
+            f"n_envs × n_steps: a rollout of {rollout:,} steps would take "
+            f"{rollout * row / 2**30:.0f} GB; the limit is {MAX_ROLLOUT_BYTES / 2**30:.0f}"
+        )
+    if settings.algorithm.endswith("ppo") and rollout % settings.batch_size:
+        raise InputError(
+            f"batch_size: {settings.batch_size} must divide n_envs × n_steps, which is {rollout}"
+        )

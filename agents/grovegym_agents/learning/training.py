@@ -1,0 +1,173 @@
+"""Trains a run to its last step, with an evaluation and a checkpoint at each interval."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3 import DQN
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import configure
+
+from grovegym.engine.batch import Batch
+from grovegym.errors import InputError
+from grovegym.game import Game
+from grovegym_agents.learning import checkpoint
+from grovegym_agents.learning.curve import draw_curve
+from grovegym_agents.learning.documents import write_tensors
+from grovegym_agents.learning.models import build_model, export
+from grovegym_agents.learning.policy import BEST, DESCRIPTION, LAST, Description, Policy
+from grovegym_agents.learning.run_folder import (
+    CHECKPOINT,
+    CURVE,
+    PROGRESS,
+    RECORD,
+    TENSORBOARD,
+    Evaluation,
+    Progress,
+    Run,
+)
+from grovegym_agents.learning.settings import board_layout
+from grovegym_agents.learning.vec_env import GameVecEnv
+
+# Told the steps so far, the win rate of the latest training episodes, and any new evaluation.
+Reporter = Callable[[int, float | None, Evaluation | None], None]
+
+STEPS_BETWEEN_LOGS = 4000
+
+
+def train(run: Run, device: str = "auto", report: Reporter = lambda *_: None) -> Progress:
+    """Starts the run, or goes on from its checkpoint. A finished run is left as it is."""
+    record, settings = run.record, run.record.settings
+    _check_device(device)
+    progress = checkpoint.read_progress(run.folder / CHECKPOINT)
+    if progress.steps >= settings.steps:
+        return progress
+
+    options = record.training_options()
+    step_budget = run.make_game(options).step_budget
+    env = GameVecEnv(record.game, settings.n_envs, max_episode_steps=step_budget, **options)
+    board = board_layout(record.game, env.game) if settings.network == "board" else None
+    # Hashed, since env i takes the seed s + i: runs seeded 0 and 1 would share their levels.
+    seed = int(np.random.SeedSequence([record.seed, progress.steps]).generate_state(1)[0])
+    with _torch_set_up(settings.threads):
+        model = build_model(env, settings, board, seed, device)
+        if progress.steps:
+            checkpoint.restore(run.folder / CHECKPOINT, model)
+            model.num_timesteps = progress.steps
+            if isinstance(model, DQN):  # its replay buffer starts empty again
+                model.learning_starts += progress.steps
+        record.write(run.folder / RECORD)
+        Description.of(env.game, export(model)[0]).write(run.folder / DESCRIPTION)
+        model.set_logger(configure(str(run.folder / TENSORBOARD), ["tensorboard"]))
+        keeper = _Keeper(run, progress, report)
+        try:
+            remaining = settings.steps - progress.steps
+            model.learn(remaining, keeper, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        finally:
+            model.logger.close()
+            if keeper.progress.evaluations:
+                title = f"{env.game.title}: {settings.algorithm}, seed {record.seed}"
+                draw_curve(run.folder / CURVE, title, keeper.progress)
+    return keeper.progress
+
+
+def evaluate(policy: Policy, game: Game[Any], episodes: int) -> tuple[float, float]:
+    """The win rate and mean return, over the same episodes each time, all played at once."""
+    batch = Batch(game, episodes, game.step_budget)
+    batch.seed(0, batch.everyone())
+    batch.reset(batch.everyone())
+    observations, actions = batch.observe(), np.zeros(episodes, np.int64)
+    wins, total = 0, 0.0
+    while (playing := ~batch.finished).any():
+        masks = batch.action_masks()[playing] if game.refuses_actions else None
+        actions[playing] = policy.choose(observations[playing], masks)
+        result = batch.step(actions)
+        observations = result.observations
+        wins, total = wins + int(result.won.sum()), total + float(result.rewards.sum())
+    return wins / episodes, total / episodes
+
+
+class _Keeper(BaseCallback):
+    """Logs, evaluates and saves between rollouts, when the latest update is complete."""
+
+    def __init__(self, run: Run, progress: Progress, report: Reporter) -> None:
+        super().__init__()
+        self.run, self.progress, self.report = run, progress, report
+        self._held_out = run.make_game(run.record.held_out_options())
+        self._logged_at = progress.steps
+        earlier_seconds = progress.evaluations[-1].seconds if progress.evaluations else 0
+        self._started_at = time.monotonic() - earlier_seconds
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        interval, steps = self.run.record.settings.checkpoint_every, self.model.num_timesteps
+        if steps // interval > self.progress.steps // interval:
+            self._save()
+        elif steps >= self._logged_at + STEPS_BETWEEN_LOGS:
+            self._log(None)
+
+    def _on_training_end(self) -> None:
+        self._save()
+
+    def _save(self) -> None:
+        folder, settings = self.run.folder, self.run.record.settings
+        network, weights = export(self.model)
+        policy = Policy(Description.of(self._held_out, network), weights)
+        win_rate, mean_return = evaluate(policy, self._held_out, settings.eval_episodes)
+        latest = Evaluation(
+            steps=self.model.num_timesteps,
+            seconds=round(time.monotonic() - self._started_at, 1),
+            training_win_rate=_training_win_rate(self.model),
+            win_rate=win_rate,
+            mean_return=mean_return,
+        )
+        progress = Progress(evaluations=[*self.progress.evaluations, latest])
+        write_tensors(folder / LAST, weights)
+        if progress.best == latest:
+            write_tensors(folder / BEST, weights)
+        progress.write(folder / PROGRESS)
+        checkpoint.write_checkpoint(folder / CHECKPOINT, self.model, progress)
+        self.progress = progress
+        self.logger.record("eval/success_rate", win_rate)
+        self.logger.record("eval/mean_reward", mean_return)
+        self._log(latest)
+
+    def _log(self, evaluation: Evaluation | None) -> None:
+        self.model.dump_logs()
+        self._logged_at = self.model.num_timesteps
+        self.report(self._logged_at, _training_win_rate(self.model), evaluation)
+
+
+def _training_win_rate(model: BaseAlgorithm) -> float | None:
+    return fmean(model.ep_success_buffer) if model.ep_success_buffer else None
+
+
+def _check_device(device: str) -> None:
+    if device == "auto":
+        return
+    try:
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError):
+        raise InputError(f"device: torch cannot use {device!r} here; try auto or cpu") from None
+
+
+@contextmanager
+def _torch_set_up(threads: int) -> Iterator[None]:
+    """These are the whole process's settings, so they are put back afterwards."""
+    distribution, cudnn = torch.distributions.Distribution, torch.backends.cudnn
+    before = torch.get_num_threads(), distribution._validate_args, cudnn.deterministic
+    torch.set_num_threads(threads)
+    distribution.set_default_validate_args(False)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before[0])
+        distribution.set_default_validate_args(before[1])
+        cudnn.deterministic = before[2]  # SB3 turns it on when it seeds a GPU

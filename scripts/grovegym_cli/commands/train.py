@@ -1,0 +1,100 @@
+"""`grovegym train`"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+from grovegym.errors import InputError, require_extra
+from grovegym_cli.game_options import Choice, takes_game
+from grovegym_cli.output import AsJson, print_json, print_table
+
+if TYPE_CHECKING:
+    from grovegym_agents.learning.run_folder import Evaluation
+    from grovegym_agents.learning.training import Reporter
+
+INTERRUPTED = 130  # exit status
+
+
+@takes_game
+def command(
+    choice: Choice,
+    out: Annotated[Path, typer.Option(help="The run's folder: new, or empty.")],
+    steps: Annotated[int | None, typer.Option(min=1, help="In all. Default: by game.")] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the folder's last checkpoint.")
+    ] = False,
+    algorithm: Annotated[
+        str | None, typer.Option(help="ppo, maskable-ppo, a2c or dqn. Default: the PPO that fits.")
+    ] = None,
+    params: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--param", metavar="KEY=VALUE", help="Change a training setting, as in gamma=0.99."
+        ),
+    ] = None,
+    device: Annotated[str, typer.Option(help="auto takes a GPU if torch finds one.")] = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Train an agent with Stable-Baselines3. Afterwards its folder works as --agent."""
+    for module in ("stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib"):
+        require_extra("train", module, "grovegym train")
+    from grovegym.rulebook import parse_assignment
+    from grovegym_agents.learning.run_folder import CURVE, Run
+
+    overrides: dict[str, Any] = {}
+    for text in params or []:
+        if "=" not in text.strip("= "):
+            raise InputError(f"--param {text}: expected KEY=VALUE, as in gamma=0.99")
+        overrides |= parse_assignment(text).values
+    named = {"steps": steps, "algorithm": algorithm}
+    overrides |= {key: value for key, value in named.items() if value is not None}
+    begin = Run.resume if resume else Run.create
+    run = begin(out.expanduser(), choice.entry.name, choice.options, overrides, choice.seed)
+    from grovegym_agents.learning.training import train  # slow to import, so after the checks
+
+    try:
+        with _reporter(run.record.settings.steps) as report:
+            progress = train(run, device, report)
+    except KeyboardInterrupt:
+        print("Stopped. Add --resume to go on from the last checkpoint.", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    best, last = progress.best, progress.evaluations[-1]
+    if as_json:
+        summary = {"game": run.record.game, "out": str(out), "steps": progress.steps}
+        print_json(summary | {"best": best.model_dump(), "last": last.model_dump()})
+        return
+    print_table(
+        ["Policy", "Steps", "Won in evaluation", "Mean return"],
+        (
+            [name, f"{each.steps:,}", f"{each.win_rate:.1%}", f"{each.mean_return:.2f}"]
+            for name, each in (("best", best), ("last", last))
+        ),
+        note=f"The run is finished. Use it with --agent {out}; its curve is {out / CURVE}.",
+    )
+
+
+@contextmanager
+def _reporter(total: int) -> Iterator["Reporter"]:
+    """A live bar on a terminal, and everywhere a line for each checkpoint."""
+    console = Console(stderr=True, highlight=False, soft_wrap=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Starting", total=total)
+
+        def report(steps: int, win_rate: float | None, evaluation: "Evaluation | None") -> None:
+            status = f"{steps:,} steps"
+            if win_rate is not None:
+                status += f", winning {win_rate:.0%} in training"
+            bar.update(task, completed=steps, description=status)
+            if evaluation:
+                console.print(
+                    f"{status}; evaluation: {evaluation.win_rate:.1%} won, "
+                    f"return {evaluation.mean_return:.2f} ({evaluation.seconds:.0f} s)"
+                )
+
+        yield report

@@ -13,12 +13,13 @@ from grovegym.engine.episode import PLAYING, WON
 from grovegym.engine.loops import Flags, single_step_loop
 from grovegym.errors import InputError
 from grovegym.registry import make_game
+from grovegym.render.renderer import RENDER_MODES, Renderer
 
 
 class GameEnv(gymnasium.Env[NDArray[Any], int]):
     """Any registered game. Its step limit is the TimeLimit wrapper that `gym.make` adds."""
 
-    metadata = {"render_modes": []}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 30}  # noqa: RUF012
 
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
         self.game = make_game(game, **options)
@@ -26,6 +27,8 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
         self.observation_space = self.game.observation_space
         self.action_space = spaces.Discrete(self.game.action_count)  # type: ignore[assignment]
         self.render_mode = render_mode
+        self.renderer = Renderer(self.batch, render_mode)
+        self.metadata = self.renderer.metadata
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -35,6 +38,7 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
         batch.seed([seed], batch.everyone())
         super().reset(seed=None if seed is None else int(seed))
         batch.reset(batch.everyone())
+        self.renderer.show()
         return batch.observe()[0], {}
 
     def step(self, action: int) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
@@ -46,6 +50,8 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
         if not 0 <= number < game.action_count:
             raise game.bad_action(number)
         batch.require_started()
+        if self.render_mode == "human":
+            self.renderer.show_step(number)
         space = game.observation_space
         observation = np.empty(space.shape, space.dtype)
         reward, status, refusal = single_step_loop(game.kernels)(
@@ -55,6 +61,13 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
         if refusal:
             info["refusal"] = game.refusals[refusal]
         return observation, reward, status != PLAYING, False, info
+
+    def render(self) -> Any:
+        frames = self.renderer.render()
+        return frames and frames[0]
+
+    def close(self) -> None:
+        self.renderer.close()
 
     def describe(self) -> dict[str, Any]:
         """The game as plain JSON-ready data."""

@@ -4,20 +4,24 @@ import hashlib
 import os
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Literal
+from typing import Annotated, Any, ClassVar, Generic, Literal, Self
 
 import numpy as np
 from gymnasium import spaces
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from grovegym.engine.loops import REWARDS, Kernels
 from grovegym.engine.records import Bytes
 from grovegym.engine.world import World
 from grovegym.errors import InputError, suggest
+from grovegym.render.drawing import Drawing, drawing_of, with_pixels
 from grovegym.rulebook import Rulebook, Shelf
-from grovegym.settings import Settings
+from grovegym.settings import SettingError, Settings
 
 ALL_LEVELS = 2**40  # how many levels an unlimited set holds
+PIXELS = 64  # the side of a pixel observation, by default
+
+Side = Annotated[int, Field(ge=8, le=1024)]
 
 
 class Options(Settings):
@@ -29,7 +33,21 @@ class Options(Settings):
     num_levels: int | None = Field(None, ge=0, le=ALL_LEVELS)
     frame_skip: int | None = Field(None, ge=1, le=1000)
     reward: Literal["shaped", "sparse", "score"] = "shaped"
-    obs_type: Literal["features"] = "features"
+    obs_type: Literal["features", "pixels"] = "features"
+    obs_size: tuple[Side, Side] | None = None  # height and width
+    greyscale: bool = False
+
+    @field_validator("obs_size", mode="before")
+    @classmethod
+    def _number_is_a_square(cls, size: Any) -> Any:
+        return (size, size) if isinstance(size, int | np.integer) else size
+
+    @model_validator(mode="after")
+    def _pixel_options_need_pixels(self) -> Self:
+        if self.obs_type != "pixels" and (self.obs_size or self.greyscale):
+            key = "obs_size" if self.obs_size else "greyscale"
+            raise SettingError(key, 'applies only with obs_type="pixels"')
+        return self
 
     @field_validator("level")
     @classmethod
@@ -55,6 +73,7 @@ class Game(ABC, Generic[World]):
     levels: ClassVar[Shelf]
     refuses_actions: ClassVar[bool] = False  # whether learners need action masks
     kernels: Kernels[World]
+    drawing: Drawing[World] | None = None  # gives it pictures, videos and pixel observations
 
     # Set by the subclass's constructor.
     rules: Settings
@@ -68,6 +87,19 @@ class Game(ABC, Generic[World]):
         self.options = options
         self.frame_skip = options.frame_skip or self.default_frame_skip
         self.reward_kind = REWARDS.index(options.reward)
+        self._choose_observer()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Kernels for pixels are closures, which cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if name != "kernels"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._choose_observer()
+
+    def _choose_observer(self) -> None:
+        if self.options.obs_type == "pixels":
+            self.kernels = with_pixels(type(self).kernels, drawing_of(self))
 
     @abstractmethod
     def describe(self, row: Bytes) -> dict[str, Any]:
@@ -88,12 +120,16 @@ class Game(ABC, Generic[World]):
 
     @cached_property
     def observation_space(self) -> spaces.Box:
+        options = self.options
+        if options.obs_type == "pixels":
+            shape = *(options.obs_size or (PIXELS, PIXELS)), 1 if options.greyscale else 3
+            return spaces.Box(0, 255, shape, np.uint8)
         return spaces.Box(-1.0, 1.0, (self.feature_count,), np.float32)
 
     @cached_property
     def fingerprint(self) -> str:
         """Equal for two games exactly when they can exchange states."""
-        return f"{self.kernels.name}:{hashlib.sha256(self.shared.tobytes()).hexdigest()}"
+        return f"{type(self).kernels.name}:{hashlib.sha256(self.shared.tobytes()).hexdigest()}"
 
     def world(self, row: Bytes) -> World:
         """A live view of one env's row of memory."""

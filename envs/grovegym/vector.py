@@ -14,6 +14,7 @@ from grovegym.engine.loops import Flags
 from grovegym.env import GameEnv, refuse_reset_options
 from grovegym.errors import InputError, suggest
 from grovegym.registry import make_game
+from grovegym.render.renderer import Renderer
 
 Info = dict[str, Any]
 
@@ -36,7 +37,8 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         self.batch = Batch(self.game, num_envs, max_episode_steps)
         self.num_envs = self.batch.size
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
-        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self.renderer = Renderer(self.batch, render_mode)
+        self.metadata = {**self.renderer.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
         self.single_observation_space = self.game.observation_space
         self.single_action_space = spaces.Discrete(self.game.action_count)
@@ -54,6 +56,7 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
         self.batch.reset(chosen)
+        self.renderer.show()
         return self.batch.observe(), {}
 
     def step(
@@ -65,7 +68,7 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
             raise ResetNeeded(
                 f"env {waiting.argmax()} has finished; reset it with options={{'reset_mask': ...}}"
             )
-        result = batch.step(actions)
+        result = self.renderer.step(actions)
         if any_waiting:
             batch.restart(waiting, result.observations)
         stepped, ended = ~waiting, batch.finished
@@ -75,6 +78,13 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         else:
             info = self._info(result, stepped)
         return result.observations, result.rewards, result.terminated, result.truncated, info
+
+    def render(self) -> Any:
+        """In rgb_array mode, a tuple with a frame for each env."""
+        return self.renderer.render()
+
+    def close_extras(self, **_: Any) -> None:
+        self.renderer.close()
 
     def action_masks(self) -> Flags:
         """A row for each env."""

@@ -1,6 +1,7 @@
 """The native Stable-Baselines3 VecEnv: the whole batch steps in one compiled call."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -12,8 +13,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from grovegym import registry
 from grovegym.engine.batch import Batch
-from grovegym.env import GameEnv, refuse_reset_options
+from grovegym.env import refuse_reset_options
 from grovegym.errors import suggest
+from grovegym.render.renderer import Renderer
 
 _PER_ENV_METHODS = ("action_masks", "describe", "get_state", "set_state", "parse_action")
 
@@ -35,9 +37,10 @@ class GameVecEnv(VecEnv):
         limit = entry.max_episode_steps if max_episode_steps is None else max_episode_steps
         self.batch = Batch(self.game, num_envs, limit)
         self.render_mode = render_mode
+        self.renderer = Renderer(self.batch, render_mode)
         actions = spaces.Discrete(self.game.action_count)
         super().__init__(self.batch.size, self.game.observation_space, actions)
-        self.metadata = dict(GameEnv.metadata)
+        self.metadata = self.renderer.metadata
         self._returns = np.zeros(self.num_envs)
         self._started_at = time.time()
         if seed is not None:
@@ -50,13 +53,14 @@ class GameVecEnv(VecEnv):
         self.batch.reset(self.batch.everyone())
         self._reset_seeds()
         self._returns[:] = 0
+        self.renderer.show()
         return self.batch.observe()
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        batch, result = self.batch, self.batch.step(self._actions)
+        batch, result = self.batch, self.renderer.step(self._actions)
         dones = batch.finished.copy()
         self._returns += result.rewards
         # SB3's wrappers edit these in place, so each env needs its own.
@@ -82,7 +86,17 @@ class GameVecEnv(VecEnv):
         return result.observations, result.rewards.astype(np.float32), dones, infos
 
     def close(self) -> None:
-        pass
+        self.renderer.close()
+
+    def get_images(self) -> Sequence[NDArray[Any]]:
+        return self.renderer.frames()
+
+    def render(self, mode: str | None = None) -> NDArray[Any] | None:
+        """In rgb_array mode, every env's frame in one picture."""
+        if self.render_mode == "human" and mode in (None, "human"):
+            self.renderer.show()
+            return None
+        return super().render(mode)
 
     def action_masks(self) -> NDArray[np.bool_]:
         return self.batch.action_masks()

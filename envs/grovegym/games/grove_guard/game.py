@@ -12,7 +12,7 @@ from grovegym.engine.records import Bytes, blank, fill
 from grovegym.engine.world import Packer
 from grovegym.errors import InputError, suggest
 from grovegym.game import Game
-from grovegym.games.grove_guard import commands, level, observe, rules, state, tables
+from grovegym.games.grove_guard import commands, draw, level, observe, rules, state, tables
 from grovegym.games.grove_guard.board import board_of, position
 from grovegym.games.grove_guard.board_checks import MARGIN
 from grovegym.games.grove_guard.config import TARGETING_NAMES, GroveGuardRules
@@ -42,6 +42,7 @@ class GroveGuard(Game[World]):
     kernels = Kernels(
         "grove_guard", World, rules.reset, commands.act, rules.tick, observe.observe, commands.legal
     )
+    drawing = draw.DRAWING
     options_model = GroveGuardOptions
     refuses_actions = True
     live: ClassVar[bool] = False

@@ -11,7 +11,7 @@ from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Array, Bytes, blank, copy_fields, fill
 from grovegym.engine.world import Packer
 from grovegym.errors import InputError
-from grovegym.games.leaf_leap import level, observe, rules, state
+from grovegym.games.leaf_leap import draw, level, observe, rules, state
 from grovegym.games.leaf_leap.beetles import catch_up
 from grovegym.games.leaf_leap.config import LeafLeapRules
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, NO_FLAG, Place, World
@@ -41,6 +41,7 @@ class LeafLeap(Platformer[World]):
     rulebook = Rulebook(LeafLeapRules, Shelf(Path(__file__).with_name("presets"), "preset"))
     levels = Shelf(Path(__file__).with_name("levels"), "level")
     kernels = KERNELS
+    drawing = draw.DRAWING
     feature_count = observe.FEATURE_COUNT
     has_pickups = True
     campaign: ClassVar[bool] = False

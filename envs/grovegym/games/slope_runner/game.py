@@ -7,7 +7,7 @@ from typing import Any
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Array, Bytes, blank, copy_fields, fill
 from grovegym.engine.world import Packer
-from grovegym.games.slope_runner import level, observe, rules, state
+from grovegym.games.slope_runner import draw, level, observe, rules, state
 from grovegym.games.slope_runner.config import SlopeRunnerRules
 from grovegym.games.slope_runner.ground import meets_wall, standing_y
 from grovegym.games.slope_runner.state import HALF_HEIGHT, HALF_WIDTH, NO_FLAG, World
@@ -33,6 +33,7 @@ class SlopeRunner(Platformer[World]):
         observe.observe,
         allow_everything,
     )
+    drawing = draw.DRAWING
     feature_count = observe.FEATURE_COUNT
     has_slopes = True
 

@@ -1,0 +1,173 @@
+"""Everything around Grove Guard's board: the top bar, the cursor, messages, banners and sounds."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from grovegym.engine.episode import PLAYING, WON
+from grovegym.games.grove_guard.board import cell_index, stats_index, tower_range
+from grovegym.games.grove_guard.commands import decode, first_cell_action, round_price
+from grovegym.games.grove_guard.config import TARGETING_NAMES
+from grovegym.games.grove_guard.draw import BACKDROP, GOLD, INK
+from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.shop import DIM_TEXT, LIT_EDGE, TEXT, WARNING, Shop, capitalised
+from grovegym.games.grove_guard.state import BUILD, GRASS, NONE, UPGRADE, Tower, World
+from grovegym.render.canvas import BLACK, WHITE, faded
+from grovegym.render.pen import Area, Pen
+from grovegym.render.view import Banner, View
+
+if TYPE_CHECKING:
+    from grovegym.games.grove_guard.controls import GroveGuardControls
+
+BOARD = Area(8, 44, 508, 508)  # the room for it
+SHOP = Area(528, 44, 262, 392)
+NOTES = Area(532, 450, 254, 102)
+NOTICE_SECONDS = 1.6
+
+
+class GroveGuardView(View[World]):
+    shade = faded(0x08100B, 0.85)
+    title_colour = LIT_EDGE
+
+    game: GroveGuard
+
+    def __init__(self, game: GroveGuard) -> None:
+        super().__init__(game)
+        columns, rows = game.rules.width, game.rules.height
+        self.cell = min(BOARD.width // columns, BOARD.height // rows)
+        width, height = columns * self.cell, rows * self.cell
+        self.scene = Area(BOARD.x + (BOARD.width - width) // 2, BOARD.y, width, height)
+        self.shop = Shop(game.rules, SHOP)
+        self.selected = 0  # the kind of tower
+        self.cursor: tuple[int, int] | None = None
+        self._notice, self._notice_left = "", 0.0
+
+    def say(self, notice: str, seconds: float = NOTICE_SECONDS) -> None:
+        self._notice, self._notice_left = capitalised(notice), seconds
+
+    def tower_at_cursor(self, world: World) -> Tower | None:
+        index = world.cells[cell_index(world.config, *self.cursor)].tower if self.cursor else NONE
+        return None if index == NONE else world.towers[index]
+
+    def draw_backdrop(self, pen: Pen) -> None:
+        pen.panel(self.whole, BACKDROP)
+
+    def draw_hud(self, pen: Pen, world: World) -> None:
+        state, width = world.state, self.whole.width
+        pen.text(f"Wave {state.wave}/{len(world.waves)}", 12, 22, 17, TEXT)
+        pen.heart(width / 2 - 14, 22, 16, WARNING)
+        pen.text(str(state.lives), width / 2, 22, 17, WARNING)
+        pen.text(f"{state.gold} gold", width - 12, 22, 17, GOLD, "right")
+        self.shop.draw(pen, world, self.selected, self.speed)
+        self._draw_boss_bar(pen, world)
+        if world.episode.status != PLAYING:
+            return
+        self._draw_cursor(pen, world)
+        for number, note in enumerate(self._notes(world)):
+            y, colour = NOTES.y + 8 + 20 * number, DIM_TEXT if number else TEXT
+            pen.text(note, NOTES.x, y, 13 if number else 15, colour, room=NOTES.width)
+        notice = capitalised(self.game.refusals[world.episode.refusal])
+        if notice := notice or (self._notice if self._notice_left > 0 else ""):
+            x, y = BOARD.centre[0], self.scene.y + self.scene.height - 20
+            half = min(pen.measure(notice, 14), BOARD.width - 20) / 2 + 10
+            pen.panel(Area(x - half, y - 13, 2 * half, 26), faded(BLACK, 0.7), 4)
+            pen.text(notice, x, y, 14, WHITE, "centre", BOARD.width - 20)
+
+    def end_banner(self, world: World) -> Banner:
+        state = world.state
+        if world.episode.status == WON:
+            lives = "1 life" if state.lives == 1 else f"{state.lives} lives"
+            return Banner("The grove is safe!", (f"Wave {state.wave} held with {lives} left",))
+        return Banner("The grove has fallen", (f"It held until wave {state.wave}",))
+
+    def follow(self, before: World, after: World, action: int | None, seconds: float) -> None:
+        self._notice_left -= seconds / self.speed
+        if after.episode.refusal:
+            self.say(self.game.refusals[after.episode.refusal])
+        if after.episode.score > before.episode.score:
+            bonus = after.waves[after.episode.score - 1].bonus
+            self.say(f"Wave {after.episode.score} cleared: +{bonus} gold")
+        if action is None or action < first_cell_action(after.config):
+            return
+        index, x, y = decode(after.config, action)
+        verb, self.cursor = after.verbs[index], (int(x), int(y))
+        if verb.code == BUILD:
+            self.selected = int(verb.argument)
+        elif verb.code == UPGRADE and not after.episode.refusal:
+            tower = self.tower_at_cursor(after)
+            assert tower is not None
+            self.say(f"{self._name(tower)} upgraded to level {tower.level}")
+
+    def sounds(self, before: World, after: World) -> list[str]:
+        old, new = before.state, after.state
+        if after.episode.status != before.episode.status:
+            return super().sounds(before, after)
+        happened = {
+            "refuse": after.episode.refusal,
+            "build": new.gold < old.gold,
+            "gem": new.tower_count < old.tower_count or after.episode.score > before.episode.score,
+            "horn": new.wave > old.wave,
+            "shot": new.shots_fired > old.shots_fired,
+            "blast": new.blasts_seen > old.blasts_seen,
+            "stomp": new.kills > old.kills,
+            "hurt": new.lives < old.lives,
+        }
+        return [name for name, did in happened.items() if did]
+
+    def controls(self) -> "GroveGuardControls | None":
+        from grovegym.games.grove_guard.controls import GroveGuardControls
+
+        return GroveGuardControls(self) if self.game.live else None
+
+    def _name(self, tower: Tower) -> str:
+        return capitalised(list(self.game.rules.towers)[tower.kind])
+
+    def _draw_cursor(self, pen: Pen, world: World) -> None:
+        """With the range of the tower under it, or of the selected kind on free grass."""
+        if not self.cursor:
+            return
+        (x, y), scene, size = self.cursor, self.scene, self.cell
+        cell, reach = Area(scene.x + x * size, scene.y + y * size, size, size), 0.0
+        if (tower := self.tower_at_cursor(world)) is not None:
+            reach = tower_range(world, tower)
+        elif world.cells[cell_index(world.config, x, y)].ground == GRASS:
+            reach = world.tower_stats[stats_index(world.config, self.selected, 1)].range
+        if reach:
+            pen.within(scene).circle(*cell.centre, reach * size, faded(WHITE, 0.1))
+            pen.within(scene).ring(*cell.centre, reach * size, 2, faded(WHITE, 0.4))
+        pen.outline(cell, WHITE if reach else WARNING, min(2, size / 6))
+
+    def _draw_boss_bar(self, pen: Pen, world: World) -> None:
+        state, kind = world.state, world.config.boss_kind
+        enemies = world.enemies[state.first_enemy : state.spawned] if kind != NONE else ()
+        boss = next((enemy for enemy in enemies if enemy.present and enemy.kind == kind), None)
+        if boss is None:
+            return
+        stats, bar = world.enemy_stats[kind], Area(BOARD.centre[0] - 170, BOARD.y + 8, 340, 18)
+        health = boss.hp / (stats.hp * world.waves[state.wave - 1].hp_scale)
+        pen.panel(bar.inset(-2), INK, 6)
+        pen.panel(bar._replace(width=max(bar.width * health, 8)), stats.colour, 4)
+        words = f"{capitalised(self.game.rules.boss)}  {max(boss.hp, 1):,.0f}"
+        pen.text(words, *bar.centre, 13, WHITE, "centre", bar.width)
+
+    def _notes(self, world: World) -> list[str]:
+        """About the tower under the cursor, or else the next wave."""
+        rules, tower = self.game.rules, self.tower_at_cursor(world)
+        if tower is None:
+            if world.state.wave == rules.wave_count:
+                return []
+            counts = Counter(name for name, _ in rules.wave(int(world.state.wave) + 1))
+            lines = [f"{count} × {name}" for name, count in counts.items()]
+            return ["Next wave", *(lines if len(lines) <= 4 else [*lines[:3], "and more"])]
+        at = stats_index(world.config, tower.kind, tower.level)
+        stats = world.tower_stats[at]
+        notes = [
+            f"{self._name(tower)}, level {tower.level}",
+            f"Damage {stats.damage:.3g} · range {stats.range:.3g}",
+        ]
+        if tower.level < rules.max_level:
+            notes.append(f"Upgrade for {world.tower_stats[at + 1].price} gold (Enter)")
+        if rules.selling:
+            notes.append(f"Sell for {round_price(tower.spent * rules.sell_refund)} gold (X)")
+        if rules.targeting:
+            notes.append(f"Targets the {TARGETING_NAMES[tower.targeting]} (T)")
+        return notes

@@ -1,0 +1,230 @@
+"""Leaf Leap's picture, with the original's colours and proportions. Lengths are in px."""
+
+import math
+
+from grovegym.engine.episode import PLAYING
+from grovegym.engine.jit import kernel
+from grovegym.games.leaf_leap.state import (
+    BEETLE_HEIGHT,
+    BEETLE_WIDTH,
+    DT,
+    HERO_HEIGHT,
+    HERO_WIDTH,
+    NO_FLAG,
+    VIEW_HEIGHT,
+    VIEW_WIDTH,
+    Beetle,
+    Hero,
+    World,
+    terrain_of,
+)
+from grovegym.platformer.draw import draw_gauge, level_size, observed_view, visible_cells
+from grovegym.platformer.layout import AIR, BRICK, GROUND
+from grovegym.platformer.terrain import TILE, Terrain, is_solid, tile_at
+from grovegym.render import Drawing
+from grovegym.render.canvas import (
+    OBSERVATION,
+    OVERVIEW,
+    WHITE,
+    Canvas,
+    bottom_of,
+    in_grey,
+    right_of,
+    showing,
+)
+from grovegym.render.shapes import box, diamond, dome, ellipse, gradient, rect, ridge, triangle
+
+SKY_TOP, SKY_LOW = in_grey(0x6EC6FF, 10), in_grey(0xD9F2FF, 30)
+FAR_HILLS, NEAR_HILLS = 0xA9C9F0, 0x86B6DE
+DIRT, GRASS = in_grey(0x8A5A3B, 80), in_grey(0x4CC35B, 110)
+BRICKS, MORTAR = in_grey(0xC9733C, 125), 0x8F4A22
+HERO, PUPIL = 0x2FD17A, 0x17324D
+BEETLE, GEM = in_grey(0x7A3CFF, 205), in_grey(0xFFD23F, 170)
+FLAG, POLE = in_grey(0xFF4F6D, 225), in_grey(0xEEEEEE, 225)
+# In a few pixels the original's green is lost against the grass, its gems and pole against the sky.
+OBSERVED_HERO, OBSERVED_SAFE_HERO = in_grey(0x00602C, 255), in_grey(0x0040E0, 150)
+OBSERVED_GEM = in_grey(0xFFB000, 170)
+
+SQUASH_SECONDS = 0.35
+POLE_HEIGHT = 5 * TILE
+HILL_STEP = 16
+MOST_LIVES_SHOWN = 10
+TURF = GROUND + BRICK  # not a tile: ground with air above it
+
+
+@kernel
+def draw(world: World, canvas: Canvas) -> None:
+    canvas = _aim_camera(world, canvas)
+    hero, seconds = world.state.hero, world.episode.ticks * DT
+    horizon = float(world.level.rows * TILE)
+    gradient(canvas, horizon - VIEW_HEIGHT, horizon, SKY_TOP, SKY_LOW)
+    if canvas.purpose != OBSERVATION:
+        _draw_hills(canvas, 0.2, 148.0, 120.0, FAR_HILLS)
+        _draw_hills(canvas, 0.5, 78.0, 70.0, NEAR_HILLS)
+    _draw_tiles(canvas, terrain_of(world))
+    _draw_gems(world, canvas, seconds)
+    _draw_flag(world, canvas, seconds)
+    _draw_beetles(world, canvas, seconds)
+    if canvas.purpose == OBSERVATION:
+        _draw_for_agent(world, canvas)
+        return
+    blinks = hero.invulnerable > 0 and world.episode.status == PLAYING
+    if canvas.purpose == OVERVIEW or not (blinks and int(seconds * 12) % 2):
+        _draw_hero(canvas, hero)
+
+
+@kernel
+def _aim_camera(world: World, canvas: Canvas) -> Canvas:
+    hero, height = world.state.hero, float(world.level.rows * TILE)
+    if canvas.purpose == OVERVIEW:
+        return showing(canvas, 0.0, 0.0, float(world.level.columns * TILE), height)
+    # The original never looks up, and its levels never need it. Hand-made ones may.
+    headroom = 0 if world.config.generated else 64 if height <= VIEW_HEIGHT else 220
+    top = min(height - VIEW_HEIGHT, hero.y - headroom)
+    if canvas.purpose == OBSERVATION:
+        return observed_view(canvas, hero.x + HERO_WIDTH / 2, top, float(VIEW_HEIGHT))
+    return showing(canvas, world.state.camera_x, top, float(VIEW_WIDTH), float(VIEW_HEIGHT))
+
+
+@kernel
+def _draw_hills(canvas: Canvas, parallax: float, base: float, height: float, colour: int) -> None:
+    bottom, x, y = bottom_of(canvas), canvas.left - HILL_STEP, 0.0
+    while x < right_of(canvas):
+        along = x + HILL_STEP - canvas.left * (1 - parallax)
+        swell = math.sin(along * 0.011) * math.sin(along * 0.004 + 2)
+        next_y = bottom - base - height * (0.6 + 0.4 * swell)
+        ridge(canvas, x, y, x + HILL_STEP, next_y, bottom, colour)
+        x, y = x + HILL_STEP, next_y
+
+
+@kernel
+def _draw_tiles(canvas: Canvas, terrain: Terrain) -> None:
+    """A run of like tiles in a row is one rectangle."""
+    first, end, top, bottom = visible_cells(canvas)
+    for row in range(top, bottom):
+        start, run = first, AIR
+        for column in range(first, end + 1):
+            look = max(tile_at(terrain, column, row), AIR) if column < end else AIR
+            if look == GROUND and not is_solid(terrain, column, row - 1):
+                look = TURF
+            if look != run:
+                if run != AIR:
+                    _draw_run(canvas, run, start, column, row)
+                start, run = column, look
+
+
+@kernel
+def _draw_run(canvas: Canvas, look: int, first: int, end: int, row: int) -> None:
+    x, y, width = float(first * TILE), float(row * TILE), float((end - first) * TILE)
+    rect(canvas, x, y, width, 32.0, BRICKS if look == BRICK else DIRT)
+    if look == TURF:
+        rect(canvas, x, y, width, 8.0, GRASS)
+    elif look == BRICK and canvas.purpose != OBSERVATION:
+        rect(canvas, x, y + 15, width, 2.0, MORTAR)
+        for column in range(first, end):
+            upper = 8.0 if column % 2 else 22.0
+            rect(canvas, column * TILE + upper, y, 2.0, 15.0, MORTAR)
+            rect(canvas, column * TILE + 30 - upper, y + 17, 2.0, 15.0, MORTAR)
+
+
+@kernel
+def _draw_gems(world: World, canvas: Canvas, seconds: float) -> None:
+    gems, (first_column, end_column, _, _) = world.gems, visible_cells(canvas)
+    first = world.state.next_gem
+    while first > 0 and gems[first - 1].column >= first_column:
+        first -= 1
+    for index in range(first, world.level.gem_count):
+        if gems[index].column >= end_column:
+            break
+        if world.gems_taken[index]:
+            continue
+        x, y = (gems[index].column + 0.5) * TILE, (gems[index].row + 0.5) * TILE
+        if canvas.purpose == OBSERVATION:
+            rect(canvas, x - 7, y - 7, 14.0, 14.0, OBSERVED_GEM)
+        else:
+            spin = 1.0 if canvas.purpose == OVERVIEW else abs(math.cos(seconds * 3 + x))
+            diamond(canvas, x, y, 7 * spin, 9.0, GEM)
+
+
+@kernel
+def _draw_flag(world: World, canvas: Canvas, seconds: float) -> None:
+    """A level that is won at its right edge has its flag there, flying inwards."""
+    level, terrain = world.level, terrain_of(world)
+    if level.flag_column == NO_FLAG:
+        column, row, x, side = level.columns - 1, 0, level.columns * TILE - 4.0, -1
+    else:
+        column, row, x, side = (
+            level.flag_column,
+            level.flag_row,
+            (level.flag_column + 0.5) * TILE,
+            1,
+        )
+    if x - 2 * TILE > right_of(canvas):
+        return
+    while row < level.rows and not is_solid(terrain, column, row):
+        row += 1
+    y = float(row * TILE - POLE_HEIGHT)
+    if canvas.purpose == OBSERVATION:
+        rect(canvas, x - 4, y, 8.0, float(POLE_HEIGHT), FLAG)
+    else:
+        rect(canvas, x - 2, y, 4.0, float(POLE_HEIGHT), POLE)
+    tip = x + side * (30 + 3 * math.sin(seconds * 6))
+    triangle(canvas, x + side * 2, y + 2, tip, y + 14, x + side * 2, y + 26, FLAG)
+
+
+@kernel
+def _draw_beetles(world: World, canvas: Canvas, seconds: float) -> None:
+    first, end = world.state.first_awake, world.state.end_awake
+    if canvas.purpose == OVERVIEW:
+        first, end = 0, world.level.beetle_count
+    for index in range(first, end):
+        beetle = world.beetles[index]
+        if not canvas.left - 2 * TILE < beetle.x < right_of(canvas) + TILE:
+            continue
+        if beetle.alive:
+            _draw_beetle(canvas, beetle, seconds)
+        elif seconds - beetle.ticks * DT < SQUASH_SECONDS and canvas.purpose != OBSERVATION:
+            ellipse(canvas, beetle.x + 13, beetle.y + BEETLE_HEIGHT - 3, 15.0, 4.0, BEETLE)
+
+
+@kernel
+def _draw_beetle(canvas: Canvas, beetle: Beetle, seconds: float) -> None:
+    x, y = beetle.x, beetle.y
+    if canvas.purpose == OBSERVATION:
+        box(canvas, x, y, float(BEETLE_WIDTH), float(BEETLE_HEIGHT), 0.0, BEETLE)
+        rect(canvas, x if beetle.vx < 0 else x + BEETLE_WIDTH - 7, y, 7.0, 7.0, WHITE)
+        return
+    dome(canvas, x + 13, y + 9, 13.0, 9.0, BEETLE)
+    box(canvas, x + 1, y + 8, 24.0, 4.0, 0.0, BEETLE)
+    step = 2 * math.sin(seconds * 18 + x * 0.1)
+    for leg in (x + 4 + step, x + 12 - step, x + 20 + step):
+        box(canvas, leg, y + 11, 3.0, 7.0, 0.0, BEETLE)
+    box(canvas, x + 3 if beetle.vx < 0 else x + BEETLE_WIDTH - 7, y + 4, 4.0, 4.0, 0.0, WHITE)
+
+
+@kernel
+def _draw_hero(canvas: Canvas, hero: Hero) -> None:
+    stretch = 0.0 if hero.on_ground else max(-3.0, min(4.0, -hero.vy / 120))
+    x, y = hero.x + stretch / 2, hero.y - stretch
+    box(canvas, x, y, HERO_WIDTH - stretch, HERO_HEIGHT + stretch, 6.0, HERO)
+    between_eyes = hero.x + HERO_WIDTH / 2 + hero.facing * 4
+    for eye in (between_eyes - 7, between_eyes + 1):
+        box(canvas, eye, y + 7, 6.0, 8.0, 0.0, WHITE)
+        box(canvas, eye + 2 + hero.facing, y + 9, 3.0, 5.0, 0.0, PUPIL)
+
+
+@kernel
+def _draw_for_agent(world: World, canvas: Canvas) -> None:
+    """A hero that never blinks out of sight, its lives, and its speeds."""
+    hero, rules = world.state.hero, world.config.rules
+    colour = OBSERVED_SAFE_HERO if hero.invulnerable > 0 else OBSERVED_HERO
+    box(canvas, hero.x, hero.y, float(HERO_WIDTH), float(HERO_HEIGHT), 0.0, colour)
+    for life in range(min(world.state.lives, MOST_LIVES_SHOWN)):
+        rect(canvas, canvas.left + 21 * life, canvas.top, 14.0, 14.0, FLAG)
+    draw_gauge(canvas, 0, hero.vx / rules.run_speed)
+    draw_gauge(canvas, 1, hero.vy / rules.jump_speed)
+
+
+DRAWING = Drawing(
+    draw, (VIEW_WIDTH, VIEW_HEIGHT), level_size, "grovegym.games.leaf_leap.view:LeafLeapView"
+)

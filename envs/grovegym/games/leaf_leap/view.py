@@ -1,0 +1,59 @@
+"""Leaf Leap's score bar, banners and sounds."""
+
+from grovegym.engine.episode import WON
+from grovegym.games.leaf_leap.draw import FLAG
+from grovegym.games.leaf_leap.state import World
+from grovegym.platformer.view import PlatformerControls, has_jumped
+from grovegym.render.canvas import faded
+from grovegym.render.pen import Pen
+from grovegym.render.view import Banner, View
+
+INK = faded(0x141E3C, 0.8)
+MOST_HEARTS = 10
+
+
+class LeafLeapView(View[World]):
+    unshaded_top = 40
+
+    def draw_hud(self, pen: Pen, world: World) -> None:
+        width, lives = self.whole.width, int(world.state.lives)
+        pen.text(f"Score {world.episode.score}", 12, 20, 16, INK)
+        pen.text(f"Level {world.state.number}", width / 2, 20, 16, INK, "centre")
+        for heart in range(lives if lives <= MOST_HEARTS else 1):
+            pen.heart(width - 20 - 18 * heart, 20, 15, FLAG)
+        if lives > MOST_HEARTS:
+            pen.text(str(lives), width - 32, 20, 16, FLAG, "right")
+
+    def end_banner(self, world: World) -> Banner:
+        number, score = world.state.number, world.episode.score
+        if world.episode.status != WON:
+            return Banner("Game over", (f"Level {number} · Score {score}",))
+        title = "Every level clear" if world.config.campaign else f"Level {number} clear"
+        return Banner(title, (f"Score {score}",))
+
+    def interlude(self, before: World, after: World) -> Banner | None:
+        if after.state.number == before.state.number:
+            return None
+        lines = f"Score {after.episode.score}", "Get ready for a longer level"
+        return Banner(f"Level {before.state.number} clear", lines)
+
+    def sounds(self, before: World, after: World) -> list[str]:
+        old, new = before.state, after.state
+        if new.levels_cleared > old.levels_cleared:
+            return ["win"]
+        if new.lives < old.lives:
+            return ["hurt" if new.lives else "lose"]
+        awake = range(new.first_awake, new.end_awake)
+        happened = {
+            "jump": has_jumped(old.hero, new.hero, after.config.rules.jump_speed),
+            "stomp": any(before.beetles[n].alive and not after.beetles[n].alive for n in awake),
+            "gem": bytes(before.gems_taken) != bytes(after.gems_taken),
+        }
+        return [name for name, did in happened.items() if did]
+
+    def controls(self) -> PlatformerControls[World]:
+        return PlatformerControls(
+            "Run right, jump the gaps and reach the flag",
+            "Stomp on beetles and collect the gems",
+            "Hold jump to go higher",
+        )

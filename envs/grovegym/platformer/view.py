@@ -1,0 +1,34 @@
+"""The keys and sounds that both platformers share."""
+
+from typing import Any
+
+from grovegym.engine.world import World
+from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT
+from grovegym.render.controls import Controls
+from grovegym.render.window import Input
+
+LEFT_KEYS = {"left", "a", "pad left"}
+RIGHT_KEYS = {"right", "d", "pad right"}
+JUMP_KEYS = {"up", "w", "space", "z", "click", "pad a", "pad b"}
+
+
+class PlatformerControls(Controls[World]):
+    start_keys = (*Controls.start_keys, *JUMP_KEYS)
+
+    def __init__(self, *instructions: str) -> None:
+        self.instructions = (*instructions, "Arrows or WASD move, Space or Up jumps")
+        self._tapped: set[str] = set()  # a key may be up again before the next step
+
+    def handle(self, given: Input, world: World) -> None:
+        self._tapped.add(given.name)
+
+    def action(self, held: set[str], world: World) -> int:
+        keys, self._tapped = held | self._tapped, set()
+        left, right = bool(keys & LEFT_KEYS), bool(keys & RIGHT_KEYS)
+        sideways = NONE if left == right else LEFT if left else RIGHT
+        return sideways + (JUMP if keys & JUMP_KEYS else NONE)
+
+
+def has_jumped(before: Any, after: Any, jump_speed: float) -> bool:
+    """From two heroes. Nothing but a jump with its key down throws one upwards so fast."""
+    return bool(after.jump_held and after.vy < min(before.vy, -0.75 * jump_speed))

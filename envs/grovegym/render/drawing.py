@@ -1,0 +1,95 @@
+"""A game's `draw` kernel, and the ways into it: pictures, and pixel observations."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any, Generic
+
+import numpy as np
+
+from grovegym.engine.jit import compiled, kernel
+from grovegym.engine.loops import Kernels
+from grovegym.engine.records import Bytes
+from grovegym.engine.world import World
+from grovegym.errors import InputError
+from grovegym.render.canvas import OBSERVATION, OVERVIEW, Canvas, showing
+
+if TYPE_CHECKING:
+    from grovegym.game import Game
+
+Box = tuple[int, int, int, int]  # left, top, width, height
+
+LONGEST_SIDE, MOST_PIXELS = 8192, 2**23  # of a level's picture
+
+
+@dataclasses.dataclass(frozen=True)
+class Drawing(Generic[World]):
+    """How a game looks. Only `draw` is needed; it must not change the world."""
+
+    draw: Callable[[World, Canvas], None]
+    size: tuple[int, int] = (640, 480)  # of a frame in pixels; the canvas starts in these units
+    level_size: Callable[[World], tuple[int, int]] | None = None  # of an OVERVIEW; default: `size`
+    view: str = "grovegym.render.view:View"  # adds text, sounds and controls
+
+
+def drawing_of(game: "Game[World]") -> Drawing[World]:
+    if game.drawing is None:
+        raise InputError(f"{game.title} cannot be drawn: give its class a `drawing`")
+    return game.drawing
+
+
+def level_picture(game: "Game[Any]", row: Bytes) -> Bytes:
+    """The whole level or board of one env, as RGB [height, width, 3]. A huge one is scaled down."""
+    drawing = drawing_of(game)
+    width, height = drawing.level_size(game.world(row)) if drawing.level_size else drawing.size
+    scale = min(1, LONGEST_SIDE / max(width, height), (MOST_PIXELS / (width * height)) ** 0.5)
+    picture = np.zeros((max(round(height * scale), 1), max(round(width * scale), 1), 3), np.uint8)
+    paint(game, row, picture, (0, 0, picture.shape[1], picture.shape[0]), OVERVIEW)
+    return picture
+
+
+def paint(game: "Game[Any]", row: Bytes, picture: Bytes, box: Box, purpose: int) -> None:
+    """Draws one env into a box of an RGB picture."""
+    loop = _paint_loop(type(game).kernels, drawing_of(game))
+    loop(row, game.shared, *part_of(picture, box), purpose)
+
+
+def part_of(picture: Bytes, box: Box) -> tuple[Bytes, int, int, int]:
+    """A canvas's pixels, stride, width and height, for as much of a box as is in the picture."""
+    left, top, width, height = box
+    height, width = picture[top : top + height, left : left + width].shape[:2]
+    stride = picture.strides[0]
+    return picture.reshape(-1)[top * stride + left * 3 :], stride, width, height
+
+
+@cache
+def with_pixels(kernels: Kernels[World], drawing: Drawing[World]) -> Kernels[World]:
+    """The same game, observed through its drawing. Sizes are data, so one compilation fits all."""
+    draw, (frame_width, frame_height) = drawing.draw, drawing.size
+
+    @kernel
+    def observe(world: World, out: Bytes) -> None:
+        height, width, channels = out.shape
+        pixels = out.ravel()
+        for index in range(len(pixels)):
+            pixels[index] = 0
+        whole = Canvas(
+            pixels, width * channels, width, height, channels, OBSERVATION, 0.0, 0.0, 1.0
+        )
+        draw(world, showing(whole, 0.0, 0.0, float(frame_width), float(frame_height)))
+
+    return dataclasses.replace(kernels, name=f"{kernels.name}_pixels", observe=observe)
+
+
+@cache
+def _paint_loop(kernels: Kernels[World], drawing: Drawing[World]) -> Callable[..., None]:
+    open_world, draw, (frame_width, frame_height) = kernels.world, drawing.draw, drawing.size
+
+    def paint(
+        row: Bytes, shared: Bytes, pixels: Bytes, stride: int, width: int, height: int, purpose: int
+    ) -> None:
+        whole = Canvas(pixels, stride, width, height, 3, purpose, 0.0, 0.0, 1.0)
+        canvas = showing(whole, 0.0, 0.0, float(frame_width), float(frame_height))
+        draw(open_world(row, shared), canvas)
+
+    return compiled(paint, kernels.name)

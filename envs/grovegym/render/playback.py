@@ -1,0 +1,81 @@
+"""Shows steps tick by tick. It plays them again on a copy, so showing cannot change an outcome."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Generic, NamedTuple
+
+from grovegym.engine.episode import ACCEPTED, PLAYING
+from grovegym.engine.jit import compiled
+from grovegym.engine.loops import Kernels
+from grovegym.engine.records import Bytes
+from grovegym.engine.world import World
+from grovegym.render.view import Banner, View
+
+COMMAND_SECONDS = 0.3  # for which a step that takes no game time is shown
+INTERLUDE_SECONDS = 1.5
+_CONTINUE = -1  # in place of an action
+
+
+class Moment(NamedTuple):
+    row: Bytes
+    seconds: float  # that it lasts, at normal speed
+    banner: Banner | None = None
+    sounds: tuple[str, ...] = ()
+
+
+class Playback(Generic[World]):
+    def __init__(self, view: View[World], frame_rate: float) -> None:
+        self.view, self.game = view, view.game
+        self.frame_rate = frame_rate
+
+    def step(self, row: Bytes, action: int) -> Iterator[Moment]:
+        """The moments of one step from `row`. The last is where the env's own step ends."""
+        game, begun = self.game, False
+        advance = _advance_loop(type(game).kernels)
+        going = True
+        while going:
+            ticks = max(int(game.ticks_per_second * self.view.speed / self.frame_rate), 1)
+            before, row = row, row.copy()
+            going = advance(
+                row, game.shared, _CONTINUE if begun else action, game.frame_skip, ticks
+            )
+            yield from self.between(before, row, None if begun else action, COMMAND_SECONDS)
+            begun = True
+
+    def between(
+        self, before: Bytes, after: Bytes, action: int | None, least_seconds: float
+    ) -> Iterator[Moment]:
+        """`least_seconds` is how long it lasts if no game time has passed."""
+        game, view = self.game, self.view
+        old, new = game.world(before), game.world(after)
+        ticks = int(new.episode.ticks - old.episode.ticks)
+        seconds = ticks / game.ticks_per_second or least_seconds
+        view.follow(old, new, action, seconds)
+        sounds = tuple(view.sounds(old, new))
+        if banner := view.interlude(old, new):
+            yield Moment(before, INTERLUDE_SECONDS, banner, sounds)
+            sounds = ()
+        yield Moment(after, seconds, None, sounds)
+
+
+@cache
+def _advance_loop(kernels: Kernels[World]) -> Callable[..., bool]:
+    open_world, act, tick = kernels.world, kernels.act, kernels.tick
+
+    def advance(row: Bytes, shared: Bytes, action: int, frame_skip: int, ticks: int) -> bool:
+        """`loops.stepper`, but it stops after `ticks`. True if the step has more to come."""
+        world = open_world(row, shared)
+        episode = world.episode
+        if action != _CONTINUE and episode.status == PLAYING:
+            episode.reward, episode.refusal, episode.ticks_left = 0.0, ACCEPTED, frame_skip
+            act(world, action)
+        until = episode.ticks + ticks
+        while episode.ticks_left > 0 and episode.status == PLAYING:
+            if episode.ticks >= until:
+                return True
+            episode.ticks_left -= 1
+            episode.ticks += 1
+            tick(world)
+        return False
+
+    return compiled(advance, kernels.name)

@@ -1,0 +1,148 @@
+"""The rasteriser. It works in pixels, and clips everything to the canvas.
+
+Blocks are filled span by span. Other shapes get smooth edges from each pixel's distance to the
+outline, which also lets an agent see motion of less than a pixel.
+"""
+
+import math
+
+import numpy as np
+
+from grovegym.engine.jit import inlined, kernel
+from grovegym.render.canvas import Canvas, grey_of, opacity_of
+
+BOX, ELLIPSE, DOME, DIAMOND, RING, LINE = range(6)  # the last two are strokes
+
+
+@inlined
+def nearest_edge(position: float, limit: int) -> int:
+    """The nearest boundary between pixels, from 0 to `limit`. NaN gives 0."""
+    return int(min(position + 0.5, limit)) if position > 0 else 0
+
+
+@inlined
+def fill_span(canvas: Canvas, row: int, first: int, end: int, colour: int) -> None:
+    # Unsigned indices spare the check for negative ones, which lets these loops vectorise.
+    pixels, start = canvas.pixels, row * canvas.stride
+    if canvas.channels == 1:
+        grey = grey_of(colour)
+        for column in range(first, end):
+            pixels[np.uint64(start + column)] = grey
+    else:
+        for column in range(first, end):
+            pixels[np.uint64(start + 3 * column)] = colour >> 16 & 0xFF
+            pixels[np.uint64(start + 3 * column + 1)] = colour >> 8 & 0xFF
+            pixels[np.uint64(start + 3 * column + 2)] = colour & 0xFF
+
+
+@inlined
+def _blend(canvas: Canvas, row: int, column: int, colour: int, cover: float) -> None:
+    weight = int(min(cover, 1.0) * opacity_of(colour) * (256 / 255) + 0.5)
+    at = row * canvas.stride + column * canvas.channels
+    if canvas.channels == 1:
+        _blend_byte(canvas, at, grey_of(colour), weight)
+    else:
+        _blend_byte(canvas, at, colour >> 16 & 0xFF, weight)
+        _blend_byte(canvas, at + 1, colour >> 8 & 0xFF, weight)
+        _blend_byte(canvas, at + 2, colour & 0xFF, weight)
+
+
+@inlined
+def _blend_byte(canvas: Canvas, at: int, value: int, weight: int) -> None:
+    below = int(canvas.pixels[np.uint64(at)])
+    canvas.pixels[np.uint64(at)] = (below * (256 - weight) + value * weight) >> 8
+
+
+@kernel
+def fill_block(
+    canvas: Canvas, left: float, top: float, right: float, bottom: float, colour: int
+) -> None:
+    first, end = nearest_edge(left, canvas.width), nearest_edge(right, canvas.width)
+    rows = range(nearest_edge(top, canvas.height), nearest_edge(bottom, canvas.height))
+    if opacity_of(colour) == 255:
+        for row in rows:
+            fill_span(canvas, row, first, end, colour)
+    else:
+        for row in rows:
+            for column in range(first, end):
+                _blend(canvas, row, column, colour, 1.0)
+
+
+@kernel
+def fill_ridge(
+    canvas: Canvas, x0: float, y0: float, x1: float, y1: float, bottom: float, colour: int
+) -> None:
+    """Everything from a line down to `bottom`."""
+    slope, foot = (y1 - y0) / (x1 - x0), min(max(y0, y1) + 1, bottom)
+    end_row = nearest_edge(foot, canvas.height)
+    for column in range(nearest_edge(x0, canvas.width), nearest_edge(x1, canvas.width)):
+        edge = y0 + slope * (column + 0.5 - x0)
+        for row in range(nearest_edge(edge - 0.5, canvas.height), end_row):
+            _blend(canvas, row, column, colour, row + 1 - edge)
+    fill_block(canvas, x0, foot, x1, bottom, colour)
+
+
+@kernel
+def fill_shape(
+    canvas: Canvas, shape: int, x: float, y: float, a: float, b: float, c: float, colour: int
+) -> None:
+    """A shape centred on x, y, that reaches a across and b down. c is a radius or half a width."""
+    margin = c if shape >= RING else 0.0
+    across, down = abs(a) + margin + 0.5, abs(b) + margin + 0.5
+    first, end = nearest_edge(x - across, canvas.width), nearest_edge(x + across, canvas.width)
+    bottom = y + 0.5 if shape == DOME else y + down
+    for row in range(nearest_edge(y - down, canvas.height), nearest_edge(bottom, canvas.height)):
+        for column in range(first, end):
+            cover = 0.5 - _distance(shape, column + 0.5 - x, row + 0.5 - y, a, b, c)
+            if cover > 0:
+                _blend(canvas, row, column, colour, cover)
+
+
+@inlined
+def _distance(shape: int, x: float, y: float, a: float, b: float, c: float) -> float:
+    """From a point to the outline; negative inside."""
+    if shape == BOX:
+        beyond_x, beyond_y = abs(x) - a + c, abs(y) - b + c
+        if beyond_x > 0 and beyond_y > 0:
+            return math.sqrt(beyond_x**2 + beyond_y**2) - c
+        return max(beyond_x, beyond_y) - c
+    if shape == DIAMOND:
+        return max((abs(x) * b + abs(y) * a - a * b) / math.sqrt(a**2 + b**2), abs(y) - b)
+    if shape == RING:
+        return abs(math.sqrt(x**2 + y**2) - a) - c
+    if shape == LINE:
+        along = min(max((x * a + y * b) / (a**2 + b**2 + 1e-12), -1.0), 1.0)
+        return math.sqrt((x - along * a) ** 2 + (y - along * b) ** 2) - c
+    if a == b:
+        distance = math.sqrt(x**2 + y**2) - a
+    else:
+        size = math.sqrt((x / a) ** 2 + (y / b) ** 2) + 1e-12
+        distance = size * (size - 1) / (math.sqrt((x / a**2) ** 2 + (y / b**2) ** 2) + 1e-24)
+    return max(distance, y) if shape == DOME else distance
+
+
+@kernel
+def fill_triangle(
+    canvas: Canvas, x0: float, y0: float, x1: float, y1: float, x2: float, y2: float, colour: int
+) -> None:
+    turn = math.copysign(1.0, (x1 - x0) * (y2 - y0) - (y1 - y0) * (x2 - x0))
+    a, b, c = _side(x0, y0, x1, y1, turn), _side(x1, y1, x2, y2, turn), _side(x2, y2, x0, y0, turn)
+    first = nearest_edge(min(x0, x1, x2) - 0.5, canvas.width)
+    end = nearest_edge(max(x0, x1, x2) + 0.5, canvas.width)
+    top, bottom = min(y0, y1, y2) - 0.5, max(y0, y1, y2) + 0.5
+    for row in range(nearest_edge(top, canvas.height), nearest_edge(bottom, canvas.height)):
+        for column in range(first, end):
+            x, y = column + 0.5, row + 0.5
+            cover = 0.5 + min(
+                a[0] * x + a[1] * y + a[2], b[0] * x + b[1] * y + b[2], c[0] * x + c[1] * y + c[2]
+            )
+            if cover > 0:
+                _blend(canvas, row, column, colour, cover)
+
+
+@kernel
+def _side(x0: float, y0: float, x1: float, y1: float, turn: float) -> tuple[float, float, float]:
+    """The factors of x and y, and the constant, that give the distance inside a side."""
+    unit = turn / (math.sqrt((x1 - x0) ** 2 + (y1 - y0) ** 2) + 1e-12)
+    across, down = (y0 - y1) * unit, (x1 - x0) * unit
+    return across, down, -across * x0 - down * y0

@@ -1,0 +1,1 @@
+"""The platformer solver: a reach that over-estimates, and a search on the real game."""

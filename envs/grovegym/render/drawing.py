@@ -70,7 +70,7 @@ def with_pixels(kernels: Kernels[World], drawing: Drawing[World]) -> Kernels[Wor
     @kernel
     def observe(world: World, out: Bytes) -> None:
         height, width, channels = out.shape
-        pixels = out.ravel()
+        pixels = out.reshape(out.size)
         for index in range(len(pixels)):
             pixels[index] = 0
         whole = Canvas(

@@ -1,6 +1,6 @@
 """A level's tiles as the kernels see them.
 
-They are stored column by column, inside a border one tile thick that stands for everything
+They are stored column by column, inside a border that stands for everything
 outside the level: walls at the sides, sky above, and a bottomless drop below.
 """
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Array
+from grovegym.engine.vectors import LANES, scale_bytes
 from grovegym.platformer.layout import AIR, GROUND
 
 TILE = 32  # px
@@ -21,6 +22,10 @@ ABYSS = -GROUND  # air with nothing beneath it, which an agent needs to tell fro
 BEHIND, AHEAD, ABOVE, BELOW = 3, 8, 3, 4
 WINDOW_COLUMNS, WINDOW_ROWS = BEHIND + 1 + AHEAD, ABOVE + 1 + BELOW
 WINDOW_FEATURES = WINDOW_COLUMNS * WINDOW_ROWS
+assert WINDOW_ROWS == LANES
+
+# The border's rows. With these, the window of a hero on the lowest floor is all inside the array.
+_ROWS_ABOVE, _ROWS_BELOW = 1, BELOW - 1
 
 
 class Terrain(NamedTuple):
@@ -29,12 +34,17 @@ class Terrain(NamedTuple):
     rows: int
 
 
+@inlined
+def column_length(rows: int) -> int:
+    return _ROWS_ABOVE + rows + _ROWS_BELOW
+
+
 def cell_count(columns: int, rows: int) -> int:
-    return (columns + 2) * (rows + 2)
+    return (columns + 2) * column_length(rows)
 
 
 def pack_tiles(tiles: NDArray[np.int8]) -> NDArray[np.int8]:
-    bordered = np.pad(tiles, ((1, 1), (0, 0)))
+    bordered = np.pad(tiles, ((_ROWS_ABOVE, _ROWS_BELOW), (0, 0)))
     floored = np.logical_or.accumulate(bordered[::-1] > AIR)[::-1]
     bordered[~floored] = ABYSS
     return np.pad(bordered, ((0, 0), (1, 1)), constant_values=GROUND).T.ravel()
@@ -42,7 +52,8 @@ def pack_tiles(tiles: NDArray[np.int8]) -> NDArray[np.int8]:
 
 def unpack_tiles(terrain: Terrain) -> NDArray[np.int8]:
     cells = np.asarray(terrain.cells)[: cell_count(terrain.columns, terrain.rows)]
-    return cells.reshape(-1, terrain.rows + 2)[1:-1, 1:-1].T.clip(AIR).astype(np.int8)
+    inside = cells.reshape(terrain.columns + 2, -1)[1:-1, _ROWS_ABOVE:-_ROWS_BELOW]
+    return inside.T.clip(AIR).astype(np.int8)
 
 
 @inlined
@@ -52,10 +63,15 @@ def cell_of(pixels: float) -> int:
 
 
 @inlined
+def _index(terrain: Terrain, column: int, row: int) -> int:
+    return (column + 1) * column_length(terrain.rows) + row + _ROWS_ABOVE
+
+
+@inlined
 def tile_at(terrain: Terrain, column: int, row: int) -> int:
     column = min(max(column, -1), terrain.columns)
     row = min(max(row, -1), terrain.rows)
-    return terrain.cells[(column + 1) * (terrain.rows + 2) + row + 1]
+    return terrain.cells[_index(terrain, column, row)]
 
 
 @inlined
@@ -65,16 +81,20 @@ def is_solid(terrain: Terrain, column: int, row: int) -> bool:
 
 @inlined
 def set_tile(terrain: Terrain, column: int, row: int, tile: int) -> None:
-    terrain.cells[(column + 1) * (terrain.rows + 2) + row + 1] = tile
+    terrain.cells[_index(terrain, column, row)] = tile
 
 
 @kernel
 def clear_terrain(terrain: Terrain) -> None:
     """Leaves one long pit between two walls, for a generator to fill."""
     for column in range(-1, terrain.columns + 1):
-        tile = ABYSS if 0 <= column < terrain.columns else GROUND
-        for row in range(-1, terrain.rows + 1):
-            set_tile(terrain, column, row, tile)
+        flood_column(terrain, column, ABYSS if 0 <= column < terrain.columns else GROUND)
+
+
+@inlined
+def flood_column(terrain: Terrain, column: int, tile: int) -> None:
+    for row in range(-_ROWS_ABOVE, terrain.rows + _ROWS_BELOW):
+        set_tile(terrain, column, row, tile)
 
 
 @kernel
@@ -87,10 +107,21 @@ def fill_column(terrain: Terrain, column: int, top: int) -> None:
 @inlined
 def observe_window(terrain: Terrain, column: int, row: int, out: NDArray[np.float32]) -> None:
     """The tiles around a cell, column by column: 1 solid, 0 air, -1 air over a pit."""
+    if row - ABOVE < -_ROWS_ABOVE or row + BELOW >= terrain.rows + _ROWS_BELOW:
+        _observe_beyond_the_border(terrain, column, row, out)
+        return
     for across in range(WINDOW_COLUMNS):
-        for down in range(WINDOW_ROWS):
-            tile = tile_at(terrain, column - BEHIND + across, row - ABOVE + down)
-            out[across * WINDOW_ROWS + down] = np.float32(min(tile, GROUND)) / np.float32(GROUND)
+        top = _index(terrain, min(max(column - BEHIND + across, -1), terrain.columns), row - ABOVE)
+        scale_bytes(out, across * WINDOW_ROWS, terrain.cells, top, GROUND)
+
+
+@kernel
+def _observe_beyond_the_border(
+    terrain: Terrain, column: int, row: int, out: NDArray[np.float32]
+) -> None:
+    for feature in range(WINDOW_FEATURES):
+        across, down = feature // WINDOW_ROWS - BEHIND, feature % WINDOW_ROWS - ABOVE
+        out[feature] = min(tile_at(terrain, column + across, row + down), GROUND) / GROUND
 
 
 @inlined

@@ -2,11 +2,11 @@
 
 from grovegym.engine.episode import LOST, WON
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.grove_guard.board import cell_index, exit_cell
 from grovegym.games.grove_guard.combat import fire_towers, move_shots
+from grovegym.games.grove_guard.enemies import move_enemies, spawn_enemy
 from grovegym.games.grove_guard.level import lay_board
-from grovegym.games.grove_guard.maze import downhill, find_vetoes
-from grovegym.games.grove_guard.state import Enemy, World
+from grovegym.games.grove_guard.maze import find_vetoes
+from grovegym.games.grove_guard.state import World
 
 # The shaped reward, with that for kills. It is never negative, so stalling gains nothing,
 # and only waves pay it, so neither do commands.
@@ -25,68 +25,14 @@ def reset(world: World) -> None:
 def tick(world: World) -> None:
     state = world.state
     if state.wave_active:
-        _spawn(world)
-        _move_enemies(world)
+        spawn_enemy(world)
+        move_enemies(world)
         if state.first_look_at <= world.episode.ticks:
             fire_towers(world)
     move_shots(world)
     _check_ending(world)
     if world.config.maze and world.episode.ticks_left == 0:
         find_vetoes(world)  # for the next command, now that the enemies have moved
-
-
-@inlined
-def _spawn(world: World) -> None:
-    state = world.state
-    if world.episode.ticks < state.next_spawn_at:
-        return
-    wave = world.waves[state.wave - 1]
-    if state.spawned == wave.enemy_count:
-        return
-    spawn, enemy = world.spawns[wave.first_spawn + state.spawned], world.enemies[state.spawned]
-    kind = world.enemy_stats[spawn.kind]
-    state.spawned += 1
-    state.next_spawn_at = world.episode.ticks + spawn.gap_ticks
-    enemy.present, enemy.kind = True, spawn.kind
-    enemy.hp = kind.hp * wave.hp_scale
-    enemy.stride, enemy.slowed_stride, enemy.slowed_until = kind.stride, kind.slowed_stride, 0
-    enemy.distance = enemy.leg_end = 0.0
-    enemy.from_x = enemy.to_x = world.corners[0].x
-    enemy.from_y = enemy.to_y = world.corners[0].y
-    enemy.next_corner = 1
-
-
-@inlined
-def _move_enemies(world: World) -> None:
-    now = world.episode.ticks
-    for index in range(world.state.first_enemy, world.state.spawned):
-        enemy = world.enemies[index]
-        if enemy.present:
-            enemy.distance += enemy.slowed_stride if now < enemy.slowed_until else enemy.stride
-            while enemy.present and enemy.distance >= enemy.leg_end:
-                _turn_or_escape(world, enemy)
-
-
-@kernel
-def _turn_or_escape(world: World, enemy: Enemy) -> None:
-    """At the end of a stretch: the next corner of the path, or the next cell of a maze."""
-    x, y = int(enemy.to_x), int(enemy.to_y)
-    if world.config.maze:
-        escaped = cell_index(world.config, x, y) == exit_cell(world)
-    else:
-        escaped = enemy.next_corner == world.state.corner_count
-    if escaped:
-        enemy.present = False
-        world.state.lives = max(world.state.lives - world.enemy_stats[enemy.kind].lives, 0)
-        return
-    if world.config.maze:
-        dx, dy = downhill(world, x, y, x - int(enemy.from_x), y - int(enemy.from_y))
-    else:
-        dx, dy = world.corners[enemy.next_corner].x - x, world.corners[enemy.next_corner].y - y
-        enemy.next_corner += 1
-    enemy.from_x, enemy.from_y, enemy.to_x, enemy.to_y = x, y, x + dx, y + dy
-    enemy.leg_start = enemy.leg_end
-    enemy.leg_end += abs(dx) + abs(dy)
 
 
 @inlined

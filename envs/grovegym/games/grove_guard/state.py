@@ -46,7 +46,7 @@ class Wave(Record):
     enemy_count: int
     hp_scale: float
     bonus: int
-    longest_stride: float
+    fewest_ticks_per_cell: float
 
 
 class Spawn(Record):
@@ -114,8 +114,8 @@ class Enemy(Record):
     next_corner: Int32
     distance: float  # walked
     slowed_until: int
-    stride: float
-    slowed_stride: float
+    stride: float  # per tick, as it is walking now
+    changes_at: int  # no later than its next corner, or the end of a slow
     hp: float
 
     # The straight stretch that it is on.
@@ -125,6 +125,8 @@ class Enemy(Record):
     from_y: float
     to_x: float
     to_y: float
+    heading_x: float  # -1, 0 or 1
+    heading_y: float
 
 
 class Shot(Record):
@@ -152,6 +154,7 @@ class State(Record):
     next_spawn_at: int
     spawned: int
     first_enemy: int  # all before it are gone
+    first_change_at: int  # the earliest of the enemies' changes_at
     corner_count: int
     route_length: int
     tower_count: int

@@ -94,7 +94,7 @@ def schedule(rules: GroveGuardRules) -> tuple[Array[state.Wave], Array[state.Spa
             enemy_count=len(lineup),
             hp_scale=hp_scale,
             bonus=rules.wave_bonus + number * rules.wave_bonus_per_wave,
-            longest_stride=max(rules.enemies[name].speed for name in counts) * DT,
+            fewest_ticks_per_cell=1 / (max(rules.enemies[name].speed for name in counts) * DT),
         )
         for name, gap in lineup:
             fill(spawns[spawned], kind=kinds[name], gap_ticks=ticks_for(gap))

@@ -23,7 +23,7 @@ def move_across(body: Body, width: int, height: int, terrain: Terrain) -> bool:
     column = cell_of(body.x + width if dx > 0 else body.x)
     # A body is smaller than a tile, so it touches two rows at most.
     top, bottom = cell_of(body.y), cell_of(body.y + height - SLACK)
-    if is_solid(terrain, column, top) or is_solid(terrain, column, bottom):
+    if is_solid(terrain, column, top) | is_solid(terrain, column, bottom):
         body.x = column * TILE - width if dx > 0 else (column + 1) * TILE
         return True
     return False
@@ -38,7 +38,7 @@ def move_down(body: Body, width: int, height: int, terrain: Terrain) -> int:
     body.y += dy
     row = cell_of(body.y + height if dy > 0 else body.y)
     left, right = cell_of(body.x), cell_of(body.x + width - SLACK)
-    if is_solid(terrain, left, row) or is_solid(terrain, right, row):
+    if is_solid(terrain, left, row) | is_solid(terrain, right, row):
         body.y = row * TILE - height if dy > 0 else (row + 1) * TILE
         body.vy = 0.0
         return LANDED if dy > 0 else BUMPED_HEAD

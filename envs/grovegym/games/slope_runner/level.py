@@ -2,9 +2,17 @@
 
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import between, uniform
-from grovegym.games.slope_runner.state import HALF_HEIGHT, NO_FLAG, World, terrain_of
+from grovegym.games.slope_runner.state import HALF_HEIGHT, NO_FLAG, World
 from grovegym.platformer.layout import FALLING, GROUND, RISING
-from grovegym.platformer.terrain import TILE, Terrain, clear_terrain, fill_column, set_tile
+from grovegym.platformer.terrain import (
+    TILE,
+    Terrain,
+    clear_terrain,
+    column_length,
+    fill_column,
+    flood_column,
+    set_tile,
+)
 
 ROWS = 16
 HIGHEST_GROUND, START_GROUND, LOWEST_GROUND = 4, 8, 14  # rows; any first six obstacles fit
@@ -24,7 +32,7 @@ def most_columns(obstacles: int) -> int:
 @kernel
 def generate(world: World) -> None:
     rules, level, random = world.config.rules, world.level, world.episode.random
-    terrain = Terrain(world.tiles, len(world.tiles) // (ROWS + 2) - 2, ROWS)
+    terrain = Terrain(world.tiles, len(world.tiles) // column_length(ROWS) - 2, ROWS)
     clear_terrain(terrain)
     ground = START_GROUND
     column = _flat(terrain, 0, RUNWAY, ground)
@@ -41,8 +49,7 @@ def generate(world: World) -> None:
         column = _flat(terrain, column, between(random, 2, LONGEST_REST), ground)
 
     level.columns, level.rows = _flat(terrain, column, RUNWAY, ground), ROWS
-    for row in range(-1, ROWS + 1):
-        set_tile(terrain_of(world), level.columns, row, GROUND)
+    flood_column(terrain, level.columns, GROUND)
     level.start_x, level.start_y = TILE, START_GROUND * TILE - HALF_HEIGHT
     level.flag_column = NO_FLAG
 

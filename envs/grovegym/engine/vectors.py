@@ -1,0 +1,49 @@
+"""Eight numbers at a time, where Numba would unroll the loop and take them one by one."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, type_callable
+from numpy.typing import NDArray
+
+from grovegym.engine.records import Array
+
+LANES = 8
+
+
+def scale_bytes(
+    out: NDArray[np.float32], at: int, source: Array[int], start: int, top: int
+) -> None:
+    """Writes LANES int8s from `source[start]` to `out[at]` as shares of `top`, capped at 1."""
+    out[at : at + LANES] = np.minimum(np.asarray(source[start : start + LANES]), top) / top
+
+
+def _lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def vector_at(position: int, item: Any) -> Any:
+        array = context.make_array(signature.args[position])(context, builder, arguments[position])
+        first = arguments[position + 1]
+        if context.enable_boundscheck:
+            for index in (first, builder.add(first, first.type(LANES - 1))):
+                cgutils.do_boundscheck(context, builder, index, array.nitems)
+        return builder.bitcast(
+            builder.gep(array.data, [first]), ir.VectorType(item, LANES).as_pointer()
+        )
+
+    floats = ir.VectorType(ir.FloatType(), LANES)
+    values = builder.sitofp(builder.load(vector_at(2, ir.IntType(8)), align=1), floats)
+    top = builder.insert_element(
+        floats(None), builder.sitofp(arguments[4], floats.element), ir.IntType(32)(0)
+    )
+    top = builder.shuffle_vector(top, top, ir.VectorType(ir.IntType(32), LANES)(None))
+    capped = builder.select(builder.fcmp_ordered("<", values, top), values, top)
+    builder.store(builder.fdiv(capped, top), vector_at(0, floats.element), align=4)
+    return context.get_dummy_value()
+
+
+type_callable(scale_bytes)(lambda context: lambda out, at, source, start, top: types.void)
+lower_builtin(scale_bytes, types.Array, types.Integer, types.Array, types.Integer, types.Integer)(
+    _lower
+)

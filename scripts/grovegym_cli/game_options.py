@@ -67,6 +67,7 @@ def _choose(
     start_level: Annotated[int | None, _option("The first of a set of generated levels.")] = None,
     num_levels: Annotated[int | None, _option("How many levels that set has.")] = None,
     frame_skip: Annotated[int | None, _option("Ticks per step.")] = None,
+    obs_type: Annotated[str | None, _option("What the agent sees: features or pixels.")] = None,
     scenario: Annotated[
         str | None, _option("Grove Guard: hold the player to no-upgrades, corners or darts-only.")
     ] = None,
@@ -86,6 +87,7 @@ def _choose(
         "start_level": start_level,
         "num_levels": num_levels,
         "frame_skip": frame_skip,
+        "obs_type": obs_type,
         "scenario": scenario,
         "barred": barred or None,
     }

@@ -2,7 +2,7 @@
 
 import operator
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, SupportsIndex, cast
 
@@ -12,14 +12,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from grovegym.engine import loops
 from grovegym.engine.episode import STATUS_NAMES, Episode
+from grovegym.engine.hardware import CACHE_LINE
 from grovegym.engine.loops import Flags
-from grovegym.engine.records import dtype_of
+from grovegym.engine.records import Bytes, dtype_of
+from grovegym.engine.threads import in_parallel
 from grovegym.engine.world import World
 from grovegym.errors import InputError
 from grovegym.game import Game
 
 Seeds = SupportsIndex | Sequence[SupportsIndex | None] | None
 
+MAX_BATCH_BYTES = 256 * 2**30
 _EPISODE = dtype_of(Episode)
 _NO_STEP_LIMIT = 2**62
 
@@ -44,13 +47,16 @@ class Transitions(NamedTuple):
 class Batch(Generic[World]):
     """Each row of `memory` is one env: its Episode record, then the rest of its World."""
 
-    def __init__(self, game: Game[World], size: int, max_steps: int | None = None) -> None:
+    def __init__(
+        self, game: Game[World], size: int, max_steps: int | None = None, threads: int = 1
+    ) -> None:
         self.game = game
         self.size = _positive("num_envs", size)
+        self.threads = min(_positive("num_threads", threads), self.size)
         self.max_steps = (
             _NO_STEP_LIMIT if max_steps in (None, -1) else _positive("max_episode_steps", max_steps)
         )
-        self.memory = np.zeros((self.size, game.state_bytes), np.uint8)
+        self.memory = _aligned_rows(self.size, game.state_bytes)
         self.finished = np.zeros(self.size, np.bool_)  # mirrors Episode.finished, but contiguous
         self.started = False
         self._level_draws[:] = np.random.default_rng(secrets.randbits(128)).integers(
@@ -83,10 +89,10 @@ class Batch(Generic[World]):
             self._level_draws[chosen] = values[chosen]
 
     def reset(self, chosen: Flags) -> None:
-        if not chosen.all():
+        if not (self.started or chosen.all()):
             self.require_started()
         game = self.game
-        loops.reset_loop(game.kernels)(self.memory, game.shared, chosen, *game.options.level_ids)
+        self._run(loops.reset_loop(game.kernels), chosen, *game.options.level_ids)
         self.finished = self.finished & ~chosen
         self.started = True
 
@@ -97,7 +103,7 @@ class Batch(Generic[World]):
 
     def observe_into(self, observations: NDArray[Any], chosen: Flags) -> None:
         self.require_started()
-        loops.observe_loop(self.game.kernels)(self.memory, self.game.shared, chosen, observations)
+        self._run(loops.observe_loop(self.game.kernels), chosen, observations)
 
     def restart(self, chosen: Flags, observations: NDArray[Any]) -> None:
         """Resets the chosen envs, and puts their first observations in `observations`."""
@@ -117,9 +123,8 @@ class Batch(Generic[World]):
             np.zeros(size, np.bool_),
             np.zeros(size, np.int64),
         )
-        loops.batch_step_loop(game.kernels)(
-            self.memory,
-            game.shared,
+        self._run(
+            loops.batch_step_loop(game.kernels),
             game.frame_skip,
             game.reward_kind,
             self.max_steps,
@@ -132,7 +137,7 @@ class Batch(Generic[World]):
     def action_masks(self) -> Flags:
         self.require_started()
         masks = np.empty((self.size, self.game.action_count), np.bool_)
-        loops.mask_loop(self.game.kernels)(self.memory, self.game.shared, masks)
+        self._run(loops.mask_loop(self.game.kernels), masks)
         return masks
 
     def world(self, slot: int) -> World:
@@ -169,6 +174,18 @@ class Batch(Generic[World]):
         if not self.started:
             raise ResetNeeded("call reset() first")
 
+    def _run(self, loop: Callable[..., None], *arguments: Any) -> None:
+        """Each array among the arguments has an item per env, so threads can split them."""
+        if self.threads == 1:
+            loop(self.memory, self.game.shared, *arguments)
+            return
+
+        def run_part(part: slice) -> None:
+            parts = (each[part] if isinstance(each, np.ndarray) else each for each in arguments)
+            loop(self.memory[part], self.game.shared, *parts)
+
+        in_parallel(run_part, self.size, self.threads)
+
     def _new_observations(self) -> NDArray[Any]:
         space = self.game.observation_space
         return np.empty((self.size, *space.shape), space.dtype)
@@ -186,6 +203,18 @@ class Batch(Generic[World]):
         if not 0 <= checked[worst] < self.game.action_count:
             raise self.game.bad_action(given[worst].item())
         return checked
+
+
+def _aligned_rows(count: int, row_bytes: int) -> Bytes:
+    """Rows that start on a cache line touch fewer of them, and threads never share one."""
+    if count * row_bytes > MAX_BATCH_BYTES:
+        raise InputError(
+            f"num_envs: {count:,} envs would take {count * row_bytes / 2**30:,.0f} GB; "
+            f"the limit is {MAX_BATCH_BYTES // 2**30} GB"
+        )
+    block = np.zeros(count * row_bytes + CACHE_LINE, np.uint8)
+    start = -block.ctypes.data % CACHE_LINE
+    return block[start : start + count * row_bytes].reshape(count, row_bytes)
 
 
 def _whole(name: str, value: Any) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.episode import ACCEPTED, PLAYING, WON
+from grovegym.engine.hardware import CACHE_LINE, prefetch
 from grovegym.engine.jit import compiled, inlined
 from grovegym.engine.random import between
 from grovegym.engine.records import Bytes
@@ -18,6 +19,14 @@ Flags = NDArray[np.bool_]
 
 REWARDS = ("shaped", "sparse", "score")
 SHAPED, SPARSE, SCORE = range(3)
+
+
+_HEAD_BYTES = 6 * CACHE_LINE  # where a row keeps its records
+
+
+@inlined
+def _prefetch_nothing(world: Any) -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,7 @@ class Kernels(Generic[World]):
     tick: Callable[[World], None]
     observe: Callable[[World, NDArray[Any]], None]  # must write every element
     legal: Callable[[World, Flags], None]  # must write every element
+    prefetch: Callable[[World], None] = _prefetch_nothing  # the arrays that the next step reads
 
 
 @cache
@@ -152,6 +162,7 @@ def single_step_loop(kernels: Kernels[World]) -> Callable[..., tuple[float, int,
 @cache
 def batch_step_loop(kernels: Kernels[World]) -> Callable[..., None]:
     open_world, step_slot = kernels.world, slot_stepper(kernels)
+    prefetch_arrays = kernels.prefetch
 
     def batch_step(
         memory: Bytes,
@@ -169,6 +180,11 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., None]:
     ) -> None:
         """Steps the unfinished envs, and leaves the outputs of the others as they are."""
         for slot in range(len(memory)):
+            # Rows lie too far apart for the processor to guess which memory comes next.
+            if slot + 2 < len(memory):
+                for byte in range(0, _HEAD_BYTES, CACHE_LINE):
+                    prefetch(memory[slot + 2], byte)
+                prefetch_arrays(open_world(memory[slot + 1], shared))
             world = open_world(memory[slot], shared)
             episode = world.episode
             if episode.finished:

@@ -9,13 +9,13 @@ from typing import Any, ClassVar, NamedTuple, TypeVar, get_args, get_origin, get
 import numpy as np
 
 from grovegym.engine.episode import Episode
+from grovegym.engine.hardware import CACHE_LINE
 from grovegym.engine.records import Array, Bytes, dtype_of
 from grovegym.engine.world_lowering import make_compilable
 
 Items = TypeVar("Items")
 
 _ALIGNMENT = 8  # bytes, for float64
-_CACHE_LINE = 64  # bytes; threads that step neighbouring envs must not share one
 _TABLE_ENTRY = np.dtype([("is_shared", np.int64), ("offset", np.int64), ("length", np.int64)])
 
 
@@ -91,7 +91,7 @@ class Packer:
                 table[field.position] = False, own_bytes, self._lengths[name]
                 own_bytes += _round_up(self._lengths[name] * field.dtype.itemsize, _ALIGNMENT)
         contents[: table.nbytes] = table.tobytes()
-        return np.array(contents, np.uint8), _round_up(own_bytes, _CACHE_LINE)
+        return np.array(contents, np.uint8), _round_up(own_bytes, CACHE_LINE)
 
 
 def _round_up(size: int, unit: int) -> int:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.engine.hardware import LANES, prefetch, scale_bytes
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Array
-from grovegym.engine.vectors import LANES, scale_bytes
 from grovegym.platformer.layout import AIR, GROUND
 
 TILE = 32  # px
@@ -69,9 +69,14 @@ def _index(terrain: Terrain, column: int, row: int) -> int:
 
 @inlined
 def tile_at(terrain: Terrain, column: int, row: int) -> int:
-    column = min(max(column, -1), terrain.columns)
-    row = min(max(row, -1), terrain.rows)
-    return terrain.cells[_index(terrain, column, row)]
+    return tile_inside(terrain, min(max(column, -1), terrain.columns), row)
+
+
+@inlined
+def tile_inside(terrain: Terrain, column: int, row: int) -> int:
+    """For a column of the level or of its walls, which is all that a body can touch."""
+    index = _index(terrain, column, min(max(row, -1), terrain.rows))
+    return terrain.cells[np.uint64(index)]  # type: ignore[call-overload, no-any-return]
 
 
 @inlined
@@ -122,6 +127,12 @@ def _observe_beyond_the_border(
     for feature in range(WINDOW_FEATURES):
         across, down = feature // WINDOW_ROWS - BEHIND, feature % WINDOW_ROWS - ABOVE
         out[feature] = min(tile_at(terrain, column + across, row + down), GROUND) / GROUND
+
+
+@inlined
+def prefetch_window(terrain: Terrain, x: float) -> None:
+    for across in range(-BEHIND, AHEAD + 2, 3):  # three columns fill a cache line
+        prefetch(terrain.cells, _index(terrain, cell_of(x) + across, 0))
 
 
 @inlined

@@ -11,7 +11,6 @@ from grovegym.games.grove_guard.state import (
     Enemy,
     Shot,
     Tower,
-    TowerStats,
     World,
 )
 from grovegym.games.grove_guard.targeting import (
@@ -91,12 +90,12 @@ def _land(world: World, shot: Shot) -> None:
     state, stats = world.state, world.tower_stats[shot.stats]
     if stats.splash == 0:
         if _has_target(world, shot):
-            _hurt(world, world.enemies[shot.target], stats)
+            _hurt(world, world.enemies[shot.target], shot)
         return
     for index in range(state.first_enemy, state.spawned):
         enemy = world.enemies[index]
         if is_near(enemy, shot.target_x, shot.target_y, stats.splash):
-            _hurt(world, enemy, stats)
+            _hurt(world, enemy, shot)
     blast = world.blasts[state.blasts_seen % len(world.blasts)]
     blast.x, blast.y, blast.radius = shot.target_x, shot.target_y, stats.splash
     blast.at = world.episode.ticks
@@ -104,9 +103,13 @@ def _land(world: World, shot: Shot) -> None:
 
 
 @inlined
-def _hurt(world: World, enemy: Enemy, weapon: TowerStats) -> None:
+def _hurt(world: World, enemy: Enemy, shot: Shot) -> None:
     state, kind = world.state, world.enemy_stats[enemy.kind]
-    enemy.hp -= max(weapon.damage - kind.armour, 0.0)
+    weapon = world.tower_stats[shot.stats]
+    damage = max(weapon.damage - kind.armour, 0.0)
+    if shot.cell != NONE:
+        world.towers[world.cells[shot.cell].tower].dealt += min(damage, enemy.hp)
+    enemy.hp -= damage
     if weapon.slow_ticks > 0:
         slow_down(world, enemy, weapon.slow_ticks)
     if enemy.hp <= 0:

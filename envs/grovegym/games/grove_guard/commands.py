@@ -155,7 +155,7 @@ def _build(world: World, kind: int, x: int, y: int) -> None:
     tower.x, tower.y, tower.kind = x, y, kind
     tower.level = tower.spent = tower.ready_at = 0
     tower.targeting = world.tower_stats[stats_index(config, kind, 1)].targeting
-    tower.aim_x, tower.aim_y = 1.0, 0.0
+    tower.dealt, tower.aim_x, tower.aim_y = 0.0, 1.0, 0.0
     _buy_level(world, tower)
 
 

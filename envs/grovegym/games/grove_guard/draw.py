@@ -4,8 +4,8 @@ import math
 
 from grovegym.engine.jit import kernel
 from grovegym.games.grove_guard.board import cell_index, position, stats_index
-from grovegym.games.grove_guard.combat import pick_target
 from grovegym.games.grove_guard.state import DT, NONE, PATH, ROCK, Enemy, Tower, World
+from grovegym.games.grove_guard.targeting import pick_target
 from grovegym.render import Drawing
 from grovegym.render.canvas import (
     OBSERVATION,
@@ -97,7 +97,7 @@ def _mark_end(world: World, canvas: Canvas, corner: int, colour: int) -> None:
 @kernel
 def _draw_tower(world: World, canvas: Canvas, tower: Tower) -> None:
     x, y, aim_x, aim_y = float(tower.x), float(tower.y), tower.aim_x, tower.aim_y
-    target = pick_target(world, tower)[0]
+    target = pick_target(world, tower)
     if target != NONE:
         target_x, target_y = position(world.enemies[target])
         aim_x, aim_y = target_x - x, target_y - y

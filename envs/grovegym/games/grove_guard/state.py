@@ -102,6 +102,7 @@ class Tower(Record):
     level: int
     targeting: int
     spent: int
+    dealt: float  # the health that it has removed, after armour and without overkill
     ready_at: int  # reloaded
     looks_at: int  # reloaded, and an enemy could be in range
     aim_x: float  # towards its last target; only for drawing

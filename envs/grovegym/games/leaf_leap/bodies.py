@@ -2,7 +2,8 @@
 
 from grovegym.engine.jit import inlined
 from grovegym.games.leaf_leap.state import DT, Body, Rules
-from grovegym.platformer.terrain import TILE, Terrain, cell_of, is_solid
+from grovegym.platformer.layout import AIR
+from grovegym.platformer.terrain import TILE, Terrain, cell_of, tile_inside
 
 FREE, LANDED, BUMPED_HEAD = range(3)
 SLACK = 0.01  # px; a box that only touches a tile is not inside it
@@ -23,7 +24,7 @@ def move_across(body: Body, width: int, height: int, terrain: Terrain) -> bool:
     column = cell_of(body.x + width if dx > 0 else body.x)
     # A body is smaller than a tile, so it touches two rows at most.
     top, bottom = cell_of(body.y), cell_of(body.y + height - SLACK)
-    if is_solid(terrain, column, top) | is_solid(terrain, column, bottom):
+    if max(tile_inside(terrain, column, top), tile_inside(terrain, column, bottom)) > AIR:
         body.x = column * TILE - width if dx > 0 else (column + 1) * TILE
         return True
     return False
@@ -38,7 +39,7 @@ def move_down(body: Body, width: int, height: int, terrain: Terrain) -> int:
     body.y += dy
     row = cell_of(body.y + height if dy > 0 else body.y)
     left, right = cell_of(body.x), cell_of(body.x + width - SLACK)
-    if is_solid(terrain, left, row) | is_solid(terrain, right, row):
+    if max(tile_inside(terrain, left, row), tile_inside(terrain, right, row)) > AIR:
         body.y = row * TILE - height if dy > 0 else (row + 1) * TILE
         body.vy = 0.0
         return LANDED if dy > 0 else BUMPED_HEAD

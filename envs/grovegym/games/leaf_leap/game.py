@@ -31,6 +31,7 @@ KERNELS = Kernels(
     rules.tick,
     observe.observe,
     allow_everything,
+    state.prefetch_surroundings,
 )
 
 

@@ -24,7 +24,8 @@ from grovegym.games.leaf_leap.state import (
     terrain_of,
 )
 from grovegym.platformer.controls import direction_of, holds_jump
-from grovegym.platformer.terrain import TILE, Terrain, cell_of, is_solid
+from grovegym.platformer.layout import AIR
+from grovegym.platformer.terrain import TILE, Terrain, cell_of, tile_inside
 
 STOMP_DEPTH = 12  # px; feet that are deeper than this in a beetle have run into it
 GEM_REACH_X, GEM_REACH_Y = 18, 22  # px between centres
@@ -96,7 +97,7 @@ def _start_level(world: World) -> None:
     hero.facing = 1
     hero.invulnerable = world.config.rules.start_invulnerability
     state.camera_x = _camera_target(hero, level)
-    state.next_gem = 0
+    state.next_gem, state.gemless_left, state.gemless_right = 0, 0.0, 0.0
     for gem in range(level.gem_count):
         world.gems_taken[gem] = False
     place_beetles(world)
@@ -139,11 +140,8 @@ def _remember_safe_spot(hero: Hero, terrain: Terrain) -> None:
     if not hero.on_ground:
         return
     column, row = cell_of(hero.x + HERO_WIDTH / 2), cell_of(hero.y + HERO_HEIGHT + 1)
-    if (
-        is_solid(terrain, column - 1, row)
-        and is_solid(terrain, column, row)
-        and is_solid(terrain, column + 1, row)
-    ):
+    left, right = tile_inside(terrain, column - 1, row), tile_inside(terrain, column + 1, row)
+    if min(left, tile_inside(terrain, column, row), right) > AIR:
         hero.safe_x = column * TILE + (TILE - HERO_WIDTH) / 2
         hero.safe_y = hero.y
 
@@ -180,12 +178,22 @@ def _touches(hero: Hero, beetle: Beetle) -> bool:
 
 @inlined
 def _collect_gems(world: World) -> None:
+    state = world.state
+    if not state.gemless_left < state.hero.x + HERO_WIDTH / 2 < state.gemless_right:
+        _reach_for_gems(world)
+
+
+@kernel
+def _reach_for_gems(world: World) -> None:
     state, gems, count = world.state, world.gems, world.level.gem_count
     x, y = state.hero.x + HERO_WIDTH / 2, state.hero.y + HERO_HEIGHT / 2
     while state.next_gem > 0 and x - _centre(gems[state.next_gem - 1].column) < GEM_REACH_X:
         state.next_gem -= 1
     while state.next_gem < count and x - _centre(gems[state.next_gem].column) >= GEM_REACH_X:
         state.next_gem += 1
+    behind = _centre(gems[state.next_gem - 1].column) if state.next_gem > 0 else -math.inf
+    ahead = _centre(gems[state.next_gem].column) if state.next_gem < count else math.inf
+    state.gemless_left, state.gemless_right = behind + GEM_REACH_X, ahead - GEM_REACH_X
     for index in range(state.next_gem, count):
         if _centre(gems[index].column) - x >= GEM_REACH_X:
             break

@@ -1,9 +1,10 @@
 """Leaf Leap's records. Lengths are in px, speeds in px/s, and y points down."""
 
+from grovegym.engine.hardware import prefetch
 from grovegym.engine.jit import inlined
 from grovegym.engine.records import Array, Int8, Int16, Record
 from grovegym.engine.world import BaseWorld
-from grovegym.platformer.terrain import Terrain
+from grovegym.platformer.terrain import Terrain, prefetch_window
 
 TICKS_PER_SECOND = 120
 DT = 1 / TICKS_PER_SECOND
@@ -111,6 +112,8 @@ class State(Record):
     furthest_x: float
     camera_x: float  # the left edge of the view
     next_gem: int  # the first that is not behind the hero
+    gemless_left: float  # while the hero's centre is between these, no gem is within reach
+    gemless_right: float
     first_awake: int  # the beetles near enough to matter
     end_awake: int
     awake_column: int  # where the hero was when they were chosen
@@ -133,3 +136,12 @@ class World(BaseWorld):
 @inlined
 def terrain_of(world: World) -> Terrain:
     return Terrain(world.tiles, world.level.columns, world.level.rows)
+
+
+@inlined
+def prefetch_surroundings(world: World) -> None:
+    prefetch_window(terrain_of(world), world.state.hero.x)
+    prefetch(world.gems, world.state.next_gem)
+    prefetch(world.gems_taken, world.state.next_gem)
+    for nearby in range(4):
+        prefetch(world.beetles, world.state.first_awake + nearby)

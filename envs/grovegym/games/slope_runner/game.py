@@ -32,6 +32,7 @@ class SlopeRunner(Platformer[World]):
         rules.tick,
         observe.observe,
         allow_everything,
+        state.prefetch_surroundings,
     )
     drawing = draw.DRAWING
     feature_count = observe.FEATURE_COUNT

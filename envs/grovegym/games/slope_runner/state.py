@@ -3,7 +3,7 @@
 from grovegym.engine.jit import inlined
 from grovegym.engine.records import Array, Int8, Record
 from grovegym.engine.world import BaseWorld
-from grovegym.platformer.terrain import Terrain
+from grovegym.platformer.terrain import Terrain, prefetch_window
 
 TICKS_PER_SECOND = 60
 DT = 1 / TICKS_PER_SECOND
@@ -71,3 +71,8 @@ class World(BaseWorld):
 @inlined
 def terrain_of(world: World) -> Terrain:
     return Terrain(world.tiles, world.level.columns, world.level.rows)
+
+
+@inlined
+def prefetch_surroundings(world: World) -> None:
+    prefetch_window(terrain_of(world), world.state.hero.x)

@@ -1,4 +1,4 @@
-"""Eight numbers at a time, where Numba would unroll the loop and take them one by one."""
+"""Two things that the processor can do and Numba cannot ask for: vectors and prefetching."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from grovegym.engine.records import Array
 
 LANES = 8
+CACHE_LINE = 64  # bytes
 
 
 def scale_bytes(
@@ -21,7 +22,7 @@ def scale_bytes(
     out[at : at + LANES] = np.minimum(np.asarray(source[start : start + LANES]), top) / top
 
 
-def _lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _lower_scale_bytes(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     def vector_at(position: int, item: Any) -> Any:
         array = context.make_array(signature.args[position])(context, builder, arguments[position])
         first = arguments[position + 1]
@@ -45,5 +46,24 @@ def _lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 type_callable(scale_bytes)(lambda context: lambda out, at, source, start, top: types.void)
 lower_builtin(scale_bytes, types.Array, types.Integer, types.Array, types.Integer, types.Integer)(
-    _lower
+    _lower_scale_bytes
 )
+
+
+def prefetch(items: Array[Any], index: int) -> None:
+    """Starts to load an item into the cache. It changes nothing, and any index is safe."""
+
+
+def _lower_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    address = builder.bitcast(builder.gep(array.data, [index]), cgutils.voidptr_t)
+    for_reading, keep_close, is_data = map(cgutils.int32_t, (0, 3, 1))
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] + [cgutils.int32_t] * 3)
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, for_reading, keep_close, is_data])
+    return context.get_dummy_value()
+
+
+type_callable(prefetch)(lambda context: lambda items, index: types.void)
+lower_builtin(prefetch, types.Array, types.Integer)(_lower_prefetch)

@@ -20,6 +20,7 @@ from grovegym.settings import SettingError, Settings
 
 ALL_LEVELS = 2**40  # how many levels an unlimited set holds
 PIXELS = 64  # the side of a pixel observation, by default
+_NOT_PORTABLE = {"rules", "level", "obs_type", "obs_size", "greyscale"}
 
 Side = Annotated[int, Field(ge=8, le=1024)]
 
@@ -130,6 +131,15 @@ class Game(ABC, Generic[World]):
     def fingerprint(self) -> str:
         """Equal for two games exactly when they can exchange states."""
         return f"{type(self).kernels.name}:{hashlib.sha256(self.shared.tobytes()).hexdigest()}"
+
+    def portable_options(self) -> dict[str, Any]:
+        """JSON-ready options that play the same on any machine. They leave out the observation."""
+        level = self.options.level
+        return self.options.model_dump(mode="json", exclude=_NOT_PORTABLE) | {
+            "frame_skip": self.frame_skip,
+            "rules": self.rules.model_dump(mode="json", exclude_none=True),
+            "level": os.fspath(level) if isinstance(level, os.PathLike) else level,
+        }
 
     def world(self, row: Bytes) -> World:
         """A live view of one env's row of memory."""

@@ -1,6 +1,7 @@
 """The Python side that both platformers have in common: options, level files and actions."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -14,6 +15,7 @@ from grovegym.errors import InputError
 from grovegym.game import Game, Options
 from grovegym.platformer.controls import ACTION_NAMES
 from grovegym.platformer.layout import AIR, FALLING, RISING, Cell, Layout
+from grovegym.platformer.level_data import level_data, read_level_data
 from grovegym.platformer.text import read_text_level
 
 MAX_DIFFICULTY = 100
@@ -26,6 +28,12 @@ class PlatformerOptions(Options):
     difficulty: tuple[Difficulty, Difficulty] | None = None
     layer: str | None = None
     slope_tiles: dict[str, list[int]] | None = None
+
+    @field_validator("level")
+    @classmethod
+    def _name_or_file(cls, level: Any) -> Any:
+        """Or the level itself, as a replay holds it."""
+        return level if isinstance(level, Mapping) else super()._name_or_file(level)
 
     @field_validator("difficulty", mode="before")
     @classmethod
@@ -62,6 +70,12 @@ class Platformer(Game[World]):
     def layout(self, world: World) -> Layout:
         """The level that `world` is playing, as it was at the start."""
 
+    def portable_options(self) -> dict[str, Any]:
+        options = super().portable_options()
+        del options["layer"], options["slope_tiles"]
+        level = self.level and level_data(self.level)
+        return options | {"difficulty": list(self.difficulty), "level": level}
+
     def _check_level(self, layout: Layout) -> None:
         """Refuses a level that this game cannot play."""
         if not (layout.tiles > AIR).any():
@@ -79,6 +93,12 @@ class Platformer(Game[World]):
                 raise InputError(f"row {row + 1}, column {column + 1}: {self.title} has no {name}")
 
     def _read_level(self, options: PlatformerOptions) -> Layout | None:
+        if isinstance(options.level, Mapping):
+            try:
+                self._check_level(layout := read_level_data(options.level))
+            except InputError as error:
+                raise InputError(f"level: {error}") from None
+            return layout
         generated = options.level is None or str(options.level).lower() == "random"
         path = Path() if generated else self.levels.find(options.level)
         if path.suffix.lower() in TILED_SUFFIXES:

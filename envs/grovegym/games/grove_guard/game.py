@@ -106,6 +106,10 @@ class GroveGuard(Game[World]):
     def results(self, world: World) -> dict[str, float]:
         return {"wave": int(world.state.wave), "lives": int(world.state.lives)}
 
+    def portable_options(self) -> dict[str, Any]:
+        """A level file is part of the rules."""
+        return super().portable_options() | {"level": RANDOM_LEVEL if self.random_map else None}
+
     @property
     def step_budget(self) -> int:
         """Enough to buy every level of a tower on every cell, and to sit out every wave."""

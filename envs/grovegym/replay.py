@@ -1,0 +1,172 @@
+"""Replays: a run's rules, level, seed and actions, as JSON that plays on any machine."""
+
+import itertools
+import json
+import operator
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, Self, SupportsIndex
+
+from pydantic import Field, field_validator
+
+from grovegym import files, registry
+from grovegym.engine.episode import PLAYING, STATUS_NAMES
+from grovegym.env import GameEnv
+from grovegym.errors import InputError
+from grovegym.game import Game
+from grovegym.settings import Settings
+
+REPLAY_FORMAT = 1
+MAX_STEPS = 10_000_000
+MAX_BYTES = 64 * files.MEGABYTE
+
+Result = dict[str, str | int | float]
+
+
+class LevelFile(Settings):
+    """For a game that knows its levels only as files."""
+
+    suffix: str = Field(pattern=r"^(\.\w{1,16})?$")
+    text: str
+
+
+class Replay(Settings):
+    format: int
+    game: str
+    player: str = ""
+    result: Result  # as it was recorded
+    seed: int = Field(ge=0)
+    options: dict[str, Any]  # of the env, with the rules in full and the level itself
+    level_file: LevelFile | None = None
+    actions: list[tuple[Annotated[int, Field(ge=1)], str]]  # how many steps, and the action
+
+    @field_validator("actions")
+    @classmethod
+    def _ends_in_time(cls, actions: list[tuple[int, str]]) -> list[tuple[int, str]]:
+        if (steps := sum(count for count, _ in actions)) > MAX_STEPS:
+            raise ValueError(f"{steps:,} steps, and the limit is {MAX_STEPS:,}")
+        return actions
+
+    @classmethod
+    def record(
+        cls, env: Any, seed: int, actions: Iterable[SupportsIndex | str], player: str = ""
+    ) -> Self:
+        """The run that these actions give after `env.reset(seed=seed)`. `env` is left as it is."""
+        game: Game[Any] = env.unwrapped.game
+        options, level_file = game.portable_options(), None
+        if isinstance(level := options["level"], str) and Path(level).expanduser().is_file():
+            path, options["level"] = Path(level).expanduser(), None
+            level_file = LevelFile(suffix=path.suffix, text=files.read_text(path, MAX_BYTES))
+        names = (game.action_names[_number(game, action)] for action in actions)
+        unplayed = cls.checked(
+            {
+                "format": REPLAY_FORMAT,
+                "game": _registered_name(game),
+                "player": player,
+                "result": {},
+                "seed": operator.index(seed),
+                "options": options,
+                "level_file": level_file,
+                "actions": [(len(list(same)), name) for name, same in itertools.groupby(names)],
+            }
+        )
+        return unplayed.model_copy(update={"result": unplayed.play()})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        text = files.read_text(Path(path), MAX_BYTES)
+        try:
+            replay = cls.checked(_parse(text))
+            game = replay.make_env().game
+            for _, name in replay.actions:
+                game.parse_action(name)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return replay
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        files.write_text(Path(path), self.text())
+
+    def text(self) -> str:
+        """JSON, with a line for each key."""
+        values = self.model_dump(mode="json", exclude_defaults=True)
+        lines = [
+            f'"{key}": {json.dumps(value, separators=(",", ":"))}' for key, value in values.items()
+        ]
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    def make_env(self) -> GameEnv:
+        game = registry.find(self.game)
+        game.load().options_model.checked(self.options)  # so that none passes for GameEnv's own
+        if not self.level_file:
+            return GameEnv(game.entry_point, **self.options)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"level{self.level_file.suffix}")
+            files.write_text(path, self.level_file.text)
+            return GameEnv(game.entry_point, **self.options | {"level": path})
+
+    def action_numbers(self, game: Game[Any]) -> Iterator[int]:
+        for count, name in self.actions:
+            yield from itertools.repeat(game.parse_action(name), count)
+
+    def play(self) -> Result:
+        """The result that it gives here."""
+        env = self.make_env()
+        env.reset(seed=self.seed)
+        for action in self.action_numbers(env.game):
+            if env.step(action)[2]:
+                break
+        return result_of(env)
+
+
+def save_replay(
+    path: str | os.PathLike[str],
+    env: Any,
+    seed: int,
+    actions: Iterable[SupportsIndex | str],
+    player: str = "",
+) -> None:
+    """`env` may be wrapped, or a vector env. Actions are numbers or text."""
+    Replay.record(env, seed, actions, player).save(path)
+
+
+def result_of(env: GameEnv) -> Result:
+    world = env.batch.world(0)
+    episode, figures = world.episode, env.game.results(world)
+    return {
+        "status": "truncated" if episode.status == PLAYING else STATUS_NAMES[episode.status],
+        "score": int(episode.score),
+        "ticks": int(episode.ticks),
+        **{name: n if isinstance(n, int) else float(n) for name, n in figures.items()},
+    }
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        values = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON: {error}") from None
+    if not (isinstance(values, dict) and {"format", "actions"} <= set(values)):
+        raise InputError("not a replay; `watch`, `play` and `eval` write them with --record")
+    if values["format"] != REPLAY_FORMAT:
+        raise InputError(
+            f"format: this grovegym reads format {REPLAY_FORMAT}, not {values['format']!r:.60}"
+        )
+    return values
+
+
+def _number(game: Game[Any], action: SupportsIndex | str) -> int:
+    if isinstance(action, str):
+        return game.parse_action(action)
+    if not (isinstance(action, SupportsIndex) and 0 <= operator.index(action) < game.action_count):
+        raise game.bad_action(action)
+    return operator.index(action)
+
+
+def _registered_name(game: Game[Any]) -> str:
+    for entry in registry.GAMES.values():
+        if entry.load() is type(game):
+            return entry.name
+    raise InputError(f"a replay names its game, so {game.title} must be registered first")

@@ -74,7 +74,9 @@ class Game(ABC, Generic[World]):
     levels: ClassVar[Shelf]
     refuses_actions: ClassVar[bool] = False  # whether learners need action masks
     kernels: Kernels[World]
-    drawing: Drawing[World] | None = None  # gives it pictures, videos and pixel observations
+    drawing: ClassVar[Drawing[Any] | None] = (
+        None  # gives it pictures, videos and pixel observations
+    )
 
     # Set by the subclass's constructor.
     rules: Settings

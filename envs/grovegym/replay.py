@@ -36,7 +36,7 @@ class Replay(Settings):
     format: int
     game: str
     player: str = ""
-    result: Result  # as it was recorded
+    result: Result = Field(min_length=1)  # as it was recorded
     seed: int = Field(ge=0)
     options: dict[str, Any]  # of the env, with the rules in full and the level itself
     level_file: LevelFile | None = None
@@ -65,7 +65,7 @@ class Replay(Settings):
                 "format": REPLAY_FORMAT,
                 "game": _registered_name(game),
                 "player": player,
-                "result": {},
+                "result": {"status": "unplayed"},
                 "seed": operator.index(seed),
                 "options": options,
                 "level_file": level_file,
@@ -105,7 +105,12 @@ class Replay(Settings):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"level{self.level_file.suffix}")
             files.write_text(path, self.level_file.text)
-            return GameEnv(game.entry_point, **self.options | {"level": path})
+            options: dict[str, Any] = self.options | {"level": path}
+            return GameEnv(game.entry_point, **options)
+
+    @property
+    def steps(self) -> int:
+        return sum(count for count, _ in self.actions)
 
     def action_numbers(self, game: Game[Any]) -> Iterator[int]:
         for count, name in self.actions:

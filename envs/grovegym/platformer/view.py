@@ -1,15 +1,33 @@
-"""The keys and sounds that both platformers share."""
+"""The keys, level select and overlay that both platformers share."""
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from grovegym.engine.world import World
 from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT
+from grovegym.platformer.terrain import WINDOW_COLUMNS, WINDOW_FEATURES
 from grovegym.render.controls import Controls
+from grovegym.render.view import View, in_rows
 from grovegym.render.window import Input
 
 LEFT_KEYS = {"left", "a", "pad left"}
 RIGHT_KEYS = {"right", "d", "pad right"}
 JUMP_KEYS = {"up", "w", "space", "z", "click", "pad a", "pad b"}
+LEVELS_OFFERED = 1, 2, 3, 4, 5, 7, 10, 15, 25
+
+
+class PlatformerView(View[World]):
+    def feature_grid(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The tiles around the hero as they lie, and the other features beneath."""
+        tiles = features[:WINDOW_FEATURES].reshape(WINDOW_COLUMNS, -1).T
+        gap = np.full(WINDOW_COLUMNS, np.nan, np.float32)
+        return np.vstack([tiles, gap, in_rows(features[WINDOW_FEATURES:], WINDOW_COLUMNS)])
+
+    def level_choices(self) -> dict[str, dict[str, Any]]:
+        generated = {f"Level {n}": {"level": None, "difficulty": n} for n in LEVELS_OFFERED}
+        return generated | super().level_choices()
 
 
 class PlatformerControls(Controls[World]):

@@ -32,7 +32,7 @@ class Drawing(Generic[World]):
     view: str = "grovegym.render.view:View"  # adds text, sounds and controls
 
 
-def drawing_of(game: "Game[World]") -> Drawing[World]:
+def drawing_of(game: "Game[World] | type[Game[World]]") -> Drawing[World]:
     if game.drawing is None:
         raise InputError(f"{game.title} cannot be drawn: give its class a `drawing`")
     return game.drawing

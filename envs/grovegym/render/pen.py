@@ -2,8 +2,9 @@
 
 import copy
 import math
+from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -14,12 +15,10 @@ from grovegym.render.backend import pygame
 from grovegym.render.canvas import SCREEN, WHITE, Canvas, opacity_of
 from grovegym.render.drawing import Box, part_of
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
 Align = Literal["left", "centre", "right"]
 
 _DEFAULT_FONT_SHRINKS = 0.6875  # pygame scales the sizes of its own font by this
+_OVERSAMPLING = 3  # at small sizes it spaces letters unevenly
 
 
 class Area(NamedTuple):
@@ -137,7 +136,10 @@ def _label(words: str, points: int, colour: int) -> pygame.Surface:
     pygame.font.init()
     printable = "".join(each if each.isprintable() else "?" for each in words[:300])
     rgb = tuple((colour & 0xFFFFFF).to_bytes(3))
-    label = pygame.font.Font(None, points).render(printable or " ", True, rgb)
+    font = pygame.font.Font(None, points * _OVERSAMPLING)
+    large = font.render(printable or " ", True, rgb)
+    size = [max(round(side / _OVERSAMPLING), 1) for side in large.get_size()]
+    label = pygame.transform.smoothscale(large, size)
     label.set_alpha(opacity_of(colour))
     return label
 
@@ -146,7 +148,7 @@ _BLOCK = -1  # in place of a shape
 
 
 @cache
-def _pen_loop() -> "Callable[..., None]":
+def _pen_loop() -> Callable[..., None]:
     def pen(
         pixels: Bytes,
         stride: int,

@@ -21,6 +21,7 @@ class Moment(NamedTuple):
     seconds: float  # that it lasts, at normal speed
     banner: Banner | None = None
     sounds: tuple[str, ...] = ()
+    ends_step: bool = False
 
 
 class Playback(Generic[World]):
@@ -39,7 +40,8 @@ class Playback(Generic[World]):
             going = advance(
                 row, game.shared, _CONTINUE if begun else action, game.frame_skip, ticks
             )
-            yield from self.between(before, row, None if begun else action, COMMAND_SECONDS)
+            for moment in self.between(before, row, None if begun else action, COMMAND_SECONDS):
+                yield moment._replace(ends_step=not going and moment.row is row)
             begun = True
 
     def between(

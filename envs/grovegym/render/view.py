@@ -1,7 +1,12 @@
 """What a person sees and hears of a game, beyond its picture. A game may subclass this."""
 
+import math
+from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
 
 from grovegym.engine.episode import LOST, PLAYING, WON
 from grovegym.engine.records import Bytes
@@ -29,6 +34,8 @@ class View(Generic[World]):
     shade = faded(0x141028, 0.6)  # behind a banner
     unshaded_top = 0  # the height of a bar that stays bright
     title_colour = WHITE
+    overlay = Area(8, 44, 200, 190)  # where `watch` shows the agent's mind
+    overlay_opacity = 0.85
 
     def __init__(self, game: Game[World]) -> None:
         self.game = game
@@ -88,10 +95,33 @@ class View(Generic[World]):
     def follow(self, before: World, after: World, action: int | None, seconds: float) -> None:
         """Called for each frame of a running show, with the action that began in it, if any."""
 
+    def feature_grid(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
+        """An observation laid out for the overlay. NaN is a gap."""
+        return in_rows(features, math.ceil(math.sqrt(len(features))))
+
+    @classmethod
+    def played_as(cls, name: str, options: Mapping[str, Any]) -> str:
+        """The registered game that a person gets on asking for `name` with these env options."""
+        return name
+
+    def level_choices(self) -> dict[str, dict[str, Any]]:
+        """The level select's labels, and the env options that each changes."""
+        shipped = self.game.levels.names() if hasattr(self.game, "levels") else []
+        return {name.replace("-", " ").capitalize(): {"level": name} for name in shipped}
+
     def controls(self) -> "Controls[World] | None":
         """How a person plays. None if nobody can."""
         return None
 
 
+def in_rows(features: NDArray[np.float32], width: int) -> NDArray[np.float32]:
+    padded = np.pad(features, (0, -len(features) % width), constant_values=np.nan)
+    return padded.reshape(-1, width)
+
+
+def view_class_of(game: type[Game[World]]) -> type[View[World]]:
+    return cast(type[View[Any]], resolve_name(drawing_of(game).view))
+
+
 def view_of(game: Game[World]) -> View[World]:
-    return cast(View[Any], resolve_name(drawing_of(game).view)(game))
+    return view_class_of(type(game))(game)

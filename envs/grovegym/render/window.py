@@ -28,7 +28,9 @@ class Input(NamedTuple):
 class Window:
     """It starts only pygame's display and joysticks, never its audio."""
 
-    def __init__(self, title: str, size: tuple[int, int], if_no_display: str | None = None) -> None:
+    def __init__(
+        self, title: str, size: tuple[int, int], scale: float = 1, if_no_display: str | None = None
+    ) -> None:
         """With `if_no_display`, having no display is an error that ends with that advice."""
         try:
             pygame.display.init()
@@ -41,7 +43,7 @@ class Window:
             raise InputError(f"there is no display to open a window on; {if_no_display}")
         pygame.joystick.init()
         pygame.display.set_caption(title)
-        pygame.display.set_mode(size, pygame.RESIZABLE)
+        pygame.display.set_mode([round(side * scale) for side in size], pygame.RESIZABLE)
         self.size = size
         self.held: set[str] = set()
         self._pads: dict[int, object] = {}  # a pad sends events only while it is held open

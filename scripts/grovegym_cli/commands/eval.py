@@ -1,5 +1,6 @@
 """`grovegym eval`"""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,15 +17,26 @@ def command(
     max_steps: Annotated[
         int | None, typer.Option(min=1, help="Stop a stuck player here. Default: by level length.")
     ] = None,
+    record: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Save each episode's replay, as SEED-STATUS.json."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure an agent's win rate."""
+    from grovegym.replay import save_replay
     from grovegym_agents import load
     from grovegym_agents.evaluation import play_episodes, summarise
 
     env = choice.make_env()
     outcomes = play_episodes(env, load(agent_name, env), episodes, choice.seed, max_steps)
-    summary = summarise(list(with_progress(outcomes, episodes, "Playing")))
+    played = []
+    for outcome in with_progress(outcomes, episodes, "Playing"):
+        played.append(outcome)
+        if record:
+            path = record / f"{outcome.seed}-{outcome.status}.json"
+            save_replay(path, env, outcome.seed, outcome.actions, agent_name)
+    summary = summarise(played)
     if as_json:
         print_json({"game": choice.entry.name, "agent": agent_name, "seed": choice.seed, **summary})
         return

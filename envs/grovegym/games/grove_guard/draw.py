@@ -118,8 +118,8 @@ def _draw_tower_for_agent(world: World, canvas: Canvas, tower: Tower) -> None:
     config, x, y = world.config, tower.x - 0.5, tower.y - 0.5
     colour = world.tower_stats[stats_index(config, tower.kind, 1)].colour
     rect(canvas, x, y, 1.0, 1.0, BACKDROP)
-    rect(canvas, x, y, 5 / 6, 4 / 6, in_grey(colour, _shade(tower.kind, config.tower_kinds)))
-    rect(canvas, x, y + 4 / 6, 5 / 6 * tower.level / config.max_level, 1 / 6, WHITE)
+    rect(canvas, x, y, 5 / 6, 3 / 6, in_grey(colour, _shade(tower.kind, config.tower_kinds)))
+    rect(canvas, x, y + 4 / 6, tower.level / config.max_level, 1 / 6, WHITE)
     if config.shows_targeting:
         rect(canvas, x + tower.targeting / 6, y, 2 / 6, 1 / 6, BACKDROP)
 

@@ -1,19 +1,25 @@
 """Everything around Grove Guard's board: the top bar, the cursor, messages, banners and sounds."""
 
+import math
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from grovegym.engine.episode import PLAYING, WON
 from grovegym.games.grove_guard.board import cell_index, stats_index, tower_range
 from grovegym.games.grove_guard.commands import decode, first_cell_action, round_price
 from grovegym.games.grove_guard.config import TARGETING_NAMES
 from grovegym.games.grove_guard.draw import BACKDROP, GOLD, INK
-from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.game import RANDOM_LEVEL, GroveGuard
+from grovegym.games.grove_guard.observe import first_plane_at
 from grovegym.games.grove_guard.shop import DIM_TEXT, LIT_EDGE, TEXT, WARNING, Shop, capitalised
 from grovegym.games.grove_guard.state import BUILD, GRASS, NONE, UPGRADE, Tower, World
 from grovegym.render.canvas import BLACK, WHITE, faded
 from grovegym.render.pen import Area, Pen
-from grovegym.render.view import Banner, View
+from grovegym.render.view import Banner, View, in_rows
 
 if TYPE_CHECKING:
     from grovegym.games.grove_guard.controls import GroveGuardControls
@@ -27,6 +33,8 @@ NOTICE_SECONDS = 1.6
 class GroveGuardView(View[World]):
     shade = faded(0x08100B, 0.85)
     title_colour = LIT_EDGE
+    overlay = Area(526, 362, 266, 192)
+    overlay_opacity = 1.0
 
     game: GroveGuard
 
@@ -37,6 +45,7 @@ class GroveGuardView(View[World]):
         width, height = columns * self.cell, rows * self.cell
         self.scene = Area(BOARD.x + (BOARD.width - width) // 2, BOARD.y, width, height)
         self.shop = Shop(game.rules, SHOP)
+        self._config = game.world(np.zeros(game.state_bytes, np.uint8)).config
         self.selected = 0  # the kind of tower
         self.cursor: tuple[int, int] | None = None
         self._notice, self._notice_left = "", 0.0
@@ -112,6 +121,25 @@ class GroveGuardView(View[World]):
             "hurt": new.lives < old.lives,
         }
         return [name for name, did in happened.items() if did]
+
+    def feature_grid(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The board's planes side by side, and the other features beneath."""
+        rules = self.game.rules
+        start = first_plane_at(self._config, len(rules.enemies))
+        planes = features[start:].reshape(-1, rules.height, rules.width)
+        across = math.ceil(math.sqrt(2 * len(planes)))
+        padding = (0, -len(planes) % across), (0, 1), (0, 1)
+        planes = np.pad(planes, padding, constant_values=np.nan)
+        rows = np.vstack([np.hstack(list(row)) for row in np.split(planes, len(planes) // across)])
+        return np.vstack([rows, in_rows(features[:start], rows.shape[1])])
+
+    @classmethod
+    def played_as(cls, name: str, options: Mapping[str, Any]) -> str:
+        return "grove-guard-live" if name == "grove-guard" else name
+
+    def level_choices(self) -> dict[str, dict[str, Any]]:
+        made_up = {"Random map": {"level": RANDOM_LEVEL}}
+        return {"Classic": {"level": None}} | super().level_choices() | made_up
 
     def controls(self) -> "GroveGuardControls | None":
         from grovegym.games.grove_guard.controls import GroveGuardControls

@@ -1,18 +1,21 @@
 """Leaf Leap's score bar, banners and sounds."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from grovegym.engine.episode import WON
 from grovegym.games.leaf_leap.draw import FLAG
 from grovegym.games.leaf_leap.state import World
-from grovegym.platformer.view import PlatformerControls, has_jumped
+from grovegym.platformer.view import PlatformerControls, PlatformerView, has_jumped
 from grovegym.render.canvas import faded
 from grovegym.render.pen import Pen
-from grovegym.render.view import Banner, View
+from grovegym.render.view import Banner
 
 INK = faded(0x141E3C, 0.8)
 MOST_HEARTS = 10
 
 
-class LeafLeapView(View[World]):
+class LeafLeapView(PlatformerView[World]):
     unshaded_top = 40
 
     def draw_hud(self, pen: Pen, world: World) -> None:
@@ -50,6 +53,13 @@ class LeafLeapView(View[World]):
             "gem": bytes(before.gems_taken) != bytes(after.gems_taken),
         }
         return [name for name, did in happened.items() if did]
+
+    @classmethod
+    def played_as(cls, name: str, options: Mapping[str, Any]) -> str:
+        """The original is the campaign, but that cannot play a file."""
+        if name not in ("leaf-leap", "leaf-leap-campaign"):
+            return name
+        return "leaf-leap" if options.get("level") else "leaf-leap-campaign"
 
     def controls(self) -> PlatformerControls[World]:
         return PlatformerControls(

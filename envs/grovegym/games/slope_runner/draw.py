@@ -32,7 +32,7 @@ from grovegym.render.canvas import (
 )
 from grovegym.render.shapes import box, circle, dome, ellipse, gradient, line, rect, ridge
 
-ROCK, STONE, CRACK = 0x2B2850, 0x3A3766, 0x221F42
+ROCK, STONE, UNDERSIDE = 0x1E1B3A, 0x2E2A55, 0x46427A
 SNOW, SNOW_SHADOW = in_grey(0xF7FAFF, 170), 0xAEBBE8
 COAT, SLEEVE, TROUSERS, FAR_LEG = in_grey(0xF2453D, 255), 0xC22F35, 0x1B2350, 0x11173A
 SKIN, HAT, SCARF, INK = 0xFFD3B0, 0x1FC2B5, in_grey(0xFFD23F, 215), 0x1B1838
@@ -112,7 +112,7 @@ def _draw_surfaces(canvas: Canvas, terrain: Terrain) -> None:
                 across, down = x + 8 + 16 * noise(row, column), y + 17 + 10 * chance
                 ellipse(canvas, across, down, 2.5 + 4 * chance, 1.8 + 1.5 * chance, STONE)
                 if not is_solid(terrain, column, row + 1) and row + 1 < terrain.rows:
-                    rect(canvas, x, y + TILE - 3, 32.0, 3.0, CRACK)
+                    rect(canvas, x, y + TILE - 3, 32.0, 3.0, UNDERSIDE)
                 if is_solid(terrain, column, row - 1):
                     continue
                 has_room = not is_solid(terrain, column, row - 2)

@@ -3,15 +3,14 @@
 import math
 
 from grovegym.engine.jit import kernel
-from grovegym.games.slope_runner.state import VIEW_HEIGHT
 from grovegym.render.canvas import WHITE, Canvas, bottom_of, faded, right_of
 from grovegym.render.shapes import circle, gradient, rect, ridge, triangle
 
-SKY_TOP, SKY_LOW, SUN = 0x2A2A6A, 0xFFB08A, 0xFFF0C8
+SKY_TOP, SKY_LOW, SUN = 0x3B3F8F, 0xFFB08A, 0xFFF0C8
 FAR_PEAKS, FAR_SHADOW, FAR_SNOW = 0xB583A8, 0x9E739F, 0xF6D5D6
 NEAR_PEAKS, FOREST = 0x7D6098, 0x5A4C86
 PINE, PINE_SNOW = 0x2C6470, 0xDCE8F8
-PEAK_SPACING, HILL_STEP, TREE_SPACING = 130, 12, 15
+PEAK_SPACING, HILL_STEP = 130, 12
 STAR_SPACING, FLAKE_SPACING = 14, 11
 
 
@@ -28,7 +27,7 @@ def draw_backdrop(canvas: Canvas, level_bottom: float, seconds: float) -> None:
     """The further a layer is, the less it moves with the camera."""
     bottom = bottom_of(canvas)
     climb = min(max(level_bottom - bottom, 0.0), 600.0)
-    gradient(canvas, bottom - VIEW_HEIGHT, bottom - 90, SKY_TOP, SKY_LOW)
+    gradient(canvas, canvas.top, bottom - 90, SKY_TOP, SKY_LOW)
     for star in range(int((right_of(canvas) - canvas.left) / STAR_SPACING)):
         x, depth = canvas.left + (star + noise(star, 1)) * STAR_SPACING, noise(star, 2)
         glow = (0.7 + 0.3 * math.sin(seconds * 2 + star)) * (1 - depth)

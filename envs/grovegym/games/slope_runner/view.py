@@ -3,15 +3,15 @@
 from grovegym.engine.episode import PLAYING, WON
 from grovegym.games.slope_runner.draw import COAT, INK, SCARF
 from grovegym.games.slope_runner.state import DT, World
-from grovegym.platformer.view import PlatformerControls, has_jumped
+from grovegym.platformer.view import PlatformerControls, PlatformerView, has_jumped
 from grovegym.render.canvas import WHITE, faded
 from grovegym.render.pen import Area, Pen
-from grovegym.render.view import Banner, View
+from grovegym.render.view import Banner
 
 TRACK_WIDTH = 300
 
 
-class SlopeRunnerView(View[World]):
+class SlopeRunnerView(PlatformerView[World]):
     title_colour = SCARF
 
     def draw_hud(self, pen: Pen, world: World) -> None:

@@ -1,0 +1,66 @@
+"""One episode of a player, stepped on demand and remembered."""
+
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from grovegym.engine.records import Bytes
+from grovegym.env import GameEnv
+from grovegym.replay import Replay
+
+
+class Player(Protocol):
+    def reset(self) -> None: ...
+    def act(self, observation: NDArray[Any]) -> int: ...
+
+
+class ReplayPlayer:
+    def __init__(self, replay: Replay, env: GameEnv) -> None:
+        self._replay, self._game = replay, env.game
+        self._actions: Iterator[int] = iter(())
+
+    def reset(self) -> None:
+        self._actions = self._replay.action_numbers(self._game)
+
+    def act(self, observation: NDArray[Any]) -> int:
+        return next(self._actions)
+
+
+class Run:
+    """With the same seed, it is the episode that an evaluation plays."""
+
+    def __init__(self, env: GameEnv, player: Player, name: str, seed: int, max_steps: int) -> None:
+        self.env, self.name, self.seed = env, name, seed
+        self._player, self._max_steps = player, max_steps
+        self.restart()
+
+    def restart(self) -> None:
+        self._next_observation, _ = self.env.reset(seed=self.seed)
+        self._player.reset()
+        self.observation = self._next_observation  # the one that led to the latest action
+        self.actions: list[int] = []
+        self.reward = self.total = 0.0
+        self.refused, self._ended = 0, False
+
+    @property
+    def row(self) -> Bytes:
+        row: Bytes = self.env.batch.memory[0]
+        return row
+
+    @property
+    def is_over(self) -> bool:
+        return self._ended or len(self.actions) >= self._max_steps
+
+    def step(self) -> int:
+        self.observation = self._next_observation
+        action = int(self._player.act(self.observation))
+        self._next_observation, self.reward, self._ended, _, info = self.env.step(action)
+        self.refused += "refusal" in info
+        self.total += self.reward
+        self.actions.append(action)
+        return action
+
+    def finish(self) -> None:
+        while not self.is_over:
+            self.step()

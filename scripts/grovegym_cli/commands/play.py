@@ -1,0 +1,40 @@
+"""`grovegym play`"""
+
+import itertools
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from grovegym_cli import showing
+from grovegym_cli.game_options import Choice, takes_game
+
+if TYPE_CHECKING:
+    from grovegym.env import GameEnv
+
+
+@takes_game
+def command(
+    choice: Choice,
+    record: showing.Record = None,
+    scale: showing.Scale = 1,
+    mute: showing.Mute = False,
+) -> None:
+    """Play a game yourself."""
+    from grovegym.render.play import Session
+    from grovegym.render.sound import Speaker
+    from grovegym.render.window import Window
+    from grovegym.replay import result_of, save_replay
+
+    numbers = itertools.count(1)
+
+    def report(env: "GameEnv", seed: int, actions: list[int]) -> None:
+        if record:
+            save_replay(showing.numbered(record, next(numbers)), env, seed, actions, "a person")
+        print(f"Seed {seed}: {showing.describe_result(result_of(env))}", flush=True)
+
+    if record:
+        showing.check_writable(record)
+    advice = "play at a desktop, or film an agent with `grovegym watch GAME --video run.mp4`"
+    with closing(Speaker(mute)) as speaker:
+        session = Session(choice.entry.name, choice.options, choice.seed, speaker, report)
+        with closing(Window(session.env.game.title, session.view.size, scale, advice)) as window:
+            session.play(window)

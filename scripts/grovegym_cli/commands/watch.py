@@ -1,0 +1,51 @@
+"""`grovegym watch`"""
+
+from typing import Annotated
+
+import typer
+
+from grovegym_cli import showing
+from grovegym_cli.game_options import AgentName, Choice, takes_game
+from grovegym_cli.output import AsJson, print_json
+
+
+@takes_game
+def command(
+    choice: Choice,
+    agent_name: AgentName = "scripted",
+    episodes: Annotated[int, typer.Option(min=1, help="Episode i has the seed --seed + i.")] = 1,
+    max_steps: Annotated[
+        int | None, typer.Option(min=1, help="Stop a stuck player here. Default: by level length.")
+    ] = None,
+    video: showing.Video = None,
+    record: showing.Record = None,
+    speed: showing.Speed = 1,
+    overlay: showing.Overlay = None,
+    scale: showing.Scale = 1,
+    frame_rate: showing.FrameRate = 30,
+    start: showing.Start = 0,
+    seconds: showing.Seconds = None,
+    mute: showing.Mute = False,
+    as_json: AsJson = False,
+) -> None:
+    """Watch an agent play, in a window or as a video."""
+    from grovegym.render.run import Run
+    from grovegym.replay import result_of, save_replay
+    from grovegym_agents import load
+
+    screen = showing.Screen(video, speed, overlay, scale, frame_rate, start, seconds, mute)
+    if record:
+        showing.check_writable(record)
+    env = choice.make_env()
+    agent, limit = load(agent_name, env), max_steps or env.game.step_budget
+    runs = (Run(env, agent, agent_name, choice.seed + index, limit) for index in range(episodes))
+    results = []
+    for number, run in enumerate(screen.show(runs), 1):
+        result = result_of(env) | {"steps": len(run.actions), "illegal_actions": run.refused}
+        results.append({"seed": run.seed, **result})
+        if record:
+            save_replay(showing.numbered(record, number), env, run.seed, run.actions, agent_name)
+        if not as_json:
+            print(f"Seed {run.seed}: {showing.describe_result(result)}")
+    if as_json:
+        print_json({"game": choice.entry.name, "agent": agent_name, "episodes": results})

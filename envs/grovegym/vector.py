@@ -31,10 +31,11 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        num_threads: int = 1,
         **options: Any,
     ) -> None:
         self.game = make_game(game, **options)
-        self.batch = Batch(self.game, num_envs, max_episode_steps)
+        self.batch = Batch(self.game, num_envs, max_episode_steps, num_threads)
         self.num_envs = self.batch.size
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.renderer = Renderer(self.batch, render_mode)

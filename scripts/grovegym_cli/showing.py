@@ -52,7 +52,8 @@ class Screen:
     seconds: float | None
     mute: bool
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
+        """Fails before the work, if showing is going to."""
         if self.video:
             from grovegym.render.video import check_video_path
 
@@ -60,6 +61,10 @@ class Screen:
             check_writable(self.video)
         elif self.start or self.seconds:
             raise InputError("--start and --seconds cut a video, so they need --video")
+        else:
+            from grovegym.render.window import require_display
+
+            require_display("write a video instead, with --video run.mp4 or --video run.gif")
 
     def show(self, runs: Iterable["Run"]) -> Iterator["Run"]:
         """Yields each run once it has been shown. In a window, the viewer may leave one early."""
@@ -82,13 +87,12 @@ class Screen:
         from grovegym.render.sound import Speaker
         from grovegym.render.window import Window
 
-        advice = "write a video instead, with --video run.mp4 or --video run.gif"
         with ExitStack() as stack:
             window = None
             for run in runs:
                 show = Show(run, self.speed, self.overlay is not False)
                 if window is None:
-                    window = Window(run.env.game.title, show.view.size, self.scale, advice)
+                    window = Window(run.env.game.title, show.view.size, self.scale)
                     speaker = Speaker(self.mute or not window.visible)
                     stack.callback(window.close)
                     stack.callback(speaker.close)

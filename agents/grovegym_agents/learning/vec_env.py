@@ -30,12 +30,13 @@ class GameVecEnv(VecEnv):
         seed: int | None = None,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
+        num_threads: int = 1,
         **options: Any,
     ) -> None:
         entry = registry.find(env_id)
         self.game = registry.make_game(entry.entry_point, **options)
         limit = entry.max_episode_steps if max_episode_steps is None else max_episode_steps
-        self.batch = Batch(self.game, num_envs, limit)
+        self.batch = Batch(self.game, num_envs, limit, num_threads)
         self.render_mode = render_mode
         self.renderer = Renderer(self.batch, render_mode)
         actions = spaces.Discrete(self.game.action_count)

@@ -34,12 +34,15 @@ class Session:
     def __init__(
         self, name: str, options: dict[str, Any], seed: int, speaker: Speaker, recorder: Recorder
     ) -> None:
-        self._name, self._options, self._seed = name, {"frame_skip": 1} | options, seed
+        self._name, self._seed = name, seed
+        self._options: dict[str, Any] = {"frame_skip": 1} | options
         self._speaker, self._recorder = speaker, recorder
         self._actions: list[int] = []
         self.env = self._make_env({})
+        self.phase = Phase.READY
+        self._owed = 0.0  # seconds still to be played, or since the end
         self._begin(Phase.READY)
-        self._levels = {"As started": {}} | self.view.level_choices()
+        self._levels: dict[str, dict[str, Any]] = {"As started": {}} | self.view.level_choices()
         self._menu, self._in_menu = Menu(list(self._levels), self.view.whole), False
 
     def play(self, window: Window) -> None:

@@ -47,7 +47,7 @@ def synthesise(notes: Iterable[Note]) -> NDArray[np.int16]:
         # It starts and ends at zero, or it would click.
         envelope = np.minimum(np.arange(count) / 60, np.linspace(1, 0, count))
         waves.append(wave * envelope * note.volume)
-    return (np.concatenate(waves) * 32767).astype(np.int16)
+    return np.array(np.concatenate(waves) * 32767, np.int16)
 
 
 class Speaker:

@@ -1,6 +1,7 @@
 """A resizable window, and the keys, mouse and gamepads as plain names."""
 
 import os
+import sys
 from typing import NamedTuple
 
 from grovegym.engine.records import Bytes
@@ -25,22 +26,30 @@ class Input(NamedTuple):
     y: float = 0
 
 
+def require_display(advice: str) -> None:
+    """With no display, SDL opens windows that nobody sees. SDL_VIDEODRIVER may ask for that."""
+    if os.environ.get("SDL_VIDEODRIVER"):
+        _start_display(advice)
+        return
+    has_server = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    if not ((has_server or sys.platform != "linux") and _start_display(advice)):
+        raise InputError(f"there is no display to open a window on; {advice}")
+
+
+def _start_display(advice: str) -> bool:
+    """True if its windows can be seen."""
+    try:
+        pygame.display.init()
+    except pygame.error as error:
+        raise InputError(f"cannot open a window ({error}); {advice}") from None
+    return pygame.display.get_driver() not in _UNSEEN_DRIVERS
+
+
 class Window:
     """It starts only pygame's display and joysticks, never its audio."""
 
-    def __init__(
-        self, title: str, size: tuple[int, int], scale: float = 1, if_no_display: str | None = None
-    ) -> None:
-        """With `if_no_display`, having no display is an error that ends with that advice."""
-        try:
-            pygame.display.init()
-        except pygame.error as error:
-            advice = if_no_display or 'use render_mode="rgb_array"'
-            raise InputError(f"cannot open a window ({error}); {advice}") from None
-        self.visible = pygame.display.get_driver() not in _UNSEEN_DRIVERS
-        if if_no_display and not (self.visible or os.environ.get("SDL_VIDEODRIVER")):
-            pygame.display.quit()
-            raise InputError(f"there is no display to open a window on; {if_no_display}")
+    def __init__(self, title: str, size: tuple[int, int], scale: float = 1) -> None:
+        self.visible = _start_display('use render_mode="rgb_array"')
         pygame.joystick.init()
         pygame.display.set_caption(title)
         pygame.display.set_mode([round(side * scale) for side in size], pygame.RESIZABLE)

@@ -21,7 +21,7 @@ def command(
     """Play a game yourself."""
     from grovegym.render.play import Session
     from grovegym.render.sound import Speaker
-    from grovegym.render.window import Window
+    from grovegym.render.window import Window, require_display
     from grovegym.replay import result_of, save_replay
 
     numbers = itertools.count(1)
@@ -33,8 +33,8 @@ def command(
 
     if record:
         showing.check_writable(record)
-    advice = "play at a desktop, or film an agent with `grovegym watch GAME --video run.mp4`"
     with closing(Speaker(mute)) as speaker:
         session = Session(choice.entry.name, choice.options, choice.seed, speaker, report)
-        with closing(Window(session.env.game.title, session.view.size, scale, advice)) as window:
+        require_display("play at a desktop, or film an agent with `watch GAME --video run.mp4`")
+        with closing(Window(session.env.game.title, session.view.size, scale)) as window:
             session.play(window)

@@ -28,6 +28,8 @@ def command(
 
     screen = showing.Screen(video, speed, overlay, scale, frame_rate, start, seconds, mute)
     replay = Replay.load(file)
+    if shows := video or not check:
+        screen.check()
     result = replay.play()
     differing = [name for name, value in replay.result.items() if result.get(name) != value]
     if as_json:
@@ -39,7 +41,7 @@ def command(
         print(f"Here: {showing.describe_result(result)}")
     else:
         print(f"As recorded: {showing.describe_result(result)}")
-    if video or not check:
+    if shows:
         env = replay.make_env()
         run = Run(env, ReplayPlayer(replay, env), replay.player, replay.seed, replay.steps)
         list(screen.show([run]))

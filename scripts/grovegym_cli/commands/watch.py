@@ -38,6 +38,7 @@ def command(
         showing.check_writable(record)
     env = choice.make_env()
     agent, limit = load(agent_name, env), max_steps or env.game.step_budget
+    screen.check()
     runs = (Run(env, agent, agent_name, choice.seed + index, limit) for index in range(episodes))
     results = []
     for number, run in enumerate(screen.show(runs), 1):

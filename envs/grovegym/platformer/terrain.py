@@ -53,7 +53,7 @@ def pack_tiles(tiles: NDArray[np.int8]) -> NDArray[np.int8]:
 def unpack_tiles(terrain: Terrain) -> NDArray[np.int8]:
     cells = np.asarray(terrain.cells)[: cell_count(terrain.columns, terrain.rows)]
     inside = cells.reshape(terrain.columns + 2, -1)[1:-1, _ROWS_ABOVE:-_ROWS_BELOW]
-    return inside.T.clip(AIR).astype(np.int8)
+    return inside.T.clip(AIR).astype(np.int8, order="C")
 
 
 @inlined

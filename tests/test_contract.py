@@ -1,0 +1,16 @@
+import pytest
+
+from grovegym.registry import GAMES
+from grovegym_agents.contract import GameContract, Variant
+
+VARIANTS = {name: Variant(entry.env_id) for name, entry in GAMES.items()} | {
+    "extended-random": Variant("grovegym/GroveGuard-v0", {"rules": "extended", "level": "random"}),
+    "live-maze": Variant("grovegym/GroveGuardLive-v0", {"rules": "maze", "level": "random"}),
+    "pixels": Variant("grovegym/LeafLeap-v0", {"obs_type": "pixels"}),
+}
+
+
+class TestEveryGame(GameContract):
+    @pytest.fixture(params=VARIANTS)
+    def variant(self, request):
+        return VARIANTS[request.param]

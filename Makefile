@@ -7,7 +7,8 @@ demo: .venv/installed
 	$(BIN)/grovegym balance tutorial
 
 test: .venv/installed
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/fuzz
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 tests/fuzz
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -25,7 +25,9 @@ class SettingError(InputError):
 class Settings(BaseModel):
     """Frozen, finite, and with no unknown keys. A field's description is its documentation."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True, defer_build=True
+    )
 
     @field_validator("*", mode="before")
     @classmethod

@@ -1,0 +1,26 @@
+"""Compiled kernels give the same bytes as the same functions run by Python."""
+
+import numpy as np
+import pytest
+
+from grovegym.engine.loops import slot_stepper
+from grovegym.registry import GAMES
+from grovegym_agents.contract.runs import Variant, pick
+
+CASES = [(name, {"frame_skip": 3}) for name in ("leaf-leap", "slope-runner")] + [
+    ("grove-guard-live", {"frame_skip": 5, "rules": rules}) for rules in ("extended", "maze")
+]
+
+
+@pytest.mark.parametrize(("name", "options"), CASES)
+def test_compiled_and_interpreted_agree(name, options):
+    env, random = Variant(GAMES[name].env_id, options).started(), np.random.default_rng(0)
+    game, row = env.game, env.batch.memory[0].copy()
+    observation = np.empty(game.feature_count, np.float32)
+    for _ in range(60):
+        action = pick(env.action_masks(), random)
+        step_in_python = slot_stepper(game.kernels)
+        reward = step_in_python(game.world(row), game.frame_skip, 0, action, observation)
+        expected = env.step(action)
+        assert (observation.tolist(), reward) == (expected[0].tolist(), expected[1])
+        assert np.array_equal(row, env.batch.memory[0])

@@ -1,0 +1,116 @@
+import tomllib
+
+import pytest
+
+from grovegym import InputError
+from grovegym.registry import GAMES
+from grovegym.rulebook import parse_assignment
+from grovegym.rules_text import format_rules
+from playing import started
+
+SHIPPED = [
+    (entry.env_id.removeprefix("grovegym/").removesuffix("-v0"), {"rules": preset})
+    for entry in GAMES.values()
+    for preset in entry.load().rulebook.presets.names()
+] + [("GroveGuard", {"level": level}) for level in GAMES["grove-guard"].load().levels.names()]
+ODD_NAME = {"towers": {'Sun "Ray".é': {"cost": 1, "range": 1, "rate": 1, "damage": 1}}}
+
+
+@pytest.fixture
+def load(tmp_path):
+    def rules_from(content, name="rules.toml"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return started("GroveGuard", rules=path).game.rules
+
+    return rules_from
+
+
+@pytest.mark.parametrize(("name", "options"), [*SHIPPED, ("GroveGuard", {"rules": ODD_NAME})])
+def test_printed_rules_load_again_unchanged(name, options, tmp_path):
+    game = started(name, **options).game
+    text = format_rules(game.rules, game.title)
+    (tmp_path / "printed.toml").write_text(text, encoding="utf-8")
+    again = started(name, rules=tmp_path / "printed.toml").game
+    assert (again.rules, again.fingerprint) == (game.rules, game.fingerprint)
+    assert tomllib.loads(text)["format"] == 1
+    assert text.count("#") > len(type(game.rules).model_fields)
+
+
+def test_later_rules_win_and_tables_merge_key_by_key():
+    layers = [{"start_lives": 7, "start_gold": 1}, parse_assignment("start_gold = 2")]
+    layers.append(parse_assignment("enemies.brute.armour=2"))
+    rules = started("GroveGuard", level="meadow", rules=layers).game.rules
+    assert (rules.wave_count, rules.start_lives, rules.start_gold) == (6, 7, 2)
+    assert (rules.enemies["brute"].armour, rules.enemies["brute"].hp) == (2, 75)
+
+
+def test_naming_the_classic_preset_keeps_a_levels_own_rules():
+    assert started("GroveGuard", level="meadow", rules="classic").game.rules.start_gold == 200
+
+
+def test_files_as_people_save_them(load):
+    clean = load("start_gold = 99\n[towers.dart]\ncost = 5\n")
+    assert load("\ufeffstart_gold = 99 \r\n\r\n[towers.dart]\r\ncost = 5.0", "RULES.TOML") == clean
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("start_glod = 1", "start_glod: unknown key; did you mean 'start_gold'"),
+        ("[towers.dart]\ncots = 1", "towers.dart.cots: unknown key; did you mean 'cost'"),
+        ("[towers.drat]\ncost = 1", "towers.drat.range: .* did you mean towers.dart"),
+        ("hp_growth = nan", "hp_growth: should be a finite number"),
+        ("hp_growth = inf", "hp_growth: should be a finite number"),
+        ("start_gold = 1.5", "start_gold: should be a valid integer"),
+        ("start_gold = true", "start_gold: cannot be true"),
+        ("towers = 3", "towers: should be a table"),
+        ("hp_growth = 1,4", "not valid TOML: .*line 1"),
+        ("format = 2", "reads format 1, not 2"),
+        ("a = 1".encode("utf-16"), "not UTF-8"),
+        ("#" * 2**21, "larger than the limit"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_bad_file_is_named_with_the_key_and_the_cause(load, content, message):
+    with pytest.raises(InputError, match=f"^[^\n]*rules.toml: .*{message}[^\n]*$"):
+        load(content)
+
+
+def test_the_error_names_the_source_at_fault():
+    with pytest.raises(InputError, match=r"^--set: start_lives"):
+        started("GroveGuard", rules=[parse_assignment("start_lives=0"), "extended"])
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("LeafLeap", {"rules": {"max_fall_speed": 4000}}, "max_fall_speed: should be less"),
+        ("SlopeRunner", {"rules": {"run_speed": 2000}}, "run_speed: should be less"),
+        ("LeafLeap", {"frame_skp": 2}, "did you mean 'frame_skip'"),
+        ("LeafLeap", {"frame_skip": 0}, "frame_skip: should be greater"),
+        ("LeafLeap", {"difficulty": (5, 1)}, "difficulty: the low end"),
+        ("LeafLeap", {"difficulty": 101}, "difficulty: .* 1 to 100"),
+        ("LeafLeap", {"reward": "dense"}, "reward: should be 'shaped', 'sparse' or 'score'"),
+        ("LeafLeap", {"level": "missing.txt"}, "missing.txt: No such file"),
+        ("LeafLeap", {"layer": "ground"}, "only when level is a Tiled map"),
+        ("GroveGuard", {"rules": "extnded"}, "did you mean 'extended'"),
+        ("GroveGuard", {"level": "randon"}, "did you mean 'random'"),
+        ("GroveGuard", {"rules": 3}, "rules: expected a preset"),
+        ("GroveGuard", {"barred": ["canon"]}, "did you mean 'cannon'"),
+    ],
+)
+def test_bad_options(name, options, message):
+    with pytest.raises(InputError, match=message):
+        started(name, **options)
+
+
+def test_a_snapshot_does_not_fit_other_rules():
+    state = started("LeafLeap").get_state()
+    with pytest.raises(InputError, match="another game, rules or level"):
+        started("LeafLeap", rules={"gravity": 1999}).set_state(state)
+
+
+def test_options_given_to_reset_are_refused_rather_than_dropped():
+    with pytest.raises(InputError, match="when you make the env"):
+        started("LeafLeap").reset(options={"difficulty": 3})

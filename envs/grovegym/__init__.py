@@ -1,7 +1,7 @@
 """Three tutorial games as Gymnasium environments. Importing this registers their ids."""
 
 from grovegym.errors import InputError
-from grovegym.registry import register
+from grovegym.registry import register, register_installed_games
 
 __all__ = ["InputError", "register"]
 
@@ -28,3 +28,4 @@ register(
     "grovegym.games.grove_guard.game:GroveGuardLive",
     300_000,
 )
+register_installed_games()

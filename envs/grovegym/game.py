@@ -71,7 +71,7 @@ class Game(ABC, Generic[World]):
     default_frame_skip: ClassVar[int]
     options_model: ClassVar[type[Options]] = Options
     rulebook: ClassVar[Rulebook[Any]]
-    levels: ClassVar[Shelf]
+    levels: ClassVar[Shelf | None] = None  # None: it takes no `level` option
     refuses_actions: ClassVar[bool] = False  # whether learners need action masks
     kernels: Kernels[World]
     drawing: ClassVar[Drawing[Any] | None] = (
@@ -87,6 +87,8 @@ class Game(ABC, Generic[World]):
     refusals: tuple[str, ...] = ("",)  # the reasons, by Episode.refusal
 
     def __init__(self, options: Options) -> None:
+        if options.level is not None and self.levels is None:
+            raise InputError(f"level: {self.title} has no levels to choose from")
         self.options = options
         self.frame_skip = options.frame_skip or self.default_frame_skip
         self.reward_kind = REWARDS.index(options.reward)
@@ -108,9 +110,9 @@ class Game(ABC, Generic[World]):
     def describe(self, row: Bytes) -> dict[str, Any]:
         """One env as JSON-ready data. `row` is a copy of its memory, free to be changed."""
 
-    @abstractmethod
     def results(self, world: World) -> dict[str, float]:
         """The figures worth averaging over finished episodes, beside score and win rate."""
+        return {}
 
     @property
     @abstractmethod
@@ -142,6 +144,10 @@ class Game(ABC, Generic[World]):
             "rules": self.rules.model_dump(mode="json", exclude_none=True),
             "level": os.fspath(level) if isinstance(level, os.PathLike) else level,
         }
+
+    @classmethod
+    def level_names(cls) -> list[str]:
+        return cls.levels.names() if cls.levels else []
 
     def world(self, row: Bytes) -> World:
         """A live view of one env's row of memory."""

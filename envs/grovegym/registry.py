@@ -1,10 +1,12 @@
 """Which environments exist. Nothing here imports a game until it is asked for."""
 
+import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, cast
 
 import gymnasium
-from gymnasium.envs.registration import load_env_creator
 
 from grovegym.errors import InputError, suggest
 
@@ -27,6 +29,9 @@ GAMES: dict[str, Entry] = {}
 
 
 def register(name: str, env_id: str, entry_point: str, max_episode_steps: int) -> None:
+    """Makes a game known to Gymnasium and to every command. `entry_point` is "module:Class"."""
+    if any(name == entry.name or env_id == entry.env_id for entry in GAMES.values()):
+        raise InputError(f"a game named {name!r} or {env_id!r} is already registered")
     GAMES[name] = Entry(name, env_id, entry_point, max_episode_steps)
     gymnasium.register(
         env_id,
@@ -35,6 +40,15 @@ def register(name: str, env_id: str, entry_point: str, max_episode_steps: int) -
         max_episode_steps=max_episode_steps,
         kwargs={"game": entry_point},
     )
+
+
+def register_installed_games() -> None:
+    """Imports each module that a package lists under the entry points `grovegym.games`."""
+    for plugin in entry_points(group="grovegym.games"):
+        try:
+            plugin.load()
+        except Exception as error:  # one broken package must not take the other games with it
+            warnings.warn(f"cannot load the game {plugin.name!r}: {error!r}", stacklevel=2)
 
 
 def find(name: str) -> Entry:
@@ -47,8 +61,7 @@ def find(name: str) -> Entry:
 
 
 def load_game(entry_point: str) -> "type[Game[Any]]":
-    game: Any = load_env_creator(entry_point)
-    return game  # type: ignore[no-any-return]
+    return cast("type[Game[Any]]", resolve_name(entry_point))
 
 
 def make_game(entry_point: str, **options: Any) -> "Game[Any]":

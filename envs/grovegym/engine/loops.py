@@ -25,6 +25,12 @@ _HEAD_BYTES = 6 * CACHE_LINE  # where a row keeps its records
 
 
 @inlined
+def _allow_everything(world: Any, mask: Flags) -> None:
+    for action in range(len(mask)):
+        mask[action] = True
+
+
+@inlined
 def _prefetch_nothing(world: Any) -> None:
     pass
 
@@ -39,7 +45,7 @@ class Kernels(Generic[World]):
     act: Callable[[World, int], None]  # takes in an action, before the step's ticks
     tick: Callable[[World], None]
     observe: Callable[[World, NDArray[Any]], None]  # must write every element
-    legal: Callable[[World, Flags], None]  # must write every element
+    legal: Callable[[World, Flags], None] = _allow_everything  # must write every element
     prefetch: Callable[[World], None] = _prefetch_nothing  # the arrays that the next step reads
 
 

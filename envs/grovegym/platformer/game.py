@@ -8,8 +8,6 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
-from grovegym.engine.jit import kernel
-from grovegym.engine.loops import Flags
 from grovegym.engine.world import World
 from grovegym.errors import InputError
 from grovegym.game import Game, Options
@@ -17,6 +15,7 @@ from grovegym.platformer.controls import ACTION_NAMES
 from grovegym.platformer.layout import AIR, FALLING, RISING, Cell, Layout
 from grovegym.platformer.level_data import level_data, read_level_data
 from grovegym.platformer.text import read_text_level
+from grovegym.rulebook import Shelf
 
 MAX_DIFFICULTY = 100
 TILED_SUFFIXES = (".tmj", ".tmx", ".json")
@@ -57,6 +56,7 @@ class PlatformerOptions(Options):
 class Platformer(Game[World]):
     options_model = PlatformerOptions
     action_names = ACTION_NAMES
+    levels: ClassVar[Shelf]
     default_difficulty: ClassVar[tuple[int, int]] = (1, 5)
     has_slopes: ClassVar[bool] = False
     has_pickups: ClassVar[bool] = False  # gems and beetles
@@ -130,9 +130,3 @@ def first_ground(layout: Layout) -> Cell:
         raise InputError("no ground to start on at x = 32 or right of it; mark a start")
     column = int(columns[0]) + 1
     return Cell(column, int(np.flatnonzero(floors[:, column])[-1]))
-
-
-@kernel
-def allow_everything(world: Any, mask: Flags) -> None:
-    for action in range(len(mask)):
-        mask[action] = True

@@ -106,7 +106,7 @@ class View(Generic[World]):
 
     def level_choices(self) -> dict[str, dict[str, Any]]:
         """The level select's labels, and the env options that each changes."""
-        shipped = self.game.levels.names() if hasattr(self.game, "levels") else []
+        shipped = self.game.level_names()
         return {name.replace("-", " ").capitalize(): {"level": name} for name in shipped}
 
     def controls(self) -> "Controls[World] | None":

@@ -13,7 +13,7 @@ def command(as_json: AsJson = False) -> None:
             "name": entry.name,
             "id": entry.env_id,
             "presets": entry.load().rulebook.presets.names(),
-            "levels": entry.load().levels.names(),
+            "levels": entry.load().level_names(),
             "agents": agent_names(entry.load()),
         }
         for entry in registry.GAMES.values()
@@ -21,11 +21,6 @@ def command(as_json: AsJson = False) -> None:
     if as_json:
         print_json({"games": games})
         return
-    lists = ("presets", "levels", "agents")
-    print_table(
-        ["Game", *map(str.title, lists)],
-        (
-            [f"{game['name']}\n{game['id']}", *(", ".join(game[key]) for key in lists)]
-            for game in games
-        ),
-    )
+    for game in games:
+        rows = ([key, ", ".join(game[key])] for key in ("presets", "levels", "agents"))
+        print_table([str(game["name"]), str(game["id"])], rows)

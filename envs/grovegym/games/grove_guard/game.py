@@ -38,7 +38,7 @@ class GroveGuard(Game[World]):
     ticks_per_second = state.TICKS_PER_SECOND
     default_frame_skip = 30
     rulebook = Rulebook(GroveGuardRules, Shelf(Path(__file__).with_name("presets"), "preset"))
-    levels = Shelf(Path(__file__).with_name("levels"), "level")
+    levels: ClassVar[Shelf] = Shelf(Path(__file__).with_name("levels"), "level")
     kernels = Kernels(
         "grove_guard", World, rules.reset, commands.act, rules.tick, observe.observe, commands.legal
     )

@@ -15,7 +15,7 @@ from grovegym.games.leaf_leap import draw, level, observe, rules, state
 from grovegym.games.leaf_leap.beetles import catch_up
 from grovegym.games.leaf_leap.config import LeafLeapRules
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, NO_FLAG, Place, World
-from grovegym.platformer.game import Platformer, PlatformerOptions, allow_everything, first_ground
+from grovegym.platformer.game import Platformer, PlatformerOptions, first_ground
 from grovegym.platformer.layout import Cell, Layout
 from grovegym.platformer.terrain import TILE, cell_count, pack_tiles, unpack_tiles
 from grovegym.platformer.text import format_rows
@@ -30,8 +30,7 @@ KERNELS = Kernels(
     rules.act,
     rules.tick,
     observe.observe,
-    allow_everything,
-    state.prefetch_surroundings,
+    prefetch=state.prefetch_surroundings,
 )
 
 

@@ -11,7 +11,7 @@ from grovegym.games.slope_runner import draw, level, observe, rules, state
 from grovegym.games.slope_runner.config import SlopeRunnerRules
 from grovegym.games.slope_runner.ground import meets_wall, standing_y
 from grovegym.games.slope_runner.state import HALF_HEIGHT, HALF_WIDTH, NO_FLAG, World
-from grovegym.platformer.game import Platformer, PlatformerOptions, allow_everything, first_ground
+from grovegym.platformer.game import Platformer, PlatformerOptions, first_ground
 from grovegym.platformer.layout import Cell, Layout
 from grovegym.platformer.terrain import TILE, Terrain, cell_count, pack_tiles, unpack_tiles
 from grovegym.platformer.text import format_rows
@@ -31,8 +31,7 @@ class SlopeRunner(Platformer[World]):
         rules.act,
         rules.tick,
         observe.observe,
-        allow_everything,
-        state.prefetch_surroundings,
+        prefetch=state.prefetch_surroundings,
     )
     drawing = draw.DRAWING
     feature_count = observe.FEATURE_COUNT

@@ -142,3 +142,10 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numba", "torch", "pygame", "pydantic", "scipy", "matplotlib"}
+
+
+def test_bench_sets_each_row_beside_its_yardstick(grovegym):
+    yardstick, *games = grovegym("bench --only batched --seconds 0.01 --json")["rows"]
+    assert len(games) == 2
+    for row in games:
+        assert row["ratio"] == pytest.approx(row["figure"] / yardstick["figure"])

@@ -1,0 +1,86 @@
+"""Pieces of work to time, all through the public API, and the timer."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from itertools import cycle
+from statistics import median
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+Work = Callable[[], int]  # does a little, and says how much
+Clock = Callable[[], float]
+
+WINDOWS = 5
+ACTIONS_DRAWN = 2**18
+WARM_UP_STEPS = 200  # by then the envs have spread out, and episodes end at their usual rate
+
+
+def random_batches(env_id: str, count: int, **options: Any) -> Work:
+    env = gymnasium.make_vec(env_id, count, "vector_entry_point", **options)
+    env.reset(seed=0)
+    env.action_space.seed(0)
+    batches = cycle([env.action_space.sample() for _ in range(max(ACTIONS_DRAWN // count, 61))])
+
+    def step() -> int:
+        env.step(next(batches))
+        return count
+
+    for _ in range(WARM_UP_STEPS):
+        step()
+    return step
+
+
+def random_steps(env_id: str, **options: Any) -> Work:
+    env = gymnasium.make(env_id, **options)
+    env.reset(seed=0)
+    env.action_space.seed(0)
+    actions = [int(env.action_space.sample()) for _ in range(4096)]
+
+    def steps() -> int:
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return len(actions)
+
+    steps()
+    return steps
+
+
+def whole_games(env_id: str, count: int, commands: Sequence[str]) -> Work:
+    env: Any = gymnasium.make_vec(env_id, count)
+    batches = [np.full(count, env.parse_action(command)) for command in commands]
+
+    def games() -> int:
+        env.reset()
+        for actions in batches:
+            terminated = env.step(actions)[2]
+        return int(terminated.sum())
+
+    games()
+    return games
+
+
+def rates(works: Sequence[Work], seconds: float, clock: Clock = time.process_time) -> list[float]:
+    """The median rate of each. Their windows alternate, so a slow spell slows them alike."""
+    windows = [[_rate(work, seconds / WINDOWS, clock) for work in works] for _ in range(WINDOWS)]
+    return [median(column) for column in zip(*windows, strict=True)]
+
+
+def _rate(work: Work, seconds: float, clock: Clock) -> float:
+    done, started = 0, clock()
+    while (spent := clock() - started) < seconds:
+        done += work()
+    return done / spent
+
+
+def seconds_in_new_process(code: str, cache_folder: str) -> float:
+    """The time that some lines take in a fresh interpreter, without its own start and exit."""
+    timed = f"import time; t = time.perf_counter(); {code}; print(time.perf_counter() - t)"
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache_folder}
+    return float(subprocess.check_output([sys.executable, "-c", timed], env=environment))

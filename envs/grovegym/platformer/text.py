@@ -85,3 +85,12 @@ def format_rows(layout: Layout) -> list[str]:
         if cell is not None and cell.row >= 0:
             grid[cell.row, cell.column] = marker
     return [str(row) for row in grid.view(f"U{layout.columns}").ravel()]
+
+
+def format_level(layout: Layout) -> list[str]:
+    """As `format_rows`, with a row of sky on top if a marker stands there."""
+    sky = ["."] * layout.columns
+    for cell, marker in ((layout.flag, FLAG), (layout.start, START)):
+        if cell is not None and cell.row < 0:
+            sky[cell.column] = marker
+    return ["".join(sky)] * (set(sky) != {"."}) + format_rows(layout)

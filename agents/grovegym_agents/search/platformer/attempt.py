@@ -20,16 +20,16 @@ class Attempt:
     keys: Keys  # to the win, or as far as the search got
     lives_lost: int
     searched_ticks: int
+    search: Search  # to go on with
     furthest: Cell | None = None  # the ground nearest to the goal, unless solved
-    out_of_memory: bool = False
 
 
 def attempt(course: Course[Any], budget: int, step_ticks: int = 1) -> Attempt:
+    search = Search(course, course.with_one_life(), step_ticks)
     if not (course.reach.cells & course.goals()).any():
-        return Attempt("impossible", np.zeros(0, np.int64), 0, 0, _end_of_the_way(course))
+        return Attempt("impossible", np.zeros(0, np.int64), 0, 0, search, _end_of_the_way(course))
 
     has_spare_lives = course.pose.lives > 1
-    search = Search(course, course.with_one_life(), step_ticks)
     search.run(course.field, round(budget * UNHARMED_SHARE) if has_spare_lives else budget)
     searched = search.ticks
     if has_spare_lives and not search.has_won:
@@ -42,9 +42,9 @@ def attempt(course: Course[Any], budget: int, step_ticks: int = 1) -> Attempt:
     end = trail[-1] if len(trail) else course.pose
     lives_lost = int(course.pose.lives - end.lives)
     if search.has_won:
-        return Attempt("solved", keys[: len(trail)], lives_lost, searched)
+        return Attempt("solved", keys[: len(trail)], lives_lost, searched, search)
     furthest = to_cell(*locate(course.grid, end.x, end.y))
-    return Attempt("unknown", keys, lives_lost, searched, furthest, search.is_full)
+    return Attempt("unknown", keys, lives_lost, searched, search, furthest)
 
 
 def _end_of_the_way(course: Course[Any]) -> Cell:

@@ -1,25 +1,21 @@
 """The solver's results in plain sentences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from grovegym_agents.search.platformer.attempt import Attempt
-from grovegym_agents.search.platformer.course import Course
+from grovegym_agents.search.planner import Verdict
 
 GEMS_NAMED = 8
 
 
 def describe(
-    course: Course[Any], attempts: Sequence[Attempt], details: Mapping[str, Any]
+    verdict: Verdict, details: Mapping[str, Any], tick_rate: int, names_levels: bool
 ) -> list[str]:
-    """`course` is the last one attempted."""
-
     def place(thing: Mapping[str, Any]) -> str:
-        level = f" of level {thing['difficulty']}" if len(attempts) > 1 else ""
+        level = f" of level {thing['difficulty']}" if names_levels else ""
         return f"({thing['column']}, {thing['row']}){level}"
 
-    last, tick_rate = attempts[-1], course.game.ticks_per_second
-    if last.furthest is None:
+    if verdict == "solved":
         lost = details["lives_lost"]
         cost = "without losing a life"
         if lost:
@@ -27,13 +23,13 @@ def describe(
         findings = [f"Won in {details['ticks'] / tick_rate:.1f} s, {cost}."]
     else:
         end = f"(column, row) = {place({**details, **details['furthest']})}"
-        if last.verdict == "impossible":
+        if verdict == "impossible":
             findings = [f"The way ends at {end}: no jump, fall or bounce leads on to the goal."]
         else:
-            spent = "memory limit" if last.out_of_memory else "budget"
+            spent = "memory limit" if details["out_of_memory"] else "budget"
             findings = [
                 f"The search got as far as {end}, and reached its {spent} after "
-                f"{last.searched_ticks:,} ticks. The level may still be winnable."
+                f"{details['searched_ticks']:,} ticks. The level may still be winnable."
             ]
 
     for proven, wording in ((True, "Out of reach"), (False, "Not reached by the search")):

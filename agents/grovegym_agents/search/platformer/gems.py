@@ -1,47 +1,50 @@
 """Which gems cannot be had."""
 
-from typing import Any, TypedDict
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from grovegym_agents.search.platformer.course import Course, Keys
-from grovegym_agents.search.platformer.distances import distance_field
+from grovegym.platformer.layout import Cell
+from grovegym_agents.search.platformer.course import Course
+from grovegym_agents.search.platformer.distances import Field, distance_field
 from grovegym_agents.search.platformer.grid import FIRST_COLUMN, FIRST_ROW
 from grovegym_agents.search.platformer.search import Search
 
-SHORTEST_ROUND = 5_000  # ticks between looks at which gems are left
-PATIENCE = 0.05  # the share of the budget after which, with no new gem, the rest are given up
+# The search heads for each gem in turn, and comes back with more effort for those that it missed.
+FIRST_EFFORT = 3_000  # ticks
+LAST_EFFORT = 0.02  # as a share of the budget
 
 
-class MissedGem(TypedDict):
+class MissedGem(NamedTuple):
     column: int
     row: int
     proven: bool  # if not, the search only failed to get it
 
 
-def missed_gems(course: Course[Any], route: Keys, budget: int) -> list[MissedGem]:
+def missed_gems(search: Search, budget: int) -> list[MissedGem]:
     """A gem counts as reached if any way touches it, whether or not that goes on to a win."""
-    after_route = course.row.copy()
-    course.play(after_route, route)
-    left = set(course.gems(after_route))
+    course, effort = search.course, FIRST_EFFORT
+    left = set(course.gems(search.row))
     proven = {gem for gem in left if not course.could_touch(gem)}
     left -= proven
-    search = Search(course, course.row, stops_at_win=False)
-    last_find, field = 0, None
-    while left and search.ticks < min(budget, last_find + PATIENCE * budget) and not search.is_full:
-        if field is None:
-            goals = np.zeros(course.grid.shape, bool)
-            columns, rows = np.array(list(left)).T
-            goals[FIRST_COLUMN + columns, FIRST_ROW + rows] = True
-            # Some gems can only be touched from the cell below or above.
-            only_near = goals & ~course.reach.cells
-            goals |= np.roll(only_near, 1, axis=1) | np.roll(only_near, -1, axis=1)
-            field = distance_field(course.reach, goals)
-        # A round is long enough to pay for a new field and a new order of the queue.
-        search.run(field, search.ticks + SHORTEST_ROUND + course.grid.size + search.ticks // 20)
-        if found := left.difference(course.gems(search.row)):
-            left, last_find, field = left - found, search.ticks, None
-    return [
-        MissedGem(column=gem.column, row=gem.row, proven=gem in proven)
-        for gem in sorted(left | proven)
-    ]
+    search.roam()
+    while left and search.ticks < budget and not search.is_full:
+        for gem in sorted(left):
+            if gem in left and search.ticks < budget:
+                # A turn is long enough to pay for its field, and for reordering the queue.
+                turn = effort + course.grid.size + search.queued
+                search.run(_field_to(course, gem), min(search.ticks + turn, budget))
+                left.intersection_update(course.gems(search.row))
+        effort *= 4
+        if effort > LAST_EFFORT * budget:
+            break
+    return [MissedGem(*gem, gem in proven) for gem in sorted(left | proven)]
+
+
+def _field_to(course: Course[Any], gem: Cell) -> Field:
+    goals = np.zeros(course.grid.shape, bool)
+    column, row = FIRST_COLUMN + gem.column, FIRST_ROW + gem.row
+    goals[column, row] = True
+    if not course.reach.cells[column, row]:  # it can only be touched from below or above
+        goals[column, row - 1 : row + 2] = True
+    return distance_field(course.reach, goals)

@@ -43,7 +43,7 @@ BUCKET_PX = 8
 TIME_COST = 0.5  # per px that running would have covered
 KEY_COST = 12.0  # per change of keys, which keeps routes plain
 LIFE_COST = 400.0
-FIRST_RETRY_COST, RETRY_COST = 96.0, 8.0
+FIRST_RETRY_COST = 96.0
 
 _HASH_MIX = np.uint64(0x9E3779B97F4A7C15)
 
@@ -151,13 +151,11 @@ def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
         shared: Bytes,
         field: Field,
         last_tick: int,
-        requeue: bool,
     ) -> None:
         """Goes on until a win, `last_tick` or a full memory. `words` is a view of `row`."""
         tree, world = Tree(memory, layout), open_world(row, shared)
         pace, progress = tree.pace, tree.progress
-        if requeue:
-            _requeue(tree, field)
+        _requeue(tree, field)
         while progress.winner == NOT_FOUND and progress.ticks < last_tick and has_room(tree):
             index = tree.heap[0].index
             node = tree.nodes[index]
@@ -263,13 +261,14 @@ def _add_node(
 @kernel
 def _enqueue(tree: Tree, index: int, distance: float) -> None:
     node, progress = tree.nodes[index], tree.progress
-    cost = distance + node.handicap + RETRY_COST * node.picks + FIRST_RETRY_COST * (node.picks > 0)
+    retries = FIRST_RETRY_COST * (node.picks > 0) + progress.retry_cost * node.picks
+    cost = distance + retries + node.handicap * progress.stops_at_win
     progress.heap_size = push(tree.heap, progress.heap_size, cost, index)
 
 
 @kernel
 def _requeue(tree: Tree, field: Field) -> None:
-    """Orders the queue by a new field."""
+    """The field and the cost of retries may have changed since the last slice."""
     count, tree.progress.heap_size = tree.progress.heap_size, 0
     for slot in range(count):
         index = tree.heap[slot].index

@@ -1,7 +1,8 @@
 """The platformers' `planner` agent, and their side of `grovegym solve`."""
 
-import operator
+import heapq
 from collections import deque
+from operator import index, itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.platformer.controls import NONE
 from grovegym_agents.search.planner import Planner, Solution
-from grovegym_agents.search.platformer.attempt import Attempt, attempt
+from grovegym_agents.search.platformer.attempt import attempt
 from grovegym_agents.search.platformer.course import Course
 from grovegym_agents.search.platformer.findings import describe
 from grovegym_agents.search.platformer.gems import missed_gems
@@ -58,7 +59,7 @@ class PlatformerPlanner(Planner):
 
     def solve(self, budget: int | None = None, brief: bool = False) -> Solution:
         """Keys may change on any tick, whatever the env's frame_skip."""
-        budget = DEFAULT_BUDGET if budget is None else operator.index(budget)
+        budget = DEFAULT_BUDGET if budget is None else index(budget)
         if budget < 1:
             raise InputError(f"budget: must be at least 1 tick, got {budget}")
         game = self.env.game
@@ -68,44 +69,35 @@ class PlatformerPlanner(Planner):
         if world.episode.status != PLAYING:
             raise InputError("the episode is over, so there is nothing to solve; call reset()")
 
-        attempts: list[Attempt] = []
-        gems: list[Any] = []
-        jumps: list[Any] = []
+        routes, gems, jumps = [], [], []
+        details: dict[str, Any] = {"ticks": 0, "lives_lost": 0, "searched_ticks": 0}
         while world.episode.status == PLAYING:  # a campaign goes on past the flag
-            course, number = self.course_type(game, row), int(world.state.number)
+            course, level = self.course_type(game, row), {"difficulty": int(world.state.number)}
             result = attempt(course, budget)
+            if result.furthest:
+                details["furthest"] = result.furthest._asdict()
+                details["out_of_memory"] = result.search.is_full
             if not brief:
-                gems += [
-                    {**gem, "difficulty": number}
-                    for gem in missed_gems(course, result.keys, budget)
-                ]
-            if not brief and result.verdict == "solved":
-                earlier = sum(len(each.keys) for each in attempts)
+                gems += [gem._asdict() | level for gem in missed_gems(result.search, budget)]
                 jumps += [
-                    {**jump._asdict(), "tick": earlier + jump.tick, "difficulty": number}
+                    jump._replace(tick=details["ticks"] + jump.tick)._asdict() | level
                     for jump in measure_jumps(course, result.keys)
                 ]
-            attempts.append(result)
+            routes.append(result.keys)
+            details["ticks"] += len(result.keys)
+            details["lives_lost"] += result.lives_lost
+            details["searched_ticks"] += result.searched_ticks
             if result.verdict != "solved":
                 break
             course.play(row, result.keys, shared=game.shared)
 
-        keys = np.concatenate([each.keys for each in attempts])
-        details: dict[str, Any] = {
-            "difficulty": number,
-            "ticks": len(keys),
-            "lives_lost": sum(each.lives_lost for each in attempts),
-            "searched_ticks": sum(each.searched_ticks for each in attempts),
-        }
-        if result.furthest:
-            details["furthest"] = result.furthest._asdict()
+        details |= level
         if not brief:
             details["unreachable_gems"] = gems
-            details["tightest_jumps"] = sorted(jumps, key=lambda jump: jump["window"])[
-                :TIGHTEST_KEPT
-            ]
-        details["inputs"] = _run_lengths(keys)
-        return Solution(result.verdict, describe(course, attempts, details), details)
+            details["tightest_jumps"] = heapq.nsmallest(TIGHTEST_KEPT, jumps, itemgetter("window"))
+        details["inputs"] = _run_lengths(np.concatenate(routes))
+        findings = describe(result.verdict, details, game.ticks_per_second, len(routes) > 1)
+        return Solution(result.verdict, findings, details)
 
 
 def _run_lengths(keys: NDArray[np.int64]) -> list[list[int]]:

@@ -1,5 +1,6 @@
 """One search: sets up its memory, runs the compiled loop in slices, and reads the result."""
 
+import itertools
 import math
 from typing import Any
 
@@ -17,7 +18,9 @@ from grovegym_agents.search.platformer.tree import NOT_FOUND, ROOT, Pace, Tree, 
 # About 400 MB in all, of which the system provides only the part that is used.
 MOST_NODES, MOST_CHANGES = 2_500_000, 16_000_000
 SEEN_BYTES_PER_CELL, MOST_SEEN_BYTES = 512, 2**24
-SLICE_TICKS = 2_000_000  # Ctrl-C works between slices
+# Slices take turns at these. A low cost hammers at one hard jump, and a high one looks for detours.
+RETRY_COSTS = (8.0, 100.0, 2000.0)
+SHORTEST_SLICE, LONGEST_SLICE = 300_000, 5_000_000  # ticks; Ctrl-C works between slices
 STRIDE_PX, STRIDES_PER_JUMP = 13, 8  # a stride is as long as the shorter of these allows
 WORD = 8  # bytes
 
@@ -25,9 +28,7 @@ WORD = 8  # bytes
 class Search:
     """Looks for a win from `row`, changing keys only every `step_ticks`."""
 
-    def __init__(
-        self, course: Course[Any], row: Bytes, step_ticks: int = 1, stops_at_win: bool = True
-    ) -> None:
+    def __init__(self, course: Course[Any], row: Bytes, step_ticks: int = 1) -> None:
         self.course, self.row = course, row.copy()
         world = course.world(self.row)
         packer = Packer(Tree)
@@ -53,14 +54,18 @@ class Search:
             node_count=1,
             heap_size=1,
             winner=NOT_FOUND,
-            stops_at_win=stops_at_win,
+            stops_at_win=True,
         )
-        self._field: Field | None = None
+        self._retry_costs = itertools.cycle(RETRY_COSTS)
 
     @property
     def ticks(self) -> int:
         """Simulated so far."""
         return int(self._progress.ticks)
+
+    @property
+    def queued(self) -> int:
+        return int(self._progress.heap_size)
 
     @property
     def has_won(self) -> bool:
@@ -75,6 +80,8 @@ class Search:
         course = self.course
         loop = search_loop(course.game.kernels, type(course).pose_of)
         while self.ticks < budget and not self.has_won and not self.is_full:
+            self._progress.retry_cost = next(self._retry_costs)
+            length = min(SHORTEST_SLICE + self.ticks // 8, LONGEST_SLICE)
             loop(
                 self._memory,
                 self._layout,
@@ -82,10 +89,13 @@ class Search:
                 self.row.view(np.uint64),
                 course.shared,
                 field,
-                min(budget, self.ticks + SLICE_TICKS),
-                field is not self._field,
+                min(budget, self.ticks + length),
             )
-            self._field = field
+
+    def roam(self) -> None:
+        """From now on a win is a dead end, and places that lead to no win are searched too."""
+        fill(self._progress, stops_at_win=False, winner=NOT_FOUND, ticks=0)
+        np.asarray(self._tree.seen)[:] = 0
 
     def best_keys(self) -> Keys:
         """To the win, or else to the ground that is nearest to the goal."""

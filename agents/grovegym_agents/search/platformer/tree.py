@@ -62,7 +62,8 @@ class Progress(Record):
     loaded: int  # the node whose state is in `base`
     winner: int
     ticks: int  # simulated
-    stops_at_win: bool
+    retry_cost: float  # px added to a node's distance for each time that it was picked
+    stops_at_win: bool  # if not, it only roams, and any way to a place is as good as another
     random: Stream
 
 

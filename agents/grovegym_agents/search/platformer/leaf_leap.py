@@ -85,9 +85,13 @@ class LeafLeapCourse(Course[World]):
 
     def find_reach(self) -> Reach:
         hero, limits = self.world(self.row).state.hero, self.limits
+        drop = Arc(0, DT, 0)
+        now = limits.jump if hero.on_ground or hero.coyote > 0 else drop
+        # A start may be in mid-air, and a long coyote time may outlast the fall into a pit.
+        respawn = limits.jump if limits.jump.dip > PIT_DEPTH else drop
         starts = [
-            Start(self.pose.x, self.pose.y, limits.bounce if hero.vy < 0 else limits.jump),
-            Start(hero.safe_x + HERO_WIDTH / 2, hero.safe_y + HERO_HEIGHT / 2, limits.jump),
+            Start(self.pose.x, self.pose.y, limits.bounce if hero.vy < 0 else now),
+            Start(hero.safe_x + HERO_WIDTH / 2, hero.safe_y + HERO_HEIGHT / 2, respawn),
         ]
         return Reach(self.grid, limits, starts, np.zeros(self.grid.shape, bool), self._springs())
 

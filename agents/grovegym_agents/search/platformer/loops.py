@@ -21,6 +21,7 @@ from grovegym.engine.random import uniform
 from grovegym.engine.records import Array, Bytes, Record
 from grovegym.platformer.controls import ACTION_NAMES, JUMP, LEFT, RIGHT
 from grovegym_agents.search.platformer.distances import Field, distance_at
+from grovegym_agents.search.platformer.grid import locate
 from grovegym_agents.search.platformer.heap import drop_cheapest, push
 from grovegym_agents.search.platformer.tree import (
     NOT_FOUND,
@@ -138,6 +139,10 @@ def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
                     if distance < math.inf or not progress.stops_at_win:
                         cost = handicap + LIFE_COST * (start.lives - pose.lives)
                         index = _add_node(tree, pose, first_move, played, held, cost)
+                        column, row = locate(field, pose.x, pose.y)
+                        cell = column * field.shape[1] + row
+                        tree.nodes[index].rank = tree.crowds[cell]
+                        tree.crowds[cell] += 1
                         _enqueue(tree, index, distance)
                 if is_try and bucket != origin:
                     return progress.node_count > nodes_before
@@ -262,13 +267,15 @@ def _add_node(
 def _enqueue(tree: Tree, index: int, distance: float) -> None:
     node, progress = tree.nodes[index], tree.progress
     retries = FIRST_RETRY_COST * (node.picks > 0) + progress.retry_cost * node.picks
-    cost = distance + retries + node.handicap * progress.stops_at_win
+    cost = (
+        distance + retries + progress.crowd_cost * node.rank + node.handicap * progress.stops_at_win
+    )
     progress.heap_size = push(tree.heap, progress.heap_size, cost, index)
 
 
 @kernel
 def _requeue(tree: Tree, field: Field) -> None:
-    """The field and the cost of retries may have changed since the last slice."""
+    """The field and the style may have changed since the last call."""
     count, tree.progress.heap_size = tree.progress.heap_size, 0
     for slot in range(count):
         index = tree.heap[slot].index

@@ -124,12 +124,14 @@ class Reach:
         motion = blank(Motion, 1)
         copy_fields(motion[0], limits)
         stack = np.empty((grid.size, 2), np.int64)
-        _spread_loop()(sites, motion, kinds, launches, len(starts), stack)
+        count = _spread_loop()(sites, motion, kinds, launches, len(starts), stack)
 
         self.highest_y: NDArray[np.float64] = sites["highest_y"]
         self.cells: Mask = np.isfinite(self.highest_y)
         self.rises: Mask = sites["rises"].copy()
         self.footholds: Mask = self.cells & (flat | uneven)
+        last = launches[count - 1]
+        self.last_stretch = [(column, last.row) for column in (last.left, last.right)]  # its ends
 
 
 def _aim(launch: Launch, arc: Arc, highest_y: float, lowest_y: float) -> None:
@@ -167,7 +169,7 @@ def _add_launch(
 
 
 @cache
-def _spread_loop() -> Callable[..., None]:
+def _spread_loop() -> Callable[..., int]:
     def spread(
         sites: NDArray[np.void],
         motions: Array[Motion],
@@ -175,7 +177,7 @@ def _spread_loop() -> Callable[..., None]:
         launches: Array[Launch],
         launch_count: int,
         stack: NDArray[np.int64],
-    ) -> None:
+    ) -> int:
         motion, done, visits = motions[0], 0, 0
         while done < launch_count:
             launch = launches[done]
@@ -206,5 +208,6 @@ def _spread_loop() -> Callable[..., None]:
                         beside.visit = done
                         stack[size, 0], stack[size, 1] = column + across, row + down
                         size += 1
+        return launch_count
 
     return compiled(spread)

@@ -1,10 +1,10 @@
-"""One search: sets up its memory, runs the compiled loop in slices, and reads the result."""
+"""One search: sets up its memory, runs the compiled loop, and reads the result."""
 
-import itertools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grovegym.engine.records import Bytes, blank, fill
 from grovegym.engine.world import Packer
@@ -15,20 +15,29 @@ from grovegym_agents.search.platformer.grid import FIRST_COLUMN, FIRST_ROW
 from grovegym_agents.search.platformer.loops import has_room, search_loop
 from grovegym_agents.search.platformer.tree import NOT_FOUND, ROOT, Pace, Tree, moves_to
 
-# About 400 MB in all, of which the system provides only the part that is used.
-MOST_NODES, MOST_CHANGES = 2_500_000, 16_000_000
+# About 280 MB in all, of which the system provides only the part that is used.
+MOST_NODES, MOST_CHANGES = 1_500_000, 12_000_000
 SEEN_BYTES_PER_CELL, MOST_SEEN_BYTES = 512, 2**24
-# Slices take turns at these. A low cost hammers at one hard jump, and a high one looks for detours.
-RETRY_COSTS = (8.0, 100.0, 2000.0)
-SHORTEST_SLICE, LONGEST_SLICE = 300_000, 5_000_000  # ticks; Ctrl-C works between slices
 STRIDE_PX, STRIDES_PER_JUMP = 13, 8  # a stride is as long as the shorter of these allows
 WORD = 8  # bytes
+
+
+class Style(NamedTuple):
+    """Px added to a node's distance for each earlier pick of it, and each node in its cell."""
+
+    retry_cost: float
+    crowd_cost: float
+
+
+DIRECT = Style(8, 0)  # keeps to the shortest way, and hammers at a hard jump
+WIDE = Style(2000, 300)  # spreads thinly, to find detours
+ROAMING = Style(300, 50)
 
 
 class Search:
     """Looks for a win from `row`, changing keys only every `step_ticks`."""
 
-    def __init__(self, course: Course[Any], row: Bytes, step_ticks: int = 1) -> None:
+    def __init__(self, course: Course[Any], row: Bytes, style: Style, step_ticks: int) -> None:
         self.course, self.row = course, row.copy()
         world = course.world(self.row)
         packer = Packer(Tree)
@@ -37,6 +46,7 @@ class Search:
         packer.reserve(
             base=len(row) // WORD,
             seen=min(SEEN_BYTES_PER_CELL * int(course.reach.cells.sum()), MOST_SEEN_BYTES),
+            crowds=course.grid.size,
             nodes=MOST_NODES,
             heap=MOST_NODES,
             moves=MOST_NODES,
@@ -55,13 +65,18 @@ class Search:
             heap_size=1,
             winner=NOT_FOUND,
             stops_at_win=True,
+            **style._asdict(),
         )
-        self._retry_costs = itertools.cycle(RETRY_COSTS)
 
     @property
     def ticks(self) -> int:
         """Simulated so far."""
         return int(self._progress.ticks)
+
+    @property
+    def nodes(self) -> NDArray[np.void]:
+        """Of Node: every state that it has kept."""
+        return np.asarray(self._tree.nodes)[: self._progress.node_count]
 
     @property
     def queued(self) -> int:
@@ -79,23 +94,13 @@ class Search:
         """Heads down `field`, until it has won or has simulated `budget` ticks in all."""
         course = self.course
         loop = search_loop(course.game.kernels, type(course).pose_of)
-        while self.ticks < budget and not self.has_won and not self.is_full:
-            self._progress.retry_cost = next(self._retry_costs)
-            length = min(SHORTEST_SLICE + self.ticks // 8, LONGEST_SLICE)
-            loop(
-                self._memory,
-                self._layout,
-                self.row,
-                self.row.view(np.uint64),
-                course.shared,
-                field,
-                min(budget, self.ticks + length),
-            )
+        words = self.row.view(np.uint64)
+        loop(self._memory, self._layout, self.row, words, course.shared, field, budget)
 
     def roam(self) -> None:
         """From now on a win is a dead end, and places that lead to no win are searched too."""
-        fill(self._progress, stops_at_win=False, winner=NOT_FOUND, ticks=0)
-        np.asarray(self._tree.seen)[:] = 0
+        fill(self._progress, stops_at_win=False, winner=NOT_FOUND, ticks=0, **ROAMING._asdict())
+        np.asarray(self._tree.seen)[:] = np.asarray(self._tree.crowds)[:] = 0
 
     def best_keys(self) -> Keys:
         """To the win, or else to the ground that is nearest to the goal."""
@@ -103,12 +108,18 @@ class Search:
         moves = np.array(moves_to(self._tree, node), np.int64).reshape(-1, 2)
         return np.repeat(moves[:, 1], moves[:, 0] * self._tree.pace.step_ticks)
 
+    def shortfall(self) -> float:
+        """The distance from the nearest ground that it has stood on to the goal."""
+        return float(self._distances().min())
+
     def _nearest_node(self) -> int:
-        nodes, field = np.asarray(self._tree.nodes)[: self._progress.node_count], self.course.field
+        return int(np.lexsort((self.nodes["handicap"], self._distances()))[0])
+
+    def _distances(self) -> NDArray[np.float64]:
+        nodes, field = self.nodes, self.course.field
         columns = (nodes["x"] // TILE + FIRST_COLUMN).clip(0, field.shape[0] - 1).astype(int)
         rows = (nodes["y"] // TILE + FIRST_ROW).clip(1, field.shape[1] - 1).astype(int)
-        distances = np.where(nodes["on_ground"], field["distance"][columns, rows], np.inf)
-        return int(np.lexsort((nodes["handicap"], distances))[0])
+        return np.where(nodes["on_ground"], field["distance"][columns, rows], np.inf)
 
 
 def _pace(course: Course[Any], step_ticks: int) -> Any:

@@ -62,7 +62,9 @@ class SlopeRunnerCourse(Course[World]):
         return unpack_tiles(terrain_of(self.world(self.row)))
 
     def find_reach(self) -> Reach:
-        start = Start(self.pose.x, self.pose.y, self.limits.jump)
+        is_falling = not self.pose.on_ground and self.pose.vy >= 0
+        arc = Arc(0, 2 * DT, 0) if is_falling else self.limits.jump
+        start = Start(self.pose.x, self.pose.y, arc)
         no_springs = np.zeros(self.grid.shape, bool)
         return Reach(self.grid, self.limits, [start], self._uneven(), no_springs)
 

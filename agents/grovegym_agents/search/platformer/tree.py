@@ -27,6 +27,7 @@ class Node(Record):
     first_change: Int32
     end_change: Int32
     picks: Int32
+    rank: Int32  # how many nodes its cell had before it
     action: Int8  # the last one held
     on_ground: bool
     x: float
@@ -62,7 +63,8 @@ class Progress(Record):
     loaded: int  # the node whose state is in `base`
     winner: int
     ticks: int  # simulated
-    retry_cost: float  # px added to a node's distance for each time that it was picked
+    retry_cost: float  # see Style
+    crowd_cost: float
     stops_at_win: bool  # if not, it only roams, and any way to a place is as good as another
     random: Stream
 
@@ -73,6 +75,7 @@ class Tree(BaseWorld):
     spans: Array[Span]
     base: Array[np.uint64]
     seen: Array[Int8]  # a bit per hashed bucket of states
+    crowds: Array[Int32]  # how many nodes each cell has
     nodes: Array[Node]
     heap: Array[Entry]
     moves: Array[Move]

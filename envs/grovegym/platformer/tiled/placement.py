@@ -44,7 +44,9 @@ class Board:
             borrowed = [found for found in objects if found.borrowed and found.marker == marker]
             if len(borrowed) == 1 and marker not in self.placed:
                 with suppress(InputError):
-                    self.place(marker, self._air_cell(borrowed[0]), borrowed[0].label)
+                    cell = self._air_cell(borrowed[0])
+                    if marker != Marker.START or self._has_ground_below(cell):
+                        self.place(marker, cell, borrowed[0].label)
 
     def layout(self) -> Layout:
         tiles, origin = self._framed() if self.infinite else (self.tiles, self.origin)
@@ -81,6 +83,10 @@ class Board:
             if row < ceiling or (row < highest and not self.infinite):
                 raise InputError(f"{where} is inside the ground; move it into the air")
         return Cell(column, row)
+
+    def _has_ground_below(self, cell: Cell) -> bool:
+        column, row = cell.column - self.origin.column, max(cell.row - self.origin.row, 0)
+        return 0 <= column < self.tiles.shape[1] and bool(self.tiles[row:, column].any())
 
     def _is_solid(self, column: int, row: int) -> bool:
         rows, columns = self.tiles.shape

@@ -1,0 +1,94 @@
+"""`impossible` is sound if the hero never gets anywhere that the reach has left out."""
+
+import numpy as np
+import pytest
+
+from grovegym.engine.episode import PLAYING, WON
+from grovegym_agents import load
+from grovegym_agents.search.platformer.grid import FIRST_COLUMN, FIRST_ROW
+from grovegym_agents.search.platformer.search import WIDE, Search
+from search.platformer_levels import BOTH, LEAF_LEAP, SLOPE_RUNNER, started
+
+CASES = 60
+RULES = {
+    LEAF_LEAP: {
+        "gravity": (200, 20000),
+        "run_speed": (40, 3600),
+        "jump_speed": (100, 1500),
+        "max_fall_speed": (50, 3600),
+        "ground_acceleration": (500, 1e6),
+        "air_acceleration": (500, 1e6),
+        "coyote_time": (0.005, 2),
+        "knock_up_speed": (50, 2000),
+        "stomp_bounce": (0.2, 1),
+        "beetle_speed": (5, 1200),
+    },
+    SLOPE_RUNNER: {
+        "gravity": (100, 20000),
+        "run_speed": (20, 480),
+        "jump_speed": (50, 900),
+        "max_fall_speed": (30, 900),
+    },
+}
+TILES = {LEAF_LEAP: "######b*", SLOPE_RUNNER: "####/\\"}
+
+
+def random_case(env_id, random):
+    """Scattered tiles, which make every odd corner that a designer could."""
+    shape = random.integers(4, 16), random.integers(12, 40)
+    filled = random.random(shape) < random.uniform(0.03, 0.4)
+    grid = np.where(filled, random.choice(list(TILES[env_id]), shape), ".")
+    row, column = random.integers(shape[0] - 1), random.integers(4)
+    grid[row, column] = "P"
+    grid[row + 1 if random.random() < 0.8 else -1, column] = "#"
+    if random.random() < 0.7:
+        grid[random.integers(shape[0]), random.integers(5, shape[1])] = "F"
+    rules = {
+        key: float(np.exp(random.uniform(*np.log(bounds))))
+        for key, bounds in RULES[env_id].items()
+        if random.random() < 0.4
+    }
+    if env_id == LEAF_LEAP:
+        rules |= {"start_lives": 20, "start_invulnerability": 0, "hurt_invulnerability": 0.05}
+    return ["".join(line) for line in grid], rules
+
+
+def check_case(env_id, seed):
+    """Returns whether the reach calls it impossible, and whether the hero won."""
+    random = np.random.default_rng(seed)
+    rows, rules = random_case(env_id, random)
+    env = started(env_id, rows, rules=rules, frame_skip=7)
+    for action in random.integers(6, size=random.choice([0, 10])):
+        env.step(action)
+    course = load("planner", env).course_type(env.game, env.batch.memory[0])
+    if course.world(course.row).episode.status != PLAYING:
+        return False, False
+    case = "\n".join([f"seed {seed}, {rules}", *rows])
+
+    # With the same distance everywhere, the search goes where it can, unguided by the reach.
+    level_field = course.field.copy()
+    level_field["distance"] = 0
+    search = Search(course, course.row, WIDE, 1)
+    search.run(level_field, 60_000)
+    won, keys = search.has_won, search.best_keys()
+    search.roam()
+    search.run(level_field, 150_000)
+    nodes = search.nodes
+    if won:
+        row = course.row.copy()
+        course.play(row, keys)
+        assert course.world(row).episode.status == WON, case
+        assert (course.reach.cells & course.goals()).any(), case
+    columns = (nodes["x"] // 32).astype(int) + FIRST_COLUMN
+    lines = (nodes["y"] // 32).clip(-1).astype(int) + FIRST_ROW
+    outside = ~course.reach.cells[columns, lines]
+    assert not outside.any(), f"{nodes[outside][['x', 'y']][:3]} {case}"
+    taken = set(course.gems(course.row)) - set(course.gems(search.row))
+    assert all(map(course.could_touch, taken)), case
+    return not (course.reach.cells & course.goals()).any(), won
+
+
+@pytest.mark.parametrize("env_id", BOTH)
+def test_the_hero_stays_inside_the_reach_under_any_rules(env_id):
+    impossible, won = np.sum([check_case(env_id, seed) for seed in range(CASES)], axis=0)
+    assert min(impossible, won) >= CASES / 10  # both sides of the claim were tried

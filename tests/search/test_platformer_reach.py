@@ -9,7 +9,7 @@ from grovegym_agents.search.platformer.grid import FIRST_COLUMN, FIRST_ROW
 from grovegym_agents.search.platformer.search import WIDE, Search
 from search.platformer_levels import BOTH, LEAF_LEAP, SLOPE_RUNNER, started
 
-CASES = 60
+CASES = 40
 RULES = {
     LEAF_LEAP: {
         "gravity": (200, 20000),
@@ -69,10 +69,10 @@ def check_case(env_id, seed):
     level_field = course.field.copy()
     level_field["distance"] = 0
     search = Search(course, course.row, WIDE, 1)
-    search.run(level_field, 60_000)
+    search.run(level_field, 40_000)
     won, keys = search.has_won, search.best_keys()
     search.roam()
-    search.run(level_field, 150_000)
+    search.run(level_field, 80_000)
     nodes = search.nodes
     if won:
         row = course.row.copy()

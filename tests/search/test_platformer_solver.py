@@ -142,7 +142,8 @@ def test_a_jumps_window_is_the_number_of_presses_that_get_across(env_id, width):
         state = env.get_state()
         for _ in range(100):
             env.step(RIGHT_JUMP)
-        end = env.describe()
+            if (end := env.describe())["player"]["on_ground"]:
+                break
         is_across = end["player"]["x"] > (7 + width) * 32 and end["player"]["y"] < 6 * 32
         wins += is_across and end.get("lives", 3) == 3
         env.set_state(state)

@@ -53,7 +53,7 @@ class Rulebook(Generic[Rules]):
     model: type[Rules]
     presets: Shelf
 
-    def load(self, rules: object, level_rules: Path | None = None) -> Rules:
+    def load(self, rules: object, level_rules: Path | None = None, **context: Any) -> Rules:
         """The tutorial's rules, then the level's own, then each of `rules`; the later wins."""
         given = list(rules) if isinstance(rules, list | tuple) else [rules]
         layers = [
@@ -67,7 +67,7 @@ class Rulebook(Generic[Rules]):
         for layer in layers:
             merged = _merged(merged, _without_format(layer))
         try:
-            return self.model.checked(merged)
+            return self.model.checked(merged, **context)
         except SettingError as error:
             raise InputError(f"{_blame(layers, error.key)}: {error}") from None
 

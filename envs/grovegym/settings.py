@@ -38,9 +38,10 @@ class Settings(BaseModel):
         return value
 
     @classmethod
-    def checked(cls, values: Mapping[str, Any]) -> Self:
+    def checked(cls, values: Mapping[str, Any], **context: Any) -> Self:
+        """Validators find `context` in their ValidationInfo."""
         try:
-            return cls.model_validate(values)
+            return cls.model_validate(values, context=context)
         except ValidationError as error:
             # A mistyped key also makes the right one missing, and the typo is the better hint.
             worst = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")

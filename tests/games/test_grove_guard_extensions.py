@@ -111,6 +111,14 @@ def test_random_maps_differ_and_the_observation_shows_the_path():
     assert len(paths) == len(observations) == 50
 
 
+@pytest.mark.parametrize(("width", "height"), [(6, 6), (32, 7), (32, 32)])
+def test_random_maps_fill_boards_of_other_sizes(width, height):
+    env = started("GroveGuard", level="random", rules={"width": width, "height": height})
+    x, y = env.describe()["path"][-1]
+    assert x in (-1, width) or y in (-1, height)
+    assert hold(env, 0, 10)[-1]["status"] == "lost"
+
+
 def test_the_observation_shows_the_coming_wave_and_no_later_one():
     def first_observation(number):
         return started("GroveGuard", rules={"waves": {number: [{"enemy": "brute"}]}}).reset()[0]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from grovegym.errors import suggest
 from grovegym.games.grove_guard.board_checks import check_board
@@ -135,8 +135,9 @@ class GroveGuardRules(Settings):
         return kinds
 
     @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
-        check_board(self.width, self.height, self.path, self.blocked, self.maze)
+    def _makes_sense(self, info: ValidationInfo) -> Self:
+        if not (info.context or {}).get("random_map"):  # which has its own path and rocks
+            check_board(self.width, self.height, self.path, self.blocked, self.maze)
         named = {"boss": self.boss} if self.boss else {}
         for number, groups in self.waves.items():
             if groups and not 1 <= number <= self.wave_count:

@@ -56,7 +56,7 @@ class GroveGuard(Game[World]):
         level_file = None
         if options.level is not None and not self.random_map:
             level_file = self.levels.find(options.level, also=[RANDOM_LEVEL])
-        self.rules = self.rulebook.load(options.rules, level_file)
+        self.rules = self.rulebook.load(options.rules, level_file, random_map=self.random_map)
         self.verbs = tables.verbs(self.rules)
         self.refusals = refusal_texts(tables.prices(self.rules))
         self.action_names = ["start", "wait"][: 1 + self.live] + [

@@ -1,0 +1,55 @@
+"""The manual's examples run, its links lead somewhere, and it lists every rule."""
+
+import re
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+from grovegym.games.grove_guard.config import EnemyRules, TowerRules
+from grovegym.registry import GAMES
+from playing import started
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    assert found
+    return found
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/environments.md"])
+def test_python_examples_run(page):
+    for code in blocks(page, "python"):
+        exec(code, {})
+
+
+def test_the_example_of_waves_loads(tmp_path):
+    (tmp_path / "rules.toml").write_text(blocks("docs/grove-guard.md", "toml")[0])
+    assert started("GroveGuard", rules=tmp_path / "rules.toml").game.rules.boss == "troll"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("name", ["leaf-leap", "slope-runner", "grove-guard"])
+def test_each_games_page_lists_every_rule(name):
+    models = [GAMES[name].load().rulebook.model]
+    models += [TowerRules, EnemyRules] if name == "grove-guard" else []
+    page = (ROOT / "docs" / f"{name}.md").read_text("utf-8")
+    assert [
+        key for model in models for key in model.model_fields if f"| `{key}` |" not in page
+    ] == []
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_notebooks_run_and_are_saved_with_their_pictures(path, tmp_path):
+    notebook = nbformat.read(path, as_version=4)
+    assert "image/png" in nbformat.writes(notebook)
+    nbclient.execute(notebook, cwd=tmp_path, timeout=600)

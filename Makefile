@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint check-install
 
 demo: .venv/installed
 	$(BIN)/grovegym balance tutorial
@@ -14,6 +14,9 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+check-install:
+	PYTHON=$(PYTHON) tests/check_install.sh
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

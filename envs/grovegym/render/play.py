@@ -45,10 +45,15 @@ class Session:
         self._levels: dict[str, dict[str, Any]] = {"As started": {}} | self.view.level_choices()
         self._menu, self._in_menu = Menu(list(self._levels), self.view.whole), False
 
+    def warm_up(self) -> None:
+        """Compiles now what would otherwise freeze the window."""
+        self.env.step(0)
+        self.env.reset(seed=self._seed)
+        self.picture(1)
+
     def play(self, window: Window) -> None:
         """Until the person leaves."""
         try:
-            self._warm_up()
             while all(self.handle(given) for given in window.inputs()):
                 window.show(self.picture(window.scale))
                 self.pass_time(window.wait(), window.held)
@@ -122,11 +127,6 @@ class Session:
         self._best = best_score(self.env.game)
         self._interlude: Moment | None = None
         self.phase, self._owed = phase, 0.0
-
-    def _warm_up(self) -> None:
-        """Compiles a step now, and not at the first key."""
-        self.env.step(0)
-        self.env.reset(seed=self._seed)
 
     def _step(self, held: set[str]) -> None:
         env, self._interlude = self.env, None

@@ -5,13 +5,16 @@ outline, which also lets an agent see motion of less than a pixel.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.render.canvas import Canvas, grey_of, opacity_of
+from grovegym.render.stores import pixel_store
 
 BOX, ELLIPSE, DOME, DIAMOND, RING, LINE = range(6)  # the last two are strokes
+_FAR = 4  # pixels
 
 
 @inlined
@@ -20,19 +23,43 @@ def nearest_edge(position: float, limit: int) -> int:
     return int(min(position + 0.5, limit)) if position > 0 else 0
 
 
+def _filler(channels: int, run: int) -> Callable[[Canvas, int, int, int, int, int], None]:
+    """A kernel for blocks at least `run` pixels wide. A row's last run overlaps the one before."""
+    store = pixel_store(channels, run)
+
+    @inlined
+    def fill(canvas: Canvas, first: int, top: int, end: int, bottom: int, value: int) -> None:
+        for row in range(top, bottom):
+            at = row * canvas.stride + first * channels
+            last = at + (end - first - run) * channels
+            while at < last:
+                store(canvas.pixels, at, value)
+                at += run * channels
+            store(canvas.pixels, last, value)
+
+    return fill
+
+
+_fill_rgb_16, _fill_rgb_4, _fill_rgb_1 = (_filler(3, run) for run in (16, 4, 1))
+_fill_grey_16, _fill_grey_4, _fill_grey_1 = (_filler(1, run) for run in (16, 4, 1))
+
+
 @inlined
-def fill_span(canvas: Canvas, row: int, first: int, end: int, colour: int) -> None:
-    # Unsigned indices spare the check for negative ones, which lets these loops vectorise.
-    pixels, start = canvas.pixels, row * canvas.stride
-    if canvas.channels == 1:
-        grey = grey_of(colour)
-        for column in range(first, end):
-            pixels[np.uint64(start + column)] = grey
-    else:
-        for column in range(first, end):
-            pixels[np.uint64(start + 3 * column)] = colour >> 16 & 0xFF
-            pixels[np.uint64(start + 3 * column + 1)] = colour >> 8 & 0xFF
-            pixels[np.uint64(start + 3 * column + 2)] = colour & 0xFF
+def fill_pixels(canvas: Canvas, first: int, top: int, end: int, bottom: int, colour: int) -> None:
+    """An opaque block that is known to be inside the canvas."""
+    if canvas.channels == 3:
+        if end - first >= 16:
+            _fill_rgb_16(canvas, first, top, end, bottom, colour)
+        elif end - first >= 4:
+            _fill_rgb_4(canvas, first, top, end, bottom, colour)
+        elif end > first:
+            _fill_rgb_1(canvas, first, top, end, bottom, colour)
+    elif end - first >= 16:
+        _fill_grey_16(canvas, first, top, end, bottom, grey_of(colour))
+    elif end - first >= 4:
+        _fill_grey_4(canvas, first, top, end, bottom, grey_of(colour))
+    elif end > first:
+        _fill_grey_1(canvas, first, top, end, bottom, grey_of(colour))
 
 
 @inlined
@@ -58,12 +85,11 @@ def fill_block(
     canvas: Canvas, left: float, top: float, right: float, bottom: float, colour: int
 ) -> None:
     first, end = nearest_edge(left, canvas.width), nearest_edge(right, canvas.width)
-    rows = range(nearest_edge(top, canvas.height), nearest_edge(bottom, canvas.height))
+    top_row, end_row = nearest_edge(top, canvas.height), nearest_edge(bottom, canvas.height)
     if opacity_of(colour) == 255:
-        for row in rows:
-            fill_span(canvas, row, first, end, colour)
+        fill_pixels(canvas, first, top_row, end, end_row, colour)
     else:
-        for row in rows:
+        for row in range(top_row, end_row):
             for column in range(first, end):
                 _blend(canvas, row, column, colour, 1.0)
 
@@ -90,12 +116,21 @@ def fill_shape(
     margin = c if shape >= RING else 0.0
     across, down = abs(a) + margin + 0.5, abs(b) + margin + 0.5
     first, end = nearest_edge(x - across, canvas.width), nearest_edge(x + across, canvas.width)
+    exact = shape == BOX or shape >= RING or a == b  # other distances are estimates
     bottom = y + 0.5 if shape == DOME else y + down
     for row in range(nearest_edge(y - down, canvas.height), nearest_edge(bottom, canvas.height)):
-        for column in range(first, end):
+        column = first
+        while column < end:
             cover = 0.5 - _distance(shape, column + 0.5 - x, row + 0.5 - y, a, b, c)
-            if cover > 0:
+            # Far from the outline, the next pixels are all on the same side of it.
+            run = int(min(abs(cover) - 1, end - column)) if abs(cover) > _FAR and exact else 1
+            if cover > 0 and run > 1:
+                fill_block(
+                    canvas, float(column), float(row), float(column + run), row + 1.0, colour
+                )
+            elif cover > 0:
                 _blend(canvas, row, column, colour, cover)
+            column += run
 
 
 @inlined

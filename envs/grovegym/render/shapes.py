@@ -11,7 +11,8 @@ def gradient(canvas: Canvas, top: float, bottom: float, upper: int, lower: int) 
     per_row = 1 / ((bottom - top) * canvas.scale)
     share = (canvas.top - top) / (bottom - top)
     for row in range(canvas.height):
-        raster.fill_span(canvas, row, 0, canvas.width, mixed(upper, lower, share + row * per_row))
+        colour = mixed(upper, lower, share + row * per_row)
+        raster.fill_pixels(canvas, 0, row, canvas.width, row + 1, colour)
 
 
 @inlined

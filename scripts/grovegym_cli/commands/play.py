@@ -36,5 +36,6 @@ def command(
     with closing(Speaker(mute)) as speaker:
         session = Session(choice.entry.name, choice.options, choice.seed, speaker, report)
         require_display("play at a desktop, or film an agent with `watch GAME --video run.mp4`")
+        session.warm_up()
         with closing(Window(session.env.game.title, session.view.size, scale)) as window:
             session.play(window)

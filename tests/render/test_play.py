@@ -1,0 +1,172 @@
+"""A person's session, without a window."""
+
+import json
+
+import numpy as np
+import pytest
+
+from grovegym.render.backend import pygame
+from grovegym.render.play import Phase, Session
+from grovegym.render.scores import best_score, scores_path
+from grovegym.render.sound import TUNES, Speaker, synthesise
+from grovegym.render.window import Input, Window
+from render.scenes import started
+
+
+class Person:
+    """It is also the speaker and the recorder."""
+
+    muted = False
+
+    def __init__(self, game, **options):
+        self.heard, self.games = [], []
+        self.session = Session(game, options, 0, self, lambda env, *run: self.games.append(run))
+        self.press("return")
+
+    def play(self, sounds):
+        self.heard += sounds
+
+    def press(self, *keys):
+        for key in keys:
+            self.session.handle(Input(*key) if isinstance(key, tuple) else Input(key))
+            self.session.pass_time(0.02, set())
+        self.session.picture(0.5)
+
+    def hold(self, seconds, *keys, frames=1):
+        for _ in range(frames):
+            self.session.pass_time(seconds / frames, set(keys))
+
+    @property
+    def sees(self):
+        return self.session.env.describe()
+
+
+def test_the_time_step_is_fixed_at_any_frame_rate():
+    slow, fast = Person("leaf-leap"), Person("leaf-leap")
+    slow.hold(1.001, "d", frames=7)
+    fast.hold(1.001, "right", frames=144)
+    assert slow.sees == fast.sees
+    assert slow.sees["ticks"] == 123
+
+
+def test_a_tap_between_two_frames_still_jumps():
+    person = Person("slope-runner")
+    person.press("w")
+    assert not person.sees["player"]["on_ground"]
+    assert person.heard == ["jump"]
+
+
+def test_pause_and_restart():
+    person = Person("leaf-leap")
+    person.hold(0.5, "right")
+    person.press("p")
+    paused = person.sees
+    person.hold(1, "right")
+    assert person.sees == paused
+    person.press("r")
+    assert (person.sees["rows"], person.sees["ticks"]) == (paused["rows"], 3)
+    assert len(person.games) == 1
+
+
+def test_a_finished_game_is_recorded_and_its_score_kept(level):
+    person = Person("leaf-leap", level=level(".P.*..F.", "########"))
+    person.hold(2, "right", frames=100)
+    assert (person.session.phase, person.heard) == (Phase.OVER, ["gem", "win"])
+    assert list(json.loads(scores_path().read_text())["best"].values()) == [110]
+    person.press("space")
+    assert (person.sees["status"], [seed for seed, _ in person.games]) == ("playing", [0])
+
+
+def test_every_choice_in_the_level_select_can_be_played():
+    for game in ("leaf-leap", "slope-runner", "grove-guard"):
+        person, seen = Person(game), set()
+        choices = len(person.session.view.level_choices())
+        for _ in range(choices):
+            person.press("l", "right", "return")
+            assert person.session.phase is Phase.READY
+            seen.add(person.session.env.game.fingerprint)
+        assert len(seen) == choices > 5
+
+
+def test_grove_guard_by_keys():
+    person = Person("grove-guard", rules=["extended", {"start_gold": 500}])
+    person.press("2", "return", "b", "t", "down", "3", "return", "left", "1", "b", "x", "space")
+    assert person.sees["towers"] == [
+        {"kind": "cannon", "x": 4, "y": 2, "level": 2, "target": "last"},
+        {"kind": "frost", "x": 4, "y": 3, "level": 1, "target": "first"},
+    ]
+    person.press("f")
+    before = person.sees["ticks"]
+    person.hold(1)
+    assert person.sees["ticks"] - before == pytest.approx(120, abs=1)
+    assert {"build", "horn"} <= set(person.heard)
+
+
+def test_grove_guard_sells_only_where_the_rules_allow():
+    person = Person("grove-guard")
+    person.press("return", "x", "t")
+    assert len(person.sees["towers"]) == 1
+    assert "do not allow targeting" in person.session.view._notice
+
+
+def test_the_shop_has_room_for_sixteen_kinds_on_the_largest_board():
+    extra = {f"kind {n}": {"cost": 1, "range": 200, "rate": 1, "damage": 1} for n in range(13)}
+    person = Person(
+        "grove-guard",
+        rules={"towers": extra, "width": 64, "height": 64, "path": [[-1, 1], [64, 1]]},
+    )
+    view = person.session.view
+    corner = view.scene.x + view.scene.width - 1, view.scene.y + view.scene.height - 1
+    person.press(("click", *view.shop.buttons[15].centre), ("click", *corner))
+    assert [list(tower.values())[:3] for tower in person.sees["towers"]] == [["kind 12", 63, 63]]
+
+
+def test_best_scores_are_kept_apart_by_rules():
+    game, easier = started("LeafLeap").game, started("LeafLeap", rules={"gravity": 900}).game
+    assert [best_score(game, 50), best_score(game, 20), best_score(easier)] == [50, 50, 0]
+
+
+def test_damaged_scores_are_left_alone(caplog):
+    scores_path().parent.mkdir(parents=True)
+    scores_path().write_text("{oops")
+    assert best_score(started("LeafLeap").game, 30) == 30
+    assert scores_path().read_text() == "{oops"
+    assert "damaged" in caplog.text
+
+
+def test_a_gamepad_holds_and_releases():
+    window = Window("test", (80, 60))
+
+    def send(kind, **details):
+        pygame.event.post(pygame.event.Event(kind, details))
+        window.inputs()
+        return window.held
+
+    assert send(pygame.JOYAXISMOTION, axis=0, value=0.2) == set()
+    assert send(pygame.JOYAXISMOTION, axis=0, value=0.9) == {"pad right"}
+    assert send(pygame.JOYBUTTONDOWN, button=0) == {"pad right", "pad a"}
+    person = Person("leaf-leap")
+    person.hold(0.1, *window.held)
+    assert person.sees["player"]["vx"] > 0 > person.sees["player"]["vy"]
+    assert send(pygame.JOYHATMOTION, value=(-1, 0)) == {"pad left", "pad a"}
+    assert send(pygame.JOYDEVICEREMOVED, instance_id=0) == set()
+    window.close()
+
+
+@pytest.mark.parametrize(
+    ("driver", "muted", "opens"),
+    [("dummy", False, True), ("dummy", True, False), ("none", False, False)],
+)
+def test_sound_needs_no_audio_device(monkeypatch, driver, muted, opens):
+    monkeypatch.setenv("SDL_AUDIODRIVER", driver)
+    speaker = Speaker(muted)
+    speaker.play(TUNES)
+    assert bool(pygame.mixer.get_init()) == opens
+    speaker.close()
+
+
+def test_sounds_are_short_and_do_not_click():
+    for tune in map(synthesise, TUNES.values()):
+        assert (tune[0], tune[-1]) == (0, 0)
+        assert 500 < np.abs(tune).max() < 10_000
+        assert len(tune) < 25_000

@@ -56,7 +56,8 @@ class Replay(Settings):
         """The run that these actions give after `env.reset(seed=seed)`. `env` is left as it is."""
         game: Game[Any] = env.unwrapped.game
         options, level_file = game.portable_options(), None
-        if isinstance(level := options["level"], str) and Path(level).expanduser().is_file():
+        level = options["level"]
+        if isinstance(level, str) and level.lower() not in ("random", *game.level_names()):
             path, options["level"] = Path(level).expanduser(), None
             level_file = LevelFile(suffix=path.suffix, text=files.read_text(path, MAX_BYTES))
         names = (game.action_names[_number(game, action)] for action in actions)

@@ -56,6 +56,14 @@ def test_a_tap_between_two_frames_still_jumps():
     assert person.heard == ["jump"]
 
 
+def test_the_space_that_resumes_a_game_is_not_a_jump():
+    person = Person("slope-runner")
+    person.press("p")
+    person.session.handle(Input("space"))
+    person.hold(0.1, "space")
+    assert (person.sees["ticks"], person.heard) == (8, [])
+
+
 def test_pause_and_restart():
     person = Person("leaf-leap")
     person.hold(0.5, "right")

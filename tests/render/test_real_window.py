@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(
     not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
 )
 
-PATIENCE = 240  # s, with a first compile on a busy machine
+PATIENCE = 120  # s, with a first compile on a busy machine
 
 
 @pytest.fixture(scope="module")
@@ -46,8 +46,9 @@ class Desk:
         while not self.window:
             assert process.poll() is None
             time.sleep(0.1)
-            self.window = self.do("search", "--onlyvisible", "--name", title, check=False)
+            self.window = self.do("search", "--onlyvisible", "--pid", process.pid, check=False)
         self.do("windowfocus", "--sync", self.window)
+        assert self.do("getwindowname", self.window) == title
 
     def do(self, *words, check=True):
         command = ["xdotool", *map(str, words)]

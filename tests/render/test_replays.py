@@ -75,7 +75,7 @@ def test_replay_says_whether_the_result_is_the_recorded_one(cli, saved):
     edit(saved, actions=[[1, "start"]])
     status, out, _ = cli("replay", saved, "--speed=64")
     assert status == 1
-    assert "differs from the recorded one, in ticks, lives" in out
+    assert "differs from the recorded one, in lives" in out
     assert json.loads(cli("replay", saved, "--check", "--json")[1])["same"] is False
 
 

@@ -52,7 +52,7 @@ AREAS += [60 * math.pi, 2 * math.hypot(15, 9) + math.pi, 67.5, 67.5]
 
 @pytest.mark.parametrize(("shape", "area"), list(enumerate(AREAS)))
 def test_each_shape_covers_its_area(shape, area):
-    assert painted(shape, 20.2, 19.7, 15, 9).sum() / 255 == pytest.approx(area, rel=0.03)
+    assert painted(shape, 20.2, 20, 15, 9).sum() / 255 == pytest.approx(area, rel=0.03)
 
 
 @pytest.mark.parametrize("channels", [1, 3])

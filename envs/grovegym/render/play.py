@@ -38,6 +38,7 @@ class Session:
         self._options: dict[str, Any] = {"frame_skip": 1} | options
         self._speaker, self._recorder = speaker, recorder
         self._actions: list[int] = []
+        self._spent_keys: set[str] = set()  # the Space that starts a game is not also a jump
         self.env = self._make_env({})
         self.phase = Phase.READY
         self._owed = 0.0  # seconds still to be played, or since the end
@@ -81,6 +82,7 @@ class Session:
         elif key in ("escape", "q"):
             return False
         elif key in (*self._controls.start_keys, "pad start", "p"):
+            self._spent_keys = {key}
             if phase is not Phase.OVER:
                 self.phase = Phase.PLAYING
             elif self._owed > DEAF_SECONDS:
@@ -90,12 +92,13 @@ class Session:
 
     def pass_time(self, seconds: float, held: set[str]) -> None:
         """The game moves in whole steps, whatever the frame rate."""
+        self._spent_keys &= held
         if self.phase is Phase.OVER:
             self._owed += seconds
         elif self.phase is Phase.PLAYING:
             self._owed += seconds * self.view.speed
             while self.phase is Phase.PLAYING and self._owed > 0:
-                self._step(held)
+                self._step(held - self._spent_keys)
 
     def picture(self, scale: float) -> Bytes:
         pen, row, banner = Pen(self.view.size, scale), self.env.batch.memory[0], self._banner()

@@ -165,10 +165,7 @@ def _draw_hero(canvas: Canvas, hero: Hero, seconds: float) -> None:
         foot = x + leg * (side * 1.5 + 5.5 * swing)
         line(canvas, x + leg * side * 1.5, y + 6, foot, feet, 4.4, colour)
         line(canvas, foot - side * 0.5, feet + 0.3, foot + side * 2.5, feet + 0.3, 3.4, HAT)
-    flutter = math.sin(seconds * 14) * (1.5 if hero.direction else 0.3)
-    droop = 1.0 if hero.direction else 7.0
-    tail_x, tail_y = x - side * (14 - droop * 0.8), y - 4 + droop + flutter - hero.vy / 50
-    line(canvas, x - side * 4, y - 4, tail_x, min(max(tail_y, y - 14), y + 6), 3.2, SCARF)
+    _draw_scarf(canvas, hero, y - 4, seconds)
     box(canvas, x - 6.5, y - 5, 13.0, 14.0, 4.5, COAT)
     hand_y = y + 5 if hero.on_ground else y - 1
     line(canvas, x, y - 1, x - 5.5 * swing, hand_y, 3.8, SLEEVE)
@@ -179,6 +176,19 @@ def _draw_hero(canvas: Canvas, hero: Hero, seconds: float) -> None:
     circle(canvas, x - side * 2.5, y - 16.5, 2.2, WHITE)
     for eye in (1.5, 4.6):
         circle(canvas, x + side * eye, y - 8.4, 0.95, INK)
+
+
+@kernel
+def _draw_scarf(canvas: Canvas, hero: Hero, neck: float, seconds: float) -> None:
+    """It streams behind a runner, and hangs from one who stands."""
+    wind = 1.0 if hero.direction else 0.35
+    x, y = hero.x - hero.facing * 4, neck
+    for link in range(4):
+        ripple = 1.8 * wind * math.sin(seconds * 13 - link * 1.5)
+        drop = min(max(3.4 * (1.1 - wind) - hero.vy / 120, -2.5), 2.5)
+        next_x, next_y = x - hero.facing * 3.2 * wind, y + drop + ripple
+        line(canvas, x, y, next_x, next_y, 3 - 0.3 * link, COAT if link == 2 else SCARF)
+        x, y = next_x, next_y
 
 
 DRAWING = Drawing(

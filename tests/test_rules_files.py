@@ -66,6 +66,8 @@ def test_files_as_people_save_them(load):
         ("start_gold = true", "start_gold: cannot be true"),
         ("towers = 3", "towers: should be a table"),
         ("hp_growth = 1,4", "not valid TOML: .*line 1"),
+        ("start_gold = " + "9" * 5000, "not valid TOML"),
+        ("a" + ".a" * 1500 + " = 1", "nested too deeply|not valid TOML"),
         ("format = 2", "reads format 1, not 2"),
         ("a = 1".encode("utf-16"), "not UTF-8"),
         ("#" * 2**21, "larger than the limit"),
@@ -73,7 +75,7 @@ def test_files_as_people_save_them(load):
     ids=lambda value: str(value)[:30],
 )
 def test_a_bad_file_is_named_with_the_key_and_the_cause(load, content, message):
-    with pytest.raises(InputError, match=f"^[^\n]*rules.toml: .*{message}[^\n]*$"):
+    with pytest.raises(InputError, match=f"^[^\n]*rules.toml: .*(?:{message})[^\n]*$"):
         load(content)
 
 

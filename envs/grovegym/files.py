@@ -1,9 +1,11 @@
 """Reading users' files within a size limit, and writing ours without risk to an earlier one."""
 
 import os
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from grovegym.errors import InputError
 
@@ -26,6 +28,14 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
         return read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
 
 
 @contextmanager

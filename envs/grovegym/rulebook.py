@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from grovegym.errors import InputError, suggest
-from grovegym.files import read_text
+from grovegym.files import read_toml
 from grovegym.settings import SettingError, Settings
 
 RULES_FORMAT = 1
@@ -65,7 +65,10 @@ class Rulebook(Generic[Rules]):
         ]
         merged: dict[str, Any] = {}
         for layer in layers:
-            merged = _merged(merged, _without_format(layer))
+            try:
+                merged = _merged(merged, _without_format(layer))
+            except RecursionError:
+                raise InputError(f"{layer.source}: its tables are nested too deeply") from None
         try:
             return self.model.checked(merged, **context)
         except SettingError as error:
@@ -78,11 +81,7 @@ class Rulebook(Generic[Rules]):
             return Layer("rules", source)
         if not isinstance(source, str | os.PathLike):
             raise InputError(f"rules: expected a preset, a TOML file or a dict, got {source!r}")
-        path = self.presets.find(source)
-        try:
-            return Layer(str(source), tomllib.loads(read_text(path)))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(f"{path}: not valid TOML: {error}") from None
+        return Layer(str(source), read_toml(self.presets.find(source)))
 
 
 def parse_assignment(text: str) -> Layer:
@@ -93,7 +92,7 @@ def parse_assignment(text: str) -> Layer:
     value: Any
     try:
         value = tomllib.loads(f"value = {written}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         value = written
     for part in reversed(key.split(".")):
         value = {part: value}

@@ -31,7 +31,7 @@ def draw_overlay(pen: Pen, view: View[Any], run: Run) -> None:
     image = observation_image(view, run.observation)
     top = LINES * LINE
     zoom = min(area.width / image.shape[1], (area.height - top) / image.shape[0])
-    zoom = zoom // 1 or zoom
+    zoom = zoom // 1 if zoom >= 2 else zoom  # even cells, where there is room for them
     width, height = image.shape[1] * zoom, image.shape[0] * zoom
     pen.image(image, Area(area.centre[0] - width / 2, area.y + top, width, height))
 

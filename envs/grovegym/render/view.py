@@ -34,13 +34,13 @@ class View(Generic[World]):
     shade = faded(0x141028, 0.6)  # behind a banner
     unshaded_top = 0  # the height of a bar that stays bright
     title_colour = WHITE
-    overlay = Area(8, 44, 200, 190)  # where `watch` shows the agent's mind
     overlay_opacity = 0.85
 
     def __init__(self, game: Game[World]) -> None:
         self.game = game
         self.size = drawing_of(game).size
         self.whole = self.scene = Area(0, 0, *self.size)  # `scene` is where the kernel draws
+        self.overlay = Area(self.whole.width - 208, 44, 200, 200)  # for an agent's observation
         self.speed = 1.0  # at which the game is being shown
 
     def frame(self, row: Bytes) -> Bytes:

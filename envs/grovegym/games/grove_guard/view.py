@@ -27,13 +27,13 @@ if TYPE_CHECKING:
 BOARD = Area(8, 44, 508, 508)  # the room for it
 SHOP = Area(528, 44, 262, 392)
 NOTES = Area(532, 450, 254, 102)
+OVERLAY = Area(526, 362, 266, 192)
 NOTICE_SECONDS = 1.6
 
 
 class GroveGuardView(View[World]):
     shade = faded(0x08100B, 0.85)
     title_colour = LIT_EDGE
-    overlay = Area(526, 362, 266, 192)
     overlay_opacity = 1.0
 
     game: GroveGuard
@@ -44,6 +44,7 @@ class GroveGuardView(View[World]):
         self.cell = min(BOARD.width // columns, BOARD.height // rows)
         width, height = columns * self.cell, rows * self.cell
         self.scene = Area(BOARD.x + (BOARD.width - width) // 2, BOARD.y, width, height)
+        self.overlay = OVERLAY
         self.shop = Shop(game.rules, SHOP)
         self._config = game.world(np.zeros(game.state_bytes, np.uint8)).config
         self.selected = 0  # the kind of tower

@@ -127,7 +127,7 @@ def _draw_tower_for_agent(world: World, canvas: Canvas, tower: Tower) -> None:
 @kernel
 def _shade(kind: int, kinds: int) -> int:
     """In grey, the kinds are evenly apart and brighter than the ground."""
-    return 250 - 120 * kind // max(kinds - 1, 1)
+    return 250 - 120 * int(kind) // max(kinds - 1, 1)
 
 
 @kernel

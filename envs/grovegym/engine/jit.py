@@ -1,8 +1,10 @@
 """How kernels are compiled: Numba's flags and its disk cache."""
 
 import logging
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -16,7 +18,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without Numba's runtime nothing can allocate, and no loop counts references.
 # No fastmath: results must match the originals to the last bit.
 _FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_log = logging.getLogger("grovegym")
 
 
 def kernel(function: Function) -> Function:
@@ -48,8 +49,15 @@ def compiled(function: Function, variant: str = "") -> Function:
     with suppress(RuntimeError):
         dispatcher.enable_caching()
         if not _keep_only(Path(dispatcher.stats.cache_path), family, name):
-            _log.info("Compiling %s. This happens once.", variant or function.__name__)
+            _announce_compiling()
     return cast(Function, dispatcher)
+
+
+@cache
+def _announce_compiling() -> None:
+    """Once per process. Unless logging is set up, it shows only where a person is waiting."""
+    level = logging.WARNING if sys.stderr and sys.stderr.isatty() else logging.INFO
+    logging.getLogger("grovegym").log(level, "Compiling the game. Later runs start from a cache.")
 
 
 def _keep_only(folder: Path, family: str, name: str) -> bool:

@@ -1,13 +1,11 @@
 """Where a search begins: the cells worth trying, and some plain build orders."""
 
-import copy
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.games.grove_guard.board import board_of, stats_index
 from grovegym.games.grove_guard.commands import first_cell_action
@@ -16,6 +14,7 @@ from grovegym.games.grove_guard.state import BUILD, GRASS, UPGRADE, World
 from grovegym_agents.scripted.grove_guard import Defender
 from grovegym_agents.scripted.survey import Points, distances, ranked_cells, route_cells
 from grovegym_agents.search.grove_guard.orders import Numbers
+from grovegym_agents.twin import twin_of
 
 Order = tuple[int, ...]
 
@@ -59,9 +58,7 @@ def plain_orders(world: World) -> Iterator[Order]:
 
 
 def _scripted_order(env: GameEnv) -> Order:
-    twin = copy.copy(env)
-    twin.batch = Batch(env.game, 1)
-    twin.set_state(env.get_state())
+    twin = twin_of(env, env.get_state())
     world: World = twin.batch.world(0)
     first, area = first_cell_action(world.config), world.config.width * world.config.height
     player, observation, steps = Defender(twin), np.zeros(0), []

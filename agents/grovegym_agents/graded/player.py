@@ -1,0 +1,77 @@
+"""What the graded players have in common: they play whole batches of episodes in one call."""
+
+import math
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.engine.batch import Batch
+from grovegym.engine.episode import Episode
+from grovegym.engine.jit import kernel
+from grovegym.engine.random import Stream, uniform
+from grovegym.env import GameEnv
+from grovegym_agents.agent import Agent
+
+Moves = NDArray[np.int64]  # [episode, step]
+Traces = dict[str, dict[int, float]]  # named sums over the episodes, by index, zeros left out
+
+END = -1  # of an episode's moves
+_APART = np.uint64(0xD1B54A32D192ED03)
+
+
+class GradedPlayer(Agent):
+    """As an agent it makes exactly the moves that it makes in a batch, so any trial replays."""
+
+    varies: bool  # whether the seed changes its moves on one and the same level
+
+    def __init__(self, env: GameEnv) -> None:
+        super().__init__(env)
+        self._queue: deque[int] | None = None
+
+    def play(self, batch: Batch[Any]) -> Traces:
+        """Plays every env of the batch to its end, or until the player gives up."""
+        return self._play(batch, np.zeros((batch.size, 0), np.int64), following=False)
+
+    def follow(self, batch: Batch[Any], scripts: Sequence[Sequence[int]]) -> Traces:
+        """The traces of somebody else's moves."""
+        moves = np.full((batch.size, max(map(len, scripts)) + 1), END, np.int64)
+        for row, script in zip(moves, scripts, strict=True):
+            row[: len(script)] = script
+        return self._play(batch, moves, following=True)
+
+    @abstractmethod
+    def _play(self, batch: Batch[Any], moves: Moves, following: bool) -> Traces:
+        """Reads its moves from `moves` if it is following, and else writes there those that fit."""
+
+    def reset(self) -> None:
+        self._queue = None
+
+    def act(self, observation: NDArray[Any]) -> int:
+        if self._queue is None:
+            rehearsal = Batch(self.env.game, 1)
+            rehearsal.set_state(0, self.env.get_state())
+            moves = np.full((1, self.env.game.step_budget), END, np.int64)
+            self._play(rehearsal, moves, following=False)
+            self._queue = deque(moves[moves != END].tolist())
+        return self._queue.popleft() if self._queue else 0
+
+
+def sparse(values: NDArray[Any]) -> dict[int, float]:
+    flat = values.ravel()
+    return {int(index): float(flat[index]) for index in np.flatnonzero(flat)}
+
+
+@kernel
+def seed_errors(errors: Stream, episode: Episode) -> None:
+    """From the env's seed alone, so one seed is the same player under any rules."""
+    errors.counter = episode.level_draws.counter * _APART
+
+
+@kernel
+def normal(random: Stream) -> float:
+    radius = math.sqrt(-2 * math.log(1 - uniform(random)))
+    return radius * math.cos(2 * math.pi * uniform(random))

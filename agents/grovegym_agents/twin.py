@@ -1,0 +1,14 @@
+"""A second env to try things on."""
+
+import copy
+
+from grovegym.engine.batch import Batch, Snapshot
+from grovegym.env import GameEnv
+
+
+def twin_of(env: GameEnv, state: Snapshot) -> GameEnv:
+    """It shares the game, which never changes, and has a state of its own."""
+    twin = copy.copy(env)
+    twin.batch = Batch(env.game, 1)
+    twin.set_state(state)
+    return twin

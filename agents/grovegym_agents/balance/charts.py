@@ -1,0 +1,208 @@
+"""Draws the results' charts with Matplotlib."""
+
+import io
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from grovegym_agents.balance.result import Bars, Chart, HeatMap, Lines, Overlay
+
+# Okabe and Ito's, which the colour-blind can tell apart.
+COLOURS = ["#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#777777", "#000000"]
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a name with $ in it is only a name
+    "svg.fonttype": "none",
+    "svg.hashsalt": "grovegym",
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#9aa59e",
+    "axes.axisbelow": True,
+    "grid.color": "#e6ebe7",
+    "legend.frameon": False,
+}
+WIDTHS = {"third": 3.6, "half": 5.4, "whole": 11.0}  # inches
+STRIP = 4.5  # a long level is cut into strips this many times as wide as they are high
+MOST_STRIPS = 8
+MOST_LABELS = 16  # along one side of a grid that shows its numbers
+
+
+def shape_of(chart: Chart) -> str:
+    """How much of a page's width it takes."""
+    if not isinstance(chart, Overlay):
+        return "half"
+    return "whole" if chart.cells is None else "third"
+
+
+def render(charts: Sequence[Chart], kind: str) -> bytes:
+    """One picture of them all, one below the other."""
+    picture = io.BytesIO()
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # in SVG the browser's fonts apply
+        warnings.filterwarnings("ignore", "constrained_layout not applied")  # very long names
+        heights = [_height(chart) for chart in charts] or [1.0]
+        width = max((WIDTHS[shape_of(chart)] for chart in charts), default=1.0)
+        figure = Figure((width, sum(heights)), layout="constrained")
+        panels: Any = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)
+        for chart, panel in zip(charts, panels.flat, strict=False):
+            _DRAWERS[type(chart)](panel, chart)
+        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+        figure.savefig(picture, format=kind, dpi=130, metadata=undated)
+    return picture.getvalue()
+
+
+def _height(chart: Chart) -> float:
+    if isinstance(chart, Bars):
+        return 1.1 + len(chart.labels) * (0.16 + 0.12 * len(chart.series))
+    if isinstance(chart, HeatMap):
+        return 1.1 + 0.35 * min(len(chart.y), 10)
+    if isinstance(chart, Overlay):
+        height, width = chart.picture.shape[:2]
+        return 0.4 + min(WIDTHS[shape_of(chart)] * height / width * _strips(chart) ** 2 * 1.08, 16)
+    return 3.0
+
+
+def _lines(panel: Any, chart: Lines) -> None:
+    axes, handles = panel.subplots(), []
+    is_numeric = all(type(x) in (int, float) for x in chart.x)
+    x = np.array(chart.x, float) if is_numeric else np.arange(len(chart.x))
+    order, marker = np.argsort(x), "o" if len(x) <= 30 else None
+    for number, series in enumerate(chart.series):
+        colour = COLOURS[number % len(COLOURS)]
+        values = np.array(series.values)[order]
+        handles += axes.plot(x[order], values, color=colour, marker=marker, markersize=3.5)
+        if series.intervals is not None:
+            lows, highs = np.array(series.intervals)[order].T
+            axes.fill_between(x[order], lows, highs, color=colour, alpha=0.16, linewidth=0)
+    if not is_numeric:
+        axes.set_xticks(x, list(map(str, chart.x)))
+    elif not (x % 1).any():
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if chart.is_share:
+        axes.set_ylim(-0.03, 1.03)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(title=chart.title, xlabel=chart.x_label)
+    axes.grid(axis="y")
+    axes.legend(handles, [series.label for series in chart.series])
+
+
+def _bars(panel: Any, chart: Bars) -> None:
+    axes, handles, count = panel.subplots(), [], len(chart.series)
+    start = chart.mark[0] if chart.mark else 0
+    for number, series in enumerate(chart.series):
+        values = np.array(series.values)
+        places = np.arange(len(values)) + (number - (count - 1) / 2) * 0.75 / count
+        colour = COLOURS[(number if count > 1 else 1) % len(COLOURS)]
+        handles.append(axes.barh(places, values - start, 0.75 / count, start, color=colour))
+        if series.intervals is not None:
+            axes.hlines(places, *np.array(series.intervals).T, color="#1f2a24", linewidth=1.2)
+        elif count == 1:
+            axes.bar_label(handles[-1], [f"{value:.4g}" for value in values], padding=3)
+    if chart.mark:
+        axes.axvline(start, color="#1f2a24", linewidth=1)
+        axes.set_xlabel(f"bars start at {start:g}: {chart.mark[1]}")
+        axes.use_sticky_edges = False
+    axes.margins(x=0.14 * (not chart.is_share))
+    if chart.is_share:
+        axes.set_xlim(0, max(axes.get_xlim()[1], 1))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_yticks(range(len(chart.labels)), chart.labels)
+    axes.invert_yaxis()
+    axes.set_title(chart.title)
+    axes.grid(axis="x")
+    if count > 1:
+        labels = [series.label for series in chart.series]
+        axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _heat_map(panel: Any, chart: HeatMap) -> None:
+    axes, values = panel.subplots(), np.array(chart.values, float)
+    top = 1 if chart.is_share else values.max() or 1
+    colours = "YlGnBu" if chart.is_share else "OrRd"
+    image = axes.imshow(values, colours, vmin=0, vmax=top, aspect="auto", origin="lower")
+    for set_ticks, labels in ((axes.set_xticks, chart.x), (axes.set_yticks, chart.y)):
+        shown = range(0, len(labels), math.ceil(len(labels) / 12))
+        set_ticks(
+            shown, [f"{labels[n]:.4g}" if type(labels[n]) is float else labels[n] for n in shown]
+        )
+    axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
+    if max(values.shape) > MOST_LABELS:
+        panel.colorbar(image, format=PercentFormatter(1) if chart.is_share else None)
+        return
+    for (y, x), value in np.ndenumerate(values):
+        text = f"{value:.0%}" if chart.is_share else f"{value:.1f}" * int(value >= 0.05)
+        colour = "white" if value > 0.6 * top else "black"
+        axes.text(x, y, text, ha="center", va="center", color=colour, fontsize=8)
+
+
+def _strips(chart: Overlay) -> int:
+    height, width = chart.picture.shape[:2]
+    return 1 if chart.cells is not None else min(math.ceil(width / height / STRIP), MOST_STRIPS)
+
+
+def _overlay(panel: Any, chart: Overlay) -> None:
+    height, width = chart.picture.shape[:2]
+    strips = panel.subplots(_strips(chart), squeeze=False)[:, 0]
+    strips[0].set_title(chart.title)
+    heaviest = max((spot.weight for spot in chart.spots), default=0) or 1
+    for number, axes in enumerate(strips):
+        left, right = (round(width * n / len(strips)) for n in (number, number + 1))
+        axes.imshow(chart.picture[:, left:right], extent=(left, right, height, 0))
+        if chart.cells is not None:
+            _cells(axes, chart.cells, width, height)
+        for spot in chart.spots:
+            x, y = spot.x * width, spot.y * height
+            if not left <= x < right:
+                continue
+            if chart.cells is None:
+                size = 30 + 900 * spot.weight / heaviest
+                axes.scatter(x, y, size, "#e11d48", alpha=0.6, edgecolors="white", clip_on=False)
+            if spot.label:
+                box = {"facecolor": "#9f1239", "edgecolor": "white", "boxstyle": "round"}
+                side = "right" if x > (left + right) / 2 else "left"
+                axes.text(x, y, spot.label, color="white", bbox=box, ha=side, va="center", size=8)
+        axes.set(xlim=(left, right), ylim=(height, 0), yticks=[])
+        _number_columns(axes, chart, left, right)
+
+
+def _number_columns(axes: Any, chart: Overlay, left: int, right: int) -> None:
+    """A board counts from 0, as its commands do, and a level from 1, as its messages do."""
+    height, width = chart.picture.shape[:2]
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0, labelsize=7)
+    if chart.cells is None:
+        columns = np.arange(1, chart.columns + 1)
+        places = (columns - 0.5) * width / chart.columns
+        every = 5 * math.ceil(chart.columns * (right - left) / width / 100)
+        shown = (columns % every == 0) & (left <= places) & (places < right)
+        axes.set_xticks(places[shown], columns[shown])
+        return
+    sides = zip((axes.set_yticks, axes.set_xticks), chart.cells.shape, (height, width), strict=True)
+    for set_ticks, count, length in sides:
+        cells = np.arange(0, count, math.ceil(count / MOST_LABELS))
+        set_ticks((cells + 0.5) * length / count, cells)
+
+
+def _cells(axes: Any, cells: Any, width: int, height: int) -> None:
+    top = np.nan_to_num(cells).max() or 1
+    extent = 0, width, height, 0
+    axes.imshow(cells, "YlOrRd", vmin=0, vmax=top, extent=extent, alpha=0.9, interpolation="none")
+    for (y, x), value in np.ndenumerate(cells if max(cells.shape) <= MOST_LABELS else []):
+        if value >= 0.05:
+            text = f"{value:.0f}" if value >= 10 else f"{value:.1f}"
+            place = (x + 0.5) * width / cells.shape[1], (y + 0.5) * height / cells.shape[0]
+            colour = "white" if value > 0.6 * top else "black"
+            size = min(70 / max(cells.shape), 9)
+            axes.text(*place, text, ha="center", va="center", color=colour, fontsize=size)
+
+
+_DRAWERS: dict[type, Any] = {Lines: _lines, Bars: _bars, HeatMap: _heat_map, Overlay: _overlay}

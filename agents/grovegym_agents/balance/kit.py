@@ -1,0 +1,160 @@
+"""What the lab knows about a game. The base class serves any game; a subclass adds to it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+
+from grovegym.engine.batch import Batch
+from grovegym.env import GameEnv
+from grovegym.errors import InputError, suggest
+from grovegym_agents.balance.lab import Lab
+from grovegym_agents.balance.result import Result
+from grovegym_agents.balance.setup import Changes, Setup, flattened
+from grovegym_agents.catalog import GROVE_GUARD, LEAF_LEAP, SLOPE_RUNNER, agent_names
+from grovegym_agents.graded.player import Traces
+
+if TYPE_CHECKING:
+    from grovegym_agents.balance.trials import Tally
+
+Range = tuple[float, float]
+
+SWING = 0.25  # by default a lever moves by this share of its value, either way
+MOST_LEVERS = 8  # by default
+
+_KITS: dict[str, str] = {}
+
+
+class Kit:
+    styles: ClassVar[tuple[str, ...]] = ()  # agents that the report adds to the skills
+    claimed_order: ClassVar[tuple[str, ...]] = ()  # of the levers' impact, by the game's tutorial
+
+    def __init__(self, setup: Setup, game: Any) -> None:
+        self.setup, self.game = setup, game
+        self.rules: dict[str, Any] = dict(flattened(game.rules.model_dump(mode="json")))
+
+    @property
+    def skills(self) -> Sequence[str]:
+        """The agents that play by default, the weakest first."""
+        return [name for name in ("random", "scripted") if name in agent_names(type(self.game))]
+
+    @property
+    def has_one_level(self) -> bool:
+        """Whether every reset gives the same game."""
+        return bool(self.game.options.num_levels == 1)
+
+    def lever_ranges(self) -> dict[str, Range]:
+        keys = [key for key, value in self.rules.items() if _is_number(value) and value]
+        return dict(list(self.around(keys).items())[:MOST_LEVERS])
+
+    def lever_value(self, key: str) -> float:
+        """As the rules have it now. An int, if the lever takes only whole numbers."""
+        if key not in self.rules:
+            raise InputError(f"{key}: no such rule; {suggest(key, self.lever_names())}")
+        if not _is_number(self.rules[key]):
+            raise InputError(
+                f"{key}: only a number has a range, and this is {self.rules[key]!r:.40}"
+            )
+        return cast(float, self.rules[key])
+
+    def lever_names(self) -> list[str]:
+        return [key for key, value in self.rules.items() if _is_number(value)]
+
+    def changes(self, key: str, value: Any) -> Changes:
+        """The rules that a lever sets. Most levers are one rule."""
+        return {key: value}
+
+    def closeness(self, tally: "Tally") -> float:
+        """From 0 to 1, how well a bot did. It guides tuning where the win rate is stuck."""
+        return tally.rate
+
+    def mindless(self) -> dict[str, tuple[Setup, str]]:
+        """Strategies that should not win, by what a bot does: the game it plays, and its name."""
+        return {"acts at random": (self.setup, "random")}
+
+    def mindless_remark(self, tally: "Tally") -> str:
+        return ""
+
+    def restricted_play(
+        self, lab: Lab, seed: int, effort: float = 1, bars: Sequence[str] = ()
+    ) -> Result:
+        """For `bars`, rows with `without`, `cost` and `lead`. `effort` scales the search."""
+        if bars:
+            raise InputError(f"the lab cannot measure the cost of barring in {self.game.title}")
+        return Result("Restricted play", f"The lab knows nothing to bar in {self.game.title}.")
+
+    def trace(self, env: GameEnv, batch: Batch[Any], scripts: Sequence[Sequence[int]]) -> Traces:
+        """Where and how things happen when a fresh batch plays these moves."""
+        return {}
+
+    def sections(self, lab: Lab, tallies: Sequence["Tally"]) -> Iterator[Result]:
+        """The game's own parts of the report. The tallies are traced, and begin with the skills."""
+        return iter(())
+
+    def pinned(self, seed: int, **options: Any) -> Setup:
+        """Every seed plays the level that this seed gives, so that a map can be drawn of it."""
+        setup = self.setup.with_options(**options)
+        if self.has_one_level:
+            return setup
+        env = setup.make_env()
+        env.reset(seed=seed)
+        return setup.with_options(
+            start_level=int(env.batch.world(0).episode.level_id), num_levels=1
+        )
+
+    def moved(self, values: Mapping[str, Any], source: str = "rules") -> Setup:
+        setup = self.setup
+        for key, value in values.items():
+            setup = setup.changed(self.changes(key, value), source)
+        return setup
+
+    def fitted(self, key: str, value: float) -> float:
+        """Rounded to what the lever takes, and to what reads well."""
+        return round(value) if isinstance(self.lever_value(key), int) else float(f"{value:.6g}")
+
+    def check_ranges(self, ranges: Mapping[str, Range], source: str) -> None:
+        for key, (low, high) in ranges.items():
+            if not low < high:
+                raise InputError(f"{source}: {key}: the low end {low:g} must be below {high:g}")
+            for end in (low, high):
+                self.moved({key: self.fitted(key, end)}, source).make_env()
+
+    def around(self, keys: Sequence[str]) -> dict[str, Range]:
+        """A range about each lever's value, with only the ends that the rules allow."""
+        ranges = {}
+        for key in keys:
+            now = self.lever_value(key)
+            ends = [self.fitted(key, now * (1 + swing)) for swing in (-SWING, SWING)]
+            allowed = [now, *(end for end in ends if self._allows(key, end))]
+            if min(allowed) < max(allowed):
+                ranges[key] = min(allowed), max(allowed)
+        return ranges
+
+    def _allows(self, key: str, value: float) -> bool:
+        try:
+            self.moved({key: value}).make_env()
+        except InputError:
+            return False
+        return True
+
+
+def register_kit(game: str, kit: str) -> None:
+    """Both are "module:Class". The kit serves that game and its subclasses."""
+    _KITS[game] = kit
+
+
+def kit_for(setup: Setup) -> Kit:
+    game = setup.make_env().game
+    lineage = (f"{base.__module__}:{base.__qualname__}" for base in type(game).__mro__)
+    kit = next((resolve_name(_KITS[name]) for name in lineage if name in _KITS), Kit)
+    return cast(Kit, kit(setup, game))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+_OURS = "grovegym_agents.balance.kits"
+register_kit(GROVE_GUARD, f"{_OURS}.grove_guard.kit:GroveGuardKit")
+register_kit(LEAF_LEAP, f"{_OURS}.leaf_leap:LeafLeapKit")
+register_kit(f"{LEAF_LEAP}Campaign", f"{_OURS}.leaf_leap:CampaignKit")
+register_kit(SLOPE_RUNNER, f"{_OURS}.slope_runner:SlopeRunnerKit")

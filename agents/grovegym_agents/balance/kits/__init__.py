@@ -1,0 +1,1 @@
+"""What the lab knows about each of our games."""

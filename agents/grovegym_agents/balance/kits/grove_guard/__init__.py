@@ -1,0 +1,1 @@
+"""Grove Guard in the lab."""

@@ -1,0 +1,55 @@
+"""Results as one HTML page that needs no network and no script, or as one picture."""
+
+import base64
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import jinja2
+
+from grovegym.files import replacing, write_text
+from grovegym_agents.balance import charts
+from grovegym_agents.balance.result import FORMAT, Chart, Result, percent
+from grovegym_agents.balance.trials import Tally
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("grovegym_agents.balance", "."),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def page(
+    title: str,
+    caveat: str,
+    sections: Sequence[Result],
+    command: str = "",
+    headline: Sequence[Tally] = (),
+) -> str:
+    return _TEMPLATES.get_template("page.html").render(
+        title=title,
+        caveat=caveat,
+        sections=sections,
+        command=command,
+        headline=headline,
+        percent=percent,
+        picture=_as_address,
+        shape=charts.shape_of,
+        format=FORMAT,
+        version=version("grovegym"),
+    )
+
+
+def save_charts(result: Result, path: Path) -> None:
+    """As .html, with the tables; or as .png, .svg or .pdf."""
+    if path.suffix.lower() == ".html":
+        write_text(path, page(result.title, "Every rate is a bot's.", [result]))
+    else:
+        with replacing(path) as draft:
+            draft.write_bytes(charts.render(result.charts, path.suffix.lower()[1:]))
+
+
+def _as_address(chart: Chart) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(charts.render([chart], 'svg')).decode()}"

@@ -1,0 +1,141 @@
+"""Targets files: what a designer wants of a game, in TOML."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from grovegym import registry
+from grovegym.errors import InputError
+from grovegym.files import read_toml
+from grovegym.rulebook import Shelf
+from grovegym.settings import SettingError, Settings
+from grovegym_agents.balance.setup import Setup, flattened
+from grovegym_agents.catalog import agent_names
+
+SHIPPED = Shelf(Path(__file__).with_name("shipped_targets"), "targets file")
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Episodes = Annotated[int, Field(ge=1, le=10**7)]
+
+_KINDS = {  # the key that gives a target its kind, and the keys that it needs
+    "win_rate": ("player",),
+    "result": ("player",),
+    "figure": ("player", "between"),
+    "solvable": (),
+    "barring": ("costs",),
+}
+
+
+class Place(Settings):
+    """Options of the env. A target's own take the place of the file's."""
+
+    level: str | None = None
+    layer: str | None = None
+    difficulty: Any = None
+    frame_skip: int | None = None
+    scenario: str | None = None
+    barred: Any = None
+
+
+class Target(Place):
+    name: str | None = None
+    player: str | None = None
+    episodes: Episodes | None = None
+    win_rate: tuple[Share, Share] | None = None
+    result: Literal["wins", "loses"] | None = None
+    figure: str | None = None
+    between: tuple[float, float] | None = None
+    solvable: int | None = Field(None, ge=1, le=10**6)
+    budget: int | None = Field(None, ge=1, le=10**15)
+    barring: str | None = None
+    costs: Share | None = None
+    effort: float = Field(1, gt=0, le=1000)
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        kinds = [key for key in _KINDS if getattr(self, key) is not None]
+        if len(kinds) != 1:
+            raise ValueError(f"a target has exactly one of {', '.join(_KINDS)}")
+        for key in ("player", "between", "costs"):
+            if (getattr(self, key) is None) == (is_needed := key in _KINDS[kinds[0]]):
+                raise SettingError(key, f"{'needed' if is_needed else 'of no use'} with {kinds[0]}")
+        for key in ("win_rate", "between"):
+            if (ends := getattr(self, key)) and ends[0] > ends[1]:
+                raise SettingError(key, f"the low end {ends[0]:g} is above the high end")
+        return self
+
+
+class Document(Place):
+    format: Literal[1] = 1
+    game: str
+    rules: list[str | dict[str, Any]] = Field(default_factory=list)
+    episodes: Episodes = 400
+    seed: int = Field(0, ge=0, le=2**60)
+    target: list[Target] = Field(min_length=1, max_length=1000)
+    tune: dict[str, tuple[float, float]] = Field(default_factory=dict)
+
+    @field_validator("rules", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, rules: Any) -> Any:
+        return rules if isinstance(rules, list) else [rules]
+
+    @field_validator("tune", mode="before")
+    @classmethod
+    def _keys_are_dotted(cls, tune: Any) -> Any:
+        return dict(flattened(tune)) if isinstance(tune, Mapping) else tune
+
+
+class Targets(NamedTuple):
+    source: str  # for messages
+    document: Document
+    setup: Setup
+    goals: list[tuple[Target, Setup]]
+
+
+def read_targets(
+    name: str | os.PathLike[str], rules: list[Any] | None = None, changes: list[Any] | None = None
+) -> Targets:
+    """`rules` take the place of the file's, and `changes` go on top of either."""
+    path = SHIPPED.find(name)
+    try:
+        document = Document.checked(read_toml(path))
+    except SettingError as error:
+        raise InputError(f"{path}: {_counted_from_one(error)}") from None
+
+    where = str(path)
+    try:
+        game = registry.find(document.game).load()
+
+        def located(name: Any, shipped: list[str]) -> Any:
+            """A file's name is relative to the targets file."""
+            if not isinstance(name, str) or name.lower() in shipped:
+                return name
+            beside = path.parent / Path(name).expanduser()
+            return str(beside) if beside.suffix or beside.exists() else name
+
+        def options(place: Place) -> dict[str, Any]:
+            given = {key: getattr(place, key) for key in Place.model_fields}
+            given["level"] = located(place.level, [*game.level_names(), "random"])
+            return {key: value for key, value in given.items() if value is not None}
+
+        own = [located(source, game.rulebook.presets.names()) for source in document.rules]
+        layers = [*(rules or own), *(changes or [])]
+        setup, goals = Setup.of(document.game, rules=layers, **options(document)), []
+        for number, target in enumerate(document.target, 1):
+            where = f"{path}: target {number}"
+            player = located(target.player, agent_names(game))
+            target = target.model_copy(update={"player": player})
+            goals.append((target, setup.with_options(**options(target))))
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    return Targets(str(path), document, setup, goals)
+
+
+def _counted_from_one(error: SettingError) -> str:
+    table, number, *rest = [*error.key.split("."), ""]
+    if table != "target" or not number.isdigit():
+        return str(error)
+    return ": ".join(filter(None, [f"target {int(number) + 1}", *rest[:1], error.reason]))

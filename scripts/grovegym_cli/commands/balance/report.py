@@ -1,0 +1,38 @@
+"""`grovegym balance report`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from grovegym.errors import InputError
+from grovegym_cli.game_options import Choice, takes_game
+from grovegym_cli.lab_options import (
+    in_lab,
+    setup_of,
+)
+
+if TYPE_CHECKING:
+    from grovegym_agents.balance import Lab, Result
+
+
+@takes_game
+@in_lab(draws=False)
+def command(
+    choice: Choice,
+    lab: "Lab",
+    out: Annotated[Path, typer.Option(help="The HTML page to write.")] = Path("report.html"),
+    players: Annotated[
+        list[str] | None,
+        typer.Option("--agent", help="A bot, run folder or file, to join the game's own bots."),
+    ] = None,
+    episodes: Annotated[
+        int, typer.Option(min=1, max=10**6, help="For each bot. All the other work scales with it.")
+    ] = 200,
+) -> "Result":
+    """Write a designer's report: findings, curves, maps, exploits and levers."""
+    from grovegym_agents.balance import report
+
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--out {out}: expected a name ending in .html")
+    return report(setup_of(choice), out, players or (), episodes, choice.seed, lab)

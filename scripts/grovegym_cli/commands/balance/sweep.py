@@ -1,0 +1,55 @@
+"""`grovegym balance sweep`"""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from grovegym.errors import InputError
+from grovegym_cli.game_options import Choice, takes_game
+from grovegym_cli.lab_options import Episodes, Players, in_lab, parse_range, setup_of
+
+if TYPE_CHECKING:
+    from grovegym_agents.balance import Lab, Result, Setup
+
+
+@takes_game
+@in_lab(draws=True)
+def command(
+    choice: Choice,
+    lab: "Lab",
+    axes: Annotated[
+        list[str],
+        typer.Option(
+            "--vary",
+            metavar="KEY=VALUES",
+            help="A list, start_gold=100,150, or a range, hp_growth=1.3:1.5:9. Repeat for a grid.",
+        ),
+    ],
+    players: Players = None,
+    episodes: Episodes = 100,
+) -> "Result":
+    """Play a grid of rule sets."""
+    from grovegym_agents.balance import sweep
+
+    setup = setup_of(choice)
+    grid = dict(_parse_axis(setup, text) for text in axes)
+    if len(grid) < len(axes):
+        raise InputError("--vary: a key is given twice; list its values together, as in key=1,2")
+    return sweep(setup, grid, players or (), episodes, choice.seed, lab)
+
+
+def _parse_axis(setup: "Setup", text: str) -> tuple[str, list[Any]]:
+    from grovegym.rulebook import parse_assignment
+    from grovegym_agents.balance.kit import kit_for
+    from grovegym_agents.balance.sweeps import spaced
+
+    key, _, written = (part.strip() for part in text.partition("="))
+    if not (key and written):
+        raise InputError(f"--vary {text}: expected KEY=A,B,C or KEY=LOW:HIGH:COUNT")
+    if ":" in written:
+        key, (low, high, *count) = parse_range("--vary", text, most_parts=3)
+        return key, spaced(kit_for(setup), key, low, high, *map(round, count))
+    values = parse_assignment(f"values=[{written}]").values["values"]
+    if isinstance(values, str):  # bare words, such as first,last
+        values = [word.strip() for word in written.split(",")]
+    return key, values

@@ -1,0 +1,48 @@
+"""`grovegym balance tune`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from grovegym.errors import InputError
+from grovegym_cli.lab_options import (
+    Assignments,
+    OtherRules,
+    OtherSeed,
+    TargetsFile,
+    in_lab,
+    parse_ranges,
+)
+
+if TYPE_CHECKING:
+    from grovegym_agents.balance import Lab, Result
+
+
+@in_lab(draws=False)
+def command(
+    file: TargetsFile,
+    lab: "Lab",
+    out: Annotated[Path, typer.Option(help="The rules file to write.")],
+    ranges: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--move",
+            metavar="KEY=LOW:HIGH",
+            help="A rule that it may change. Default: those in the file's [tune] table.",
+            show_default=False,
+        ),
+    ] = None,
+    trials: Annotated[int, typer.Option(min=1, max=10_000, help="Rule sets to try.")] = 100,
+    rules: OtherRules = None,
+    assignments: Assignments = None,
+    seed: OtherSeed = None,
+) -> "Result":
+    """Find a small change that meets the targets. The exit status is 1 if it finds none."""
+    from grovegym.rulebook import parse_assignment
+    from grovegym_agents.balance import read_targets, tune
+
+    targets = read_targets(file, rules, list(map(parse_assignment, assignments or [])))
+    if out.resolve() == Path(targets.source).resolve():
+        raise InputError(f"--out {out}: that is the targets file")
+    return tune(targets, parse_ranges("--move", ranges), out, trials, seed, lab)

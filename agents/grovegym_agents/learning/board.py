@@ -72,12 +72,12 @@ class BoardLayout(Settings):
         features = self._cell_features(xp, reach, planes)
         # The bias rides on the features' row of ones, which saves a pass over every cell.
         cell = xp.concatenate([weights["cell.weight"], weights["cell.bias"][:, None]], axis=1)
-        cells = relu(cell @ features.reshape(-1, count * area))
-        cells = cells.reshape(-1, count, area).swapaxes(0, 1)  # [env, unit, cell]
+        cell = xp.broadcast_to(cell, (count, *cell.shape))  # or torch would transpose every cell
+        cells = relu(cell @ features.swapaxes(0, 1))  # [env, unit, cell]
 
         occupied = xp.sign(planes[self.first_piece_plane :].sum(0))
-        shares = xp.stack([occupied / TYPICAL_PIECES, features[-1] / area], axis=1)
-        pooled = (shares @ cells.swapaxes(1, 2)).reshape(count, -1)
+        shares = xp.stack([occupied / TYPICAL_PIECES, features[-1] / area], axis=2)
+        pooled = (cells @ shares).reshape(count, -1)
         status = 4 * observations[:, : self.status] - 2
         summary = relu(dense("summary", xp.concatenate([status, pooled], axis=1)))
         summary = relu(dense("thought", summary))

@@ -6,19 +6,18 @@ from typing import Any
 import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
 
-from grovegym_agents.learning.board import BoardLayout, reach_tables
+from grovegym_agents.learning.board import BoardLayout
+from grovegym_agents.learning.board_policy import BoardPolicy, BoardTrunk
 from grovegym_agents.learning.layers import Layer, Stack, Weights
 from grovegym_agents.learning.policy import Network
 from grovegym_agents.learning.settings import TrainingSettings
-from grovegym_agents.learning.vec_env import GameVecEnv
 
 CONVOLUTIONS = ((16, 4, 4), (32, 3, 2))  # channels, side, stride: small enough for a CPU
 FINAL_RATE = 0.02  # as a share of the first learning rate
@@ -47,54 +46,8 @@ class Trunk(BaseFeaturesExtractor):
         return self.layers(observations)
 
 
-class BoardTrunk(BaseFeaturesExtractor):
-    """Gives the actions' scores, followed by the summary that the critic reads."""
-
-    def __init__(self, space: spaces.Box, layout: BoardLayout, widths: list[int]) -> None:
-        super().__init__(space, widths[-1])
-        self.layout = layout
-        sizes = layout.layer_sizes(*widths)
-        self.layers = nn.ModuleDict({name: nn.Linear(*size) for name, size in sizes.items()})
-        for name, layer in self.layers.items():
-            gain = 2**0.5 if name in ("cell", "summary", "thought") else 0.01
-            MaskableActorCriticPolicy.init_weights(layer, gain)
-        reach = torch.tensor(reach_tables(layout.width, layout.height))
-        self.register_buffer("reach", reach, persistent=False)
-
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        weights = dict(self.layers.named_parameters())
-        outputs = self.layout.forward(torch, torch.relu_, weights, self.reach, observations)
-        return torch.cat(outputs, dim=1)
-
-
-class _Split(nn.Module):
-    """In place of SB3's hidden layers: parts a BoardTrunk's output for actor and critic."""
-
-    def __init__(self, summary_width: int) -> None:
-        super().__init__()
-        self.summary_width = summary_width
-
-    def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        return self.forward_actor(features), self.forward_critic(features)
-
-    def forward_actor(self, features: torch.Tensor) -> torch.Tensor:
-        return features[:, : -self.summary_width]
-
-    def forward_critic(self, features: torch.Tensor) -> torch.Tensor:
-        return features[:, -self.summary_width :]
-
-
-class BoardPolicy(MaskableActorCriticPolicy):
-    def _build(self, lr_schedule: Schedule) -> None:
-        self.mlp_extractor = _Split(self.features_dim)  # type: ignore[assignment]
-        self.action_net = nn.Identity()
-        self.value_net = nn.Linear(self.features_dim, 1)
-        arguments: dict[str, Any] = {"lr": lr_schedule(1), **self.optimizer_kwargs}
-        self.optimizer = self.optimizer_class(self.parameters(), **arguments)
-
-
 def build_model(
-    env: GameVecEnv, settings: TrainingSettings, board: BoardLayout | None, seed: int, device: str
+    env: VecEnv, settings: TrainingSettings, board: BoardLayout | None, seed: int, device: str
 ) -> BaseAlgorithm:
     def named(*names: str) -> dict[str, Any]:
         return {name: getattr(settings, name) for name in names}
@@ -116,7 +69,7 @@ def build_model(
         },
     }
     if settings.algorithm == "dqn":
-        fits = DQN_BUFFER_BYTES // (2 * env.game.observation_space.low.nbytes)
+        fits = DQN_BUFFER_BYTES // (2 * env.observation_space.sample().nbytes)
         return DQN(
             **common,
             buffer_size=min(DQN_BUFFER_STEPS, fits),
@@ -138,12 +91,12 @@ def build_model(
 def export(model: BaseAlgorithm) -> tuple[Network, Weights]:
     """The actor alone."""
     policy: Any = model.policy
+    if isinstance(board := policy.features_extractor, BoardTrunk):
+        return board.layout, _arrays(board.layers)
     if isinstance(model, DQN):
         trunk, head = policy.q_net.features_extractor, policy.q_net.q_net[0]
     else:
         trunk, head = policy.features_extractor, policy.action_net
-    if isinstance(trunk, BoardTrunk):
-        return trunk.layout, _arrays(trunk.layers)
     hidden = [each for each in trunk.layers if isinstance(each, nn.Linear | nn.Conv2d)]
     modules = {f"hidden{index}": module for index, module in enumerate(hidden)}
     layers = [

@@ -40,6 +40,8 @@ class TrainingSettings(Settings):
     ent_coef: Share
     vf_coef: float = Field(ge=0, le=100)
     clip_range: float = Field(gt=0, le=1)
+    penalty_scale: float = Field(ge=0, le=100, description="Multiplies negative rewards.")
+    penalty_warmup: int = Field(ge=0, description="Steps over which that rises from nothing.")
 
     @field_validator("algorithm", mode="before")
     @classmethod

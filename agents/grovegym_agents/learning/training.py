@@ -20,6 +20,7 @@ from grovegym_agents.learning import checkpoint
 from grovegym_agents.learning.curve import draw_curve
 from grovegym_agents.learning.documents import write_tensors
 from grovegym_agents.learning.models import build_model, export
+from grovegym_agents.learning.penalties import Penalties
 from grovegym_agents.learning.policy import BEST, DESCRIPTION, LAST, Description, Policy
 from grovegym_agents.learning.run_folder import (
     CHECKPOINT,
@@ -55,7 +56,7 @@ def train(run: Run, device: str = "auto", report: Reporter = lambda *_: None) ->
     # Hashed, since env i takes the seed s + i: runs seeded 0 and 1 would share their levels.
     seed = int(np.random.SeedSequence([record.seed, progress.steps]).generate_state(1)[0])
     with _torch_set_up(settings.threads):
-        model = build_model(env, settings, board, seed, device)
+        model = build_model(Penalties(env, settings, progress.steps), settings, board, seed, device)
         if progress.steps:
             checkpoint.restore(run.folder / CHECKPOINT, model)
             model.num_timesteps = progress.steps

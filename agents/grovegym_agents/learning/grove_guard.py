@@ -9,13 +9,13 @@ from grovegym.env import GameEnv
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.observe import FIRST_TOWER_PLANE, PREVIEW_FEATURES, STATUS_FEATURES
 from grovegym.games.grove_guard.state import WAIT
-from grovegym_agents.agent import Agent
+from grovegym_agents.agent import Agent, RandomAgent
 from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.learning.player import PolicyAgent
 from grovegym_agents.learning.policy import Policy, read_policy
 
 
-class TurnTaker(Agent):
+class TurnTaker(RandomAgent):
     """A turn-based policy in the live game: it gives its commands between the waves."""
 
     def __init__(self, env: GameEnv, policy: Policy, source: Path) -> None:
@@ -31,7 +31,7 @@ class TurnTaker(Agent):
             return WAIT
         seen = observation[: self._feature_count] if observation.ndim == 1 else observation
         mask = self.env.action_masks()[self._actions]
-        return self._actions[int(self.policy.choose(seen[None], mask)[0])]
+        return self._actions[int(self.policy.choose(seen[None], mask, self._random)[0])]
 
 
 def saved_live_agent(env: GameEnv, path: Path) -> Agent:

@@ -15,7 +15,7 @@ from torch import nn
 
 from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.learning.board_policy import BoardPolicy, BoardTrunk
-from grovegym_agents.learning.layers import Layer, Stack, Weights
+from grovegym_agents.learning.layers import Floats, Layer, Stack, Weights
 from grovegym_agents.learning.policy import Network
 from grovegym_agents.learning.settings import TrainingSettings
 
@@ -28,8 +28,15 @@ DQN_BUFFER_STEPS = 200_000
 class Trunk(BaseFeaturesExtractor):
     """The hidden layers. Actor and critic share them, which halves the cost of a step."""
 
-    def __init__(self, space: spaces.Box, widths: list[int]) -> None:
+    def __init__(
+        self, space: spaces.Box, widths: list[int], emphasis: list[tuple[int, int, float]]
+    ) -> None:
         super().__init__(space, widths[-1])
+        self.scales: torch.Tensor
+        self.register_buffer("scales", torch.ones(space.shape[-1]), persistent=False)
+        for start, end, factor in emphasis:
+            self.scales[start:end] = factor
+        self.emphasised = bool(emphasis) and len(space.shape) == 1
         self.layers = nn.Sequential()
         if len(space.shape) == 3:
             inputs = space.shape[0]
@@ -43,7 +50,7 @@ class Trunk(BaseFeaturesExtractor):
             inputs = width
 
     def forward(self, observations: torch.Tensor) -> Any:
-        return self.layers(observations)
+        return self.layers(observations * self.scales if self.emphasised else observations)
 
 
 def build_model(
@@ -52,7 +59,8 @@ def build_model(
     def named(*names: str) -> dict[str, Any]:
         return {name: getattr(settings, name) for name in names}
 
-    rate, trunk = settings.learning_rate, partial(BoardTrunk, layout=board) if board else Trunk
+    rate = settings.learning_rate
+    trunk = partial(BoardTrunk, layout=board) if board else partial(Trunk, **named("emphasis"))
     common: dict[str, Any] = {
         "policy": BoardPolicy if board else "MlpPolicy",
         "env": env,
@@ -104,8 +112,11 @@ def export(model: BaseAlgorithm) -> tuple[Network, Weights]:
         for name, module in modules.items()
     ]
     stack = Stack(layers=[*layers, Layer(name="actions")])
-    return stack, _arrays(nn.ModuleDict(modules | {"actions": head}))
+    weights = _arrays(nn.ModuleDict(modules | {"actions": head}))
+    if trunk.emphasised:
+        weights["hidden0.weight"] *= trunk.scales.cpu().numpy()
+    return stack, weights
 
 
-def _arrays(module: nn.Module) -> Weights:
+def _arrays(module: nn.Module) -> dict[str, Floats]:
     return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}

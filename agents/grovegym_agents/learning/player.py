@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.env import GameEnv
-from grovegym_agents.agent import Agent
+from grovegym_agents.agent import Agent, RandomAgent
 from grovegym_agents.learning.policy import Policy, misfit, read_policy
 
 PRETRAINED = Path(__file__).with_name("pretrained")
 
 
-class PolicyAgent(Agent):
-    """Takes the policy's best action of those that the rules allow."""
+class PolicyAgent(RandomAgent):
+    """Chooses among the actions that the rules allow. The env's seed decides its draws."""
 
     def __init__(self, env: GameEnv, policy: Policy, source: Path) -> None:
         super().__init__(env)
@@ -24,12 +24,15 @@ class PolicyAgent(Agent):
         self._held, self._steps_left = 0, 0
 
     def reset(self) -> None:
+        super().reset()
         self._steps_left = 0
 
     def act(self, observation: NDArray[Any]) -> int:
         if not self._steps_left:
             masks = self.env.action_masks() if self.env.game.refuses_actions else None
-            self._held = int(self.policy.choose(np.asarray(observation)[None], masks)[0])
+            self._held = int(
+                self.policy.choose(np.asarray(observation)[None], masks, self._random)[0]
+            )
             self._steps_left = self._repeats
         self._steps_left -= 1
         return self._held

@@ -23,15 +23,17 @@ Network = Stack | BoardLayout
 class Description(Document):
     game: str = Field(description="The game's title.")
     frame_skip: int = Field(ge=1)
+    temperature: float = Field(ge=0, description="0 always takes the best action; 1 is training's.")
     observation_shape: tuple[int, ...]
     network: Network
     actions: list[str]
 
     @classmethod
-    def of(cls, game: Game[Any], network: Network) -> Self:
+    def of(cls, game: Game[Any], network: Network, temperature: float = 0) -> Self:
         return cls(
             game=game.title,
             frame_skip=game.frame_skip,
+            temperature=temperature,
             observation_shape=game.observation_space.shape,
             network=network,
             actions=game.action_names,
@@ -68,9 +70,17 @@ class Policy:
     description: Description
     weights: Weights
 
-    def choose(self, observations: NDArray[Any], masks: Flags | None = None) -> NDArray[np.int64]:
-        """The best allowed action for each observation."""
+    def choose(
+        self, observations: NDArray[Any], masks: Flags | None, random: np.random.Generator
+    ) -> NDArray[np.int64]:
+        """An allowed action for each observation.
+
+        A policy that always takes its best action can stand at a wall for ever, as nothing that
+        it sees changes. A little temperature frees it.
+        """
         scores = self.description.network.scores(self.weights, observations)
+        if temperature := self.description.temperature:
+            scores = scores + temperature * random.gumbel(size=scores.shape)  # a softmax draw
         if masks is not None:
             scores = np.where(masks, scores, -np.inf)
         return np.asarray(scores.argmax(axis=1))

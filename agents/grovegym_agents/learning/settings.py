@@ -42,6 +42,10 @@ class TrainingSettings(Settings):
     clip_range: float = Field(gt=0, le=1)
     penalty_scale: float = Field(ge=0, le=100, description="Multiplies negative rewards.")
     penalty_warmup: int = Field(ge=0, description="Steps over which that rises from nothing.")
+    temperature: float = Field(ge=0, le=100, description="Of the saved policy's choices.")
+    emphasis: list[tuple[int, int, Annotated[float, Field(gt=0, le=100)]]] = Field(
+        description="For mlp: [start, end, factor] scales that slice of the features."
+    )
 
     @field_validator("algorithm", mode="before")
     @classmethod

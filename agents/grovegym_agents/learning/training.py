@@ -63,7 +63,8 @@ def train(run: Run, device: str = "auto", report: Reporter = lambda *_: None) ->
             if isinstance(model, DQN):  # its replay buffer starts empty again
                 model.learning_starts += progress.steps
         record.write(run.folder / RECORD)
-        Description.of(env.game, export(model)[0]).write(run.folder / DESCRIPTION)
+        description = Description.of(env.game, export(model)[0], settings.temperature)
+        description.write(run.folder / DESCRIPTION)
         model.set_logger(configure(str(run.folder / TENSORBOARD), ["tensorboard"]))
         keeper = _Keeper(run, progress, report)
         try:
@@ -83,10 +84,10 @@ def evaluate(policy: Policy, game: Game[Any], episodes: int) -> tuple[float, flo
     batch.seed(0, batch.everyone())
     batch.reset(batch.everyone())
     observations, actions = batch.observe(), np.zeros(episodes, np.int64)
-    wins, total = 0, 0.0
+    wins, total, random = 0, 0.0, np.random.default_rng(0)
     while (playing := ~batch.finished).any():
         masks = batch.action_masks()[playing] if game.refuses_actions else None
-        actions[playing] = policy.choose(observations[playing], masks)
+        actions[playing] = policy.choose(observations[playing], masks, random)
         result = batch.step(actions)
         observations = result.observations
         wins, total = wins + int(result.won.sum()), total + float(result.rewards.sum())
@@ -120,7 +121,7 @@ class _Keeper(BaseCallback):
     def _save(self) -> None:
         folder, settings = self.run.folder, self.run.record.settings
         network, weights = export(self.model)
-        policy = Policy(Description.of(self._held_out, network), weights)
+        policy = Policy(Description.of(self._held_out, network, settings.temperature), weights)
         win_rate, mean_return = evaluate(policy, self._held_out, settings.eval_episodes)
         latest = Evaluation(
             steps=self.model.num_timesteps,

@@ -24,6 +24,7 @@ ACTIVATIONS: dict[str, Callable[[Floats], Any]] = {
     "Identity": lambda x: x,
     "ReLU": lambda x: np.maximum(x, 0),
     "Tanh": np.tanh,
+    "Hardtanh": lambda x: x.clip(-1, 1),
     "LeakyReLU": lambda x: np.maximum(x, 0.01 * x),
     "ELU": lambda x: np.maximum(x, 0) + np.expm1(np.minimum(x, 0)),
     "Sigmoid": _sigmoid,
@@ -35,6 +36,7 @@ class Layer(Settings):
     name: str = Field(description="Its tensors are NAME.weight and NAME.bias, in torch's layout.")
     activation: str = "Identity"
     stride: int | None = Field(None, ge=1, description="Given for a convolution, never padded.")
+    keeps_input: bool = Field(False, description="The next layer gets its input, then its output.")
 
     @field_validator("activation")
     @classmethod
@@ -55,6 +57,7 @@ class Stack(Settings):
             x = x.transpose(0, 3, 1, 2) / np.float32(255)
         for layer in self.layers:
             weight, bias = weights[f"{layer.name}.weight"], weights[f"{layer.name}.bias"]
+            given = x
             if layer.stride:
                 patches = sliding_window_view(x, weight.shape[2:], axis=(2, 3))
                 patches = patches[:, :, :: layer.stride, :: layer.stride]
@@ -63,4 +66,6 @@ class Stack(Settings):
             else:
                 x = x.reshape(len(x), -1) @ weight.T + bias
             x = ACTIVATIONS[layer.activation](x)
+            if layer.keeps_input:
+                x = np.concatenate([given, x], axis=1)
         return x

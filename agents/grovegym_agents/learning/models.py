@@ -15,9 +15,9 @@ from torch import nn
 
 from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.learning.board_policy import BoardPolicy, BoardTrunk
-from grovegym_agents.learning.layers import Floats, Layer, Stack, Weights
+from grovegym_agents.learning.layers import Layer, Stack, Weights
 from grovegym_agents.learning.policy import Network
-from grovegym_agents.learning.settings import TrainingSettings
+from grovegym_agents.learning.settings import Ramps, TrainingSettings
 
 CONVOLUTIONS = ((16, 4, 4), (32, 3, 2))  # channels, side, stride: small enough for a CPU
 FINAL_RATE = 0.02  # as a share of the first learning rate
@@ -25,18 +25,32 @@ DQN_BUFFER_BYTES = 2**30
 DQN_BUFFER_STEPS = 200_000
 
 
+class RampLayer(nn.Module):
+    """Appends the ramps to the features. It is not trained."""
+
+    weight: torch.Tensor
+    bias: torch.Tensor
+
+    def __init__(self, features: int, ramps: list[Ramps]) -> None:
+        super().__init__()
+        parts = [(each, part) for each in ramps for part in range(each.count)]
+        self.register_buffer("weight", torch.zeros(len(parts), features))
+        self.register_buffer("bias", torch.zeros(len(parts)))
+        for row, (each, part) in enumerate(parts):
+            width = (each.high - each.low) / each.count
+            self.weight[row, each.feature] = 2 / width
+            self.bias[row] = -2 * (each.low / width + part + 0.5)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        ramps = nn.functional.linear(features, self.weight, self.bias).clip(-1, 1)
+        return torch.cat([features, ramps], dim=1)
+
+
 class Trunk(BaseFeaturesExtractor):
     """The hidden layers. Actor and critic share them, which halves the cost of a step."""
 
-    def __init__(
-        self, space: spaces.Box, widths: list[int], emphasis: list[tuple[int, int, float]]
-    ) -> None:
+    def __init__(self, space: spaces.Box, widths: list[int], ramps: list[Ramps]) -> None:
         super().__init__(space, widths[-1])
-        self.scales: torch.Tensor
-        self.register_buffer("scales", torch.ones(space.shape[-1]), persistent=False)
-        for start, end, factor in emphasis:
-            self.scales[start:end] = factor
-        self.emphasised = bool(emphasis) and len(space.shape) == 1
         self.layers = nn.Sequential()
         if len(space.shape) == 3:
             inputs = space.shape[0]
@@ -44,13 +58,15 @@ class Trunk(BaseFeaturesExtractor):
                 self.layers.extend([nn.Conv2d(inputs, channels, side, stride), nn.ReLU()])
                 inputs = channels
             self.layers.append(nn.Flatten())
+        if ramps:
+            self.layers.append(RampLayer(space.shape[0], ramps))
         inputs = self.layers(torch.zeros(1, *space.shape)).shape[1]
         for width in widths:
             self.layers.extend([nn.Linear(inputs, width), nn.ReLU()])
             inputs = width
 
     def forward(self, observations: torch.Tensor) -> Any:
-        return self.layers(observations * self.scales if self.emphasised else observations)
+        return self.layers(observations)
 
 
 def build_model(
@@ -60,7 +76,7 @@ def build_model(
         return {name: getattr(settings, name) for name in names}
 
     rate = settings.learning_rate
-    trunk = partial(BoardTrunk, layout=board) if board else partial(Trunk, **named("emphasis"))
+    trunk = partial(BoardTrunk, layout=board) if board else partial(Trunk, **named("ramps"))
     common: dict[str, Any] = {
         "policy": BoardPolicy if board else "MlpPolicy",
         "env": env,
@@ -105,18 +121,21 @@ def export(model: BaseAlgorithm) -> tuple[Network, Weights]:
         trunk, head = policy.q_net.features_extractor, policy.q_net.q_net[0]
     else:
         trunk, head = policy.features_extractor, policy.action_net
-    hidden = [each for each in trunk.layers if isinstance(each, nn.Linear | nn.Conv2d)]
-    modules = {f"hidden{index}": module for index, module in enumerate(hidden)}
-    layers = [
-        Layer(name=name, activation="ReLU", stride=getattr(module, "stride", [None])[0])
-        for name, module in modules.items()
-    ]
-    stack = Stack(layers=[*layers, Layer(name="actions")])
-    weights = _arrays(nn.ModuleDict(modules | {"actions": head}))
-    if trunk.emphasised:
-        weights["hidden0.weight"] *= trunk.scales.cpu().numpy()
-    return stack, weights
+    layers, modules = [], nn.ModuleDict()
+    for module in trunk.layers:
+        name = f"hidden{len(layers)}"
+        if isinstance(module, RampLayer):
+            layers.append(Layer(name=name, activation="Hardtanh", keeps_input=True))
+        elif isinstance(module, nn.Conv2d):
+            layers.append(Layer(name=name, activation="ReLU", stride=module.stride[0]))
+        elif isinstance(module, nn.Linear):
+            layers.append(Layer(name=name, activation="ReLU"))
+        else:
+            continue
+        modules[name] = module
+    modules["actions"] = head
+    return Stack(layers=[*layers, Layer(name="actions")]), _arrays(modules)
 
 
-def _arrays(module: nn.Module) -> dict[str, Floats]:
+def _arrays(module: nn.Module) -> Weights:
     return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}

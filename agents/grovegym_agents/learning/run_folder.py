@@ -1,15 +1,13 @@
 """The folder of a training run: what was asked for, and how far it has got."""
 
-import os
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field
-from pydantic_core import to_jsonable_python
 
 from grovegym import registry
 from grovegym.errors import InputError
@@ -26,22 +24,16 @@ PACKAGES = ("grovegym", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-ba
 class Record(Document):
     game: str
     seed: int = Field(ge=0)
-    options: dict[str, Any] = Field(description="The env's, as given.")
     settings: TrainingSettings
     versions: dict[str, str]
-    rules: dict[str, Any] = Field(description="In full, so that a later edit cannot change a run.")
-
-    def training_options(self) -> dict[str, Any]:
-        """Unless the user chose a set, the levels lie past all that `eval` plays by default."""
-        chosen = "start_level" in self.options or "num_levels" in self.options
-        return {"start_level": 0 if chosen else ALL_LEVELS, **self.options, "rules": self.rules}
+    options: dict[str, Any] = Field(description="The env's, with the rules and level in full.")
 
     def held_out_options(self) -> dict[str, Any]:
         """Levels that neither training nor a default `eval` meets; they pick the best policy."""
-        options, start = self.training_options(), 2 * ALL_LEVELS
-        if abs(options["start_level"] - start) < ALL_LEVELS:
+        start = 2 * ALL_LEVELS
+        if abs(self.options.get("start_level", 0) - start) < ALL_LEVELS:
             start = 4 * ALL_LEVELS
-        return options | {"start_level": start, "num_levels": None}
+        return self.options | {"start_level": start, "num_levels": None}
 
 
 class Evaluation(Settings):
@@ -85,15 +77,14 @@ class Run:
             )
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"{folder} is not an empty folder; choose another --out")
-        entry, options = registry.find(game), _as_recorded(options or {})
-        made = registry.make_game(entry.entry_point, **options)
+        entry = registry.find(game)
+        made = _training_game(entry, options or {})
         record = Record(
             game=entry.name,
             seed=seed,
-            options=options,
             settings=choose_settings(entry.name, made, overrides or {}),
             versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
-            rules=made.rules.model_dump(mode="json"),
+            options=_options_in_full(made),
         )
         return cls(folder, record)
 
@@ -111,25 +102,42 @@ class Run:
             raise InputError(f"{folder}: no run to resume, as there is no {RECORD}")
         record = Record.read(folder / RECORD)
         settings = TrainingSettings.checked(record.settings.model_dump() | dict(overrides or {}))
-        given = {"game": registry.find(game).name, "seed": seed or record.seed}
-        given |= _as_recorded(options or {}) | settings.model_dump(exclude={"steps"})
+        entry = registry.find(game)
+        given = {"game": entry.name, "seed": seed or record.seed}
+        given |= settings.model_dump(exclude={"steps"})
+        if options and entry.name == record.game:
+            given |= _options_in_full(_training_game(entry, options))
         earlier = record.model_dump() | record.options | record.settings.model_dump()
-        for key, value in given.items():
-            if earlier.get(key) != value:
-                was = record.options.get(key) if key == "rules" else earlier.get(key)
-                raise InputError(
-                    f"{folder}: the run has {key} = {was!r}, not {value!r}; "
-                    "--resume can change only --steps"
-                )
+        for key, was, now in _differences(earlier, given):
+            raise InputError(
+                f"{folder}: the run has {key} = {was!r:.60}, not {now!r:.60}; "
+                "--resume can change only --steps"
+            )
         return cls(folder, record.model_copy(update={"settings": settings}))
 
     def make_game(self, options: Mapping[str, Any]) -> Game[Any]:
         return registry.make_game(registry.find(self.record.game).entry_point, **options)
 
 
-def _as_recorded(options: Mapping[str, Any]) -> dict[str, Any]:
-    """As JSON, and with a level's file named so that any working folder finds it."""
-    recorded: dict[str, Any] = to_jsonable_python(options)
-    if isinstance(level := recorded.get("level"), str) and Path(level).is_file():
-        recorded["level"] = os.fspath(Path(level).resolve())
-    return recorded
+def _training_game(entry: registry.Entry, options: Mapping[str, Any]) -> Game[Any]:
+    """Unless the user chose a set, its levels lie past all that `eval` plays by default."""
+    chosen = "start_level" in options or "num_levels" in options
+    levels = {} if chosen else {"start_level": ALL_LEVELS}
+    return registry.make_game(entry.entry_point, **levels, **options)
+
+
+def _options_in_full(game: Game[Any]) -> dict[str, Any]:
+    """They name no file, so a later edit or move cannot change the run."""
+    seeing = game.options.model_dump(mode="json", include={"obs_type", "obs_size", "greyscale"})
+    return game.portable_options() | seeing
+
+
+def _differences(
+    earlier: Mapping[str, Any], given: Mapping[str, Any], prefix: str = ""
+) -> Iterator[tuple[str, Any, Any]]:
+    for key, now in given.items():
+        was = earlier.get(key)
+        if isinstance(was, dict) and isinstance(now, dict):
+            yield from _differences(was, dict.fromkeys(was) | now, f"{prefix}{key}.")
+        elif was != now:
+            yield prefix + key, was, now

@@ -20,6 +20,18 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Width = Annotated[int, Field(ge=1, le=4096)]
 
 
+class Ramps(Settings):
+    """Spreads one feature over several inputs, each of which rises across its part of the range.
+
+    A network can then tell apart values that lie close, such as 20 and 30 px to a beetle.
+    """
+
+    feature: int = Field(ge=0)
+    low: float = Field(ge=-1, le=1)
+    high: float = Field(ge=-1, le=1)
+    count: int = Field(ge=1, le=256)
+
+
 class TrainingSettings(Settings):
     """Where Stable-Baselines3 has a name for a setting, this has the same."""
 
@@ -43,9 +55,7 @@ class TrainingSettings(Settings):
     penalty_scale: float = Field(ge=0, le=100, description="Multiplies negative rewards.")
     penalty_warmup: int = Field(ge=0, description="Steps over which that rises from nothing.")
     temperature: float = Field(ge=0, le=100, description="Of the saved policy's choices.")
-    emphasis: list[tuple[int, int, Annotated[float, Field(gt=0, le=100)]]] = Field(
-        description="For mlp: [start, end, factor] scales that slice of the features."
-    )
+    ramps: list[Ramps] = Field(description="For mlp: features to magnify.")
 
     @field_validator("algorithm", mode="before")
     @classmethod
@@ -57,7 +67,8 @@ def choose_settings(name: str, game: Game[Any], overrides: Mapping[str, Any]) ->
     """The defaults for the game called `name`, or the general ones, under the user's overrides."""
     tables = _tables()
     values = {"algorithm": "maskable-ppo" if game.refuses_actions else "ppo", **tables["general"]}
-    values |= tables["games"].get(name, {})
+    own = tables["games"].get(name, {})
+    values |= tables["games"].get(own.pop("like", ""), {}) | own
     if sees_pixels(game):
         values |= tables["pixels"]
     algorithm = TrainingSettings.checked(values | dict(overrides)).algorithm
@@ -98,6 +109,11 @@ def _check_fit(settings: TrainingSettings, game: Game[Any]) -> None:
         raise InputError("network: pixels need cnn, and features need mlp or board")
     if settings.network == "board" and len(settings.layers) != 2:
         raise InputError("layers: board takes two widths, for each cell and for the summary")
+    for ramps in settings.ramps:
+        if settings.network != "mlp":
+            raise InputError("ramps: they apply only to the mlp network")
+        if ramps.feature >= game.feature_count or ramps.low >= ramps.high:
+            raise InputError(f"ramps: need a feature below {game.feature_count}, and low < high")
     rollout = settings.n_envs * settings.n_steps
     row = game.observation_space.low.nbytes + 4 * game.action_count
     if rollout * row > MAX_ROLLOUT_BYTES:

@@ -49,7 +49,7 @@ def train(run: Run, device: str = "auto", report: Reporter = lambda *_: None) ->
     if progress.steps >= settings.steps:
         return progress
 
-    options = record.training_options()
+    options = record.options
     step_budget = run.make_game(options).step_budget
     env = GameVecEnv(record.game, settings.n_envs, max_episode_steps=step_budget, **options)
     board = board_layout(record.game, env.game) if settings.network == "board" else None

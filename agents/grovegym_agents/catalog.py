@@ -95,3 +95,8 @@ register_agent(GROVE_GUARD, "planner", f"{_SEARCH}.grove_guard.planner:GroveGuar
 _LEARNING = "grovegym_agents.learning"
 register_agent(ANY_GAME, WEIGHTS, f"{_LEARNING}.player:saved_agent")
 register_agent(GROVE_GUARD_LIVE, WEIGHTS, f"{_LEARNING}.grove_guard:saved_live_agent")
+register_agent(ANY_GAME, ".zip", f"{_LEARNING}.player:zipped_agent")
+register_agent(LEAF_LEAP, "pretrained", f"{_LEARNING}.player:pretrained")
+register_agent(SLOPE_RUNNER, "pretrained", f"{_LEARNING}.player:pretrained")
+register_agent(GROVE_GUARD, "pretrained", f"{_LEARNING}.player:pretrained")
+register_agent(GROVE_GUARD_LIVE, "pretrained", f"{_LEARNING}.grove_guard:pretrained_live")

@@ -11,7 +11,7 @@ from grovegym.games.grove_guard.observe import FIRST_TOWER_PLANE, PREVIEW_FEATUR
 from grovegym.games.grove_guard.state import WAIT
 from grovegym_agents.agent import Agent, RandomAgent
 from grovegym_agents.learning.board import BoardLayout
-from grovegym_agents.learning.player import PolicyAgent
+from grovegym_agents.learning.player import PRETRAINED_NAME, PolicyAgent, shipped_policy
 from grovegym_agents.learning.policy import Policy, read_policy
 
 
@@ -38,6 +38,10 @@ def saved_live_agent(env: GameEnv, path: Path) -> Agent:
     policy = read_policy(path)
     player = PolicyAgent if "wait" in policy.description.actions else TurnTaker
     return player(env, policy, path)
+
+
+def pretrained_live(env: GameEnv) -> Agent:
+    return TurnTaker(env, shipped_policy(env.game), PRETRAINED_NAME)
 
 
 def board_layout(game: GroveGuard) -> BoardLayout:

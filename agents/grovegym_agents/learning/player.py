@@ -7,10 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.env import GameEnv
+from grovegym.game import Game
 from grovegym_agents.agent import Agent, RandomAgent
 from grovegym_agents.learning.policy import Policy, misfit, read_policy
+from grovegym_agents.learning.sb3_zip import read_zip
 
-PRETRAINED = Path(__file__).with_name("pretrained")
+SHIPPED = Path(__file__).with_name("pretrained")
+PRETRAINED_NAME = Path("pretrained")  # in messages
 
 
 class PolicyAgent(RandomAgent):
@@ -53,3 +56,16 @@ class PolicyAgent(RandomAgent):
 
 def saved_agent(env: GameEnv, path: Path) -> Agent:
     return PolicyAgent(env, read_policy(path), path)
+
+
+def zipped_agent(env: GameEnv, path: Path) -> Agent:
+    return PolicyAgent(env, read_zip(path, env.game), path)
+
+
+def pretrained(env: GameEnv) -> Agent:
+    return PolicyAgent(env, shipped_policy(env.game), PRETRAINED_NAME)
+
+
+def shipped_policy(game: Game[Any]) -> Policy:
+    """Games that share their kernels, as the campaign does with Leaf Leap, share a policy."""
+    return read_policy(SHIPPED / type(game).kernels.name)

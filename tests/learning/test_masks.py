@@ -69,7 +69,7 @@ def test_eval_is_never_refused(grovegym, guard_run, game):
 
 
 def test_watch_is_never_refused(grovegym, guard_run, tmp_path):
-    line = "watch grove-guard --scenario corners --speed 16 --frame-rate 1 --json --agent"
+    line = "watch grove-guard --scenario corners --speed 64 --fps 1 --json --agent"
     (episode,) = grovegym(line, guard_run, "--video", tmp_path / "game.gif")["episodes"]
     assert (episode["status"], episode["illegal_actions"]) == ("lost", 0)
 

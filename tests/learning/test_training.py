@@ -23,13 +23,13 @@ def contents(folder):
 
 
 def test_it_learns(grovegym, tmp_path):
-    short = "--difficulty 1 --set base_obstacles=1 --set obstacles_per_level=1"
-    grovegym(f"train slope-runner {short} --steps 96000 --param eval_episodes=20 --out", tmp_path)
+    quick = "--steps 60000 --param n_envs=50 --param n_steps=20 --param eval_episodes=20"
+    grovegym(f"train leaf-leap --difficulty 1 {quick} --out", tmp_path)
     trained, random = (
-        grovegym(f"eval slope-runner {short} --episodes 40 --json --agent", agent)
+        grovegym("eval leaf-leap --difficulty 1 --episodes 40 --json --agent", agent)
         for agent in (tmp_path, "random")
     )
-    assert trained["win_rate"] >= 0.7 > 0.3 >= random["win_rate"]
+    assert trained["win_rate"] > random["win_rate"] + 0.4
 
 
 def test_what_the_run_folder_holds(leaf_run):

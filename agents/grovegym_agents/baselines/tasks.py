@@ -67,14 +67,13 @@ _LEAF, _SLOPE, _GUARD = "leaf-leap", "slope-runner", "grove-guard"
 _STEPS, _GUARD_STEPS = 1_000_000, 120_000
 _LEAF_RUNS = Training(_LEAF, _LEAF, _STEPS)
 _GUARD_RUNS = Training(_GUARD, _GUARD, _GUARD_STEPS)
-_USUAL = _episodes(300, planner=100, pretrained=1000)
-_HARD = _episodes(100, planner=30)
+_USUAL = _episodes(200, planner=100, pretrained=1000)
 _ONE_GAME = _episodes(1, random=100)  # a fixed map has no chance in it
 
 
 def _few_levels(count: int) -> list[Task]:
     runs = Training(f"{_LEAF}-{count}", _LEAF, _STEPS, {"num_levels": count})
-    title, episodes = f"Leaf Leap, trained on {count} levels", {TRAINED: 300}
+    title, episodes = f"Leaf Leap, trained on {count} levels", {TRAINED: 200}
     return [
         Task(f"{runs.name}-seen", f"{title}: those levels", _LEAF, runs.options, episodes, runs),
         Task(f"{runs.name}-unseen", f"{title}: unseen levels", _LEAF, {}, episodes, runs),
@@ -117,7 +116,7 @@ TASKS = [
         "Grove Guard, random maps, `hp_growth` 1.375",
         _GUARD,
         {"level": "random", "rules": {"hp_growth": 1.375}},
-        _episodes(300, planner=30, scripted=1000, pretrained=1000),
+        _episodes(200, planner=20, scripted=1000, pretrained=1000),
         _GUARD_STEPS,
     ),
     *_few_levels(10),
@@ -128,7 +127,7 @@ TASKS = [
         _LEAF,
         {"obs_type": "pixels", "difficulty": 1},
         {"random": 100, TRAINED: 100},
-        300_000,
+        200_000,
         (WON, RETURN),
     ),
     _trained_here(
@@ -136,16 +135,16 @@ TASKS = [
         "Leaf Leap, hard",
         _LEAF,
         {"difficulty": 40, "rules": {"start_lives": 1}},
-        _HARD,
-        2 * _STEPS,
+        _episodes(100, planner=20),
+        _STEPS,
     ),
     _trained_here(
         "slope-runner-hard",
         "Slope Runner, hard",
         _SLOPE,
-        {"difficulty": 50, "rules": {"run_speed": 300}},
-        _HARD,
-        2 * _STEPS,
+        {"level": "needle"},
+        _episodes(30, scripted=1, planner=1),
+        _STEPS,
     ),
     _trained_here(
         "grove-guard-hard",
@@ -153,7 +152,7 @@ TASKS = [
         _GUARD,
         {"rules": {"hp_growth": 1.46}},
         _ONE_GAME,
-        200_000,
+        _GUARD_STEPS,
         (WAVE, LIVES),
     ),
 ]

@@ -121,7 +121,8 @@ def export(model: BaseAlgorithm) -> tuple[Network, Weights]:
         trunk, head = policy.q_net.features_extractor, policy.q_net.q_net[0]
     else:
         trunk, head = policy.features_extractor, policy.action_net
-    layers, modules = [], nn.ModuleDict()
+    layers: list[Layer] = []
+    modules = nn.ModuleDict()
     for module in trunk.layers:
         name = f"hidden{len(layers)}"
         if isinstance(module, RampLayer):

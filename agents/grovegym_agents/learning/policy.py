@@ -78,7 +78,7 @@ class Policy:
         A policy that always takes its best action can stand at a wall for ever, as nothing that
         it sees changes. A little temperature frees it.
         """
-        scores = self.description.network.scores(self.weights, observations)
+        scores: NDArray[Any] = self.description.network.scores(self.weights, observations)
         if temperature := self.description.temperature:
             scores = scores + temperature * random.gumbel(size=scores.shape)  # a softmax draw
         if masks is not None:

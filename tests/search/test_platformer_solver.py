@@ -137,13 +137,14 @@ def test_a_jumps_window_is_the_number_of_presses_that_get_across(env_id, width):
     env = started(env_id, pit(width))
     [jump] = solve(env, brief=False).details["tightest_jumps"]
     assert (jump["column"], jump["early"] + 1 + jump["late"]) == (7, jump["window"])
-    wins = 0
-    while env.describe()["player"]["y"] < 6 * 32:
+    wins, hero = 0, env.batch.world(0).state.hero
+    while hero.y < 6 * 32:
         state = env.get_state()
         for _ in range(100):
             env.step(RIGHT_JUMP)
-            if (end := env.describe())["player"]["on_ground"]:
+            if hero.on_ground:
                 break
+        end = env.describe()
         is_across = end["player"]["x"] > (7 + width) * 32 and end["player"]["y"] < 6 * 32
         wins += is_across and end.get("lives", 3) == 3
         env.set_state(state)

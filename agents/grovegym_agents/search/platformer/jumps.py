@@ -22,6 +22,7 @@ from grovegym_agents.search.platformer.grid import locate, to_cell
 PLAIN_HOLDS = (1.0, 0.3, 0.15, 0.0)  # for how much of a full jump a player might hold the key
 LONGEST_FLIGHT = 4  # in full jumps, on top of the route's own flight
 LONGEST_RUN_UP = 1500  # ticks
+LANDING_SLACK = 5 * TILE  # of distance from the goal
 
 Place = tuple[int, int]  # in the grid
 
@@ -65,13 +66,18 @@ def measure_jumps(course: Course[Any], route: Keys) -> list[Jump]:
 
 
 class _Crossing:
-    """A jump works if it lands unhurt on the route's next stretch, or nearer to the goal."""
+    """A jump works if it lands unhurt on the route's next stretch, or about as near the goal."""
 
     def __init__(self, course: Course[Any], own_keys: Keys, take_off: Any, landing: Any) -> None:
         self._course = course
         self.side = 1 if landing["x"] > take_off["x"] else -1
         place = _foothold(course, landing)
-        self._distance = course.field["distance"][place]
+        distances = course.field["distance"]
+        # The route may have picked a ledge where the ground under it would do.
+        gaining = min(
+            distances[place] + LANDING_SLACK, distances[_foothold(course, take_off)] - TILE
+        )
+        self._distance = max(distances[place], gaining)
         self._may_lose = take_off["lives"] - landing["lives"]
         self.far_side = {
             each

@@ -39,9 +39,9 @@ class _Judge:
         self.meeting: list[Change] = []  # the smallest first, and those with a margin before any
 
     def step(self, key: str) -> float:
-        """A round number that cuts the range into 20 to 200 parts."""
+        """A round number that cuts the range into 8 to 80 parts."""
         low, high = self._ranges[key]
-        step = math.pow(10, math.floor(math.log10((high - low) / 20)))
+        step = math.pow(10, math.floor(math.log10((high - low) / 8)))
         return max(step, 1) if isinstance(self._kit.lever_value(key), int) else step
 
     def change(self, values: Mapping[str, float]) -> Change:

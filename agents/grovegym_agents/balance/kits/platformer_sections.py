@@ -167,8 +167,9 @@ def _map(kit: "PlatformerKit", setup: Setup, tallies: Sequence[Tally], title: st
     if hurt:
         along = np.sum([_by_column(each, columns, kit.hero_centre[0]) for each in tallies], axis=0)
         near = np.convolve(along, np.ones(HOT_SPOT))[HOT_SPOT // 2 :][:columns]
+        column = np.where(near == near.max(), along, -1).argmax() + 1
         text = (
-            f"The deadliest place on the mapped level is around column {near.argmax() + 1}: "
+            f"The deadliest place on the mapped level is around column {column}: "
             f"{percent(near.max() / hurt.total())} of the lives that bots lose go there."
         )
         findings.append(Finding("note", text, tallies[0].replay(False)))

@@ -103,3 +103,11 @@ def test_damaged_files(copied, file, text, message):
         (copied / file).write_text(text)
     with pytest.raises(InputError, match=message):
         load(copied, started("LeafLeap"))
+
+
+def test_a_run_that_has_been_through_a_windows_editor(leaf_run, copied):
+    text = (copied / "policy.json").read_text()
+    (copied / "policy.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    weights = (copied / "best.safetensors").rename(copied / "BEST.SAFETENSORS")
+    env = started("LeafLeap")
+    assert load(weights, env).policy.description == load(leaf_run, env).policy.description

@@ -210,3 +210,13 @@ def test_another_game_gets_the_general_defaults():
         choose_settings(
             "my-game", game, {"ramps": [{"feature": 119, "low": 0, "high": 1, "count": 2}]}
         )
+
+
+def test_the_batch_size_follows_the_rollout():
+    game = make_vec_env("leaf-leap", 1).game
+    changes = ({}, {"n_envs": 64}, {"n_envs": 1, "n_steps": 7})
+    assert [choose_settings("leaf-leap", game, each).batch_size for each in changes] == [
+        500,
+        512,
+        7,
+    ]

@@ -1,5 +1,6 @@
 """The settings of a training run, and their tuned defaults."""
 
+import math
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,7 @@ from grovegym.settings import SettingError, Settings
 from grovegym_agents.learning.board import BoardLayout
 
 DEFAULTS = Path(__file__).with_name("defaults.toml")
+SMALLEST_PICTURE = 12  # px; what the convolutions in models.py reduce to one
 MAX_ROLLOUT_BYTES = 8 * 2**30
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -74,6 +76,9 @@ def choose_settings(name: str, game: Game[Any], overrides: Mapping[str, Any]) ->
     algorithm = TrainingSettings.checked(values | dict(overrides)).algorithm
     values |= tables["algorithms"].get(algorithm, {})
     settings = TrainingSettings.checked(values | dict(overrides))
+    if "batch_size" not in overrides and settings.algorithm.endswith("ppo"):
+        size = _nearest_divisor(settings.n_envs * settings.n_steps, settings.batch_size)
+        settings = settings.model_copy(update={"batch_size": size})
     _check_fit(settings, game)
     if settings.network == "board":
         board_layout(name, game)
@@ -99,6 +104,12 @@ def _tables() -> dict[str, Any]:
     return tomllib.loads(DEFAULTS.read_text(encoding="utf-8"))
 
 
+def _nearest_divisor(number: int, wanted: int) -> int:
+    """So that another `n_envs` or `n_steps` needs no other `batch_size`."""
+    divisors = [size for size in range(2, 2 * wanted) if number % size == 0]
+    return min([*divisors, number], key=lambda size: abs(math.log(size / wanted)))
+
+
 def _check_fit(settings: TrainingSettings, game: Game[Any]) -> None:
     if game.refuses_actions and settings.algorithm != "maskable-ppo":
         raise InputError(
@@ -107,6 +118,8 @@ def _check_fit(settings: TrainingSettings, game: Game[Any]) -> None:
         )
     if (settings.network == "cnn") != sees_pixels(game):
         raise InputError("network: pixels need cnn, and features need mlp or board")
+    if sees_pixels(game) and min(game.observation_space.shape[:2]) < SMALLEST_PICTURE:
+        raise InputError(f"obs_size: the cnn network needs {SMALLEST_PICTURE} pixels a side")
     if settings.network == "board" and len(settings.layers) != 2:
         raise InputError("layers: board takes two widths, for each cell and for the summary")
     for ramps in settings.ramps:

@@ -49,6 +49,7 @@ def train(run: Run, device: str = "auto", report: Reporter = lambda *_: None) ->
     if progress.steps >= settings.steps:
         return progress
 
+    record.write(run.folder / RECORD)
     options = record.options
     step_budget = run.make_game(options).step_budget
     env = GameVecEnv(record.game, settings.n_envs, max_episode_steps=step_budget, **options)
@@ -62,7 +63,6 @@ def train(run: Run, device: str = "auto", report: Reporter = lambda *_: None) ->
             model.num_timesteps = progress.steps
             if isinstance(model, DQN):  # its replay buffer starts empty again
                 model.learning_starts += progress.steps
-        record.write(run.folder / RECORD)
         description = Description.of(env.game, export(model)[0], settings.temperature)
         description.write(run.folder / DESCRIPTION)
         model.set_logger(configure(str(run.folder / TENSORBOARD), ["tensorboard"]))

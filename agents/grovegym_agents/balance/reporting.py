@@ -41,7 +41,7 @@ def report(
     tallies = play(lab, [Match(setup, bot, episodes, seed, True) for bot in bots], "Playing")
     sections = [_players(kit, tallies), *kit.sections(lab, tallies)]
     sections.append(exploits(setup, episodes, EFFORT * scale, seed, lab))
-    if kit.lever_ranges():
+    if kit.lever_ranges() and not _is_stuck(tallies[len(kit.skills) - 1]):
         samples = 2 ** (max(round(SAMPLES * scale), FEWEST_SAMPLES).bit_length() - 1)
         samples = min(samples, MOST_SAMPLES)
         sections.append(levers(setup, None, None, samples, EPISODES_PER_SAMPLE, seed, lab))
@@ -86,6 +86,13 @@ def _players(kit: Kit, tallies: Sequence[Tally]) -> Result:
 
 def _findings(weakest: Tally, strongest: Tally) -> Iterator[Finding]:
     weak, strong = (f"the {tally.name} bot {tally.outcome()}" for tally in (weakest, strongest))
+    if _is_stuck(strongest):
+        text = (
+            f"The {strongest.name} bot leaves {percent(strongest.unfinished / strongest.episodes)} "
+            "of its games unfinished, so the rates say little here, and the levers are left out."
+        )
+        yield Finding("problem", text, strongest.replay(False))
+        return
     if weakest.interval[0] > EASY_ABOVE:
         yield Finding("problem", f"The game is easy: even {weak}.", weakest.replay(True))
     if strongest.interval[1] < HARD_BELOW:
@@ -98,6 +105,10 @@ def _findings(weakest: Tally, strongest: Tally) -> Iterator[Finding]:
         yield Finding("good", text, strongest.replay(True))
     else:
         yield Finding("problem", f"Skill makes no clear difference: {weak}, and {strong}.")
+
+
+def _is_stuck(tally: Tally) -> bool:
+    return tally.unfinished > tally.episodes / 2
 
 
 def _capitalised(text: str) -> str:

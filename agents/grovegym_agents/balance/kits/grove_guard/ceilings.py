@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 GAMES = 6_000  # for each restriction, at an effort of 1
 ROUNDS = 3  # after each, every restriction may borrow the others' build orders
 EACH_TOWER = "each tower"
+NOUNS = {"upgrade": "upgrading", "sell": "selling", "target": "targeting"}
 
 # Costs, as shares of the last wave's health.
 USELESS_BELOW = 0.02  # if barring it costs less
@@ -47,7 +48,7 @@ def restricted_play(
     method = (
         f"Under each restriction the planner played about {games * ROUNDS:,} games, and raised "
         "hp_growth whenever it won. The cost is how much less health the last wave may then have. "
-        "A longer search can move a cost by a few points."
+        "Another seed or a longer search can move a cost by five points or so."
     )
     if (free := plans[()]) is None:
         if bars:
@@ -134,9 +135,13 @@ def _subject(row: Row) -> str:
     return str(row.get("without") or row["only"])
 
 
+def _noun(row: Row) -> str:
+    return NOUNS.get(row["without"], f"the {row['without']} tower")
+
+
 def _verdict(row: Row, rows: Sequence[Row], towers: Sequence[str]) -> str:
     if "only" in row:
-        return "dominant" if row["cost"] < DOMINANT_ALONE_BELOW else "not enough alone"
+        return "dominant" if row["cost"] < DOMINANT_ALONE_BELOW else "weaker than a mix"
     if "without" not in row:
         return ""
     if row["cost"] < USELESS_BELOW:
@@ -165,7 +170,7 @@ def _findings(rows: Sequence[Row], free: Climbed, growth: float) -> Iterator[Fin
     for row in rows:
         name, cost = row.get("without"), percent(row["cost"])
         if row["verdict"] == "useless":
-            text = f"The planner does as well with no {name}, so to a strong player it is useless."
+            text = f"To a strong player {_noun(row)} is useless: the planner does as well without."
             yield Finding("problem", text)
         elif row["verdict"] == "replaceable":
             text = f"The {name} tower is sound, but this search did as well without it."
@@ -177,9 +182,9 @@ def _findings(rows: Sequence[Row], free: Climbed, growth: float) -> Iterator[Fin
             text = f"The {row['only']} tower is dominant: alone it comes within {cost} of the best."
             yield Finding("problem", text)
     useful = [row for row in rows if row["verdict"] == "earns its place"]
-    if costs := [f"{percent(row['cost'])} with no {row['without']}" for row in useful]:
+    if costs := [f"{percent(row['cost'])} without {_noun(row)}" for row in useful]:
         yield Finding("good", f"The health that the planner can beat falls by {listed(costs)}.")
-    alone = [row for row in rows if row["verdict"] == "not enough alone"]
+    alone = [row for row in rows if row["verdict"] == "weaker than a mix"]
     if alone and not any(row["verdict"] == "dominant" for row in rows):
         best = min(alone, key=lambda row: row["cost"])
         yield Finding(

@@ -56,8 +56,11 @@ def climb(
     orders = list(_adapted(ladder.env.batch.world(0), borrowed)) or list(openings(ladder.env))
     rung, leap = start, 4 if borrowed else LEAP // 2
     while not (search := ladder.attempt(rung, orders)).has_won:
-        if rung <= LOWEST:
-            return None
+        if rung <= LOWEST:  # the first waves may be the trouble, and no growth eases those
+            search.anneal(games, until_won=True)
+            if not search.has_won:
+                return None
+            break
         rung, leap = rung - leap, min(2 * leap, LEAP)
     best, order, played, leap = search, search.best, 0, leap // 2
     while played < games and rung < HIGHEST:

@@ -77,15 +77,13 @@ class GroveGuardKit(Kit):
 
     def mindless(self) -> dict[str, tuple[Setup, str]]:
         spam = {
-            f"fills the best cells with {name} towers and never upgrades": (
+            f"spams {name} with no upgrades": (
                 self.barring(self.setup, [other for other in self.towers if other != name]),
                 "pure-spam",
             )
             for name in self.towers
         }
-        return spam | {
-            "spends everything on random towers on random inner cells": (self.setup, "scatter")
-        }
+        return spam | {"builds at random on inner cells": (self.setup, "scatter")}
 
     def mindless_remark(self, tally: Tally) -> str:
         if not tally.is_exact:

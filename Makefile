@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint check-install
+.PHONY: demo test lint check-install check-notebooks
 
 demo: .venv/installed
 	$(BIN)/grovegym balance tutorial
@@ -14,6 +14,9 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+check-notebooks: .venv/installed
+	PATH=$(CURDIR)/$(BIN):$$PATH jupyter-execute notebooks/*.ipynb
 
 check-install:
 	PYTHON=$(PYTHON) tests/check_install.sh

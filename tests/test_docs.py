@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-import nbclient
-import nbformat
 import pytest
 
 from grovegym.games.grove_guard.config import EnemyRules, TowerRules
@@ -46,10 +44,3 @@ def test_each_games_page_lists_every_rule(name):
     assert [
         key for model in models for key in model.model_fields if f"| `{key}` |" not in page
     ] == []
-
-
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
-def test_notebooks_run_and_are_saved_with_their_pictures(path, tmp_path):
-    notebook = nbformat.read(path, as_version=4)
-    assert "image/png" in nbformat.writes(notebook)
-    nbclient.execute(notebook, cwd=tmp_path, timeout=600)

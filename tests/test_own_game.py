@@ -43,6 +43,12 @@ def test_the_commands_know_it(python):
     python("grovegym_cli replay run.json --check")
 
 
+def test_the_lab_sweeps_it(python):
+    line = "grovegym_cli balance sweep acorn-catch --vary catches_to_win=1,9 --agent random --json"
+    easy, hard = python(line)["rows"]
+    assert easy["win_rate"] > hard["win_rate"]
+
+
 def test_an_agent_learns_it(python):
     python("grovegym_cli train acorn-catch --out run --steps 60000")
     random, trained = (

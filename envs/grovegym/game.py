@@ -74,9 +74,7 @@ class Game(ABC, Generic[World]):
     levels: ClassVar[Shelf | None] = None  # None: it takes no `level` option
     refuses_actions: ClassVar[bool] = False  # whether learners need action masks
     kernels: Kernels[World]
-    drawing: ClassVar[Drawing[Any] | None] = (
-        None  # gives it pictures, videos and pixel observations
-    )
+    drawing: ClassVar[Drawing[Any] | None] = None  # for pictures, videos and pixels
 
     # Set by the subclass's constructor.
     rules: Settings

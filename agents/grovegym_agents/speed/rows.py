@@ -8,6 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 from grovegym_agents.balance.tutorial import play_scenarios
+from grovegym_agents.learning.speed import measure_training_speed
 from grovegym_agents.speed.workloads import (
     random_batches,
     random_steps,
@@ -99,6 +100,12 @@ def startup(seconds: float) -> Iterator[Row]:
             yield Row(f"{name}, first step, {state}", spent, "s", spent / imports, "the imports")
 
 
+def training(seconds: float) -> Iterator[Row]:
+    speed = measure_training_speed()
+    yield Row("Training on Leaf Leap", speed.leaf_leap, STEPS, speed.ratio, "PPO on CartPole")
+
+
+DEFAULT_GROUPS = "batched", "single", "defence", "threads", "scale", "startup"
 GROUPS: dict[str, Callable[[float], Iterator[Row]]] = {
-    group.__name__: group for group in (batched, single, defence, threads, scale, startup)
+    group.__name__: group for group in (batched, single, defence, threads, scale, startup, training)
 }

@@ -17,15 +17,17 @@ NOTE = (
 def command(
     only: Annotated[
         list[str] | None,
-        typer.Option(help="batched, single, defence, threads, scale or startup. Repeatable."),
+        typer.Option(
+            help="batched, single, defence, threads, scale, startup, or training (only if named)."
+        ),
     ] = None,
     seconds: Annotated[float, typer.Option(min=0.01, max=600, help="Per row.")] = 1.5,
     as_json: AsJson = False,
 ) -> None:
     """Measure speed on this machine, beside the yardsticks. Run nothing else meanwhile."""
-    from grovegym_agents.speed.rows import GROUPS
+    from grovegym_agents.speed.rows import DEFAULT_GROUPS, GROUPS
 
-    names = only or list(GROUPS)
+    names = only or list(DEFAULT_GROUPS)
     for name in set(names) - set(GROUPS):
         raise InputError(f"--only: no group is named {name!r}; {suggest(name, GROUPS)}")
     groups = with_progress(names, len(names), "Measuring")

@@ -12,6 +12,16 @@ from grovegym.errors import InputError
 MEGABYTE = 2**20
 
 
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """With `~` expanded. A name that no file could have is refused."""
+    try:
+        path = Path(name).expanduser()
+        path.exists()
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"{os.fspath(name):.80}: {getattr(error, 'strerror', error)}") from None
+    return path
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Generic, Literal, Self
@@ -152,7 +153,7 @@ class Game(ABC, Generic[World]):
         return self.kernels.world(row, self.shared)
 
     def parse_action(self, text: str) -> int:
-        words = " ".join(text.lower().split())
+        words = re.sub(r"(?<= )0+(?=\d+( \d+)?( [a-z]+)?$)", "", " ".join(text.lower().split()))
         if words not in self._action_numbers:
             raise InputError(f"{text.strip()!r:.60}: {self._explain_unknown_action(words)}")
         return self._action_numbers[words]

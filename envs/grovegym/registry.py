@@ -66,4 +66,7 @@ def load_game(entry_point: str) -> "type[Game[Any]]":
 
 def make_game(entry_point: str, **options: Any) -> "Game[Any]":
     game = load_game(entry_point)
+    for name in options.keys() - game.options_model.model_fields.keys():
+        if any(name in entry.load().options_model.model_fields for entry in GAMES.values()):
+            raise InputError(f"{name}: {game.title} has no such option")
     return game(game.options_model.checked(options))

@@ -58,7 +58,7 @@ class Replay(Settings):
         options, level_file = game.portable_options(), None
         level = options["level"]
         if isinstance(level, str) and level.lower() not in ("random", *game.level_names()):
-            path, options["level"] = Path(level).expanduser(), None
+            path, options["level"] = files.user_path(level), None
             level_file = LevelFile(suffix=path.suffix, text=files.read_text(path, MAX_BYTES))
         names = (game.action_names[_number(game, action)] for action in actions)
         unplayed = cls.checked(
@@ -136,6 +136,14 @@ def save_replay(
 ) -> None:
     """`env` may be wrapped, or a vector env. Actions are numbers or text."""
     Replay.record(env, seed, actions, player).save(path)
+
+
+def is_replay(path: Path) -> bool:
+    try:
+        _parse(files.read_text(path, MAX_BYTES))
+    except InputError:
+        return False
+    return True
 
 
 def result_of(env: GameEnv) -> Result:

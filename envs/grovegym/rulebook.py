@@ -4,15 +4,17 @@ import os
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from grovegym.errors import InputError, suggest
-from grovegym.files import read_toml
+from grovegym.files import read_toml, user_path
 from grovegym.settings import SettingError, Settings
 
 RULES_FORMAT = 1
 TUTORIAL_PRESET = "classic"
+MAX_DOTS = 16  # in a key; no rule lies this deep
 
 Rules = TypeVar("Rules", bound=Settings)
 
@@ -36,7 +38,7 @@ class Shelf:
         """The shipped file of that name, or else the user's file at that path."""
         if isinstance(name, str) and name.lower() in self._files():
             return self._files()[name.lower()]
-        path = Path(name).expanduser()
+        path = user_path(name)
         known = [*self.names(), *also]
         if known and not (path.suffix or len(path.parts) > 1 or path.is_file()):
             raise InputError(
@@ -70,15 +72,16 @@ class Rulebook(Generic[Rules]):
             except RecursionError:
                 raise InputError(f"{layer.source}: its tables are nested too deeply") from None
         try:
-            return self.model.checked(merged, **context)
+            return self.model.checked(merged, set_by=partial(_set_by, layers), **context)
         except SettingError as error:
-            raise InputError(f"{_blame(layers, error.key)}: {error}") from None
+            suspects = layers[1:] or layers  # the tutorial's rules are never at fault
+            raise InputError(f"{suspects[_set_by(suspects, error.key)].source}: {error}") from None
 
     def _layer(self, source: object) -> Layer:
         if isinstance(source, Layer):
             return source
         if isinstance(source, Mapping):
-            return Layer("rules", source)
+            return Layer("rules", _undotted(source))
         if not isinstance(source, str | os.PathLike):
             raise InputError(f"rules: expected a preset, a TOML file or a dict, got {source!r}")
         return Layer(str(source), read_toml(self.presets.find(source)))
@@ -94,9 +97,17 @@ def parse_assignment(text: str) -> Layer:
         value = tomllib.loads(f"value = {written}")["value"]
     except (ValueError, RecursionError):
         value = written
-    for part in reversed(key.split(".")):
-        value = {part: value}
-    return Layer("--set", value)
+    return Layer("--set", _undotted({key: value}))
+
+
+def _undotted(values: Mapping[Any, Any]) -> dict[str, Any]:
+    """`{"towers.dart.cost": 60}` as nested tables."""
+    result: dict[str, Any] = {}
+    for key, value in values.items():
+        for part in reversed(str(key).split(".", MAX_DOTS)):
+            value = {part: value}
+        result = _merged(result, value)
+    return result
 
 
 def _is_tutorial(source: object) -> bool:
@@ -122,16 +133,15 @@ def _merged(base: Mapping[str, Any], update: Mapping[Any, Any]) -> dict[str, Any
     return result
 
 
-def _blame(layers: list[Layer], key: str) -> str:
-    """The last source that sets the most of a dotted key. The tutorial is never at fault."""
+def _set_by(layers: list[Layer], key: str) -> int:
+    """The index of the last layer to set a dotted key, or as much of it as any does."""
 
-    def depth(layer: Layer) -> int:
-        values: Any = _merged({}, layer.values)
+    def depth(index: int) -> int:
+        values: Any = _merged({}, layers[index].values)
         for count, part in enumerate(key.split(".")):
             if not isinstance(values, Mapping) or part not in values:
                 return count
             values = values[part]
         return len(key)
 
-    suspects = layers[:0:-1] or layers
-    return max(suspects, key=depth).source
+    return max(reversed(range(len(layers))), key=depth)

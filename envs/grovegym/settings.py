@@ -57,6 +57,10 @@ def _explain(model: type[Settings], values: Mapping[str, Any], error: ErrorDetai
         reason = str(cause)
     elif error["type"] == "extra_forbidden":
         reason = f"unknown key; {suggest(path[-1], _keys_at(model, path[:-1]))}"
+    elif error["type"] == "missing" and isinstance(error["loc"][-1], int):
+        path, reason = path[:-1], f"has too few items, got {error['input']!r:.60}"
+    elif error["type"] == "tuple_type":
+        reason = f"should be a list in [brackets], got {error['input']!r:.60}"
     elif error["type"] == "missing":
         reason = "this key is required" + _if_table_is_mistyped(values, path)
     elif error["type"] in ("model_type", "dict_type"):

@@ -111,6 +111,17 @@ def check_writable(path: Path) -> None:
         raise InputError(f"cannot write {path}: {folder} is not a writable folder")
 
 
+def check_record(path: Path, video: Path | None = None) -> None:
+    """A replay replaces only a replay: a Tiled map ends in .json too."""
+    from grovegym.replay import is_replay
+
+    check_writable(path)
+    if video and path.resolve() == video.resolve():
+        raise InputError(f"--record and --video both name {path}")
+    if path.is_file() and path.stat().st_size and not is_replay(path):
+        raise InputError(f"{path} exists and is not a replay; choose another name")
+
+
 def numbered(path: Path, number: int) -> Path:
     """The file for a command's first run, its second, and so on."""
     return path if number == 1 else path.with_stem(f"{path.stem}-{number}")

@@ -127,6 +127,9 @@ def test_list_and_rules(grovegym, tmp_path):
         ("eval leaf-leap --difficulty hard", "--difficulty: expected a number"),
         ("rules leaf-leap --set gravity", "expected KEY=VALUE"),
         ("rules leaf-leap --set gravty=3", "--set: gravty: unknown key; did you mean 'gravity'"),
+        ("rules leaf-leap --rules ~a.toml", "~a.toml: Could not determine"),
+        ("rules leaf-leap --level " + "x" * 300, "too long"),
+        ("rules grove-guard --difficulty 3", "difficulty: Grove Guard has no such option"),
         ("balance tutorial --rules nowhere.toml", "nowhere.toml: No such file"),
     ],
 )
@@ -134,6 +137,17 @@ def test_a_mistake_is_one_line_and_status_2(grovegym, line, message):
     error = grovegym(line, status=2)
     assert message in error
     assert error.count("\n") == 1
+
+
+def test_a_replay_never_replaces_another_kind_of_file(grovegym, tmp_path):
+    level, video = tmp_path / "level.json", tmp_path / "run.gif"
+    grovegym("level slope-runner --out", level)
+    before = level.read_bytes()
+    assert "not a replay" in grovegym(
+        "watch slope-runner --video", video, "--record", level, status=2
+    )
+    assert "both name" in grovegym("watch slope-runner --video", video, "--record", video, status=2)
+    assert level.read_bytes() == before
 
 
 def test_help_imports_nothing_heavy():

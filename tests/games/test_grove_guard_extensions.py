@@ -74,6 +74,17 @@ def test_hand_written_waves_stand_beside_the_formula():
     assert rules.wave(1) == [("runner", 0.75)] * 8
 
 
+def test_enemies_that_the_formula_places_alike_take_turns():
+    bat = {"hp": 8, "speed": 3, "reward": 2, "lives": 1, "every": 3}
+    rules = started("GroveGuard", rules={"enemies": {"bat": bat}}).game.rules
+    assert [kind for kind, _ in rules.wave(3)[2::3]] == ["scout", "bat", "scout", "bat"]
+
+
+def test_a_later_source_may_cut_a_maps_waves_short():
+    rules = started("GroveGuard", level="gauntlet", rules={"wave_count": 8}).game.rules
+    assert (rules.wave_count, list(rules.waves)) == (8, [1])
+
+
 def test_a_wave_of_two_thousand_on_a_large_board():
     rules = {"width": 64, "height": 64, "path": [[-1, 1], [64, 1]], "start_lives": 5000}
     env = started(
@@ -231,6 +242,8 @@ def test_restrictions_mask_commands_and_keep_the_spaces(options, refused, allowe
         ({"waves": {11: [{"enemy": "brute"}]}}, "waves.11: .* wave_count"),
         ({"waves": {1: [{"enemy": "brute", "count": 1500}] * 2}}, "waves.1: .* 3000 enemies"),
         ({"wave_size_per_wave": 500}, "wave_size_per_wave: .* 1 to 2000"),
+        ({"waves.1": "10 runners"}, "waves.1: should look like"),
+        ({"path": [[0], [3, 0]]}, "path.0: has too few items"),
         ({"boss": "dragon"}, "boss: no enemy is named"),
         ({"enemies": {"runner": {"speed": 0}}}, "enemies.runner.speed: should be greater"),
         ({"enemies": {"runner": {"every": 0}}}, "enemies: the formula has no enemy for wave 1"),

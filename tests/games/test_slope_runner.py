@@ -93,6 +93,11 @@ def test_wins_on_touching_the_right_edge_or_the_flag(level):
     assert hold(level("F..P.. ######"), LEFT, 200)[-1]["status"] == "won"
 
 
+def test_a_flag_cannot_be_touched_through_a_floor(level):
+    assert hold(level(".P.... ###### ##.F.# ######"), RIGHT, 200)[-1]["status"] == "playing"
+    assert hold(level("###### #P.F.# ######"), RIGHT, 200)[-1]["status"] == "won"
+
+
 def test_pacing_and_stalling_earn_nothing(level):
     env = level("...... ######")
     hold(env, RIGHT, 60)

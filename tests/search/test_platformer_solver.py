@@ -82,6 +82,20 @@ def test_with_the_flag_overhead_the_way_ends_at_the_last_ledge():
     assert solution.details["furthest"] == {"column": 10, "row": 6}
 
 
+def test_with_the_flag_sealed_below_the_way_ends_above_it():
+    env = started(SLOPE_RUNNER, [".P......", "########", "#####F##", "########"])
+    solution = load("planner", env).solve()
+    assert (solution.verdict, solution.details["furthest"]) == (
+        "impossible",
+        {"column": 5, "row": 0},
+    )
+
+
+def test_a_gem_beyond_the_flag_is_proven_out_of_reach():
+    solution = load("planner", started(LEAF_LEAP, [".P..F...*", "#########"])).solve()
+    assert [gem["proven"] for gem in solution.details["unreachable_gems"]] == [True]
+
+
 def test_it_spends_a_life_where_there_is_no_other_way():
     rows = ["#" * 30, ".P..................b.......F.", "#" * 30]
     env = started(LEAF_LEAP, rows, rules={"start_invulnerability": 0, "jump_speed": 1})

@@ -1,5 +1,6 @@
 """Text levels: one character per tile."""
 
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -63,18 +64,18 @@ def parse_rows(lines: list[str]) -> Layout:
 
 
 def _level_rows(lines: list[str]) -> dict[int, str]:
-    """The rows by line number. A blank line is a row of sky only where spaces stand for air."""
+    """The rows by line number. A blank line is sky if spaces stand for air, or fill it."""
     rows = {number: line.rstrip() for number, line in enumerate(lines, 1)}
     last = max((number for number, row in rows.items() if row), default=0)
     if not last:
         raise InputError("the level is empty")
-    air_is_dots = any("." in row for row in rows.values()) and not any(
-        " " in row for row in rows.values()
-    )
+    drawn = textwrap.dedent("\n".join(rows.values()))
+    air_is_dots = "." in drawn and " " not in drawn
+    width = max(map(len, rows.values()))
     return {
         number: row.translate(_SPELLINGS)
         for number, row in rows.items()
-        if row or (number < last and not air_is_dots)
+        if row or (number < last and (not air_is_dots or len(lines[number - 1]) >= width))
     }
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from grovegym.errors import InputError
+from grovegym.files import user_path
 from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.output import AsJson, print_json
 
@@ -38,7 +39,7 @@ def command(
         summary["rows"] = rows = level_rows(game, row)
         text = "\n".join(rows)
     else:
-        out = out.expanduser()
+        out = user_path(out)
         summary["file"], text = str(out), f"Wrote {out}."
         if out.suffix.lower() == ".png":
             write_picture(game, row, out)

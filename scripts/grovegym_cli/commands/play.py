@@ -28,11 +28,13 @@ def command(
 
     def report(env: "GameEnv", seed: int, actions: list[int]) -> None:
         if record:
-            save_replay(showing.numbered(record, next(numbers)), env, seed, actions, "a person")
+            path = showing.numbered(record, next(numbers))
+            showing.check_record(path)
+            save_replay(path, env, seed, actions, "a person")
         print(f"Seed {seed}: {showing.describe_result(result_of(env))}", flush=True)
 
     if record:
-        showing.check_writable(record)
+        showing.check_record(record)
     with closing(Speaker(mute)) as speaker:
         session = Session(choice.entry.name, choice.options, choice.seed, speaker, report)
         require_display("play at a desktop, or film an agent with `watch GAME --video run.mp4`")

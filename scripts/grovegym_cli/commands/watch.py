@@ -35,7 +35,8 @@ def command(
 
     screen = showing.Screen(video, speed, overlay, scale, frame_rate, start, seconds, mute)
     if record:
-        showing.check_writable(record)
+        for number in range(1, episodes + 1):
+            showing.check_record(showing.numbered(record, number), video)
     env = choice.make_env()
     agent, limit = load(agent_name, env), max_steps or env.game.step_budget
     screen.check()

@@ -81,7 +81,7 @@ def _end_of_the_way(course: Course[Any]) -> Cell:
         return to_cell(*locate(course.grid, course.pose.x, course.pose.y))
     offsets = places - places.clip(goals.min(axis=0), goals.max(axis=0))
     nearest = np.hypot(*offsets.T).argmin()
-    if offsets[nearest, 0] == 0:
+    if offsets[nearest, 0] == 0 and offsets[nearest, 1] > 0:
         return to_cell(
             *max(course.reach.last_stretch, key=lambda end: abs(end[0] - places[nearest, 0]))
         )

@@ -12,7 +12,7 @@ from grovegym.engine.jit import compiled, inlined
 from grovegym.engine.records import Bytes
 from grovegym.game import Game
 from grovegym.games.leaf_leap.beetles import patrol
-from grovegym.games.leaf_leap.rules import GEM_REACH_Y, PIT_DEPTH
+from grovegym.games.leaf_leap.rules import GEM_REACH_X, GEM_REACH_Y, PIT_DEPTH
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
     BEETLE_WIDTH,
@@ -128,6 +128,10 @@ class LeafLeapCourse(Course[World]):
 
     def could_touch(self, gem: Cell) -> bool:
         """A hero that touches a gem overlaps its column, so the reach has it in that column."""
+        world = self.world(self.row)
+        last_x = world.level.flag_column * TILE + TILE / 2 + world.config.rules.run_speed * DT
+        if world.level.flag_column != NO_FLAG and (gem.column + 0.5) * TILE - GEM_REACH_X > last_x:
+            return False  # the flag ends the game first
         column, row = FIRST_COLUMN + gem.column, FIRST_ROW + gem.row
         highest = self.reach.highest_y[column, row - 1 : row + 2].min()
         return bool(highest <= (gem.row + 0.5) * TILE + GEM_REACH_Y)

@@ -12,7 +12,6 @@ from grovegym.games.slope_runner.state import (
     HALF_HEIGHT,
     HALF_WIDTH,
     NO_FLAG,
-    POLE_HEIGHT,
     World,
     terrain_of,
 )
@@ -74,7 +73,7 @@ class SlopeRunnerCourse(Course[World]):
             goals[FIRST_COLUMN + level.columns - 1] = True
         else:
             foot = FIRST_ROW + level.flag_row + 1
-            top = max(foot - POLE_HEIGHT // TILE, 0)
+            top = max(foot - level.pole_height // TILE, 0)
             goals[FIRST_COLUMN + level.flag_column, top : foot + 1] = True
         return goals
 

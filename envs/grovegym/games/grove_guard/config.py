@@ -51,7 +51,8 @@ class EnemyRules(Settings):
         0,
         ge=0,
         le=MAX_WAVE_SIZE,
-        description="The formula makes each nth enemy this kind; the largest n wins; 0 never.",
+        description="The formula makes each nth enemy this kind; "
+        "the largest n wins, and equals take turns; 0 never.",
     )
     first_wave: int = Field(1, ge=1, le=MAX_WAVES, description="The formula uses it from here.")
     radius: float = Field(0.3, gt=0, le=2, description="Cells. Only for drawing.")
@@ -134,16 +135,31 @@ class GroveGuardRules(Settings):
                 raise SettingError(name, f"commands cannot tell this from {seen[typed]!r}")
         return kinds
 
+    @field_validator("waves", mode="before")
+    @classmethod
+    def _are_lists_of_groups(cls, waves: Any) -> Any:
+        for number, groups in waves.items() if isinstance(waves, Mapping) else ():
+            if not isinstance(groups, list | tuple):
+                raise SettingError(number, 'should look like [{enemy = "runner", count = 10}]')
+        return waves
+
+    @field_validator("waves")
+    @classmethod
+    def _are_all_played(cls, waves: dict[int, Any], info: ValidationInfo) -> dict[int, Any]:
+        """A later source may cut a map's waves short. Otherwise one past the end is a mistake."""
+        count, set_by = info.data.get("wave_count", MAX_WAVES), (info.context or {})["set_by"]
+        for number, groups in waves.items():
+            is_cut = number > count and set_by("wave_count") > set_by(f"waves.{number}")
+            if groups and not (1 <= number <= count or is_cut):
+                raise SettingError(str(number), f"waves run from 1 to wave_count, which is {count}")
+        return {number: groups for number, groups in waves.items() if number <= count}
+
     @model_validator(mode="after")
     def _makes_sense(self, info: ValidationInfo) -> Self:
         if not (info.context or {}).get("random_map"):  # which has its own path and rocks
             check_board(self.width, self.height, self.path, self.blocked, self.maze)
         named = {"boss": self.boss} if self.boss else {}
         for number, groups in self.waves.items():
-            if groups and not 1 <= number <= self.wave_count:
-                raise SettingError(
-                    f"waves.{number}", f"waves run from 1 to wave_count, which is {self.wave_count}"
-                )
             named |= {f"waves.{number}.{i}.enemy": group.enemy for i, group in enumerate(groups)}
         for key, name in named.items():
             if name not in self.enemies:
@@ -177,7 +193,7 @@ class GroveGuardRules(Settings):
 
     def _formula_enemy(self, number: int, place: int) -> str:
         fitting = {
-            enemy.every: name
+            name: enemy.every
             for name, enemy in self.enemies.items()
             if enemy.every and place % enemy.every == 0 and number >= enemy.first_wave
         }
@@ -185,4 +201,6 @@ class GroveGuardRules(Settings):
             raise SettingError(
                 "enemies", f"the formula has no enemy for wave {number}; give one `every = 1`"
             )
-        return fitting[max(fitting)]
+        rarest = max(fitting.values())
+        tied = [name for name, every in fitting.items() if every == rarest]
+        return tied[(place // rarest - 1) % len(tied)]

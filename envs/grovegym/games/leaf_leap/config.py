@@ -21,7 +21,7 @@ MAX_BEETLE_SPEED = 1200  # px/s; a faster beetle could step off its platform bef
 
 class LeafLeapRules(Settings):
     gravity: float = Field(ge=1, le=1e6, description="px/s². A tile is 32 px.")
-    run_speed: Speed = Field(description="Top running speed, px/s.")
+    run_speed: float = Field(ge=1, le=3600, description="Top running speed, px/s.")
     ground_acceleration: Acceleration = Field(description="px/s² while running.")
     air_acceleration: float = Field(ge=0, le=1e6, description="px/s² while in the air.")
     friction: float = Field(ge=0, le=1e6, description="px/s² of braking when no key is held.")

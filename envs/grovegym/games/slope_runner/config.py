@@ -9,7 +9,7 @@ class SlopeRunnerRules(Settings):
     gravity: float = Field(ge=1, le=1e6, description="px/s². A tile is 32 px.")
     # In one tick the hero must move less than half its height, and less than half its width.
     jump_speed: float = Field(gt=0, le=900, description="Take-off speed, px/s.")
-    run_speed: float = Field(gt=0, le=480, description="px/s, on the ground and in the air.")
+    run_speed: float = Field(ge=1, le=480, description="px/s, on the ground and in the air.")
     max_fall_speed: float = Field(gt=0, le=900, description="px/s.")
     base_obstacles: int = Field(
         ge=1, le=100, description="Generated levels: obstacles at level 0. Any first six differ."

@@ -9,7 +9,6 @@ from grovegym.games.slope_runner.state import (
     HALF_HEIGHT,
     HALF_WIDTH,
     NO_FLAG,
-    POLE_HEIGHT,
     VIEW_HEIGHT,
     VIEW_WIDTH,
     Hero,
@@ -138,11 +137,11 @@ def _draw_goal(world: World, canvas: Canvas, seconds: float) -> None:
     if level.flag_column == NO_FLAG:
         while row < level.rows and tile_at(terrain, cell_of(x), row) <= AIR:
             row += 1
-    top = float(row * TILE - POLE_HEIGHT)
+    top = float(row * TILE - level.pole_height)
     if canvas.purpose == OBSERVATION:
-        rect(canvas, x - 5, top, 10.0, float(POLE_HEIGHT), SCARF)
+        rect(canvas, x - 5, top, 10.0, float(level.pole_height), SCARF)
         return
-    length = POLE_HEIGHT + (28.0 if tile_at(terrain, cell_of(x), row) == FALLING else 3.0)
+    length = level.pole_height + (28.0 if tile_at(terrain, cell_of(x), row) == FALLING else 3.0)
     box(canvas, x - 1.5, top, 3.0, length, 1.0, SNOW_SHADOW)
     circle(canvas, x, top, 3.5, SCARF)
     for across in range(6):

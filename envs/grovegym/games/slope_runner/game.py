@@ -10,9 +10,9 @@ from grovegym.engine.world import Packer
 from grovegym.games.slope_runner import draw, level, observe, rules, state
 from grovegym.games.slope_runner.config import SlopeRunnerRules
 from grovegym.games.slope_runner.ground import meets_wall, standing_y
-from grovegym.games.slope_runner.state import HALF_HEIGHT, HALF_WIDTH, NO_FLAG, World
+from grovegym.games.slope_runner.state import HALF_HEIGHT, HALF_WIDTH, NO_FLAG, POLE_HEIGHT, World
 from grovegym.platformer.game import Platformer, PlatformerOptions, first_ground
-from grovegym.platformer.layout import Cell, Layout
+from grovegym.platformer.layout import AIR, Cell, Layout
 from grovegym.platformer.terrain import TILE, Terrain, cell_count, pack_tiles, unpack_tiles
 from grovegym.platformer.text import format_rows
 from grovegym.rulebook import Rulebook, Shelf
@@ -100,8 +100,19 @@ def _pack_level(layout: Layout) -> Array[state.Level]:
         start_y=y,
         flag_column=flag.column,
         flag_row=flag.row,
+        pole_height=_pole_height(layout),
     )
     return packed
+
+
+def _pole_height(layout: Layout) -> int:
+    """It stops at a ceiling, or it could be touched from the storey above."""
+    if layout.flag:
+        above = layout.tiles[: max(layout.flag.row, 0), layout.flag.column][::-1]
+        for tiles, tile in enumerate(above[: POLE_HEIGHT // TILE - 1], 1):
+            if tile > AIR:
+                return tiles * TILE
+    return POLE_HEIGHT
 
 
 def _start_position(layout: Layout) -> tuple[float, float]:

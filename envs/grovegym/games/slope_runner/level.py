@@ -2,7 +2,7 @@
 
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import between, uniform
-from grovegym.games.slope_runner.state import HALF_HEIGHT, NO_FLAG, World
+from grovegym.games.slope_runner.state import HALF_HEIGHT, NO_FLAG, POLE_HEIGHT, World
 from grovegym.platformer.layout import FALLING, GROUND, RISING
 from grovegym.platformer.terrain import (
     TILE,
@@ -51,7 +51,7 @@ def generate(world: World) -> None:
     level.columns, level.rows = _flat(terrain, column, RUNWAY, ground), ROWS
     flood_column(terrain, level.columns, GROUND)
     level.start_x, level.start_y = TILE, START_GROUND * TILE - HALF_HEIGHT
-    level.flag_column = NO_FLAG
+    level.flag_column, level.pole_height = NO_FLAG, POLE_HEIGHT
 
 
 @kernel

@@ -10,7 +10,6 @@ from grovegym.games.slope_runner.state import (
     HALF_HEIGHT,
     HALF_WIDTH,
     NO_FLAG,
-    POLE_HEIGHT,
     VIEW_HEIGHT,
     VIEW_WIDTH,
     Hero,
@@ -72,7 +71,7 @@ def goal_offset(hero: Hero, level: Level) -> tuple[float, float]:
         return level.columns * TILE - HALF_WIDTH - hero.x, 0.0
     pole_x, foot = level.flag_column * TILE + TILE / 2, (level.flag_row + 1) * TILE
     x = min(max(hero.x, pole_x - HALF_WIDTH), pole_x + HALF_WIDTH)
-    y = min(max(hero.y, foot - POLE_HEIGHT), foot)
+    y = min(max(hero.y, foot - level.pole_height), foot)
     return x - hero.x, y - hero.y
 
 

@@ -31,6 +31,7 @@ class Level(Record):
     start_y: float
     flag_column: int
     flag_row: int
+    pole_height: int  # less than POLE_HEIGHT under a ceiling
 
 
 class Config(Record):

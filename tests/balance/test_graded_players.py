@@ -4,7 +4,7 @@ import pytest
 
 from grovegym.engine.batch import Batch
 from grovegym_agents import load
-from grovegym_agents.balance import Lab, Setup
+from grovegym_agents.balance import Lab, Setup, maps
 from grovegym_agents.balance.trials import Match, enlist, play
 from grovegym_agents.evaluation import play_episode
 
@@ -84,9 +84,9 @@ def test_the_books_add_up_for_any_agent():
 def test_deaths_are_mapped_where_the_pit_is(tmp_path):
     level = tmp_path / "pit.txt"
     level.write_text("P" + "." * 28 + "F\n" + "#" * 15 + "." * 4 + "#" * 11 + "\n")
-    (novice,) = tallies("leaf-leap", ["novice"], 50, level=level)
-    assert novice.traces["hurt"].total() > 10
-    assert {round((place >> 16) / 32) for place in novice.traces["hurt"]} <= set(range(15, 20))
+    rows = maps(Setup.of("leaf-leap", level=level), 50).rows
+    assert sum(row["per_game"] for row in rows) > 0.1
+    assert {row["column"] for row in rows} <= set(range(15, 19))
 
 
 def test_a_rate_leads_to_the_very_game(grovegym):

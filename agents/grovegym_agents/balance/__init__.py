@@ -4,7 +4,7 @@ from grovegym_agents.balance.checking import check
 from grovegym_agents.balance.comparison import compare
 from grovegym_agents.balance.kit import Kit, register_kit
 from grovegym_agents.balance.lab import Lab, open_lab
-from grovegym_agents.balance.reporting import report
+from grovegym_agents.balance.reporting import maps, report
 from grovegym_agents.balance.restrictions import exploits
 from grovegym_agents.balance.result import Result
 from grovegym_agents.balance.sensitivity import levers
@@ -22,6 +22,7 @@ __all__ = [
     "compare",
     "exploits",
     "levers",
+    "maps",
     "open_lab",
     "read_targets",
     "register_kit",

@@ -175,13 +175,12 @@ def _overlay(panel: Any, chart: Overlay) -> None:
 
 
 def _number_columns(axes: Any, chart: Overlay, left: int, right: int) -> None:
-    """A board counts from 0, as its commands do, and a level from 1, as its messages do."""
     height, width = chart.picture.shape[:2]
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0, labelsize=7)
     if chart.cells is None:
-        columns = np.arange(1, chart.columns + 1)
-        places = (columns - 0.5) * width / chart.columns
+        columns = np.arange(chart.columns)
+        places = (columns + 0.5) * width / chart.columns
         every = 5 * math.ceil(chart.columns * (right - left) / width / 100)
         shown = (columns % every == 0) & (left <= places) & (places < right)
         axes.set_xticks(places[shown], columns[shown])

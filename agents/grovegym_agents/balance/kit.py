@@ -14,7 +14,7 @@ from grovegym_agents.catalog import GROVE_GUARD, LEAF_LEAP, SLOPE_RUNNER, agent_
 from grovegym_agents.graded.player import Traces
 
 if TYPE_CHECKING:
-    from grovegym_agents.balance.trials import Tally
+    from grovegym_agents.balance.trials import Match, Tally
 
 Range = tuple[float, float]
 
@@ -85,6 +85,10 @@ class Kit:
     def trace(self, env: GameEnv, batch: Batch[Any], scripts: Sequence[Sequence[int]]) -> Traces:
         """Where and how things happen when a fresh batch plays these moves."""
         return {}
+
+    def maps(self, lab: Lab, matches: Sequence["Match"]) -> Result:
+        """Where things happen on one level, when these traced matches are played on it."""
+        raise InputError(f"the lab cannot draw maps of {self.game.title}")
 
     def sections(self, lab: Lab, tallies: Sequence["Tally"]) -> Iterator[Result]:
         """The game's own parts of the report. The tallies are traced, and begin with the skills."""

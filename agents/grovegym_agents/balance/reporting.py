@@ -72,6 +72,13 @@ def report(
     return whole
 
 
+def maps(setup: Setup, episodes: int = 100, seed: int = 0, lab: Lab = LOCAL) -> Result:
+    """The report's maps alone: where bots die, or where enemies fall and what cells are worth."""
+    kit = kit_for(setup)
+    bots = enlist(setup, kit.skills)
+    return kit.maps(lab, [Match(setup, bot, episodes, seed, traced=True) for bot in bots])
+
+
 def _players(kit: Kit, tallies: Sequence[Tally]) -> Result:
     wins = Series("wins", [tally.rate for tally in tallies], [tally.interval for tally in tallies])
     return Result(

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
+from grovegym.errors import InputError
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH
 from grovegym_agents.balance.kits.platformer import NO_JUMP, PlatformerKit
 from grovegym_agents.balance.lab import Lab
 from grovegym_agents.balance.result import Bars, Result, Series
 from grovegym_agents.balance.setup import Changes
-from grovegym_agents.balance.trials import Tally
+from grovegym_agents.balance.trials import Match, Tally
 
 
 class LeafLeapKit(PlatformerKit):
@@ -30,6 +31,9 @@ class CampaignKit(LeafLeapKit):
     """A campaign's levels are Leaf Leap's, so what needs a single level is left to that game."""
 
     mechanics: ClassVar[dict[str, Changes]] = {}
+
+    def maps(self, lab: Lab, matches: Sequence[Match]) -> Result:
+        raise InputError("a map shows one level, so ask for leaf-leap and not for its campaign")
 
     def sections(self, lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
         names = [tally.name for tally in tallies]

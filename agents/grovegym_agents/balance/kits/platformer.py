@@ -51,6 +51,9 @@ class PlatformerKit(Kit):
     def trace(self, env: GameEnv, batch: Batch[Any], scripts: Sequence[Sequence[int]]) -> Traces:
         return jumpers.expert(env).follow(batch, scripts)
 
+    def maps(self, lab: Lab, matches: Sequence[Match]) -> Result:
+        return platformer_sections.death_map(self, lab, matches)
+
     def sections(self, lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
         return platformer_sections.every_section(self, lab, tallies)
 

@@ -26,7 +26,6 @@ from grovegym_agents.balance.result import (
     listed,
     percent,
 )
-from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.solving import solve_levels
 from grovegym_agents.balance.trials import Match, Tally, play
 from grovegym_agents.graded.jumpers import PLACES_IN_A_COLUMN
@@ -43,18 +42,10 @@ LABELLED = 0.1  # mishaps a game, from which a spot on a map shows its number
 
 def every_section(kit: "PlatformerKit", lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
     graded, like = [tally for tally in tallies if tally.name not in kit.styles], tallies[0].match
-    if kit.game.level or kit.has_one_level:
-        yield _map(kit, kit.setup, graded, "Where bots die")
-    else:
+    if not (kit.game.level or kit.has_one_level):
         yield _curve(kit, lab, graded)
-        level = kit.game.difficulty[1]
-        setup = kit.pinned(like.seed, difficulty=level)
-        matches = [
-            tally.match._replace(setup=setup, episodes=math.ceil(like.episodes / 2))
-            for tally in graded
-        ]
-        title = f"Where bots die, on one level of difficulty {level}"
-        yield _map(kit, setup, play(lab, matches, "Playing one level"), title)
+    episodes = like.episodes if kit.game.level else math.ceil(like.episodes / 2)
+    yield death_map(kit, lab, [tally.match._replace(episodes=episodes) for tally in graded])
     yield _solvability(kit, lab, like)
 
 
@@ -122,7 +113,12 @@ def _curve_findings(levels: Sequence[int], curves: Sequence[Sequence[Tally]]) ->
     yield Finding("note", f"Bots win at least half their games: {listed(reaches)}.")
 
 
-def _map(kit: "PlatformerKit", setup: Setup, tallies: Sequence[Tally], title: str) -> Result:
+def death_map(kit: "PlatformerKit", lab: Lab, matches: Sequence[Match]) -> Result:
+    setup, title = kit.setup, "Where bots die"
+    if not (kit.game.level or kit.has_one_level):
+        setup = kit.pinned(matches[0].seed, difficulty=kit.game.difficulty[1])
+        title += f", on one level of difficulty {kit.game.difficulty[1]}"
+    tallies = play(lab, [match._replace(setup=setup) for match in matches], "Playing one level")
     env = setup.make_env()
     env.reset(seed=tallies[0].match.seed)
     level = env.batch.world(0).level
@@ -148,7 +144,7 @@ def _map(kit: "PlatformerKit", setup: Setup, tallies: Sequence[Tally], title: st
         Lines(
             "Lives lost a game, up to each column",
             "column",
-            list(range(1, columns + 1)),
+            list(range(columns)),
             [
                 Series(
                     t.name,
@@ -159,7 +155,7 @@ def _map(kit: "PlatformerKit", setup: Setup, tallies: Sequence[Tally], title: st
         ),
     ]
     rows = [
-        {"what": what, "column": x + 1, "row": y + 1, "per_game": count / games}
+        {"what": what, "column": x, "row": y, "per_game": count / games}
         for what, cells in (("life lost", hurt), ("stuck", stuck))
         for (x, y), count in sorted(cells.items())
     ]
@@ -167,7 +163,7 @@ def _map(kit: "PlatformerKit", setup: Setup, tallies: Sequence[Tally], title: st
     if hurt:
         along = np.sum([_by_column(each, columns, kit.hero_centre[0]) for each in tallies], axis=0)
         near = np.convolve(along, np.ones(HOT_SPOT))[HOT_SPOT // 2 :][:columns]
-        column = np.where(near == near.max(), along, -1).argmax() + 1
+        column = np.where(near == near.max(), along, -1).argmax()
         text = (
             f"The deadliest place on the mapped level is around column {column}: "
             f"{percent(near.max() / hurt.total())} of the lives that bots lose go there."
@@ -177,10 +173,10 @@ def _map(kit: "PlatformerKit", setup: Setup, tallies: Sequence[Tally], title: st
         (x, y), _ = stuck.most_common(1)[0]
         text = (
             f"Bots give up in {percent(stuck.total() / games)} of their games, most often at "
-            f"column {x + 1}, row {y + 1}. They never plan a detour, so see what the solver says."
+            f"column {x}, row {y}. They never plan a detour, so see what the solver says."
         )
         findings.append(Finding("problem", text, tallies[-1].replay(False)))
-    method = f"{counted(games, 'game')} by {counted(len(tallies), 'bot')}. Columns count from 1."
+    method = f"{counted(games, 'game')} by {counted(len(tallies), 'bot')}. Columns count from 0."
     return Result(title, method, findings, rows, charts=charts)
 
 

@@ -14,7 +14,7 @@ from grovegym_agents.balance.kits.grove_guard import ceilings, sections
 from grovegym_agents.balance.lab import Lab
 from grovegym_agents.balance.result import Result, counted
 from grovegym_agents.balance.setup import Changes, Setup
-from grovegym_agents.balance.trials import Tally
+from grovegym_agents.balance.trials import Match, Tally
 from grovegym_agents.graded import BUILDER_STYLES, SKILLS, builders
 from grovegym_agents.graded.player import Traces
 
@@ -98,6 +98,9 @@ class GroveGuardKit(Kit):
 
     def trace(self, env: GameEnv, batch: Batch[Any], scripts: Sequence[Sequence[int]]) -> Traces:
         return builders.expert(env).follow(batch, scripts)
+
+    def maps(self, lab: Lab, matches: Sequence[Match]) -> Result:
+        return sections.board_maps(self, lab, matches)
 
     def sections(self, lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
         return sections.every_section(self, lab, tallies)

@@ -42,7 +42,7 @@ SPIKE = 2  # how many times the lives of the wave before, and of the wave after
 def every_section(kit: "GroveGuardKit", lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
     graded = [tally for tally in tallies if tally.name not in kit.styles]
     yield _difficulty(kit.game, graded)
-    yield _maps(kit, lab, tallies[: len(kit.skills)])
+    yield board_maps(kit, lab, [tally.match for tally in tallies[: len(kit.skills)]])
     yield _towers(kit.game, tallies)
     yield _gold(kit.game, graded)
     yield _scenarios(kit, lab, tallies[0].match)
@@ -114,12 +114,10 @@ def _difficulty_findings(game: GroveGuard, bot: Tally, leaks: NDArray[Any]) -> I
             )
 
 
-def _maps(kit: "GroveGuardKit", lab: Lab, tallies: Sequence[Tally]) -> Result:
-    first, rules = tallies[0].match, kit.game.rules
+def board_maps(kit: "GroveGuardKit", lab: Lab, matches: Sequence[Match]) -> Result:
+    first, rules = matches[0], kit.game.rules
     setup, shape = kit.pinned(first.seed), (rules.height, rules.width)
-    if not kit.has_one_level:
-        matches = [tally.match._replace(setup=setup) for tally in tallies]
-        tallies = play(lab, matches, "Playing one map")
+    tallies = play(lab, [match._replace(setup=setup) for match in matches], "Playing one map")
     env = setup.make_env()
     env.reset(seed=first.seed)
     picture, world = level_picture(env.game, env.batch.memory[0]), env.batch.world(0)

@@ -72,5 +72,5 @@ def test_levers_rank_growth_first_and_a_rule_with_no_effect_last(classic):
 
 def test_the_balanced_preset_meets_its_targets(grovegym):
     result = grovegym("balance check balanced --json")
-    assert [row["met"] for row in result["rows"]] == [True] * 6
+    assert [row["met"] for row in result["rows"]] == [True] * 7
     assert Setup.of("grove-guard", rules="balanced").make_env().game.rules.enemies["brute"].armour

@@ -41,5 +41,5 @@ done
 
 chmod -R u+w core
 pip install --force-reinstall --no-deps "git+file://$checkout"
-grovegym list --json | grep -q pretrained
+grovegym list --json | grep pretrained >/dev/null
 echo "The core install works."

@@ -7,6 +7,7 @@ import pytest
 
 from grovegym.games.grove_guard.config import EnemyRules, TowerRules
 from grovegym.registry import GAMES
+from grovegym_cli.main import main
 from playing import started
 
 ROOT = Path(__file__).parents[1]
@@ -44,3 +45,19 @@ def test_each_games_page_lists_every_rule(name):
     assert [
         key for model in models for key in model.model_fields if f"| `{key}` |" not in page
     ] == []
+
+
+def test_the_readmes_commands_run(tmp_path, monkeypatch):
+    """Those that need a window are left to the window's own tests, and long ones are cut short."""
+    monkeypatch.chdir(tmp_path)
+    shorter = {
+        "watch": "--video run.gif --seconds 1",
+        "train": "--steps 1",
+        "report": "--episodes 4",
+    }
+    for line in blocks("README.md", "sh")[1].splitlines():
+        words = line.split()[1:]
+        if words[0] != "play":
+            more = " ".join(shorter.get(word, "") for word in words)
+            with pytest.raises(SystemExit, match="0"):
+                main([*words, *more.split()])

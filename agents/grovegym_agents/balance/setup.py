@@ -5,11 +5,11 @@ import os
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from grovegym import registry
 from grovegym.env import GameEnv
+from grovegym.files import user_path
 from grovegym.rulebook import Layer
 
 Changes = Mapping[str, Any]  # rules by dotted key; a value may be a table of its own
@@ -34,7 +34,7 @@ class Setup:
         level = options.get("level")
         is_shipped = isinstance(level, str) and level.lower() in [*made.level_names(), "random"]
         if level is not None and not is_shipped:
-            read["level"] = str(Path(level).expanduser().resolve())
+            read["level"] = str(user_path(level).resolve())
         return cls(entry.name, entry.entry_point, read, made.fingerprint, given)
 
     def changed(self, changes: Changes, source: str = "rules") -> "Setup":

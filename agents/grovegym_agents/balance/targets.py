@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from grovegym import registry
 from grovegym.errors import InputError
-from grovegym.files import read_toml
+from grovegym.files import read_toml, user_path
 from grovegym.rulebook import Shelf
 from grovegym.settings import SettingError, Settings
 from grovegym_agents.balance.setup import Setup, flattened
@@ -113,7 +113,7 @@ def read_targets(
             """A file's name is relative to the targets file."""
             if not isinstance(name, str) or name.lower() in shipped:
                 return name
-            beside = path.parent / Path(name).expanduser()
+            beside = path.parent / user_path(name)
             return str(beside) if beside.suffix or beside.exists() else name
 
         def options(place: Place) -> dict[str, Any]:

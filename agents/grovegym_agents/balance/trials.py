@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from grovegym.engine.batch import Batch
 from grovegym.engine.episode import PLAYING, WON
 from grovegym.errors import InputError
+from grovegym.files import user_path
 from grovegym_agents.agent import RandomAgent
 from grovegym_agents.balance.kit import kit_for
 from grovegym_agents.balance.lab import Lab, Task
@@ -51,7 +52,7 @@ def enlist(setup: Setup, names: Sequence[str]) -> list[Player]:
     for name in dict.fromkeys(map(str, names)):
         agent, source, digest = load(name, env), name, ""
         if name.lower() not in agent_names(type(env.game)):
-            path = Path(name).expanduser().resolve()
+            path = user_path(name).resolve()
             source, digest = str(path), _digest(path)
         if isinstance(agent, GradedPlayer):
             repeats = has_one_level and not agent.varies

@@ -96,7 +96,7 @@ TASKS = [
         "Leaf Leap campaign (50 levels)",
         "leaf-leap-campaign",
         {},
-        _episodes(20, planner=3),
+        _episodes(20, scripted=3, planner=3),
         _LEAF_RUNS,
         (LEVELS,),
     ),

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import gymnasium
 
 from grovegym.errors import InputError, suggest
+from grovegym.files import user_path
 from grovegym_agents.agent import Agent
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def load(name: str | os.PathLike[str], env: gymnasium.Env[Any, Any]) -> Agent:
     if not isinstance(game_env, resolve_name("grovegym.env:GameEnv")):
         raise InputError(f"an agent plays one grovegym env, not a {type(game_env).__name__}")
     game = type(game_env.game)
-    factories, path = _factories(game), Path(name).expanduser()
+    factories, path = _factories(game), user_path(name)
     if isinstance(name, str) and name.lower() in agent_names(game):
         return _build(factories[name.lower()], game_env)
     kind = WEIGHTS if path.is_dir() else path.suffix.lower()

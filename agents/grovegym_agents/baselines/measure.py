@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grovegym import registry
 from grovegym.env import GameEnv
-from grovegym_agents.baselines.tasks import SEEDS, TRAINED, Task, Training
+from grovegym_agents.baselines.tasks import PENALTY_WARMUP, SEEDS, TRAINED, Task, Training
 from grovegym_agents.catalog import load
 from grovegym_agents.evaluation import play_episodes
 from grovegym_agents.learning.documents import Document
@@ -56,5 +56,6 @@ def _trained(training: Training, folder: Path, seed: int) -> Path:
     if not out.exists():
         _log.info("%s: training seed %d", training.name, seed)
     begin = Run.resume if (out / RECORD).exists() else Run.create
-    train(begin(out, training.game, training.options, {"steps": training.steps}, seed))
+    overrides = {"steps": training.steps, "penalty_warmup": PENALTY_WARMUP}
+    train(begin(out, training.game, training.options, overrides, seed))
     return out

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from grovegym_agents.evaluation import Outcome
 
 SEEDS = (0, 1, 2)
+PENALTY_WARMUP = 600_000  # steps; these runs are shorter than the default ones
 TRAINED = "trained"
 PLAYERS = ("random", "scripted", "planner", "pretrained", TRAINED)
 
@@ -28,7 +29,7 @@ RETURN = Figure("return", lambda each: each.reward)
 
 @dataclass(frozen=True)
 class Training:
-    """`grovegym train` with its default settings but for the steps, once for each seed."""
+    """`grovegym train` with default settings but for the steps and warm-up, once for each seed."""
 
     name: str
     game: str

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from grovegym.errors import InputError, require_extra
+from grovegym.files import user_path
 from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.output import AsJson, print_json, print_table
 
@@ -55,7 +56,7 @@ def command(
     named = {"steps": steps, "algorithm": algorithm}
     overrides |= {key: value for key, value in named.items() if value is not None}
     begin = Run.resume if resume else Run.create
-    run = begin(out.expanduser(), choice.entry.name, choice.options, overrides, choice.seed)
+    run = begin(user_path(out), choice.entry.name, choice.options, overrides, choice.seed)
     from grovegym_agents.learning.training import train  # slow to import, so after the checks
 
     try:

@@ -1,11 +1,14 @@
 import csv
+import importlib
 import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
+import gymnasium as gym
 import pytest
 
 from grovegym import registry
@@ -184,29 +187,32 @@ def test_a_platformers_report_on_a_level_that_cannot_be_won(grovegym, game):
     assert [row["win_rate"] for row in result["rows"]] == [0] * 5
 
 
-def test_another_packages_game_gets_the_lab(grovegym, monkeypatch):
+@pytest.fixture
+def acorn_catch(monkeypatch):
+    """The example game, registered for one test."""
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "docs" / "example-game")
-    entry = registry.Entry("acorns", "test/Acorns-v0", "acorn_catch.game:AcornCatch", 1000)
-    monkeypatch.setitem(registry.GAMES, "acorns", entry)
-    try:
-        easy = "acorns --set catches_to_win=1"
-        rows = grovegym("balance sweep acorns --vary catches_to_win=1,9 --episodes 30 --json")[
-            "rows"
-        ]
-        assert rows[0]["win_rate"] > rows[1]["win_rate"] == 0
-        write("long.toml", "catches_to_win = 9")
-        write("short.toml", "catches_to_win = 1")
-        assert grovegym("balance compare acorns long.toml short.toml --json")["different"]
-        assert grovegym(f"balance levers {easy} --samples 8 --episodes 5 --json")["order"]
-        assert "Who wins" in str(grovegym(f"balance report {easy} --episodes 10 --json"))
-        target = '[[target]]\nplayer = "random"\nwin_rate = [0.1, 1]'
-        write("targets.toml", f'game = "acorns"\nepisodes = 100\n{target}')
-        line = "balance tune targets.toml --move catches_to_win=1:4 --trials 9 --out new.toml"
-        assert grovegym(f"{line} --json")["changes"] == {"catches_to_win": 1}
-        assert grovegym("balance check targets.toml --rules new.toml --json")["ok"]
-    finally:
-        for name in ("acorn_catch", "acorn_catch.game"):
-            sys.modules.pop(name, None)
+    with patch.dict(registry.GAMES), patch.dict(gym.registry):
+        importlib.import_module("acorn_catch")
+        yield
+
+
+@pytest.mark.usefixtures("acorn_catch")
+def test_another_packages_game_gets_the_lab(grovegym):
+    easy = "acorn-catch --set catches_to_win=1"
+    rows = grovegym("balance sweep acorn-catch --vary catches_to_win=1,9 --episodes 30 --json")[
+        "rows"
+    ]
+    assert rows[0]["win_rate"] > rows[1]["win_rate"] == 0
+    write("long.toml", "catches_to_win = 9")
+    write("short.toml", "catches_to_win = 1")
+    assert grovegym("balance compare acorn-catch long.toml short.toml --json")["different"]
+    assert grovegym(f"balance levers {easy} --samples 8 --episodes 5 --json")["order"]
+    assert "Who wins" in str(grovegym(f"balance report {easy} --episodes 10 --json"))
+    target = '[[target]]\nplayer = "random"\nwin_rate = [0.1, 1]'
+    write("targets.toml", f'game = "acorn-catch"\nepisodes = 100\n{target}')
+    line = "balance tune targets.toml --move catches_to_win=1:4 --trials 9 --out new.toml"
+    assert grovegym(f"{line} --json")["changes"] == {"catches_to_win": 1}
+    assert grovegym("balance check targets.toml --rules new.toml --json")["ok"]
 
 
 def test_the_core_install_needs_none_of_the_labs_libraries():

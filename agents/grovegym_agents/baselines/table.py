@@ -40,7 +40,7 @@ def _estimate(figure: Figure, samples: Sequence[Sample]) -> dict[str, Any]:
             "seeds": means,
         }
     interval = None
-    if figure.is_rate:
+    if count > 1 and figure.is_rate:
         interval = wilson_interval(round(sum(values)), count)
     elif count > 1:
         student = _STUDENT[max(size for size in _STUDENT if size <= count)]
@@ -65,6 +65,6 @@ def _cell(estimate: dict[str, Any] | None, is_rate: bool) -> str:
     scale, unit = (100, "%") if is_rate else (1, "")
     text = f"**{estimate['mean'] * scale:.1f}{unit}**"
     if estimate["interval"]:
-        low, high = (f"{end * scale:.1f}" for end in estimate["interval"])
+        low, high = (f"{end * scale:z.1f}" for end in estimate["interval"])
         text += f" [{low}, {high}]" if "seeds" in estimate else f" ({low}, {high})"
     return f"{text} n={estimate['episodes']}"

@@ -23,7 +23,8 @@ def contents(folder):
 
 
 def test_it_learns(grovegym, tmp_path):
-    quick = "--steps 60000 --param n_envs=50 --param n_steps=20 --param eval_episodes=20"
+    quick = "--steps 120000 --param checkpoint_every=30000 --param eval_episodes=20"
+    quick += " --param n_envs=50 --param n_steps=20"
     grovegym(f"train leaf-leap --difficulty 1 {quick} --out", tmp_path)
     trained, random = (
         grovegym("eval leaf-leap --difficulty 1 --episodes 40 --json --agent", agent)

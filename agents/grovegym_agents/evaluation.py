@@ -11,6 +11,7 @@ from grovegym.env import GameEnv
 from grovegym_agents.agent import Agent
 
 TRUNCATED = "truncated"
+Z_95 = 1.959964  # standard errors on each side of a 95% interval
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
     """The 95% interval of a rate. Unlike the normal one it is sound near 0 and 1."""
-    z = 1.959964
+    z = Z_95
     centre = (successes + z**2 / 2) / (trials + z**2)
     spread = z * math.sqrt(successes * (trials - successes) / trials + z**2 / 4) / (trials + z**2)
     return (centre - spread if successes else 0.0, centre + spread if successes < trials else 1.0)

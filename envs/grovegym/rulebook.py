@@ -1,6 +1,7 @@
 """Rules files: finding them, and stacking them in order."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,10 @@ from grovegym.settings import SettingError, Settings
 RULES_FORMAT = 1
 TUTORIAL_PRESET = "classic"
 MAX_DOTS = 16  # in a key; no rule lies this deep
+
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_KEY_PART = re.compile(rf"{_QUOTED}|[^.]+")
+_ASSIGNMENT = re.compile(rf'((?:{_QUOTED}|[^="])*)(=?)(.*)', re.DOTALL)
 
 Rules = TypeVar("Rules", bound=Settings)
 
@@ -65,14 +70,14 @@ class Rulebook(Generic[Rules]):
             + [each for each in given if not _is_tutorial(each)]
             if source is not None
         ]
-        merged: dict[str, Any] = {}
+        stacked: dict[str, Any] = {}
         for layer in layers:
             try:
-                merged = _merged(merged, _without_format(layer))
+                stacked = merged(stacked, _without_format(layer))
             except RecursionError:
                 raise InputError(f"{layer.source}: its tables are nested too deeply") from None
         try:
-            return self.model.checked(merged, set_by=partial(_set_by, layers), **context)
+            return self.model.checked(stacked, set_by=partial(_set_by, layers), **context)
         except SettingError as error:
             suspects = layers[1:] or layers  # the tutorial's rules are never at fault
             raise InputError(f"{suspects[_set_by(suspects, error.key)].source}: {error}") from None
@@ -81,7 +86,7 @@ class Rulebook(Generic[Rules]):
         if isinstance(source, Layer):
             return source
         if isinstance(source, Mapping):
-            return Layer("rules", _undotted(source))
+            return Layer("rules", undotted(source))
         if not isinstance(source, str | os.PathLike):
             raise InputError(f"rules: expected a preset, a TOML file or a dict, got {source!r}")
         return Layer(str(source), read_toml(self.presets.find(source)))
@@ -89,7 +94,7 @@ class Rulebook(Generic[Rules]):
 
 def parse_assignment(text: str) -> Layer:
     """`enemies.brute.armour=2` as a layer of rules. A bare word needs no quotes."""
-    key, equals, written = (part.strip() for part in text.partition("="))
+    key, equals, written = (part.strip() for part in _ASSIGNMENT.findall(text)[0])
     if not (key and equals):
         raise InputError(f"--set {text}: expected KEY=VALUE, as in hp_growth=1.4")
     value: Any
@@ -97,17 +102,30 @@ def parse_assignment(text: str) -> Layer:
         value = tomllib.loads(f"value = {written}")["value"]
     except (ValueError, RecursionError):
         value = written
-    return Layer("--set", _undotted({key: value}))
+    return Layer("--set", undotted({key: value}))
 
 
-def _undotted(values: Mapping[Any, Any]) -> dict[str, Any]:
+def undotted(values: Mapping[Any, Any]) -> dict[str, Any]:
     """`{"towers.dart.cost": 60}` as nested tables."""
     result: dict[str, Any] = {}
     for key, value in values.items():
-        for part in reversed(str(key).split(".", MAX_DOTS)):
-            value = {part: value}
-        result = _merged(result, value)
+        for part in reversed(_KEY_PART.findall(str(key))[:MAX_DOTS] or [""]):
+            value = {_unquoted(part): value}
+        result = merged(result, value)
     return result
+
+
+def key_part(name: object) -> str:
+    """As it is written in a dotted key: in quotes, if it holds a dot or the like."""
+    return (
+        re.sub(r'(["\\])', r"\\\1", str(name)).join('""')
+        if re.search(r'[.="]', str(name))
+        else str(name)
+    )
+
+
+def _unquoted(part: str) -> str:
+    return re.sub(r"\\(.)", r"\1", part[1:-1]) if re.fullmatch(_QUOTED, part) else part
 
 
 def _is_tutorial(source: object) -> bool:
@@ -123,12 +141,12 @@ def _without_format(layer: Layer) -> dict[str, Any]:
     return values
 
 
-def _merged(base: Mapping[str, Any], update: Mapping[Any, Any]) -> dict[str, Any]:
+def merged(base: Mapping[str, Any], update: Mapping[Any, Any]) -> dict[str, Any]:
     result = dict(base)
     for key, value in update.items():
         below = result.get(str(key))
         if isinstance(value, Mapping):
-            value = _merged(below if isinstance(below, Mapping) else {}, value)
+            value = merged(below if isinstance(below, Mapping) else {}, value)
         result[str(key)] = value
     return result
 
@@ -137,7 +155,7 @@ def _set_by(layers: list[Layer], key: str) -> int:
     """The index of the last layer to set a dotted key, or as much of it as any does."""
 
     def depth(index: int) -> int:
-        values: Any = _merged({}, layers[index].values)
+        values: Any = merged({}, layers[index].values)
         for count, part in enumerate(key.split(".")):
             if not isinstance(values, Mapping) or part not in values:
                 return count

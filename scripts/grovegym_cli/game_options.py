@@ -83,7 +83,7 @@ def _choose(
         "level": level,
         "layer": layer,
         "slope_tiles": _parse_slope_tiles(slope_tiles) if slope_tiles else None,
-        "difficulty": None if difficulty is None else _parse_difficulty(difficulty),
+        "difficulty": difficulty,
         "start_level": start_level,
         "num_levels": num_levels,
         "frame_skip": frame_skip,
@@ -119,13 +119,6 @@ def takes_game(command: Command, game: str | None = None) -> Command:
 def takes_options_of(game: str) -> Callable[[Command], Command]:
     """As `takes_game`, for a command that is about one game."""
     return functools.partial(takes_game, game=game)
-
-
-def _parse_difficulty(text: str) -> int | tuple[int, int]:
-    match = re.fullmatch(r"\s*(\d{1,9})\s*(?:(?:[-–,:]|\.\.)\s*(\d{1,9})\s*)?", text)
-    if not match:
-        raise InputError(f"--difficulty: expected a number or a range such as 1-5, got {text!r}")
-    return (int(match[1]), int(match[2])) if match[2] else int(match[1])
 
 
 def _parse_slope_tiles(texts: list[str]) -> dict[str, list[int]]:

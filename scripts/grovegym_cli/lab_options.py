@@ -128,6 +128,8 @@ def _check_outputs(csv: Path | None, chart: Path | None) -> None:
         require_extra("lab", "matplotlib", "--chart")
         if chart.suffix.lower() not in CHART_KINDS:
             raise InputError(f"--chart {chart}: expected a name ending in {', '.join(CHART_KINDS)}")
+    if csv and csv.suffix.lower() != ".csv":
+        raise InputError(f"--csv {csv}: expected a name ending in .csv")
     for path in (csv, chart):
         if path and path.is_dir():
             raise InputError(f"cannot write {path}: it is a folder")

@@ -110,7 +110,7 @@ def test_list_and_rules(grovegym, tmp_path):
     [
         ("eval leaf-lep", "did you mean 'leaf-leap'"),
         ("eval leaf-leap --agent scriptd", "did you mean 'scripted'"),
-        ("eval leaf-leap --difficulty hard", "--difficulty: expected a number"),
+        ("eval leaf-leap --difficulty hard", "difficulty: expected a number"),
         ("rules leaf-leap --set gravity", "expected KEY=VALUE"),
         ("rules leaf-leap --set gravty=3", "--set: gravty: unknown key; did you mean 'gravity'"),
         ("rules leaf-leap --rules ~a.toml", "~a.toml: Could not determine"),

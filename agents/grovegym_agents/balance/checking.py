@@ -41,8 +41,9 @@ class Goal:
     def is_slow(self) -> bool:
         return self.player is None
 
-    def moved(self, values: Mapping[str, Any]) -> "Goal":
-        return replace(self, kit=kit_for(self.kit.moved(values, "tune"))) if values else self
+    def changed(self, rules: Mapping[str, Any]) -> "Goal":
+        setup = self.kit.setup.changed(rules, "tune")
+        return replace(self, kit=kit_for(setup)) if rules else self
 
 
 def goals_of(targets: Targets) -> list[Goal]:

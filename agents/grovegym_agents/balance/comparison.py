@@ -13,8 +13,8 @@ from grovegym_agents.balance.lab import LOCAL, Lab
 from grovegym_agents.balance.result import Bars, Finding, Result, Series, Table
 from grovegym_agents.balance.setup import Setup, as_toml
 from grovegym_agents.balance.trials import Chunk, Match, Tally, enlist
+from grovegym_agents.evaluation import Z_95
 
-Z = 1.959964  # for 95%
 FALSE_ALARMS = 0.05  # the chance that any one of a set of equal pairs is called different
 
 
@@ -53,7 +53,7 @@ class Pair:
         if self.a.is_exact:
             return self.change, self.change
         lost, gained = ((n + 1) / (self.a.episodes + 2) for n in (self.only_a, self.only_b))
-        spread = Z * math.sqrt((lost + gained - (gained - lost) ** 2) / (self.a.episodes + 2))
+        spread = Z_95 * math.sqrt((lost + gained - (gained - lost) ** 2) / (self.a.episodes + 2))
         return max(gained - lost - spread, -1.0), min(gained - lost + spread, 1.0)
 
     @property

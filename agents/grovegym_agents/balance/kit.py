@@ -105,11 +105,12 @@ class Kit:
             start_level=int(env.batch.world(0).episode.level_id), num_levels=1
         )
 
+    def all_changes(self, values: Mapping[str, Any]) -> Changes:
+        """The rules that several levers set together."""
+        return {k: v for key, value in values.items() for k, v in self.changes(key, value).items()}
+
     def moved(self, values: Mapping[str, Any], source: str = "rules") -> Setup:
-        setup = self.setup
-        for key, value in values.items():
-            setup = setup.changed(self.changes(key, value), source)
-        return setup
+        return self.setup.changed(self.all_changes(values), source)
 
     def fitted(self, key: str, value: float) -> float:
         """Rounded to what the lever takes, and to what reads well."""

@@ -104,7 +104,7 @@ def _findings(weakest: Tally, strongest: Tally) -> Iterator[Finding]:
         yield Finding("problem", f"The game is easy: even {weak}.", weakest.replay(True))
     if strongest.interval[1] < HARD_BELOW:
         yield Finding("problem", f"The game is hard: {strong}.", strongest.replay(False))
-    if weakest is strongest:
+    if weakest is strongest or not (weakest.wins or strongest.wins):
         return
     if strongest.interval[0] > weakest.interval[1]:
         low, high = (f"{percent(t.rate)} for the {t.name} bot" for t in (weakest, strongest))

@@ -10,7 +10,7 @@ from typing import Any
 from grovegym import registry
 from grovegym.env import GameEnv
 from grovegym.files import user_path
-from grovegym.rulebook import Layer
+from grovegym.rulebook import Layer, key_part, undotted
 
 Changes = Mapping[str, Any]  # rules by dotted key; a value may be a table of its own
 
@@ -39,7 +39,7 @@ class Setup:
 
     def changed(self, changes: Changes, source: str = "rules") -> "Setup":
         """With other rules. They are checked when an env is made; `source` is for its message."""
-        layers = [Layer(source, nested(key, value)) for key, value in changes.items()]
+        layers = [Layer(source, undotted({key: value})) for key, value in changes.items()]
         options, given = (
             {**each, "rules": [*each["rules"], *layers]} for each in (self.options, self.given)
         )
@@ -71,17 +71,12 @@ class Setup:
         return shlex.join(words)
 
 
-def nested(key: str, value: Any) -> dict[str, Any]:
-    head, _, rest = key.partition(".")
-    return {head: nested(rest, value) if rest else value}
-
-
 def flattened(table: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
         if isinstance(value, Mapping):
-            yield from flattened(value, f"{prefix}{key}.")
+            yield from flattened(value, f"{prefix}{key_part(key)}.")
         else:
-            yield f"{prefix}{key}", value
+            yield f"{prefix}{key_part(key)}", value
 
 
 def as_toml(value: Any) -> str:

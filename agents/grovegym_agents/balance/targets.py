@@ -46,13 +46,18 @@ class Target(Place):
     episodes: Episodes | None = None
     win_rate: tuple[Share, Share] | None = None
     result: Literal["wins", "loses"] | None = None
-    figure: str | None = None
+    figure: str | None = Field(None, min_length=1)
     between: tuple[float, float] | None = None
     solvable: int | None = Field(None, ge=1, le=10**6)
     budget: int | None = Field(None, ge=1, le=10**15)
     barring: str | None = None
     costs: Share | None = None
     effort: float = Field(1, gt=0, le=1000)
+
+    @field_validator("result", mode="before")
+    @classmethod
+    def _in_any_case(cls, result: Any) -> Any:
+        return result.lower() if isinstance(result, str) else result
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -62,6 +67,9 @@ class Target(Place):
         for key in ("player", "between", "costs"):
             if (getattr(self, key) is None) == (is_needed := key in _KINDS[kinds[0]]):
                 raise SettingError(key, f"{'needed' if is_needed else 'of no use'} with {kinds[0]}")
+        for key, kind in ("budget", "solvable"), ("effort", "barring"):
+            if key in self.model_fields_set and kind not in kinds:
+                raise SettingError(key, f"of no use with {kinds[0]}")
         for key in ("win_rate", "between"):
             if (ends := getattr(self, key)) and ends[0] > ends[1]:
                 raise SettingError(key, f"the low end {ends[0]:g} is above the high end")

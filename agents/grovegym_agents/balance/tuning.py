@@ -11,7 +11,7 @@ import tomlkit
 from grovegym import registry
 from grovegym.errors import InputError, require_extra
 from grovegym.files import write_text
-from grovegym.rulebook import RULES_FORMAT
+from grovegym.rulebook import RULES_FORMAT, merged
 from grovegym_agents.balance.checking import Goal, Verdict, goals_of, measure, summary
 from grovegym_agents.balance.kit import Kit, Range, kit_for
 from grovegym_agents.balance.lab import LOCAL, Lab
@@ -68,11 +68,12 @@ class _Judge:
         return self.size(change) + (MISS_WEIGHT * miss + 2 * len(self._ranges) if miss else 0)
 
     def measure(self, change: Change, goals: Sequence[Goal], seed: int) -> list[Verdict]:
-        return measure([goal.moved(dict(change)) for goal in goals], seed, self._lab)
+        return measure(_changed(goals, self._kit, change), seed, self._lab)
 
     def _miss(self, change: Change) -> float:
         try:
             self._kit.moved(dict(change)).make_env()
+            _changed(self._goals, self._kit, change)
         except InputError:
             return 2.0 * len(self._goals)  # the levers' ends are valid alone, but not together
         verdicts = self.measure(change, [g for g in self._goals if not g.is_slow], self._seed)
@@ -115,6 +116,13 @@ def tune(
     if not (ranges := dict(ranges or targets.document.tune)):
         raise InputError(f"{targets.source}: name the keys to move, in [tune] or with --move")
     kit.check_ranges(ranges, "tune")
+    given = targets.setup.given
+    for source in (targets.source, *given["rules"], given.get("level")) if out else ():
+        if (
+            isinstance(source, str | os.PathLike)
+            and Path(source).resolve() == Path(out or "").resolve()
+        ):
+            raise InputError(f"{out}: tune reads this file, so give the result another name")
     judge = _Judge(kit, goals, ranges, seed, lab.quiet())
     judge.score(least := judge.change({}))
     if judge.misses[least]:
@@ -124,7 +132,7 @@ def tune(
     nearest = min(judge.misses, key=judge.score)
     tries = [judge.meeting[n] for n in CONFIRMED_RANKS if n < len(judge.meeting)]
     for attempt, change in enumerate(tries or [nearest], 1):
-        verdicts = measure([g.moved(dict(change)) for g in goals], seed + attempt * FRESH, lab)
+        verdicts = measure(_changed(goals, kit, change), seed + attempt * FRESH, lab)
         result = summary(f"{kit.game.title}: tuning", verdicts)
         result.ok = result.ok and bool(tries)
         if result.ok:
@@ -146,7 +154,8 @@ def tune(
             *(f for f in result.findings if f.tone != "good"),
         ]
     if result.ok and out:
-        write_text(Path(out), rules_file(kit.moved(dict(change)), Path(targets.source).name))
+        setups = [kit.moved(dict(change)), *(g.kit.setup for g in _changed(goals, kit, change))]
+        write_text(Path(out), rules_file(setups, Path(targets.source).name))
     result.method = f"It tried {searched}. The figures are from fresh seeds. {result.method}"
     result.tables.insert(0, Table("", ["Rule", "From", "To"], moves))
     result.details = {
@@ -158,6 +167,12 @@ def tune(
         "out": str(out) if result.ok and out else None,
     }
     return result
+
+
+def _changed(goals: Sequence[Goal], kit: Kit, change: Change) -> list[Goal]:
+    """All get the same rules, as they will from the file, whatever level each is on."""
+    rules = kit.all_changes(dict(change))
+    return [goal.changed(rules) for goal in goals]
 
 
 def _search(
@@ -185,13 +200,16 @@ def _search(
         optuna.logging.set_verbosity(verbosity)
 
 
-def rules_file(setup: Setup, targets_name: str) -> str:
-    """Only what differs from the tutorial's rules and the level's own."""
-    bare = registry.make_game(setup.entry_point, **setup.options | {"rules": None}).rules
-    rules = setup.make_env().game.rules
-    dumps = (each.model_dump(mode="json", exclude_none=True) for each in (rules, bare))
+def rules_file(setups: Sequence[Setup], targets_name: str) -> str:
+    """Only what differs, in any of these, from the tutorial's rules and the level's own."""
+    kept: dict[str, Any] = {"format": RULES_FORMAT}
+    for setup in setups:
+        bare = registry.make_game(setup.entry_point, **setup.options | {"rules": None}).rules
+        rules = setup.make_env().game.rules
+        dumps = (each.model_dump(mode="json", exclude_none=True) for each in (rules, bare))
+        kept = merged(kept, _difference(*dumps))
     heading = f"# Made by `grovegym balance tune`, to meet the targets in {targets_name!r}.\n"
-    return heading + tomlkit.dumps({"format": RULES_FORMAT, **_difference(*dumps)})
+    return heading + tomlkit.dumps(kept)
 
 
 def _difference(new: Mapping[str, Any], old: Mapping[str, Any]) -> dict[str, Any]:

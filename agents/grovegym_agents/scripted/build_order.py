@@ -1,5 +1,6 @@
 """Grove Guard players that work down a list of commands."""
 
+import re
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -17,6 +18,8 @@ from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.refusals import TOO_DEAR
 from grovegym.games.grove_guard.state import START, WAIT, World
 from grovegym_agents.agent import Agent
+
+_COMMAND = re.compile(r"\s*build\s.+?\s\d+\s+\d+(?=\s*(?:#|$))|[^#]*", re.IGNORECASE)
 
 
 class Line(NamedTuple):
@@ -63,7 +66,14 @@ class BuildOrder(BetweenWaves):
             if origin:
                 command, reason = self.game.action_names[action], self.game.refusals[refusal]
                 raise InputError(f"{origin}: {command!r} is refused: {reason}")
-        return START
+        return WAIT if world.state.wave_active else START
+
+
+class TimedOrder(BuildOrder):
+    """A live build order with `wait` lines, which say when in a wave to buy."""
+
+    def act(self, observation: NDArray[Any]) -> int:
+        return self.command(self.env.batch.world(0))
 
 
 def read_build_order(env: GameEnv, path: Path) -> BuildOrder:
@@ -71,9 +81,11 @@ def read_build_order(env: GameEnv, path: Path) -> BuildOrder:
     lines = []
     for number, written in enumerate(read_text(path).splitlines(), 1):
         origin = f"{path}: line {number}"
-        if command := written.partition("#")[0].strip():
+        # A tower's name may hold a #, so a comment starts only after the command's cell.
+        if command := _COMMAND.findall(written)[0].strip():
             try:
                 lines.append(Line(env.parse_action(command), origin))
             except InputError as error:
                 raise InputError(f"{origin}: {error}") from None
-    return BuildOrder(env, lambda world: lines)
+    is_timed = any(env.game.action_names[line.action] == "wait" for line in lines)
+    return (TimedOrder if is_timed else BuildOrder)(env, lambda world: lines)

@@ -1,5 +1,6 @@
 """The Python side that both platformers have in common: options, level files and actions."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
@@ -37,6 +38,13 @@ class PlatformerOptions(Options):
     @field_validator("difficulty", mode="before")
     @classmethod
     def _number_is_a_range(cls, difficulty: Any) -> Any:
+        if isinstance(difficulty, str):
+            match = re.fullmatch(r"\s*(\d{1,9})\s*(?:(?:[-–,:]|\.\.)\s*(\d{1,9})\s*)?", difficulty)
+            if not match:
+                raise ValueError(
+                    f"expected a number or a range such as 1-5, got {difficulty!r:.60}"
+                )
+            difficulty = (int(match[1]), int(match[2])) if match[2] else int(match[1])
         if isinstance(difficulty, int | float | np.number) and not isinstance(difficulty, bool):
             if not 1 <= difficulty <= MAX_DIFFICULTY or float(difficulty) % 1:
                 raise ValueError(f"expected a whole number from 1 to {MAX_DIFFICULTY}")

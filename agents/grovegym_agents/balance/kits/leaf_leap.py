@@ -32,6 +32,9 @@ class CampaignKit(LeafLeapKit):
 
     mechanics: ClassVar[dict[str, Changes]] = {}
 
+    def lever_ranges(self) -> dict[str, tuple[float, float]]:
+        return {}  # levers move the win rate, and no bot wins a whole campaign by default
+
     def maps(self, lab: Lab, matches: Sequence[Match]) -> Result:
         raise InputError("a map shows one level, so ask for leaf-leap and not for its campaign")
 

@@ -13,6 +13,7 @@ MAX_BOARD = 64
 MAX_KINDS = 16
 MAX_WAVES = 100
 MAX_WAVE_SIZE = 2000
+BARRABLE_COMMANDS = ("upgrade", "sell", "target")
 
 Targeting = Literal["first", "last", "strongest", "closest"]
 TARGETING_NAMES: tuple[str, ...] = get_args(Targeting)
@@ -129,6 +130,8 @@ class GroveGuardRules(Settings):
         seen: dict[str, str] = {}
         for name in kinds if isinstance(kinds, Mapping) else ():
             typed = as_typed(name)
+            if typed in BARRABLE_COMMANDS:
+                raise SettingError(name, "that is the name of a command")
             if not (typed and name.isprintable()):
                 raise ValueError(f"{name!r} cannot be typed in a command")
             if seen.setdefault(typed, name) != name:

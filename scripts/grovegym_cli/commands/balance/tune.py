@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grovegym.errors import InputError
 from grovegym_cli.lab_options import (
     Assignments,
     OtherRules,
@@ -43,6 +42,4 @@ def command(
     from grovegym_agents.balance import read_targets, tune
 
     targets = read_targets(file, rules, list(map(parse_assignment, assignments or [])))
-    if out.resolve() == Path(targets.source).resolve():
-        raise InputError(f"--out {out}: that is the targets file")
     return tune(targets, parse_ranges("--move", ranges), out, trials, seed, lab)

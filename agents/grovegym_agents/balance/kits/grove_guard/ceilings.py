@@ -49,6 +49,8 @@ def restricted_play(
         f"Under each restriction the planner played about {games * ROUNDS:,} games, and raised "
         "hp_growth whenever it won. The cost is how much less health the last wave may then have. "
         "Another seed or a longer search can move a cost by five points or so."
+        + f" It played only the random map of seed {seed}."
+        * kit.game.random_map
     )
     if (free := plans[()]) is None:
         if bars:

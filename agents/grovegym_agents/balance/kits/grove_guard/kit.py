@@ -1,6 +1,6 @@
 """Grove Guard's players, levers and mindless strategies."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -9,7 +9,7 @@ from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.games.grove_guard.config import as_typed
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym_agents.balance.kit import SWING, Kit, Range
+from grovegym_agents.balance.kit import SWING, Kit, Range, kit_for
 from grovegym_agents.balance.kits.grove_guard import ceilings, sections
 from grovegym_agents.balance.lab import Lab
 from grovegym_agents.balance.result import Result, counted
@@ -69,6 +69,14 @@ class GroveGuardKit(Kit):
             return self._path_of_length(max(round(value), 1))
         towers = self.game.rules.towers.items()
         return {"towers": {name: {"cost": round(each.cost * value)} for name, each in towers}}
+
+    def all_changes(self, values: Mapping[str, Any]) -> Changes:
+        """tower_cost and path_length apply on top of the rules that they are made from."""
+        derived = {key: values[key] for key in (TOWER_COST, PATH_LENGTH) if key in values}
+        plain = {key: value for key, value in values.items() if key not in derived}
+        if derived and any(key.startswith(("towers", "path", "width", "height")) for key in plain):
+            return plain | dict(kit_for(self.setup.changed(plain)).all_changes(derived))
+        return super().all_changes(values)
 
     def closeness(self, tally: Tally) -> float:
         rules = self.game.rules

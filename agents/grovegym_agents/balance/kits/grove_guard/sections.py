@@ -237,7 +237,8 @@ def _scenarios(kit: "GroveGuardKit", lab: Lab, like: Match) -> Result:
     tallies = {tally.name: tally for tally in play(lab, matches, "Playing the scenarios")}
     mixed, darts = tallies["mixed"], tallies["darts-only"]
     findings = []
-    if darts.wins and kit.closeness(darts) >= kit.closeness(mixed):
+    is_restricted = kit.game.options.barred or kit.game.options.scenario != "mixed"
+    if darts.wins and kit.closeness(darts) >= kit.closeness(mixed) and not is_restricted:
         text = (
             f"For a simple player darts are enough: darts-only keeps {darts.mean('lives'):.3g} "
             f"lives, and the tutorial's mixed defence {mixed.mean('lives'):.3g}."

@@ -64,7 +64,7 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         self, actions: NDArray[Any]
     ) -> tuple[NDArray[Any], NDArray[np.float64], Flags, Flags, Info]:
         batch, waiting = self.batch, self.batch.finished
-        any_waiting = waiting.any()
+        any_waiting = batch.finished_count
         if any_waiting and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(
                 f"env {waiting.argmax()} has finished; reset it with options={{'reset_mask': ...}}"
@@ -72,12 +72,13 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         result = self.renderer.step(actions)
         if any_waiting:
             batch.restart(waiting, result.observations)
-        stepped, ended = ~waiting, batch.finished
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
-            info = self._info(result, stepped & ~ended) | self._final_info(result, ended)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and batch.finished_count:
+            ended = batch.finished
+            info = self._info(_only(result, ~ended), batch.finished_count < batch.size)
+            info |= self._final_info(result, ended)
             batch.restart(ended, result.observations)
         else:
-            info = self._info(result, stepped)
+            info = self._info(result, any_waiting < batch.size)
         return result.observations, result.rewards, result.terminated, result.truncated, info
 
     def render(self) -> Any:
@@ -113,13 +114,13 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
             raise AttributeError(f"cannot call {name!r}; {suggest(name, known)}")
         return tuple(getattr(self, name)())
 
-    def _info(self, result: Transitions, present: Flags) -> Info:
+    def _info(self, result: Transitions, any_stepped: bool) -> Info:
         """Each key has its mask, and is left out where no env has it."""
-        info: Info = {}
-        if present.any():
-            info.update(is_success=result.won & present, _is_success=present.copy())
-        if self.game.refuses_actions and (refusals := result.refusals * present).any():
-            info.update(refusal=self._reasons[refusals], _refusal=refusals > 0)
+        info: Info = (
+            {"is_success": result.won, "_is_success": result.stepped} if any_stepped else {}
+        )
+        if self.game.refuses_actions and result.refusals.any():
+            info.update(refusal=self._reasons[result.refusals], _refusal=result.refusals > 0)
         return info
 
     def _final_info(self, result: Transitions, ended: Flags) -> Info:
@@ -128,7 +129,7 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),
-            "final_info": self._info(result, ended),
+            "final_info": self._info(_only(result, ended), True),
             "_final_info": ended.copy(),
         }
 
@@ -143,6 +144,13 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
                 f"reset_mask: expected a bool array of shape ({self.num_envs},) with a True in it"
             )
         return mask.copy()
+
+
+def _only(result: Transitions, chosen: Flags) -> Transitions:
+    """For the info of some envs alone."""
+    return result._replace(
+        won=result.won & chosen, refusals=result.refusals * chosen, stepped=chosen.copy()
+    )
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

@@ -25,6 +25,7 @@ Seeds = SupportsIndex | Sequence[SupportsIndex | None] | None
 MAX_BATCH_BYTES = 256 * 2**30
 _EPISODE = dtype_of(Episode)
 _NO_STEP_LIMIT = 2**62
+_WORTH_A_THREAD = 50  # resets; fewer take less time than waking one
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Transitions(NamedTuple):
     truncated: Flags
     won: Flags
     refusals: NDArray[np.int64]  # indices into Game.refusals
+    stepped: Flags  # False for an env that had finished before
 
 
 class Batch(Generic[World]):
@@ -58,6 +60,7 @@ class Batch(Generic[World]):
         )
         self.memory = _aligned_rows(self.size, game.state_bytes)
         self.finished = np.zeros(self.size, np.bool_)  # mirrors Episode.finished, but contiguous
+        self.finished_count = 0
         self.started = False
         self._level_draws[:] = np.random.default_rng(secrets.randbits(128)).integers(
             2**64, size=self.size, dtype=np.uint64
@@ -92,8 +95,9 @@ class Batch(Generic[World]):
         if not (self.started or chosen.all()):
             self.require_started()
         game = self.game
-        self._run(loops.reset_loop(game.kernels), chosen, *game.options.level_ids)
-        self.finished = self.finished & ~chosen
+        loop = loops.reset_loop(game.kernels)
+        self._run(loop, chosen, *game.options.level_ids, split=self._are_many(chosen))
+        self._set_finished(self.finished > chosen)
         self.started = True
 
     def observe(self) -> NDArray[Any]:
@@ -103,7 +107,8 @@ class Batch(Generic[World]):
 
     def observe_into(self, observations: NDArray[Any], chosen: Flags) -> None:
         self.require_started()
-        self._run(loops.observe_loop(self.game.kernels), chosen, observations)
+        loop = loops.observe_loop(self.game.kernels)
+        self._run(loop, chosen, observations, split=self._are_many(chosen))
 
     def restart(self, chosen: Flags, observations: NDArray[Any]) -> None:
         """Resets the chosen envs, and puts their first observations in `observations`."""
@@ -117,21 +122,24 @@ class Batch(Generic[World]):
         checked = self._checked_actions(actions)
         result = Transitions(
             self._new_observations(),
-            np.zeros(size),
-            np.zeros(size, np.bool_),
-            np.zeros(size, np.bool_),
-            np.zeros(size, np.bool_),
-            np.zeros(size, np.int64),
+            np.empty(size),
+            np.empty(size, np.bool_),
+            np.empty(size, np.bool_),
+            np.empty(size, np.bool_),
+            np.empty(size, np.int64),
+            np.empty(size, np.bool_),
         )
-        self._run(
+        self.finished = np.empty(size, np.bool_)
+        counts = self._run(
             loops.batch_step_loop(game.kernels),
             game.frame_skip,
             game.reward_kind,
             self.max_steps,
             checked,
             *result,
+            self.finished,
         )
-        self.finished = self.finished | result.terminated | result.truncated
+        self.finished_count = sum(counts)
         return result
 
     def action_masks(self) -> Flags:
@@ -168,23 +176,29 @@ class Batch(Generic[World]):
             self.require_started()
         self.memory[slot] = np.frombuffer(state.memory, np.uint8)
         self.finished[slot] = self.world(slot).episode.finished
+        self._set_finished(self.finished)
         self.started = True
 
     def require_started(self) -> None:
         if not self.started:
             raise ResetNeeded("call reset() first")
 
-    def _run(self, loop: Callable[..., None], *arguments: Any) -> None:
+    def _set_finished(self, finished: Flags) -> None:
+        self.finished, self.finished_count = finished, int(np.count_nonzero(finished))
+
+    def _run(self, loop: Callable[..., Any], *arguments: Any, split: bool = True) -> list[Any]:
         """Each array among the arguments has an item per env, so threads can split them."""
-        if self.threads == 1:
-            loop(self.memory, self.game.shared, *arguments)
-            return
+        if self.threads == 1 or not split:
+            return [loop(self.memory, self.game.shared, *arguments)]
 
-        def run_part(part: slice) -> None:
+        def run_part(part: slice) -> Any:
             parts = (each[part] if isinstance(each, np.ndarray) else each for each in arguments)
-            loop(self.memory[part], self.game.shared, *parts)
+            return loop(self.memory[part], self.game.shared, *parts)
 
-        in_parallel(run_part, self.size, self.threads)
+        return in_parallel(run_part, self.size, self.threads)
+
+    def _are_many(self, chosen: Flags) -> bool:
+        return self.threads > 1 and int(np.count_nonzero(chosen)) > _WORTH_A_THREAD
 
     def _new_observations(self) -> NDArray[Any]:
         space = self.game.observation_space
@@ -197,11 +211,10 @@ class Batch(Generic[World]):
                 f"expected {self.size} whole-number actions, "
                 f"got {given.dtype} with shape {given.shape}"
             )
-        checked = np.array(given, np.int64)
-        # As unsigned numbers, the negative ones are the largest.
-        worst = int(checked.view(np.uint64).argmax())
-        if not 0 <= checked[worst] < self.game.action_count:
-            raise self.game.bad_action(given[worst].item())
+        is_usable = given.dtype == np.int64 and given.flags.carray
+        checked = given if is_usable else np.array(given, np.int64)
+        if (slot := loops.bad_action_loop()(checked, self.game.action_count)) >= 0:
+            raise self.game.bad_action(given[slot].item())
         return checked
 
 

@@ -166,7 +166,7 @@ def single_step_loop(kernels: Kernels[World]) -> Callable[..., tuple[float, int,
 
 
 @cache
-def batch_step_loop(kernels: Kernels[World]) -> Callable[..., None]:
+def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
     open_world, step_slot = kernels.world, slot_stepper(kernels)
     prefetch_arrays = kernels.prefetch
 
@@ -183,8 +183,14 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., None]:
         truncated: Flags,
         won: Flags,
         refusals: NDArray[np.int64],
-    ) -> None:
-        """Steps the unfinished envs, and leaves the outputs of the others as they are."""
+        stepped: Flags,
+        finished: Flags,
+    ) -> int:
+        """Steps the unfinished envs, and returns how many are finished afterwards.
+
+        It does the bookkeeping too: right after this loop, each NumPy call costs a dozen envs.
+        """
+        finished_count = 0
         for slot in range(len(memory)):
             # Rows lie too far apart for the processor to guess which memory comes next.
             if slot + 2 < len(memory):
@@ -193,7 +199,12 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., None]:
                 prefetch_arrays(open_world(memory[slot + 1], shared))
             world = open_world(memory[slot], shared)
             episode = world.episode
+            stepped[slot] = not episode.finished
             if episode.finished:
+                rewards[slot] = refusals[slot] = 0
+                terminated[slot] = truncated[slot] = won[slot] = False
+                finished[slot] = True
+                finished_count += 1
                 continue
             rewards[slot] = step_slot(
                 world, frame_skip, reward_kind, actions[slot], observations[slot]
@@ -202,6 +213,20 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., None]:
             truncated[slot] = episode.steps >= max_steps
             won[slot] = episode.status == WON
             refusals[slot] = episode.refusal
-            episode.finished |= truncated[slot]
+            finished[slot] = episode.finished = terminated[slot] | truncated[slot]
+            finished_count += finished[slot]
+        return finished_count
 
     return compiled(batch_step, kernels.name)
+
+
+@cache
+def bad_action_loop() -> Callable[[NDArray[np.int64], int], int]:
+    def first_bad_action(actions: NDArray[np.int64], action_count: int) -> int:
+        """Its slot, or -1."""
+        for slot in range(len(actions)):
+            if not 0 <= actions[slot] < action_count:
+                return slot
+        return -1
+
+    return compiled(first_bad_action)

@@ -24,10 +24,10 @@ def pick_target(world: World, tower: Tower) -> int:
     reach, target, best = tower_range(world, tower), NONE, -math.inf
     for index in range(world.state.first_enemy, world.state.spawned):
         enemy = world.enemies[index]
-        if is_near(enemy, float(tower.x), float(tower.y), reach):
-            priority = _priority(world, tower, enemy)
-            if priority > best:
-                target, best = index, priority
+        in_range = is_near(enemy, float(tower.x), float(tower.y), reach)
+        priority = _priority(world, tower, enemy)
+        is_better = in_range & (priority > best)  # not `and`: a branch here is often mispredicted
+        target, best = (index if is_better else target), (priority if is_better else best)
     return target
 
 

@@ -26,6 +26,8 @@ class Agent(ABC):
 class RandomAgent(Agent):
     """Any legal action, all equally likely. The env's seed decides its choices too."""
 
+    varies = True  # whether another seed may play the same level differently
+
     def __init__(self, env: "GameEnv") -> None:
         super().__init__(env)
         self._random = np.random.default_rng(0)

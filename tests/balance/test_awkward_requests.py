@@ -62,3 +62,8 @@ def test_a_live_plan_plays_as_a_build_order():
     Path("order.txt").write_text("\n".join(plan["commands"]))
     outcome = play_episode(env, grovegym_agents.load("order.txt", env), 0)
     assert (outcome.status, outcome.results["lives"]) == ("won", plan["lives"])
+
+
+def test_a_policy_that_never_varies_gets_no_interval(grovegym):
+    line = "balance sweep grove-guard --vary start_gold=120 --agent pretrained --json"
+    assert [(row["exact"], row["episodes"]) for row in grovegym(line)["rows"]] == [(True, 1)]

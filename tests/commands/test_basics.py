@@ -114,6 +114,7 @@ def test_list_and_rules(grovegym, tmp_path):
         ("rules leaf-leap --set gravity", "expected KEY=VALUE"),
         ("rules leaf-leap --set gravty=3", "--set: gravty: unknown key; did you mean 'gravity'"),
         ("rules leaf-leap --rules ~a.toml", "~a.toml: Could not determine"),
+        ("eval leaf-leap --agent ~a/b.txt", "~a/b.txt: Could not determine"),
         ("rules leaf-leap --level " + "x" * 300, "too long"),
         ("rules grove-guard --difficulty 3", "difficulty: Grove Guard has no such option"),
         ("balance tutorial --rules nowhere.toml", "nowhere.toml: No such file"),

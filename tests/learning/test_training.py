@@ -221,3 +221,12 @@ def test_the_batch_size_follows_the_rollout():
         512,
         7,
     ]
+
+
+def test_resuming_without_the_checkpoint_keeps_the_policy(grovegym, tmp_path):
+    line = "train slope-runner --param n_envs=4 --param eval_episodes=1 --steps"
+    grovegym(f"{line} 1 --out", tmp_path)
+    (tmp_path / "checkpoint.safetensors").unlink()
+    before = (tmp_path / "best.safetensors").read_bytes()
+    assert "is missing" in grovegym(f"{line} 999 --resume --out", tmp_path, status=2)
+    assert (tmp_path / "best.safetensors").read_bytes() == before

@@ -54,10 +54,10 @@ def enlist(setup: Setup, names: Sequence[str]) -> list[Player]:
         if name.lower() not in agent_names(type(env.game)):
             path = user_path(name).resolve()
             source, digest = str(path), _digest(path)
-        if isinstance(agent, GradedPlayer):
+        if isinstance(agent, GradedPlayer | RandomAgent):
             repeats = has_one_level and not agent.varies
-        elif isinstance(agent, Planner | RandomAgent) or not has_one_level:
-            repeats = has_one_level and isinstance(agent, Planner)
+        elif isinstance(agent, Planner) or not has_one_level:
+            repeats = has_one_level
         else:
             moves = {tuple(play_episode(env, agent, seed).actions) for seed in range(PROBES)}
             repeats = len(moves) == 1

@@ -22,7 +22,7 @@ class TurnTaker(RandomAgent):
         super().__init__(env)
         turns = GroveGuard(cast(GroveGuard, env.game).options)
         policy.check_fit(turns, source)
-        self.policy = policy
+        self.policy, self.varies = policy, policy.description.temperature > 0
         self._feature_count = turns.feature_count  # the live game's enemy planes come after these
         self._actions = [env.parse_action(name) for name in turns.action_names]
 

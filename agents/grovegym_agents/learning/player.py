@@ -22,7 +22,7 @@ class PolicyAgent(RandomAgent):
     def __init__(self, env: GameEnv, policy: Policy, source: Path) -> None:
         super().__init__(env)
         policy.check_fit(env.game, source)
-        self.policy = policy
+        self.policy, self.varies = policy, policy.description.temperature > 0
         self._repeats = self._steps_per_decision(source)
         self._held, self._steps_left = 0, 0
 

@@ -50,6 +50,8 @@ class Description(Document):
                 detail = f"it lacks {missing[0]!r}"
             elif extra := [name for name in self.actions if name not in theirs]:
                 detail = f"the env lacks {extra[0]!r}"
+            if isinstance(self.network, BoardLayout):
+                detail += f"; it plays a board of {self.network.width} × {self.network.height}"
             return f"it has {len(self.actions)} actions and the env {game.action_count}: {detail}"
         return observation_difference(self.observation_shape, game)
 

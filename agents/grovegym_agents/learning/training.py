@@ -45,6 +45,10 @@ def train(run: Run, device: str = "auto", report: Reporter = lambda *_: None) ->
     """Starts the run, or goes on from its checkpoint. A finished run is left as it is."""
     record, settings = run.record, run.record.settings
     _check_device(device)
+    if (run.folder / PROGRESS).exists() and not (run.folder / CHECKPOINT).exists():
+        raise InputError(
+            f"{run.folder}: {CHECKPOINT} is missing, and starting afresh would replace the policy"
+        )
     progress = checkpoint.read_progress(run.folder / CHECKPOINT)
     if progress.steps >= settings.steps:
         return progress
@@ -134,8 +138,8 @@ class _Keeper(BaseCallback):
         write_tensors(folder / LAST, weights)
         if progress.best == latest:
             write_tensors(folder / BEST, weights)
-        progress.write(folder / PROGRESS)
         checkpoint.write_checkpoint(folder / CHECKPOINT, self.model, progress)
+        progress.write(folder / PROGRESS)
         self.progress = progress
         self.logger.record("eval/success_rate", win_rate)
         self.logger.record("eval/mean_reward", mean_return)

@@ -19,7 +19,8 @@ def scale_bytes(
     out: NDArray[np.float32], at: int, source: Array[int], start: int, top: int
 ) -> None:
     """Writes LANES int8s from `source[start]` to `out[at]` as shares of `top`, capped at 1."""
-    out[at : at + LANES] = np.minimum(np.asarray(source[start : start + LANES]), top) / top
+    capped = np.minimum(np.asarray(source[start : start + LANES]), top)
+    out[at : at + LANES] = capped * np.float32(1 / top)
 
 
 def _lower_scale_bytes(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -40,7 +41,11 @@ def _lower_scale_bytes(context: Any, builder: Any, signature: Any, arguments: An
     )
     top = builder.shuffle_vector(top, top, ir.VectorType(ir.IntType(32), LANES)(None))
     capped = builder.select(builder.fcmp_ordered("<", values, top), values, top)
-    builder.store(builder.fdiv(capped, top), vector_at(0, floats.element), align=4)
+    builder.store(
+        builder.fmul(capped, builder.fdiv(floats([1.0] * LANES), top)),
+        vector_at(0, floats.element),
+        align=4,
+    )
     return context.get_dummy_value()
 
 

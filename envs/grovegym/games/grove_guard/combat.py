@@ -61,17 +61,17 @@ def _fire(world: World, tower: Tower, target: int) -> None:
 def move_shots(world: World) -> None:
     """A shot follows its target, and lands where it last saw one that has gone."""
     shots, stride, flying = world.shots, world.config.shot_stride, 0
+    nearly_there = (stride + ROUNDING) ** 2
     for index in range(world.state.shot_count):
         shot = shots[index]
         if _has_target(world, shot):
             shot.target_x, shot.target_y = position(world.enemies[shot.target])
         dx, dy = shot.target_x - shot.x, shot.target_y - shot.y
-        distance = math.sqrt(dx * dx + dy * dy)
-        if abs(distance - stride) < ROUNDING:
-            distance = hypot(dx, dy)
-        if distance <= stride:
+        squared = dx * dx + dy * dy
+        if squared < nearly_there and hypot(dx, dy) <= stride:
             _land(world, shot)
             continue
+        distance = math.sqrt(squared)
         shot.x += dx / distance * stride
         shot.y += dy / distance * stride
         if flying < index:

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from grovegym.errors import InputError, suggest
-from grovegym.games.grove_guard.config import as_typed
-from grovegym.games.grove_guard.options import BARRABLE_COMMANDS
+from grovegym.games.grove_guard.config import BARRABLE_COMMANDS, as_typed
 from grovegym_agents.balance.kits.grove_guard.climbing import HIGHEST, RUNG, climb
 from grovegym_agents.balance.lab import Lab, Task
 from grovegym_agents.balance.result import Bars, Finding, Result, Series, Table, listed, percent

@@ -48,6 +48,9 @@ class Kernels(Generic[World]):
     legal: Callable[[World, Flags], None] = _allow_everything  # must write every element
     prefetch: Callable[[World], None] = _prefetch_nothing  # the arrays that the next step reads
 
+    def __hash__(self) -> int:
+        return hash(self.name)  # every step looks its loop up by this
+
 
 @cache
 def stepper(kernels: Kernels[World]) -> Callable[[World, int, int], None]:

@@ -13,6 +13,7 @@ Bytes = NDArray[np.uint8]
 Int8 = Annotated[int, np.int8]
 Int16 = Annotated[int, np.int16]
 Int32 = Annotated[int, np.int32]
+Float32 = Annotated[float, np.float32]
 
 _SCALARS = {int: np.int64, float: np.float64, bool: np.bool_}
 

@@ -37,6 +37,7 @@ def place_beetles(world: World) -> None:
         beetle.vx, beetle.vy = -min(speed, MAX_BEETLE_SPEED), 0.0
         beetle.alive, beetle.settled = True, False
         beetle.left, beetle.right = -math.inf, math.inf
+        beetle.plain_left = beetle.plain_right = 0.0
         beetle.ticks = world.episode.ticks
         _settle(beetle, terrain)
     choose_awake(world)
@@ -44,14 +45,14 @@ def place_beetles(world: World) -> None:
 
 @inlined
 def keep_nearby_awake(world: World) -> None:
-    if abs(cell_of(world.state.hero.x) - world.state.awake_column) >= WAKE_EVERY:
+    if abs(world.state.hero.x - world.state.awake_x) >= WAKE_EVERY * TILE:
         choose_awake(world)
 
 
 @kernel
 def choose_awake(world: World) -> None:
     state, x = world.state, world.state.hero.x
-    state.awake_column = cell_of(x)
+    state.awake_x = x
     state.first_awake, state.end_awake = world.level.beetle_count, 0
     for index in range(world.level.beetle_count):
         beetle = world.beetles[index]
@@ -72,10 +73,10 @@ def catch_up(world: World, first: int, end: int) -> None:
 
 @inlined
 def patrol(beetle: Beetle, rules: Rules, terrain: Terrain) -> None:
-    """One tick. In the middle of its platform nothing can happen but a step."""
+    """One tick."""
     beetle.ticks += 1
     x = beetle.x + beetle.vx * DT
-    if beetle.settled and beetle.left + FEELER < x < beetle.right - BEETLE_WIDTH - FEELER - 1:
+    if beetle.plain_left < x < beetle.plain_right:
         beetle.x = x
     else:
         _feel_the_way(beetle, rules, terrain)
@@ -106,6 +107,8 @@ def _settle(beetle: Beetle, terrain: Terrain) -> None:
         right += 1
     beetle.settled = True
     beetle.left, beetle.right = left * TILE, (right + 1) * TILE
+    beetle.plain_left = beetle.left + FEELER
+    beetle.plain_right = beetle.right - BEETLE_WIDTH - FEELER - 1
 
 
 @inlined

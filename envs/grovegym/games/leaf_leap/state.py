@@ -2,7 +2,7 @@
 
 from grovegym.engine.hardware import prefetch
 from grovegym.engine.jit import inlined
-from grovegym.engine.records import Array, Int8, Int16, Record
+from grovegym.engine.records import Array, Float32, Int8, Int16, Record
 from grovegym.engine.world import BaseWorld
 from grovegym.platformer.terrain import Terrain, prefetch_window
 
@@ -100,8 +100,10 @@ class Beetle(Body):
     alive: bool
     settled: bool  # it stands on a platform, which it will never leave
     ticks: int  # Episode.ticks up to which it has moved; for a squashed one, when that happened
-    left: float  # it stays between these
-    right: float
+    left: Float32  # it stays between these
+    right: Float32
+    plain_left: Float32  # between these values of x, nothing can happen to it but a step
+    plain_right: Float32
 
 
 class State(Record):
@@ -116,7 +118,7 @@ class State(Record):
     gemless_right: float
     first_awake: int  # the beetles near enough to matter
     end_awake: int
-    awake_column: int  # where the hero was when they were chosen
+    awake_x: float  # where the hero was when they were chosen
 
 
 class World(BaseWorld):

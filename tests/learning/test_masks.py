@@ -40,6 +40,12 @@ def test_maskable_ppo_is_never_refused(front_end, wrapped):
     assert refusals_while_learning(VecNormalize(VecMonitor(env)) if wrapped else env) == 0
 
 
+def test_masks_hold_with_1405_actions():
+    env = make_vec_env(ID, 2, rules=["extended", {"width": 13, "height": 12}])
+    assert env.action_space.n == 1405
+    assert refusals_while_learning(env) == 0
+
+
 def test_without_masks_it_would_be():
     assert refusals_while_learning(FRONT_ENDS["native"](), use_masking=False) > 50
 

@@ -12,7 +12,7 @@ from grovegym.engine.jit import kernel
 from grovegym.engine.loops import Kernels
 from grovegym.engine.random import uniform
 from grovegym.engine.records import Bytes, Record, blank, copy_fields
-from grovegym.engine.world import BaseWorld, Packer
+from grovegym.engine.world import BaseWorld, Packer, Shared
 from grovegym.game import Game, Options
 from grovegym.render import Drawing, shapes
 from grovegym.render.canvas import Canvas, showing
@@ -43,7 +43,7 @@ class State(Record):
 
 
 class World(BaseWorld):
-    config: Config
+    config: Shared[Config]
     state: State
 
 

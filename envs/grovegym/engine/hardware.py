@@ -1,6 +1,6 @@
-"""Two things that the processor can do and Numba cannot ask for: vectors and prefetching."""
+"""What the processor can do and Numba cannot ask for."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
@@ -10,6 +10,8 @@ from numba.extending import lower_builtin, type_callable
 from numpy.typing import NDArray
 
 from grovegym.engine.records import Array
+
+Number = TypeVar("Number", int, float)
 
 LANES = 8
 CACHE_LINE = 64  # bytes
@@ -72,3 +74,24 @@ def _lower_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) 
 
 type_callable(prefetch)(lambda context: lambda items, index: types.void)
 lower_builtin(prefetch, types.Array, types.Integer)(_lower_prefetch)
+
+
+def choose(condition: bool, if_true: Number, if_false: Number) -> Number:
+    """A conditional with no branch, for a condition that the processor could not predict."""
+    return if_true if condition else if_false
+
+
+def _lower_choose(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    if_true, if_false = (
+        context.cast(builder, arguments[at], signature.args[at], signature.return_type)
+        for at in (1, 2)
+    )
+    chosen = builder.select(arguments[0], if_true, if_false)
+    chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return chosen
+
+
+type_callable(choose)(
+    lambda context: lambda condition, if_true, if_false: context.unify_types(if_true, if_false)
+)
+lower_builtin(choose, types.Boolean, types.Number, types.Number)(_lower_choose)

@@ -10,8 +10,9 @@ from functools import cache
 from types import FunctionType
 from typing import Any
 
+from llvmlite import ir
 from numba import types
-from numba.core import compiler
+from numba.core import cgutils, compiler
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
@@ -30,6 +31,25 @@ class _UnoptimisedLibrary(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
+class _ShortLoopLibrary(_UnoptimisedLibrary):
+    """LLVM prepares every loop for thousands of rounds, which slows one that makes only a few."""
+
+    def add_ir_module(self, module: ir.Module) -> None:
+        hints = [
+            module.add_metadata(["llvm.loop.unroll.runtime.disable"]),
+            module.add_metadata(["llvm.loop.isvectorized", cgutils.int32_t(1)]),
+        ]
+        for function in module.functions:
+            loops: dict[ir.Block, ir.MDValue] = {}  # by the block that could be its head
+            for block in function.blocks:
+                loops[block] = loop = ir.MDValue(module, [], str(len(module.metadata)))
+                loop.operands = (loop, *hints)
+                for target in block.terminator.operands:
+                    if isinstance(target, ir.Block) and target in loops:
+                        block.terminator.set_metadata("llvm.loop", loops[target])
+        super().add_ir_module(module)
+
+
 def register_subroutine(function: Callable[..., Any], always_inline: bool) -> None:
     parameters = inspect.signature(function)
 
@@ -39,7 +59,8 @@ def register_subroutine(function: Callable[..., Any], always_inline: bool) -> No
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
         flags.nrt, flags.error_model, flags.forceinline = False, "numpy", always_inline
         target = cpu_target.target_context
-        library = _UnoptimisedLibrary(target.codegen(), function.__name__)
+        library_type = _ShortLoopLibrary if always_inline else _UnoptimisedLibrary
+        library = library_type(target.codegen(), function.__name__)
         named = _named_after_code(function) if function.__closure__ else function
         return compiler.compile_extra(
             cpu_target.typing_context, target, named, argument_types, None, flags, {}, library

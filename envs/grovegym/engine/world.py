@@ -2,27 +2,36 @@
 
 A table at the head of the shared memory says where each field lies and how long it is. Sizes are
 therefore data: a longer level or a larger board never recompiles, and costs only what it needs.
+Records come before arrays, so that kernels find them at fixed offsets without the table.
 """
 
-from typing import Any, ClassVar, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
+from collections.abc import Iterator
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    TypeVar,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 
 from grovegym.engine.episode import Episode
 from grovegym.engine.hardware import CACHE_LINE
 from grovegym.engine.records import Array, Bytes, dtype_of
-from grovegym.engine.world_lowering import make_compilable
+from grovegym.engine.world_lowering import Field, make_compilable
 
 Items = TypeVar("Items")
 
+# A field is each env's own, unless it is declared as one of these.
+Shared = Annotated[Items, "shared"]
+OwnOrShared = Annotated[Items, "own or shared"]  # as its Packer is told
+
 _ALIGNMENT = 8  # bytes, for float64
 _TABLE_ENTRY = np.dtype([("is_shared", np.int64), ("offset", np.int64), ("length", np.int64)])
-
-
-class Field(NamedTuple):
-    position: int  # in the table
-    dtype: np.dtype[Any]
-    is_array: bool
+_IS_SHARED = {"own": False, "shared": True, "own or shared": None}
 
 
 class BaseWorld:
@@ -38,16 +47,25 @@ class BaseWorld:
     def __init_subclass__(cls) -> None:
         hints = get_type_hints(cls, include_extras=True)
         del hints["_fields"]
-        cls._fields = {}
-        for position, (name, hint) in enumerate(hints.items()):
-            is_array = get_origin(hint) is Array
-            dtype = dtype_of(get_args(hint)[0] if is_array else hint)
-            cls._fields[name] = Field(position, dtype, is_array)
-            setattr(cls, name, _view_property(cls._fields[name]))
+        cls._fields = dict(_lay_out(hints))
+        for name, field in cls._fields.items():
+            setattr(cls, name, _view_property(field))
         make_compilable(cls, cls._fields)
 
 
 World = TypeVar("World", bound=BaseWorld)
+
+
+def _lay_out(hints: dict[str, Any]) -> Iterator[tuple[str, Field]]:
+    ends = {False: 0, True: len(hints) * _TABLE_ENTRY.itemsize}  # by is_shared
+    for position, (name, hint) in enumerate(hints.items()):
+        declared, owner = get_args(hint) if get_origin(hint) is Annotated else (hint, "own")
+        is_array, is_shared = get_origin(declared) is Array, _IS_SHARED[owner]
+        dtype, offset = dtype_of(get_args(declared)[0] if is_array else declared), None
+        if not is_array and is_shared is not None:
+            offset = ends[is_shared]
+            ends[is_shared] += _round_up(dtype.itemsize, _ALIGNMENT)
+        yield name, Field(position, dtype, is_array, is_shared, offset)
 
 
 def _view_property(field: Field) -> property:
@@ -62,7 +80,7 @@ def _view_property(field: Field) -> property:
 
 
 class Packer:
-    """Lays out a world. A record that is not shared is each env's own."""
+    """Lays out a world."""
 
     def __init__(self, world: type[BaseWorld]) -> None:
         self._fields = world._fields
@@ -82,7 +100,9 @@ class Packer:
         """The shared memory, and the bytes that each env needs."""
         table = np.zeros(len(self._fields), _TABLE_ENTRY)
         contents, own_bytes = bytearray(table.nbytes), 0
-        for name, field in self._fields.items():
+        for name, field in sorted(self._fields.items(), key=lambda each: each[1].offset is None):
+            if field.is_shared not in (None, name in self._shared):
+                raise TypeError(f"{name}: share a field if, and only if, it is declared Shared")
             if name in self._shared:
                 items = np.ascontiguousarray(self._shared[name], field.dtype).ravel()
                 table[field.position] = True, len(contents), len(items)

@@ -75,8 +75,7 @@ def tile_at(terrain: Terrain, column: int, row: int) -> int:
 @inlined
 def tile_inside(terrain: Terrain, column: int, row: int) -> int:
     """For a column of the level or of its walls, which is all that a body can touch."""
-    index = _index(terrain, column, min(max(row, -1), terrain.rows))
-    return terrain.cells[np.uint64(index)]  # type: ignore[call-overload, no-any-return]
+    return terrain.cells[_index(terrain, column, min(max(row, -1), terrain.rows))]
 
 
 @inlined

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import Stream
 from grovegym.engine.records import Array, Int8, Int32, Record
-from grovegym.engine.world import BaseWorld
+from grovegym.engine.world import BaseWorld, Shared
 from grovegym_agents.search.platformer.heap import Entry
 
 ROOT = 0
@@ -70,9 +70,9 @@ class Progress(Record):
 
 
 class Tree(BaseWorld):
-    pace: Pace
+    pace: Shared[Pace]
     progress: Progress
-    spans: Array[Span]
+    spans: Shared[Array[Span]]
     base: Array[np.uint64]
     seen: Array[Int8]  # a bit per hashed bucket of states
     crowds: Array[Int32]  # how many nodes each cell has

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined
 from grovegym.games.grove_guard.board_checks import MARGIN
-from grovegym.games.grove_guard.state import Config, Enemy, Tower, World
+from grovegym.games.grove_guard.state import Config, Enemy, World
 
 
 @inlined
@@ -26,13 +26,20 @@ def stats_index(config: Config, kind: int, level: int) -> int:
 
 
 @inlined
-def tower_range(world: World, tower: Tower) -> float:
-    return world.tower_stats[stats_index(world.config, tower.kind, tower.level)].range
+def walker(world: World, place: int) -> Enemy:
+    """One of the State.walker_count enemies that are present."""
+    return world.enemies[world.walkers[place]]
 
 
 @inlined
 def position(enemy: Enemy) -> tuple[float, float]:
-    along = (enemy.distance - enemy.leg_start) / (enemy.leg_end - enemy.leg_start)
+    return position_at(enemy, enemy.distance)
+
+
+@inlined
+def position_at(enemy: Enemy, distance: float) -> tuple[float, float]:
+    """On its present stretch."""
+    along = (distance - enemy.leg_start) / (enemy.leg_end - enemy.leg_start)
     return (
         enemy.from_x + (enemy.to_x - enemy.from_x) * along,
         enemy.from_y + (enemy.to_y - enemy.from_y) * along,

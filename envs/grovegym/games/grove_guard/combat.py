@@ -1,11 +1,10 @@
 """Towers fire; shots fly and hit."""
 
-import math
-
 from grovegym.engine.episode import UNTIL_STOPPED
-from grovegym.engine.jit import inlined, kernel
-from grovegym.games.grove_guard.board import cell_index, position, stats_index
-from grovegym.games.grove_guard.enemies import slow_down
+from grovegym.engine.jit import inlined
+from grovegym.games.grove_guard.board import cell_index, position, stats_index, walker
+from grovegym.games.grove_guard.enemies import drop_the_gone, note_change, slow_down
+from grovegym.games.grove_guard.flight import coast_if_foreseeable, fly, has_target
 from grovegym.games.grove_guard.state import (
     NONE,
     Enemy,
@@ -14,8 +13,6 @@ from grovegym.games.grove_guard.state import (
     World,
 )
 from grovegym.games.grove_guard.targeting import (
-    ROUNDING,
-    hypot,
     is_near,
     pick_target,
     ticks_until_reachable,
@@ -24,18 +21,22 @@ from grovegym.games.grove_guard.targeting import (
 REWARD_FOR_KILLS = 0.5  # shaped, for all the enemies of one wave
 
 
-@kernel
+@inlined
 def fire_towers(world: World) -> None:
     """A tower sleeps while it reloads, and for as long as no enemy could come into range."""
-    state, now, first_look_at = world.state, world.episode.ticks, UNTIL_STOPPED
-    for index in range(state.tower_count):
-        tower = world.towers[index]
-        if tower.looks_at <= now:
-            target = pick_target(world, tower)
-            if target == NONE:
-                tower.looks_at = now + ticks_until_reachable(world, tower)
-            else:
-                _fire(world, tower, target)
+    state, now, first_look_at, awake = world.state, world.episode.ticks, UNTIL_STOPPED, 0
+    for index in range(state.tower_count):  # with no branch, which would often be mispredicted
+        looks_at = world.towers[index].looks_at
+        world.lookers[awake] = index
+        awake += looks_at <= now
+        first_look_at = min(first_look_at, UNTIL_STOPPED if looks_at <= now else looks_at)
+    for place in range(awake):
+        tower = world.towers[world.lookers[place]]
+        target = pick_target(world, tower)
+        if target == NONE:
+            tower.looks_at = now + ticks_until_reachable(world, tower)
+        else:
+            _fire(world, tower, target)
         first_look_at = min(first_look_at, tower.looks_at)
     state.first_look_at = first_look_at
 
@@ -52,6 +53,8 @@ def _fire(world: World, tower: Tower, target: int) -> None:
     shot.target_x, shot.target_y = position(world.enemies[target])
     shot.stats = stats_index(world.config, tower.kind, tower.level)
     shot.cell = cell_index(world.config, tower.x, tower.y)
+    coast_if_foreseeable(world, shot)
+    state.shots_due_at = min(state.shots_due_at, shot.lands_at)
     tower.aim_x, tower.aim_y = shot.target_x - tower.x, shot.target_y - tower.y
     tower.ready_at = world.episode.ticks + world.tower_stats[shot.stats].reload_ticks
     tower.looks_at = tower.ready_at
@@ -59,41 +62,35 @@ def _fire(world: World, tower: Tower, target: int) -> None:
 
 @inlined
 def move_shots(world: World) -> None:
-    """A shot follows its target, and lands where it last saw one that has gone."""
-    shots, stride, flying = world.shots, world.config.shot_stride, 0
-    nearly_there = (stride + ROUNDING) ** 2
-    for index in range(world.state.shot_count):
-        shot = shots[index]
-        if _has_target(world, shot):
-            shot.target_x, shot.target_y = position(world.enemies[shot.target])
-        dx, dy = shot.target_x - shot.x, shot.target_y - shot.y
-        squared = dx * dx + dy * dy
-        if squared < nearly_there and hypot(dx, dy) <= stride:
-            _land(world, shot)
+    state, shots, flying = world.state, world.shots, 0
+    state.shots_due_at = UNTIL_STOPPED
+    for index in range(state.shot_count):
+        if fly(world, shots[index]):
+            _land(world, shots[index])
             continue
-        distance = math.sqrt(squared)
-        shot.x += dx / distance * stride
-        shot.y += dy / distance * stride
+        state.shots_due_at = min(state.shots_due_at, shots[index].lands_at)
         if flying < index:
-            shots[flying] = shot
+            shots[flying] = shots[index]
         flying += 1
-    world.state.shot_count = flying
+    state.shot_count = flying
 
 
 @inlined
-def _has_target(world: World, shot: Shot) -> bool:
-    return shot.target != NONE and world.enemies[shot.target].present
-
-
-@kernel
 def _land(world: World, shot: Shot) -> None:
+    kills = world.state.kills
+    if world.tower_stats[shot.stats].splash > 0:
+        _explode(world, shot)
+    elif has_target(world, shot):
+        _hurt(world, world.enemies[shot.target], shot)
+    if world.state.kills > kills:
+        drop_the_gone(world)
+
+
+@inlined
+def _explode(world: World, shot: Shot) -> None:
     state, stats = world.state, world.tower_stats[shot.stats]
-    if stats.splash == 0:
-        if _has_target(world, shot):
-            _hurt(world, world.enemies[shot.target], shot)
-        return
-    for index in range(state.first_enemy, state.spawned):
-        enemy = world.enemies[index]
+    for place in range(state.walker_count):
+        enemy = walker(world, place)
         if is_near(enemy, shot.target_x, shot.target_y, stats.splash):
             _hurt(world, enemy, shot)
     blast = world.blasts[state.blasts_seen % len(world.blasts)]
@@ -113,7 +110,8 @@ def _hurt(world: World, enemy: Enemy, shot: Shot) -> None:
     if weapon.slow_ticks > 0:
         slow_down(world, enemy, weapon.slow_ticks)
     if enemy.hp <= 0:
-        enemy.present, enemy.stride = False, 0.0
+        enemy.present = False
+        note_change(world, enemy)
         state.gold += kind.reward
         state.kills += 1
         world.episode.reward += REWARD_FOR_KILLS / world.waves[state.wave - 1].enemy_count

@@ -10,6 +10,7 @@ from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.loops import Flags
 from grovegym.games.grove_guard import refusals
 from grovegym.games.grove_guard.board import cell_index, stats_index
+from grovegym.games.grove_guard.flight import stop_coasting
 from grovegym.games.grove_guard.maze import reroute
 from grovegym.games.grove_guard.state import (
     BUILD,
@@ -137,10 +138,12 @@ def _start_wave(world: World) -> None:
     state = world.state
     state.wave += 1
     state.wave_active = True
-    state.spawned = state.first_enemy = state.next_spawn_at = state.first_look_at = 0
+    state.spawned = state.next_spawn_at = 0
+    state.first_look_at = state.shots_due_at = 0
     for index in range(state.tower_count):
         world.towers[index].looks_at = world.towers[index].ready_at
     for index in range(state.shot_count):
+        stop_coasting(world, world.shots[index], world.episode.ticks)
         world.shots[index].target = NONE  # its slot is about to hold another enemy
     if not world.config.live:
         world.episode.ticks_left = UNTIL_STOPPED
@@ -171,9 +174,10 @@ def _upgrade(world: World, cell: int) -> None:
 @kernel
 def _buy_level(world: World, tower: Tower) -> None:
     tower.level += 1
-    price = world.tower_stats[stats_index(world.config, tower.kind, tower.level)].price
-    world.state.gold -= price
-    tower.spent += price
+    stats = world.tower_stats[stats_index(world.config, tower.kind, tower.level)]
+    world.state.gold -= stats.price
+    tower.spent += stats.price
+    tower.range = stats.range
     tower.looks_at = tower.ready_at
     world.state.first_look_at = 0
 

@@ -3,7 +3,8 @@
 import math
 
 from grovegym.engine.jit import kernel
-from grovegym.games.grove_guard.board import cell_index, position, stats_index
+from grovegym.games.grove_guard.board import cell_index, position, stats_index, walker
+from grovegym.games.grove_guard.flight import whereabouts
 from grovegym.games.grove_guard.state import DT, NONE, PATH, ROCK, Enemy, Tower, World
 from grovegym.games.grove_guard.targeting import pick_target
 from grovegym.render import Drawing
@@ -42,9 +43,8 @@ def draw(world: World, canvas: Canvas) -> None:
             _draw_tower_for_agent(world, canvas, world.towers[index])
         else:
             _draw_tower(world, canvas, world.towers[index])
-    for index in range(world.state.first_enemy, world.state.spawned):
-        if world.enemies[index].present:
-            _draw_enemy(world, canvas, world.enemies[index])
+    for place in range(world.state.walker_count):
+        _draw_enemy(world, canvas, walker(world, place))
     if canvas.purpose == OBSERVATION:
         _draw_gauges(world, canvas, strip)
     else:
@@ -154,7 +154,8 @@ def _draw_fire(world: World, canvas: Canvas) -> None:
     state = world.state
     for index in range(state.shot_count):
         shot = world.shots[index]
-        circle(canvas, shot.x, shot.y, 0.07, world.tower_stats[shot.stats].colour)
+        x, y, _, _ = whereabouts(world, shot, world.episode.ticks)
+        circle(canvas, x, y, 0.07, world.tower_stats[shot.stats].colour)
     if not (state.wave_active or world.config.live):
         return  # between turns the clock stands still, and a blast would never fade
     for index in range(min(state.blasts_seen, len(world.blasts))):

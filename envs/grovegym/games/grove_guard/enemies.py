@@ -4,26 +4,23 @@ import math
 
 from grovegym.engine.episode import UNTIL_STOPPED
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.grove_guard.board import cell_index, exit_cell
+from grovegym.games.grove_guard.board import cell_index, exit_cell, walker
 from grovegym.games.grove_guard.maze import downhill
 from grovegym.games.grove_guard.state import Enemy, World
 
 _A_LITTLE_EARLY = 1 - 1e-6  # more than the rounding that a long walk can gather
 
 
-@inlined
+@kernel
 def spawn_enemy(world: World) -> None:
-    state = world.state
-    if world.episode.ticks < state.next_spawn_at:
-        return
-    wave = world.waves[state.wave - 1]
-    if state.spawned == wave.enemy_count:
-        state.next_spawn_at = UNTIL_STOPPED
-        return
+    state, wave = world.state, world.waves[world.state.wave - 1]
     spawn, enemy = world.spawns[wave.first_spawn + state.spawned], world.enemies[state.spawned]
     kind = world.enemy_stats[spawn.kind]
+    world.walkers[state.walker_count] = state.spawned
+    state.walker_count += 1
     state.spawned += 1
-    state.next_spawn_at = world.episode.ticks + spawn.gap_ticks
+    is_last = state.spawned == wave.enemy_count
+    state.next_spawn_at = UNTIL_STOPPED if is_last else world.episode.ticks + spawn.gap_ticks
     enemy.present, enemy.kind = True, spawn.kind
     enemy.hp = kind.hp * wave.hp_scale
     enemy.stride, enemy.slowed_until = kind.stride, 0
@@ -36,9 +33,10 @@ def spawn_enemy(world: World) -> None:
 
 @inlined
 def move_enemies(world: World) -> None:
-    """On most ticks they only take a stride. One that has gone has a stride of zero."""
-    for index in range(world.state.first_enemy, world.state.spawned):
-        world.enemies[index].distance += world.enemies[index].stride
+    """On most ticks they only take a stride."""
+    for place in range(world.state.walker_count):
+        enemy = walker(world, place)
+        enemy.distance += enemy.stride
     if world.state.first_change_at <= world.episode.ticks:
         _turn_and_thaw(world)
 
@@ -50,28 +48,48 @@ def slow_down(world: World, enemy: Enemy, ticks: int) -> None:
     world.state.first_change_at = min(world.state.first_change_at, enemy.changes_at)
 
 
-@kernel
+@inlined
+def note_change(world: World, enemy: Enemy) -> None:
+    """It has changed pace or died, which upsets the forecasts of the shots that chase it."""
+    enemy.changes += 1
+    world.state.shots_due_at = 0
+
+
+@inlined
+def drop_the_gone(world: World) -> None:
+    """Call this after an enemy has died or escaped."""
+    state, kept = world.state, 0
+    for place in range(state.walker_count):
+        world.walkers[kept] = world.walkers[place]
+        kept += walker(world, place).present
+    state.walker_count = kept
+
+
+@inlined
 def _turn_and_thaw(world: World) -> None:
-    state, first_change_at = world.state, UNTIL_STOPPED
-    for index in range(state.first_enemy, state.spawned):
-        enemy = world.enemies[index]
+    state, first_change_at, all_present = world.state, UNTIL_STOPPED, True
+    for place in range(state.walker_count):
+        enemy = walker(world, place)
         if enemy.changes_at <= world.episode.ticks:
             while enemy.present and enemy.distance >= enemy.leg_end:
                 _turn_or_escape(world, enemy)
             _set_pace(world, enemy)
+            all_present &= enemy.present
         first_change_at = min(first_change_at, enemy.changes_at)
     state.first_change_at = first_change_at
+    if not all_present:
+        drop_the_gone(world)
 
 
-@kernel
+@inlined
 def _set_pace(world: World, enemy: Enemy) -> None:
     """The stride of its next tick, and how long that can go on unchecked."""
-    if not enemy.present:
-        enemy.changes_at = UNTIL_STOPPED
-        return
     now, kind = world.episode.ticks, world.enemy_stats[enemy.kind]
     is_slowed = now + 1 < enemy.slowed_until
-    enemy.stride = kind.slowed_stride if is_slowed else kind.stride
+    stride = kind.slowed_stride if is_slowed else kind.stride
+    if stride != enemy.stride:
+        enemy.stride = stride
+        note_change(world, enemy)
     enemy.changes_at = now + math.ceil(
         (enemy.leg_end - enemy.distance) / enemy.stride * _A_LITTLE_EARLY
     )
@@ -88,7 +106,7 @@ def _turn_or_escape(world: World, enemy: Enemy) -> None:
     else:
         escaped = enemy.next_corner == world.state.corner_count
     if escaped:
-        enemy.present, enemy.stride = False, 0.0
+        enemy.present = False
         world.state.lives = max(world.state.lives - world.enemy_stats[enemy.kind].lives, 0)
         return
     if world.config.maze:
@@ -100,3 +118,5 @@ def _turn_or_escape(world: World, enemy: Enemy) -> None:
     enemy.heading_x, enemy.heading_y = min(max(dx, -1), 1), min(max(dy, -1), 1)
     enemy.leg_start = enemy.leg_end
     enemy.leg_end += abs(dx) + abs(dy)
+    enemy.origin_x = x - enemy.heading_x * enemy.leg_start
+    enemy.origin_y = y - enemy.heading_y * enemy.leg_start

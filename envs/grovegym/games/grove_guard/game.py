@@ -13,7 +13,7 @@ from grovegym.engine.world import Packer
 from grovegym.errors import InputError, suggest
 from grovegym.game import Game
 from grovegym.games.grove_guard import commands, draw, level, observe, rules, state, tables
-from grovegym.games.grove_guard.board import board_of, position
+from grovegym.games.grove_guard.board import board_of, position, walker
 from grovegym.games.grove_guard.board_checks import MARGIN
 from grovegym.games.grove_guard.config import TARGETING_NAMES, GroveGuardRules
 from grovegym.games.grove_guard.options import GroveGuardOptions
@@ -74,7 +74,7 @@ class GroveGuard(Game[World]):
         world = self.world(row)
         now = world.state
         tower_names, enemy_names = list(self.rules.towers), list(self.rules.enemies)
-        enemies = [enemy for enemy in world.enemies[: now.spawned] if enemy.present]
+        enemies = [walker(world, place) for place in range(now.walker_count)]
         return {
             "gold": int(now.gold),
             "lives": int(now.lives),
@@ -158,12 +158,15 @@ class GroveGuard(Game[World]):
         )
         self._wave_seconds = tables.longest_wave_seconds(book, self.random_map)
         cells = (book.width + 2 * MARGIN) * (book.height + 2 * MARGIN)
+        largest_wave = max(int(wave.enemy_count) for wave in waves)
         packer.reserve(
             corners=max(len(book.path), level.most_random_corners(book.width, book.height)),
             cells=cells,
             queue=cells if book.maze else 0,
             towers=area,
-            enemies=max(int(wave.enemy_count) for wave in waves),
+            lookers=area,
+            enemies=largest_wave,
+            walkers=largest_wave,
             shots=tables.most_shots(book, self._wave_seconds),
             blasts=BLASTS_KEPT,
         )

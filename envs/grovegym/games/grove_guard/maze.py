@@ -2,7 +2,13 @@
 
 from grovegym.engine.episode import ACCEPTED
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.grove_guard.board import cell_index, entrance_cell, exit_cell, row_length
+from grovegym.games.grove_guard.board import (
+    cell_index,
+    entrance_cell,
+    exit_cell,
+    row_length,
+    walker,
+)
 from grovegym.games.grove_guard.refusals import ENEMY_IN_THE_WAY, SEALS_THE_EXIT, TRAPS_AN_ENEMY
 from grovegym.games.grove_guard.state import GRASS, NONE, PATH, Cell, World
 
@@ -66,13 +72,12 @@ def find_vetoes(world: World) -> None:
         cell.veto = ACCEPTED
         cell.visit = cell.sides_tried = cell.needs = cell.cuts_off = 0
     cells[entrance_cell(world)].needs = ENTRANCE
-    for index in range(world.state.first_enemy, world.state.spawned):
-        enemy = world.enemies[index]
-        if enemy.present:
-            behind = cells[cell_index(config, int(enemy.from_x), int(enemy.from_y))]
-            ahead = cells[cell_index(config, int(enemy.to_x), int(enemy.to_y))]
-            behind.veto = ahead.veto = ENEMY_IN_THE_WAY
-            ahead.needs |= ENEMY
+    for place in range(world.state.walker_count):
+        enemy = walker(world, place)
+        behind = cells[cell_index(config, int(enemy.from_x), int(enemy.from_y))]
+        ahead = cells[cell_index(config, int(enemy.to_x), int(enemy.to_y))]
+        behind.veto = ahead.veto = ENEMY_IN_THE_WAY
+        ahead.needs |= ENEMY
     _find_cuts(world)
     for index in range(len(cells)):
         cell = cells[index]

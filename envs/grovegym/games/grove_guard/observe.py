@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.grove_guard.board import cell_index, position, stats_index
+from grovegym.games.grove_guard.board import cell_index, position, stats_index, walker
 from grovegym.games.grove_guard.config import TARGETING_NAMES
 from grovegym.games.grove_guard.state import GRASS, NONE, ROCK, Config, World
 
@@ -99,10 +99,8 @@ def _observe_enemies(world: World, planes: NDArray[np.float32]) -> None:
     """Each enemy adds half of its health bar to its cell, up to 1."""
     config, area = world.config, world.config.width * world.config.height
     first_plane = FIRST_TOWER_PLANE + config.tower_kinds + int(config.shows_targeting)
-    for index in range(world.state.first_enemy, world.state.spawned):
-        enemy = world.enemies[index]
-        if not enemy.present:
-            continue
+    for number in range(world.state.walker_count):
+        enemy = walker(world, number)
         x, y = position(enemy)
         column = min(max(int(x + 0.5), 0), config.width - 1)
         place = min(max(int(y + 0.5), 0), config.height - 1) * config.width + column

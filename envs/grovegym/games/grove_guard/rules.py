@@ -1,6 +1,6 @@
 """Grove Guard, tick by tick. The order of the arithmetic is the original's, to match it exactly."""
 
-from grovegym.engine.episode import LOST, WON
+from grovegym.engine.episode import LOST, UNTIL_STOPPED, WON
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.grove_guard.combat import fire_towers, move_shots
 from grovegym.games.grove_guard.enemies import move_enemies, spawn_enemy
@@ -25,11 +25,13 @@ def reset(world: World) -> None:
 def tick(world: World) -> None:
     state = world.state
     if state.wave_active:
-        spawn_enemy(world)
+        if state.next_spawn_at <= world.episode.ticks:
+            spawn_enemy(world)
         move_enemies(world)
         if state.first_look_at <= world.episode.ticks:
             fire_towers(world)
-    move_shots(world)
+    if state.shots_due_at <= world.episode.ticks:
+        move_shots(world)
     _check_ending(world)
     if world.config.maze and world.episode.ticks_left == 0:
         find_vetoes(world)  # for the next command, now that the enemies have moved
@@ -38,11 +40,9 @@ def tick(world: World) -> None:
 @inlined
 def _check_ending(world: World) -> None:
     state = world.state
-    while state.first_enemy < state.spawned and not world.enemies[state.first_enemy].present:
-        state.first_enemy += 1
     if state.lives == 0:
         world.episode.status = LOST
-    elif state.wave_active and state.first_enemy == world.waves[state.wave - 1].enemy_count:
+    elif state.walker_count == 0 and state.wave_active and state.next_spawn_at == UNTIL_STOPPED:
         _clear_wave(world)
 
 

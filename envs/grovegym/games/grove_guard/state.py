@@ -1,7 +1,7 @@
 """Grove Guard's records. Distances are in cells, and times in ticks."""
 
 from grovegym.engine.records import Array, Int8, Int16, Int32, Record
-from grovegym.engine.world import BaseWorld
+from grovegym.engine.world import BaseWorld, Shared
 
 TICKS_PER_SECOND = 60
 DT = 1 / TICKS_PER_SECOND
@@ -101,6 +101,7 @@ class Tower(Record):
     kind: int
     level: int
     targeting: int
+    range: float  # at its level
     spent: int
     dealt: float  # the health that it has removed, after armour and without overkill
     ready_at: int  # reloaded
@@ -112,7 +113,8 @@ class Tower(Record):
 class Enemy(Record):
     present: bool
     kind: Int16
-    next_corner: Int32
+    next_corner: Int16
+    changes: Int32  # how often its stride has changed, or it has died
     distance: float  # walked
     slowed_until: int
     stride: float  # per tick, as it is walking now
@@ -128,6 +130,8 @@ class Enemy(Record):
     to_y: float
     heading_x: float  # -1, 0 or 1
     heading_y: float
+    origin_x: float  # where it would have been at distance 0, had it always walked this way
+    origin_y: float
 
 
 class Shot(Record):
@@ -138,6 +142,13 @@ class Shot(Record):
     target: Int32
     stats: Int32  # index into tower_stats
     cell: Int32  # of its tower, whose upgrade strengthens it in mid-air
+    target_changes: Int32
+
+    # While it coasts, all else is as it was when it was fired.
+    lands_at: int  # NONE if it is not coasting
+    fired_at: int
+    target_distance: float
+    target_stride: float
 
 
 class Blast(Record):
@@ -154,37 +165,38 @@ class State(Record):
     wave_active: bool
     next_spawn_at: int
     spawned: int
-    first_enemy: int  # all before it are gone
+    walker_count: int
     first_change_at: int  # the earliest of the enemies' changes_at
     corner_count: int
     route_length: int
     tower_count: int
     first_look_at: int  # the earliest of the towers' looks_at
     shot_count: int
+    shots_due_at: int  # until then they all coast
     shots_fired: int
     blasts_seen: int
     kills: int
 
 
 class World(BaseWorld):
-    config: Config
+    config: Shared[Config]
     state: State
 
-    # Shared by all envs.
-    path: Array[Point]
-    rocks: Array[Point]
-    tower_stats: Array[TowerStats]  # [kind, level]
-    enemy_stats: Array[EnemyStats]
-    waves: Array[Wave]
-    spawns: Array[Spawn]
-    previews: Array[float]  # [wave, feature]: what an agent is told of each wave
-    verbs: Array[Verb]
+    path: Shared[Array[Point]]
+    rocks: Shared[Array[Point]]
+    tower_stats: Shared[Array[TowerStats]]  # [kind, level]
+    enemy_stats: Shared[Array[EnemyStats]]
+    waves: Shared[Array[Wave]]
+    spawns: Shared[Array[Spawn]]
+    previews: Shared[Array[float]]  # [wave, feature]: what an agent is told of each wave
+    verbs: Shared[Array[Verb]]
 
-    # Each env's own.
     corners: Array[Point]
     cells: Array[Cell]  # [y, x], with a margin all round
     queue: Array[Int16]  # of cells
     towers: Array[Tower]  # in build order
+    lookers: Array[Int16]  # the towers that look for a target on this tick
     enemies: Array[Enemy]  # in spawn order; shots refer to them, so a wave reuses no slot
+    walkers: Array[Int16]  # the enemies that are present, oldest first
     shots: Array[Shot]
     blasts: Array[Blast]  # a ring of the latest

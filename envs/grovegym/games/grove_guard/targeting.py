@@ -2,10 +2,12 @@
 
 import math
 
+from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined
-from grovegym.games.grove_guard.board import cell_index, position, tower_range
+from grovegym.games.grove_guard.board import cell_index, position, walker
 from grovegym.games.grove_guard.state import (
     CLOSEST,
+    FIRST,
     LAST,
     NONE,
     STRONGEST,
@@ -21,25 +23,32 @@ LONGEST_SLEEP = 1e6  # ticks
 @inlined
 def pick_target(world: World, tower: Tower) -> int:
     """An index into World.enemies, or NONE. The older enemy wins a tie."""
-    reach, target, best = tower_range(world, tower), NONE, -math.inf
-    for index in range(world.state.first_enemy, world.state.spawned):
-        enemy = world.enemies[index]
-        in_range = is_near(enemy, float(tower.x), float(tower.y), reach)
-        priority = _priority(world, tower, enemy)
-        is_better = in_range & (priority > best)  # not `and`: a branch here is often mispredicted
-        target, best = (index if is_better else target), (priority if is_better else best)
+    if tower.targeting == FIRST and not world.config.maze:
+        return _best_in_range(world, tower, FIRST)  # compiles to a loop that tests neither
+    return _best_in_range(world, tower, tower.targeting)
+
+
+@inlined
+def _best_in_range(world: World, tower: Tower, targeting: int) -> int:
+    reach, target, best = tower.range, NONE, -math.inf
+    x, y = float(tower.x), float(tower.y)
+    for place in range(world.state.walker_count):
+        index = world.walkers[place]
+        priority = _priority(world, world.enemies[index], x, y, targeting)
+        priority = choose(is_near(world.enemies[index], x, y, reach), priority, -math.inf)
+        target, best = choose(priority > best, index, target), max(best, priority)
     return target
 
 
 @inlined
 def is_near(enemy: Enemy, x: float, y: float, reach: float) -> bool:
-    """Whether an enemy is on the board and within `reach` of a point."""
+    """Whether an enemy is within `reach` of a point."""
     dx, dy = _offset(enemy, x, y)
     excess = dx * dx + dy * dy - reach * reach
     if abs(excess) < ROUNDING:
         exact_x, exact_y = position(enemy)
         excess = hypot(exact_x - x, exact_y - y) - reach
-    return enemy.present & (excess <= 0)
+    return excess <= 0
 
 
 @inlined
@@ -56,13 +65,12 @@ def hypot(dx: float, dy: float) -> float:
 def ticks_until_reachable(world: World, tower: Tower) -> int:
     """Never more than the true wait, and at least 1."""
     state, wave, now = world.state, world.waves[world.state.wave - 1], world.episode.ticks
-    reach, ticks = tower_range(world, tower) + 1e3 * ROUNDING, LONGEST_SLEEP
-    for index in range(state.first_enemy, state.spawned):
-        enemy = world.enemies[index]
-        if enemy.present:
-            walk = _walk_until_reachable(enemy, tower, reach)
-            while_slowed = min(walk / enemy.stride, enemy.slowed_until - 1 - now)
-            ticks = min(ticks, max(walk / world.enemy_stats[enemy.kind].stride, while_slowed))
+    reach, ticks = tower.range + 1e3 * ROUNDING, LONGEST_SLEEP
+    for place in range(state.walker_count):
+        enemy = walker(world, place)
+        walk = _walk_until_reachable(enemy, tower, reach)
+        while_slowed = min(walk / enemy.stride, enemy.slowed_until - 1 - now)
+        ticks = min(ticks, max(walk / world.enemy_stats[enemy.kind].stride, while_slowed))
     if state.spawned < wave.enemy_count:
         entrance = world.corners[0]
         walk = max(max(abs(entrance.x - tower.x), abs(entrance.y - tower.y)) - reach, 0.0)
@@ -86,19 +94,21 @@ def _walk_until_reachable(enemy: Enemy, tower: Tower, reach: float) -> float:
 @inlined
 def _offset(enemy: Enemy, x: float, y: float) -> tuple[float, float]:
     """From a point to the enemy, right to within ROUNDING, without the division of `position`."""
-    along = enemy.distance - enemy.leg_start
-    return enemy.from_x + enemy.heading_x * along - x, enemy.from_y + enemy.heading_y * along - y
+    return (
+        enemy.origin_x - x + enemy.heading_x * enemy.distance,
+        enemy.origin_y - y + enemy.heading_y * enemy.distance,
+    )
 
 
 @inlined
-def _priority(world: World, tower: Tower, enemy: Enemy) -> float:
-    if tower.targeting == STRONGEST:
+def _priority(world: World, enemy: Enemy, x: float, y: float, targeting: int) -> float:
+    if targeting == STRONGEST:
         return enemy.hp
-    if tower.targeting == CLOSEST:
-        dx, dy = _offset(enemy, float(tower.x), float(tower.y))
+    if targeting == CLOSEST:
+        dx, dy = _offset(enemy, x, y)
         return -(dx * dx + dy * dy)
     lead = enemy.distance
     if world.config.maze:  # routes differ, so the first is the one with the least left to walk
         ahead = world.cells[cell_index(world.config, int(enemy.to_x), int(enemy.to_y))]
         lead -= enemy.leg_end + ahead.steps_to_exit
-    return -lead if tower.targeting == LAST else lead
+    return -lead if targeting == LAST else lead

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.episode import PLAYING, WON
-from grovegym.games.grove_guard.board import cell_index, stats_index, tower_range
+from grovegym.games.grove_guard.board import cell_index, stats_index, walker
 from grovegym.games.grove_guard.commands import decode, first_cell_action, round_price
 from grovegym.games.grove_guard.config import TARGETING_NAMES
 from grovegym.games.grove_guard.draw import BACKDROP, GOLD, INK
@@ -157,7 +157,7 @@ class GroveGuardView(View[World]):
         (x, y), scene, size = self.cursor, self.scene, self.cell
         cell, reach = Area(scene.x + x * size, scene.y + y * size, size, size), 0.0
         if (tower := self.tower_at_cursor(world)) is not None:
-            reach = tower_range(world, tower)
+            reach = tower.range
         elif world.cells[cell_index(world.config, x, y)].ground == GRASS:
             reach = world.tower_stats[stats_index(world.config, self.selected, 1)].range
         if reach:
@@ -167,8 +167,8 @@ class GroveGuardView(View[World]):
 
     def _draw_boss_bar(self, pen: Pen, world: World) -> None:
         state, kind = world.state, world.config.boss_kind
-        enemies = world.enemies[state.first_enemy : state.spawned] if kind != NONE else ()
-        boss = next((enemy for enemy in enemies if enemy.present and enemy.kind == kind), None)
+        enemies = (walker(world, place) for place in range(state.walker_count))
+        boss = next((enemy for enemy in enemies if enemy.kind == kind), None)
         if boss is None:
             return
         stats, bar = world.enemy_stats[kind], Area(BOARD.centre[0] - 170, BOARD.y + 8, 340, 18)

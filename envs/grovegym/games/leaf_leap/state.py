@@ -3,7 +3,7 @@
 from grovegym.engine.hardware import prefetch
 from grovegym.engine.jit import inlined
 from grovegym.engine.records import Array, Float32, Int8, Int16, Record
-from grovegym.engine.world import BaseWorld
+from grovegym.engine.world import BaseWorld, OwnOrShared, Shared
 from grovegym.platformer.terrain import Terrain, prefetch_window
 
 TICKS_PER_SECOND = 120
@@ -122,14 +122,14 @@ class State(Record):
 
 
 class World(BaseWorld):
-    config: Config
+    config: Shared[Config]
     state: State
 
     # The level is shared if it came from a file, and each env's own if it is generated.
-    level: Level
-    tiles: Array[Int8]
-    gems: Array[Place]  # left to right
-    beetle_homes: Array[Place]  # left to right
+    level: OwnOrShared[Level]
+    tiles: OwnOrShared[Array[Int8]]
+    gems: OwnOrShared[Array[Place]]  # left to right
+    beetle_homes: OwnOrShared[Array[Place]]  # left to right
 
     gems_taken: Array[bool]
     beetles: Array[Beetle]

@@ -2,7 +2,7 @@
 
 from grovegym.engine.jit import inlined
 from grovegym.engine.records import Array, Int8, Record
-from grovegym.engine.world import BaseWorld
+from grovegym.engine.world import BaseWorld, OwnOrShared, Shared
 from grovegym.platformer.terrain import Terrain, prefetch_window
 
 TICKS_PER_SECOND = 60
@@ -61,12 +61,12 @@ class State(Record):
 
 
 class World(BaseWorld):
-    config: Config
+    config: Shared[Config]
     state: State
 
     # The level is shared if it came from a file, and each env's own if it is generated.
-    level: Level
-    tiles: Array[Int8]
+    level: OwnOrShared[Level]
+    tiles: OwnOrShared[Array[Int8]]
 
 
 @inlined

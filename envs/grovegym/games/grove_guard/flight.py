@@ -1,0 +1,102 @@
+"""How a shot flies: each tick it takes a stride towards its target, or lands if that is enough.
+
+Every stride is a square root and a division that wait for the stride before. But where a shot is
+matters only for when it lands, and that can mostly be foreseen. Such a shot coasts: it makes up its
+strides only if its target changes pace or dies, or to be drawn.
+"""
+
+import math
+
+from grovegym.engine.jit import inlined
+from grovegym.games.grove_guard.board import position, position_at
+from grovegym.games.grove_guard.state import NONE, Enemy, Shot, World
+from grovegym.games.grove_guard.targeting import ROUNDING, hypot
+
+# The forecast's bounds hold within these.
+_LONGEST_COAST = 64  # ticks
+_FASTEST_TARGET = 0.5  # as a share of the shot's speed
+_CURVE_BOUND = 2.6  # (1 + 1/2 + ... + 1/64) / (1 + cos 30°), rounded up
+_DOUBT = 1e-4  # ticks; far more than rounding can add up to
+
+
+@inlined
+def has_target(world: World, shot: Shot) -> bool:
+    return shot.target != NONE and world.enemies[shot.target].present
+
+
+@inlined
+def fly(world: World, shot: Shot) -> bool:
+    """One tick; True if it lands. It heads for where it last saw a target that has gone."""
+    now = world.episode.ticks
+    if shot.lands_at != NONE:
+        if world.enemies[shot.target].changes == shot.target_changes:
+            if now == shot.lands_at:
+                shot.target_x, shot.target_y = position(world.enemies[shot.target])
+            return now == shot.lands_at
+        stop_coasting(world, shot, now - 1)
+    if has_target(world, shot):
+        shot.target_x, shot.target_y = position(world.enemies[shot.target])
+    stride = world.config.shot_stride
+    dx, dy = shot.target_x - shot.x, shot.target_y - shot.y
+    if dx * dx + dy * dy < (stride + ROUNDING) ** 2 and hypot(dx, dy) <= stride:
+        return True
+    shot.x, shot.y = _stride_towards(shot.x, shot.y, shot.target_x, shot.target_y, stride)
+    return False
+
+
+@inlined
+def _stride_towards(
+    x: float, y: float, target_x: float, target_y: float, stride: float
+) -> tuple[float, float]:
+    dx, dy = target_x - x, target_y - y
+    distance = math.sqrt(dx * dx + dy * dy)
+    return x + dx / distance * stride, y + dy / distance * stride
+
+
+@inlined
+def coast_if_foreseeable(world: World, shot: Shot) -> None:
+    """For a shot that has just been fired."""
+    enemy, now = world.enemies[shot.target], world.episode.ticks
+    earliest, latest = _flight_bounds(shot, enemy, world.config.shot_stride)
+    ticks = math.ceil(earliest - _DOUBT)
+    is_certain = latest + _DOUBT < ticks <= _LONGEST_COAST
+    shot.lands_at = now + ticks if is_certain and now + ticks < enemy.changes_at else NONE
+    shot.fired_at, shot.target_changes = now, enemy.changes
+    shot.target_distance, shot.target_stride = enemy.distance, enemy.stride
+
+
+@inlined
+def _flight_bounds(shot: Shot, enemy: Enemy, stride: float) -> tuple[float, float]:
+    """It lands after at least the first many ticks, and by the second, if the enemy walks on.
+
+    Lengths are in strides. The enemy's speed is k, its distance r, and c is the cosine between its
+    heading and the shot's, which never falls. Each tick, r(1 + kc) shrinks by 1 - k², less at most
+    k² / (r(1 + cos 30°)) for the curve, and r shrinks by at least 1 - k. The shot lands at r ≤ 1.
+    """
+    dx, dy = shot.target_x - shot.x, shot.target_y - shot.y
+    distance, speed = math.sqrt(dx * dx + dy * dy), enemy.stride / stride
+    if distance <= stride or speed > _FASTEST_TARGET:
+        return 0.0, math.inf
+    fleeing = speed * (dx * enemy.heading_x + dy * enemy.heading_y) / distance
+    chase, closing = distance / stride * (1 + fleeing), 1 - speed * speed
+    curve = _CURVE_BOUND * speed * speed / (1 - speed)
+    return (chase - 1 - speed) / closing, (chase + curve - 1 - fleeing) / closing
+
+
+@inlined
+def stop_coasting(world: World, shot: Shot, tick: int) -> None:
+    shot.x, shot.y, shot.target_x, shot.target_y = whereabouts(world, shot, tick)
+    shot.lands_at = NONE
+
+
+@inlined
+def whereabouts(world: World, shot: Shot, tick: int) -> tuple[float, float, float, float]:
+    """Its x and y after the tick that it last flew in, and its target's."""
+    x, y, target_x, target_y = shot.x, shot.y, shot.target_x, shot.target_y
+    if shot.lands_at != NONE:
+        distance = shot.target_distance
+        for _ in range(shot.fired_at, tick + 1):
+            target_x, target_y = position_at(world.enemies[shot.target], distance)
+            x, y = _stride_towards(x, y, target_x, target_y, world.config.shot_stride)
+            distance += shot.target_stride
+    return x, y, target_x, target_y

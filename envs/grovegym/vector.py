@@ -63,22 +63,20 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
     def step(
         self, actions: NDArray[Any]
     ) -> tuple[NDArray[Any], NDArray[np.float64], Flags, Flags, Info]:
-        batch, waiting = self.batch, self.batch.finished
-        any_waiting = batch.finished_count
-        if any_waiting and self.autoreset_mode is AutoresetMode.DISABLED:
+        batch, waiting = self.batch, self.batch.finished_count
+        if waiting and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(
-                f"env {waiting.argmax()} has finished; reset it with options={{'reset_mask': ...}}"
+                f"env {batch.finished.argmax()} has finished; "
+                "reset it with options={'reset_mask': ...}"
             )
-        result = self.renderer.step(actions)
-        if any_waiting:
-            batch.restart(waiting, result.observations)
+        result = self.renderer.step(actions, restarts=True)
         if self.autoreset_mode is AutoresetMode.SAME_STEP and batch.finished_count:
             ended = batch.finished
             info = self._info(_only(result, ~ended), batch.finished_count < batch.size)
             info |= self._final_info(result, ended)
             batch.restart(ended, result.observations)
         else:
-            info = self._info(result, any_waiting < batch.size)
+            info = self._info(result, waiting < batch.size)
         return result.observations, result.rewards, result.terminated, result.truncated, info
 
     def render(self) -> Any:

@@ -20,7 +20,8 @@ def test_compiled_and_interpreted_agree(name, options):
     for _ in range(60):
         action = pick(env.action_masks(), random)
         step_in_python = slot_stepper(game.kernels)
-        reward = step_in_python(game.world(row), game.frame_skip, 0, action, observation)
+        reward = step_in_python(game.world(row), game.frame_skip, 0, action)
+        game.kernels.observe(game.world(row), observation)
         expected = env.step(action)
         assert (observation.tolist(), reward) == (expected[0].tolist(), expected[1])
         assert np.array_equal(row, env.batch.memory[0])

@@ -15,7 +15,7 @@ from grovegym.engine.episode import STATUS_NAMES, Episode
 from grovegym.engine.hardware import CACHE_LINE
 from grovegym.engine.loops import Flags
 from grovegym.engine.records import Bytes, dtype_of
-from grovegym.engine.threads import in_parallel
+from grovegym.engine.threads import in_parallel, split, unclaimed
 from grovegym.engine.world import World
 from grovegym.errors import InputError
 from grovegym.game import Game
@@ -62,6 +62,14 @@ class Batch(Generic[World]):
         self.finished = np.zeros(self.size, np.bool_)  # mirrors Episode.finished, but contiguous
         self.finished_count = 0
         self.started = False
+        self._unclaimed = unclaimed(self.size, self.threads)
+        self._settings = (
+            game.frame_skip,
+            game.reward_kind,
+            self.max_steps,
+            *game.options.level_ids,
+            game.action_count,
+        )
         self._level_draws[:] = np.random.default_rng(secrets.randbits(128)).integers(
             2**64, size=self.size, dtype=np.uint64
         )
@@ -96,7 +104,7 @@ class Batch(Generic[World]):
             self.require_started()
         game = self.game
         loop = loops.reset_loop(game.kernels)
-        self._run(loop, chosen, *game.options.level_ids, split=self._are_many(chosen))
+        self._run(loop, chosen, *game.options.level_ids, is_big=self._are_many(chosen))
         self._set_finished(self.finished > chosen)
         self.started = True
 
@@ -108,18 +116,21 @@ class Batch(Generic[World]):
     def observe_into(self, observations: NDArray[Any], chosen: Flags) -> None:
         self.require_started()
         loop = loops.observe_loop(self.game.kernels)
-        self._run(loop, chosen, observations, split=self._are_many(chosen))
+        self._run(loop, chosen, observations, is_big=self._are_many(chosen))
 
     def restart(self, chosen: Flags, observations: NDArray[Any]) -> None:
         """Resets the chosen envs, and puts their first observations in `observations`."""
         self.reset(chosen)
         self.observe_into(observations, chosen)
 
-    def step(self, actions: ArrayLike) -> Transitions:
-        """Steps the unfinished envs. For the others, all is zero but the unwritten observation."""
+    def step(self, actions: ArrayLike, restarts: bool = False) -> Transitions:
+        """Steps the unfinished envs. For the others all is zero, but for the observation.
+
+        If it `restarts` them that is their first, and otherwise it is unwritten.
+        """
         self.require_started()
         game, size = self.game, self.size
-        checked = self._checked_actions(actions)
+        given = np.asarray(actions)
         result = Transitions(
             self._new_observations(),
             np.empty(size),
@@ -129,17 +140,25 @@ class Batch(Generic[World]):
             np.empty(size, np.int64),
             np.empty(size, np.bool_),
         )
-        self.finished = np.empty(size, np.bool_)
-        counts = self._run(
-            loops.batch_step_loop(game.kernels),
-            game.frame_skip,
-            game.reward_kind,
-            self.max_steps,
-            checked,
+        finished = np.empty(size, np.bool_)
+        loop, claims = loops.batch_step_loop(game.kernels), self._unclaimed.copy()
+        arguments = (
+            claims,
+            self.memory,
+            game.shared,
+            *self._settings,
+            restarts,
+            self._as_int64(given),
             *result,
-            self.finished,
+            finished,
         )
-        self.finished_count = sum(counts)
+        if self.threads == 1:
+            count = loop(0, *arguments)
+        else:
+            count = sum(in_parallel(lambda thread: loop(thread, *arguments), self.threads))
+        if count <= loops.BAD_ACTION:
+            raise game.bad_action(given[(given < 0) | (given >= game.action_count)][0].item())
+        self.finished, self.finished_count = finished, count
         return result
 
     def action_masks(self) -> Flags:
@@ -186,16 +205,19 @@ class Batch(Generic[World]):
     def _set_finished(self, finished: Flags) -> None:
         self.finished, self.finished_count = finished, int(np.count_nonzero(finished))
 
-    def _run(self, loop: Callable[..., Any], *arguments: Any, split: bool = True) -> list[Any]:
+    def _run(self, loop: Callable[..., None], *arguments: Any, is_big: bool = True) -> None:
         """Each array among the arguments has an item per env, so threads can split them."""
-        if self.threads == 1 or not split:
-            return [loop(self.memory, self.game.shared, *arguments)]
+        if self.threads == 1 or not is_big:
+            loop(self.memory, self.game.shared, *arguments)
+            return
+        parts = split(self.size, self.threads)
 
-        def run_part(part: slice) -> Any:
-            parts = (each[part] if isinstance(each, np.ndarray) else each for each in arguments)
-            return loop(self.memory[part], self.game.shared, *parts)
+        def run_part(thread: int) -> None:
+            part = parts[thread]
+            own = (each[part] if isinstance(each, np.ndarray) else each for each in arguments)
+            loop(self.memory[part], self.game.shared, *own)
 
-        return in_parallel(run_part, self.size, self.threads)
+        in_parallel(run_part, self.threads)
 
     def _are_many(self, chosen: Flags) -> bool:
         return self.threads > 1 and int(np.count_nonzero(chosen)) > _WORTH_A_THREAD
@@ -204,18 +226,14 @@ class Batch(Generic[World]):
         space = self.game.observation_space
         return np.empty((self.size, *space.shape), space.dtype)
 
-    def _checked_actions(self, actions: ArrayLike) -> NDArray[np.int64]:
-        given = np.asarray(actions)
+    def _as_int64(self, given: NDArray[Any]) -> NDArray[np.int64]:
         if given.shape != (self.size,) or given.dtype.kind not in "iu":
             raise InputError(
                 f"expected {self.size} whole-number actions, "
                 f"got {given.dtype} with shape {given.shape}"
             )
         is_usable = given.dtype == np.int64 and given.flags.carray
-        checked = given if is_usable else np.array(given, np.int64)
-        if (slot := loops.bad_action_loop()(checked, self.game.action_count)) >= 0:
-            raise self.game.bad_action(given[slot].item())
-        return checked
+        return given if is_usable else np.array(given, np.int64)
 
 
 def _aligned_rows(count: int, row_bytes: int) -> Bytes:

@@ -95,3 +95,19 @@ type_callable(choose)(
     lambda context: lambda condition, if_true, if_false: context.unify_types(if_true, if_false)
 )
 lower_builtin(choose, types.Boolean, types.Number, types.Number)(_lower_choose)
+
+
+def fetch_and_add(counters: NDArray[np.int64], index: int, amount: int) -> int:
+    """Returns the old value. Compiled, it is one step that no other thread can come between."""
+    counters[index] += amount
+    return int(counters[index] - amount)
+
+
+def _lower_fetch_and_add(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    counter = builder.gep(array.data, [arguments[1]])
+    return builder.atomic_rmw("add", counter, arguments[2], "monotonic")
+
+
+type_callable(fetch_and_add)(lambda context: lambda counters, index, amount: types.int64)
+lower_builtin(fetch_and_add, types.Array, types.Integer, types.Integer)(_lower_fetch_and_add)

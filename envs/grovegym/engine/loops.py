@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 
 from grovegym.engine.episode import ACCEPTED, PLAYING, WON
 from grovegym.engine.hardware import CACHE_LINE, prefetch
-from grovegym.engine.jit import compiled, inlined
+from grovegym.engine.jit import compiled, inlined, kernel
 from grovegym.engine.random import between
 from grovegym.engine.records import Bytes
+from grovegym.engine.threads import Claims, claim
 from grovegym.engine.world import World
 
 Flags = NDArray[np.bool_]
 
 REWARDS = ("shaped", "sparse", "score")
 SHAPED, SPARSE, SCORE = range(3)
-
+BAD_ACTION = -1  # from a batch's step, in place of a count; it has changed nothing
 
 _HEAD_BYTES = 6 * CACHE_LINE  # where a row keeps its records
 
@@ -75,24 +76,33 @@ def stepper(kernels: Kernels[World]) -> Callable[[World, int, int], None]:
 
 
 @cache
-def reset_loop(kernels: Kernels[World]) -> Callable[..., None]:
+def _resetter(kernels: Kernels[World]) -> Callable[[Bytes, Bytes, int, int], None]:
     open_world, reset_world = kernels.world, kernels.reset
+
+    @kernel
+    def reset_row(row: Bytes, shared: Bytes, first_id: int, last_id: int) -> None:
+        world = open_world(row, shared)
+        episode = world.episode
+        level_id = between(episode.level_draws, first_id, last_id)
+        draws = episode.level_draws.counter
+        for byte in range(len(row)):
+            row[byte] = 0
+        episode.level_draws.counter = draws
+        episode.level_id = level_id
+        episode.random.counter = np.uint64(level_id)
+        reset_world(world)
+
+    return reset_row
+
+
+@cache
+def reset_loop(kernels: Kernels[World]) -> Callable[..., None]:
+    reset_row = _resetter(kernels)
 
     def reset(memory: Bytes, shared: Bytes, chosen: Flags, first_id: int, last_id: int) -> None:
         for slot in range(len(memory)):
-            if not chosen[slot]:
-                continue
-            row = memory[slot]
-            world = open_world(row, shared)
-            episode = world.episode
-            level_id = between(episode.level_draws, first_id, last_id)
-            draws = episode.level_draws.counter
-            for byte in range(len(row)):
-                row[byte] = 0
-            episode.level_draws.counter = draws
-            episode.level_id = level_id
-            episode.random.counter = np.uint64(level_id)
-            reset_world(world)
+            if chosen[slot]:
+                reset_row(memory[slot], shared, first_id, last_id)
 
     return compiled(reset, kernels.name)
 
@@ -122,23 +132,16 @@ def mask_loop(kernels: Kernels[World]) -> Callable[..., None]:
 
 @cache
 def slot_stepper(kernels: Kernels[World]) -> Callable[..., float]:
-    """A kernel that steps one env, writes its observation and returns its reward."""
-    play, observe = stepper(kernels), kernels.observe
+    """A kernel that steps one env, and returns its reward."""
+    play = stepper(kernels)
 
     @inlined
-    def step_slot(
-        world: World,
-        frame_skip: int,
-        reward_kind: int,
-        action: int,
-        observation: NDArray[Any],
-    ) -> float:
+    def step_slot(world: World, frame_skip: int, reward_kind: int, action: int) -> float:
         episode = world.episode
         status_before, score_before = episode.status, episode.score
         play(world, action, frame_skip)
         episode.steps += 1
         episode.finished = episode.status != PLAYING
-        observe(world, observation)
         if reward_kind == SHAPED:
             return episode.reward
         if reward_kind == SPARSE:
@@ -151,7 +154,7 @@ def slot_stepper(kernels: Kernels[World]) -> Callable[..., float]:
 @cache
 def single_step_loop(kernels: Kernels[World]) -> Callable[..., tuple[float, int, int]]:
     """One env, with the results as scalars: output arrays would cost more than the step."""
-    open_world, step_slot = kernels.world, slot_stepper(kernels)
+    open_world, step_slot, observe = kernels.world, slot_stepper(kernels), kernels.observe
 
     def single_step(
         memory: Bytes,
@@ -162,7 +165,8 @@ def single_step_loop(kernels: Kernels[World]) -> Callable[..., tuple[float, int,
         observation: NDArray[Any],
     ) -> tuple[float, int, int]:
         world = open_world(memory[0], shared)
-        reward = step_slot(world, frame_skip, reward_kind, action, observation)
+        reward = step_slot(world, frame_skip, reward_kind, action)
+        observe(world, observation)
         return reward, world.episode.status, world.episode.refusal
 
     return compiled(single_step, kernels.name)
@@ -170,15 +174,21 @@ def single_step_loop(kernels: Kernels[World]) -> Callable[..., tuple[float, int,
 
 @cache
 def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
-    open_world, step_slot = kernels.world, slot_stepper(kernels)
-    prefetch_arrays = kernels.prefetch
+    open_world, step_slot, observe = kernels.world, slot_stepper(kernels), kernels.observe
+    reset_row, prefetch_arrays = _resetter(kernels), kernels.prefetch
 
     def batch_step(
+        thread: int,
+        claims: Claims,
         memory: Bytes,
         shared: Bytes,
         frame_skip: int,
         reward_kind: int,
         max_steps: int,
+        first_id: int,
+        last_id: int,
+        action_count: int,
+        restarts: bool,
         actions: NDArray[np.int64],
         observations: NDArray[Any],
         rewards: NDArray[np.float64],
@@ -189,47 +199,47 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
         stepped: Flags,
         finished: Flags,
     ) -> int:
-        """Steps the unfinished envs, and returns how many are finished afterwards.
+        """Steps the unfinished envs among those that it claims, and counts the finished after.
 
         It does the bookkeeping too: right after this loop, each NumPy call costs a dozen envs.
         """
-        finished_count = 0
-        for slot in range(len(memory)):
-            # Rows lie too far apart for the processor to guess which memory comes next.
-            if slot + 2 < len(memory):
+        if not _are_all_below(actions, action_count):
+            return BAD_ACTION
+        finished_count, last_slot = 0, len(memory) - 1
+        first, end = claim(claims, thread)
+        while first < end:
+            for slot in range(first, end):
+                # Rows lie too far apart for the processor to guess which memory comes next. It
+                # can wait for only a dozen cache lines at once, so they are asked for in two lots.
                 for byte in range(0, _HEAD_BYTES, CACHE_LINE):
-                    prefetch(memory[slot + 2], byte)
-                prefetch_arrays(open_world(memory[slot + 1], shared))
-            world = open_world(memory[slot], shared)
-            episode = world.episode
-            stepped[slot] = not episode.finished
-            if episode.finished:
-                rewards[slot] = refusals[slot] = 0
-                terminated[slot] = truncated[slot] = won[slot] = False
-                finished[slot] = True
-                finished_count += 1
-                continue
-            rewards[slot] = step_slot(
-                world, frame_skip, reward_kind, actions[slot], observations[slot]
-            )
-            terminated[slot] = episode.status != PLAYING
-            truncated[slot] = episode.steps >= max_steps
-            won[slot] = episode.status == WON
-            refusals[slot] = episode.refusal
-            finished[slot] = episode.finished = terminated[slot] | truncated[slot]
-            finished_count += finished[slot]
+                    prefetch(memory[min(slot + 4, last_slot)], byte)
+                world = open_world(memory[slot], shared)
+                episode, reward = world.episode, 0.0
+                stepped[slot] = steps = not episode.finished
+                if steps:
+                    reward = step_slot(world, frame_skip, reward_kind, actions[slot])
+                    episode.finished |= episode.steps >= max_steps
+                elif restarts:
+                    reset_row(memory[slot], shared, first_id, last_id)
+                prefetch_arrays(open_world(memory[min(slot + 2, last_slot)], shared))
+                if steps or restarts:
+                    observe(world, observations[slot])
+                rewards[slot] = reward
+                terminated[slot] = steps and episode.status != PLAYING
+                truncated[slot] = steps and episode.steps >= max_steps
+                won[slot] = steps and episode.status == WON
+                refusals[slot] = episode.refusal if steps else ACCEPTED
+                finished[slot] = episode.finished
+                finished_count += episode.finished
+            first, end = claim(claims, thread)
         return finished_count
 
     return compiled(batch_step, kernels.name)
 
 
-@cache
-def bad_action_loop() -> Callable[[NDArray[np.int64], int], int]:
-    def first_bad_action(actions: NDArray[np.int64], action_count: int) -> int:
-        """Its slot, or -1."""
-        for slot in range(len(actions)):
-            if not 0 <= actions[slot] < action_count:
-                return slot
-        return -1
-
-    return compiled(first_bad_action)
+@kernel
+def _are_all_below(actions: NDArray[np.int64], limit: int) -> bool:
+    highest = np.uint64(0)  # unsigned, so that a negative action is too high as well
+    for slot in range(len(actions)):
+        highest = max(highest, np.uint64(actions[slot]))
+    return bool(highest < np.uint64(limit))

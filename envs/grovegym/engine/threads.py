@@ -1,36 +1,111 @@
 """Runs compiled loops on plain threads. Numba's own `prange` kills forked workers."""
 
+import ctypes
 import os
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.engine.hardware import CACHE_LINE, fetch_and_add
+from grovegym.engine.jit import inlined
 
 Result = TypeVar("Result")
+Claims = NDArray[np.int64]  # a row for each thread's part of the work, a cache line apart
+
+_NEXT, _END, _BLOCK = range(3)  # the columns of Claims
+_BLOCKS_PER_PART = 128
 
 
-def in_parallel(work: Callable[[slice], Result], length: int, threads: int) -> list[Result]:
-    """Splits range(length) evenly. A part always goes to the same thread, whose cache holds it."""
+def split(length: int, threads: int) -> list[slice]:
     bounds = [length * part // threads for part in range(threads + 1)]
-    futures = [
-        worker.submit(work, slice(*part))
-        for worker, part in zip(_workers(os.getpid(), threads), pairwise(bounds), strict=True)
-    ]
-    wait(futures)
-    return [future.result() for future in futures]
+    return [slice(*part) for part in pairwise(bounds)]
+
+
+def unclaimed(length: int, threads: int) -> Claims:
+    claims = np.zeros((threads, CACHE_LINE // 8), np.int64)
+    for row, part in zip(claims, split(length, threads), strict=True):
+        row[_NEXT], row[_END] = part.start, part.stop
+        row[_BLOCK] = (
+            max((part.stop - part.start) // _BLOCKS_PER_PART, 1) if threads > 1 else length
+        )
+    return claims
+
+
+@inlined
+def claim(claims: Claims, thread: int) -> tuple[int, int]:
+    """The next range for a thread to work on, which is empty at the end.
+
+    A thread starts on its own part, which its cache holds. Then it helps the slower ones.
+    """
+    for turn in range(len(claims)):
+        part = claims[(thread + turn) % len(claims)]
+        first = fetch_and_add(part, _NEXT, part[_BLOCK])
+        if first < part[_END]:
+            return first, min(first + part[_BLOCK], part[_END])
+    return 0, 0
+
+
+def in_parallel(work: Callable[[int], Result], threads: int) -> list[Result]:
+    """Calls `work` with each thread's number. The caller stands in for the worker on its core."""
+    inboxes, thread_on_core = _team(os.getpid(), threads)
+    own = thread_on_core.get(_current_core(), 0) if thread_on_core else 0
+    replies: SimpleQueue[Result | Exception] = SimpleQueue()
+    for thread, inbox in enumerate(inboxes):
+        if thread != own:
+            inbox.put((work, replies))
+    try:
+        results = [work(own)]
+    finally:
+        others = [replies.get() for _ in range(threads - 1)]
+    for reply in others:
+        if isinstance(reply, Exception):
+            raise reply
+        results.append(reply)
+    return results
 
 
 @cache
-def _workers(process_id: int, count: int) -> list[ThreadPoolExecutor]:
-    """For each process its own: a forked child inherits a pool, but not its threads."""
-    return [
-        ThreadPoolExecutor(1, "grovegym", _take_cores, (index, count)) for index in range(count)
-    ]
+def _team(process_id: int, count: int) -> tuple[list[SimpleQueue[Any]], dict[int, int]]:
+    """For each process its own: a forked child inherits the queues, but not the threads.
+
+    Each worker keeps to its share of the cores. Linux would often wake it on the caller's.
+    An executor would do, but its futures cost a twentieth of a large batch's step.
+    """
+    cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+    if len(cores) < count:
+        cores = []
+    inboxes: list[SimpleQueue[Any]] = [SimpleQueue() for _ in range(count)]
+    for thread, inbox in enumerate(inboxes):
+        worker = Thread(target=_serve, args=(thread, inbox), name="grovegym", daemon=True)
+        worker.start()
+        if cores:
+            os.sched_setaffinity(cast(int, worker.native_id), cores[thread::count])
+    return inboxes, {core: place % count for place, core in enumerate(cores)}
 
 
-def _take_cores(index: int, count: int) -> None:
-    """Each worker gets its share of the cores. Linux would often wake two on the same one."""
-    if sys.platform == "linux" and len(cores := sorted(os.sched_getaffinity(0))) >= count:
-        os.sched_setaffinity(0, cores[index::count])
+def _serve(thread: int, inbox: SimpleQueue[Any]) -> None:
+    while True:
+        _answer(thread, *inbox.get())  # in a call, so that an idle worker keeps no batch alive
+
+
+def _answer(thread: int, work: Callable[[int], object], replies: SimpleQueue[object]) -> None:
+    try:
+        replies.put(work(thread))
+    except Exception as error:
+        replies.put(error)
+
+
+def _current_core() -> int:
+    return int(_c_library().sched_getcpu())
+
+
+@cache
+def _c_library() -> ctypes.PyDLL:
+    return ctypes.PyDLL(None)  # not CDLL, whose calls would hand the interpreter to a worker

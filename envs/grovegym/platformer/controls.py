@@ -9,7 +9,8 @@ NONE, LEFT, RIGHT, JUMP = range(4)  # add JUMP to one of the others to hold both
 @inlined
 def direction_of(action: int) -> int:
     """-1 left, 0 neither, 1 right."""
-    return int(action % JUMP == RIGHT) - int(action % JUMP == LEFT)
+    key = action - JUMP * holds_jump(action)
+    return int(key == RIGHT) - int(key == LEFT)
 
 
 @inlined

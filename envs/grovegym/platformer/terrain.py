@@ -24,8 +24,8 @@ WINDOW_COLUMNS, WINDOW_ROWS = BEHIND + 1 + AHEAD, ABOVE + 1 + BELOW
 WINDOW_FEATURES = WINDOW_COLUMNS * WINDOW_ROWS
 assert WINDOW_ROWS == LANES
 
-# The border's rows. With these, the window of a hero on the lowest floor is all inside the array.
-_ROWS_ABOVE, _ROWS_BELOW = 1, BELOW - 1
+# The border. With it, the window of a hero on the lowest floor is all inside the array.
+_ROWS_ABOVE, _ROWS_BELOW, _COLUMNS_LEFT, _COLUMNS_RIGHT = 1, BELOW - 1, BEHIND, AHEAD
 
 
 class Terrain(NamedTuple):
@@ -40,31 +40,41 @@ def column_length(rows: int) -> int:
 
 
 def cell_count(columns: int, rows: int) -> int:
-    return (columns + 2) * column_length(rows)
+    return (_COLUMNS_LEFT + columns + _COLUMNS_RIGHT) * column_length(rows)
+
+
+@inlined
+def columns_in(cells: Array[int], rows: int) -> int:
+    """The longest level that they have room for."""
+    return len(cells) // column_length(rows) - _COLUMNS_LEFT - _COLUMNS_RIGHT
 
 
 def pack_tiles(tiles: NDArray[np.int8]) -> NDArray[np.int8]:
     bordered = np.pad(tiles, ((_ROWS_ABOVE, _ROWS_BELOW), (0, 0)))
     floored = np.logical_or.accumulate(bordered[::-1] > AIR)[::-1]
     bordered[~floored] = ABYSS
-    return np.pad(bordered, ((0, 0), (1, 1)), constant_values=GROUND).T.ravel()
+    return np.pad(
+        bordered, ((0, 0), (_COLUMNS_LEFT, _COLUMNS_RIGHT)), constant_values=GROUND
+    ).T.ravel()
 
 
 def unpack_tiles(terrain: Terrain) -> NDArray[np.int8]:
     cells = np.asarray(terrain.cells)[: cell_count(terrain.columns, terrain.rows)]
-    inside = cells.reshape(terrain.columns + 2, -1)[1:-1, _ROWS_ABOVE:-_ROWS_BELOW]
+    inside = cells.reshape(-1, column_length(terrain.rows))[
+        _COLUMNS_LEFT:-_COLUMNS_RIGHT, _ROWS_ABOVE:-_ROWS_BELOW
+    ]
     return inside.T.clip(AIR).astype(np.int8, order="C")
 
 
 @inlined
 def cell_of(pixels: float) -> int:
     """The column of an x, or the row of a y."""
-    return math.floor(pixels / TILE)
+    return math.floor(pixels) // TILE
 
 
 @inlined
 def _index(terrain: Terrain, column: int, row: int) -> int:
-    return (column + 1) * column_length(terrain.rows) + row + _ROWS_ABOVE
+    return (column + _COLUMNS_LEFT) * column_length(terrain.rows) + row + _ROWS_ABOVE
 
 
 @inlined
@@ -91,14 +101,24 @@ def set_tile(terrain: Terrain, column: int, row: int, tile: int) -> None:
 @kernel
 def clear_terrain(terrain: Terrain) -> None:
     """Leaves one long pit between two walls, for a generator to fill."""
-    for column in range(-1, terrain.columns + 1):
-        flood_column(terrain, column, ABYSS if 0 <= column < terrain.columns else GROUND)
+    _flood(terrain, -_COLUMNS_LEFT, 0, GROUND)
+    _flood(terrain, 0, terrain.columns, ABYSS)
+    build_right_wall(terrain, terrain.columns)
 
 
 @inlined
-def flood_column(terrain: Terrain, column: int, tile: int) -> None:
-    for row in range(-_ROWS_ABOVE, terrain.rows + _ROWS_BELOW):
-        set_tile(terrain, column, row, tile)
+def build_right_wall(terrain: Terrain, column: int) -> None:
+    _flood(terrain, column, column + _COLUMNS_RIGHT, GROUND)
+
+
+@kernel
+def _flood(terrain: Terrain, first_column: int, end_column: int, tile: int) -> None:
+    start, end = (
+        _index(terrain, first_column, -_ROWS_ABOVE),
+        _index(terrain, end_column, -_ROWS_ABOVE),
+    )
+    for index in range(start, end):
+        terrain.cells[index] = tile
 
 
 @kernel
@@ -111,12 +131,14 @@ def fill_column(terrain: Terrain, column: int, top: int) -> None:
 @inlined
 def observe_window(terrain: Terrain, column: int, row: int, out: NDArray[np.float32]) -> None:
     """The tiles around a cell, column by column: 1 solid, 0 air, -1 air over a pit."""
-    if row - ABOVE < -_ROWS_ABOVE or row + BELOW >= terrain.rows + _ROWS_BELOW:
+    fits = row - ABOVE >= -_ROWS_ABOVE and row + BELOW < terrain.rows + _ROWS_BELOW
+    if not (fits and 0 <= column < terrain.columns):
         _observe_beyond_the_border(terrain, column, row, out)
         return
+    top = _index(terrain, column - BEHIND, row - ABOVE)
     for across in range(WINDOW_COLUMNS):
-        top = _index(terrain, min(max(column - BEHIND + across, -1), terrain.columns), row - ABOVE)
         scale_bytes(out, across * WINDOW_ROWS, terrain.cells, top, GROUND)
+        top += column_length(terrain.rows)
 
 
 @kernel

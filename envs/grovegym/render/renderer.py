@@ -60,12 +60,12 @@ class Renderer:
         """Call this before the first env takes `action`. It plays the step out in real time."""
         self._window.show_step(self.batch.memory[0], action)
 
-    def step(self, actions: ArrayLike) -> Transitions:
+    def step(self, actions: ArrayLike, restarts: bool = False) -> Transitions:
         """`Batch.step`, shown in human mode."""
         if self.mode != "human" or self.batch.finished[0]:
-            return self.batch.step(actions)
+            return self.batch.step(actions, restarts)
         before = self.batch.memory[0].copy()
-        result = self.batch.step(actions)
+        result = self.batch.step(actions, restarts)
         self._window.show_step(before, int(np.asarray(actions)[0]))
         return result
 

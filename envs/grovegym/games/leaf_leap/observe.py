@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined
 from grovegym.games.leaf_leap.rules import distance_to_goal
 from grovegym.games.leaf_leap.state import (
@@ -71,8 +72,10 @@ def _mark_gems(world: World, column: int, row: int, out: NDArray[np.float32]) ->
         across, down = world.gems[index].column - column, world.gems[index].row - row
         if across > AHEAD:
             break
-        if across >= -BEHIND and -ABOVE <= down <= BELOW and not world.gems_taken[index]:
-            out[(across + BEHIND) * WINDOW_ROWS + down + ABOVE] = GEM
+        is_seen = (across >= -BEHIND) & (down >= -ABOVE) & (down <= BELOW)
+        feature = (across + BEHIND) * WINDOW_ROWS + down + ABOVE
+        # The others go where the hero's features are about to be written.
+        out[choose(is_seen & (not world.gems_taken[index]), feature, WINDOW_FEATURES)] = GEM
 
 
 @inlined

@@ -3,10 +3,12 @@
 import math
 
 from grovegym.engine.episode import LOST, PLAYING, WON
+from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.random import between
 from grovegym.games.leaf_leap.beetles import keep_nearby_awake, patrol, place_beetles
 from grovegym.games.leaf_leap.bodies import LANDED, fall, move_across, move_down
+from grovegym.games.leaf_leap.clearing import find_clearing, is_clear, keep_clearing_around_hero
 from grovegym.games.leaf_leap.level import generate
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
@@ -52,10 +54,11 @@ def reset(world: World) -> None:
 @inlined
 def act(world: World, action: int) -> None:
     hero = world.state.hero
-    if holds_jump(action) and not hero.jump_held:
-        hero.jump_buffer = world.config.rules.jump_buffer
+    is_pressed = holds_jump(action) & (not hero.jump_held)
+    hero.jump_buffer = choose(is_pressed, world.config.rules.jump_buffer, hero.jump_buffer)
     hero.jump_held = holds_jump(action)
     hero.direction = direction_of(action)
+    hero.facing = choose(hero.direction != 0, hero.direction, hero.facing)
 
 
 @inlined
@@ -63,7 +66,7 @@ def tick(world: World) -> None:
     hero, rules, terrain = world.state.hero, world.config.rules, terrain_of(world)
     _run(hero, rules)
     _jump(hero, rules)
-    _move(hero, rules, terrain)
+    _move(world)
     _remember_safe_spot(hero, terrain)
     _meet_beetles(world)
     _collect_gems(world)
@@ -100,38 +103,42 @@ def _start_level(world: World) -> None:
     state.next_gem, state.gemless_left, state.gemless_right = 0, 0.0, 0.0
     for gem in range(level.gem_count):
         world.gems_taken[gem] = False
+    find_clearing(world)
     place_beetles(world)
 
 
 @inlined
 def _run(hero: Hero, rules: Rules) -> None:
-    if hero.direction != 0:
-        acceleration = rules.ground_acceleration if hero.on_ground else rules.air_acceleration
-        hero.vx += hero.direction * acceleration * DT
-        hero.facing = hero.direction
-    elif hero.on_ground:
+    acceleration = choose(hero.on_ground, rules.ground_acceleration, rules.air_acceleration)
+    hero.vx += hero.direction * acceleration * DT
+    if hero.on_ground & (hero.direction == 0):
         hero.vx -= math.copysign(min(abs(hero.vx), rules.friction * DT), hero.vx)
     hero.vx = max(-rules.run_speed, min(rules.run_speed, hero.vx))
 
 
 @inlined
 def _jump(hero: Hero, rules: Rules) -> None:
-    hero.coyote = rules.coyote_time if hero.on_ground else hero.coyote - DT
+    hero.coyote = choose(hero.on_ground, rules.coyote_time, hero.coyote - DT)
     hero.jump_buffer -= DT
-    if hero.jump_buffer > 0 and hero.coyote > 0:
+    if min(hero.jump_buffer, hero.coyote) > 0:
         hero.vy = -rules.jump_speed
         hero.jump_buffer = hero.coyote = 0.0
-    if not hero.jump_held:
-        hero.vy = max(hero.vy, -rules.jump_speed * rules.short_hop)
+    hero.vy = choose(hero.jump_held, hero.vy, max(hero.vy, -rules.jump_speed * rules.short_hop))
 
 
 @inlined
-def _move(hero: Hero, rules: Rules, terrain: Terrain) -> None:
-    fall(hero, rules)
+def _move(world: World) -> None:
+    hero, terrain = world.state.hero, terrain_of(world)
+    fall(hero, world.config.rules)
+    hero.invulnerable -= DT
+    x, y = hero.x + hero.vx * DT, hero.y + hero.vy * DT
+    if is_clear(world.state.clearing, x, hero.y, y):
+        hero.x, hero.y, hero.on_ground = x, y, False
+        return
     if move_across(hero, HERO_WIDTH, HERO_HEIGHT, terrain):
         hero.vx = 0.0
     hero.on_ground = move_down(hero, HERO_WIDTH, HERO_HEIGHT, terrain) == LANDED
-    hero.invulnerable -= DT
+    keep_clearing_around_hero(world)
 
 
 @inlined

@@ -7,10 +7,10 @@ from grovegym.platformer.layout import FALLING, GROUND, RISING
 from grovegym.platformer.terrain import (
     TILE,
     Terrain,
+    build_right_wall,
     clear_terrain,
-    column_length,
+    columns_in,
     fill_column,
-    flood_column,
     set_tile,
 )
 
@@ -32,7 +32,7 @@ def most_columns(obstacles: int) -> int:
 @kernel
 def generate(world: World) -> None:
     rules, level, random = world.config.rules, world.level, world.episode.random
-    terrain = Terrain(world.tiles, len(world.tiles) // column_length(ROWS) - 2, ROWS)
+    terrain = Terrain(world.tiles, columns_in(world.tiles, ROWS), ROWS)
     clear_terrain(terrain)
     ground = START_GROUND
     column = _flat(terrain, 0, RUNWAY, ground)
@@ -49,7 +49,7 @@ def generate(world: World) -> None:
         column = _flat(terrain, column, between(random, 2, LONGEST_REST), ground)
 
     level.columns, level.rows = _flat(terrain, column, RUNWAY, ground), ROWS
-    flood_column(terrain, level.columns, GROUND)
+    build_right_wall(terrain, level.columns)
     level.start_x, level.start_y = TILE, START_GROUND * TILE - HALF_HEIGHT
     level.flag_column, level.pole_height = NO_FLAG, POLE_HEIGHT
 

@@ -1,0 +1,46 @@
+"""The open air around the hero. While it stays inside that, it looks at no tile."""
+
+from grovegym.engine.jit import inlined, kernel
+from grovegym.games.leaf_leap.bodies import SLACK
+from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Clearing, World, terrain_of
+from grovegym.platformer.layout import AIR
+from grovegym.platformer.terrain import TILE, Terrain, cell_of, tile_inside
+
+LOOK = 4  # rows above and below the hero; about a jump
+
+
+@inlined
+def is_clear(clearing: Clearing, x: float, from_y: float, to_y: float) -> bool:
+    """Whether the hero touches nothing, at this x and between these heights."""
+    across = min(x - clearing.left, clearing.right - (x + HERO_WIDTH))
+    down = min(
+        min(from_y, to_y) - clearing.top, clearing.bottom - (max(from_y, to_y) + HERO_HEIGHT)
+    )
+    return min(across, down) > 0
+
+
+@inlined
+def keep_clearing_around_hero(world: World) -> None:
+    hero, clearing = world.state.hero, world.state.clearing
+    across = min(hero.x - clearing.left, clearing.right - (hero.x + HERO_WIDTH))
+    down = min(hero.y - clearing.top, clearing.bottom - (hero.y + HERO_HEIGHT))
+    if min(across, down) < 0:
+        find_clearing(world)
+
+
+@kernel
+def find_clearing(world: World) -> None:
+    hero, clearing, terrain = world.state.hero, world.state.clearing, terrain_of(world)
+    left, right = cell_of(hero.x), cell_of(hero.x + HERO_WIDTH - SLACK)
+    top = bottom = row = cell_of(hero.y)
+    while top > row - LOOK and _is_open(terrain, left, right, top - 1):
+        top -= 1
+    while bottom <= row + LOOK and _is_open(terrain, left, right, bottom):
+        bottom += 1
+    clearing.left, clearing.right = left * TILE, (right + 1) * TILE
+    clearing.top, clearing.bottom = top * TILE, bottom * TILE
+
+
+@inlined
+def _is_open(terrain: Terrain, left: int, right: int, row: int) -> bool:
+    return max(tile_inside(terrain, left, row), tile_inside(terrain, right, row)) <= AIR

@@ -131,6 +131,7 @@ class Batch(Generic[World]):
         self.require_started()
         game, size = self.game, self.size
         given = np.asarray(actions)
+        inputs = *self._settings, restarts, self._as_int64(given)
         result = Transitions(
             self._new_observations(),
             np.empty(size),
@@ -142,16 +143,7 @@ class Batch(Generic[World]):
         )
         finished = np.empty(size, np.bool_)
         loop, claims = loops.batch_step_loop(game.kernels), self._unclaimed.copy()
-        arguments = (
-            claims,
-            self.memory,
-            game.shared,
-            *self._settings,
-            restarts,
-            self._as_int64(given),
-            *result,
-            finished,
-        )
+        arguments = claims, self.memory, game.shared, *inputs, *result, finished
         if self.threads == 1:
             count = loop(0, *arguments)
         else:

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from grovegym.engine.digest import code_digest
 from grovegym.engine.subroutines import register_subroutine
@@ -20,6 +22,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports its whole compiler, which takes as long as all the rest."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Makes a function callable from compiled code. Called from Python it runs interpreted."""
     register_subroutine(function, always_inline=False)
@@ -27,7 +37,10 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A kernel that is merged into its callers, for those that run on every tick."""
+    """A kernel that is merged into its callers, for those that run on every tick.
+
+    Its loops are compiled for a few rounds: they are not vectorised.
+    """
     register_subroutine(function, always_inline=True)
     return function
 
@@ -47,7 +60,7 @@ def compiled(function: Function, variant: str = "") -> Function:
     dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
     # With no writable cache folder this raises, and the function compiles in every process.
     with suppress(RuntimeError):
-        dispatcher.enable_caching()
+        dispatcher._cache = _QuickCache(function)
         if not _keep_only(Path(dispatcher.stats.cache_path), family, name):
             _announce_compiling()
     return cast(Function, dispatcher)

@@ -32,9 +32,7 @@ def unclaimed(length: int, threads: int) -> Claims:
     claims = np.zeros((threads, CACHE_LINE // 8), np.int64)
     for row, part in zip(claims, split(length, threads), strict=True):
         row[_NEXT], row[_END] = part.start, part.stop
-        row[_BLOCK] = (
-            max((part.stop - part.start) // _BLOCKS_PER_PART, 1) if threads > 1 else length
-        )
+        row[_BLOCK] = length if threads == 1 else max(length // threads // _BLOCKS_PER_PART, 1)
     return claims
 
 

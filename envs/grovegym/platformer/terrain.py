@@ -53,16 +53,14 @@ def pack_tiles(tiles: NDArray[np.int8]) -> NDArray[np.int8]:
     bordered = np.pad(tiles, ((_ROWS_ABOVE, _ROWS_BELOW), (0, 0)))
     floored = np.logical_or.accumulate(bordered[::-1] > AIR)[::-1]
     bordered[~floored] = ABYSS
-    return np.pad(
-        bordered, ((0, 0), (_COLUMNS_LEFT, _COLUMNS_RIGHT)), constant_values=GROUND
-    ).T.ravel()
+    walls = (0, 0), (_COLUMNS_LEFT, _COLUMNS_RIGHT)
+    return np.pad(bordered, walls, constant_values=GROUND).T.ravel()
 
 
 def unpack_tiles(terrain: Terrain) -> NDArray[np.int8]:
     cells = np.asarray(terrain.cells)[: cell_count(terrain.columns, terrain.rows)]
-    inside = cells.reshape(-1, column_length(terrain.rows))[
-        _COLUMNS_LEFT:-_COLUMNS_RIGHT, _ROWS_ABOVE:-_ROWS_BELOW
-    ]
+    bordered = cells.reshape(-1, column_length(terrain.rows))
+    inside = bordered[_COLUMNS_LEFT:-_COLUMNS_RIGHT, _ROWS_ABOVE:-_ROWS_BELOW]
     return inside.T.clip(AIR).astype(np.int8, order="C")
 
 
@@ -113,11 +111,8 @@ def build_right_wall(terrain: Terrain, column: int) -> None:
 
 @kernel
 def _flood(terrain: Terrain, first_column: int, end_column: int, tile: int) -> None:
-    start, end = (
-        _index(terrain, first_column, -_ROWS_ABOVE),
-        _index(terrain, end_column, -_ROWS_ABOVE),
-    )
-    for index in range(start, end):
+    top = -_ROWS_ABOVE
+    for index in range(_index(terrain, first_column, top), _index(terrain, end_column, top)):
         terrain.cells[index] = tile
 
 

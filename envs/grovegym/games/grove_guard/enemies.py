@@ -118,5 +118,3 @@ def _turn_or_escape(world: World, enemy: Enemy) -> None:
     enemy.heading_x, enemy.heading_y = min(max(dx, -1), 1), min(max(dy, -1), 1)
     enemy.leg_start = enemy.leg_end
     enemy.leg_end += abs(dx) + abs(dy)
-    enemy.origin_x = x - enemy.heading_x * enemy.leg_start
-    enemy.origin_y = y - enemy.heading_y * enemy.leg_start

@@ -10,7 +10,7 @@ import math
 from grovegym.engine.jit import inlined
 from grovegym.games.grove_guard.board import position, position_at
 from grovegym.games.grove_guard.state import NONE, Enemy, Shot, World
-from grovegym.games.grove_guard.targeting import ROUNDING, hypot
+from grovegym.games.grove_guard.targeting import ROUNDING, hypot, offset
 
 # The forecast's bounds hold within these.
 _LONGEST_COAST = 64  # ticks
@@ -73,14 +73,16 @@ def _flight_bounds(shot: Shot, enemy: Enemy, stride: float) -> tuple[float, floa
     heading and the shot's, which never falls. Each tick, r(1 + kc) shrinks by 1 - k², less at most
     k² / (r(1 + cos 30°)) for the curve, and r shrinks by at least 1 - k. The shot lands at r ≤ 1.
     """
-    dx, dy = shot.target_x - shot.x, shot.target_y - shot.y
-    distance, speed = math.sqrt(dx * dx + dy * dy), enemy.stride / stride
-    if distance <= stride or speed > _FASTEST_TARGET:
+    dx, dy = offset(enemy, shot.x, shot.y)
+    squared, speed = dx * dx + dy * dy, enemy.stride / stride
+    if squared <= stride * stride or speed > _FASTEST_TARGET:
         return 0.0, math.inf
-    fleeing = speed * (dx * enemy.heading_x + dy * enemy.heading_y) / distance
-    chase, closing = distance / stride * (1 + fleeing), 1 - speed * speed
-    curve = _CURVE_BOUND * speed * speed / (1 - speed)
-    return (chase - 1 - speed) / closing, (chase + curve - 1 - fleeing) / closing
+    distance, ahead = math.sqrt(squared), dx * enemy.heading_x + dy * enemy.heading_y
+    to_close = (distance + speed * ahead) * (1 / stride) - 1
+    ticks_per_stride = 1 / (1 - speed * speed)
+    curve = _CURVE_BOUND * speed * speed * (1 + speed) * ticks_per_stride
+    earliest = (to_close - speed) * ticks_per_stride
+    return earliest, (to_close + curve - speed * ahead / distance) * ticks_per_stride
 
 
 @inlined

@@ -130,8 +130,6 @@ class Enemy(Record):
     to_y: float
     heading_x: float  # -1, 0 or 1
     heading_y: float
-    origin_x: float  # where it would have been at distance 0, had it always walked this way
-    origin_y: float
 
 
 class Shot(Record):
@@ -142,13 +140,11 @@ class Shot(Record):
     target: Int32
     stats: Int32  # index into tower_stats
     cell: Int32  # of its tower, whose upgrade strengthens it in mid-air
-    target_changes: Int32
-
-    # While it coasts, all else is as it was when it was fired.
-    lands_at: int  # NONE if it is not coasting
-    fired_at: int
+    target_changes: Int32  # this and the next two are from when it was fired
     target_distance: float
     target_stride: float
+    fired_at: int
+    lands_at: int  # if it is coasting, when its x and y stand still; or else NONE
 
 
 class Blast(Record):
@@ -172,7 +168,7 @@ class State(Record):
     tower_count: int
     first_look_at: int  # the earliest of the towers' looks_at
     shot_count: int
-    shots_due_at: int  # until then they all coast
+    shots_due_at: int  # the earliest of the shots' lands_at, or of a target's change
     shots_fired: int
     blasts_seen: int
     kills: int

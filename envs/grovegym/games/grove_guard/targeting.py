@@ -43,7 +43,7 @@ def _best_in_range(world: World, tower: Tower, targeting: int) -> int:
 @inlined
 def is_near(enemy: Enemy, x: float, y: float, reach: float) -> bool:
     """Whether an enemy is within `reach` of a point."""
-    dx, dy = _offset(enemy, x, y)
+    dx, dy = offset(enemy, x, y)
     excess = dx * dx + dy * dy - reach * reach
     if abs(excess) < ROUNDING:
         exact_x, exact_y = position(enemy)
@@ -81,7 +81,7 @@ def ticks_until_reachable(world: World, tower: Tower) -> int:
 @inlined
 def _walk_until_reachable(enemy: Enemy, tower: Tower, reach: float) -> float:
     """To where its stretch enters the range. Or else to its corner, and then at least this far."""
-    dx, dy = _offset(enemy, float(tower.x), float(tower.y))
+    dx, dy = offset(enemy, float(tower.x), float(tower.y))
     ahead = -(dx * enemy.heading_x + dy * enemy.heading_y)
     aside = dx * enemy.heading_y - dy * enemy.heading_x
     beyond = max(abs(enemy.to_x - tower.x), abs(enemy.to_y - tower.y)) - reach
@@ -92,12 +92,10 @@ def _walk_until_reachable(enemy: Enemy, tower: Tower, reach: float) -> float:
 
 
 @inlined
-def _offset(enemy: Enemy, x: float, y: float) -> tuple[float, float]:
+def offset(enemy: Enemy, x: float, y: float) -> tuple[float, float]:
     """From a point to the enemy, right to within ROUNDING, without the division of `position`."""
-    return (
-        enemy.origin_x - x + enemy.heading_x * enemy.distance,
-        enemy.origin_y - y + enemy.heading_y * enemy.distance,
-    )
+    along = enemy.distance - enemy.leg_start
+    return enemy.from_x + enemy.heading_x * along - x, enemy.from_y + enemy.heading_y * along - y
 
 
 @inlined
@@ -105,7 +103,7 @@ def _priority(world: World, enemy: Enemy, x: float, y: float, targeting: int) ->
     if targeting == STRONGEST:
         return enemy.hp
     if targeting == CLOSEST:
-        dx, dy = _offset(enemy, x, y)
+        dx, dy = offset(enemy, x, y)
         return -(dx * dx + dy * dy)
     lead = enemy.distance
     if world.config.maze:  # routes differ, so the first is the one with the least left to walk

@@ -1,7 +1,7 @@
 """How beetles patrol.
 
-The hero never changes a living beetle's course, so one that is out of sight can sleep, and make up
-its ticks when it is next needed. The result is the same, and a long level costs no more per step.
+The hero never changes a living beetle's course, so one that is far away can sleep, and make up
+its ticks when the hero comes near or it is drawn. A long level then costs no more per step.
 """
 
 import math
@@ -23,7 +23,7 @@ from grovegym.platformer.terrain import AHEAD, TILE, Terrain, cell_of, is_solid
 
 FEELER = 2  # px ahead and below at which a beetle looks for the floor
 WAKE_EVERY = 4  # columns that the hero moves before the awake beetles are chosen again
-WAKE_RANGE = (AHEAD + WAKE_EVERY + 1) * TILE
+WAKE_RANGE = (AHEAD + WAKE_EVERY + 1) * TILE  # px; beyond what the features show
 DRAW_RANGE = VIEW_WIDTH + (WAKE_EVERY + 2) * TILE
 
 
@@ -54,10 +54,9 @@ def keep_nearby_awake(world: World) -> None:
 def choose_awake(world: World) -> None:
     state = world.state
     state.awake_x = state.hero.x
-    state.first_drawn, state.end_drawn = _within(world, DRAW_RANGE, 0, world.level.beetle_count)
-    state.first_awake, state.end_awake = _within(
-        world, WAKE_RANGE, state.first_drawn, state.end_drawn
-    )
+    first, end = _within(world, DRAW_RANGE, 0, world.level.beetle_count)
+    state.first_drawn, state.end_drawn = first, end
+    state.first_awake, state.end_awake = _within(world, WAKE_RANGE, first, end)
     catch_up(world, state.first_awake, state.end_awake)
 
 

@@ -12,20 +12,21 @@ LOOK = 4  # rows above and below the hero; about a jump
 @inlined
 def is_clear(clearing: Clearing, x: float, from_y: float, to_y: float) -> bool:
     """Whether the hero touches nothing, at this x and between these heights."""
-    across = min(x - clearing.left, clearing.right - (x + HERO_WIDTH))
-    down = min(
-        min(from_y, to_y) - clearing.top, clearing.bottom - (max(from_y, to_y) + HERO_HEIGHT)
-    )
-    return min(across, down) > 0
+    return _room(clearing, x, min(from_y, to_y), max(from_y, to_y)) > 0
 
 
 @inlined
 def keep_clearing_around_hero(world: World) -> None:
-    hero, clearing = world.state.hero, world.state.clearing
-    across = min(hero.x - clearing.left, clearing.right - (hero.x + HERO_WIDTH))
-    down = min(hero.y - clearing.top, clearing.bottom - (hero.y + HERO_HEIGHT))
-    if min(across, down) < 0:
+    hero = world.state.hero
+    if _room(world.state.clearing, hero.x, hero.y, hero.y) < 0:
         find_clearing(world)
+
+
+@inlined
+def _room(clearing: Clearing, x: float, highest_y: float, lowest_y: float) -> float:
+    """From the hero to the nearest side, in px; negative if it sticks out."""
+    across = min(x - clearing.left, clearing.right - (x + HERO_WIDTH))
+    return min(across, min(highest_y - clearing.top, clearing.bottom - (lowest_y + HERO_HEIGHT)))
 
 
 @kernel

@@ -90,3 +90,12 @@ def test_bounds_checking_reaches_into_kernels(tmp_path):
         [sys.executable, "toy.py"], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert "IndexError" in done.stderr
+
+
+def test_a_cached_game_starts_without_numbas_compiler():
+    first_step = (
+        "import sys, grovegym, gymnasium; env = gymnasium.make('grovegym/SlopeRunner-v0'); "
+        "env.reset(); env.step(0); print('numba.np.arraymath' in sys.modules)"
+    )
+    runs = [subprocess.check_output([sys.executable, "-c", first_step]) for _ in range(2)]
+    assert runs[-1].split() == [b"False"]

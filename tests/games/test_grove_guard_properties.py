@@ -6,6 +6,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from grovegym.engine.records import blank
+from grovegym.games.grove_guard.flight import flight_bounds, stop_coasting, whereabouts
+from grovegym.games.grove_guard.state import NONE, Enemy, Shot
 from playing import started
 
 START, WAIT = 0, 1
@@ -112,3 +115,44 @@ def test_no_tower_sleeps_while_an_enemy_is_in_range(presets, seed):
         watchful.step(action)
     assert state.shots_fired > 20
     assert env.describe() == watchful.describe()
+
+
+@pytest.mark.parametrize(
+    ("preset", "shot_speed"), [("classic", 9), ("extended", 5), ("extended", 3), ("maze", 25)]
+)
+def test_shots_that_coast_fly_and_land_as_those_that_take_every_stride(preset, shot_speed):
+    rules = [preset, SMALL, {"shot_speed": shot_speed}]
+    env, plodding = (started("GroveGuardLive", rules=rules, frame_skip=1) for _ in range(2))
+    world, plain = env.batch.world(0), plodding.batch.world(0)
+    random, coasted = np.random.default_rng(0), 0
+    for tick in range(3000):
+        action = WAIT if world.state.wave_active else START
+        if tick % 60 == 0:
+            action = random.choice(np.flatnonzero(env.action_masks()))
+        assert env.step(action)[1] == plodding.step(action)[1]
+        now, count = world.episode.ticks, world.state.shot_count
+        assert count == plain.state.shot_count
+        for shot, twin in zip(world.shots[:count], plain.shots[:count], strict=True):
+            coasted += shot.lands_at != NONE
+            stop_coasting(plain, twin, now)
+            if tick % 7 == 0:
+                assert whereabouts(world, shot, now)[:2] == (twin.x, twin.y)
+        plain.state.shots_due_at = 0
+    assert coasted > 100
+    assert env.describe() == plodding.describe()
+
+
+def test_a_flight_ends_within_its_forecast():
+    random, shot, enemy = np.random.default_rng(0), blank(Shot, 1)[0], blank(Enemy, 1)[0]
+    enemy.heading_x, certain = 1, 0
+    for _ in range(4000):
+        distance, angle = 40 ** random.random(), random.integers(24) * math.pi / 12
+        shot.x, shot.y = x, y = distance * math.cos(angle), distance * math.sin(angle)
+        enemy.stride = speed = random.uniform(0, 0.5)
+        earliest, latest = flight_bounds(shot, enemy, 1.0)
+        ticks = 0
+        while (gap := math.hypot(x, y)) > 1:
+            x, y, ticks = x - x / gap - speed, y - y / gap, ticks + 1
+        assert math.ceil(earliest) <= ticks <= math.ceil(latest)
+        certain += math.ceil(earliest) == math.ceil(latest)
+    assert certain > 1500

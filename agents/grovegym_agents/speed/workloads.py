@@ -1,12 +1,13 @@
 """Pieces of work to time, all through the public API, and the timer."""
 
+import math
 import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
 from itertools import cycle
-from statistics import median
+from statistics import mean
 from typing import Any
 
 import gymnasium
@@ -15,7 +16,7 @@ import numpy as np
 Work = Callable[[], int]  # does a little, and says how much
 Clock = Callable[[], float]
 
-WINDOWS = 5
+WINDOW_SECONDS = 0.05
 ACTIONS_DRAWN = 2**18
 WARM_UP_STEPS = 200  # by then the envs have spread out, and episodes end at their usual rate
 
@@ -67,9 +68,10 @@ def whole_games(env_id: str, count: int, commands: Sequence[str]) -> Work:
 
 
 def rates(works: Sequence[Work], seconds: float, clock: Clock = time.process_time) -> list[float]:
-    """The median rate of each. Their windows alternate, so a slow spell slows them alike."""
-    windows = [[_rate(work, seconds / WINDOWS, clock) for work in works] for _ in range(WINDOWS)]
-    return [median(column) for column in zip(*windows, strict=True)]
+    """The mean rate of each. Their short windows alternate, so a slow spell slows them alike."""
+    rounds = math.ceil(seconds / WINDOW_SECONDS)
+    windows = [[_rate(work, seconds / rounds, clock) for work in works] for _ in range(rounds)]
+    return [mean(column) for column in zip(*windows, strict=True)]
 
 
 def _rate(work: Work, seconds: float, clock: Clock) -> float:

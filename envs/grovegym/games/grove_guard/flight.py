@@ -57,7 +57,7 @@ def _stride_towards(
 def coast_if_foreseeable(world: World, shot: Shot) -> None:
     """For a shot that has just been fired."""
     enemy, now = world.enemies[shot.target], world.episode.ticks
-    earliest, latest = _flight_bounds(shot, enemy, world.config.shot_stride)
+    earliest, latest = flight_bounds(shot, enemy, world.config.shot_stride)
     ticks = math.ceil(earliest - _DOUBT)
     is_certain = latest + _DOUBT < ticks <= _LONGEST_COAST
     shot.lands_at = now + ticks if is_certain and now + ticks < enemy.changes_at else NONE
@@ -66,7 +66,7 @@ def coast_if_foreseeable(world: World, shot: Shot) -> None:
 
 
 @inlined
-def _flight_bounds(shot: Shot, enemy: Enemy, stride: float) -> tuple[float, float]:
+def flight_bounds(shot: Shot, enemy: Enemy, stride: float) -> tuple[float, float]:
     """It lands after at least the first many ticks, and by the second, if the enemy walks on.
 
     Lengths are in strides. The enemy's speed is k, its distance r, and c is the cosine between its

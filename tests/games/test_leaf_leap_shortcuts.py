@@ -1,0 +1,53 @@
+"""The work that Leaf Leap skips changes nothing: a twin that does it all plays the same."""
+
+import numpy as np
+import pytest
+
+from playing import NONE, on_level
+
+FAST = {"run_speed": 3600, "ground_acceleration": 1e5, "jump_speed": 3000, "max_fall_speed": 3600}
+
+
+def rubble(seed):
+    tiles = np.random.default_rng(seed).choice(list(".#*b"), (12, 60), p=[0.8, 0.14, 0.04, 0.02])
+    tiles[5:7, 30] = "P", "#"
+    tiles[-1, ::9], tiles[-1, 1::9] = "#", "."
+    return " ".join(map("".join, tiles))
+
+
+def wake_all(world):
+    world.state.first_awake, world.state.end_awake = 0, world.level.beetle_count
+
+
+@pytest.mark.parametrize("rules", [{}, FAST])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_clearing_and_sleeping_beetles_change_no_step(tmp_path, seed, rules):
+    rules = rules | {"start_lives": 1000}
+    env, thorough = (on_level("LeafLeap", tmp_path, rubble(seed), rules=rules) for _ in range(2))
+    world, random, action = thorough.batch.world(0), np.random.default_rng(seed), NONE
+    for _ in range(3000):
+        action = random.integers(6) if random.random() < 0.1 else action
+        world.state.clearing.right = -1
+        wake_all(world)
+        seen, expected = env.step(action), thorough.step(action)
+        assert (seen[0].tolist(), *seen[1:]) == (expected[0].tolist(), *expected[1:])
+    assert env.describe() == thorough.describe()
+
+
+@pytest.mark.parametrize("options", [{}, {"obs_type": "pixels", "obs_size": (64, 128)}])
+def test_a_sleeping_beetle_is_drawn_where_it_would_be(tmp_path, options):
+    drawing = "P.................b........F ####............#####...####"
+    env, watchful = (
+        on_level("LeafLeap", tmp_path, drawing, render_mode="rgb_array", **options)
+        for _ in range(2)
+    )
+    world = watchful.batch.world(0)
+    assert world.state.end_awake == 0
+    first_frame = env.render()
+    for _ in range(50):
+        wake_all(world)
+        assert np.array_equal(env.step(NONE)[0], watchful.step(NONE)[0])
+    before = env.get_state()
+    assert np.array_equal(env.render(), watchful.render())
+    assert (env.render() != first_frame)[:, 500:].any()
+    assert env.get_state() == before

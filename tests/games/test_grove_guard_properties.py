@@ -13,6 +13,7 @@ from playing import started
 
 START, WAIT = 0, 1
 SMALL = {"width": 6, "height": 6, "path": [[-1, 1], [4, 1], [4, 6]], "start_gold": 900}
+LONE_ENEMIES = {"wave_size": 1, "wave_size_per_wave": 0, "wave_count": 100, "hp_growth": 1}
 CASES = [(presets, seed) for presets in (["extended"], ["extended", "maze"]) for seed in range(4)]
 
 
@@ -118,10 +119,17 @@ def test_no_tower_sleeps_while_an_enemy_is_in_range(presets, seed):
 
 
 @pytest.mark.parametrize(
-    ("preset", "shot_speed"), [("classic", 9), ("extended", 5), ("extended", 3), ("maze", 25)]
+    ("preset", "changes"),
+    [
+        ("classic", {}),
+        ("extended", {"shot_speed": 5}),
+        ("extended", {"shot_speed": 3}),
+        ("maze", {"shot_speed": 25}),
+        ("classic", LONE_ENEMIES),  # so that shots are often in the air as a wave starts
+    ],
 )
-def test_shots_that_coast_fly_and_land_as_those_that_take_every_stride(preset, shot_speed):
-    rules = [preset, SMALL, {"shot_speed": shot_speed}]
+def test_shots_that_coast_fly_and_land_as_those_that_take_every_stride(preset, changes):
+    rules = [preset, SMALL, changes]
     env, plodding = (started("GroveGuardLive", rules=rules, frame_skip=1) for _ in range(2))
     world, plain = env.batch.world(0), plodding.batch.world(0)
     random, coasted = np.random.default_rng(0), 0
@@ -155,4 +163,4 @@ def test_a_flight_ends_within_its_forecast():
             x, y, ticks = x - x / gap - speed, y - y / gap, ticks + 1
         assert math.ceil(earliest) <= ticks <= math.ceil(latest)
         certain += math.ceil(earliest) == math.ceil(latest)
-    assert certain > 1500
+    assert certain > 4000 / 2

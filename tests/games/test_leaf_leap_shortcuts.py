@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from playing import NONE, on_level
+from playing import NONE, RIGHT, RIGHT_JUMP, on_level, started
 
 FAST = {"run_speed": 3600, "ground_acceleration": 1e5, "jump_speed": 3000, "max_fall_speed": 3600}
 
@@ -21,12 +21,19 @@ def wake_all(world):
 
 @pytest.mark.parametrize("rules", [{}, FAST])
 @pytest.mark.parametrize("seed", range(3))
-def test_the_clearing_and_sleeping_beetles_change_no_step(tmp_path, seed, rules):
+@pytest.mark.parametrize("generated", [False, True])
+def test_the_clearing_and_sleeping_beetles_change_no_step(tmp_path, generated, seed, rules):
     rules = rules | {"start_lives": 1000}
-    env, thorough = (on_level("LeafLeap", tmp_path, rubble(seed), rules=rules) for _ in range(2))
+    env, thorough = (
+        started("LeafLeap", seed, rules=rules, difficulty=9, frame_skip=1)
+        if generated
+        else on_level("LeafLeap", tmp_path, rubble(seed), rules=rules)
+        for _ in range(2)
+    )
     world, random, action = thorough.batch.world(0), np.random.default_rng(seed), NONE
     for _ in range(3000):
-        action = random.integers(6) if random.random() < 0.1 else action
+        if random.random() < 0.1:
+            action = random.choice([*range(6), RIGHT, RIGHT_JUMP, RIGHT_JUMP])
         world.state.clearing.right = -1
         wake_all(world)
         seen, expected = env.step(action), thorough.step(action)

@@ -12,10 +12,8 @@ from grovegym.games.grove_guard.board import position, position_at
 from grovegym.games.grove_guard.state import NONE, Enemy, Shot, World
 from grovegym.games.grove_guard.targeting import ROUNDING, hypot, offset
 
-# The forecast's bounds hold within these.
-_LONGEST_COAST = 64  # ticks
-_FASTEST_TARGET = 0.5  # as a share of the shot's speed
-_CURVE_BOUND = 2.6  # (1 + 1/2 + ... + 1/64) / (1 + cos 30°), rounded up
+_LONGEST_COAST = 64  # ticks; each picture makes up all of a coasting shot's strides
+_FASTEST_TARGET = 0.5  # as a share of the shot's speed; beyond it the bounds are too far apart
 _DOUBT = 1e-4  # ticks; far more than rounding can add up to
 
 
@@ -69,9 +67,9 @@ def coast_if_foreseeable(world: World, shot: Shot) -> None:
 def flight_bounds(shot: Shot, enemy: Enemy, stride: float) -> tuple[float, float]:
     """It lands after at least the first many ticks, and by the second, if the enemy walks on.
 
-    Lengths are in strides. The enemy's speed is k, its distance r, and c is the cosine between its
-    heading and the shot's, which never falls. Each tick, r(1 + kc) shrinks by 1 - k², less at most
-    k² / (r(1 + cos 30°)) for the curve, and r shrinks by at least 1 - k. The shot lands at r ≤ 1.
+    In the shot's strides, let the enemy be r away, with speed k, and let c be the cosine between
+    their headings. The shot lands once r ≤ 1. Each tick r(1 + kc) shrinks by at most 1 - k², and
+    (r - 1)(1 + kc) by at least that: expand the next r² by the law of cosines.
     """
     dx, dy = offset(enemy, shot.x, shot.y)
     squared, speed = dx * dx + dy * dy, enemy.stride / stride
@@ -80,9 +78,8 @@ def flight_bounds(shot: Shot, enemy: Enemy, stride: float) -> tuple[float, float
     distance, ahead = math.sqrt(squared), dx * enemy.heading_x + dy * enemy.heading_y
     to_close = (distance + speed * ahead) * (1 / stride) - 1
     ticks_per_stride = 1 / (1 - speed * speed)
-    curve = _CURVE_BOUND * speed * speed * (1 + speed) * ticks_per_stride
     earliest = (to_close - speed) * ticks_per_stride
-    return earliest, (to_close + curve - speed * ahead / distance) * ticks_per_stride
+    return earliest, (to_close - speed * ahead / distance) * ticks_per_stride
 
 
 @inlined

@@ -125,6 +125,8 @@ def test_a_run_outlives_its_rules_file(grovegym, tiny_flags, tmp_path):
     grovegym(*line, "--out", out, *tiny_flags)
     grovegym(*line, "--out", out, *tiny_flags, "--resume")
     rules.unlink()
+    partly = "train grove-guard --scenario darts-only --resume --out"
+    assert "repeat the whole command" in grovegym(partly, out, status=2)
     assert grovegym("train grove-guard --resume --steps 320 --json --out", out)["steps"] == 320
     options = json.loads((out / "run.json").read_text())["options"]
     assert (options["rules"]["hp_growth"], options["scenario"]) == (1.2, "darts-only")

@@ -111,7 +111,8 @@ class Run:
         for key, was, now in _differences(earlier, given):
             raise InputError(
                 f"{folder}: the run has {key} = {was!r:.60}, not {now!r:.60}; "
-                "--resume can change only --steps"
+                "--resume can change only --steps, so repeat the whole command, "
+                "or give just the game and --out"
             )
         return cls(folder, record.model_copy(update={"settings": settings}))
 

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
@@ -5,6 +7,7 @@ import numpy as np
 import pytest
 
 from grovegym import InputError
+from grovegym.engine import batch
 from grovegym.engine.threads import claim, in_parallel, unclaimed
 
 
@@ -53,3 +56,34 @@ def test_an_error_on_any_thread_reaches_the_caller(failing):
     with pytest.raises(ZeroDivisionError):
         in_parallel(lambda thread: 1 / (thread - failing), 2)
     assert sorted(in_parallel(lambda thread: thread, 2)) == [0, 1]
+
+
+def test_after_ctrl_c_a_finished_env_is_still_known_to_be(monkeypatch):
+    def interrupted(work, threads):
+        in_parallel(work, threads)
+        raise KeyboardInterrupt
+
+    env = gym.make_vec(
+        "grovegym/LeafLeap-v0", 4, num_threads=2, max_episode_steps=1, autoreset_mode="Disabled"
+    )
+    env.reset(seed=0)
+    monkeypatch.setattr(batch, "in_parallel", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        env.step(np.zeros(4, int))
+    monkeypatch.undo()
+    with pytest.raises(gym.error.ResetNeeded):
+        env.step(np.zeros(4, int))
+
+
+def test_work_as_the_interpreter_exits_does_not_hang():
+    program = """
+from grovegym.engine.threads import in_parallel
+
+class Late:
+    def __del__(self):
+        print(sum(in_parallel(abs, 3)))
+
+late = Late()
+in_parallel(abs, 3)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], timeout=60).split() == [b"3"]

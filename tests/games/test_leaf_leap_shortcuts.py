@@ -58,3 +58,13 @@ def test_a_sleeping_beetle_is_drawn_where_it_would_be(tmp_path, options):
     assert np.array_equal(env.render(), watchful.render())
     assert (env.render() != first_frame)[:, 500:].any()
     assert env.get_state() == before
+
+
+def test_a_fatal_bite_at_top_speed_still_shows_a_beetle_at_the_edge_of_sight(tmp_path):
+    rules = {"run_speed": 3600, "ground_acceleration": 177600, "air_acceleration": 177600}
+    rules |= {"beetle_speed": 1200, "start_lives": 1, "start_invulnerability": 0}
+    env = on_level("LeafLeap", tmp_path, "...........b..b..... #############.#.####", rules=rules)
+    for action in [NONE] * 11 + [RIGHT] * 6:
+        observation, _, lost, _, _ = env.step(action)
+    assert lost
+    assert observation[-8:-6] == pytest.approx([1, 0.992], abs=0.001)

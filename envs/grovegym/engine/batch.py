@@ -124,9 +124,9 @@ class Batch(Generic[World]):
         self.observe_into(observations, chosen)
 
     def step(self, actions: ArrayLike, restarts: bool = False) -> Transitions:
-        """Steps the unfinished envs. For the others all is zero, but for the observation.
+        """Steps the unfinished envs. With `restarts`, it resets the finished ones.
 
-        If it `restarts` them that is their first, and otherwise it is unwritten.
+        Their rewards and flags are zero. Without `restarts`, their observations are unwritten.
         """
         self.require_started()
         game, size = self.game, self.size
@@ -144,11 +144,15 @@ class Batch(Generic[World]):
         finished = np.empty(size, np.bool_)
         loop, claims = loops.batch_step_loop(game.kernels), self._unclaimed.copy()
         arguments = claims, self.memory, game.shared, *inputs, *result, finished
-        if self.threads == 1:
-            count = loop(0, *arguments)
-        else:
-            count = sum(in_parallel(lambda thread: loop(thread, *arguments), self.threads))
-        if count <= loops.BAD_ACTION:
+        try:
+            if self.threads == 1:
+                count = loop(0, *arguments)
+            else:
+                count = sum(in_parallel(lambda thread: loop(thread, *arguments), self.threads))
+        except KeyboardInterrupt:  # it arrives once the envs have stepped
+            self._set_finished(self.episodes["finished"].copy())
+            raise
+        if count < 0:  # BAD_ACTION, from each thread
             raise game.bad_action(given[(given < 0) | (given >= game.action_count)][0].item())
         self.finished, self.finished_count = finished, count
         return result

@@ -199,7 +199,7 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
         stepped: Flags,
         finished: Flags,
     ) -> int:
-        """Steps the unfinished envs among those that it claims, and counts the finished after.
+        """Steps the envs that it claims, and returns how many of them are then finished.
 
         It does the bookkeeping too: right after this loop, each NumPy call costs a dozen envs.
         """
@@ -215,20 +215,20 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
                     prefetch(memory[min(slot + 4, last_slot)], byte)
                 world = open_world(memory[slot], shared)
                 episode, reward = world.episode, 0.0
-                stepped[slot] = steps = not episode.finished
-                if steps:
+                stepped[slot] = plays = not episode.finished
+                if plays:
                     reward = step_slot(world, frame_skip, reward_kind, actions[slot])
                     episode.finished |= episode.steps >= max_steps
                 elif restarts:
                     reset_row(memory[slot], shared, first_id, last_id)
                 prefetch_arrays(open_world(memory[min(slot + 2, last_slot)], shared))
-                if steps or restarts:
+                if plays or restarts:
                     observe(world, observations[slot])
                 rewards[slot] = reward
-                terminated[slot] = steps and episode.status != PLAYING
-                truncated[slot] = steps and episode.steps >= max_steps
-                won[slot] = steps and episode.status == WON
-                refusals[slot] = episode.refusal if steps else ACCEPTED
+                terminated[slot] = plays and episode.status != PLAYING
+                truncated[slot] = plays and episode.steps >= max_steps
+                won[slot] = plays and episode.status == WON
+                refusals[slot] = episode.refusal if plays else ACCEPTED
                 finished[slot] = episode.finished
                 finished_count += episode.finished
             first, end = claim(claims, thread)

@@ -17,7 +17,7 @@ from grovegym.engine.hardware import CACHE_LINE, fetch_and_add
 from grovegym.engine.jit import inlined
 
 Result = TypeVar("Result")
-Claims = NDArray[np.int64]  # a row for each thread's part of the work, a cache line apart
+Claims = NDArray[np.int64]  # a row for each thread's part of the work, on its own cache lines
 
 _NEXT, _END, _BLOCK = range(3)  # the columns of Claims
 _BLOCKS_PER_PART = 128
@@ -29,7 +29,7 @@ def split(length: int, threads: int) -> list[slice]:
 
 
 def unclaimed(length: int, threads: int) -> Claims:
-    claims = np.zeros((threads, CACHE_LINE // 8), np.int64)
+    claims = np.zeros((threads, 2 * CACHE_LINE // 8), np.int64)
     for row, part in zip(claims, split(length, threads), strict=True):
         row[_NEXT], row[_END] = part.start, part.stop
         row[_BLOCK] = length if threads == 1 else max(length // threads // _BLOCKS_PER_PART, 1)
@@ -52,6 +52,8 @@ def claim(claims: Claims, thread: int) -> tuple[int, int]:
 
 def in_parallel(work: Callable[[int], Result], threads: int) -> list[Result]:
     """Calls `work` with each thread's number. The caller stands in for the worker on its core."""
+    if sys.is_finalizing():  # no other thread will run again
+        return [work(thread) for thread in range(threads)]
     inboxes, thread_on_core = _team(os.getpid(), threads)
     own = thread_on_core.get(_current_core(), 0) if thread_on_core else 0
     replies: SimpleQueue[Result | Exception] = SimpleQueue()

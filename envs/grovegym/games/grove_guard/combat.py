@@ -3,7 +3,7 @@
 from grovegym.engine.episode import UNTIL_STOPPED
 from grovegym.engine.jit import inlined
 from grovegym.games.grove_guard.board import cell_index, position, stats_index, walker
-from grovegym.games.grove_guard.enemies import drop_the_gone, note_change, slow_down
+from grovegym.games.grove_guard.enemies import drop_the_gone, slow_down, upset_forecasts
 from grovegym.games.grove_guard.flight import coast_if_foreseeable, fly, has_target
 from grovegym.games.grove_guard.state import (
     NONE,
@@ -111,7 +111,7 @@ def _hurt(world: World, enemy: Enemy, shot: Shot) -> None:
         slow_down(world, enemy, weapon.slow_ticks)
     if enemy.hp <= 0:
         enemy.present = False
-        note_change(world, enemy)
+        upset_forecasts(world, enemy)
         state.gold += kind.reward
         state.kills += 1
         world.episode.reward += REWARD_FOR_KILLS / world.waves[state.wave - 1].enemy_count

@@ -49,9 +49,9 @@ def slow_down(world: World, enemy: Enemy, ticks: int) -> None:
 
 
 @inlined
-def note_change(world: World, enemy: Enemy) -> None:
-    """It has changed pace or died, which upsets the forecasts of the shots that chase it."""
-    enemy.changes += 1
+def upset_forecasts(world: World, enemy: Enemy) -> None:
+    """It has changed pace or died, so the shots that chase it must stop coasting."""
+    enemy.upsets += 1
     world.state.shots_due_at = 0
 
 
@@ -89,7 +89,7 @@ def _set_pace(world: World, enemy: Enemy) -> None:
     stride = kind.slowed_stride if is_slowed else kind.stride
     if stride != enemy.stride:
         enemy.stride = stride
-        note_change(world, enemy)
+        upset_forecasts(world, enemy)
     enemy.changes_at = now + math.ceil(
         (enemy.leg_end - enemy.distance) / enemy.stride * _A_LITTLE_EARLY
     )

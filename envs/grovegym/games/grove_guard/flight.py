@@ -27,7 +27,7 @@ def fly(world: World, shot: Shot) -> bool:
     """One tick; True if it lands. It heads for where it last saw a target that has gone."""
     now = world.episode.ticks
     if shot.lands_at != NONE:
-        if world.enemies[shot.target].changes == shot.target_changes:
+        if world.enemies[shot.target].upsets == shot.target_upsets:
             if now == shot.lands_at:
                 shot.target_x, shot.target_y = position(world.enemies[shot.target])
             return now == shot.lands_at
@@ -59,13 +59,13 @@ def coast_if_foreseeable(world: World, shot: Shot) -> None:
     ticks = math.ceil(earliest - _DOUBT)
     is_certain = latest + _DOUBT < ticks <= _LONGEST_COAST
     shot.lands_at = now + ticks if is_certain and now + ticks < enemy.changes_at else NONE
-    shot.fired_at, shot.target_changes = now, enemy.changes
+    shot.fired_at, shot.target_upsets = now, enemy.upsets
     shot.target_distance, shot.target_stride = enemy.distance, enemy.stride
 
 
 @inlined
 def flight_bounds(shot: Shot, enemy: Enemy, stride: float) -> tuple[float, float]:
-    """It lands after at least the first many ticks, and by the second, if the enemy walks on.
+    """The fewest and most ticks until it lands, before rounding up, if the enemy walks on.
 
     In the shot's strides, let the enemy be r away, with speed k, and let c be the cosine between
     their headings. The shot lands once r ≤ 1. Each tick r(1 + kc) shrinks by at most 1 - k², and
@@ -90,7 +90,7 @@ def stop_coasting(world: World, shot: Shot, tick: int) -> None:
 
 @inlined
 def whereabouts(world: World, shot: Shot, tick: int) -> tuple[float, float, float, float]:
-    """Its x and y after the tick that it last flew in, and its target's."""
+    """Its x and y, and its target's. A coasting shot's are worked out to the end of `tick`."""
     x, y, target_x, target_y = shot.x, shot.y, shot.target_x, shot.target_y
     if shot.lands_at != NONE:
         distance = shot.target_distance

@@ -114,7 +114,7 @@ class Enemy(Record):
     present: bool
     kind: Int16
     next_corner: Int16
-    changes: Int32  # how often its stride has changed, or it has died
+    upsets: Int32  # counts its changes of stride, and its death; not its corners
     distance: float  # walked
     slowed_until: int
     stride: float  # per tick, as it is walking now
@@ -140,11 +140,11 @@ class Shot(Record):
     target: Int32
     stats: Int32  # index into tower_stats
     cell: Int32  # of its tower, whose upgrade strengthens it in mid-air
-    target_changes: Int32  # this and the next two are from when it was fired
+    target_upsets: Int32  # this and the next two are from when it was fired
     target_distance: float
     target_stride: float
     fired_at: int
-    lands_at: int  # if it is coasting, when its x and y stand still; or else NONE
+    lands_at: int  # NONE unless it is coasting, while which its x and y stand still
 
 
 class Blast(Record):
@@ -168,7 +168,7 @@ class State(Record):
     tower_count: int
     first_look_at: int  # the earliest of the towers' looks_at
     shot_count: int
-    shots_due_at: int  # the earliest of the shots' lands_at, or of a target's change
+    shots_due_at: int  # their earliest lands_at; in the past if one is not coasting, or is upset
     shots_fired: int
     blasts_seen: int
     kills: int

@@ -23,7 +23,8 @@ from grovegym.platformer.terrain import AHEAD, TILE, Terrain, cell_of, is_solid
 
 FEELER = 2  # px ahead and below at which a beetle looks for the floor
 WAKE_EVERY = 4  # columns that the hero moves before the awake beetles are chosen again
-WAKE_RANGE = (AHEAD + WAKE_EVERY + 1) * TILE  # px; beyond what the features show
+# Px. Two tiles are spare: for the hero's last tick, and a fast beetle's overhang.
+WAKE_RANGE = (AHEAD + WAKE_EVERY + 2) * TILE
 DRAW_RANGE = VIEW_WIDTH + (WAKE_EVERY + 2) * TILE
 
 

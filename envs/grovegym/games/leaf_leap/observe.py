@@ -74,7 +74,7 @@ def _mark_gems(world: World, column: int, row: int, out: NDArray[np.float32]) ->
             break
         is_seen = (across >= -BEHIND) & (down >= -ABOVE) & (down <= BELOW)
         feature = (across + BEHIND) * WINDOW_ROWS + down + ABOVE
-        # The others go where the hero's features are about to be written.
+        # To spare a branch, the rest go where the hero's features are about to be written.
         out[choose(is_seen & (not world.gems_taken[index]), feature, WINDOW_FEATURES)] = GEM
 
 

@@ -159,4 +159,4 @@ def prefetch_surroundings(world: World) -> None:
     prefetch(world.gems_taken, world.state.next_gem)
     if world.state.end_awake > 0:
         prefetch(world.beetles, world.state.first_awake)
-        prefetch(world.beetles, world.state.end_awake)
+        prefetch(world.beetles, world.state.first_awake + 1)  # it spans two cache lines

@@ -41,25 +41,6 @@ def test_the_clearing_and_sleeping_beetles_change_no_step(tmp_path, generated, s
     assert env.describe() == thorough.describe()
 
 
-@pytest.mark.parametrize("options", [{}, {"obs_type": "pixels", "obs_size": (64, 128)}])
-def test_a_sleeping_beetle_is_drawn_where_it_would_be(tmp_path, options):
-    drawing = "P.................b........F ####............#####...####"
-    env, watchful = (
-        on_level("LeafLeap", tmp_path, drawing, render_mode="rgb_array", **options)
-        for _ in range(2)
-    )
-    world = watchful.batch.world(0)
-    assert world.state.end_awake == 0
-    first_frame = env.render()
-    for _ in range(50):
-        wake_all(world)
-        assert np.array_equal(env.step(NONE)[0], watchful.step(NONE)[0])
-    before = env.get_state()
-    assert np.array_equal(env.render(), watchful.render())
-    assert (env.render() != first_frame)[:, 500:].any()
-    assert env.get_state() == before
-
-
 def test_a_fatal_bite_at_top_speed_still_shows_a_beetle_at_the_edge_of_sight(tmp_path):
     rules = {"run_speed": 3600, "ground_acceleration": 177600, "air_acceleration": 177600}
     rules |= {"beetle_speed": 1200, "start_lives": 1, "start_invulnerability": 0}

@@ -56,8 +56,8 @@ def test_without_masks_it_would_be():
 def test_training_and_its_evaluations_are_never_refused(tiny, tmp_path, monkeypatch, game, network):
     step, refusals = Batch.step, []
 
-    def counting(batch, actions):
-        result = step(batch, actions)
+    def counting(*arguments):
+        result = step(*arguments)
         refusals.extend(result.refusals)
         return result
 

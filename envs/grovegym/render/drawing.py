@@ -24,7 +24,7 @@ LONGEST_SIDE, MOST_PIXELS = 8192, 2**23  # of a level's picture
 
 @dataclasses.dataclass(frozen=True)
 class Drawing(Generic[World]):
-    """How a game looks. Only `draw` is needed; it must change nothing that bears on play."""
+    """How a game looks. Only `draw` is needed; it must not change the world."""
 
     draw: Callable[[World, Canvas], None]
     size: tuple[int, int] = (640, 480)  # of a frame in pixels; the canvas starts in these units
@@ -51,7 +51,7 @@ def level_picture(game: "Game[Any]", row: Bytes) -> Bytes:
 def paint(game: "Game[Any]", row: Bytes, picture: Bytes, box: Box, purpose: int) -> None:
     """Draws one env into a box of an RGB picture."""
     loop = _paint_loop(type(game).kernels, drawing_of(game))
-    loop(row.copy(), game.shared, *part_of(picture, box), purpose)
+    loop(row, game.shared, *part_of(picture, box), purpose)
 
 
 def part_of(picture: Bytes, box: Box) -> tuple[Bytes, int, int, int]:

@@ -1,7 +1,7 @@
 """How beetles patrol.
 
-The hero never changes a living beetle's course, so one that is far away can sleep, and make up
-its ticks when the hero comes near or it is drawn. A long level then costs no more per step.
+The hero never changes a living beetle's course, so one that is out of sight can sleep, and make up
+its ticks when it is next needed. The result is the same, and a long level costs no more per step.
 """
 
 import math
@@ -19,13 +19,11 @@ from grovegym.games.leaf_leap.state import (
     World,
     terrain_of,
 )
-from grovegym.platformer.terrain import AHEAD, TILE, Terrain, cell_of, is_solid
+from grovegym.platformer.terrain import TILE, Terrain, cell_of, is_solid
 
 FEELER = 2  # px ahead and below at which a beetle looks for the floor
 WAKE_EVERY = 4  # columns that the hero moves before the awake beetles are chosen again
-# Px. Two tiles are spare: for the hero's last tick, and a fast beetle's overhang.
-WAKE_RANGE = (AHEAD + WAKE_EVERY + 2) * TILE
-DRAW_RANGE = VIEW_WIDTH + (WAKE_EVERY + 2) * TILE
+WAKE_RANGE = VIEW_WIDTH + (WAKE_EVERY + 2) * TILE
 
 
 @kernel
@@ -53,22 +51,15 @@ def keep_nearby_awake(world: World) -> None:
 
 @kernel
 def choose_awake(world: World) -> None:
-    state = world.state
-    state.awake_x = state.hero.x
-    first, end = _within(world, DRAW_RANGE, 0, world.level.beetle_count)
-    state.first_drawn, state.end_drawn = first, end
-    state.first_awake, state.end_awake = _within(world, WAKE_RANGE, first, end)
+    state, x = world.state, world.state.hero.x
+    state.awake_x = x
+    state.first_awake, state.end_awake = world.level.beetle_count, 0
+    for index in range(world.level.beetle_count):
+        beetle = world.beetles[index]
+        if beetle.left < x + WAKE_RANGE and beetle.right > x - WAKE_RANGE:
+            state.first_awake = min(state.first_awake, index)
+            state.end_awake = index + 1
     catch_up(world, state.first_awake, state.end_awake)
-
-
-@inlined
-def _within(world: World, reach: int, first: int, end: int) -> tuple[int, int]:
-    """Narrows a range of beetles, to the first and last that can come this near to the hero."""
-    x, first_near, end_near = world.state.hero.x, end, 0
-    for index in range(first, end):
-        if world.beetles[index].left < x + reach and world.beetles[index].right > x - reach:
-            first_near, end_near = min(first_near, index), index + 1
-    return first_near, end_near
 
 
 @kernel

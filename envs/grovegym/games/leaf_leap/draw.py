@@ -4,7 +4,6 @@ import math
 
 from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import kernel
-from grovegym.games.leaf_leap.beetles import catch_up
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
     BEETLE_WIDTH,
@@ -175,13 +174,11 @@ def _draw_flag(world: World, canvas: Canvas, seconds: float) -> None:
 
 @kernel
 def _draw_beetles(world: World, canvas: Canvas, seconds: float) -> None:
-    first, end = world.state.first_drawn, world.state.end_drawn
+    first, end = world.state.first_awake, world.state.end_awake
     if canvas.purpose == OVERVIEW:
         first, end = 0, world.level.beetle_count
     for index in range(first, end):
         beetle = world.beetles[index]
-        if beetle.right > canvas.left - 2 * TILE and beetle.left < right_of(canvas) + 2 * TILE:
-            catch_up(world, index, index + 1)
         if not canvas.left - 2 * TILE < beetle.x < right_of(canvas) + TILE:
             continue
         if beetle.alive:

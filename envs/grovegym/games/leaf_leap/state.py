@@ -2,7 +2,7 @@
 
 from grovegym.engine.hardware import prefetch
 from grovegym.engine.jit import inlined
-from grovegym.engine.records import Array, Float32, Int8, Int16, Int32, Record
+from grovegym.engine.records import Array, Float32, Int8, Int16, Record
 from grovegym.engine.world import BaseWorld, OwnOrShared, Shared
 from grovegym.platformer.terrain import Terrain, prefetch_window
 
@@ -126,10 +126,8 @@ class State(Record):
     next_gem: int  # the first that is not behind the hero
     gemless_left: float  # while the hero's centre is between these, no gem is within reach
     gemless_right: float
-    first_awake: Int32  # the beetles near enough to touch the hero, or to be among its features
-    end_awake: Int32
-    first_drawn: Int32  # those near enough to be in the picture
-    end_drawn: Int32
+    first_awake: int  # the beetles near enough to matter
+    end_awake: int
     awake_x: float  # where the hero was when they were chosen
 
 
@@ -157,6 +155,5 @@ def prefetch_surroundings(world: World) -> None:
     prefetch_window(terrain_of(world), world.state.hero.x)
     prefetch(world.gems, world.state.next_gem)
     prefetch(world.gems_taken, world.state.next_gem)
-    if world.state.end_awake > 0:
-        prefetch(world.beetles, world.state.first_awake)
-        prefetch(world.beetles, world.state.first_awake + 1)  # it spans two cache lines
+    for nearby in range(4):
+        prefetch(world.beetles, world.state.first_awake + nearby)

@@ -24,7 +24,7 @@ _FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own first imports its whole compiler, which takes as long as all the rest."""
+        """Numba's own first imports its whole compiler, which is a third of the start-up."""
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)

@@ -6,15 +6,7 @@ Records come before arrays, so that kernels find them at fixed offsets without t
 """
 
 from collections.abc import Iterator
-from typing import (
-    Annotated,
-    Any,
-    ClassVar,
-    TypeVar,
-    get_args,
-    get_origin,
-    get_type_hints,
-)
+from typing import Annotated, Any, ClassVar, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 

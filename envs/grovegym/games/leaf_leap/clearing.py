@@ -6,7 +6,7 @@ from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Clearing, Wo
 from grovegym.platformer.layout import AIR
 from grovegym.platformer.terrain import TILE, Terrain, cell_of, tile_inside
 
-LOOK = 4  # rows above and below the hero; about a jump
+ROWS_SEARCHED = 4  # above and below the hero; about a jump
 
 
 @inlined
@@ -34,9 +34,9 @@ def find_clearing(world: World) -> None:
     hero, clearing, terrain = world.state.hero, world.state.clearing, terrain_of(world)
     left, right = cell_of(hero.x), cell_of(hero.x + HERO_WIDTH - SLACK)
     top = bottom = row = cell_of(hero.y)
-    while top > row - LOOK and _is_open(terrain, left, right, top - 1):
+    while top > row - ROWS_SEARCHED and _is_open(terrain, left, right, top - 1):
         top -= 1
-    while bottom <= row + LOOK and _is_open(terrain, left, right, bottom):
+    while bottom <= row + ROWS_SEARCHED and _is_open(terrain, left, right, bottom):
         bottom += 1
     clearing.left, clearing.right = left * TILE, (right + 1) * TILE
     clearing.top, clearing.bottom = top * TILE, bottom * TILE

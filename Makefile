@@ -14,6 +14,7 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 check-notebooks: .venv/installed
 	PATH=$(CURDIR)/$(BIN):$$PATH jupyter-execute notebooks/*.ipynb

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from grovegym.games.grove_guard.config import EnemyRules, TowerRules
+from grovegym.games.grove_guard.rules import EnemyRules, TowerRules
 from grovegym.registry import GAMES
 from grovegym_cli.main import main
 from playing import started

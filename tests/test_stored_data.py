@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import grovegym_agents
-from grovegym.render import scores
 from grovegym.replay import Replay
+from grovegym.window import scores
 from grovegym_agents.balance import read_targets
 from grovegym_agents.evaluation import play_episode
 from playing import started

@@ -1,23 +1,40 @@
 """Players for grovegym's environments, and the native Stable-Baselines3 VecEnv."""
 
+import pkgutil
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from grovegym.errors import require_extra
+from grovegym_agents import games
 from grovegym_agents.agent import Agent
-from grovegym_agents.catalog import load, register_agent
-from grovegym_agents.graded import register_players
+from grovegym_agents.registry import register_agent, register_pretrained, register_training
 
 if TYPE_CHECKING:
-    from grovegym_agents.learning.vec_env import GameVecEnv
+    from grovegym_agents.catalog import load
+    from grovegym_agents.learning import make_vec_env
 
-__all__ = ["Agent", "load", "make_vec_env", "register_agent"]
+__all__ = [
+    "Agent",
+    "load",
+    "make_vec_env",
+    "register_agent",
+    "register_pretrained",
+    "register_training",
+]
 
-register_players()
+# These import grovegym, which imports plug-ins, which may ask this module for any of its names.
+_IMPORTED_ON_USE = {"load": "catalog", "make_vec_env": "learning"}
 
 
-def make_vec_env(env_id: str, num_envs: int, **options: Any) -> "GameVecEnv":
-    """Takes the options of `gym.make`, and `seed` for the first reset."""
-    require_extra("train", "stable_baselines3", "make_vec_env")
-    from grovegym_agents.learning.vec_env import GameVecEnv
+def __getattr__(name: str) -> Any:
+    if name not in _IMPORTED_ON_USE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_IMPORTED_ON_USE[name]}"), name)
 
-    return GameVecEnv(env_id, num_envs, **options)
+
+_ANY_GAME = "grovegym.game:Game"
+register_agent(_ANY_GAME, "random", f"{__name__}.agent:RandomAgent")
+register_agent(_ANY_GAME, ".safetensors", f"{__name__}.learning.player:saved_agent")
+register_agent(_ANY_GAME, ".zip", f"{__name__}.learning.player:zipped_agent")
+for _game in pkgutil.iter_modules(games.__path__):
+    import_module(f"{games.__name__}.{_game.name}")
+import_module("grovegym")  # last, so that a plug-in can replace an agent of ours

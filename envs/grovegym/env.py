@@ -8,12 +8,12 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from grovegym.display.renderer import RENDER_MODES, Renderer
 from grovegym.engine.batch import Batch, Snapshot
 from grovegym.engine.episode import PLAYING, WON
 from grovegym.engine.loops import Flags, single_step_loop
 from grovegym.errors import InputError
 from grovegym.registry import make_game
-from grovegym.render.renderer import RENDER_MODES, Renderer
 
 
 class GameEnv(gymnasium.Env[NDArray[Any], int]):
@@ -27,7 +27,7 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
         self.observation_space = self.game.observation_space
         self.action_space = spaces.Discrete(self.game.action_count)  # type: ignore[assignment]
         self.render_mode = render_mode
-        self.renderer = Renderer(self.batch, render_mode)
+        self.renderer = Renderer(self.game, self.batch, render_mode)
         self.metadata = self.renderer.metadata
 
     def reset(

@@ -3,19 +3,18 @@
 import hashlib
 import os
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Generic, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from gymnasium import spaces
 from pydantic import Field, field_validator, model_validator
 
-from grovegym.engine.loops import REWARDS, Kernels
-from grovegym.engine.records import Bytes
+from grovegym.engine.loops import REWARDS
 from grovegym.engine.world import World
 from grovegym.errors import InputError, suggest
-from grovegym.render.drawing import Drawing, drawing_of, with_pixels
+from grovegym.render.drawing import DrawnGame, drawing_of, with_pixels
 from grovegym.rulebook import Rulebook, Shelf
 from grovegym.settings import SettingError, Settings
 
@@ -58,31 +57,19 @@ class Options(Settings):
             raise ValueError(f"expected a level's name or a file, got {level!r:.60}")
         return level
 
-    @property
-    def level_ids(self) -> tuple[int, int]:
-        """The first and last id that a reset may draw."""
-        return self.start_level, self.start_level + (self.num_levels or ALL_LEVELS) - 1
 
-
-class Game(ABC, Generic[World]):
+class Game(DrawnGame[World]):
     """A game with its rules and level chosen. It holds no episode, and never changes."""
 
-    title: ClassVar[str]
-    ticks_per_second: ClassVar[int]
     default_frame_skip: ClassVar[int]
     options_model: ClassVar[type[Options]] = Options
     rulebook: ClassVar[Rulebook[Any]]
     levels: ClassVar[Shelf | None] = None  # None: it takes no `level` option
     refuses_actions: ClassVar[bool] = False  # whether learners need action masks
-    kernels: Kernels[World]
-    drawing: ClassVar[Drawing[Any] | None] = None  # for pictures, videos and pixels
 
-    # Set by the subclass's constructor.
+    # Set by the subclass's constructor, beside `shared`, `state_bytes` and `action_names`.
     rules: Settings
-    shared: Bytes  # rules and level as the kernels read them, held once for all envs
-    state_bytes: int  # per env
     feature_count: int  # each feature lies in [-1, 1]
-    action_names: list[str]
     refusals: tuple[str, ...] = ("",)  # the reasons, by Episode.refusal
 
     def __init__(self, options: Options) -> None:
@@ -91,6 +78,8 @@ class Game(ABC, Generic[World]):
         self.options = options
         self.frame_skip = options.frame_skip or self.default_frame_skip
         self.reward_kind = REWARDS.index(options.reward)
+        first = options.start_level
+        self.level_ids = first, first + (options.num_levels or ALL_LEVELS) - 1
         self._choose_observer()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -105,22 +94,10 @@ class Game(ABC, Generic[World]):
         if self.options.obs_type == "pixels":
             self.kernels = with_pixels(type(self).kernels, drawing_of(self))
 
-    @abstractmethod
-    def describe(self, row: Bytes) -> dict[str, Any]:
-        """One env as JSON-ready data. `row` is a copy of its memory, free to be changed."""
-
-    def results(self, world: World) -> dict[str, float]:
-        """The figures worth averaging over finished episodes, beside score and win rate."""
-        return {}
-
     @property
     @abstractmethod
     def step_budget(self) -> int:
         """Several times the steps that a competent player needs. Commands stop a stuck one here."""
-
-    @property
-    def action_count(self) -> int:
-        return len(self.action_names)
 
     @cached_property
     def observation_space(self) -> spaces.Box:
@@ -132,7 +109,6 @@ class Game(ABC, Generic[World]):
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for two games exactly when they can exchange states."""
         return f"{type(self).kernels.name}:{hashlib.sha256(self.shared.tobytes()).hexdigest()}"
 
     def portable_options(self) -> dict[str, Any]:
@@ -148,20 +124,11 @@ class Game(ABC, Generic[World]):
     def level_names(cls) -> list[str]:
         return cls.levels.names() if cls.levels else []
 
-    def world(self, row: Bytes) -> World:
-        """A live view of one env's row of memory."""
-        return self.kernels.world(row, self.shared)
-
     def parse_action(self, text: str) -> int:
         words = re.sub(r"(?<= )0+(?=\d+( \d+)?( [a-z]+)?$)", "", " ".join(text.lower().split()))
         if words not in self._action_numbers:
             raise InputError(f"{text.strip()!r:.60}: {self._explain_unknown_action(words)}")
         return self._action_numbers[words]
-
-    def bad_action(self, action: object) -> InputError:
-        return InputError(
-            f"an action is a whole number from 0 to {self.action_count - 1}, got {action!r}"
-        )
 
     @cached_property
     def _action_numbers(self) -> dict[str, int]:

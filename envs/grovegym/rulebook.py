@@ -31,9 +31,14 @@ class Layer(NamedTuple):
 
 @dataclass(frozen=True)
 class Shelf:
-    """A folder of shipped presets or levels, which users name without the extension."""
+    """The presets or levels that a game ships: files that users name without the extension.
 
-    folder: Path
+    Args:
+        folder: Where they lie, or several such folders.
+        noun: What one of them is called in messages, such as "preset".
+    """
+
+    folder: Path | Sequence[Path]
     noun: str
 
     def names(self) -> list[str]:
@@ -52,7 +57,8 @@ class Shelf:
         return path
 
     def _files(self) -> dict[str, Path]:
-        return {file.stem: file for file in self.folder.glob("[a-z]*.*")}
+        folders = [self.folder] if isinstance(self.folder, Path) else self.folder
+        return {file.stem: file for folder in folders for file in folder.glob("[a-z]*.*")}
 
 
 @dataclass(frozen=True)

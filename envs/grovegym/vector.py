@@ -9,12 +9,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from grovegym.display.renderer import Renderer
 from grovegym.engine.batch import Batch, Seeds, Snapshot, Transitions
 from grovegym.engine.loops import Flags
 from grovegym.env import GameEnv, refuse_reset_options
 from grovegym.errors import InputError, suggest
 from grovegym.registry import make_game
-from grovegym.render.renderer import Renderer
 
 Info = dict[str, Any]
 
@@ -38,7 +38,7 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         self.batch = Batch(self.game, num_envs, max_episode_steps, num_threads)
         self.num_envs = self.batch.size
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
-        self.renderer = Renderer(self.batch, render_mode)
+        self.renderer = Renderer(self.game, self.batch, render_mode)
         self.metadata = {**self.renderer.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
         self.single_observation_space = self.game.observation_space

@@ -14,7 +14,7 @@ import typer
 from grovegym.errors import InputError
 
 if TYPE_CHECKING:
-    from grovegym.render.run import Run
+    from grovegym.window.run import Run
 
 
 def _finite(value: float | None) -> float | None:
@@ -55,14 +55,14 @@ class Screen:
     def check(self) -> None:
         """Fails before the work, if showing is going to."""
         if self.video:
-            from grovegym.render.video import check_video_path
+            from grovegym.window.video import check_video_path
 
             check_video_path(self.video)
             check_writable(self.video)
         elif self.start or self.seconds:
             raise InputError("--start and --seconds cut a video, so they need --video")
         else:
-            from grovegym.render.window import require_display
+            from grovegym.display.screen import require_display
 
             require_display("write a video instead, with --video run.mp4 or --video run.gif")
 
@@ -71,8 +71,8 @@ class Screen:
         return self._film(runs, self.video) if self.video else self._project(runs)
 
     def _film(self, runs: Iterable["Run"], path: Path) -> Iterator["Run"]:
-        from grovegym.render.show import Show
-        from grovegym.render.video import write_video
+        from grovegym.window.show import Show
+        from grovegym.window.video import write_video
 
         for number, run in enumerate(runs, 1):
             show = Show(run, self.speed, bool(self.overlay))
@@ -83,9 +83,9 @@ class Screen:
             yield run
 
     def _project(self, runs: Iterable["Run"]) -> Iterator["Run"]:
-        from grovegym.render.show import Screening, Show
-        from grovegym.render.sound import Speaker
-        from grovegym.render.window import Window
+        from grovegym.display.screen import Window
+        from grovegym.window.show import Screening, Show
+        from grovegym.window.sound import Speaker
 
         with ExitStack() as stack:
             window = None

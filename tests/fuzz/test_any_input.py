@@ -10,9 +10,9 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from grovegym import InputError
-from grovegym.games.grove_guard.config import EnemyRules, GroveGuardRules, TowerRules
-from grovegym.games.leaf_leap.config import LeafLeapRules
-from grovegym.games.slope_runner.config import SlopeRunnerRules
+from grovegym.games.grove_guard.rules import EnemyRules, GroveGuardRules, TowerRules
+from grovegym.games.leaf_leap.rules import LeafLeapRules
+from grovegym.games.slope_runner.rules import SlopeRunnerRules
 from grovegym_agents.contract.runs import pick
 from playing import started
 

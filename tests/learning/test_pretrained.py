@@ -1,10 +1,11 @@
 """The shipped policies reach their targets. docs/benchmark.md has the figures over 1,000 levels."""
 
+from pathlib import Path
+
 import pytest
 
-from grovegym_agents import load
+from grovegym_agents import games, load
 from grovegym_agents.evaluation import play_episodes
-from grovegym_agents.learning.player import SHIPPED
 from playing import started
 
 
@@ -47,4 +48,8 @@ def test_grove_guard_on_unseen_maps():
 
 
 def test_they_are_small():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 5_000_000
+    assert (
+        0
+        < sum(path.stat().st_size for path in Path(games.__file__).parent.glob("*/pretrained/*"))
+        < 5_000_000
+    )

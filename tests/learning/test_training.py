@@ -9,7 +9,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from grovegym import InputError
 from grovegym.game import ALL_LEVELS
-from grovegym_agents import make_vec_env
+from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym_agents import make_vec_env, register_training
 from grovegym_agents.learning import checkpoint
 from grovegym_agents.learning.models import build_model, export
 from grovegym_agents.learning.penalties import Penalties
@@ -140,7 +141,7 @@ def test_a_run_outlives_its_rules_file(grovegym, tiny_flags, tmp_path):
         ("leaf-leap --param gamma=2", "gamma: should be less than or equal to 1"),
         ("leaf-leap --param batch_size=999", "must divide"),
         ("leaf-leap --param n_envs=60000 --param n_steps=60000", "the limit is 8"),
-        ("leaf-leap --param network=board --param ramps=[]", "board is for grove-guard"),
+        ("leaf-leap --param network=board --param ramps=[]", "is not played on a board"),
         ("leaf-leap --algorithm sac", "'a2c' or 'dqn'"),
         ("leaf-leap --device abacus", "cannot use 'abacus'"),
         ("grove-guard --algorithm dqn", "cannot use a mask"),
@@ -157,7 +158,7 @@ def test_bad_settings_are_refused_before_anything_is_written(grovegym, tmp_path,
 def test_the_best_policy_is_chosen_on_other_levels(tmp_path, levels):
     run = Run.create(tmp_path, "leaf-leap", levels)
     trained, held_out = (
-        run.make_game(options).options.level_ids
+        run.make_game(options).level_ids
         for options in (run.record.options, run.record.held_out_options())
     )
     assert held_out[0] > max(trained[1], ALL_LEVELS)
@@ -175,8 +176,8 @@ def test_the_best_policy_is_chosen_on_other_levels(tmp_path, levels):
 )
 def test_numpy_scores_as_torch_does(tiny, name, options, algorithm):
     env = make_vec_env(name, 8, seed=0, **options)
-    settings = choose_settings(name, env.game, tiny | {"algorithm": algorithm})
-    board = board_layout(name, env.game) if settings.network == "board" else None
+    settings = choose_settings(env.game, tiny | {"algorithm": algorithm})
+    board = board_layout(env.game) if settings.network == "board" else None
     model = build_model(env, settings, board, seed=0, device="cpu").learn(200)
     observations, policy = env.batch.observe(), model.policy
     seen = policy.obs_to_tensor(observations)[0]
@@ -194,7 +195,7 @@ def test_numpy_scores_as_torch_does(tiny, name, options, algorithm):
 def test_penalties_come_in_gradually(tiny):
     def penalties(**changes):
         env = make_vec_env("leaf-leap", 8, seed=0)
-        scaled = Penalties(env, choose_settings("leaf-leap", env.game, tiny | changes), 0)
+        scaled = Penalties(env, choose_settings(env.game, tiny | changes), 0)
         scaled.reset()
         rewards = np.array([scaled.step(np.full(8, 2))[1] for _ in range(200)])
         return rewards[rewards < 0], rewards[rewards > 0]
@@ -206,19 +207,30 @@ def test_penalties_come_in_gradually(tiny):
     assert 0 < shares[0] < shares[-1] <= 2
 
 
-def test_another_game_gets_the_general_defaults():
+def test_a_subclass_gets_its_own_defaults_on_top_of_its_parents(tmp_path):
+    class Variant(LeafLeap):
+        pass
+
+    defaults, game = tmp_path / "training.toml", Variant(LeafLeap.options_model())
+    defaults.write_text("gamma = 0.5")
+    register_training(f"{Variant.__module__}:{Variant.__qualname__}", defaults)
+    settings = choose_settings(game, {})
+    assert (settings.gamma, settings.layers) == (0.5, [128, 64])
+    defaults.write_text("gama = 0.5")
+    with pytest.raises(InputError, match=r"training\.toml: gama: unknown key"):
+        choose_settings(game, {})
+
+
+def test_ramps_need_a_feature():
     game = make_vec_env("leaf-leap", 1).game
-    assert choose_settings("my-game", game, {}).ramps == []
     with pytest.raises(InputError, match="need a feature below 119"):
-        choose_settings(
-            "my-game", game, {"ramps": [{"feature": 119, "low": 0, "high": 1, "count": 2}]}
-        )
+        choose_settings(game, {"ramps": [{"feature": 119, "low": 0, "high": 1, "count": 2}]})
 
 
 def test_the_batch_size_follows_the_rollout():
     game = make_vec_env("leaf-leap", 1).game
     changes = ({}, {"n_envs": 64}, {"n_envs": 1, "n_steps": 7})
-    assert [choose_settings("leaf-leap", game, each).batch_size for each in changes] == [
+    assert [choose_settings(game, each).batch_size for each in changes] == [
         500,
         512,
         7,

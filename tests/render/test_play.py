@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pytest
 
+from grovegym.display.screen import Input, Window
 from grovegym.render.backend import pygame
-from grovegym.render.play import Phase, Session
-from grovegym.render.scores import best_score, scores_path
-from grovegym.render.sound import TUNES, Speaker, synthesise
-from grovegym.render.window import Input, Window
+from grovegym.window.play import Phase, Session
+from grovegym.window.scores import best_score, scores_path
+from grovegym.window.sound import TUNES, Speaker, synthesise
 from render.scenes import started
 
 

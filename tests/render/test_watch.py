@@ -10,11 +10,11 @@ import pytest
 
 import grovegym_agents
 from grovegym import InputError
-from grovegym.render.run import Run
-from grovegym.render.show import Screening, Show
-from grovegym.render.sound import Speaker
-from grovegym.render.video import write_video
-from grovegym.render.window import Input
+from grovegym.display.screen import Input
+from grovegym.window.run import Run
+from grovegym.window.show import Screening, Show
+from grovegym.window.sound import Speaker
+from grovegym.window.video import write_video
 from render.scenes import IDS, SHORT_GUARD, started
 
 

@@ -4,8 +4,8 @@ import pytest
 import grovegym
 from grovegym_agents import load
 from grovegym_agents.evaluation import play_episode
-from grovegym_agents.search.grove_guard.openings import openings
-from grovegym_agents.search.grove_guard.search import Search
+from grovegym_agents.games.grove_guard.planner.openings import openings
+from grovegym_agents.games.grove_guard.planner.search import Search
 
 TURNS, LIVE = "grovegym/GroveGuard-v0", "grovegym/GroveGuardLive-v0"
 SHORT = {"wave_count": 4, "hp_growth": 2.1}  # quick to play, and too hard for the scripted player

@@ -5,8 +5,8 @@ import pytest
 
 from grovegym.engine.episode import PLAYING, WON
 from grovegym_agents import load
-from grovegym_agents.search.platformer.grid import FIRST_COLUMN, FIRST_ROW
-from grovegym_agents.search.platformer.search import WIDE, Search
+from grovegym_agents.platformer.solver.grid import FIRST_COLUMN, FIRST_ROW
+from grovegym_agents.platformer.solver.search import WIDE, Search
 from search.platformer_levels import BOTH, LEAF_LEAP, SLOPE_RUNNER, started
 
 CASES = 40

@@ -6,7 +6,7 @@ import pytest
 from grovegym.errors import InputError
 from grovegym_agents import load
 from grovegym_agents.evaluation import play_episode
-from grovegym_agents.search.platformer import search
+from grovegym_agents.platformer.solver import search
 from grovegym_cli.main import main
 from search.platformer_levels import (
     BOTH,

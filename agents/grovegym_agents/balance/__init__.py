@@ -1,17 +1,18 @@
 """Tools that tell a designer how a set of rules plays. All but `tutorial` take a Setup."""
 
-from grovegym_agents.balance.checking import check
-from grovegym_agents.balance.comparison import compare
-from grovegym_agents.balance.kit import Kit, register_kit
-from grovegym_agents.balance.lab import Lab, open_lab
-from grovegym_agents.balance.reporting import maps, report
-from grovegym_agents.balance.restrictions import exploits
+from grovegym_agents.balance.kit import Kit
 from grovegym_agents.balance.result import Result
-from grovegym_agents.balance.sensitivity import levers
 from grovegym_agents.balance.setup import Setup
-from grovegym_agents.balance.sweeps import sweep
 from grovegym_agents.balance.targets import read_targets
-from grovegym_agents.balance.tuning import tune
+from grovegym_agents.balance.tools.check import check
+from grovegym_agents.balance.tools.compare import compare
+from grovegym_agents.balance.tools.exploits import exploits
+from grovegym_agents.balance.tools.levers import levers
+from grovegym_agents.balance.tools.report import maps, report
+from grovegym_agents.balance.tools.sweep import sweep
+from grovegym_agents.balance.tools.tune import tune
+from grovegym_agents.balance.workers import Lab, open_lab
+from grovegym_agents.registry import register_kit
 
 __all__ = [
     "Kit",

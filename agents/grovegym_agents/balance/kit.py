@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.errors import InputError, suggest
-from grovegym_agents.balance.lab import Lab
 from grovegym_agents.balance.result import Result
 from grovegym_agents.balance.setup import Changes, Setup, flattened
-from grovegym_agents.catalog import GROVE_GUARD, LEAF_LEAP, SLOPE_RUNNER, agent_names
-from grovegym_agents.graded.player import Traces
+from grovegym_agents.balance.workers import Lab
+from grovegym_agents.catalog import agent_names
+from grovegym_agents.graded_player import Traces
+from grovegym_agents.registry import kit_of
 
 if TYPE_CHECKING:
     from grovegym_agents.balance.trials import Match, Tally
@@ -20,8 +21,6 @@ Range = tuple[float, float]
 
 SWING = 0.25  # by default a lever moves by this share of its value, either way
 MOST_LEVERS = 8  # by default
-
-_KITS: dict[str, str] = {}
 
 
 class Kit:
@@ -142,24 +141,11 @@ class Kit:
         return True
 
 
-def register_kit(game: str, kit: str) -> None:
-    """Both are "module:Class". The kit serves that game and its subclasses."""
-    _KITS[game] = kit
-
-
 def kit_for(setup: Setup) -> Kit:
     game = setup.make_env().game
-    lineage = (f"{base.__module__}:{base.__qualname__}" for base in type(game).__mro__)
-    kit = next((resolve_name(_KITS[name]) for name in lineage if name in _KITS), Kit)
-    return cast(Kit, kit(setup, game))
+    name = kit_of(type(game))
+    return cast(Kit, (resolve_name(name) if name else Kit)(setup, game))
 
 
 def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-_OURS = "grovegym_agents.balance.kits"
-register_kit(GROVE_GUARD, f"{_OURS}.grove_guard.kit:GroveGuardKit")
-register_kit(LEAF_LEAP, f"{_OURS}.leaf_leap:LeafLeapKit")
-register_kit(f"{LEAF_LEAP}Campaign", f"{_OURS}.leaf_leap:CampaignKit")
-register_kit(SLOPE_RUNNER, f"{_OURS}.slope_runner:SlopeRunnerKit")

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from grovegym_agents.balance.lab import Lab, Task
 from grovegym_agents.balance.result import counted
 from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.workers import Lab, Task
 from grovegym_agents.search.batch import load_planner, solve_seed
 
 CHUNK = 5  # levels in a task

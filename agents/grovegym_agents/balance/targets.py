@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -14,8 +13,7 @@ from grovegym.rulebook import Shelf
 from grovegym.settings import SettingError, Settings
 from grovegym_agents.balance.setup import Setup, flattened
 from grovegym_agents.catalog import agent_names
-
-SHIPPED = Shelf(Path(__file__).with_name("shipped_targets"), "targets file")
+from grovegym_agents.registry import TARGETS_FOLDERS
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Episodes = Annotated[int, Field(ge=1, le=10**7)]
@@ -107,7 +105,7 @@ def read_targets(
     name: str | os.PathLike[str], rules: list[Any] | None = None, changes: list[Any] | None = None
 ) -> Targets:
     """`rules` take the place of the file's, and `changes` go on top of either."""
-    path = SHIPPED.find(name)
+    path = Shelf(TARGETS_FOLDERS, "targets file").find(name)
     try:
         document = Document.checked(read_toml(path))
     except SettingError as error:

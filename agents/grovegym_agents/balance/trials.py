@@ -21,12 +21,12 @@ from grovegym.errors import InputError
 from grovegym.files import user_path
 from grovegym_agents.agent import RandomAgent
 from grovegym_agents.balance.kit import kit_for
-from grovegym_agents.balance.lab import Lab, Task
 from grovegym_agents.balance.result import Table, counted, percent
 from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.workers import Lab, Task
 from grovegym_agents.catalog import agent_names, load
 from grovegym_agents.evaluation import play_episode, wilson_interval
-from grovegym_agents.graded.player import GradedPlayer
+from grovegym_agents.graded_player import GradedPlayer
 from grovegym_agents.search.planner import Planner
 
 COMPILED_CHUNK, OTHER_CHUNK = 50, 5  # episodes in a task

@@ -11,8 +11,8 @@ from grovegym.game import Game
 from grovegym_agents.agent import Agent, RandomAgent
 from grovegym_agents.learning.policy import Policy, misfit, read_policy
 from grovegym_agents.learning.sb3_zip import read_zip
+from grovegym_agents.registry import pretrained_folder
 
-SHIPPED = Path(__file__).with_name("pretrained")
 PRETRAINED_NAME = Path("pretrained")  # in messages
 
 
@@ -67,5 +67,4 @@ def pretrained(env: GameEnv) -> Agent:
 
 
 def shipped_policy(game: Game[Any]) -> Policy:
-    """Games that share their kernels, as the campaign does with Leaf Leap, share a policy."""
-    return read_policy(SHIPPED / type(game).kernels.name)
+    return read_policy(pretrained_folder(type(game)))

@@ -82,7 +82,7 @@ class Run:
         record = Record(
             game=entry.name,
             seed=seed,
-            settings=choose_settings(entry.name, made, overrides or {}),
+            settings=choose_settings(made, overrides or {}),
             versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
             options=_options_in_full(made),
         )

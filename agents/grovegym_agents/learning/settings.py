@@ -1,7 +1,6 @@
 """The settings of a training run, and their tuned defaults."""
 
 import math
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from pkgutil import resolve_name
@@ -10,9 +9,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from grovegym.errors import InputError
+from grovegym.files import read_toml
 from grovegym.game import Game
 from grovegym.settings import SettingError, Settings
 from grovegym_agents.learning.board import BoardLayout
+from grovegym_agents.registry import training_of
 
 DEFAULTS = Path(__file__).with_name("defaults.toml")
 SMALLEST_PICTURE = 12  # px; what the convolutions in models.py reduce to one
@@ -65,12 +66,16 @@ class TrainingSettings(Settings):
         return str(name).lower().replace("_", "-").replace("maskableppo", "maskable-ppo")
 
 
-def choose_settings(name: str, game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSettings:
-    """The defaults for the game called `name`, or the general ones, under the user's overrides."""
-    tables = _tables()
+def choose_settings(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSettings:
+    """The general defaults, under the game's own, under the user's overrides."""
+    tables = read_toml(DEFAULTS)
     values = {"algorithm": "maskable-ppo" if game.refuses_actions else "ppo", **tables["general"]}
-    own = tables["games"].get(name, {})
-    values |= tables["games"].get(own.pop("like", ""), {}) | own
+    for registered in training_of(type(game)):
+        values |= read_toml(registered.defaults)
+        try:
+            TrainingSettings.checked(values)
+        except SettingError as error:
+            raise InputError(f"{registered.defaults}: {error}") from None
     if sees_pixels(game):
         values |= tables["pixels"]
     algorithm = TrainingSettings.checked(values | dict(overrides)).algorithm
@@ -81,16 +86,16 @@ def choose_settings(name: str, game: Game[Any], overrides: Mapping[str, Any]) ->
         settings = settings.model_copy(update={"batch_size": size})
     _check_fit(settings, game)
     if settings.network == "board":
-        board_layout(name, game)
+        board_layout(game)
     return settings
 
 
-def board_layout(name: str, game: Game[Any]) -> BoardLayout:
-    boards = _tables()["boards"]
-    if name not in boards:
-        raise InputError(f"network: board is for {' and '.join(boards)}; use mlp")
+def board_layout(game: Game[Any]) -> BoardLayout:
+    boards = [each.board for each in training_of(type(game)) if each.board]
+    if not boards:
+        raise InputError(f"network: {game.title} is not played on a board; use mlp")
     try:
-        layout: BoardLayout = resolve_name(boards[name])(game)
+        layout: BoardLayout = resolve_name(boards[-1])(game)
     except SettingError as error:
         raise InputError(f"network: too large for board ({error}); use mlp") from None
     return layout
@@ -98,10 +103,6 @@ def board_layout(name: str, game: Game[Any]) -> BoardLayout:
 
 def sees_pixels(game: Game[Any]) -> bool:
     return len(game.observation_space.shape) == 3
-
-
-def _tables() -> dict[str, Any]:
-    return tomllib.loads(DEFAULTS.read_text(encoding="utf-8"))
 
 
 def _nearest_divisor(number: int, wanted: int) -> int:

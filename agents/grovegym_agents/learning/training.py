@@ -57,7 +57,7 @@ def train(run: Run, device: str = "auto", report: Reporter = lambda *_: None) ->
     options = record.options
     step_budget = run.make_game(options).step_budget
     env = GameVecEnv(record.game, settings.n_envs, max_episode_steps=step_budget, **options)
-    board = board_layout(record.game, env.game) if settings.network == "board" else None
+    board = board_layout(env.game) if settings.network == "board" else None
     # Hashed, since env i takes the seed s + i: runs seeded 0 and 1 would share their levels.
     seed = int(np.random.SeedSequence([record.seed, progress.steps]).generate_state(1)[0])
     with _torch_set_up(settings.threads):

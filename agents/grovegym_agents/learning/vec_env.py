@@ -12,10 +12,10 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from grovegym import registry
+from grovegym.display.renderer import Renderer
 from grovegym.engine.batch import Batch
 from grovegym.env import refuse_reset_options
 from grovegym.errors import suggest
-from grovegym.render.renderer import Renderer
 
 _PER_ENV_METHODS = ("action_masks", "describe", "get_state", "set_state", "parse_action")
 
@@ -38,7 +38,7 @@ class GameVecEnv(VecEnv):
         limit = entry.max_episode_steps if max_episode_steps is None else max_episode_steps
         self.batch = Batch(self.game, num_envs, limit, num_threads)
         self.render_mode = render_mode
-        self.renderer = Renderer(self.batch, render_mode)
+        self.renderer = Renderer(self.game, self.batch, render_mode)
         actions = spaces.Discrete(self.game.action_count)
         super().__init__(self.batch.size, self.game.observation_space, actions)
         self.metadata = self.renderer.metadata

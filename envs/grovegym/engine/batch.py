@@ -14,11 +14,11 @@ from grovegym.engine import loops
 from grovegym.engine.episode import STATUS_NAMES, Episode
 from grovegym.engine.hardware import CACHE_LINE
 from grovegym.engine.loops import Flags
+from grovegym.engine.packed_game import PackedGame
 from grovegym.engine.records import Bytes, dtype_of
 from grovegym.engine.threads import in_parallel, split, unclaimed
 from grovegym.engine.world import World
 from grovegym.errors import InputError
-from grovegym.game import Game
 
 Seeds = SupportsIndex | Sequence[SupportsIndex | None] | None
 
@@ -50,7 +50,7 @@ class Batch(Generic[World]):
     """Each row of `memory` is one env: its Episode record, then the rest of its World."""
 
     def __init__(
-        self, game: Game[World], size: int, max_steps: int | None = None, threads: int = 1
+        self, game: PackedGame[World], size: int, max_steps: int | None = None, threads: int = 1
     ) -> None:
         self.game = game
         self.size = _positive("num_envs", size)
@@ -67,7 +67,7 @@ class Batch(Generic[World]):
             game.frame_skip,
             game.reward_kind,
             self.max_steps,
-            *game.options.level_ids,
+            *game.level_ids,
             game.action_count,
         )
         self._level_draws[:] = np.random.default_rng(secrets.randbits(128)).integers(
@@ -104,7 +104,7 @@ class Batch(Generic[World]):
             self.require_started()
         game = self.game
         loop = loops.reset_loop(game.kernels)
-        self._run(loop, chosen, *game.options.level_ids, is_big=self._are_many(chosen))
+        self._run(loop, chosen, *game.level_ids, is_big=self._are_many(chosen))
         self._set_finished(self.finished > chosen)
         self.started = True
 

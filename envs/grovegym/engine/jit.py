@@ -12,8 +12,8 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
-from grovegym.engine.digest import code_digest
-from grovegym.engine.subroutines import register_subroutine
+from grovegym.engine.compiler.digest import code_digest
+from grovegym.engine.compiler.subroutines import register_subroutine
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

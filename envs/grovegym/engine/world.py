@@ -10,10 +10,10 @@ from typing import Annotated, Any, ClassVar, TypeVar, get_args, get_origin, get_
 
 import numpy as np
 
+from grovegym.engine.compiler.world_lowering import Field, make_compilable
 from grovegym.engine.episode import Episode
 from grovegym.engine.hardware import CACHE_LINE
 from grovegym.engine.records import Array, Bytes, dtype_of
-from grovegym.engine.world_lowering import Field, make_compilable
 
 Items = TypeVar("Items")
 

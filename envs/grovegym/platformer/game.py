@@ -9,13 +9,16 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
+from grovegym.engine.records import Bytes
 from grovegym.engine.world import World
 from grovegym.errors import InputError
+from grovegym.files import write_text
 from grovegym.game import Game, Options
+from grovegym.level_files import export_level, level_rows, require_suffix
 from grovegym.platformer.controls import ACTION_NAMES
 from grovegym.platformer.layout import AIR, FALLING, RISING, Cell, Layout
 from grovegym.platformer.level_data import level_data, read_level_data
-from grovegym.platformer.text import read_text_level
+from grovegym.platformer.text import format_level, read_text_level
 from grovegym.rulebook import Shelf
 
 MAX_DIFFICULTY = 100
@@ -128,6 +131,22 @@ class Platformer(Game[World]):
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         return layout
+
+
+@level_rows.register(Platformer)
+def _rows(game: Platformer[Any], row: Bytes) -> list[str]:
+    return format_level(game.layout(game.world(row)))
+
+
+@export_level.register(Platformer)
+def _export(game: Platformer[Any], row: Bytes, path: Path) -> None:
+    require_suffix(game, path, ".txt", *TILED_SUFFIXES)
+    if path.suffix.lower() == ".txt":
+        write_text(path, "\n".join(level_rows(game, row)) + "\n")
+    else:
+        from grovegym.platformer.tiled import write_tiled_map  # slow to import
+
+        write_tiled_map(game.layout(game.world(row)), path)
 
 
 def first_ground(layout: Layout) -> Cell:

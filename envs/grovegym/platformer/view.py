@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from grovegym.engine.world import World
 from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT
 from grovegym.platformer.terrain import WINDOW_COLUMNS, WINDOW_FEATURES
-from grovegym.render.controls import Controls
+from grovegym.render.controls import Controls, Input
 from grovegym.render.view import View, in_rows
-from grovegym.render.window import Input
 
 LEFT_KEYS = {"left", "a", "pad left"}
 RIGHT_KEYS = {"right", "d", "pad right"}

@@ -1,4 +1,4 @@
-"""Pictures of the games. A compiled rasteriser draws them; pygame adds text, a window and sound.
+"""What a game draws with. A compiled rasteriser makes the picture, and pygame adds the text.
 
 Importing this package does not import pygame.
 """

@@ -1,10 +1,17 @@
 """How a person's keys, mouse and gamepad become actions. A playable game subclasses this."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Generic
+from typing import ClassVar, Generic, NamedTuple
 
 from grovegym.engine.world import World
-from grovegym.render.window import Input
+
+
+class Input(NamedTuple):
+    """A key's name from pygame, or: click, right click, point, pad a, pad left, blur, quit."""
+
+    name: str
+    x: float = 0  # the mouse, in the units of the frame
+    y: float = 0
 
 
 class Controls(ABC, Generic[World]):

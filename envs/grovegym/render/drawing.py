@@ -3,19 +3,17 @@
 import dataclasses
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any, Generic
+from typing import Any, ClassVar, Generic
 
 import numpy as np
 
 from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.loops import Kernels
+from grovegym.engine.packed_game import PackedGame
 from grovegym.engine.records import Bytes
 from grovegym.engine.world import World
 from grovegym.errors import InputError
 from grovegym.render.canvas import OBSERVATION, OVERVIEW, Canvas, showing
-
-if TYPE_CHECKING:
-    from grovegym.game import Game
 
 Box = tuple[int, int, int, int]  # left, top, width, height
 
@@ -32,13 +30,29 @@ class Drawing(Generic[World]):
     view: str = "grovegym.render.view:View"  # adds text, sounds and controls
 
 
-def drawing_of(game: "Game[World] | type[Game[World]]") -> Drawing[World]:
+class DrawnGame(PackedGame[World]):
+    """What pictures and views need of a game. `grovegym.game.Game` is one."""
+
+    ticks_per_second: ClassVar[int]
+    drawing: ClassVar[Drawing[Any] | None] = None  # for pictures, videos and pixels
+
+    def results(self, world: World) -> dict[str, float]:
+        """The figures worth averaging over finished episodes, beside score and win rate."""
+        return {}
+
+    @classmethod
+    def level_names(cls) -> list[str]:
+        """The shipped levels."""
+        return []
+
+
+def drawing_of(game: DrawnGame[World] | type[DrawnGame[World]]) -> Drawing[World]:
     if game.drawing is None:
         raise InputError(f"{game.title} cannot be drawn: give its class a `drawing`")
     return game.drawing
 
 
-def level_picture(game: "Game[Any]", row: Bytes) -> Bytes:
+def level_picture(game: DrawnGame[Any], row: Bytes) -> Bytes:
     """The whole level or board of one env, as RGB [height, width, 3]. A huge one is scaled down."""
     drawing = drawing_of(game)
     width, height = drawing.level_size(game.world(row)) if drawing.level_size else drawing.size
@@ -48,7 +62,7 @@ def level_picture(game: "Game[Any]", row: Bytes) -> Bytes:
     return picture
 
 
-def paint(game: "Game[Any]", row: Bytes, picture: Bytes, box: Box, purpose: int) -> None:
+def paint(game: DrawnGame[Any], row: Bytes, picture: Bytes, box: Box, purpose: int) -> None:
     """Draws one env into a box of an RGB picture."""
     loop = _paint_loop(type(game).kernels, drawing_of(game))
     loop(row, game.shared, *part_of(picture, box), purpose)

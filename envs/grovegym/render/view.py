@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, cast
+from typing import Any, Generic, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,10 @@ from numpy.typing import NDArray
 from grovegym.engine.episode import LOST, PLAYING, WON
 from grovegym.engine.records import Bytes
 from grovegym.engine.world import World
-from grovegym.game import Game
 from grovegym.render.canvas import BLACK, SCREEN, WHITE, faded
-from grovegym.render.drawing import drawing_of, paint
+from grovegym.render.controls import Controls
+from grovegym.render.drawing import DrawnGame, drawing_of, paint
 from grovegym.render.pen import Area, Pen
-
-if TYPE_CHECKING:
-    from grovegym.render.controls import Controls
 
 PROMPT = 0xFFD54F
 
@@ -36,7 +33,7 @@ class View(Generic[World]):
     title_colour = WHITE
     overlay_opacity = 0.85
 
-    def __init__(self, game: Game[World]) -> None:
+    def __init__(self, game: DrawnGame[World]) -> None:
         self.game = game
         self.size = drawing_of(game).size
         self.whole = self.scene = Area(0, 0, *self.size)  # `scene` is where the kernel draws
@@ -109,7 +106,7 @@ class View(Generic[World]):
         shipped = self.game.level_names()
         return {name.replace("-", " ").capitalize(): {"level": name} for name in shipped}
 
-    def controls(self) -> "Controls[World] | None":
+    def controls(self) -> Controls[World] | None:
         """How a person plays. None if nobody can."""
         return None
 
@@ -119,9 +116,9 @@ def in_rows(features: NDArray[np.float32], width: int) -> NDArray[np.float32]:
     return padded.reshape(-1, width)
 
 
-def view_class_of(game: type[Game[World]]) -> type[View[World]]:
+def view_class_of(game: type[DrawnGame[World]]) -> type[View[World]]:
     return cast(type[View[Any]], resolve_name(drawing_of(game).view))
 
 
-def view_of(game: Game[World]) -> View[World]:
+def view_of(game: DrawnGame[World]) -> View[World]:
     return view_class_of(type(game))(game)

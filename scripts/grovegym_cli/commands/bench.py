@@ -25,7 +25,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Measure speed on this machine, beside the yardsticks. Run nothing else meanwhile."""
-    from grovegym_agents.speed.rows import DEFAULT_GROUPS, GROUPS
+    from grovegym_agents.bench.rows import DEFAULT_GROUPS, GROUPS
 
     names = only or list(DEFAULT_GROUPS)
     for name in set(names) - set(GROUPS):

@@ -19,10 +19,10 @@ def command(
     mute: showing.Mute = False,
 ) -> None:
     """Play a game yourself."""
-    from grovegym.render.play import Session
-    from grovegym.render.sound import Speaker
-    from grovegym.render.window import Window, require_display
+    from grovegym.display.screen import Window, require_display
     from grovegym.replay import result_of, save_replay
+    from grovegym.window.play import Session
+    from grovegym.window.sound import Speaker
 
     numbers = itertools.count(1)
 

@@ -23,8 +23,8 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Play a saved run back. The exit status is 1 if its result differs from the recorded one."""
-    from grovegym.render.run import ReplayPlayer, Run
     from grovegym.replay import Replay
+    from grovegym.window.run import ReplayPlayer, Run
 
     screen = showing.Screen(video, speed, overlay, scale, frame_rate, start, seconds, mute)
     replay = Replay.load(file)

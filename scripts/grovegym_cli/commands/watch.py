@@ -29,8 +29,8 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Watch an agent play, in a window or as a video."""
-    from grovegym.render.run import Run
     from grovegym.replay import result_of, save_replay
+    from grovegym.window.run import Run
     from grovegym_agents import load
 
     screen = showing.Screen(video, speed, overlay, scale, frame_rate, start, seconds, mute)

@@ -4,11 +4,10 @@ from collections import deque
 from typing import TYPE_CHECKING
 
 from grovegym.errors import InputError
-from grovegym.games.grove_guard.config import TARGETING_NAMES
+from grovegym.games.grove_guard.rules import TARGETING_NAMES
 from grovegym.games.grove_guard.shop import KINDS_WITH_KEYS, Button
 from grovegym.games.grove_guard.state import WAIT, World
-from grovegym.render.controls import Controls
-from grovegym.render.window import Input
+from grovegym.render.controls import Controls, Input
 
 if TYPE_CHECKING:
     from grovegym.games.grove_guard.view import GroveGuardView

@@ -11,20 +11,24 @@ from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Bytes, blank, fill
 from grovegym.engine.world import Packer
 from grovegym.errors import InputError, suggest
+from grovegym.files import write_text
 from grovegym.game import Game
-from grovegym.games.grove_guard import commands, draw, level, observe, rules, state, tables
+from grovegym.games.grove_guard import commands, draw, level, observe, state, tables, tick
 from grovegym.games.grove_guard.board import board_of, position, walker
 from grovegym.games.grove_guard.board_checks import MARGIN
-from grovegym.games.grove_guard.config import TARGETING_NAMES, GroveGuardRules
 from grovegym.games.grove_guard.options import GroveGuardOptions
 from grovegym.games.grove_guard.refusals import refusal_texts
-from grovegym.games.grove_guard.state import NONE, ROCK, World
+from grovegym.games.grove_guard.rules import TARGETING_NAMES, GroveGuardRules
+from grovegym.games.grove_guard.state import GRASS, NONE, PATH, ROCK, World
+from grovegym.level_files import export_level, level_rows, require_suffix
 from grovegym.rulebook import Rulebook, Shelf
 from grovegym.settings import SettingError
 
 RANDOM_LEVEL = "random"
 BLASTS_KEPT = 32  # only for drawing
 
+_BOARD_CHARACTERS = {GRASS: ".", PATH: "#", ROCK: "O"}
+_ROUTE, _ENTRANCE, _EXIT = "#", "S", "E"
 _RULE_THAT_ALLOWS = {
     "wait": "only GroveGuardLive-v0 has a clock to wait on",
     "upgrade": "these rules have no upgrades (max_level = 1)",
@@ -40,7 +44,7 @@ class GroveGuard(Game[World]):
     rulebook = Rulebook(GroveGuardRules, Shelf(Path(__file__).with_name("presets"), "preset"))
     levels: ClassVar[Shelf] = Shelf(Path(__file__).with_name("levels"), "level")
     kernels = Kernels(
-        "grove_guard", World, rules.reset, commands.act, rules.tick, observe.observe, commands.legal
+        "grove_guard", World, tick.reset, commands.act, tick.tick, observe.observe, commands.legal
     )
     drawing = draw.DRAWING
     options_model = GroveGuardOptions
@@ -192,3 +196,26 @@ class GroveGuard(Game[World]):
 
 class GroveGuardLive(GroveGuard):
     live = True
+
+
+@level_rows.register
+def _rows(game: GroveGuard, row: Bytes) -> list[str]:
+    rows = [
+        [_ROUTE if cell.on_route else _BOARD_CHARACTERS[cell.ground] for cell in line]
+        for line in board_of(game.world(row))
+    ]
+    first, *_, last = game.describe(row.copy())["path"]
+    for (x, y), mark in ((first, _ENTRANCE), (last, _EXIT)):
+        rows[min(max(y, 0), len(rows) - 1)][min(max(x, 0), len(rows[0]) - 1)] = mark
+    return ["".join(line) for line in rows]
+
+
+@export_level.register
+def _export(game: GroveGuard, row: Bytes, path: Path) -> None:
+    """All the rules in force go with the map, so the file alone gives the same game."""
+    from grovegym.rules_text import format_rules  # slow to import
+
+    require_suffix(game, path, ".toml")
+    description = game.describe(row.copy())
+    rules = game.rules.model_copy(update={key: description[key] for key in ("path", "blocked")})
+    write_text(path, format_rules(rules, game.title))

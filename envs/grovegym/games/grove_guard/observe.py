@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.grove_guard.board import cell_index, position, stats_index, walker
-from grovegym.games.grove_guard.config import TARGETING_NAMES
+from grovegym.games.grove_guard.rules import TARGETING_NAMES
 from grovegym.games.grove_guard.state import GRASS, NONE, ROCK, Config, World
 
 STATUS_FEATURES = 5

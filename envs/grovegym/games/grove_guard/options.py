@@ -7,7 +7,7 @@ from pydantic import field_validator
 
 from grovegym.errors import InputError, suggest
 from grovegym.game import Options
-from grovegym.games.grove_guard.config import BARRABLE_COMMANDS, as_typed
+from grovegym.games.grove_guard.rules import BARRABLE_COMMANDS, as_typed
 
 DART = "dart"
 

@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from grovegym.games.grove_guard.config import GroveGuardRules, TowerRules
+from grovegym.games.grove_guard.rules import GroveGuardRules, TowerRules
 from grovegym.games.grove_guard.state import World
 from grovegym.render.canvas import WHITE
 from grovegym.render.pen import Area, Pen

@@ -9,8 +9,8 @@ from itertools import pairwise
 from grovegym.engine.records import Array, blank, fill
 from grovegym.games.grove_guard import state
 from grovegym.games.grove_guard.commands import round_price
-from grovegym.games.grove_guard.config import TARGETING_NAMES, GroveGuardRules, as_typed
 from grovegym.games.grove_guard.observe import preview
+from grovegym.games.grove_guard.rules import TARGETING_NAMES, GroveGuardRules, as_typed
 from grovegym.games.grove_guard.state import DT, TICKS_PER_SECOND
 from grovegym.settings import SettingError
 

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from grovegym.engine.episode import PLAYING, WON
 from grovegym.games.grove_guard.board import cell_index, stats_index, walker
 from grovegym.games.grove_guard.commands import decode, first_cell_action, round_price
-from grovegym.games.grove_guard.config import TARGETING_NAMES
 from grovegym.games.grove_guard.draw import BACKDROP, GOLD, INK
 from grovegym.games.grove_guard.game import RANDOM_LEVEL, GroveGuard
 from grovegym.games.grove_guard.observe import first_plane_at
+from grovegym.games.grove_guard.rules import TARGETING_NAMES
 from grovegym.games.grove_guard.shop import DIM_TEXT, LIT_EDGE, TEXT, WARNING, Shop, capitalised
 from grovegym.games.grove_guard.state import BUILD, GRASS, NONE, UPGRADE, Tower, World
 from grovegym.render.canvas import BLACK, WHITE, faded

@@ -8,7 +8,7 @@ import math
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.bodies import LANDED, fall, move_across, move_down
-from grovegym.games.leaf_leap.config import MAX_BEETLE_SPEED
+from grovegym.games.leaf_leap.rules import MAX_BEETLE_SPEED
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
     BEETLE_WIDTH,

@@ -11,9 +11,9 @@ from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Array, Bytes, blank, copy_fields, fill
 from grovegym.engine.world import Packer
 from grovegym.errors import InputError
-from grovegym.games.leaf_leap import draw, level, observe, rules, state
+from grovegym.games.leaf_leap import draw, level, observe, state, tick
 from grovegym.games.leaf_leap.beetles import catch_up
-from grovegym.games.leaf_leap.config import LeafLeapRules
+from grovegym.games.leaf_leap.rules import LeafLeapRules
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, NO_FLAG, Place, World
 from grovegym.platformer.game import Platformer, PlatformerOptions, first_ground
 from grovegym.platformer.layout import Cell, Layout
@@ -26,9 +26,9 @@ MAX_BEETLES = 10_000
 KERNELS = Kernels(
     "leaf_leap",
     World,
-    rules.reset,
-    rules.act,
-    rules.tick,
+    tick.reset,
+    tick.act,
+    tick.tick,
     observe.observe,
     prefetch=state.prefetch_surroundings,
 )
@@ -129,7 +129,7 @@ class LeafLeap(Platformer[World]):
         if len(layout.beetles) > MAX_BEETLES:
             raise InputError(f"{len(layout.beetles)} beetles, and the limit is {MAX_BEETLES}")
         packed = _pack_level(layout)[0]
-        if layout.flag and rules.distance_to_goal(packed.start_x, packed) <= 0:
+        if layout.flag and tick.distance_to_goal(packed.start_x, packed) <= 0:
             raise InputError("the flag must be right of the start: passing it at any height wins")
 
 

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined
-from grovegym.games.leaf_leap.rules import distance_to_goal
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
     BEETLE_WIDTH,
@@ -16,6 +15,7 @@ from grovegym.games.leaf_leap.state import (
     World,
     terrain_of,
 )
+from grovegym.games.leaf_leap.tick import distance_to_goal
 from grovegym.platformer.terrain import (
     ABOVE,
     AHEAD,

@@ -7,9 +7,9 @@ from typing import Any
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Array, Bytes, blank, copy_fields, fill
 from grovegym.engine.world import Packer
-from grovegym.games.slope_runner import draw, level, observe, rules, state
-from grovegym.games.slope_runner.config import SlopeRunnerRules
+from grovegym.games.slope_runner import draw, level, observe, state, tick
 from grovegym.games.slope_runner.ground import meets_wall, standing_y
+from grovegym.games.slope_runner.rules import SlopeRunnerRules
 from grovegym.games.slope_runner.state import HALF_HEIGHT, HALF_WIDTH, NO_FLAG, POLE_HEIGHT, World
 from grovegym.platformer.game import Platformer, PlatformerOptions, first_ground
 from grovegym.platformer.layout import AIR, Cell, Layout
@@ -27,9 +27,9 @@ class SlopeRunner(Platformer[World]):
     kernels = Kernels(
         "slope_runner",
         World,
-        rules.reset,
-        rules.act,
-        rules.tick,
+        tick.reset,
+        tick.act,
+        tick.tick,
         observe.observe,
         prefetch=state.prefetch_surroundings,
     )

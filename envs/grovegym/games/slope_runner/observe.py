@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined
-from grovegym.games.slope_runner.rules import goal_offset
 from grovegym.games.slope_runner.state import World, terrain_of
+from grovegym.games.slope_runner.tick import goal_offset
 from grovegym.platformer.terrain import AHEAD, TILE, WINDOW_FEATURES, cell_of, clip, observe_window
 
 FEATURE_COUNT = WINDOW_FEATURES + 6

@@ -41,7 +41,7 @@ def command(
 def _parse_axis(setup: "Setup", text: str) -> tuple[str, list[Any]]:
     from grovegym.rulebook import parse_assignment
     from grovegym_agents.balance.kit import kit_for
-    from grovegym_agents.balance.sweeps import spaced
+    from grovegym_agents.balance.tools.sweep import spaced
 
     key, _, written = (part.strip() for part in text.partition("="))
     if not (key and written):

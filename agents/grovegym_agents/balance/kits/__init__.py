@@ -1,1 +1,0 @@
-"""What the lab knows about each of our games."""

@@ -1,0 +1,178 @@
+"""Measures a game against its targets."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from grovegym.errors import InputError, suggest
+from grovegym_agents.balance.kit import Kit, kit_for
+from grovegym_agents.balance.result import Finding, Result, Table, counted, listed, percent
+from grovegym_agents.balance.solving import solve_levels
+from grovegym_agents.balance.targets import Target, Targets
+from grovegym_agents.balance.trials import Match, Player, Tally, enlist, play
+from grovegym_agents.balance.workers import LOCAL, Lab
+
+COST_MARGIN = 0.02  # tuning aims this far above a cost, since another search may find less
+
+
+class Verdict(NamedTuple):
+    target: str
+    measured: str
+    met: bool
+    value: float
+    low: float
+    high: float
+    miss: float  # how far off it is, about 0 to 1; it is above 0 too if it is met only narrowly
+    is_close: bool = False  # whether other seeds might give the other answer
+    replay: str | None = None
+
+
+@dataclass(frozen=True)
+class Goal:
+    where: str  # for messages
+    target: Target
+    kit: Kit
+    player: Player | None
+    episodes: int
+
+    @property
+    def is_slow(self) -> bool:
+        return self.player is None
+
+    def changed(self, rules: Mapping[str, Any]) -> "Goal":
+        setup = self.kit.setup.changed(rules, "tune")
+        return replace(self, kit=kit_for(setup)) if rules else self
+
+
+def goals_of(targets: Targets) -> list[Goal]:
+    goals = []
+    for number, (target, setup) in enumerate(targets.goals, 1):
+        where = f"{targets.source}: target {number}"
+        with _blaming(where):
+            player = enlist(setup, [target.player])[0] if target.player else None
+        episodes = target.episodes or targets.document.episodes
+        goals.append(Goal(where, target, kit_for(setup), player, episodes))
+    return goals
+
+
+def check(targets: Targets, seed: int | None = None, lab: Lab = LOCAL) -> Result:
+    """`ok` is whether every target is met."""
+    seed = targets.document.seed if seed is None else seed
+    goals = goals_of(targets)
+    result = summary(f"{goals[0].kit.game.title}: targets", measure(goals, seed, lab))
+    result.details |= {"game": targets.setup.name, "seed": seed}
+    return result
+
+
+def measure(goals: Sequence[Goal], seed: int, lab: Lab) -> list[Verdict]:
+    matches = [Match(g.kit.setup, g.player, g.episodes, seed) for g in goals if g.player]
+    tallies, verdicts = iter(play(lab, matches, "Checking")), []
+    for goal in goals:
+        with _blaming(goal.where):
+            if goal.player:
+                verdict = (_figure if goal.target.figure else _wins)(goal, next(tallies))
+            else:
+                verdict = (_solvable if goal.target.solvable else _barring)(goal, seed, lab)
+        verdicts.append(verdict._replace(target=goal.target.name or verdict.target + _where(goal)))
+    return verdicts
+
+
+def summary(title: str, verdicts: Sequence[Verdict]) -> Result:
+    findings = [
+        Finding("problem", f"Missed: {each.target}. Measured: {each.measured}.", each.replay)
+        for each in verdicts
+        if not each.met
+    ]
+    is_met = not findings
+    findings += [
+        Finding(
+            "note", f"Close: other seeds might {'miss' if each.met else 'meet'} {each.target!r}."
+        )
+        for each in verdicts
+        if each.is_close
+    ]
+    if is_met:
+        findings.insert(0, Finding("good", "Every target is met."))
+    cells = [[each.target, each.measured, "met" if each.met else "MISSED"] for each in verdicts]
+    rows = [{k: v for k, v in each._asdict().items() if k != "miss"} for each in verdicts]
+    table = Table("", ["Target", "Measured", ""], cells)
+    return Result(title, "Rates are bots', with 95% intervals.", findings, rows, [table], ok=is_met)
+
+
+def _wins(goal: Goal, tally: Tally) -> Verdict:
+    target = goal.target
+    low, high = target.win_rate or (float(target.result == "wins"),) * 2
+    wanted = f"wins {percent(low)[:-1]}–{percent(high)}" if target.win_rate else target.result
+    is_easy, met = tally.rate > high, low <= tally.rate <= high
+    # Tuning aims a standard error inside each end, so that fresh seeds agree.
+    inset = 0 if tally.is_exact else min(0.5 / math.sqrt(tally.episodes), (high - low) / 4)
+    miss = max(low + inset * (low > 0) - tally.rate, tally.rate - high + inset * (high < 1), 0)
+    if not met:
+        closeness = goal.kit.closeness(tally)
+        miss = miss / 2 + (closeness if is_easy else 1 - closeness)
+    start, end = tally.interval
+    is_close = any(start < bound < end for bound in (low, high) if 0 < bound < 1)
+    measured = tally.outcome()
+    if tally.is_exact:
+        figures = [f"{name} {tally.mean(name):.4g}" for name in list(tally.sums)[:-2]]
+        measured += f" ({', '.join(figures)})" if figures else ""
+    replay = tally.replay(is_easy) or tally.replay(not is_easy)
+    return Verdict(
+        f"{tally.name} {wanted}", measured, met, tally.rate, start, end, miss, is_close, replay
+    )
+
+
+def _figure(goal: Goal, tally: Tally) -> Verdict:
+    name, (low, high) = goal.target.figure or "", goal.target.between or (0, 0)
+    if name not in tally.sums:
+        raise InputError(f"figure: the game has no {name!r}; {suggest(name, tally.sums)}")
+    mean = tally.mean(name)
+    miss = max(low - mean, mean - high, 0) / (max(abs(low), abs(high), abs(mean)) or 1)
+    wanted = f"{tally.name} averages {name} {low:g} to {high:g}"
+    replay = tally.match.setup.replay(tally.name, tally.match.seed)
+    return Verdict(wanted, f"{mean:.4g}", not miss, mean, mean, mean, miss, replay=replay)
+
+
+def _solvable(goal: Goal, seed: int, lab: Lab) -> Verdict:
+    levels = 1 if goal.kit.has_one_level else goal.target.solvable or 1
+    solved = solve_levels(goal.kit.setup, levels, goal.target.budget, seed, lab)
+    share, measured = solved.solved / levels, f"the planner {solved.outcome()}"
+    wanted = (
+        "the level can be solved" if levels == 1 else f"{counted(levels, 'level')} can be solved"
+    )
+    return Verdict(
+        wanted, measured, share == 1, share, share, share, 1 - share, False, solved.replay
+    )
+
+
+def _barring(goal: Goal, seed: int, lab: Lab) -> Verdict:
+    target = goal.target
+    rows = goal.kit.restricted_play(lab, seed, target.effort, [target.barring or ""]).rows
+    rows = [row for row in rows if "without" in row]
+    costs = {row["without"]: row["cost"] for row in rows}
+    least, wanted = min(costs.values()), target.costs or 0
+    return Verdict(
+        f"barring {target.barring} costs the planner {percent(wanted)} or more",
+        listed([f"{name} {percent(cost)}" for name, cost in costs.items()]),
+        least >= wanted,
+        least,
+        least,
+        least,
+        sum(max(wanted + COST_MARGIN - max(row["lead"], -0.5), 0) for row in rows),
+    )
+
+
+def _where(goal: Goal) -> str:
+    own = goal.target.model_dump(include={"level", "difficulty", "scenario", "barred"})
+    given = [f"{key} {value}" for key, value in own.items() if value is not None]
+    return f" ({', '.join(given)})" if given else ""
+
+
+@contextmanager
+def _blaming(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None

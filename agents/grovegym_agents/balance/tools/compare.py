@@ -1,0 +1,199 @@
+"""Two rule sets on the same seeds, and whether they differ by more than noise."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+from grovegym.engine.episode import WON
+from grovegym.errors import require_extra
+from grovegym_agents.balance.kit import kit_for
+from grovegym_agents.balance.result import Bars, Finding, Result, Series, Table
+from grovegym_agents.balance.setup import Setup, as_toml
+from grovegym_agents.balance.trials import Chunk, Match, Tally, enlist
+from grovegym_agents.balance.workers import LOCAL, Lab
+from grovegym_agents.evaluation import Z_95
+
+FALSE_ALARMS = 0.05  # the chance that any one of a set of equal pairs is called different
+
+
+@dataclass
+class Pair:
+    """One player's episodes under A and under B, seed by seed."""
+
+    a: Tally
+    b: Tally
+    only_a: int = 0  # seeds won under A and not under B
+    only_b: int = 0
+    squares: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # of differences
+    split_seed: int | None = None  # the first on which they differ
+    is_real: bool = False
+
+    def add(self, a: Chunk, b: Chunk) -> None:
+        first = self.a.match.seed + self.a.episodes
+        for seed, (one, other) in enumerate(zip(a["statuses"], b["statuses"], strict=True), first):
+            self.only_a += one == WON != other
+            self.only_b += other == WON != one
+            if self.split_seed is None and (one == WON) != (other == WON):
+                self.split_seed = seed
+        for name, values in a["figures"].items():
+            pairs = zip(values, b["figures"][name], strict=True)
+            self.squares[name] += sum((other - one) ** 2 for one, other in pairs)
+        self.a.add(a)
+        self.b.add(b)
+
+    @property
+    def change(self) -> float:
+        return self.b.rate - self.a.rate
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Bonett and Price's, for paired rates."""
+        if self.a.is_exact:
+            return self.change, self.change
+        lost, gained = ((n + 1) / (self.a.episodes + 2) for n in (self.only_a, self.only_b))
+        spread = Z_95 * math.sqrt((lost + gained - (gained - lost) ** 2) / (self.a.episodes + 2))
+        return max(gained - lost - spread, -1.0), min(gained - lost + spread, 1.0)
+
+    @property
+    def p_value(self) -> float:
+        """McNemar's exact test. A player that always plays the same game has no noise."""
+        from scipy.stats import binomtest
+
+        if not (split := self.only_a + self.only_b):
+            return 1.0
+        return 0.0 if self.a.is_exact else float(binomtest(self.only_a, split).pvalue)
+
+    def figure_change(self, name: str) -> tuple[float, float]:
+        """The mean, and the half-width of its interval."""
+        from scipy.stats import t
+
+        count, mean = self.a.episodes, self.b.mean(name) - self.a.mean(name)
+        if count == 1:
+            return mean, 0.0
+        variance = max(self.squares[name] / count - mean**2, 0) / (count - 1)
+        return mean, float(t.ppf(0.975, count - 1)) * math.sqrt(variance)
+
+    def change_text(self) -> str:
+        low, high = (100 * end for end in self.interval)
+        interval = "" if self.a.is_exact else f" ({low:+.0f} to {high:+.0f})"
+        return f"{100 * self.change:+.0f} points{interval}"
+
+
+def play_pairs(lab: Lab, matches: Sequence[tuple[Match, Match]], label: str) -> list[Pair]:
+    require_extra("lab", "scipy", "comparing")
+    total = 2 * sum(len(a.chunks()) for a, _ in matches)
+    in_step = (zip(a.tasks(), b.tasks(), strict=True) for a, b in matches)
+    chunks = lab.run(chain.from_iterable(chain.from_iterable(in_step)), total, label)
+    pairs = [Pair(Tally(a), Tally(b)) for a, b in matches]
+    for pair in pairs:
+        for _ in pair.a.match.chunks():
+            pair.add(*islice(chunks, 2))
+    next(chunks, None)  # ends the progress bar
+    # Holm's method, since several pairs give noise several chances.
+    for rank, pair in enumerate(sorted(pairs, key=lambda each: each.p_value)):
+        if pair.p_value >= FALSE_ALARMS / (len(pairs) - rank):
+            break
+        pair.is_real = True
+    return pairs
+
+
+def compare(
+    a: Setup,
+    b: Setup,
+    players: Sequence[str] = (),
+    episodes: int = 400,
+    seed: int = 0,
+    lab: Lab = LOCAL,
+) -> Result:
+    kits = kit_for(a), kit_for(b)
+    matches = []
+    for one, other in zip(*(enlist(s, players or kits[0].skills) for s in (a, b)), strict=True):
+        bot = other if one.repeats else one
+        matches.append((Match(a, bot, episodes, seed), Match(b, bot, episodes, seed)))
+    pairs = play_pairs(lab, matches, "Comparing")
+
+    before, after = (kit.rules for kit in kits)
+    differences = {
+        key: [before.get(key), after.get(key)]
+        for key in before | after
+        if before.get(key) != after.get(key)
+    }
+    shown = [
+        [key, *("none" if value is None else as_toml(value) for value in values)]
+        for key, values in differences.items()
+    ]
+    figures = list(pairs[0].a.sums)
+    changes = [
+        [pair.a.name, *("{:+.2f} ± {:.2f}".format(*pair.figure_change(name)) for name in figures)]
+        for pair in pairs
+    ]
+    sides = {"A": [pair.a for pair in pairs], "B": [pair.b for pair in pairs]}
+    series = [
+        Series(side, [each.rate for each in tallies], [each.interval for each in tallies])
+        for side, tallies in sides.items()
+    ]
+    return Result(
+        f"{kits[0].game.title}: A against B",
+        "Both play the same seeds. The test is McNemar's, with Holm's correction for the number of "
+        "bots. Intervals are 95%.",
+        findings=[_finding(pair) for pair in pairs],
+        rows=[_row(pair) for pair in pairs],
+        tables=[
+            Table("Rules that differ", ["Rule", "A", "B"], shown),
+            _rates_table(pairs),
+            Table("Means, B less A", ["Bot", *figures], changes),
+        ],
+        charts=[Bars("Bots' win rates", [pair.a.name for pair in pairs], series, is_share=True)],
+        details={
+            "game": a.name,
+            "seed": seed,
+            "different": any(pair.is_real for pair in pairs),
+            "rules_that_differ": differences,
+        },
+    )
+
+
+def _rates_table(pairs: Sequence[Pair]) -> Table:
+    rows = [
+        [
+            pair.a.name,
+            pair.a.rate_text(),
+            pair.b.rate_text(),
+            pair.change_text(),
+            "yes" if pair.is_real else "no",
+        ]
+        for pair in pairs
+    ]
+    replays = [list(_replays(pair).items()) for pair in pairs]
+    return Table("Wins", ["Bot", "A", "B", "B less A", "More than noise"], rows, replays)
+
+
+def _finding(pair: Pair) -> Finding:
+    bot = f"the {pair.a.name} bot"
+    if pair.is_real:
+        direction = "easier" if pair.change > 0 else "harder"
+        text = f"B is {direction} for {bot}: it {pair.a.outcome()} under A and {pair.b.outcome()} "
+        return Finding("note", f"{text}under B.", _replays(pair)["B"])
+    if pair.a.is_exact:
+        return Finding("note", f"Under both, {bot} {pair.a.outcome()}.")
+    return Finding("note", f"For {bot} the change in wins may be noise: {pair.change_text()}.")
+
+
+def _replays(pair: Pair) -> dict[str, str]:
+    seed = pair.a.match.seed if pair.split_seed is None else pair.split_seed
+    sides = {"A": pair.a, "B": pair.b}
+    return {side: tally.match.setup.replay(tally.name, seed) for side, tally in sides.items()}
+
+
+def _row(pair: Pair) -> dict[str, object]:
+    row: dict[str, object] = {"bot": pair.a.name, "episodes": pair.a.episodes}
+    for side, tally in (("a", pair.a), ("b", pair.b)):
+        low, high = tally.interval
+        row |= {f"win_rate_{side}": tally.rate, f"{side}_low": low, f"{side}_high": high}
+    row |= {"change": pair.change, "change_low": pair.interval[0], "change_high": pair.interval[1]}
+    row |= {"p_value": pair.p_value, "different": pair.is_real, "exact": pair.a.is_exact}
+    for name in pair.a.sums:
+        row[f"{name}_change"], row[f"{name}_change_margin"] = pair.figure_change(name)
+    return row | {f"replay_{side.lower()}": command for side, command in _replays(pair).items()}

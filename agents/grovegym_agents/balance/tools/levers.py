@@ -1,0 +1,170 @@
+"""Which rules matter most: Sobol's global sensitivity, over stated ranges."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from grovegym.errors import InputError, require_extra
+from grovegym_agents.balance.kit import Kit, Range, kit_for
+from grovegym_agents.balance.result import Bars, Finding, Result, Series, Table, listed, percent
+from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.trials import Match, Player, Tally, enlist, play
+from grovegym_agents.balance.workers import LOCAL, Lab
+
+FEWEST_SAMPLES, MOST_SAMPLES = 8, 8192
+PILOT_EPISODES = 50
+SOURCE = "levers"
+
+
+def levers(
+    setup: Setup,
+    ranges: Mapping[str, Range] | None = None,
+    player: str | None = None,
+    samples: int = 128,
+    episodes: int = 10,
+    seed: int = 0,
+    lab: Lab = LOCAL,
+) -> Result:
+    """Moves all the levers at once, over `samples` × (levers + 2) rule sets of `episodes` each."""
+    require_extra("lab", "SALib", "balance levers")
+    from SALib.analyze import sobol as analysis
+    from SALib.sample import sobol as design
+
+    if not FEWEST_SAMPLES <= samples <= MOST_SAMPLES or samples.bit_count() != 1:
+        allowed = f"a power of two from {FEWEST_SAMPLES} to {MOST_SAMPLES}"
+        raise InputError(f"samples: expected {allowed}, got {samples}")
+    kit = kit_for(setup)
+    if not (ranges := dict(ranges or kit.lever_ranges())):
+        raise InputError(f"{kit.game.title} has no rule with a range of its own; name one")
+    kit.check_ranges(ranges, SOURCE)
+    bot = enlist(setup, [player])[0] if player else _most_telling(kit, seed, lab)
+
+    problem = {"num_vars": len(ranges), "names": list(ranges), "bounds": list(ranges.values())}
+    points = design.sample(problem, samples, calc_second_order=False, seed=seed + 1)
+    matches = []
+    for index, point in enumerate(points.tolist()):
+        values = {key: kit.fitted(key, x) for key, x in zip(ranges, point, strict=True)}
+        # The rule sets that the estimate subtracts from each other play the same seeds.
+        first = seed + index // (len(ranges) + 2) * episodes
+        matches.append(Match(kit.moved(values, SOURCE), bot, episodes, first))
+    tallies = play(lab, matches, "Moving levers")
+    rates = np.array([tally.rate for tally in tallies])
+
+    title = f"{kit.game.title}: the levers"
+    method = (
+        f"The {bot.name} bot played {len(rates):,} rule sets, with every lever anywhere in its "
+        "range. Impact is Sobol's total index: the share of the variance in the win rate that a "
+        "lever has a hand in. It holds only for these ranges. Intervals are 95%. Low and high are "
+        "the outer quarters of a range."
+    )
+    details = {"game": setup.name, "seed": seed, "bot": bot.name}
+    if not np.ptp(rates):
+        text = (
+            f"No lever matters in these ranges: the {bot.name} bot always wins {percent(rates[0])}."
+        )
+        return Result(title, method, [Finding("note", text)], details=details)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Constant values")  # in a resample; its index is then 0
+        indices = analysis.analyze(problem, rates, calc_second_order=False, seed=seed + 1)
+    rows = sorted(_rows(kit, ranges, points, tallies, indices), key=lambda row: -row["impact"])
+    names = [row["lever"] for row in rows]
+    impact = Series("impact", [r["impact"] for r in rows], [_interval(r) for r in rows])
+    return Result(
+        title,
+        method,
+        [_ranking(rows, bot), *_against_the_claim(rows, kit.claimed_order)],
+        rows,
+        [_table(rows)],
+        [Bars(f"Impact on the {bot.name} bot's wins", names, [impact], is_share=True)],
+        details | {"order": names},
+    )
+
+
+def _most_telling(kit: Kit, seed: int, lab: Lab) -> Player:
+    """A bot that always wins, or never does, shows nothing."""
+    pilots = [Match(kit.setup, bot, PILOT_EPISODES, seed) for bot in enlist(kit.setup, kit.skills)]
+    tallies = play(lab, pilots, "Choosing a bot")
+    ordered = tallies if tallies[-1].rate > 0.5 else tallies[::-1]
+    return min(ordered, key=lambda tally: abs(tally.rate - 0.5)).match.player
+
+
+def _rows(
+    kit: Kit, ranges: Mapping[str, Range], points: Any, tallies: Sequence[Tally], indices: Any
+) -> Iterator[dict[str, Any]]:
+    rates, quarter = np.array([tally.rate for tally in tallies]), len(tallies) // 4
+    for column, (key, (low, high)) in enumerate(ranges.items()):
+        order = points[:, column].argsort(kind="stable")
+        ends = [tallies[order[0]], tallies[order[-1]]]
+        replays = [end.match.setup.replay(end.name, end.match.seed) for end in ends]
+        yield {
+            "lever": key,
+            "now": kit.lever_value(key),
+            "low": low,
+            "high": high,
+            "impact": float(indices["ST"][column]),
+            "impact_margin": float(np.nan_to_num(indices["ST_conf"][column])),
+            "alone": float(indices["S1"][column]),
+            "alone_margin": float(np.nan_to_num(indices["S1_conf"][column])),
+            "win_rate_when_low": float(rates[order[:quarter]].mean()),
+            "win_rate_when_high": float(rates[order[-quarter:]].mean()),
+            "replay_low": replays[0],
+            "replay_high": replays[1],
+        }
+
+
+def _interval(row: Mapping[str, Any]) -> tuple[float, float]:
+    return max(row["impact"] - row["impact_margin"], 0.0), row["impact"] + row["impact_margin"]
+
+
+def _table(rows: Sequence[Mapping[str, Any]]) -> Table:
+    cells = [
+        [
+            row["lever"],
+            f"{row['now']:g}",
+            f"{row['low']:g} to {row['high']:g}",
+            f"{row['impact']:.0%} ± {row['impact_margin']:.0%}",
+            f"{percent(row['win_rate_when_low'])} → {percent(row['win_rate_when_high'])}",
+        ]
+        for row in rows
+    ]
+    replays = [
+        [("near the low end", r["replay_low"]), ("the high", r["replay_high"])] for r in rows
+    ]
+    return Table("", ["Lever", "Now", "Range", "Impact", "Wins: low → high"], cells, replays)
+
+
+def _ranking(rows: Sequence[Mapping[str, Any]], bot: Player) -> Finding:
+    top = rows[0]
+    rivals = [row["lever"] for row in rows[1:] if not _is_clearly_above(top, row)]
+    return Finding(
+        "note",
+        f"The strongest lever is {top['lever']}, tried from {top['low']:g} to {top['high']:g}. The "
+        f"{bot.name} bot wins {percent(top['win_rate_when_low'])} when it is low, and "
+        f"{percent(top['win_rate_when_high'])} when it is high."
+        + (f" This sample cannot tell it from {listed(rivals)}." if rivals else ""),
+    )
+
+
+def _against_the_claim(rows: Sequence[Mapping[str, Any]], claim: Sequence[str]) -> list[Finding]:
+    by_name = {row["lever"]: row for row in rows}
+    claimed = [name for name in claim if name in by_name]
+    if len(claimed) < 2:
+        return []
+    measured = [name for name in by_name if name in claimed]
+    pairs = [(by_name[first], by_name[second]) for first, second in combinations(claimed, 2)]
+    wrong = [f"{b['lever']} outweighs {a['lever']}" for a, b in pairs if _is_clearly_above(b, a)]
+    if wrong:
+        verdict = f"Measured, it is {', '.join(measured)}: {listed(wrong)}."
+    elif all(_is_clearly_above(a, b) for a, b in pairs):
+        verdict = "The measurement agrees."
+    else:
+        verdict = f"Measured, it is {', '.join(measured)}; nothing contradicts it beyond noise."
+    return [Finding("note", f"The tutorial's order of impact is {', '.join(claimed)}. {verdict}")]
+
+
+def _is_clearly_above(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    margin = np.hypot(one["impact_margin"], other["impact_margin"])
+    return bool(one["impact"] - other["impact"] > margin)

@@ -1,0 +1,220 @@
+"""Finds a small change to the rules that meets the targets."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from grovegym import registry
+from grovegym.errors import InputError, require_extra
+from grovegym.files import write_text
+from grovegym.rulebook import RULES_FORMAT, merged
+from grovegym_agents.balance.kit import Kit, Range, kit_for
+from grovegym_agents.balance.result import Finding, Result, Table, counted, listed
+from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.targets import Targets
+from grovegym_agents.balance.tools.check import Goal, Verdict, goals_of, measure, summary
+from grovegym_agents.balance.workers import LOCAL, Lab
+
+Change = tuple[tuple[str, float], ...]  # only the levers that move
+
+KEY_COST = 0.15  # the size of moving one more lever, where moving one across its range is 1
+MISS_WEIGHT = 100  # against size, which among misses should only break ties
+# Changes near the smallest tend to share its luck, so later tries on fresh seeds skip ahead.
+CONFIRMED_RANKS = 0, 1, 3, 7, 15
+FRESH = 10**9  # seeds between the search's, and each confirmation's
+
+
+class _Judge:
+    """Scores changes, each only once."""
+
+    def __init__(
+        self, kit: Kit, goals: Sequence[Goal], ranges: Mapping[str, Range], seed: int, lab: Lab
+    ) -> None:
+        self._kit, self._goals, self._ranges, self._seed, self._lab = kit, goals, ranges, seed, lab
+        self.misses: dict[Change, float] = {}
+        self.meeting: list[Change] = []  # the smallest first, and those with a margin before any
+
+    def step(self, key: str) -> float:
+        """A round number that cuts the range into 8 to 80 parts."""
+        low, high = self._ranges[key]
+        step = math.pow(10, math.floor(math.log10((high - low) / 8)))
+        return max(step, 1) if isinstance(self._kit.lever_value(key), int) else step
+
+    def change(self, values: Mapping[str, float]) -> Change:
+        """A lever with no value stays where it is, unless that is outside its range."""
+        moves = []
+        for key, (low, high) in self._ranges.items():
+            now = self._kit.lever_value(key)
+            value = values.get(key, now)
+            rounded = now if value == now else round(value / self.step(key)) * self.step(key)
+            if (allowed := min(max(rounded, low), high)) != now:
+                moves.append((key, self._kit.fitted(key, allowed)))
+        return tuple((key, to) for key, to in moves if to != self._kit.lever_value(key))
+
+    def size(self, change: Change) -> float:
+        spans = {key: high - low for key, (low, high) in self._ranges.items()}
+        return sum(KEY_COST + abs(to - self._kit.lever_value(k)) / spans[k] for k, to in change)
+
+    def score(self, change: Change) -> float:
+        """The lower the better. Every miss is worse than every change that has none."""
+        if change not in self.misses:
+            self.misses[change] = self._miss(change)
+            self.meeting.sort(key=self.score)
+        miss = self.misses[change]
+        return self.size(change) + (MISS_WEIGHT * miss + 2 * len(self._ranges) if miss else 0)
+
+    def measure(self, change: Change, goals: Sequence[Goal], seed: int) -> list[Verdict]:
+        return measure(_changed(goals, self._kit, change), seed, self._lab)
+
+    def _miss(self, change: Change) -> float:
+        try:
+            self._kit.moved(dict(change)).make_env()
+            _changed(self._goals, self._kit, change)
+        except InputError:
+            return 2.0 * len(self._goals)  # the levers' ends are valid alone, but not together
+        verdicts = self.measure(change, [g for g in self._goals if not g.is_slow], self._seed)
+        slow = [goal for goal in self._goals if goal.is_slow]
+        sizes = [self.size(other) for other in self.meeting if not self.misses[other]]
+        if not all(verdict.met for verdict in verdicts):
+            return sum(verdict.miss for verdict in verdicts) + len(slow)
+        # A slow target is worth measuring only for a change that could be the answer.
+        if not slow or self.size(change) < min(sizes, default=math.inf):
+            verdicts += self.measure(change, slow, self._seed)
+            if all(verdict.met for verdict in verdicts):
+                self.meeting.append(change)
+        return sum(verdict.miss for verdict in verdicts)
+
+    def shrink(self) -> None:
+        """Takes each move of the best change back, whole or in part, for as long as that works."""
+        best = None
+        while self.meeting and best != self.meeting[0]:
+            best = self.meeting[0]
+            for key, value in best:
+                now = self._kit.lever_value(key)
+                for share in (0, 0.5, 0.8):
+                    self.score(
+                        self.change(dict(self.meeting[0]) | {key: now + share * (value - now)})
+                    )
+
+
+def tune(
+    targets: Targets,
+    ranges: Mapping[str, Range] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    trials: int = 100,
+    seed: int | None = None,
+    lab: Lab = LOCAL,
+) -> Result:
+    """Writes the rules to `out` only if a change meets every target on fresh seeds too."""
+    require_extra("lab", "optuna", "balance tune")
+    seed = targets.document.seed if seed is None else seed
+    kit, goals = kit_for(targets.setup), goals_of(targets)
+    if not (ranges := dict(ranges or targets.document.tune)):
+        raise InputError(f"{targets.source}: name the keys to move, in [tune] or with --move")
+    kit.check_ranges(ranges, "tune")
+    given = targets.setup.given
+    for source in (targets.source, *given["rules"], given.get("level")) if out else ():
+        if (
+            isinstance(source, str | os.PathLike)
+            and Path(source).resolve() == Path(out or "").resolve()
+        ):
+            raise InputError(f"{out}: tune reads this file, so give the result another name")
+    judge = _Judge(kit, goals, ranges, seed, lab.quiet())
+    judge.score(least := judge.change({}))
+    if judge.misses[least]:
+        _search(judge, kit, ranges, trials, seed, lab)
+        judge.shrink()
+
+    nearest = min(judge.misses, key=judge.score)
+    tries = [judge.meeting[n] for n in CONFIRMED_RANKS if n < len(judge.meeting)]
+    for attempt, change in enumerate(tries or [nearest], 1):
+        verdicts = measure(_changed(goals, kit, change), seed + attempt * FRESH, lab)
+        result = summary(f"{kit.game.title}: tuning", verdicts)
+        result.ok = result.ok and bool(tries)
+        if result.ok:
+            break
+    moves = [[key, f"{kit.lever_value(key):g}", f"{value:g}"] for key, value in change]
+    said = listed([f"{key} from {old} to {new}" for key, old, new in moves]) or "nothing"
+    searched = counted(len(judge.misses), "rule set")
+    if result.ok:
+        text = f"Change {said}. That meets every target, on fresh seeds too."
+        result.findings[0] = Finding("good", text)
+    else:
+        why = "held on fresh seeds" if tries else "met every target"
+        text = (
+            f"None of {searched} {why}, so no rules are written. The nearest changes {said}. "
+            "Try wider ranges, other keys, more trials or more episodes."
+        )
+        result.findings = [
+            Finding("problem", text),
+            *(f for f in result.findings if f.tone != "good"),
+        ]
+    if result.ok and out:
+        setups = [kit.moved(dict(change)), *(g.kit.setup for g in _changed(goals, kit, change))]
+        write_text(Path(out), rules_file(setups, Path(targets.source).name))
+    result.method = f"It tried {searched}. The figures are from fresh seeds. {result.method}"
+    result.tables.insert(0, Table("", ["Rule", "From", "To"], moves))
+    result.details = {
+        "game": targets.setup.name,
+        "changes": dict(change),
+        "rule_sets_tried": len(judge.misses),
+        "seed": seed,
+        "fresh_seed": seed + attempt * FRESH,
+        "out": str(out) if result.ok and out else None,
+    }
+    return result
+
+
+def _changed(goals: Sequence[Goal], kit: Kit, change: Change) -> list[Goal]:
+    """All get the same rules, as they will from the file, whatever level each is on."""
+    rules = kit.all_changes(dict(change))
+    return [goal.changed(rules) for goal in goals]
+
+
+def _search(
+    judge: _Judge, kit: Kit, ranges: Mapping[str, Range], trials: int, seed: int, lab: Lab
+) -> None:
+    """One trial after another, so that the outcome does not depend on the number of workers."""
+    import optuna
+
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        sampler = optuna.samplers.TPESampler(
+            seed=seed % 2**32, n_startup_trials=5 + 4 * len(ranges)
+        )
+        study = optuna.create_study(sampler=sampler)
+        unmoved = {key: kit.lever_value(key) for key in ranges} | dict(judge.change({}))
+        for key, ends in ranges.items():  # first each lever alone, for a fix with one change
+            for end in sorted(set(ends) - {unmoved[key]}):
+                study.enqueue_trial(unmoved | {key: end})
+        for _ in lab.progress(range(trials), trials, "Tuning"):
+            trial = study.ask()
+            values = {key: trial.suggest_float(key, *ends) for key, ends in ranges.items()}
+            study.tell(trial, judge.score(judge.change(values)))
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+
+
+def rules_file(setups: Sequence[Setup], targets_name: str) -> str:
+    """Only what differs, in any of these, from the tutorial's rules and the level's own."""
+    kept: dict[str, Any] = {"format": RULES_FORMAT}
+    for setup in setups:
+        bare = registry.make_game(setup.entry_point, **setup.options | {"rules": None}).rules
+        rules = setup.make_env().game.rules
+        dumps = (each.model_dump(mode="json", exclude_none=True) for each in (rules, bare))
+        kept = merged(kept, _difference(*dumps))
+    heading = f"# Made by `grovegym balance tune`, to meet the targets in {targets_name!r}.\n"
+    return heading + tomlkit.dumps(kept)
+
+
+def _difference(new: Mapping[str, Any], old: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: _difference(value, old.get(key, {})) if isinstance(value, Mapping) else value
+        for key, value in new.items()
+        if value != old.get(key)
+    }

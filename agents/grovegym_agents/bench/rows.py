@@ -1,0 +1,111 @@
+"""The rows of `grovegym bench`, in groups that can be run alone."""
+
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from statistics import median
+from typing import NamedTuple
+
+from grovegym_agents.balance.tutorial import play_scenarios
+from grovegym_agents.bench.training import measure_training_speed
+from grovegym_agents.bench.workloads import (
+    random_batches,
+    random_steps,
+    rates,
+    seconds_in_new_process,
+    whole_games,
+)
+
+YARDSTICK = "CartPole-v1"
+LEAF_LEAP, SLOPE_RUNNER = "grovegym/LeafLeap-v0", "grovegym/SlopeRunner-v0"
+GROVE_GUARD = "grovegym/GroveGuard-v0"
+STEPS = "steps/s"
+HUGE_BATCH = 65_536
+
+
+class Row(NamedTuple):
+    work: str
+    figure: float
+    unit: str
+    ratio: float
+    against: str
+
+
+def batched(seconds: float) -> Iterator[Row]:
+    works = [random_batches(YARDSTICK, 1024)]
+    works += [random_batches(game, 1024, frame_skip=4) for game in (LEAF_LEAP, SLOPE_RUNNER)]
+    names = "V: CartPole", "Leaf Leap", "Slope Runner"
+    found = rates(works, seconds)
+    for name, rate in zip(names, found, strict=True):
+        yield Row(f"{name}, 1,024 envs", rate, STEPS, rate / found[0], "V")
+
+
+def single(seconds: float) -> Iterator[Row]:
+    works = {
+        "S: CartPole, one env": random_steps(YARDSTICK),
+        "Leaf Leap, one env": random_steps(LEAF_LEAP, frame_skip=4),
+        "Leaf Leap pixels, 64 envs": random_batches(LEAF_LEAP, 64, frame_skip=4, obs_type="pixels"),
+    }
+    found = rates(list(works.values()), seconds)
+    for name, rate in zip(works, found, strict=True):
+        yield Row(name, rate, STEPS, rate / found[0], "S")
+
+
+def defence(seconds: float) -> Iterator[Row]:
+    mixed = whole_games(GROVE_GUARD, 256, play_scenarios()[0].commands)
+    games, v = rates([mixed, random_batches(YARDSTICK, 1024)], seconds)
+    yield Row("Grove Guard, mixed defence, 256 envs", games, "games/s", 1e6 * games / v, "V / 10^6")
+
+
+def threads(seconds: float) -> Iterator[Row]:
+    works = [random_batches(LEAF_LEAP, 16_384, frame_skip=4, num_threads=n) for n in (1, 2)]
+    one, two = rates(works, seconds, time.perf_counter)
+    yield Row("Leaf Leap, 16,384 envs, two threads", two, STEPS, two / one, "one thread")
+
+
+def scale(seconds: float) -> Iterator[Row]:
+    usual = random_batches(LEAF_LEAP, 1024, frame_skip=4)
+    long_levels = random_batches(LEAF_LEAP, 1024, frame_skip=4, difficulty=50)
+    tracemalloc.start()
+    many = random_batches(LEAF_LEAP, HUGE_BATCH, frame_skip=4)
+    megabytes = tracemalloc.get_traced_memory()[1] / 2**20
+    tracemalloc.stop()
+    base, long_rate, many_rate = rates([usual, long_levels, many], seconds)
+    yield Row("Leaf Leap, level 50", long_rate, STEPS, long_rate / base, "levels 1-5")
+    yield Row("Leaf Leap, 65,536 envs", many_rate, STEPS, many_rate / base, "1,024 envs")
+    yield Row("Leaf Leap, 65,536 envs, peak memory", megabytes, "MB", megabytes / 1024, "1 GB")
+
+
+def startup(seconds: float) -> Iterator[Row]:
+    for name, env_id in {
+        "Leaf Leap": LEAF_LEAP,
+        "Slope Runner": SLOPE_RUNNER,
+        "Grove Guard": GROVE_GUARD,
+    }.items():
+        first_step = (
+            f"import grovegym, gymnasium as gym; e = gym.make({env_id!r}); e.reset(); e.step(0)"
+        )
+        with tempfile.TemporaryDirectory() as cache:
+            cold = seconds_in_new_process(first_step, cache)
+            pairs = [
+                [
+                    seconds_in_new_process(code, cache)
+                    for code in (first_step, "import gymnasium, numba")
+                ]
+                for _ in range(3)
+            ]
+        cached, imports = map(median, zip(*pairs, strict=True))
+        for state, spent in ("nothing cached", cold), ("cached", cached):
+            yield Row(f"{name}, first step, {state}", spent, "s", spent / imports, "the imports")
+
+
+def training(seconds: float) -> Iterator[Row]:
+    speed = measure_training_speed()
+    yield Row("Training on Leaf Leap", speed.leaf_leap, STEPS, speed.ratio, "PPO on CartPole")
+
+
+DEFAULT_GROUPS = "batched", "single", "defence", "threads", "scale", "startup"
+GROUPS: dict[str, Callable[[float], Iterator[Row]]] = {
+    group.__name__: group for group in (batched, single, defence, threads, scale, startup, training)
+}

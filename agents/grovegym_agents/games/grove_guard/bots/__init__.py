@@ -1,0 +1,1 @@
+"""Grove Guard's scripted players, and its bots of graded skill."""

@@ -1,0 +1,97 @@
+"""How tough the enemies can get before the planner loses.
+
+Winning is not monotone in `hp_growth`, so this never bisects. It climbs a ladder, on which each
+rung gives the last wave 1% more health, and it counts only rungs that a build order really wins.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
+
+from grovegym.env import GameEnv
+from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.state import BUILD, World
+from grovegym_agents.balance.setup import Setup
+from grovegym_agents.games.grove_guard.planner.openings import Order, openings
+from grovegym_agents.games.grove_guard.planner.search import COLD, HOT, Search
+
+RUNG = 1.01
+LOWEST, HIGHEST = -320, 640  # rungs from the rules' own growth
+LEAP = 64  # rungs, the longest
+GAMES_PER_LEAP, GAMES_PER_STEP = 60, 250  # before it tries a shorter one, or cools a little
+RUNGS_CHECKED = 16  # below the top, for one that the same build order loses
+
+
+class Ladder:
+    def __init__(self, setup: Setup, seed: int) -> None:
+        self._setup, self._seed = setup, seed
+        self.env = self._started(setup)
+        self._rules = cast(GroveGuard, self.env.game).rules
+        self._searches = 0
+
+    def growth(self, rung: int) -> float:
+        growth = self._rules.hp_growth * math.pow(RUNG, rung / (self._rules.wave_count - 1))
+        return min(max(round(growth, 4), 0.01), 100) if rung else self._rules.hp_growth
+
+    def attempt(self, rung: int, orders: Sequence[Order]) -> Search:
+        """A search on that rung, which stands at the best of these orders."""
+        env = self._started(self._setup.changed({"hp_growth": self.growth(rung)}))
+        self._searches += 1
+        seed = self._seed * 2**20 + self._searches
+        search = Search(cast(GroveGuard, env.game), env.batch.memory[0], seed)
+        search.start_from(search.rank(orders)[0] if len(orders) > 1 else orders[0])
+        return search
+
+    def _started(self, setup: Setup) -> GameEnv:
+        env = setup.make_env()
+        env.reset(seed=self._seed)
+        return env
+
+
+def climb(
+    setup: Setup, seed: int, games: int, start: int, borrowed: list[list[int]]
+) -> dict[str, Any] | None:
+    """The highest rung won, or None. It begins on rung `start`, with any orders that it is lent."""
+    ladder = Ladder(setup, seed)
+    orders = list(_adapted(ladder.env.batch.world(0), borrowed)) or list(openings(ladder.env))
+    rung, leap = start, 4 if borrowed else LEAP // 2
+    while not (search := ladder.attempt(rung, orders)).has_won:
+        if rung <= LOWEST:  # the first waves may be the trouble, and no growth eases those
+            search.anneal(games, until_won=True)
+            if not search.has_won:
+                return None
+            break
+        rung, leap = rung - leap, min(2 * leap, LEAP)
+    best, order, played, leap = search, search.best, 0, leap // 2
+    while played < games and rung < HIGHEST:
+        search = ladder.attempt(rung + leap, [order])
+        temperature = HOT * math.pow(COLD / HOT, played / games)
+        allowance = min(GAMES_PER_LEAP if leap > 1 else GAMES_PER_STEP, games - played)
+        search.anneal(allowance, True, temperature, temperature)
+        played += search.games
+        if search.has_won:
+            best, order, rung = search, search.best, rung + leap
+            leap = min(2 * leap, LEAP) if search.games == 1 else leap
+        else:
+            order, leap = search.current, max(leap // 2, 1)
+    below = range(rung - 1, rung - 1 - RUNGS_CHECKED, -1)
+    lost = next((each for each in below if not ladder.attempt(each, [best.best]).has_won), None)
+    return {
+        "rung": rung,
+        "hp_growth": ladder.growth(rung),
+        "order": best.best,
+        "commands": [ladder.env.game.action_names[action] for action in best.plan().actions],
+        "loses_at": None if lost is None else ladder.growth(lost),
+    }
+
+
+def _adapted(world: World, orders: list[list[int]]) -> Iterator[Order]:
+    """Each order, with each allowed kind of tower in place of the barred ones."""
+    area = int(world.config.width * world.config.height)
+    builds = {n: bool(verb.barred) for n, verb in enumerate(world.verbs) if verb.code == BUILD}
+    yield from dict.fromkeys(
+        tuple(kind * area + step % area if builds.get(step // area) else step for step in order)
+        for order in orders
+        for kind, is_barred in builds.items()
+        if not is_barred
+    )

@@ -1,0 +1,258 @@
+"""Grove Guard's own parts of the report."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.engine.batch import Batch
+from grovegym.games.grove_guard.board import board_of
+from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.state import GRASS, START, World
+from grovegym.render import level_picture
+from grovegym_agents.balance.result import (
+    Bars,
+    Chart,
+    Finding,
+    HeatMap,
+    Lines,
+    Overlay,
+    Result,
+    Series,
+    Spot,
+    Table,
+    counted,
+    percent,
+)
+from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.trials import Match, Tally, enlist, play, tally_table
+from grovegym_agents.balance.tutorial import PUBLISHED
+from grovegym_agents.balance.workers import Lab, Task
+from grovegym_agents.games.grove_guard.bots import graded as graded_bots
+
+if TYPE_CHECKING:
+    from grovegym_agents.games.grove_guard.lab.kit import GroveGuardKit
+
+PLENTY = 2**50  # of gold and lives
+QUIET = 0.05  # lives lost in a wave, on average, below which it is no threat
+SPIKE = 2  # how many times the lives of the wave before, and of the wave after
+
+
+def every_section(kit: "GroveGuardKit", lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
+    graded = [tally for tally in tallies if tally.name not in kit.styles]
+    yield _difficulty(kit.game, graded)
+    yield board_maps(kit, lab, [tally.match for tally in tallies[: len(kit.skills)]])
+    yield _towers(kit.game, tallies)
+    yield _gold(kit.game, graded)
+    yield _scenarios(kit, lab, tallies[0].match)
+
+
+def _per_wave(game: GroveGuard, tally: Tally, name: str) -> NDArray[np.float64]:
+    """The mean over the games that reached each wave."""
+    started = tally.trace("started", game.rules.wave_count)
+    return tally.trace(name, len(started)) / np.where(started, started, np.nan)
+
+
+def _difficulty(game: GroveGuard, tallies: Sequence[Tally]) -> Result:
+    waves = list(range(1, game.rules.wave_count + 1))
+    alive, lost, rows = [], [], []
+    for tally in tallies:
+        left = tally.episodes - tally.trace("fell", len(waves)).cumsum()
+        intervals = [tally.interval_of(count) for count in left]
+        alive.append(Series(tally.name, (left / tally.episodes).tolist(), intervals))
+        lost.append(Series(tally.name, _per_wave(game, tally, "lives_lost").tolist()))
+        rows += [
+            {"bot": tally.name, "wave": wave, "survived": share, "low": low, "high": high}
+            for wave, share, (low, high) in zip(waves, alive[-1].values, intervals, strict=True)
+        ]
+    enemies = list(game.rules.enemies)
+    leaks = [each.trace("leaks", len(waves), len(enemies)) / each.episodes for each in tallies[:2]]
+    maps = [
+        HeatMap(f"Leaks a game: {tally.name}", "wave", waves, "", enemies, counts.T.tolist())
+        for tally, counts in zip(tallies, leaks, strict=False)
+    ]
+    return Result(
+        "Difficulty by wave",
+        "Bands are 95% intervals. Lives lost are means over the games that reached the wave.",
+        list(_difficulty_findings(game, tallies[1], leaks[1])),
+        rows,
+        charts=[
+            Lines("Bots still alive after each wave", "wave", waves, alive, is_share=True),
+            Lines("Lives lost in each wave", "wave", waves, lost),
+            *maps,
+        ],
+    )
+
+
+def _difficulty_findings(game: GroveGuard, bot: Tally, leaks: NDArray[Any]) -> Iterator[Finding]:
+    lost = np.nan_to_num(_per_wave(game, bot, "lives_lost"))
+    if not lost.any():
+        return
+    by_enemy = leaks.sum(axis=0) * [enemy.lives for enemy in game.rules.enemies.values()]
+    worst = list(game.rules.enemies)[by_enemy.argmax()]
+    yield Finding(
+        "note",
+        f"Wave {lost.argmax() + 1} is the hardest: it costs the {bot.name} bot "
+        f"{counted(lost.max(), 'life', 'lives')}. Over a game, the {worst} does "
+        f"{percent(by_enemy.max() / by_enemy.sum())} of the harm.",
+        bot.replay(False),
+    )
+    reached = bot.trace("started", len(lost)) > 0
+    if (quiet := int((lost[reached] < QUIET).sum())) > len(lost) / 2:
+        yield Finding(
+            "problem",
+            f"{quiet} of the {len(lost)} waves pose no threat: each costs the {bot.name} bot under "
+            f"{QUIET:g} lives.",
+        )
+    for wave in range(1, int(reached.sum()) - 1):
+        if lost[wave] >= max(1, SPIKE * lost[wave - 1], SPIKE * lost[wave + 1]):
+            yield Finding(
+                "problem",
+                f"Wave {wave + 1} is a spike: the {bot.name} bot loses {lost[wave]:.1f} lives "
+                f"in it, against {lost[wave - 1]:.1f} before and {lost[wave + 1]:.1f} after.",
+            )
+
+
+def board_maps(kit: "GroveGuardKit", lab: Lab, matches: Sequence[Match]) -> Result:
+    first, rules = matches[0], kit.game.rules
+    setup, shape = kit.pinned(first.seed), (rules.height, rules.width)
+    tallies = play(lab, [match._replace(setup=setup) for match in matches], "Playing one map")
+    env = setup.make_env()
+    env.reset(seed=first.seed)
+    picture, world = level_picture(env.game, env.batch.memory[0]), env.batch.world(0)
+    exit_ = world.corners[world.state.corner_count - 1]
+    x, y = (np.clip([exit_.x, exit_.y], 0, np.flip(shape) - 1) + 0.5) / np.flip(shape)
+    charts: list[Chart] = []
+    for tally in tallies:
+        kills = tally.trace("kills", *shape) / tally.episodes
+        leaks = tally.traces["leaks"].total() / tally.episodes
+        title = f"Where enemies die, a game: {tally.name}"
+        spots = [Spot(x, y, leaks, f"{leaks:.1f} get through")]
+        charts.append(Overlay(title, picture, np.where(kills > 0, kills, np.nan), spots))
+
+    tasks = [Task(cell_worths, (setup, name, first.seed)) for name in kit.towers]
+    rows, is_grass = [], board_of(world)["ground"] == GRASS
+    for name, worths in zip(
+        kit.towers, list(lab.run(tasks, len(tasks), "Rating cells")), strict=True
+    ):
+        cells = np.where(is_grass, worths, np.nan)
+        charts.append(Overlay(f"What a cell is worth: {name}", picture, cells))
+        rows += [
+            {"tower": name, "x": column, "y": row, "damage": worths[row][column]}
+            for row, column in np.argwhere(is_grass).tolist()
+        ]
+    which = "" if kit.has_one_level else f" The map is the one that seed {first.seed} gives."
+    method = "A cell's worth is the damage that one new tower there, alone, does to the last wave."
+    return Result("Maps", method + which, _cell_findings(rows), rows, charts=charts)
+
+
+def cell_worths(setup: Setup, tower: str, seed: int) -> list[list[float]]:
+    env = setup.make_env()
+    game = GroveGuard(cast(GroveGuard, env.game).options)  # turn-based, so `start` plays the wave
+    batch, worths = Batch(game, game.rules.width), []
+    for y in range(game.rules.height):
+        batch.seed([seed] * batch.size, batch.everyone())
+        batch.reset(batch.everyone())
+        for slot in range(batch.size):
+            world: World = batch.world(slot)
+            world.state.gold = world.state.lives = PLENTY
+            world.state.wave = world.episode.score = game.rules.wave_count - 1
+        scripts = [[game.parse_action(f"build {tower} {x} {y}"), START] for x in range(batch.size)]
+        dealt = graded_bots.expert(env).follow(batch, scripts)["cell_dealt"]
+        worths.append([dealt.get(y * batch.size + x, 0.0) for x in range(batch.size)])
+    return worths
+
+
+def _cell_findings(rows: Sequence[dict[str, Any]]) -> list[Finding]:
+    best = max(rows, key=lambda row: row["damage"], default={"damage": 0})
+    if not best["damage"]:
+        return [Finding("problem", "No tower on any cell can hurt the last wave.")]
+    same = np.array([row["damage"] for row in rows if row["tower"] == best["tower"]])
+    good = (same >= 0.75 * same.max()).sum()
+    text = (
+        f"The best cell is ({best['x']}, {best['y']}): a lone {best['tower']} there does "
+        f"{best['damage']:,.0f} damage to the last wave, against {np.median(same):,.0f} on a "
+        f"typical cell. {good} of the {len(same)} cells come within a quarter of the best."
+    )
+    return [Finding("note", text)]
+
+
+def _towers(game: GroveGuard, tallies: Sequence[Tally]) -> Result:
+    names, rows = list(game.rules.towers), []
+    yields, shares, cells = [], [], []
+    for tally in tallies:
+        built, spent, dealt = (tally.trace(k, len(names)) for k in ("built", "spent", "dealt"))
+        per_gold = dealt / np.where(spent, spent, np.nan)
+        yields.append(Series(tally.name, per_gold.tolist()))
+        shares.append(Series(tally.name, (spent / max(spent.sum(), 1)).tolist()))
+        for kind in np.flatnonzero(spent).tolist():
+            row = {
+                "bot": tally.name,
+                "tower": names[kind],
+                "built": built[kind] / tally.episodes,
+                "share_of_gold": shares[-1].values[kind],
+                "damage_per_gold": per_gold[kind],
+            }
+            rows.append(row)
+            numbers = f"{row['built']:.1f}", percent(row["share_of_gold"]), f"{per_gold[kind]:.1f}"
+            cells.append([tally.name, names[kind], *numbers])
+    used = [row for row in rows if row["bot"] == tallies[1].name]
+    used.sort(key=lambda row: -row["damage_per_gold"])
+    ranking = ", ".join(f"{row['tower']} {row['damage_per_gold']:.1f}" for row in used)
+    text = f"Damage for each gold spent, in the {tallies[1].name} bot's games: {ranking}."
+    return Result(
+        "Towers",
+        "Damage is the health really removed. A tower bought early has longer to earn it, and a "
+        "slow shows up in the other towers' damage. For what a tower is worth, see the exploits.",
+        [Finding("note", text)] if used else [],
+        rows,
+        [Table("", ["Bot", "Tower", "Built a game", "Share of gold", "Damage per gold"], cells)],
+        [Bars("Damage per gold", names, yields), Bars("Share of gold spent", names, shares, True)],
+    )
+
+
+def _gold(game: GroveGuard, tallies: Sequence[Tally]) -> Result:
+    waves = list(range(1, game.rules.wave_count + 1))
+    spent = [Series(t.name, _per_wave(game, t, "gold_spent").cumsum().tolist()) for t in tallies]
+    kept = [Series(t.name, _per_wave(game, t, "gold_unspent").tolist()) for t in tallies]
+    rows = [
+        {"bot": paid.label, "wave": wave, "spent": total, "unspent": rest}
+        for paid, left in zip(spent, kept, strict=True)
+        for wave, total, rest in zip(waves, paid.values, left.values, strict=True)
+        if np.isfinite(total)
+    ]
+    charts: list[Chart] = [
+        Lines("Gold spent so far", "wave", waves, spent),
+        Lines("Gold unspent as the wave starts", "wave", waves, kept),
+    ]
+    return Result("Gold", "Means over the games that reached the wave.", [], rows, charts=charts)
+
+
+def _scenarios(kit: "GroveGuardKit", lab: Lab, like: Match) -> Result:
+    episodes = max(like.episodes // 5, 1)
+    matches = [
+        Match(kit.setup, bot, episodes, like.seed) for bot in enlist(kit.setup, [*PUBLISHED])
+    ]
+    tallies = {tally.name: tally for tally in play(lab, matches, "Playing the scenarios")}
+    mixed, darts = tallies["mixed"], tallies["darts-only"]
+    findings = []
+    is_restricted = kit.game.options.barred or kit.game.options.scenario != "mixed"
+    if darts.wins and kit.closeness(darts) >= kit.closeness(mixed) and not is_restricted:
+        text = (
+            f"For a simple player darts are enough: darts-only keeps {darts.mean('lives'):.3g} "
+            f"lives, and the tutorial's mixed defence {mixed.mean('lives'):.3g}."
+        )
+        findings.append(Finding("problem", text, darts.replay(True)))
+    elif mixed.rate > darts.rate:
+        text = f"The tutorial's mixed defence {mixed.outcome()}, and darts-only {darts.outcome()}."
+        findings.append(Finding("good", text, darts.replay(False)))
+    table = tally_table("", list(tallies.values()))
+    rows = [[*row, said] for row, said in zip(table.rows, PUBLISHED.values(), strict=True)]
+    return Result(
+        "The tutorial's scenarios",
+        "Four fixed defences. The tutorial's results are for its own rules and map.",
+        findings,
+        [tally.row() for tally in tallies.values()],
+        [table._replace(headers=[*table.headers, "In the tutorial"], rows=rows)],
+    )

@@ -1,0 +1,175 @@
+"""The compiled search: plays build orders, and anneals them.
+
+Orders are played with lives to spare, so that one which loses still shows by how much. The game is
+saved after each wave, and a changed order is played only from the wave in which it first differs.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+
+from grovegym.engine.episode import ACCEPTED, PLAYING
+from grovegym.engine.jit import compiled, kernel
+from grovegym.engine.loops import stepper
+from grovegym.engine.random import Stream, uniform
+from grovegym.engine.records import Array, Bytes, Record
+from grovegym.games.grove_guard import refusals
+from grovegym.games.grove_guard.commands import first_cell_action, refusal_of
+from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.state import START, WAIT, World
+from grovegym_agents.games.grove_guard.planner.orders import (
+    FIRST_STEP,
+    LENGTH,
+    Numbers,
+    change,
+    copy_order,
+    first_difference,
+    remove_step,
+)
+
+CURRENT, TRIAL, BEST = range(3)  # rows of the orders; the first two, of the saves and marks too
+WOUND_CREDIT = 0.6  # the share of a leak's cost that goes with the health that the enemy had left
+SPARE_STEPS = 3  # kept beyond the last that the gold reached
+SECOND_CHANGE = 0.25  # the chance of two changes at once
+
+_play = stepper(GroveGuard.kernels)
+
+
+class Mark(Record):
+    """Where an order stands between two waves."""
+
+    place: int  # of its next step
+    cost: float  # what the annealing lowers
+    lives_lost: int
+    waves_survived: int  # with the lives that the player really has
+
+
+class Run(Record):
+    random: Stream
+    frame_skip: int
+    lives: int  # that the player really has
+    waves: int  # left to play
+    builds: int  # how many of the verbs build
+    games: int
+    logged: int
+    best: Mark
+
+
+@kernel
+def _next_action(world: World, order: Numbers, mark: Mark) -> int:
+    """Takes the next step if it is affordable. Steps that can never be taken leave the order."""
+    config = world.config
+    area, first = config.width * config.height, first_cell_action(config)
+    while mark.place <= order[LENGTH]:
+        action: int = first + order[mark.place]
+        refusal = refusal_of(world, action)
+        if refusal == refusals.CELL_TAKEN and config.max_level > 1:
+            action = first + config.tower_kinds * area + order[mark.place] % area
+            refusal = refusal_of(world, action)
+        if refusal == ACCEPTED:
+            mark.place += 1
+            return action
+        if refusal >= refusals.TOO_DEAR or (world.state.wave_active and _may_pass(refusal)):
+            break
+        remove_step(order, mark.place)
+    return WAIT if world.state.wave_active else START
+
+
+@kernel
+def _may_pass(refusal: int) -> bool:
+    return refusal == refusals.ENEMY_IN_THE_WAY or refusal == refusals.TRAPS_AN_ENEMY
+
+
+@kernel
+def _play_wave(world: World, order: Numbers, mark: Mark, run: Run, log: Numbers) -> None:
+    """In the live game it also buys during the wave, as the gold comes in."""
+    state = world.state
+    lives, cleared = state.lives, world.episode.score
+    while world.episode.status == PLAYING and world.episode.score == cleared:
+        action = _next_action(world, order, mark)
+        if run.logged < len(log):
+            log[run.logged] = action
+            run.logged += 1
+        _play(world, action, run.frame_skip)
+    mark.lives_lost += lives - state.lives
+    mark.waves_survived += mark.lives_lost < run.lives
+    for index in range(state.spawned):
+        enemy = world.enemies[index]
+        if enemy.hp > 0:
+            kind = world.enemy_stats[enemy.kind]
+            wounds = 1 - enemy.hp / (kind.hp * world.waves[state.wave - 1].hp_scale)
+            mark.cost += kind.lives * (1 - WOUND_CREDIT * wounds)
+
+
+@kernel
+def _copy_row(source: Bytes, target: Bytes) -> None:
+    for byte in range(len(source)):
+        target[byte] = source[byte]
+
+
+@kernel
+def _is_better(mark: Mark, best: Mark) -> bool:
+    if mark.waves_survived != best.waves_survived:
+        return mark.waves_survived > best.waves_survived
+    if mark.lives_lost != best.lives_lost:
+        return mark.lives_lost < best.lives_lost
+    return mark.cost < best.cost
+
+
+@cache
+def anneal_loop() -> Callable[..., None]:
+    def anneal(
+        saves: Bytes,
+        shared: Bytes,
+        marks: Array[Array[Mark]],
+        orders: Numbers,
+        runs: Array[Run],
+        cells: Numbers,
+        verbs: Numbers,
+        tries: int,
+        temperature: float,
+        log: Numbers,
+    ) -> None:
+        """With no tries, the TRIAL order is played as it is, and becomes the CURRENT one."""
+        run, current, trial = runs[0], orders[CURRENT], orders[TRIAL]
+        config = World(saves[CURRENT, 0], shared).config
+        for _ in range(max(tries, 1)):
+            wave, limit = 0, math.inf
+            if tries:
+                copy_order(current, trial)
+                for _ in range(1 + (uniform(run.random) < SECOND_CHANGE)):
+                    change(trial, config, cells, verbs, run.builds, run.random)
+                differs_at = first_difference(current, trial)
+                while wave < run.waves and marks[CURRENT][wave + 1].place < differs_at:
+                    wave += 1
+                if wave == run.waves:
+                    copy_order(trial, current)  # the gold never gets as far as the change
+                    continue
+                # Drawn first, so that a bad order can be dropped before its last wave.
+                leeway = (1 - uniform(run.random)) ** -temperature
+                limit = (marks[CURRENT][run.waves].cost + 1) * leeway - 1
+
+            run.games += 1
+            first_wave, side = wave, CURRENT
+            while wave < run.waves and marks[side][wave].cost <= limit:
+                _copy_row(saves[side, wave], saves[TRIAL, wave + 1])
+                marks[TRIAL][wave + 1] = marks[side][wave]
+                wave, side = wave + 1, TRIAL
+                _play_wave(World(saves[TRIAL, wave], shared), trial, marks[TRIAL][wave], run, log)
+            end = marks[side][wave]
+            if wave < run.waves:
+                continue
+            if _is_better(end, run.best):
+                run.best.cost, run.best.lives_lost = end.cost, end.lives_lost
+                run.best.waves_survived = end.waves_survived
+                copy_order(trial, orders[BEST])
+            if end.cost <= limit:
+                trial[LENGTH] = min(trial[LENGTH], end.place - FIRST_STEP + SPARE_STEPS)
+                copy_order(trial, current)
+                for later in range(first_wave + 1, run.waves + 1):
+                    _copy_row(saves[TRIAL, later], saves[CURRENT, later])
+                    marks[CURRENT][later] = marks[TRIAL][later]
+            if run.best.lives_lost == 0:
+                return
+
+    return compiled(anneal, GroveGuard.kernels.name)

@@ -1,0 +1,93 @@
+"""Where a search begins: the cells worth trying, and some plain build orders."""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.env import GameEnv
+from grovegym.games.grove_guard.board import board_of, stats_index
+from grovegym.games.grove_guard.commands import first_cell_action
+from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.state import BUILD, GRASS, UPGRADE, World
+from grovegym_agents.games.grove_guard.bots.scripted import Defender
+from grovegym_agents.games.grove_guard.bots.survey import (
+    Points,
+    distances,
+    ranked_cells,
+    route_cells,
+)
+from grovegym_agents.games.grove_guard.planner.orders import Numbers
+from grovegym_agents.twin import twin_of
+
+Order = tuple[int, ...]
+
+MOST_TICKETS = 30  # of the best cell
+FIRST_TOWERS = 3, 8, 16  # how many an opening builds before it upgrades
+
+
+def cell_lottery(game: GroveGuard, world: World, kinds: Sequence[int]) -> Numbers:
+    """Each cell where a tower could matter, the more often the more of the route it covers."""
+    cells = _open_cells(world)
+    if not (kinds and len(cells)):
+        return np.zeros(0, np.int64)
+    config = world.config
+    reach = max(world.tower_stats[stats_index(config, k, config.max_level)].range for k in kinds)
+    gaps = distances(cells, route_cells(world))
+    # Enemies are also between cells, and on the path's last two beyond the board.
+    tickets = (gaps.min(axis=1) <= reach + 3).astype(np.int64) | game.rules.maze
+    if not game.rules.maze:
+        covered = (gaps <= reach).sum(axis=1)
+        tickets += (MOST_TICKETS * (covered / max(covered.max(), 1)) ** 3).astype(np.int64)
+    return np.repeat(_numbered(world, cells), tickets)
+
+
+def openings(env: GameEnv) -> Iterator[Order]:
+    """The scripted player's order, then each kind alone and all kinds in turn on the best cells."""
+    yield _scripted_order(env)
+    yield from plain_orders(env.batch.world(0))
+
+
+def plain_orders(world: World) -> Iterator[Order]:
+    config = world.config
+    area, levels = int(config.width * config.height), int(config.max_level)
+    kinds = [n for n, verb in enumerate(world.verbs) if verb.code == BUILD and not verb.barred]
+    allowed = set(_numbered(world, _open_cells(world)).tolist())
+    for mix in [[kind] for kind in kinds] + [kinds] * (len(kinds) > 1):
+        reach = world.tower_stats[stats_index(config, mix[0], 1)].range
+        cells = [n for n in _numbered(world, ranked_cells(world, reach)).tolist() if n in allowed]
+        towers = [kind * area + cell for kind, cell in zip(cycle(mix), cells)]
+        for count in FIRST_TOWERS:
+            yield (*towers[:count] * levels, *(t for t in towers[count:] for _ in range(levels)))
+
+
+def _scripted_order(env: GameEnv) -> Order:
+    twin = twin_of(env, env.get_state())
+    world: World = twin.batch.world(0)
+    first, area = first_cell_action(world.config), world.config.width * world.config.height
+    player, observation, steps = Defender(twin), np.zeros(0), []
+    builds: dict[int, int] = {}  # by cell
+    for _ in range(env.game.step_budget):
+        action = player.act(observation)
+        observation, _, ended, _, info = twin.step(action)
+        if ended or "refusal" in info:
+            break
+        if action >= first:
+            step = int(action - first)
+            verb = world.verbs[step // area]
+            if verb.code == BUILD:
+                builds[step % area] = step
+            steps.append(builds.get(step % area, step) if verb.code == UPGRADE else step)
+    return tuple(steps)
+
+
+def _open_cells(world: World) -> Points:
+    grass: NDArray[np.bool_] = board_of(world)["ground"] == GRASS
+    if world.config.corners_only:
+        grass[1:-1] = grass[:, 1:-1] = False
+    return np.argwhere(grass)[:, ::-1]
+
+
+def _numbered(world: World, cells: Points) -> Numbers:
+    return np.asarray(cells[:, 1] * world.config.width + cells[:, 0], np.int64)

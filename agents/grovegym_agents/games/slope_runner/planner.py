@@ -1,0 +1,103 @@
+"""What the solver must know about Slope Runner."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.engine.jit import inlined
+from grovegym.engine.records import Bytes, fill
+from grovegym.games.slope_runner.state import (
+    DT,
+    HALF_HEIGHT,
+    HALF_WIDTH,
+    NO_FLAG,
+    World,
+    terrain_of,
+)
+from grovegym.platformer.layout import AIR, FALLING, RISING
+from grovegym.platformer.terrain import TILE, unpack_tiles
+from grovegym_agents.platformer.solver.course import Course
+from grovegym_agents.platformer.solver.grid import (
+    FIRST_COLUMN,
+    FIRST_ROW,
+    ROWS_BELOW,
+    Mask,
+    beneath,
+)
+from grovegym_agents.platformer.solver.loops import Pose
+from grovegym_agents.platformer.solver.planner import PlatformerPlanner
+from grovegym_agents.platformer.solver.reach import Arc, Limits, Reach, Start
+
+
+@inlined
+def _pose(world: World) -> Pose:
+    hero = world.state.hero
+    return Pose(hero.x, hero.y, hero.vy, hero.on_ground, 1, 0)
+
+
+class SlopeRunnerCourse(Course[World]):
+    pose_of = _pose
+
+    @cached_property
+    def limits(self) -> Limits:
+        rules = self.rules
+        # Gravity acts after the move, so the ticks lie on a parabola that starts faster.
+        speed = rules.jump_speed + rules.gravity * DT / 2
+        jump = Arc(speed**2 / (2 * rules.gravity), speed / rules.gravity + 2 * DT, dip=0)
+        return Limits(
+            rules.gravity,
+            rules.run_speed,
+            rules.max_fall_speed,
+            HALF_WIDTH,
+            HALF_HEIGHT,
+            step_up=rules.run_speed * DT,
+            deepest=HALF_HEIGHT,
+            jump=jump,
+            bounce=jump,
+        )
+
+    def tiles(self) -> NDArray[np.int8]:
+        return unpack_tiles(terrain_of(self.world(self.row)))
+
+    def find_reach(self) -> Reach:
+        is_falling = not self.pose.on_ground and self.pose.vy >= 0
+        arc = Arc(0, 2 * DT, 0) if is_falling else self.limits.jump
+        start = Start(self.pose.x, self.pose.y, arc)
+        no_springs = np.zeros(self.grid.shape, bool)
+        return Reach(self.grid, self.limits, [start], self._uneven(), no_springs)
+
+    def goals(self) -> Mask:
+        level, goals = self.world(self.row).level, np.zeros(self.grid.shape, bool)
+        if level.flag_column == NO_FLAG:
+            goals[FIRST_COLUMN + level.columns - 1] = True
+        else:
+            foot = FIRST_ROW + level.flag_row + 1
+            top = max(foot - level.pole_height // TILE, 0)
+            goals[FIRST_COLUMN + level.flag_column, top : foot + 1] = True
+        return goals
+
+    def standing_at(self, x: float, y: float) -> Bytes:
+        row = self.row.copy()
+        fill(self.world(row).state.hero, x=x, y=y, vy=0.0, on_ground=True)
+        return row
+
+    def _uneven(self) -> Mask:
+        """The slopes, and the ground that the hero may be lifted through.
+
+        A slope lifts a centre that is inside it. If the hero can get in from below, or has no
+        room on top, that can put it inside the next tile, which lifts it in turn.
+        """
+        slopes = (self.grid == RISING) | (self.grid == FALLING)
+        solid = self.grid > AIR
+        supported = beneath(solid & ~slopes)
+        supported[:, -ROWS_BELOW - 2] = True  # nothing rises from under the bottom row
+        odd = slopes & (~supported | np.roll(solid, 1, axis=1))
+        near = odd | np.roll(odd, 1, axis=0) | np.roll(odd, -1, axis=0)
+        porous = solid & np.logical_or.accumulate(near[:, ::-1], axis=1)[:, ::-1]
+        porous[[0, -1]] = porous[:, 0] = False
+        return np.asarray(slopes | porous)
+
+
+class SlopeRunnerPlanner(PlatformerPlanner):
+    course_type = SlopeRunnerCourse

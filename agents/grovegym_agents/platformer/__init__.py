@@ -1,0 +1,10 @@
+"""The bots, solver and report sections that the platformers share."""
+
+from grovegym_agents.registry import SKILLS, register_agent
+
+STYLES, MINDLESS = ("rusher", "collector"), ("hold-right", "hopper")
+
+
+def register_graded_bots(game: str) -> None:
+    for name in SKILLS + STYLES + MINDLESS:
+        register_agent(game, name, f"{__name__}.bots.graded:{name.replace('-', '_')}")

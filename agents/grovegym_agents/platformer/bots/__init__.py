@@ -1,0 +1,1 @@
+"""The platformers' scripted player, and their bots of graded skill."""

@@ -1,0 +1,1 @@
+"""What the lab does alike for both platformers."""

@@ -1,0 +1,134 @@
+"""What the lab does alike for both platformers."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+from grovegym.engine.batch import Batch
+from grovegym.env import GameEnv
+from grovegym.platformer.game import Platformer
+from grovegym_agents.balance.kit import Kit, Range
+from grovegym_agents.balance.result import Finding, Result, Table, counted, listed
+from grovegym_agents.balance.setup import Changes, Setup
+from grovegym_agents.balance.solving import solve_levels
+from grovegym_agents.balance.tools.compare import Pair, play_pairs
+from grovegym_agents.balance.trials import Match, Tally, enlist
+from grovegym_agents.balance.workers import Lab
+from grovegym_agents.graded_player import Traces
+from grovegym_agents.platformer import STYLES
+from grovegym_agents.platformer.bots import graded
+from grovegym_agents.platformer.lab import sections
+from grovegym_agents.registry import SKILLS
+
+NO_JUMP = {"jump_speed": 0.001}
+LEVELS, EPISODES, TICKS = 30, 400, 3_000_000  # for each restriction, at an effort of 1
+
+
+class PlatformerKit(Kit):
+    styles = STYLES
+    hero_centre: ClassVar[tuple[float, float]] = 0, 0  # from the hero's x and y, in px
+    physics_levers: ClassVar[tuple[str, ...]]
+    generator_levers: ClassVar[tuple[str, ...]]
+    mechanics: ClassVar[dict[str, Changes]]  # the rules that take each away
+
+    game: Platformer[Any]
+
+    @property
+    def skills(self) -> Sequence[str]:
+        return SKILLS
+
+    @property
+    def has_one_level(self) -> bool:
+        lowest, highest = self.game.difficulty
+        return (self.game.level is not None and lowest == highest) or super().has_one_level
+
+    def lever_ranges(self) -> dict[str, Range]:
+        return self.around(self.physics_levers + (() if self.game.level else self.generator_levers))
+
+    def mindless(self) -> dict[str, tuple[Setup, str]]:
+        return {
+            "just runs at the goal": (self.setup, "hold-right"),
+            "runs and jumps all the time": (self.setup, "hopper"),
+        }
+
+    def trace(self, env: GameEnv, batch: Batch[Any], scripts: Sequence[Sequence[int]]) -> Traces:
+        return graded.expert(env).follow(batch, scripts)
+
+    def maps(self, lab: Lab, matches: Sequence[Match]) -> Result:
+        return sections.death_map(self, lab, matches)
+
+    def sections(self, lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
+        return sections.every_section(self, lab, tallies)
+
+    def restricted_play(
+        self, lab: Lab, seed: int, effort: float = 1, bars: Sequence[str] = ()
+    ) -> Result:
+        if bars or not self.mechanics:
+            return super().restricted_play(lab, seed, effort, bars)
+        setups = {name: self.setup.changed(rules) for name, rules in self.mechanics.items()}
+        levels = 1 if self.has_one_level else max(round(LEVELS * effort), 1)
+        budget = TICKS * (10 if self.has_one_level else 1)
+        free, *barred = (
+            solve_levels(setup, levels, budget, seed, lab)
+            for setup in [self.setup, *setups.values()]
+        )
+        whole = Match(
+            self.setup, enlist(self.setup, ["average"])[0], max(round(EPISODES * effort), 1), seed
+        )
+        pairs = play_pairs(
+            lab, [(whole, whole._replace(setup=s)) for s in setups.values()], "Barring"
+        )
+        rows: list[dict[str, Any]] = [
+            {
+                "restriction": f"without {name}",
+                "without": name,
+                "levels": levels,
+                "solved": solved.solved,
+                "solved_with_it": free.solved,
+                "win_rate_change": pair.change,
+                "change_low": pair.interval[0],
+                "change_high": pair.interval[1],
+                "verdict": _verdict(solved.solved < free.solved, pair),
+            }
+            | pair.b.row()
+            for name, solved, pair in zip(setups, barred, pairs, strict=True)
+        ]
+        cells = [
+            [row["without"], f"{row['solved']} of {levels}", pair.change_text(), row["verdict"]]
+            for row, pair in zip(rows, pairs, strict=True)
+        ]
+        headers = ["Without", "The planner solves", "The average bot's wins", "Verdict"]
+        return Result(
+            "Restricted play",
+            f"Each mechanic is taken away in turn. The planner then searches {budget:,} ticks on "
+            f"each of {counted(levels, 'level')}, of which it solves {free.solved} with nothing "
+            f"taken away. The average bot replays {whole.episodes:,} seeds.",
+            list(_findings(rows)),
+            rows,
+            [Table("Restricted play", headers, cells, [pair.b.replays() for pair in pairs])],
+            details={
+                key: [row["without"] for row in rows if row["verdict"] == verdict]
+                for key, verdict in (("essential", "essential"), ("useless", "not missed"))
+            },
+        )
+
+
+def _verdict(solves_fewer: bool, pair: Pair) -> str:
+    if solves_fewer:
+        return "essential"
+    if pair.is_real:
+        return "helps" if pair.change < 0 else "gets in the way"
+    return "not missed"
+
+
+def _findings(rows: Sequence[dict[str, Any]]) -> Iterator[Finding]:
+    for row in rows:
+        name, points = row["without"], f"{abs(100 * row['win_rate_change']):.0f} points"
+        if row["verdict"] == "essential":
+            solved = f"{row['solved']} of {counted(row['levels'], 'level')}"
+            yield Finding("note", f"Without {name} the planner solves {solved}.")
+        elif row["verdict"] != "not missed":
+            change = "falls" if row["verdict"] == "helps" else "rises"
+            text = f"Without {name} the average bot's win rate {change} by {points}."
+            yield Finding("note", text, row["replay_loss"])
+    if idle := [row["without"] for row in rows if row["verdict"] == "not missed"]:
+        yield Finding("note", f"No bot measurably misses any one of these: {listed(idle)}.")

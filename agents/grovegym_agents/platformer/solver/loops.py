@@ -1,0 +1,282 @@
+"""The solver's compiled loops, which play the game's own kernels.
+
+The search is best-first. A node's first pick tries each action for one stride, which crosses easy
+ground in a straight line. A node on the ground then returns to the queue at a rising cost, and each
+later pick plays a random run of keys from it, timed to the step. That finds the jumps that need
+exact timing, and the waits and detours, and spreads backwards from wherever the search is stuck.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.engine.episode import PLAYING, WON
+from grovegym.engine.jit import compiled, kernel
+from grovegym.engine.loops import Kernels, stepper
+from grovegym.engine.random import uniform
+from grovegym.engine.records import Array, Bytes, Record
+from grovegym.platformer.controls import ACTION_NAMES, JUMP, LEFT, RIGHT
+from grovegym_agents.platformer.solver.distances import Field, distance_at
+from grovegym_agents.platformer.solver.grid import locate
+from grovegym_agents.platformer.solver.heap import drop_cheapest, push
+from grovegym_agents.platformer.solver.tree import (
+    NOT_FOUND,
+    ROOT,
+    Tree,
+    Words,
+    load,
+    restore,
+    store,
+)
+
+ACTION_COUNT = len(ACTION_NAMES)
+LONGEST_TRY = 6  # strides for which a first pick holds an action that has changed nothing yet
+MOST_MOVES = 5  # in a random run
+LONG_MOVE_CHANCE, LONG_MOVE_JUMPS = 0.02, 12  # such as waiting for a beetle to walk away
+MOST_NEW_NODES = 256  # from one pick
+BUCKET_PX = 8
+
+# In px of distance from the goal.
+TIME_COST = 0.5  # per px that running would have covered
+KEY_COST = 12.0  # per change of keys, which keeps routes plain
+LIFE_COST = 400.0
+FIRST_RETRY_COST = 96.0
+
+_HASH_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Pose(NamedTuple):
+    x: float  # the hero's centre
+    y: float
+    vy: float
+    on_ground: bool
+    lives: int
+    mode: int  # whatever else tells two states in one place apart, coarsely
+
+
+class Footprint(Record):
+    x: float
+    y: float
+    vy: float
+    on_ground: bool
+    lives: int
+
+
+PoseKernel = Callable[[Any], Pose]
+
+
+@cache
+def _holder(kernels: Kernels[Any]) -> Callable[[Any, int, int], None]:
+    play = stepper(kernels)
+
+    @kernel
+    def hold(world: Any, action: int, ticks: int) -> None:
+        """Not inlined, so that the game is compiled once for all its callers."""
+        play(world, action, ticks)
+
+    return hold
+
+
+@cache
+def trace_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]:
+    open_world, hold = kernels.world, _holder(kernels)
+
+    def trace(
+        row: Bytes,
+        shared: Bytes,
+        keys: NDArray[np.int64],
+        until_landing: bool,
+        trail: Array[Footprint],
+    ) -> int:
+        """Plays an action a tick, notes the pose after each, and returns how many it played."""
+        world, has_flown = open_world(row, shared), False
+        for tick in range(len(keys)):
+            hold(world, keys[tick], 1)
+            pose, mark = pose_of(world), trail[tick]
+            mark.x, mark.y, mark.vy = pose.x, pose.y, pose.vy
+            mark.on_ground, mark.lives = pose.on_ground, pose.lives
+            has_landed = has_flown and pose.on_ground
+            if world.episode.status != PLAYING or (until_landing and has_landed):
+                return tick + 1
+            has_flown |= not pose.on_ground
+        return len(keys)
+
+    return compiled(trace, kernels.name)
+
+
+@cache
+def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
+    open_world, hold = kernels.world, _holder(kernels)
+
+    @kernel
+    def follow(tree: Tree, world: Any, field: Field, first_move: int, end_move: int) -> bool:
+        """Plays moves from the loaded node, and adds what is new. True if anything was."""
+        pace, progress = tree.pace, tree.progress
+        is_try, nodes_before = end_move == first_move + 1, progress.node_count
+        start, parent = pose_of(world), tree.nodes[progress.loaded]
+        origin, played, held, handicap = _bucket(tree, start), 0, parent.action, parent.handicap
+        for move in tree.moves[first_move:end_move]:
+            handicap += KEY_COST * (move.action != held)
+            held = move.action
+            for done in range(0, move.steps, pace.stride_steps):
+                steps = min(pace.stride_steps, move.steps - done)
+                hold(world, held, steps * pace.step_ticks)
+                progress.ticks += steps * pace.step_ticks
+                played += steps
+                handicap += TIME_COST * pace.run_speed * steps * pace.step_ticks
+                status, pose = world.episode.status, pose_of(world)
+                if status == WON and progress.stops_at_win:
+                    progress.winner = _add_node(tree, pose, first_move, played, held, handicap)
+                if status != PLAYING:
+                    return progress.node_count > nodes_before
+                bucket = _bucket(tree, pose)
+                if _is_new(tree, bucket) and progress.node_count < nodes_before + MOST_NEW_NODES:
+                    distance = distance_at(field, pose.x, pose.y)
+                    if distance < math.inf or not progress.stops_at_win:
+                        cost = handicap + LIFE_COST * (start.lives - pose.lives)
+                        index = _add_node(tree, pose, first_move, played, held, cost)
+                        column, row = locate(field, pose.x, pose.y)
+                        cell = column * field.shape[1] + row
+                        tree.nodes[index].rank = tree.crowds[cell]
+                        tree.crowds[cell] += 1
+                        _enqueue(tree, index, distance)
+                if is_try and bucket != origin:
+                    return progress.node_count > nodes_before
+        return progress.node_count > nodes_before
+
+    def search(
+        memory: Bytes,
+        layout: Bytes,
+        row: Bytes,
+        words: Words,
+        shared: Bytes,
+        field: Field,
+        last_tick: int,
+    ) -> None:
+        """Goes on until a win, `last_tick` or a full memory. `words` is a view of `row`."""
+        tree, world = Tree(memory, layout), open_world(row, shared)
+        pace, progress = tree.pace, tree.progress
+        _requeue(tree, field)
+        while progress.winner == NOT_FOUND and progress.ticks < last_tick and has_room(tree):
+            index = tree.heap[0].index
+            node = tree.nodes[index]
+            progress.heap_size = drop_cheapest(tree.heap, progress.heap_size)
+            if node.picks == 0 and index != ROOT:
+                load(tree, node.parent)
+                restore(tree, words)
+                move, left = node.first_move, node.steps
+                while left > 0:
+                    steps = min(left, tree.moves[move].steps)
+                    hold(world, tree.moves[move].action, steps * pace.step_ticks)
+                    move, left = move + 1, left - steps
+                progress.ticks += node.steps * pace.step_ticks
+                store(tree, index, words)
+            load(tree, index)
+            for action in range(ACTION_COUNT if node.picks == 0 else 1):
+                first = progress.move_count
+                end = _write_try(tree, action) if node.picks == 0 else _write_random_run(tree)
+                restore(tree, words)
+                if follow(tree, world, field, first, end):
+                    progress.move_count = end
+                if progress.winner != NOT_FOUND:
+                    break
+            node.picks += 1
+            if node.on_ground or index == ROOT:
+                _enqueue(tree, index, distance_at(field, node.x, node.y))
+
+    return compiled(search, kernels.name)
+
+
+@kernel
+def has_room(tree: Tree) -> bool:
+    """For one more pick."""
+    progress = tree.progress
+    return (
+        progress.node_count + MOST_NEW_NODES + 1 < len(tree.nodes)
+        and progress.move_count + ACTION_COUNT + MOST_MOVES < len(tree.moves)
+        and progress.change_count + len(tree.base) < len(tree.changed_words)
+    )
+
+
+@kernel
+def _write_try(tree: Tree, action: int) -> int:
+    """Returns where the moves end. Actions are tried backwards, so ties favour the plainer."""
+    move = tree.moves[tree.progress.move_count]
+    move.action, move.steps = ACTION_COUNT - 1 - action, LONGEST_TRY * tree.pace.stride_steps
+    return tree.progress.move_count + 1
+
+
+@kernel
+def _write_random_run(tree: Tree) -> int:
+    """Mostly one direction, with jump pressed and released in turn."""
+    random, first = tree.progress.random, tree.progress.move_count
+    end = first + 2 + int(uniform(random) * (MOST_MOVES - 1))
+    heading = LEFT if uniform(random) < 0.5 else RIGHT
+    jumping = uniform(random) < 0.25
+    for move in tree.moves[first:end]:
+        key = heading if uniform(random) < 0.6 else int(uniform(random) * JUMP)
+        move.action = key + JUMP * jumping
+        share = uniform(random) if jumping else uniform(random) ** 2
+        if uniform(random) < LONG_MOVE_CHANCE:
+            share *= LONG_MOVE_JUMPS
+        move.steps = 1 + int(share * tree.pace.jump_steps)
+        jumping = not jumping if uniform(random) < 0.8 else jumping
+    return end
+
+
+@kernel
+def _bucket(tree: Tree, pose: Pose) -> np.uint64:
+    """A hash that is equal for states too much alike to search from both."""
+    code = np.uint64(0)
+    across, down = math.floor(pose.x / BUCKET_PX), math.floor(pose.y / BUCKET_PX)
+    speed = math.floor(3 * pose.vy / tree.pace.jump_speed)
+    for part in (across, down, speed, pose.lives, 2 * pose.mode + pose.on_ground):
+        code = (code + np.uint64(part)) * _HASH_MIX
+        code ^= code >> np.uint64(32)
+    return code
+
+
+@kernel
+def _is_new(tree: Tree, bucket: np.uint64) -> bool:
+    """Marks it too. A rare collision only hides one state, which runs can still pass through."""
+    bit = int(bucket >> np.uint64(32)) % (8 * len(tree.seen))
+    was = tree.seen[bit // 8]
+    tree.seen[bit // 8] = was | 1 << bit % 8
+    return bool(tree.seen[bit // 8] != was)
+
+
+@kernel
+def _add_node(
+    tree: Tree, pose: Pose, first_move: int, steps: int, action: int, handicap: float
+) -> int:
+    progress = tree.progress
+    node = tree.nodes[progress.node_count]
+    node.parent, node.depth = progress.loaded, tree.nodes[progress.loaded].depth + 1
+    node.first_move, node.steps = first_move, steps
+    node.x, node.y, node.on_ground = pose.x, pose.y, pose.on_ground
+    node.action, node.handicap = action, handicap
+    progress.node_count += 1
+    return progress.node_count - 1
+
+
+@kernel
+def _enqueue(tree: Tree, index: int, distance: float) -> None:
+    node, progress = tree.nodes[index], tree.progress
+    retries = FIRST_RETRY_COST * (node.picks > 0) + progress.retry_cost * node.picks
+    cost = (
+        distance + retries + progress.crowd_cost * node.rank + node.handicap * progress.stops_at_win
+    )
+    progress.heap_size = push(tree.heap, progress.heap_size, cost, index)
+
+
+@kernel
+def _requeue(tree: Tree, field: Field) -> None:
+    """The field and the style may have changed since the last call."""
+    count, tree.progress.heap_size = tree.progress.heap_size, 0
+    for slot in range(count):
+        index = tree.heap[slot].index
+        _enqueue(tree, index, distance_at(field, tree.nodes[index].x, tree.nodes[index].y))

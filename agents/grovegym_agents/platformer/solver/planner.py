@@ -1,0 +1,105 @@
+"""The platformers' `planner` agent, and their side of `grovegym solve`."""
+
+import heapq
+from collections import deque
+from operator import index, itemgetter
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.engine.episode import PLAYING
+from grovegym.env import GameEnv
+from grovegym.errors import InputError
+from grovegym.platformer.controls import NONE
+from grovegym_agents.platformer.solver.attempt import attempt
+from grovegym_agents.platformer.solver.course import Course
+from grovegym_agents.platformer.solver.findings import describe
+from grovegym_agents.platformer.solver.gems import missed_gems
+from grovegym_agents.platformer.solver.jumps import measure_jumps
+from grovegym_agents.search.planner import Planner, Solution
+
+DEFAULT_BUDGET = 100_000_000  # ticks for each level
+TIGHTEST_KEPT = 5
+
+
+class PlatformerPlanner(Planner):
+    """Its budget is in ticks simulated. A subclass says how to see its game as a Course."""
+
+    course_type: ClassVar[type[Course[Any]]]
+
+    def __init__(self, env: GameEnv) -> None:
+        super().__init__(env)
+        self._plan: deque[tuple[int, object]] = deque()  # an action, and the (x, y) it is due at
+        self._has_given_up = False
+
+    def reset(self) -> None:
+        self._plan.clear()
+        self._has_given_up = False
+
+    def act(self, observation: NDArray[Any]) -> int:
+        """With no win in sight, it goes as far as it safely can, and stands still."""
+        self.env.batch.require_started()
+        world = self.env.batch.world(0)
+        if self._plan and self._plan[0][1] != self.course_type.pose_of(world)[:2]:
+            self.reset()  # someone else has moved the hero, such as a sticky-action wrapper
+        if not self._plan and not self._has_given_up and world.episode.status == PLAYING:
+            self._make_plan()
+        return self._plan.popleft()[0] if self._plan else NONE
+
+    def _make_plan(self) -> None:
+        game = self.env.game
+        course = self.course_type(game, self.env.batch.memory[0])
+        result = attempt(course, DEFAULT_BUDGET, game.frame_skip)
+        trail = course.play(course.row.copy(), result.keys)
+        places = [course.pose[:2], *trail[["x", "y"]].tolist()]
+        steps = range(0, len(result.keys), game.frame_skip)
+        self._plan.extend((int(result.keys[tick]), places[tick]) for tick in steps)
+        self._has_given_up = result.verdict != "solved"
+
+    def solve(self, budget: int | None = None, brief: bool = False) -> Solution:
+        """Keys may change on any tick, whatever the env's frame_skip."""
+        budget = DEFAULT_BUDGET if budget is None else index(budget)
+        if budget < 1:
+            raise InputError(f"budget: must be at least 1 tick, got {budget}")
+        game = self.env.game
+        self.env.batch.require_started()
+        row = self.env.batch.memory[0].copy()
+        world = game.world(row)
+        if world.episode.status != PLAYING:
+            raise InputError("the episode is over, so there is nothing to solve; call reset()")
+
+        routes, gems, jumps = [], [], []
+        details: dict[str, Any] = {"ticks": 0, "lives_lost": 0, "searched_ticks": 0}
+        while world.episode.status == PLAYING:  # a campaign goes on past the flag
+            course, level = self.course_type(game, row), {"difficulty": int(world.state.number)}
+            result = attempt(course, budget)
+            if result.furthest:
+                details["furthest"] = result.furthest._asdict()
+                details["out_of_memory"] = result.search.is_full
+            if not brief:
+                gems += [gem._asdict() | level for gem in missed_gems(result.search, budget)]
+                jumps += [
+                    jump._replace(tick=details["ticks"] + jump.tick)._asdict() | level
+                    for jump in measure_jumps(course, result.keys)
+                ]
+            routes.append(result.keys)
+            details["ticks"] += len(result.keys)
+            details["lives_lost"] += result.lives_lost
+            details["searched_ticks"] += result.searched_ticks
+            if result.verdict != "solved":
+                break
+            course.play(row, result.keys, shared=game.shared)
+
+        details |= level
+        if not brief:
+            details["unreachable_gems"] = gems
+            details["tightest_jumps"] = heapq.nsmallest(TIGHTEST_KEPT, jumps, itemgetter("window"))
+        details["inputs"] = _run_lengths(np.concatenate(routes))
+        findings = describe(result.verdict, details, game.ticks_per_second, len(routes) > 1)
+        return Solution(result.verdict, findings, details)
+
+
+def _run_lengths(keys: NDArray[np.int64]) -> list[list[int]]:
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    return np.stack([np.diff(starts, append=len(keys)), keys[starts]], axis=1).tolist()  # type: ignore[no-any-return]

@@ -1,0 +1,143 @@
+"""One search: sets up its memory, runs the compiled loop, and reads the result."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.engine.records import Bytes, blank, fill
+from grovegym.engine.world import Packer
+from grovegym.platformer.terrain import TILE
+from grovegym_agents.platformer.solver.course import Course, Keys
+from grovegym_agents.platformer.solver.distances import Field
+from grovegym_agents.platformer.solver.grid import FIRST_COLUMN, FIRST_ROW
+from grovegym_agents.platformer.solver.loops import has_room, search_loop
+from grovegym_agents.platformer.solver.tree import NOT_FOUND, ROOT, Pace, Tree, moves_to
+
+# About 280 MB in all, of which the system provides only the part that is used.
+MOST_NODES, MOST_CHANGES = 1_500_000, 12_000_000
+SEEN_BYTES_PER_CELL, MOST_SEEN_BYTES = 512, 2**24
+STRIDE_PX, STRIDES_PER_JUMP = 13, 8  # a stride is as long as the shorter of these allows
+WORD = 8  # bytes
+
+
+class Style(NamedTuple):
+    """Px added to a node's distance for each earlier pick of it, and each node in its cell."""
+
+    retry_cost: float
+    crowd_cost: float
+
+
+DIRECT = Style(8, 0)  # keeps to the shortest way, and hammers at a hard jump
+WIDE = Style(2000, 300)  # spreads thinly, to find detours
+ROAMING = Style(300, 50)
+
+
+class Search:
+    """Looks for a win from `row`, changing keys only every `step_ticks`."""
+
+    def __init__(self, course: Course[Any], row: Bytes, style: Style, step_ticks: int) -> None:
+        self.course, self.row = course, row.copy()
+        world = course.world(self.row)
+        packer = Packer(Tree)
+        packer.share("pace", _pace(course, step_ticks))
+        packer.share("spans", [_span(self.row, view) for view in course.changing(world)])
+        packer.reserve(
+            base=len(row) // WORD,
+            seen=min(SEEN_BYTES_PER_CELL * int(course.reach.cells.sum()), MOST_SEEN_BYTES),
+            crowds=course.grid.size,
+            nodes=MOST_NODES,
+            heap=MOST_NODES,
+            moves=MOST_NODES,
+            changed_words=MOST_CHANGES,
+            changed_bits=MOST_CHANGES,
+        )
+        self._layout, size = packer.build()
+        self._memory = np.zeros(size, np.uint8)
+        self._tree = tree = Tree(self._memory, self._layout)
+        self._progress, pose = tree.progress, course.pose_in(row)
+        np.asarray(tree.base)[:] = self.row.view(np.uint64)
+        fill(tree.nodes[ROOT], x=pose.x, y=pose.y, on_ground=pose.on_ground)
+        fill(
+            self._progress,
+            node_count=1,
+            heap_size=1,
+            winner=NOT_FOUND,
+            stops_at_win=True,
+            **style._asdict(),
+        )
+
+    @property
+    def ticks(self) -> int:
+        """Simulated so far."""
+        return int(self._progress.ticks)
+
+    @property
+    def nodes(self) -> NDArray[np.void]:
+        """Of Node: every state that it has kept."""
+        return np.asarray(self._tree.nodes)[: self._progress.node_count]
+
+    @property
+    def queued(self) -> int:
+        return int(self._progress.heap_size)
+
+    @property
+    def has_won(self) -> bool:
+        return bool(self._progress.winner != NOT_FOUND)
+
+    @property
+    def is_full(self) -> bool:
+        return not has_room(self._tree)
+
+    def run(self, field: Field, budget: int) -> None:
+        """Heads down `field`, until it has won or has simulated `budget` ticks in all."""
+        course = self.course
+        loop = search_loop(course.game.kernels, type(course).pose_of)
+        words = self.row.view(np.uint64)
+        loop(self._memory, self._layout, self.row, words, course.shared, field, budget)
+
+    def roam(self) -> None:
+        """From now on a win is a dead end, and places that lead to no win are searched too."""
+        fill(self._progress, stops_at_win=False, winner=NOT_FOUND, ticks=0, **ROAMING._asdict())
+        np.asarray(self._tree.seen)[:] = np.asarray(self._tree.crowds)[:] = 0
+
+    def best_keys(self) -> Keys:
+        """To the win, or else to the ground that is nearest to the goal."""
+        node = int(self._progress.winner) if self.has_won else self._nearest_node()
+        moves = np.array(moves_to(self._tree, node), np.int64).reshape(-1, 2)
+        return np.repeat(moves[:, 1], moves[:, 0] * self._tree.pace.step_ticks)
+
+    def shortfall(self) -> float:
+        """The distance from the nearest ground that it has stood on to the goal."""
+        return float(self._distances().min())
+
+    def _nearest_node(self) -> int:
+        return int(np.lexsort((self.nodes["handicap"], self._distances()))[0])
+
+    def _distances(self) -> NDArray[np.float64]:
+        nodes, field = self.nodes, self.course.field
+        columns = (nodes["x"] // TILE + FIRST_COLUMN).clip(0, field.shape[0] - 1).astype(int)
+        rows = (nodes["y"] // TILE + FIRST_ROW).clip(1, field.shape[1] - 1).astype(int)
+        return np.where(nodes["on_ground"], field["distance"][columns, rows], np.inf)
+
+
+def _pace(course: Course[Any], step_ticks: int) -> Any:
+    run_speed = course.rules.run_speed / course.game.ticks_per_second
+    stride_ticks = min(STRIDE_PX / run_speed, course.jump_ticks / STRIDES_PER_JUMP)
+    pace = blank(Pace, 1)
+    fill(
+        pace[0],
+        step_ticks=step_ticks,
+        stride_steps=max(round(stride_ticks / step_ticks), 1),
+        jump_steps=math.ceil(course.jump_ticks / step_ticks),
+        run_speed=run_speed,
+        jump_speed=course.rules.jump_speed,
+    )
+    return pace
+
+
+def _span(row: Bytes, view: Any) -> tuple[int, int]:
+    """Where a view of `row` lies in it, in words."""
+    start = np.asarray(view).ctypes.data - row.ctypes.data if view.nbytes else 0
+    return start // WORD, math.ceil((start + view.nbytes) / WORD)

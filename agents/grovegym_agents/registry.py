@@ -1,0 +1,99 @@
+"""What each game brings to the agents, by "module:name". Nothing is imported until it is used.
+
+This module imports nothing of ours, so a plug-in can call it at any moment of any import order.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+Item = TypeVar("Item")
+
+SKILLS = ("novice", "average", "expert")  # the names of a game's graded bots, the weakest first
+
+
+class Training(NamedTuple):
+    defaults: Path
+    board: str | None
+
+
+_AGENTS: list[tuple[str, str, str]] = []
+_KITS: dict[str, str] = {}
+_TRAINING: dict[str, Training] = {}
+_POLICIES: dict[str, Path] = {}
+TARGETS_FOLDERS: list[Path] = []
+
+
+def register_agent(game: str, name: str, factory: str) -> None:
+    """Makes an agent known to `load` and to every command's `--agent`.
+
+    Args:
+        game: "module:Class" of a Game. The agent plays that game and its subclasses.
+        name: What users call it. A file extension, such as ".txt", stands for all such files.
+        factory: "module:name" of a callable that takes the unwrapped env and returns an Agent.
+            For a file extension it also takes the file's path.
+    """
+    _AGENTS.append((game, name, factory))
+
+
+def register_kit(game: str, kit: str) -> None:
+    """Tells the balance lab about a game and its subclasses.
+
+    Args:
+        game: "module:Class" of a Game.
+        kit: "module:Class" of a `balance.Kit`.
+    """
+    _KITS[game] = kit
+
+
+def register_training(
+    game: str, defaults: str | os.PathLike[str], board: str | None = None
+) -> None:
+    """Gives `grovegym train` its defaults for a game and its subclasses.
+
+    Args:
+        game: "module:Class" of a Game. A subclass's defaults go on top of its parent's.
+        defaults: A TOML file with any of the settings that `--param` takes.
+        board: For `network = "board"`, "module:name" of a function from the game to its
+            `BoardLayout`.
+    """
+    _TRAINING[game] = Training(Path(defaults), board)
+
+
+def register_pretrained(game: str, folder: str | os.PathLike[str]) -> None:
+    """Ships a trained policy as the agent `pretrained`.
+
+    Args:
+        game: "module:Class" of a Game. The policy plays that game and its subclasses.
+        folder: Holds a run's `policy.json` and `best.safetensors`.
+    """
+    _POLICIES[game] = Path(folder)
+    register_agent(game, "pretrained", "grovegym_agents.learning.player:pretrained")
+
+
+def agent_factories(game: type) -> dict[str, str]:
+    """By the agent's name. Of two with one name, the later registered counts."""
+    lineage = _lineage(game)
+    return {name: factory for owner, name, factory in _AGENTS if owner in lineage}
+
+
+def kit_of(game: type) -> str | None:
+    return next(reversed(_inherited(_KITS, game)), None)
+
+
+def training_of(game: type) -> list[Training]:
+    """The parent's first."""
+    return _inherited(_TRAINING, game)
+
+
+def pretrained_folder(game: type) -> Path:
+    return _inherited(_POLICIES, game)[-1]
+
+
+def _inherited(table: Mapping[str, Item], game: type) -> list[Item]:
+    return [table[name] for name in _lineage(game) if name in table]
+
+
+def _lineage(game: type) -> list[str]:
+    return [f"{base.__module__}:{base.__qualname__}" for base in reversed(game.__mro__)]

@@ -1,1 +1,0 @@
-"""Players that follow rules of thumb, one module per game."""

@@ -1,0 +1,1 @@
+"""The envs' `render_mode`: frames, and a window that plays each step out."""

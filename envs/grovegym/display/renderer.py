@@ -1,0 +1,86 @@
+"""`render_mode` for the three front ends. pygame is imported at the first picture."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grovegym.engine.batch import Batch, Transitions
+from grovegym.engine.records import Bytes
+from grovegym.errors import InputError, suggest
+from grovegym.render.drawing import DrawnGame, drawing_of
+
+if TYPE_CHECKING:
+    from grovegym.display.live import LiveWindow
+    from grovegym.render.view import View
+
+RENDER_MODES = ["human", "rgb_array"]
+
+
+class Renderer:
+    """In human mode the window shows a batch's first env."""
+
+    def __init__(self, game: DrawnGame[Any], batch: Batch[Any], mode: str | None) -> None:
+        if mode is not None and mode not in RENDER_MODES:
+            raise InputError(
+                f"render_mode: {mode!r} is unknown; {suggest(str(mode), RENDER_MODES)}"
+            )
+        if mode == "human":  # SB3 asks for rgb_array unbidden, so that fails only when it is used
+            drawing_of(game)
+        self.game, self.batch, self.mode = game, batch, mode
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy opens a window of its own when it needs one."""
+        return Renderer, (self.game, self.batch, self.mode)
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        game = self.game
+        steps_per_second = max(round(game.ticks_per_second / game.frame_skip), 1)
+        return {"render_modes": list(RENDER_MODES), "render_fps": steps_per_second}
+
+    def render(self) -> tuple[Bytes, ...] | None:
+        """A new frame for each env in rgb_array mode."""
+        if self.mode == "rgb_array":
+            return self.frames()
+        self.show()
+        return None
+
+    def frames(self) -> tuple[Bytes, ...]:
+        self.batch.require_started()
+        return tuple(self._view.frame(row) for row in self.batch.memory)
+
+    def show(self) -> None:
+        if self.mode == "human":
+            self.batch.require_started()
+            self._window.show(self.batch.memory[0])
+
+    def show_step(self, action: int) -> None:
+        """Call this before the first env takes `action`. It plays the step out in real time."""
+        self._window.show_step(self.batch.memory[0], action)
+
+    def step(self, actions: ArrayLike, restarts: bool = False) -> Transitions:
+        """`Batch.step`, shown in human mode."""
+        if self.mode != "human" or self.batch.finished[0]:
+            return self.batch.step(actions, restarts)
+        before = self.batch.memory[0].copy()
+        result = self.batch.step(actions, restarts)
+        self._window.show_step(before, int(np.asarray(actions)[0]))
+        return result
+
+    def close(self) -> None:
+        if window := vars(self).pop("_window", None):
+            window.close()
+
+    @cached_property
+    def _view(self) -> "View[Any]":
+        from grovegym.render.view import view_of
+
+        return view_of(self.game)
+
+    @cached_property
+    def _window(self) -> "LiveWindow":
+        from grovegym.display.live import LiveWindow
+
+        return LiveWindow(self.game)

@@ -1,0 +1,64 @@
+"""Grove Guard, tick by tick. The order of the arithmetic is the original's, to match it exactly."""
+
+from grovegym.engine.episode import LOST, UNTIL_STOPPED, WON
+from grovegym.engine.jit import inlined, kernel
+from grovegym.games.grove_guard.combat import fire_towers, move_shots
+from grovegym.games.grove_guard.enemies import move_enemies, spawn_enemy
+from grovegym.games.grove_guard.level import lay_board
+from grovegym.games.grove_guard.maze import find_vetoes
+from grovegym.games.grove_guard.state import World
+
+# The shaped reward, with that for kills. It is never negative, so stalling gains nothing,
+# and only waves pay it, so neither do commands.
+REWARD_FOR_WAVE = 0.5  # times the share of lives left
+REWARD_FOR_WIN = 2.0  # and as much again times the share of lives left
+
+
+@kernel
+def reset(world: World) -> None:
+    world.state.gold = world.config.start_gold
+    world.state.lives = world.config.start_lives
+    lay_board(world)
+
+
+@inlined
+def tick(world: World) -> None:
+    state = world.state
+    if state.wave_active:
+        if state.next_spawn_at <= world.episode.ticks:
+            spawn_enemy(world)
+        move_enemies(world)
+        if state.first_look_at <= world.episode.ticks:
+            fire_towers(world)
+    if state.shots_due_at <= world.episode.ticks:
+        move_shots(world)
+    _check_ending(world)
+    if world.config.maze and world.episode.ticks_left == 0:
+        find_vetoes(world)  # for the next command, now that the enemies have moved
+
+
+@inlined
+def _check_ending(world: World) -> None:
+    state = world.state
+    if state.lives == 0:
+        world.episode.status = LOST
+    elif state.walker_count == 0 and state.wave_active and state.next_spawn_at == UNTIL_STOPPED:
+        _clear_wave(world)
+
+
+@kernel
+def _clear_wave(world: World) -> None:
+    episode, state = world.episode, world.state
+    share_of_lives = state.lives / world.config.start_lives
+    state.wave_active = False
+    state.gold += world.waves[state.wave - 1].bonus
+    episode.score = state.wave
+    episode.reward += REWARD_FOR_WAVE * share_of_lives
+    if state.wave == len(world.waves):
+        episode.status = WON
+        episode.reward += REWARD_FOR_WIN * (1 + share_of_lives)
+    if not world.config.live:
+        # A turn has no clock: the break is long enough for shots to land and towers to reload.
+        episode.ticks_left = state.shot_count = 0
+        for index in range(state.tower_count):
+            world.towers[index].ready_at = 0

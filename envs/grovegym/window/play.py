@@ -1,0 +1,177 @@
+"""A person plays: the title screen, the fixed time step, pause, restart and the level select."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import Any
+
+from grovegym import registry
+from grovegym.display.playback import Moment, Playback
+from grovegym.display.screen import FRAME_RATE, Window
+from grovegym.engine.records import Bytes
+from grovegym.env import GameEnv
+from grovegym.errors import InputError
+from grovegym.render.controls import Controls, Input
+from grovegym.render.pen import Pen
+from grovegym.render.view import Banner, view_class_of, view_of
+from grovegym.window.menu import Menu
+from grovegym.window.scores import best_score
+from grovegym.window.sound import Speaker
+
+DEAF_SECONDS = 0.6  # after the end, so that a late jump does not skip the end screen
+KEYS = "P pause · R restart · L levels · M mute"
+
+Recorder = Callable[[GameEnv, int, list[int]], None]  # takes the seed and actions of each game
+
+
+class Phase(Enum):
+    READY = auto()
+    PLAYING = auto()
+    PAUSED = auto()
+    OVER = auto()
+
+
+class Session:
+    def __init__(
+        self, name: str, options: dict[str, Any], seed: int, speaker: Speaker, recorder: Recorder
+    ) -> None:
+        self._name, self._seed = name, seed
+        self._options: dict[str, Any] = {"frame_skip": 1} | options
+        self._speaker, self._recorder = speaker, recorder
+        self._actions: list[int] = []
+        self._spent_keys: set[str] = set()  # the Space that starts a game is not also a jump
+        self.env = self._make_env({})
+        self.phase = Phase.READY
+        self._owed = 0.0  # seconds still to be played, or since the end
+        self._begin(Phase.READY)
+        self._levels: dict[str, dict[str, Any]] = {"As started": {}} | self.view.level_choices()
+        self._menu, self._in_menu = Menu(list(self._levels), self.view.whole), False
+
+    def warm_up(self) -> None:
+        """Compiles now what would otherwise freeze the window."""
+        self.env.step(0)
+        self.env.reset(seed=self._seed)
+        self.picture(1)
+
+    def play(self, window: Window) -> None:
+        """Until the person leaves."""
+        try:
+            while all(self.handle(given) for given in window.inputs()):
+                window.show(self.picture(window.scale))
+                self.pass_time(window.wait(), window.held)
+        finally:
+            self._keep_result()
+
+    def handle(self, given: Input) -> bool:
+        """False if it ends the session."""
+        key, phase = given.name, self.phase
+        if key == "quit":
+            return False
+        if key == "m":
+            self._speaker.muted = not self._speaker.muted
+        elif self._in_menu:
+            self._use_menu(given)
+        elif key in ("l", "pad back"):
+            self._in_menu = True
+            self.phase = Phase.PAUSED if phase is Phase.PLAYING else phase
+        elif key in ("r", "pad y"):
+            self._begin(Phase.PLAYING)
+        elif phase is Phase.PLAYING and key in ("p", "escape", "pad start", "blur"):
+            self.phase = Phase.PAUSED
+        elif phase is Phase.PLAYING:
+            self._controls.handle(given, self.env.batch.world(0))
+        elif key in ("escape", "q"):
+            return False
+        elif key in (*self._controls.start_keys, "pad start", "p"):
+            self._spent_keys = {key}
+            if phase is not Phase.OVER:
+                self.phase = Phase.PLAYING
+            elif self._owed > DEAF_SECONDS:
+                self._seed += 1
+                self._begin(Phase.PLAYING)
+        return True
+
+    def pass_time(self, seconds: float, held: set[str]) -> None:
+        """The game moves in whole steps, whatever the frame rate."""
+        self._spent_keys &= held
+        if self.phase is Phase.OVER:
+            self._owed += seconds
+        elif self.phase is Phase.PLAYING:
+            self._owed += seconds * self.view.speed
+            while self.phase is Phase.PLAYING and self._owed > 0:
+                self._step(held - self._spent_keys)
+
+    def picture(self, scale: float) -> Bytes:
+        pen, row, banner = Pen(self.view.size, scale), self.env.batch.memory[0], self._banner()
+        if self._interlude and self.phase is Phase.PLAYING:
+            row, banner = self._interlude.row, self._interlude.banner
+        self.view.draw(pen, row, None if self._in_menu else banner)
+        if self._in_menu:
+            self._menu.draw(pen)
+        return pen.picture
+
+    def _make_env(self, level: dict[str, Any]) -> GameEnv:
+        options = self._options
+        if level:  # these belong to the level that it replaces
+            options = {
+                k: v for k, v in options.items() if k not in ("layer", "slope_tiles")
+            } | level
+        name = view_class_of(registry.find(self._name).load()).played_as(self._name, options)
+        return GameEnv(registry.find(name).entry_point, **options)
+
+    def _begin(self, phase: Phase, env: GameEnv | None = None) -> None:
+        self._keep_result()
+        self.env = env or self.env
+        self.env.reset(seed=self._seed)
+        self.view = view_of(self.env.game)
+        if (controls := self.view.controls()) is None:
+            raise InputError(f"{self.env.game.title} has no keys; `grovegym watch` can show it")
+        self._controls: Controls[Any] = controls
+        self._playback = Playback(self.view, FRAME_RATE)
+        self._best = best_score(self.env.game)
+        self._interlude: Moment | None = None
+        self.phase, self._owed = phase, 0.0
+
+    def _step(self, held: set[str]) -> None:
+        env, self._interlude = self.env, None
+        before, action = env.batch.memory[0].copy(), self._controls.action(held, env.batch.world(0))
+        has_ended = env.step(action)[2]
+        self._actions.append(action)
+        for moment in self._playback.between(before, env.batch.memory[0], action, 0):
+            self._owed -= moment.seconds
+            self._speaker.play(moment.sounds)
+            self._interlude = moment if moment.banner else self._interlude
+        if has_ended:
+            self._keep_result()
+            self.phase, self._owed = Phase.OVER, 0.0
+
+    def _keep_result(self) -> None:
+        actions, self._actions = self._actions, []
+        if actions:
+            episode = self.env.batch.world(0).episode
+            self._best = best_score(self.env.game, int(episode.score))
+            self._recorder(self.env, self.env.np_random_seed, actions)
+
+    def _use_menu(self, given: Input) -> None:
+        menu = self._menu
+        if given.name in ("escape", "l", "pad back", "pad b"):
+            self._in_menu = False
+        elif menu.handle(given):
+            try:
+                env = self._make_env(list(self._levels.values())[menu.chosen])
+            except InputError as error:  # the user's rules may not fit this level
+                menu.complaint = str(error)
+            else:
+                self._in_menu, menu.complaint = False, ""
+                self._begin(Phase.READY, env)
+
+    def _banner(self) -> Banner | None:
+        best = [f"Best score {self._best}"] * (self._best > 0)
+        if self.phase is Phase.READY:
+            lines = *self._controls.instructions, KEYS, *best
+            return Banner(self.env.game.title, lines, "Press Space or click to start")
+        if self.phase is Phase.PAUSED:
+            return Banner("Paused", (KEYS, "Esc quits"), "Press P to go on")
+        if ending := self.view.ending(self.env.batch.world(0)):
+            lines = *ending.lines, *best, "R retries · L levels · Esc quits"
+            return Banner(ending.title, lines, "Press Space or click for a new game")
+        return None

@@ -56,3 +56,23 @@ def test_an_agent_learns_it(python):
         for agent in ("random", "run")
     )
     assert trained["mean_score"] > 3 * random["mean_score"]
+
+
+@pytest.mark.parametrize(
+    "first", ["grovegym", "grovegym_agents", "grovegym_agents.balance", "bots"]
+)
+def test_a_plug_in_registers_agents_in_any_import_order(tmp_path, first):
+    (tmp_path / "bots-1.dist-info").mkdir()
+    (tmp_path / "bots-1.dist-info" / "METADATA").write_text("Name: bots\nVersion: 1\n")
+    (tmp_path / "bots-1.dist-info" / "entry_points.txt").write_text("[grovegym.games]\nbots = bots")
+    (tmp_path / "bots.py").write_text(
+        "import grovegym\n"
+        "from grovegym_agents import register_agent\n"
+        "grovegym.register('mine', 'bots/Mine-v0', 'grovegym.game:Game', 9)\n"
+        "register_agent('grovegym.game:Game', 'lazy', 'grovegym_agents.agent:RandomAgent')\n"
+    )
+    program = (
+        f"import {first}, grovegym, grovegym_agents.catalog as catalog\n"
+        "assert 'lazy' in catalog.agent_names(grovegym.registry.find('mine').load())"
+    )
+    subprocess.run([sys.executable, "-W", "error", "-c", program], cwd=tmp_path, check=True)

@@ -4,7 +4,6 @@ import pkgutil
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from grovegym_agents import games
 from grovegym_agents.agent import Agent
 from grovegym_agents.registry import register_agent, register_pretrained, register_training
 
@@ -35,6 +34,6 @@ _ANY_GAME = "grovegym.game:Game"
 register_agent(_ANY_GAME, "random", f"{__name__}.agent:RandomAgent")
 register_agent(_ANY_GAME, ".safetensors", f"{__name__}.learning.player:saved_agent")
 register_agent(_ANY_GAME, ".zip", f"{__name__}.learning.player:zipped_agent")
-for _game in pkgutil.iter_modules(games.__path__):
-    import_module(f"{games.__name__}.{_game.name}")
+for _game in pkgutil.iter_modules(import_module(f"{__name__}.games").__path__):
+    import_module(f"{__name__}.games.{_game.name}")
 import_module("grovegym")  # last, so that a plug-in can replace an agent of ours

@@ -1,4 +1,4 @@
-"""The errors that a user can fix, and help in wording them."""
+"""The errors that are told in one line, and help in wording them."""
 
 import difflib
 import importlib.util
@@ -11,6 +11,10 @@ class InputError(ValueError):
 
 class MissingExtraError(ImportError):
     """A feature needs one of the package's optional extras."""
+
+
+class WorkError(RuntimeError):
+    """Something that the work needs has failed, such as a cluster. The input is not at fault."""
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

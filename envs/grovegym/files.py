@@ -1,15 +1,63 @@
-"""Reading users' files within a size limit, and writing ours without risk to an earlier one."""
+"""Reading files within a size limit, and replacing one without risk to what was there."""
 
 import os
+import shutil
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from grovegym.errors import InputError
 
 MEGABYTE = 2**20
+
+
+@dataclass
+class FileUse:
+    """The files that a piece of work reads, and those that it is going to write."""
+
+    inputs: set[Path] = field(default_factory=set)
+    outputs: set[Path] = field(default_factory=set)
+
+
+_USES: ContextVar[tuple[FileUse, ...]] = ContextVar("uses", default=())
+
+
+@contextmanager
+def tracking_files() -> Iterator[FileUse]:
+    """Within it no file can be both an input and an output, whichever is named first."""
+    token = _USES.set((*_USES.get(), use := FileUse()))
+    try:
+        yield use
+    finally:
+        _USES.reset(token)
+
+
+def note_input(path: Path) -> None:
+    """The readers here call it. So must code that depends on a file without them."""
+    for use in _USES.get():
+        if (real := Path(os.path.realpath(path))) not in use.inputs:
+            _refuse_clash(path, use.outputs)
+            use.inputs.add(real)
+
+
+def note_output(path: Path) -> None:
+    for use in _USES.get():
+        _refuse_clash(path, use.inputs)
+        if (real := Path(os.path.realpath(path))) in use.outputs:
+            raise InputError(f"{path} is named for two outputs; give each its own name")
+        use.outputs.add(real)
+
+
+def _refuse_clash(path: Path, others: set[Path]) -> None:
+    """Compared as files, since names differ through links, and in case on some systems."""
+    if Path(os.path.realpath(path)) in others or (
+        path.is_file() and any(other.is_file() and other.samefile(path) for other in others)
+    ):
+        raise InputError(f"{path}: the command reads this file, so give its output another name")
 
 
 def user_path(name: str | os.PathLike[str]) -> Path:
@@ -24,6 +72,7 @@ def user_path(name: str | os.PathLike[str]) -> Path:
 
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
+        note_input(path)
         with path.open("rb") as file:
             data = file.read(limit + 1)
     except OSError as error:
@@ -50,17 +99,26 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a draft to write, which takes the place of `path` only once it is complete."""
-    draft = path.with_name(f".{path.stem}.{os.getpid()}{path.suffix}")
+    """Yields a draft to write, which takes the place of `path` only once it is complete.
+
+    A link is written through, and a file keeps its permissions. A file that a user names is
+    written through `grovegym.outputs`, which first checks what is there.
+    """
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.stem:.100}.{os.getpid()}{path.suffix}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
-            draft.replace(path)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from None
+    except InputError as error:  # the user knows the file by its own name
+        raise InputError(str(error).replace(str(draft), str(path))) from None
 
 
 def write_text(path: Path, text: str) -> None:

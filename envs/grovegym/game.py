@@ -5,57 +5,23 @@ import os
 import re
 from abc import abstractmethod
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
-from pydantic import Field, field_validator, model_validator
 
 from grovegym.engine.loops import REWARDS
 from grovegym.engine.world import World
 from grovegym.errors import InputError, suggest
+from grovegym.options import ALL_LEVELS, Options
 from grovegym.render.drawing import DrawnGame, drawing_of, with_pixels
 from grovegym.rulebook import Rulebook, Shelf
-from grovegym.settings import SettingError, Settings
+from grovegym.settings import Settings
 
-ALL_LEVELS = 2**40  # how many levels an unlimited set holds
+__all__ = ["Game", "Options"]
+
 PIXELS = 64  # the side of a pixel observation, by default
-_NOT_PORTABLE = {"rules", "level", "obs_type", "obs_size", "greyscale"}
-
-Side = Annotated[int, Field(ge=8, le=1024)]
-
-
-class Options(Settings):
-    """The options that every game takes."""
-
-    rules: Any = None
-    level: Any = None
-    start_level: int = Field(0, ge=0, le=2**60)
-    num_levels: int | None = Field(None, ge=0, le=ALL_LEVELS)
-    frame_skip: int | None = Field(None, ge=1, le=1000)
-    reward: Literal["shaped", "sparse", "score"] = "shaped"
-    obs_type: Literal["features", "pixels"] = "features"
-    obs_size: tuple[Side, Side] | None = None  # height and width
-    greyscale: bool = False
-
-    @field_validator("obs_size", mode="before")
-    @classmethod
-    def _number_is_a_square(cls, size: Any) -> Any:
-        return (size, size) if isinstance(size, int | np.integer) else size
-
-    @model_validator(mode="after")
-    def _pixel_options_need_pixels(self) -> Self:
-        if self.obs_type != "pixels" and (self.obs_size or self.greyscale):
-            key = "obs_size" if self.obs_size else "greyscale"
-            raise SettingError(key, 'applies only with obs_type="pixels"')
-        return self
-
-    @field_validator("level")
-    @classmethod
-    def _name_or_file(cls, level: Any) -> Any:
-        if not isinstance(level, str | os.PathLike | None):
-            raise ValueError(f"expected a level's name or a file, got {level!r:.60}")
-        return level
+_NOT_PORTABLE = {"rules", "level", "obs_type", "obs_size", "greyscale", "shortcuts"}
 
 
 class Game(DrawnGame[World]):

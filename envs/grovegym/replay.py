@@ -16,6 +16,7 @@ from grovegym.engine.episode import PLAYING, STATUS_NAMES
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.game import Game
+from grovegym.outputs import Kind
 from grovegym.settings import Settings
 
 REPLAY_FORMAT = 1
@@ -77,7 +78,7 @@ class Replay(Settings):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        text = files.read_text(Path(path), MAX_BYTES)
+        text = files.read_text(files.user_path(path), MAX_BYTES)
         try:
             replay = cls.checked(_parse(text))
             game = replay.make_env().game
@@ -88,7 +89,7 @@ class Replay(Settings):
         return replay
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        files.write_text(Path(path), self.text())
+        files.write_text(files.user_path(path), self.text())
 
     def text(self) -> str:
         """JSON, with a line for each key."""
@@ -139,11 +140,16 @@ def save_replay(
 
 
 def is_replay(path: Path) -> bool:
+    """It does not count as reading the file, which may be about to be replaced."""
     try:
-        _parse(files.read_text(path, MAX_BYTES))
-    except InputError:
-        return False
-    return True
+        if path.stat().st_size <= MAX_BYTES:
+            return bool(Replay.checked(_parse(path.read_text("utf-8-sig"))))
+    except (InputError, OSError, UnicodeDecodeError):
+        pass
+    return False
+
+
+REPLAY = Kind("replay", recognise=is_replay)
 
 
 def result_of(env: GameEnv) -> Result:

@@ -1,5 +1,6 @@
 """Rules files: finding them, and stacking them in order."""
 
+import json
 import os
 import re
 import tomllib
@@ -100,15 +101,33 @@ class Rulebook(Generic[Rules]):
 
 def parse_assignment(text: str) -> Layer:
     """`enemies.brute.armour=2` as a layer of rules. A bare word needs no quotes."""
+    key, written = split_assignment("--set", text, "KEY=VALUE, as in hp_growth=1.4")
+    return Layer("--set", undotted({key: parse_value(written)}))
+
+
+def split_assignment(flag: str, text: str, expected: str) -> tuple[str, str]:
+    """At the first `=` that is not inside a quoted name."""
     key, equals, written = (part.strip() for part in _ASSIGNMENT.findall(text)[0])
     if not (key and equals):
-        raise InputError(f"--set {text}: expected KEY=VALUE, as in hp_growth=1.4")
-    value: Any
+        raise InputError(f"{flag} {text}: expected {expected}")
+    return key, written
+
+
+def parse_value(written: str) -> Any:
+    """As TOML, or else as the text itself."""
     try:
-        value = tomllib.loads(f"value = {written}")["value"]
+        return tomllib.loads(f"value = {written}")["value"]
     except (ValueError, RecursionError):
-        value = written
-    return Layer("--set", undotted({key: value}))
+        return written
+
+
+def as_toml(value: Any) -> str:
+    """On one line."""
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{as_toml(k)}={as_toml(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(as_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=lambda number: number.item())
 
 
 def undotted(values: Mapping[Any, Any]) -> dict[str, Any]:

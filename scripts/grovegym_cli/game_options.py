@@ -1,8 +1,7 @@
-"""The options of every command that names a game."""
+"""The game, options and seed that the user of a command chose."""
 
 import functools
 import inspect
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,21 +9,24 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from grovegym import registry
-from grovegym.errors import InputError
+from grovegym.errors import InputError, suggest
+from grovegym_cli.game_flags import PREFIX, GameCommand
+from grovegym_cli.parsing import Command, set_parameters
 
 if TYPE_CHECKING:
     from grovegym.env import GameEnv
 
-Command = Callable[..., None]
 AgentName = Annotated[
     str, typer.Option("--agent", help="A name from `grovegym list`, a run folder or a file.")
+]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change one rule. Repeat it for more."),
 ]
 
 
 @dataclass(frozen=True)
 class Choice:
-    """The game, the env options and the seed that the user chose."""
-
     entry: registry.Entry
     options: dict[str, Any]
     seed: int
@@ -35,11 +37,8 @@ class Choice:
         return GameEnv(self.entry.entry_point, **self.options | more_options)
 
 
-def _option(text: str, *names: str, **details: Any) -> Any:
-    return typer.Option(*names, help=text, show_default=False, **details)
-
-
 def _choose(
+    flags: dict[str, Any],
     game: Annotated[
         str,
         typer.Argument(
@@ -48,84 +47,63 @@ def _choose(
             autocompletion=lambda: list(registry.GAMES),
         ),
     ],
-    rules: Annotated[
-        list[str] | None, _option("A preset or a TOML file. Repeat it to stack them.")
-    ] = None,
-    assignments: Annotated[
+    seed: Annotated[int, typer.Option(min=0, help="Decides the levels.")] = 0,
+    assignments: Assignments = None,
+    env_options: Annotated[
         list[str] | None,
-        _option("Change one rule, as in towers.dart.cost=60.", "--set", metavar="KEY=VALUE"),
+        typer.Option(
+            "--option", metavar="KEY=VALUE", help="Any option of the env, as in reward=sparse."
+        ),
     ] = None,
-    level: Annotated[str | None, _option("A shipped level, a file, or `random`.")] = None,
-    layer: Annotated[str | None, _option("The ground layer of a Tiled map.")] = None,
-    slope_tiles: Annotated[
-        list[str] | None,
-        _option("An unmarked map's slopes: rising=4,5, falling=6, or none.", metavar="KIND=IDS"),
-    ] = None,
-    difficulty: Annotated[
-        str | None, _option("A platformer's level number, or a range such as 1-5.")
-    ] = None,
-    start_level: Annotated[int | None, _option("The first of a set of generated levels.")] = None,
-    num_levels: Annotated[int | None, _option("How many levels that set has.")] = None,
-    frame_skip: Annotated[int | None, _option("Ticks per step.")] = None,
-    obs_type: Annotated[str | None, _option("What the agent sees: features or pixels.")] = None,
-    scenario: Annotated[
-        str | None, _option("Grove Guard: hold the player to no-upgrades, corners or darts-only.")
-    ] = None,
-    barred: Annotated[
-        list[str] | None, _option("Grove Guard: bar a tower, upgrade, sell or target.", "--bar")
-    ] = None,
-    seed: Annotated[int, _option("Decides the levels. Default: 0.", min=0)] = 0,
 ) -> Choice:
     from grovegym.rulebook import parse_assignment
 
-    options = {
-        "rules": [*(rules or []), *map(parse_assignment, assignments or [])] or None,
-        "level": level,
-        "layer": layer,
-        "slope_tiles": _parse_slope_tiles(slope_tiles) if slope_tiles else None,
-        "difficulty": difficulty,
-        "start_level": start_level,
-        "num_levels": num_levels,
-        "frame_skip": frame_skip,
-        "obs_type": obs_type,
-        "scenario": scenario,
-        "barred": barred or None,
+    entry = registry.find(game)
+    options = _read_options(entry, flags, env_options or [])
+    if assignments:
+        options["rules"] = [*options.get("rules", []), *map(parse_assignment, assignments)]
+    return Choice(entry, options, seed)
+
+
+def _read_options(entry: registry.Entry, flags: dict[str, Any], pairs: list[str]) -> dict[str, Any]:
+    from grovegym.option_flags import typed_options
+    from grovegym.rulebook import split_assignment
+
+    game = entry.load()
+    known = typed_options(game.options_model)
+    texts = {
+        key: list(value) if isinstance(value, list | tuple) else [str(value)]
+        for key, value in flags.items()
+        if value not in (None, [], ())
     }
-    given = {name: value for name, value in options.items() if value is not None}
-    return Choice(registry.find(game), given, seed)
+    for pair in pairs:
+        key, text = split_assignment("--option", pair, "KEY=VALUE, as in reward=sparse")
+        if (key := key.lower().replace("-", "_")) not in known:
+            is_rule = key.partition(".")[0] in game.rulebook.model.model_fields
+            advice = "it is a rule, so use --set" if is_rule else suggest(key, known)
+            raise InputError(f"--option {key}: {game.title} has no such option; {advice}")
+        if key in texts and not known[key].flag.repeats:
+            raise InputError(f"--option: {key} is given twice")
+        texts.setdefault(key, []).append(text)
+    return {key: known[key].parse(typed) for key, typed in texts.items()}
 
 
 def takes_game(command: Command, game: str | None = None) -> Command:
     """Puts GAME and its options in place of a command's first parameter, which gets a Choice."""
-    shared = dict(inspect.signature(_choose).parameters)
-    fixed: dict[str, Any] = {"game": game} if game else {}
+    _, named, *shared = inspect.signature(_choose).parameters.values()
     own = list(inspect.signature(command).parameters.values())[1:]
 
     @functools.wraps(command)
     def with_choice(**given: Any) -> None:
-        chosen = {name: given.pop(name) for name in shared if name not in fixed}
-        command(_choose(**chosen, **fixed), **given)
+        flags = {n.removeprefix(PREFIX): given.pop(n) for n in list(given) if n.startswith(PREFIX)}
+        chosen = {parameter.name: given.pop(parameter.name) for parameter in shared}
+        command(_choose(flags, game or given.pop("game"), **chosen), **given)
 
-    parameters = [
-        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for parameter in [shared["game"], *own, *list(shared.values())[1:]]
-        if parameter.name not in fixed
-    ]
-    with_choice.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_choice.__annotations__ = {each.name: each.annotation for each in parameters}
+    set_parameters(with_choice, [*own, *shared] if game else [named, *own, *shared])
+    with_choice.parser = type("Parser", (GameCommand,), {"fixed_game": game})  # type: ignore[attr-defined]
     return with_choice
 
 
 def takes_options_of(game: str) -> Callable[[Command], Command]:
     """As `takes_game`, for a command that is about one game."""
     return functools.partial(takes_game, game=game)
-
-
-def _parse_slope_tiles(texts: list[str]) -> dict[str, list[int]]:
-    tiles: dict[str, list[int]] = {}
-    for text in texts:
-        if match := re.fullmatch(r"(.+)=([\d, ]{1,999})", text):
-            tiles.setdefault(match[1].strip(), []).extend(map(int, re.findall(r"\d+", match[2])))
-        elif text.lower() != "none":
-            raise InputError(f"--slope-tiles: expected rising=IDS or falling=IDS, got {text!r}")
-    return tiles

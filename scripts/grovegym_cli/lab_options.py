@@ -12,14 +12,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from grovegym.errors import InputError, require_extra
-from grovegym.files import write_text
-from grovegym_cli.game_options import Choice, Command
-from grovegym_cli.output import ANSWER_IS_NO, AsJson, print_json, print_table, with_progress
+from grovegym.files import note_output
+from grovegym.outputs import Output
+from grovegym_cli.exits import AnswerIsNo
+from grovegym_cli.game_options import Choice
+from grovegym_cli.output import AsJson, Force, print_json, print_table, with_progress
+from grovegym_cli.parsing import Command, once_each, set_parameters
 
 if TYPE_CHECKING:
     from grovegym_agents.balance import Lab, Result, Setup
 
-CHART_KINDS = (".html", ".png", ".svg", ".pdf")
 MARKS = {"problem": "!", "note": "-", "good": "+"}
 
 Players = Annotated[
@@ -38,9 +40,6 @@ OtherRules = Annotated[
     list[str] | None,
     typer.Option("--rules", help="A preset or file, in place of the file's rules."),
 ]
-Assignments = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one rule.")
-]
 OtherSeed = Annotated[int | None, typer.Option(min=0, max=2**60, help="In place of the file's.")]
 
 _log = logging.getLogger("grovegym")
@@ -50,8 +49,9 @@ def _shared(
     as_json: AsJson = False,
     csv: Annotated[Path | None, typer.Option(help="Write the rows to this CSV file too.")] = None,
     chart: Annotated[
-        Path | None, typer.Option(help=f"Draw the result in a file: {', '.join(CHART_KINDS)}.")
+        Path | None, typer.Option(help="Draw the result in a file: .html, .png, .svg or .pdf.")
     ] = None,
+    force: Force = False,
     workers: Annotated[
         int | None, typer.Option(min=1, max=4096, help="Threads. Default: one for each core.")
     ] = None,
@@ -75,24 +75,29 @@ def in_lab(draws: bool) -> Callable[[Callable[..., "Result"]], Command]:
         del shared["chart"]
 
     def decorate(command: Callable[..., "Result"]) -> Command:
+        own = dict(inspect.signature(command).parameters)
+        del own["lab"]
+
         @functools.wraps(command)
         def with_lab(*arguments: Any, **given: Any) -> None:
+            from grovegym_agents.balance.file_kinds import TABLE, chart_output
+
             csv, chart, as_json = given.pop("csv"), given.pop("chart", None), given.pop("as_json")
-            _check_outputs(csv, chart)
+            force = given["force"] if "force" in own else given.pop("force")
+            if chart:
+                require_extra("lab", "matplotlib", "--chart")
+            table, picture = csv and Output(csv, TABLE, force), chart and chart_output(chart, force)
             with _opened(*(given.pop(name) for name in ("workers", "cluster", "journal"))) as lab:
                 result = command(*arguments, lab=lab, **given)
-                if csv:
-                    write_text(csv, result.as_csv())
-                if chart:
+                if table:
+                    table.write(result.as_csv())
+                if picture:
                     from grovegym_agents.balance.page import save_charts
 
-                    save_charts(result, chart)
+                    save_charts(result, picture)
             _show(result, as_json)
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != "lab"]
-        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in [*own, *shared.values()]]
-        with_lab.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        with_lab.__annotations__ = {each.name: each.annotation for each in parameters}
+        set_parameters(with_lab, (own | shared).values())
         return with_lab
 
     return decorate
@@ -108,37 +113,31 @@ def setup_of(choice: Choice, rules: str | None = None) -> "Setup":
 
 
 def parse_range(option: str, text: str, most_parts: int = 2) -> tuple[str, list[float]]:
-    key, _, written = text.partition("=")
+    from grovegym.rulebook import split_assignment
+
+    key, written = split_assignment(
+        option, text, expected := "KEY=LOW:HIGH, as in hp_growth=1.3:1.5"
+    )
     try:
         numbers = [float(part) for part in written.split(":")]
     except ValueError:
         numbers = []
     if not (2 <= len(numbers) <= most_parts and all(map(math.isfinite, numbers))):
-        raise InputError(f"{option} {text}: expected KEY=LOW:HIGH, as in hp_growth=1.3:1.5")
-    return key.strip(), numbers
+        raise InputError(f"{option} {text}: expected {expected}")
+    return key, numbers
 
 
 def parse_ranges(option: str, texts: list[str] | None) -> dict[str, tuple[float, float]]:
     parsed = (parse_range(option, text) for text in texts or [])
-    return {key: (low, high) for key, (low, high) in parsed}
-
-
-def _check_outputs(csv: Path | None, chart: Path | None) -> None:
-    if chart:
-        require_extra("lab", "matplotlib", "--chart")
-        if chart.suffix.lower() not in CHART_KINDS:
-            raise InputError(f"--chart {chart}: expected a name ending in {', '.join(CHART_KINDS)}")
-    if csv and csv.suffix.lower() != ".csv":
-        raise InputError(f"--csv {csv}: expected a name ending in .csv")
-    for path in (csv, chart):
-        if path and path.is_dir():
-            raise InputError(f"cannot write {path}: it is a folder")
+    return once_each(option, ((key, (low, high)) for key, (low, high) in parsed))
 
 
 @contextmanager
 def _opened(workers: int | None, cluster: str | None, journal: Path | None) -> Iterator["Lab"]:
     from grovegym_agents.balance import open_lab
 
+    if journal:
+        note_output(journal)
     with open_lab(workers, cluster, journal or _usual_journal(), with_progress) as lab:
         try:
             yield lab
@@ -181,4 +180,4 @@ def _show(result: "Result", as_json: bool) -> None:
         if result.details.get("out"):
             print("Wrote", result.details["out"])
     if not result.ok:
-        raise typer.Exit(ANSWER_IS_NO)
+        raise AnswerIsNo

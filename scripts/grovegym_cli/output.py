@@ -12,9 +12,11 @@ from rich.text import Text
 
 Item = TypeVar("Item")
 
-ANSWER_IS_NO = 1  # exit status
-
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Replace a file that is not an earlier output. Never an input."),
+]
 
 
 def print_json(value: object) -> None:

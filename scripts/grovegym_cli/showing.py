@@ -1,9 +1,9 @@
 """What `watch`, `replay` and `play` share: their options, and showing runs."""
 
+import functools
 import math
-import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from grovegym.errors import InputError
+from grovegym.outputs import Kind, Output
 
 if TYPE_CHECKING:
     from grovegym.window.run import Run
@@ -34,7 +35,9 @@ Overlay = Annotated[
     typer.Option(help="Show the action, reward and observation. Default: in watch's window."),
 ]
 Scale = Annotated[float, _number("Of the window or the video.", 0.25, 4)]
-FrameRate = Annotated[int, typer.Option("--fps", min=1, max=60, help="Of the video.")]
+FrameRate = Annotated[
+    int, typer.Option("--fps", min=1, max=60, help="Of the video. A GIF has 50 at most.")
+]
 Start = Annotated[float, _number("Leave out the video's first seconds.", 0, 1e9)]
 Seconds = Annotated[float | None, _number("Cut the video to this length.", 0.1)]
 Mute = Annotated[bool, typer.Option("--mute", help="No sound.")]
@@ -51,34 +54,37 @@ class Screen:
     start: float
     seconds: float | None
     mute: bool
+    force: bool
 
-    def check(self) -> None:
-        """Fails before the work, if showing is going to."""
+    def prepare(self, count: int = 1) -> Callable[[Iterable["Run"]], Iterator["Run"]]:
+        """Fails before the work, if showing that many runs is going to.
+
+        What it returns shows runs, and yields each once it has been shown. In a window, the viewer
+        may leave one early.
+        """
         if self.video:
-            from grovegym.window.video import check_video_path
+            from grovegym.window.video import VIDEO, find_ffmpeg
 
-            check_video_path(self.video)
-            check_writable(self.video)
-        elif self.start or self.seconds:
+            outputs = numbered_outputs(self.video, count, VIDEO, self.force)
+            find_ffmpeg()
+            return functools.partial(self._film, outputs)
+        if self.start or self.seconds:
             raise InputError("--start and --seconds cut a video, so they need --video")
-        else:
-            from grovegym.display.screen import require_display
+        from grovegym.display.screen import require_display
 
-            require_display("write a video instead, with --video run.mp4 or --video run.gif")
+        require_display("write a video instead, with --video run.mp4 or --video run.gif")
+        return self._project
 
-    def show(self, runs: Iterable["Run"]) -> Iterator["Run"]:
-        """Yields each run once it has been shown. In a window, the viewer may leave one early."""
-        return self._film(runs, self.video) if self.video else self._project(runs)
-
-    def _film(self, runs: Iterable["Run"], path: Path) -> Iterator["Run"]:
+    def _film(self, outputs: list[Output], runs: Iterable["Run"]) -> Iterator["Run"]:
         from grovegym.window.show import Show
-        from grovegym.window.video import write_video
+        from grovegym.window.video import playable_frame_rate, write_video
 
-        for number, run in enumerate(runs, 1):
+        for output, run in zip(outputs, runs, strict=True):
             show = Show(run, self.speed, bool(self.overlay))
-            frames = show.frames(self.frame_rate, self.scale, self.start, self.seconds or math.inf)
-            write_video(numbered(path, number), frames, self.frame_rate)
-            print(f"Wrote {numbered(path, number)}", file=sys.stderr)
+            rate = playable_frame_rate(output.path, self.frame_rate)
+            frames = show.frames(rate, self.scale, self.start, self.seconds or math.inf)
+            write_video(output, frames, rate)
+            print(f"Wrote {output.path}", file=sys.stderr)
             run.finish()
             yield run
 
@@ -102,29 +108,13 @@ class Screen:
                     return
 
 
-def check_writable(path: Path) -> None:
-    """Before the work, so that a run is not lost at the end of it."""
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if path.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"cannot write {path}: {folder} is not a writable folder")
-
-
-def check_record(path: Path, video: Path | None = None) -> None:
-    """A replay replaces only a replay: a Tiled map ends in .json too."""
-    from grovegym.replay import is_replay
-
-    check_writable(path)
-    if video and path.resolve() == video.resolve():
-        raise InputError(f"--record and --video both name {path}")
-    if path.is_file() and path.stat().st_size and not is_replay(path):
-        raise InputError(f"{path} exists and is not a replay; choose another name")
-
-
 def numbered(path: Path, number: int) -> Path:
     """The file for a command's first run, its second, and so on."""
     return path if number == 1 else path.with_stem(f"{path.stem}-{number}")
+
+
+def numbered_outputs(path: Path, count: int, kind: Kind, force: bool) -> list[Output]:
+    return [Output(numbered(path, number), kind, force) for number in range(1, count + 1)]
 
 
 def describe_result(result: dict[str, Any]) -> str:

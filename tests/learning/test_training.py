@@ -8,8 +8,8 @@ from safetensors.numpy import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from grovegym import InputError
-from grovegym.game import ALL_LEVELS
 from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym.options import ALL_LEVELS
 from grovegym_agents import make_vec_env, register_training
 from grovegym_agents.learning import checkpoint
 from grovegym_agents.learning.models import build_model, export

@@ -11,10 +11,11 @@ import pytest
 import grovegym_agents
 from grovegym import InputError
 from grovegym.display.screen import Input
+from grovegym.outputs import Output
 from grovegym.window.run import Run
 from grovegym.window.show import Screening, Show
 from grovegym.window.sound import Speaker
-from grovegym.window.video import write_video
+from grovegym.window.video import VIDEO, write_video
 from render.scenes import IDS, SHORT_GUARD, started
 
 
@@ -118,7 +119,7 @@ def test_a_video_lasts_as_long_as_the_run_and_is_never_held_in_memory(tmp_path):
     show = show_of("LeafLeap", steps=90)
     show.draw(next(show.moments(30)), 0.5)
     tracemalloc.start()
-    write_video(tmp_path / "run.mp4", show.frames(30, scale=0.5), 30)
+    write_video(Output(tmp_path / "run.mp4", VIDEO), show.frames(30, scale=0.5), 30)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert frame_count(tmp_path / "run.mp4") == (0.3 + 6 + 2.5) * 30
@@ -133,7 +134,7 @@ def test_a_failed_video_leaves_the_earlier_one(tmp_path):
     path = tmp_path / "run.mp4"
     path.write_text("earlier")
     with pytest.raises(InputError, match="the agent broke"):
-        write_video(path, frames(), 30)
+        write_video(Output(path, VIDEO, force=True), frames(), 30)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
 
 

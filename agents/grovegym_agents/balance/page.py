@@ -3,12 +3,12 @@
 import base64
 from collections.abc import Sequence
 from importlib.metadata import version
-from pathlib import Path
 
 import jinja2
 
-from grovegym.files import replacing, write_text
+from grovegym.outputs import Output
 from grovegym_agents.balance import charts
+from grovegym_agents.balance.file_kinds import PAGE_SUFFIXES
 from grovegym_agents.balance.result import FORMAT, Chart, Result, percent
 from grovegym_agents.balance.trials import Tally
 
@@ -42,13 +42,13 @@ def page(
     )
 
 
-def save_charts(result: Result, path: Path) -> None:
+def save_charts(result: Result, output: Output) -> None:
     """As .html, with the tables; or as .png, .svg or .pdf."""
-    if path.suffix.lower() == ".html":
-        write_text(path, page(result.title, "Every rate is a bot's.", [result]))
+    suffix = output.path.suffix.lower()
+    if suffix in PAGE_SUFFIXES:
+        output.write(page(result.title, "Every rate is a bot's.", [result]))
     else:
-        with replacing(path) as draft:
-            draft.write_bytes(charts.render(result.charts, path.suffix.lower()[1:]))
+        output.write(charts.render(result.charts, suffix[1:]))
 
 
 def _as_address(chart: Chart) -> str:

@@ -1,6 +1,5 @@
 """A game with its rules and level, as plain data that any worker can turn into an env."""
 
-import json
 import os
 import shlex
 from collections.abc import Iterator, Mapping
@@ -10,7 +9,8 @@ from typing import Any
 from grovegym import registry
 from grovegym.env import GameEnv
 from grovegym.files import user_path
-from grovegym.rulebook import Layer, key_part, undotted
+from grovegym.option_flags import as_arguments
+from grovegym.rulebook import Layer, as_toml, key_part, undotted
 
 Changes = Mapping[str, Any]  # rules by dotted key; a value may be a table of its own
 
@@ -60,11 +60,8 @@ class Setup:
                 continue
             for key, value in flattened(source.values if isinstance(source, Layer) else source):
                 words += ["--set", f"{key}={as_toml(value)}"]
-        for option, value in self.given.items():
-            if option != "rules" and value is not None:
-                flag = "--bar" if option == "barred" else f"--{option.replace('_', '-')}"
-                words += [word for text in _as_typed(option, value) for word in (flag, text)]
-        return words
+        others = {key: value for key, value in self.given.items() if key != "rules"}
+        return words + as_arguments(registry.load_game(self.entry_point).options_model, others)
 
     def replay(self, agent: str, seed: int) -> str:
         words = ["grovegym", "watch", *self.arguments(), "--agent", agent, "--seed", str(seed)]
@@ -77,20 +74,3 @@ def flattened(table: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str,
             yield from flattened(value, f"{prefix}{key_part(key)}.")
         else:
             yield f"{prefix}{key_part(key)}", value
-
-
-def as_toml(value: Any) -> str:
-    """On one line."""
-    if isinstance(value, Mapping):
-        return "{" + ",".join(f"{as_toml(k)}={as_toml(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ",".join(map(as_toml, value)) + "]"
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _as_typed(option: str, value: Any) -> list[str]:
-    if isinstance(value, Mapping):
-        return [f"{kind}={','.join(map(str, ids))}" for kind, ids in value.items()] or ["none"]
-    if isinstance(value, list | tuple):
-        return ["-".join(map(str, value))] if option == "difficulty" else list(map(str, value))
-    return [str(value)]

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from grovegym import registry
 from grovegym.errors import InputError
-from grovegym.files import read_toml, user_path
+from grovegym.files import read_toml, tracking_files, user_path
 from grovegym.rulebook import Shelf
 from grovegym.settings import SettingError, Settings
 from grovegym_agents.balance.setup import Setup, flattened
@@ -99,13 +100,19 @@ class Targets(NamedTuple):
     document: Document
     setup: Setup
     goals: list[tuple[Target, Setup]]
+    inputs: frozenset[Path] = frozenset()  # the files that all this was read from
 
 
 def read_targets(
     name: str | os.PathLike[str], rules: list[Any] | None = None, changes: list[Any] | None = None
 ) -> Targets:
     """`rules` take the place of the file's, and `changes` go on top of either."""
-    path = Shelf(TARGETS_FOLDERS, "targets file").find(name)
+    with tracking_files() as use:
+        targets = _read(Shelf(TARGETS_FOLDERS, "targets file").find(name), rules, changes)
+    return targets._replace(inputs=frozenset(use.inputs))
+
+
+def _read(path: Path, rules: list[Any] | None, changes: list[Any] | None) -> Targets:
     try:
         document = Document.checked(read_toml(path))
     except SettingError as error:

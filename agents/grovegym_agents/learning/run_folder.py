@@ -11,7 +11,8 @@ from pydantic import Field
 
 from grovegym import registry
 from grovegym.errors import InputError
-from grovegym.game import ALL_LEVELS, Game
+from grovegym.game import Game
+from grovegym.options import ALL_LEVELS
 from grovegym.settings import Settings
 from grovegym_agents.learning.documents import Document
 from grovegym_agents.learning.settings import TrainingSettings, choose_settings

@@ -170,12 +170,19 @@ class Batch(Generic[World]):
     def describe(self, slot: int) -> dict[str, Any]:
         self.require_started()
         episode = self.world(slot).episode
+        events, game = episode.events, self.game
         return {
             "status": STATUS_NAMES[episode.status],
             "score": int(episode.score),
             "ticks": int(episode.ticks),
             "level_id": int(episode.level_id),
-            **self.game.describe(self.memory[slot].copy()),
+            "events": {
+                "harms": int(events.harms),
+                "last_harm": game.harm_causes[events.harm_cause] if events.harms else None,
+                "goals": int(events.goals),
+                "last_goal": game.goal_causes[events.goal_cause] if events.goals else None,
+            },
+            **game.describe(self.memory[slot].copy()),
         }
 
     def get_state(self, slot: int) -> Snapshot:

@@ -22,6 +22,8 @@ class PackedGame(ABC, Generic[World]):
     frame_skip: int
     reward_kind: int  # an index into loops.REWARDS
     level_ids: tuple[int, int]  # the first and last that a reset may draw
+    harm_causes: tuple[str, ...] = ("harm",)  # the names of the causes in Episode.events
+    goal_causes: tuple[str, ...] = ("goal",)
 
     @abstractmethod
     def describe(self, row: Bytes) -> dict[str, Any]:

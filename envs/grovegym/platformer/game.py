@@ -1,67 +1,26 @@
 """The Python side that both platformers have in common: options, level files and actions."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field, field_validator
 
 from grovegym.engine.records import Bytes
 from grovegym.engine.world import World
 from grovegym.errors import InputError
 from grovegym.files import write_text
-from grovegym.game import Game, Options
+from grovegym.game import Game
 from grovegym.level_files import export_level, level_rows, require_suffix
 from grovegym.platformer.controls import ACTION_NAMES
 from grovegym.platformer.layout import AIR, FALLING, RISING, Cell, Layout
 from grovegym.platformer.level_data import level_data, read_level_data
+from grovegym.platformer.options import PlatformerOptions
 from grovegym.platformer.text import format_level, read_text_level
 from grovegym.rulebook import Shelf
 
-MAX_DIFFICULTY = 100
 TILED_SUFFIXES = (".tmj", ".tmx", ".json")
-
-Difficulty = Annotated[int, Field(ge=1, le=MAX_DIFFICULTY)]
-
-
-class PlatformerOptions(Options):
-    difficulty: tuple[Difficulty, Difficulty] | None = None
-    layer: str | None = None
-    slope_tiles: dict[str, list[int]] | None = None
-
-    @field_validator("level")
-    @classmethod
-    def _name_or_file(cls, level: Any) -> Any:
-        """Or the level itself, as a replay holds it."""
-        return level if isinstance(level, Mapping) else super()._name_or_file(level)
-
-    @field_validator("difficulty", mode="before")
-    @classmethod
-    def _number_is_a_range(cls, difficulty: Any) -> Any:
-        if isinstance(difficulty, str):
-            match = re.fullmatch(r"\s*(\d{1,9})\s*(?:(?:[-–,:]|\.\.)\s*(\d{1,9})\s*)?", difficulty)
-            if not match:
-                raise ValueError(
-                    f"expected a number or a range such as 1-5, got {difficulty!r:.60}"
-                )
-            difficulty = (int(match[1]), int(match[2])) if match[2] else int(match[1])
-        if isinstance(difficulty, int | float | np.number) and not isinstance(difficulty, bool):
-            if not 1 <= difficulty <= MAX_DIFFICULTY or float(difficulty) % 1:
-                raise ValueError(f"expected a whole number from 1 to {MAX_DIFFICULTY}")
-            return difficulty, difficulty
-        if not (difficulty is None or np.shape(difficulty) == (2,)):
-            raise ValueError(f"expected a number or a (low, high) pair, got {difficulty!r:.60}")
-        return difficulty
-
-    @field_validator("difficulty")
-    @classmethod
-    def _low_comes_first(cls, difficulty: tuple[int, int] | None) -> tuple[int, int] | None:
-        if difficulty and difficulty[0] > difficulty[1]:
-            raise ValueError(f"the low end of {difficulty} is above the high end")
-        return difficulty
 
 
 class Platformer(Game[World]):

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from grovegym.errors import InputError, require_extra, suggest
-from grovegym.files import user_path
 from grovegym_cli.output import AsJson, print_json
 
 
@@ -30,7 +29,7 @@ def command(
         if name not in known:
             raise InputError(f"--only: no task is named {name!r}; {suggest(name, known)}")
     tasks = [known[name] for name in only or known]
-    rows = [row for task in tasks for row in rows_of(task, measure(task, user_path(out)))]
+    rows = [row for task in tasks for row in rows_of(task, measure(task, out))]
     if as_json:
         print_json({"rows": rows})
     else:

@@ -1,12 +1,14 @@
 """`grovegym eval`"""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from grovegym.outputs import Output
 from grovegym_cli.game_options import AgentName, Choice, takes_game
-from grovegym_cli.output import AsJson, print_json, print_table, with_progress
+from grovegym_cli.output import AsJson, Force, print_json, print_table, with_progress
 
 
 @takes_game
@@ -21,21 +23,25 @@ def command(
         Path | None,
         typer.Option(metavar="FOLDER", help="Save each episode's replay, as SEED-STATUS.json."),
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure an agent's win rate."""
-    from grovegym.replay import save_replay
+    from grovegym.replay import REPLAY, Replay
     from grovegym_agents import load
     from grovegym_agents.evaluation import play_episodes, summarise
 
     env = choice.make_env()
     outcomes = play_episodes(env, load(agent_name, env), episodes, choice.seed, max_steps)
+    seeds = range(choice.seed, choice.seed + episodes)
+    taken = {path: Output(path, REPLAY, force) for path in _taken_names(record, seeds)}
     played = []
     for outcome in with_progress(outcomes, episodes, "Playing"):
         played.append(outcome)
         if record:
             path = record / f"{outcome.seed}-{outcome.status}.json"
-            save_replay(path, env, outcome.seed, outcome.actions, agent_name)
+            replay = Replay.record(env, outcome.seed, outcome.actions, agent_name)
+            (taken.get(path) or Output(path, REPLAY, force)).write(replay.text())
     summary = summarise(played)
     if as_json:
         print_json({"game": choice.entry.name, "agent": agent_name, "seed": choice.seed, **summary})
@@ -44,3 +50,10 @@ def command(
     rows = [["win rate", f"{rate:.1%} (95% interval: {low:.1%} to {high:.1%})"]]
     rows += [[key.replace("_", " "), f"{round(value, 2):,}"] for key, value in summary.items()]
     print_table([env.game.title, f"The bot {agent_name}"], rows)
+
+
+def _taken_names(folder: Path | None, seeds: range) -> list[Path]:
+    """The files that these episodes could replace, however they end."""
+    files = sorted(folder.glob("*.json")) if folder else []
+    named = ((file, re.fullmatch(r"(\d+)-(won|lost|truncated)", file.stem)) for file in files)
+    return [file for file, match in named if match and int(match[1]) in seeds]

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from grovegym.errors import InputError
-from grovegym.files import user_path
+from grovegym.outputs import EditableOutput, Kind, Output
 from grovegym_cli.game_options import Choice, takes_game
-from grovegym_cli.output import AsJson, print_json
+from grovegym_cli.output import AsJson, Force, print_json
+
+PICTURE, LEVEL = Kind("picture of a level"), Kind("level")
 
 
 @takes_game
@@ -22,7 +23,7 @@ def command(
             "or Grove Guard's rules (.toml).",
         ),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace a level file.")] = False,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Show a level as text or as a picture, or export it to edit."""
@@ -39,14 +40,13 @@ def command(
         summary["rows"] = rows = level_rows(game, row)
         text = "\n".join(rows)
     else:
-        out = user_path(out)
         summary["file"], text = str(out), f"Wrote {out}."
         if out.suffix.lower() == ".png":
-            write_picture(game, row, out)
-        elif out.exists() and not force:
-            raise InputError(f"{out} exists, and may hold your edits; --force replaces it")
+            with Output(out, PICTURE, force).replacing() as draft:
+                write_picture(game, row, draft)
         else:
-            export_level(game, row, out)
+            with EditableOutput(out, LEVEL, force).replacing() as draft:
+                export_level(game, row, draft)
             text += " Load it with --level" + (
                 f" and --difficulty {difficulty}." if difficulty else "."
             )

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from grovegym_cli import showing
-from grovegym_cli.output import ANSWER_IS_NO, AsJson, print_json
+from grovegym_cli.exits import AnswerIsNo
+from grovegym_cli.output import AsJson, Force, print_json
 
 
 def command(
@@ -20,16 +21,16 @@ def command(
     start: showing.Start = 0,
     seconds: showing.Seconds = None,
     mute: showing.Mute = False,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Play a saved run back. The exit status is 1 if its result differs from the recorded one."""
     from grovegym.replay import Replay
     from grovegym.window.run import ReplayPlayer, Run
 
-    screen = showing.Screen(video, speed, overlay, scale, frame_rate, start, seconds, mute)
+    screen = showing.Screen(video, speed, overlay, scale, frame_rate, start, seconds, mute, force)
     replay = Replay.load(file)
-    if shows := video or not check:
-        screen.check()
+    show = screen.prepare() if video or not check else None
     result = replay.play()
     differing = [name for name, value in replay.result.items() if result.get(name) != value]
     if as_json:
@@ -41,9 +42,9 @@ def command(
         print(f"Here: {showing.describe_result(result)}")
     else:
         print(f"As recorded: {showing.describe_result(result)}")
-    if shows:
+    if show:
         env = replay.make_env()
         run = Run(env, ReplayPlayer(replay, env), replay.player, replay.seed, replay.steps)
-        list(screen.show([run]))
+        list(show([run]))
     if differing:
-        raise typer.Exit(ANSWER_IS_NO)
+        raise AnswerIsNo

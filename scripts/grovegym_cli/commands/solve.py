@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from grovegym_cli.exits import AnswerIsNo
 from grovegym_cli.game_options import Choice, takes_game
-from grovegym_cli.output import ANSWER_IS_NO, AsJson, print_json, print_table, with_progress
+from grovegym_cli.output import AsJson, print_json, print_table, with_progress
 
 if TYPE_CHECKING:
     from grovegym_agents.search.planner import Planner
@@ -46,7 +47,7 @@ def command(
     else:
         solved = _solve_many(choice, planner, levels, budget, brief is not False, as_json)
     if not solved:
-        raise typer.Exit(ANSWER_IS_NO)
+        raise AnswerIsNo
 
 
 def _solve_one(

@@ -1,25 +1,25 @@
 """`grovegym train`"""
 
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from grovegym.errors import InputError, require_extra
-from grovegym.files import user_path
+from grovegym.errors import require_extra
+from grovegym_cli.exits import INTERRUPTED
 from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.output import AsJson, print_json, print_table
+from grovegym_cli.parsing import once_each
 
 if TYPE_CHECKING:
     from grovegym_agents.learning.run_folder import Evaluation
     from grovegym_agents.learning.training import Reporter
-
-INTERRUPTED = 130  # exit status
 
 
 @takes_game
@@ -45,18 +45,15 @@ def command(
     """Train an agent with Stable-Baselines3. Afterwards its folder works as --agent."""
     for module in ("stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib"):
         require_extra("train", module, "grovegym train")
-    from grovegym.rulebook import parse_assignment
+    from grovegym.rulebook import parse_value, split_assignment
     from grovegym_agents.learning.run_folder import CURVE, Run
 
-    overrides: dict[str, Any] = {}
-    for text in params or []:
-        if "=" not in text.strip("= "):
-            raise InputError(f"--param {text}: expected KEY=VALUE, as in gamma=0.99")
-        overrides |= parse_assignment(text).values
-    named = {"steps": steps, "algorithm": algorithm}
-    overrides |= {key: value for key, value in named.items() if value is not None}
+    typed = (split_assignment("--param", p, "KEY=VALUE, as in gamma=0.99") for p in params or [])
+    pairs = [(key, parse_value(written)) for key, written in typed]
+    pairs += [("steps", steps), ("algorithm", algorithm)]
+    overrides = once_each("--param", (pair for pair in pairs if pair[1] is not None))
     begin = Run.resume if resume else Run.create
-    run = begin(user_path(out), choice.entry.name, choice.options, overrides, choice.seed)
+    run = begin(out, choice.entry.name, choice.options, overrides, choice.seed)
     from grovegym_agents.learning.training import train  # slow to import, so after the checks
 
     try:
@@ -76,8 +73,9 @@ def command(
             [name, f"{each.steps:,}", f"{each.win_rate:.1%}", f"{each.mean_return:.2f}"]
             for name, each in (("best", best), ("last", last))
         ),
-        note=f"The run is finished. Use it with --agent {out}; its curve is {out / CURVE}.",
     )
+    print(f"The run is finished. Its curve is {out / CURVE}.")
+    print("Use it with --agent", shlex.quote(str(out)))
 
 
 @contextmanager

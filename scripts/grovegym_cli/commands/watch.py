@@ -6,7 +6,7 @@ import typer
 
 from grovegym_cli import showing
 from grovegym_cli.game_options import AgentName, Choice, takes_game
-from grovegym_cli.output import AsJson, print_json
+from grovegym_cli.output import AsJson, Force, print_json
 
 
 @takes_game
@@ -26,27 +26,26 @@ def command(
     start: showing.Start = 0,
     seconds: showing.Seconds = None,
     mute: showing.Mute = False,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Watch an agent play, in a window or as a video."""
-    from grovegym.replay import result_of, save_replay
+    from grovegym.replay import REPLAY, Replay, result_of
     from grovegym.window.run import Run
     from grovegym_agents import load
 
-    screen = showing.Screen(video, speed, overlay, scale, frame_rate, start, seconds, mute)
-    if record:
-        for number in range(1, episodes + 1):
-            showing.check_record(showing.numbered(record, number), video)
+    screen = showing.Screen(video, speed, overlay, scale, frame_rate, start, seconds, mute, force)
     env = choice.make_env()
     agent, limit = load(agent_name, env), max_steps or env.game.step_budget
-    screen.check()
+    replays = showing.numbered_outputs(record, episodes, REPLAY, force) if record else []
+    show = screen.prepare(episodes)
     runs = (Run(env, agent, agent_name, choice.seed + index, limit) for index in range(episodes))
     results = []
-    for number, run in enumerate(screen.show(runs), 1):
+    for number, run in enumerate(show(runs)):
         result = result_of(env) | {"steps": len(run.actions), "illegal_actions": run.refused}
         results.append({"seed": run.seed, **result})
         if record:
-            save_replay(showing.numbered(record, number), env, run.seed, run.actions, agent_name)
+            replays[number].write(Replay.record(env, run.seed, run.actions, agent_name).text())
         if not as_json:
             print(f"Seed {run.seed}: {showing.describe_result(result)}")
     if as_json:

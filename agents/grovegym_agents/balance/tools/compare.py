@@ -8,9 +8,10 @@ from itertools import chain, islice
 
 from grovegym.engine.episode import WON
 from grovegym.errors import require_extra
+from grovegym.rulebook import as_toml
 from grovegym_agents.balance.kit import kit_for
 from grovegym_agents.balance.result import Bars, Finding, Result, Series, Table
-from grovegym_agents.balance.setup import Setup, as_toml
+from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.trials import Chunk, Match, Tally, enlist
 from grovegym_agents.balance.workers import LOCAL, Lab
 from grovegym_agents.evaluation import Z_95

@@ -3,10 +3,10 @@
 import os
 import shlex
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from grovegym.errors import require_extra
-from grovegym.files import write_text
+from grovegym.outputs import Output
+from grovegym_agents.balance.file_kinds import PAGE
 from grovegym_agents.balance.kit import Kit, kit_for
 from grovegym_agents.balance.result import Bars, Finding, Result, Series, percent
 from grovegym_agents.balance.setup import Setup
@@ -30,12 +30,14 @@ def report(
     episodes: int = EPISODES,
     seed: int = 0,
     lab: Lab = LOCAL,
+    force: bool = False,
 ) -> Result:
     """Writes one self-contained HTML page to `out`. `players` join the game's own bots."""
     for module in ("jinja2", "matplotlib", "SALib"):
         require_extra("lab", module, "balance report")
     from grovegym_agents.balance.page import page
 
+    output = Output(out, PAGE, force) if out else None
     kit, scale = kit_for(setup), episodes / EPISODES
     bots = enlist(setup, [*kit.skills, *kit.styles, *players])
     tallies = play(lab, [Match(setup, bot, episodes, seed, True) for bot in bots], "Playing")
@@ -61,14 +63,11 @@ def report(
             "sections": [section.as_json() for section in sections],
         },
     )
-    if out:
+    if output:
         words = ["grovegym", "balance", "report", *setup.arguments()]
         words += [word for name in players for word in ("--agent", str(name))]
         command = shlex.join([*words, "--episodes", str(episodes), "--seed", str(seed)])
-        write_text(
-            Path(out),
-            page(whole.title, whole.method, sections, command, tallies[: len(kit.skills)]),
-        )
+        output.write(page(whole.title, whole.method, sections, command, tallies[: len(kit.skills)]))
     return whole
 
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from grovegym.errors import InputError
+from grovegym.rulebook import as_toml
 from grovegym_agents.balance.kit import Kit, kit_for
 from grovegym_agents.balance.result import Chart, Finding, HeatMap, Lines, Result, Series, percent
-from grovegym_agents.balance.setup import Setup, as_toml
+from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.trials import Match, Tally, enlist, play, tally_table
 from grovegym_agents.balance.workers import LOCAL, Lab
 

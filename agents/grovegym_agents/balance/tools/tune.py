@@ -10,8 +10,10 @@ import tomlkit
 
 from grovegym import registry
 from grovegym.errors import InputError, require_extra
-from grovegym.files import write_text
+from grovegym.files import note_input, tracking_files
+from grovegym.outputs import Output
 from grovegym.rulebook import RULES_FORMAT, merged
+from grovegym_agents.balance.file_kinds import TUNED_RULES
 from grovegym_agents.balance.kit import Kit, Range, kit_for
 from grovegym_agents.balance.result import Finding, Result, Table, counted, listed
 from grovegym_agents.balance.setup import Setup
@@ -101,6 +103,7 @@ class _Judge:
                     )
 
 
+@tracking_files()
 def tune(
     targets: Targets,
     ranges: Mapping[str, Range] | None = None,
@@ -108,21 +111,18 @@ def tune(
     trials: int = 100,
     seed: int | None = None,
     lab: Lab = LOCAL,
+    force: bool = False,
 ) -> Result:
     """Writes the rules to `out` only if a change meets every target on fresh seeds too."""
     require_extra("lab", "optuna", "balance tune")
-    seed = targets.document.seed if seed is None else seed
+    for path in targets.inputs:
+        note_input(path)
     kit, goals = kit_for(targets.setup), goals_of(targets)
+    output = Output(out, TUNED_RULES, force) if out else None
+    seed = targets.document.seed if seed is None else seed
     if not (ranges := dict(ranges or targets.document.tune)):
         raise InputError(f"{targets.source}: name the keys to move, in [tune] or with --move")
     kit.check_ranges(ranges, "tune")
-    given = targets.setup.given
-    for source in (targets.source, *given["rules"], given.get("level")) if out else ():
-        if (
-            isinstance(source, str | os.PathLike)
-            and Path(source).resolve() == Path(out or "").resolve()
-        ):
-            raise InputError(f"{out}: tune reads this file, so give the result another name")
     judge = _Judge(kit, goals, ranges, seed, lab.quiet())
     judge.score(least := judge.change({}))
     if judge.misses[least]:
@@ -153,9 +153,9 @@ def tune(
             Finding("problem", text),
             *(f for f in result.findings if f.tone != "good"),
         ]
-    if result.ok and out:
+    if result.ok and output:
         setups = [kit.moved(dict(change)), *(g.kit.setup for g in _changed(goals, kit, change))]
-        write_text(Path(out), rules_file(setups, Path(targets.source).name))
+        output.write(rules_file(setups, Path(targets.source).name))
     result.method = f"It tried {searched}. The figures are from fresh seeds. {result.method}"
     result.tables.insert(0, Table("", ["Rule", "From", "To"], moves))
     result.details = {

@@ -1,20 +1,26 @@
 """Grove Guard's own options: restrictions on the player. They leave the spaces as they are."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from grovegym.errors import InputError, suggest
-from grovegym.game import Options
 from grovegym.games.grove_guard.rules import BARRABLE_COMMANDS, as_typed
+from grovegym.options import Flag, Options
 
 DART = "dart"
 
+Scenario = Literal["mixed", "no-upgrades", "corners", "darts-only"]
+
 
 class GroveGuardOptions(Options):
-    scenario: Literal["mixed", "no-upgrades", "corners", "darts-only"] = "mixed"
-    barred: tuple[str, ...] = ()  # kinds of tower, or commands
+    scenario: Annotated[Scenario, Flag()] = Field(
+        "mixed", description="Hold the player to one of the tutorial's scenarios."
+    )
+    barred: Annotated[tuple[str, ...], Flag("--bar", "NAME", repeats=True)] = Field(
+        (), description="Bar a kind of tower, or upgrade, sell or target. Repeat it for more."
+    )
 
     @field_validator("barred", mode="before")
     @classmethod

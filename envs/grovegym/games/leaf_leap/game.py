@@ -15,8 +15,9 @@ from grovegym.games.leaf_leap import draw, level, observe, state, tick
 from grovegym.games.leaf_leap.beetles import catch_up
 from grovegym.games.leaf_leap.rules import LeafLeapRules
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, NO_FLAG, Place, World
-from grovegym.platformer.game import Platformer, PlatformerOptions, first_ground
+from grovegym.platformer.game import Platformer, first_ground
 from grovegym.platformer.layout import Cell, Layout
+from grovegym.platformer.options import PlatformerOptions
 from grovegym.platformer.terrain import TILE, cell_count, pack_tiles, unpack_tiles
 from grovegym.platformer.text import format_rows
 from grovegym.rulebook import Rulebook, Shelf

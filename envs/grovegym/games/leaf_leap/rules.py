@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from grovegym.platformer.game import MAX_DIFFICULTY
+from grovegym.platformer.options import MAX_DIFFICULTY
 from grovegym.settings import Settings
 
 # 30 px a tick. A body that moved a whole tile in one tick could pass through it.

@@ -11,8 +11,9 @@ from grovegym.games.slope_runner import draw, level, observe, state, tick
 from grovegym.games.slope_runner.ground import meets_wall, standing_y
 from grovegym.games.slope_runner.rules import SlopeRunnerRules
 from grovegym.games.slope_runner.state import HALF_HEIGHT, HALF_WIDTH, NO_FLAG, POLE_HEIGHT, World
-from grovegym.platformer.game import Platformer, PlatformerOptions, first_ground
+from grovegym.platformer.game import Platformer, first_ground
 from grovegym.platformer.layout import AIR, Cell, Layout
+from grovegym.platformer.options import PlatformerOptions
 from grovegym.platformer.terrain import TILE, Terrain, cell_count, pack_tiles, unpack_tiles
 from grovegym.platformer.text import format_rows
 from grovegym.rulebook import Rulebook, Shelf

@@ -2,11 +2,20 @@
 
 from bisect import bisect_right
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 from pytiled_parser.tileset import Tileset
 
 from grovegym.errors import InputError
-from grovegym.platformer.tiled.documents import Node, count, fields, read_linked_document
+from grovegym.files import note_input
+from grovegym.platformer.tiled.documents import (
+    Node,
+    child,
+    children,
+    count,
+    fields,
+    read_linked_document,
+)
 from grovegym.platformer.tiled.parsing import parse_tileset
 
 # The top four bits of a global id are flags. The fourth is for hexagonal maps, and may linger.
@@ -24,6 +33,8 @@ class Tilesets:
         self._files = files  # shared, so that no file is read twice
         self._loaded: dict[int, Tileset] = {}
         self.first_gids = sorted(self._nodes)
+        for node in nodes:
+            _note_linked_files(node, folder)
 
     def locate(self, gid: int) -> tuple[Tileset, int]:
         """The tileset, and the tile's id within it."""
@@ -42,7 +53,17 @@ class Tilesets:
         path = (self._folder / fields(node)["source"]).resolve()
         if path not in self._files:
             try:
-                self._files[path] = parse_tileset(read_linked_document(path, "tileset"))
+                _note_linked_files(document := read_linked_document(path, "tileset"), path.parent)
+                self._files[path] = parse_tileset(document)
             except KeyError as error:
                 raise InputError(f"its tileset {path.name!r} lacks {error}") from None
         return self._files[path]
+
+
+def _note_linked_files(tileset: Node, folder: Path) -> None:
+    """The map needs its images, though we never open them, so no output may replace one."""
+    images = [child(owner, "image") for owner in [tileset, *children(tileset, "tiles", "tile")]]
+    for link in [tileset, *images]:
+        name = fields(link).get("source") if isinstance(link, dict | Element) else link
+        if isinstance(name, str):
+            note_input(folder / name)

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from grovegym_cli.lab_options import Assignments, OtherRules, OtherSeed, TargetsFile, in_lab
+from grovegym_cli.game_options import Assignments
+from grovegym_cli.lab_options import OtherRules, OtherSeed, TargetsFile, in_lab
 
 if TYPE_CHECKING:
     from grovegym_agents.balance import Lab, Result

@@ -5,12 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grovegym.errors import InputError
 from grovegym_cli.game_options import Choice, takes_game
-from grovegym_cli.lab_options import (
-    in_lab,
-    setup_of,
-)
+from grovegym_cli.lab_options import in_lab, setup_of
+from grovegym_cli.output import Force
 
 if TYPE_CHECKING:
     from grovegym_agents.balance import Lab, Result
@@ -29,10 +26,9 @@ def command(
     episodes: Annotated[
         int, typer.Option(min=1, max=10**6, help="For each bot. All the other work scales with it.")
     ] = 200,
+    force: Force = False,
 ) -> "Result":
     """Write a designer's report: findings, curves, maps, exploits and levers."""
     from grovegym_agents.balance import report
 
-    if out.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--out {out}: expected a name ending in .html")
-    return report(setup_of(choice), out, players or (), episodes, choice.seed, lab)
+    return report(setup_of(choice), out, players or (), episodes, choice.seed, lab, force)

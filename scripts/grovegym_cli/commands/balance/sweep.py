@@ -39,17 +39,17 @@ def command(
 
 
 def _parse_axis(setup: "Setup", text: str) -> tuple[str, list[Any]]:
-    from grovegym.rulebook import parse_assignment
+    from grovegym.rulebook import parse_value, split_assignment
     from grovegym_agents.balance.kit import kit_for
     from grovegym_agents.balance.tools.sweep import spaced
 
-    key, _, written = (part.strip() for part in text.partition("="))
-    if not (key and written):
-        raise InputError(f"--vary {text}: expected KEY=A,B,C or KEY=LOW:HIGH:COUNT")
+    key, written = split_assignment("--vary", text, expected := "KEY=A,B,C or KEY=LOW:HIGH:COUNT")
+    if not written:
+        raise InputError(f"--vary {text}: expected {expected}")
     if ":" in written:
         key, (low, high, *count) = parse_range("--vary", text, most_parts=3)
         return key, spaced(kit_for(setup), key, low, high, *map(round, count))
-    values = parse_assignment(f"values=[{written}]").values["values"]
+    values = parse_value(f"[{written}]")
     if isinstance(values, str):  # bare words, such as first,last
         values = [word.strip() for word in written.split(",")]
     return key, values

@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from grovegym_cli.game_options import Assignments
 from grovegym_cli.lab_options import (
-    Assignments,
     OtherRules,
     OtherSeed,
     TargetsFile,
     in_lab,
     parse_ranges,
 )
+from grovegym_cli.output import Force
 
 if TYPE_CHECKING:
     from grovegym_agents.balance import Lab, Result
@@ -36,10 +37,11 @@ def command(
     rules: OtherRules = None,
     assignments: Assignments = None,
     seed: OtherSeed = None,
+    force: Force = False,
 ) -> "Result":
     """Find a small change that meets the targets. The exit status is 1 if it finds none."""
     from grovegym.rulebook import parse_assignment
     from grovegym_agents.balance import read_targets, tune
 
     targets = read_targets(file, rules, list(map(parse_assignment, assignments or [])))
-    return tune(targets, parse_ranges("--move", ranges), out, trials, seed, lab)
+    return tune(targets, parse_ranges("--move", ranges), out, trials, seed, lab, force)

@@ -24,6 +24,11 @@ Assignments = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change one rule. Repeat it for more."),
 ]
 
+_SET_BY_COMMANDS = {  # `gym.make` takes these too
+    "max_episode_steps": "`eval` and `watch` take --max-steps",
+    "render_mode": "`watch` shows a game",
+}
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -81,6 +86,7 @@ def _read_options(entry: registry.Entry, flags: dict[str, Any], pairs: list[str]
         if (key := key.lower().replace("-", "_")) not in known:
             is_rule = key.partition(".")[0] in game.rulebook.model.model_fields
             advice = "it is a rule, so use --set" if is_rule else suggest(key, known)
+            advice = _SET_BY_COMMANDS.get(key, advice)
             raise InputError(f"--option {key}: {game.title} has no such option; {advice}")
         if key in texts and not known[key].flag.repeats:
             raise InputError(f"--option: {key} is given twice")

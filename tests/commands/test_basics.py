@@ -133,7 +133,9 @@ def test_a_replay_never_replaces_another_kind_of_file(grovegym, tmp_path):
     assert "not a replay" in grovegym(
         "watch slope-runner --video", video, "--record", level, status=2
     )
-    assert "both name" in grovegym("watch slope-runner --video", video, "--record", video, status=2)
+    assert "two outputs" in grovegym(
+        "watch slope-runner --video", video, "--record", video, status=2
+    )
     assert level.read_bytes() == before
 
 

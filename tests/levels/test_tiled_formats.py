@@ -7,8 +7,9 @@ import zlib
 
 import numpy as np
 import pytest
-import zstd
+import zstandard
 
+from grovegym.platformer.tiled.unpacking import unpack
 from levels.tiled_maps import (
     HILL,
     HILL_ROWS,
@@ -25,7 +26,7 @@ from levels.tiled_maps import (
     xml_map,
 )
 
-PACKERS = {"": bytes, "zlib": zlib.compress, "gzip": gzip.compress, "zstd": zstd.compress}
+PACKERS = {"": bytes, "zlib": zlib.compress, "gzip": gzip.compress, "zstd": zstandard.compress}
 EMPTY = [[0] * 4] * 2
 
 
@@ -152,3 +153,18 @@ def test_whole_numbers_as_scripts_write_them(tmp_path, spell):
     path = json_map(tmp_path, tile_layer(HILL), gem, tilesets=sets)
     path.write_text(json.dumps(json.loads(path.read_text(), parse_int=spell)))
     assert rows(path) == ["*=#.", "####"]
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        zstandard.compress,
+        zstandard.ZstdCompressor(write_content_size=False).compress,
+        lambda data: zstandard.compress(data[:8]) + zstandard.compress(data[8:]),
+    ],
+)
+def test_zstd_data_may_hold_any_bytes_in_any_frames(pack):
+    gids = np.random.default_rng(0).integers(2**32, size=(2, 8), dtype=np.uint32)
+    gids[1, 3] = 0xFD2FB528  # the magic number that starts a frame
+    layer = {"data": base64.b64encode(pack(gids.tobytes())), "compression": "zstd"}
+    assert np.array_equal(unpack(layer, layer | {"encoding": "base64"}, 8, 2), gids)

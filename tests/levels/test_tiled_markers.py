@@ -125,3 +125,14 @@ def test_other_games_words_count_only_where_they_make_sense(tmp_path):
     assert start(player, {"name": "start", "x": 4, "y": 4}) == (0, 0)
     assert start(player, player | {"x": 40}) is None
     assert start(player, grid=SOLID) is None
+
+
+@pytest.mark.parametrize(("own", "flag"), [(None, (2, 2)), ("gem", None), ("lamp", None)])
+def test_an_object_has_its_tiles_properties_unless_it_overrides_them(tmp_path, own, flag):
+    def kind(value):
+        return {"properties": [{"name": "kind", "type": "string", "value": value}]}
+
+    placed = {"x": 32, "y": 48, **TILE, **(kind(own) if own else {})}
+    tiles = [tileset(tiles=[{"id": 0, **kind("goal")}])]
+    level = read_tiled_map(map_with(tmp_path, placed, tilesets=tiles))
+    assert (level.flag, len(level.gems)) == (flag, own == "gem")

@@ -7,7 +7,7 @@ import tracemalloc
 import zlib
 
 import pytest
-import zstd
+import zstandard
 
 from grovegym.errors import InputError
 from grovegym.platformer.tiled import read_tiled_map
@@ -96,8 +96,8 @@ def test_xml_entities_read_no_other_file(tmp_path):
     ("compression", "pack"),
     [
         ("zlib", zlib.compress),
-        ("zstd", zstd.compress),
-        ("zstd", lambda bomb: zstd.compress(bytes(32)) + zstd.compress(bomb)),
+        ("zstd", zstandard.compress),
+        ("zstd", lambda bomb: zstandard.compress(bytes(32)) + zstandard.compress(bomb)),
     ],
 )
 def test_compression_bombs_stay_packed(tmp_path, compression, pack):

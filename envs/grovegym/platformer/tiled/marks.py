@@ -5,6 +5,7 @@ import re
 import unicodedata
 from enum import StrEnum
 
+from pytiled_parser.properties import Properties
 from pytiled_parser.tileset import Tile
 
 from grovegym.errors import InputError
@@ -27,6 +28,7 @@ BORROWED_WORDS = {"finish": Marker.GOAL} | dict.fromkeys(
     ["player", "playerstart", "playerspawn", "spawn", "hero"], Marker.START
 )
 GROUND_LAYER_WORDS = {"ground", "terrain", "platforms", "solid", "collision", "collisions"}
+_KIND_KEYS = ("kind", "type", "class")
 
 
 def word(label: object) -> str:
@@ -39,13 +41,19 @@ def tile_words(tile: Tile) -> list[str]:
     words = [word(tile.class_)]
     for name, value in (tile.properties or {}).items():
         key = word(name)
-        if key in ("kind", "type", "class"):
+        if key in _KIND_KEYS:
             words.append(word(value))
         elif key in ("brick", "air") and word(value) == "true":
             words.append(key)
         elif key == "slope":
             words.append(_slope_word(tile, str(value)))
     return words
+
+
+def stated_kind(properties: Properties | None) -> str:
+    """The word in a `kind`, `type` or `class` property."""
+    named = (value for name, value in (properties or {}).items() if word(name) in _KIND_KEYS)
+    return word(next(named, ""))
 
 
 def _slope_word(tile: Tile, value: str) -> str:

@@ -19,7 +19,7 @@ from grovegym.platformer.tiled.documents import (
     read_linked_document,
 )
 from grovegym.platformer.tiled.layers import Layer
-from grovegym.platformer.tiled.marks import BORROWED_WORDS, MARKER_WORDS, Marker, word
+from grovegym.platformer.tiled.marks import BORROWED_WORDS, MARKER_WORDS, Marker, stated_kind, word
 from grovegym.platformer.tiled.parsing import parse_object
 from grovegym.platformer.tiled.tilesets import Tilesets
 
@@ -75,7 +75,7 @@ def _read_template(path: Path, tileset_files: dict[Path, Tileset]) -> Source:
 
 
 def _marked_object(sources: list[Source], rotation: float, layer: Layer) -> MarkedObject | None:
-    """What an object leaves out comes from its template, and its class then from its tile."""
+    """What an object leaves out comes from its template, and then from its tile."""
     shapes = [source.shape for source in sources]
     if any(isinstance(shape, tiled_object.Text) for shape in shapes):
         return None
@@ -86,7 +86,8 @@ def _marked_object(sources: list[Source], rotation: float, layer: Layer) -> Mark
             tile = (tileset.tiles or {}).get(tile_id)
     classes = [shape.class_ for shape in shapes] + [tile.class_ or "" if tile else ""]
     names = [shape.name for shape in shapes]
-    for labels in (classes, names):
+    kinds = [stated_kind(each.properties) for each in [*shapes, tile] if each]
+    for labels in (classes, names, kinds):
         label = word(next(filter(None, labels), ""))
         if marker := MARKER_WORDS.get(label) or BORROWED_WORDS.get(label):
             anchor = complex(*shapes[0].coordinates) + layer.offset

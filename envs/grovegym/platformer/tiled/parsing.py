@@ -23,7 +23,7 @@ OBJECT_DEFAULTS = {"name": "", "visible": 1} | dict.fromkeys(
     ["id", "x", "y", "width", "height", "rotation"], 0
 )
 TILESET_PARTS = {"tile", "tiles", "tileoffset"}
-OBJECT_PARTS = {"polygon", "polyline", "text"}
+OBJECT_PARTS = {"polygon", "polyline", "text", "properties"}
 
 
 def parse_tileset(node: Node) -> Tileset:
@@ -46,6 +46,7 @@ def parse_object(node: Node) -> TiledObject:
     """The object as it is written, without what its template adds."""
     fields(node).pop("template", None)
     shape = _trim(node, OBJECT_PARTS, OBJECT_DEFAULTS)
+    _keep_plain_properties(shape)
     for key in ("x", "y", "width", "height", "rotation"):
         fields(shape)[key] = number(shape, key)
     if "gid" in fields(shape):

@@ -62,7 +62,9 @@ class Tilesets:
 
 def _note_linked_files(tileset: Node, folder: Path) -> None:
     """The map needs its images, though we never open them, so no output may replace one."""
-    images = [child(owner, "image") for owner in [tileset, *children(tileset, "tiles", "tile")]]
+    tiles = children(tileset, "tiles", "tile")
+    owners = [tileset, *(tiles.values() if isinstance(tiles, dict) else tiles)]  # before Tiled 1.2
+    images = [child(owner, "image") for owner in owners]
     for link in [tileset, *images]:
         name = fields(link).get("source") if isinstance(link, dict | Element) else link
         if isinstance(name, str):

@@ -1,6 +1,9 @@
 """The manual's examples run, its links lead somewhere, and it lists every rule."""
 
+import pkgutil
 import re
+import runpy
+import types
 from pathlib import Path
 
 import pytest
@@ -11,7 +14,7 @@ from grovegym_cli.main import main
 from playing import started
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
@@ -24,6 +27,22 @@ def blocks(page, language):
 def test_python_examples_run(page):
     for code in blocks(page, "python"):
         exec(code, {})
+
+
+def test_the_api_page_matches_the_docstrings():
+    made = runpy.run_path(ROOT / "docs" / "make_api.py")["page"]()
+    assert (ROOT / "docs" / "api.md").read_text("utf-8") == made, "run `make docs`"
+
+
+def test_the_api_page_has_each_function_and_class_that_the_examples_import():
+    examples = [*PAGES, *ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("docs/example-game/**/*.py")]
+    text = "\n".join(file.read_text("utf-8") for file in examples)
+    imports = re.findall(r"from (grovegym[\w.]*) import ([\w, ]+)", text)
+    paths = {f"{module}.{name.strip()}" for module, names in imports for name in names.split(",")}
+    found = {path: pkgutil.resolve_name(path) for path in paths}
+    page = (ROOT / "docs" / "api.md").read_text("utf-8")
+    shown = [p for p, item in found.items() if isinstance(item, type | types.FunctionType)]
+    assert [path for path in shown if f"### `{path}`" not in page] == []
 
 
 def test_the_example_of_waves_loads(tmp_path):

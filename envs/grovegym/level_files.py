@@ -21,7 +21,11 @@ def write_picture(game: Game[Any], row: Bytes, path: Path) -> None:
 
 @singledispatch
 def level_rows(game: Game[Any], row: Bytes) -> list[str]:
-    """A character per cell. By default, the `rows` of the game's description."""
+    """The level as text, with a character for each cell, for `grovegym level`.
+
+    By default it is the `rows` of the game's description. For another form, register a function
+    for your game's class with `@level_rows.register`.
+    """
     description = game.describe(row.copy())
     if "rows" not in description:
         raise InputError(f"{game.title} has no text form: its describe() gives no 'rows'")
@@ -30,7 +34,11 @@ def level_rows(game: Game[Any], row: Bytes) -> list[str]:
 
 @singledispatch
 def export_level(game: Game[Any], row: Bytes, path: Path) -> None:
-    """Writes a file that the `level` option loads. The suffix chooses among a game's formats."""
+    """Writes a file that the `level` option loads, for `grovegym level --out`.
+
+    The suffix of `path` chooses among a game's formats. Register a function for your game's
+    class with `@export_level.register`.
+    """
     raise InputError(f"{path}: {game.title} has no level files; a picture's name ends in .png")
 
 

@@ -34,6 +34,8 @@ class LevelFile(Settings):
 
 
 class Replay(Settings):
+    """A recorded episode: its game, rules, level, seed and actions. It needs no other file."""
+
     format: int
     game: str
     player: str = ""
@@ -78,6 +80,7 @@ class Replay(Settings):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Reads a replay file, and checks that its rules, level and actions are valid."""
         text = files.read_text(files.user_path(path), MAX_BYTES)
         try:
             replay = cls.checked(_parse(text))
@@ -89,6 +92,7 @@ class Replay(Settings):
         return replay
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the replay as JSON, in place of any file of that name."""
         files.write_text(files.user_path(path), self.text())
 
     def text(self) -> str:
@@ -100,6 +104,7 @@ class Replay(Settings):
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
     def make_env(self) -> GameEnv:
+        """A new env with the recorded rules, level and options."""
         game = registry.find(self.game)
         game.load().options_model.checked(self.options)  # so that none passes for GameEnv's own
         if not self.level_file:
@@ -119,7 +124,7 @@ class Replay(Settings):
             yield from itertools.repeat(game.parse_action(name), count)
 
     def play(self) -> Result:
-        """The result that it gives here."""
+        """Plays the actions again. Returns `status`, `score`, `ticks` and the game's own figures."""
         env = self.make_env()
         env.reset(seed=self.seed)
         for action in self.action_numbers(env.game):
@@ -135,7 +140,15 @@ def save_replay(
     actions: Iterable[SupportsIndex | str],
     player: str = "",
 ) -> None:
-    """`env` may be wrapped, or a vector env. Actions are numbers or text."""
+    """Saves the episode that some actions give after `env.reset(seed=seed)`.
+
+    Args:
+        path: The JSON file to write. A file of that name is replaced.
+        env: Gives the game, rules and level. It may be wrapped, or a vector env, and is not changed.
+        seed: As given to `reset`.
+        actions: Numbers, or text such as "build dart 6 2".
+        player: A name to show with the replay.
+    """
     Replay.record(env, seed, actions, player).save(path)
 
 

@@ -23,7 +23,11 @@ class SettingError(InputError):
 
 
 class Settings(BaseModel):
-    """Frozen, finite, and with no unknown keys. A field's description is its documentation."""
+    """The base of a game's rules and options: a pydantic model that cannot be changed.
+
+    It refuses unknown keys, NaN and infinity. Give each field its limits and a description, which
+    `grovegym rules` and `--help` print.
+    """
 
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True, defer_build=True
@@ -39,7 +43,10 @@ class Settings(BaseModel):
 
     @classmethod
     def checked(cls, values: Mapping[str, Any], **context: Any) -> Self:
-        """Validators find `context` in their ValidationInfo."""
+        """Makes one from plain values, or raises an `InputError` that names the bad key.
+
+        Validators find `context` in their `ValidationInfo`.
+        """
         try:
             return cls.model_validate(values, context=context)
         except ValidationError as error:

@@ -17,7 +17,7 @@ class Stream(Record):
 
 @kernel
 def uniform(stream: Stream) -> float:
-    """A float in [0, 1)."""
+    """Draws a float from 0 up to 1 from a stream, such as `world.episode.random`."""
     stream.counter += _INCREMENT
     bits = stream.counter
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIX
@@ -28,5 +28,5 @@ def uniform(stream: Stream) -> float:
 
 @kernel
 def between(stream: Stream, low: int, high: int) -> int:
-    """A whole number from `low` to `high`, both included."""
+    """Draws a whole number from `low` to `high`, both included."""
     return low + int(uniform(stream) * (high - low + 1))

@@ -15,6 +15,12 @@ WHITE, BLACK = 0xFFFFFF, 0x000000
 
 
 class Canvas(NamedTuple):
+    """What a `draw` kernel paints on. A colour is a number, 0xRRGGBB.
+
+    Its `purpose` says who the picture is for: `SCREEN` for a person, `OBSERVATION` for an agent,
+    or `OVERVIEW` for a map of the whole level.
+    """
+
     pixels: Bytes  # flat, row by row
     stride: int  # bytes from one row to the next
     width: int  # pixels
@@ -28,7 +34,7 @@ class Canvas(NamedTuple):
 
 @inlined
 def showing(canvas: Canvas, left: float, top: float, width: float, height: float) -> Canvas:
-    """The same pixels, with this part of the game as large as fits, in the middle."""
+    """Moves the camera: the same canvas, with this part of the game as large as fits, centred."""
     scale = min(canvas.width / width, canvas.height / height)
     return Canvas(
         canvas.pixels,

@@ -22,12 +22,19 @@ LONGEST_SIDE, MOST_PIXELS = 8192, 2**23  # of a level's picture
 
 @dataclasses.dataclass(frozen=True)
 class Drawing(Generic[World]):
-    """How a game looks. Only `draw` is needed; it must not change the world."""
+    """How a game looks, in the window, in videos and in pixel observations.
+
+    Args:
+        draw: A kernel that paints a world on a canvas. It must not change the world.
+        size: A frame's width and height in pixels. The canvas starts in these units.
+        level_size: Gives the size of a picture of the whole level. Default: `size`.
+        view: "module:Class" of a `View`, which adds text, sounds and controls.
+    """
 
     draw: Callable[[World, Canvas], None]
-    size: tuple[int, int] = (640, 480)  # of a frame in pixels; the canvas starts in these units
-    level_size: Callable[[World], tuple[int, int]] | None = None  # of an OVERVIEW; default: `size`
-    view: str = "grovegym.render.view:View"  # adds text, sounds and controls
+    size: tuple[int, int] = (640, 480)
+    level_size: Callable[[World], tuple[int, int]] | None = None
+    view: str = "grovegym.render.view:View"
 
 
 class DrawnGame(PackedGame[World]):
@@ -53,7 +60,15 @@ def drawing_of(game: DrawnGame[World] | type[DrawnGame[World]]) -> Drawing[World
 
 
 def level_picture(game: DrawnGame[Any], row: Bytes) -> Bytes:
-    """The whole level or board of one env, as RGB [height, width, 3]. A huge one is scaled down."""
+    """A picture of the whole level or board. A huge one is scaled down. It needs no pygame.
+
+    Args:
+        game: `env.unwrapped.game`.
+        row: One env's memory: `env.unwrapped.batch.memory[0]`.
+
+    Returns:
+        RGB bytes, in an array of shape (height, width, 3).
+    """
     drawing = drawing_of(game)
     width, height = drawing.level_size(game.world(row)) if drawing.level_size else drawing.size
     scale = min(1, LONGEST_SIDE / max(width, height), (MOST_PIXELS / (width * height)) ** 0.5)

@@ -17,7 +17,7 @@ def gradient(canvas: Canvas, top: float, bottom: float, upper: int, lower: int) 
 
 @inlined
 def rect(canvas: Canvas, x: float, y: float, width: float, height: float, colour: int) -> None:
-    """The fastest shape. It snaps to whole pixels, so neighbours meet without a seam."""
+    """A rectangle from its top left corner. It snaps to whole pixels, so neighbours meet exactly."""
     left, top = _to_pixels(canvas, float(x), float(y))
     right, bottom = _to_pixels(canvas, float(x + width), float(y + height))
     raster.fill_block(canvas, left, top, right, bottom, colour)
@@ -44,12 +44,13 @@ def box(
 
 @inlined
 def circle(canvas: Canvas, x: float, y: float, radius: float, colour: int) -> None:
+    """A filled circle around (x, y)."""
     _shape(canvas, raster.ELLIPSE, float(x), float(y), float(radius), float(radius), 0.0, colour)
 
 
 @inlined
 def ellipse(canvas: Canvas, x: float, y: float, across: float, down: float, colour: int) -> None:
-    """`across` and `down` are its radii."""
+    """A filled ellipse around (x, y). `across` and `down` are its radii."""
     _shape(canvas, raster.ELLIPSE, float(x), float(y), float(across), float(down), 0.0, colour)
 
 
@@ -61,11 +62,13 @@ def dome(canvas: Canvas, x: float, y: float, across: float, up: float, colour: i
 
 @inlined
 def diamond(canvas: Canvas, x: float, y: float, across: float, down: float, colour: int) -> None:
+    """A filled diamond around (x, y). Its corners lie `across` to each side, and `down` below."""
     _shape(canvas, raster.DIAMOND, float(x), float(y), float(across), float(down), 0.0, colour)
 
 
 @inlined
 def ring(canvas: Canvas, x: float, y: float, radius: float, width: float, colour: int) -> None:
+    """The outline of a circle around (x, y), drawn with a line of this width."""
     _shape(canvas, raster.RING, float(x), float(y), float(radius), float(radius), width / 2, colour)
 
 
@@ -73,7 +76,7 @@ def ring(canvas: Canvas, x: float, y: float, radius: float, width: float, colour
 def line(
     canvas: Canvas, x0: float, y0: float, x1: float, y1: float, width: float, colour: int
 ) -> None:
-    """It has round ends."""
+    """A line between two points, with round ends."""
     across, down = (x1 - x0) / 2, (y1 - y0) / 2
     _shape(canvas, raster.LINE, x0 + across, y0 + down, across, down, width / 2, colour)
 
@@ -82,6 +85,7 @@ def line(
 def triangle(
     canvas: Canvas, x0: float, y0: float, x1: float, y1: float, x2: float, y2: float, colour: int
 ) -> None:
+    """A filled triangle, from its three corners in any order."""
     x0, y0 = _to_pixels(canvas, float(x0), float(y0))
     x1, y1 = _to_pixels(canvas, float(x1), float(y1))
     x2, y2 = _to_pixels(canvas, float(x2), float(y2))

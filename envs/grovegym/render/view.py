@@ -26,7 +26,10 @@ class Banner(NamedTuple):
 
 
 class View(Generic[World]):
-    """It only ever reads a world."""
+    """What a person sees and hears of a game, beyond its picture: text, sounds and controls.
+
+    Subclass it, and name the subclass in the game's `Drawing`. A view only ever reads a world.
+    """
 
     shade = faded(0x141028, 0.6)  # behind a banner
     unshaded_top = 0  # the height of a bar that stays bright
@@ -68,14 +71,16 @@ class View(Generic[World]):
     # What a game may override.
 
     def draw_backdrop(self, pen: Pen) -> None:
-        """Whatever lies around the scene."""
+        """Draws whatever lies around the scene."""
 
     def draw_hud(self, pen: Pen, world: World) -> None:
+        """Draws the score and other figures over the scene."""
         words = f"Score {world.episode.score}"
         pen.panel(Area(6, 6, pen.measure(words, 16) + 16, 28), faded(BLACK, 0.5), 8)
         pen.text(words, 14, 20, 16)
 
     def end_banner(self, world: World) -> Banner:
+        """The words of the end screen."""
         title = "You win" if world.episode.status == WON else "Game over"
         return Banner(title, (f"Score {world.episode.score}",))
 

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint check-install check-notebooks
+.PHONY: demo test test-plain docs lint check-install check-notebooks
 
 demo: .venv/installed
 	$(BIN)/grovegym balance tutorial
@@ -9,6 +9,14 @@ demo: .venv/installed
 test: .venv/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/fuzz
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 tests/fuzz
+
+# The contract and the pinned episodes, compiled as on a Numba that we have not tested.
+test-plain: .venv/installed
+	GROVEGYM_PLAIN_NUMBA=1 $(BIN)/pytest --numprocesses 2 --dist loadfile \
+		tests/test_contract.py tests/test_released_episodes.py tests/engine/test_threads.py
+
+docs: .venv/installed
+	$(BIN)/python docs/make_api.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -97,7 +97,7 @@ def _entry(item: Any) -> Iterator[str]:
 
 def _signature(function: Any) -> str:
     """Without the types, which the docstrings put in words."""
-    words = []
+    words: list[str] = []
     for each in function.parameters:
         if each.kind.name == "keyword_only" and not any(w.startswith("*") for w in words):
             words.append("*")

@@ -124,7 +124,7 @@ class Replay(Settings):
             yield from itertools.repeat(game.parse_action(name), count)
 
     def play(self) -> Result:
-        """Plays the actions again. Returns `status`, `score`, `ticks` and the game's own figures."""
+        """Plays the actions again. Returns `status`, `score`, `ticks` and the game's figures."""
         env = self.make_env()
         env.reset(seed=self.seed)
         for action in self.action_numbers(env.game):
@@ -144,7 +144,7 @@ def save_replay(
 
     Args:
         path: The JSON file to write. A file of that name is replaced.
-        env: Gives the game, rules and level. It may be wrapped, or a vector env, and is not changed.
+        env: Gives the game, rules and level. It may be wrapped, or a vector env.
         seed: As given to `reset`.
         actions: Numbers, or text such as "build dart 6 2".
         player: A name to show with the replay.

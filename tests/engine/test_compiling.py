@@ -1,29 +1,57 @@
 """The disk cache, in fresh processes. A toy stands in for a game, to keep compiling short."""
 
+import ast
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import grovegym
+from grovegym.engine.compiler.digest import CodeDigest
+
 LOOP = """
+from numba.core.event import install_recorder
 from grovegym.engine.jit import compiled
 from helper import answer
 
 def loop():
     return answer()
 
-loop = compiled(loop)
-print(loop(), sum(loop.stats.cache_hits.values()))
+with install_recorder("numba:compile") as compiles:
+    print(compiled(loop)(), "compiled" if compiles.buffer else "cached")
 """
 HELPER = """
+import enum, math, numba, numpy as np
+from numba.extending import intrinsic, overload, register_jitable
+from grovegym.engine.hardware import choose
 from grovegym.engine.jit import kernel
-FACTOR = {}
+{}
 
 @kernel
 def answer():
-    return FACTOR * {}
+    return {}
 """
+# What a kernel may use, with an edit at each `?`; how it is used; and whether that can be cached.
+EDITS = {
+    "constant": ("FACTOR = ?", "FACTOR", True),
+    "njit": ("@numba.njit\ndef f(): return ?", "f()", True),
+    "njit signature": ("f = numba.njit('int%d(int64)' % (8 * ?))(lambda x: x)", "f(257)", True),
+    "vectorize": ("f = numba.vectorize(['int64(int64)'])(lambda x: ?)", "f(0)", True),
+    "enum": ("class Size(enum.IntEnum): BIG = ?", "Size.BIG.value", True),
+    "enum member": ("SIZE = enum.IntEnum('Size', 'A B')(?)", "SIZE.value", True),
+    "library function": ("f = (None, math.floor, math.ceil)[?]", "f(1.5)", True),
+    "array": ("TABLE = np.array([?])", "TABLE[0]", True),
+    "intrinsic": (
+        "def emit(c, b, s, a): return c.get_constant(numba.int64, ?)\n"
+        "f = intrinsic(lambda c: (numba.int64(), emit))",
+        "f()",
+        True,
+    ),
+    "overload": ("def f(): pass\noverload(f)(lambda: lambda: ?)", "f()", False),
+}
 STRAY_INDEX = """
 import numpy as np
 from grovegym.engine.jit import compiled, inlined
@@ -39,48 +67,126 @@ compiled(loop)(np.zeros(3))
 """
 
 
-@pytest.fixture
-def run(tmp_path):
-    (tmp_path / "toy.py").write_text(LOOP)
+@pytest.fixture(params=["0", "1"], ids=["internals", "plain"])
+def run(tmp_path, request, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("NUMBA_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("GROVEGYM_PLAIN_NUMBA", request.param)
 
-    def run_toy(factor=1, number=11, **variables):
-        (tmp_path / "helper.py").write_text(HELPER.format(factor, number))
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("NUMBA_")}
+    def run_toy(defined="", used="11", first="", **variables):
+        (tmp_path / "toy.py").write_text(first + LOOP)
+        (tmp_path / "helper.py").write_text(HELPER.format(defined, used))
         done = subprocess.run(
             [sys.executable, "-B", "toy.py"],
             cwd=tmp_path,
-            env=environment | variables,
+            env=os.environ | variables,
             capture_output=True,
             text=True,
-            check=True,
         )
-        return done.stdout.split()
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
 
     return run_toy
 
 
 def test_the_cache_is_used_until_a_helper_in_another_file_changes(run, tmp_path):
-    assert run() == ["11", "0"]
-    assert run() == ["11", "1"]
-    assert run(number=22) == ["22", "0"]
-    assert run(factor=3, number=22) == ["66", "0"]
+    assert [run(), run(), run(used="22")] == ["11 compiled", "11 cached", "22 compiled"]
     assert len(list(tmp_path.glob("__pycache__/*.nbi"))) == 1
+
+
+@pytest.mark.parametrize("kind", EDITS)
+def test_the_digest_sees_an_edit_to_anything_that_a_kernel_uses(kind):
+    defined, used, can_cache = EDITS[kind]
+
+    def digest(edit):
+        helper = {"__name__": "helper"}
+        exec(HELPER.format(defined.replace("?", edit), used), helper)
+        return CodeDigest(helper["answer"])
+
+    assert digest("1").is_complete == can_cache
+    assert str(digest("1")) == str(digest("1"))
+    assert (str(digest("1")) != str(digest("2"))) == can_cache
+
+
+@pytest.mark.parametrize("kind", ["njit", "overload"])
+def test_an_edited_helper_runs_its_new_code(run, kind):
+    defined, used, _ = EDITS[kind]
+    assert [run(defined.replace("?", edit), used)[0] for edit in "12"] == ["1", "2"]
+
+
+def test_a_thing_that_the_digest_cannot_describe_is_an_error():
+    helper = {"__name__": "helper"}
+    exec(HELPER.format("class Sizes: BIG = 1\nSIZES = Sizes()", "SIZES.BIG"), helper)
+    with pytest.raises(TypeError, match="answer uses SIZES, and a change to a Sizes"):
+        CodeDigest(helper["answer"])
+
+
+@pytest.mark.parametrize("run", ["0"], indirect=True)
+def test_an_edit_to_our_own_compiler_is_seen(run, tmp_path):
+    shutil.copytree(
+        Path(grovegym.__file__).parent,
+        tmp_path / "grovegym",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    assert run(used="choose(True, 1, 2)") == "1 compiled"
+    source = tmp_path / "grovegym/engine/compiler/internals/instructions.py"
+    source.write_text(source.read_text().replace("for at in (1, 2)", "for at in (2, 1)"))
+    assert run(used="choose(True, 1, 2)") == "2 compiled"
+
+
+def test_damage_to_the_cache_costs_one_compile(run, tmp_path):
+    run()
+    damages = {
+        "nbi": lambda whole: b"",
+        "nbc": lambda whole: whole[:600] + bytes(400) + whole[1000:],
+        "nbs": lambda whole: whole[: len(whole) // 2],
+    }
+    for suffix, damage in damages.items():
+        (file,) = tmp_path.glob(f"__pycache__/*.{suffix}")
+        file.write_bytes(damage(file.read_bytes()))
+        assert run() == "11 compiled"
+    assert run() == "11 cached"
+
+
+def test_a_disk_that_fills_while_compiling_stops_nothing(run):
+    no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
+    assert [run(first=no_room), run(), run()] == ["11 compiled", "11 compiled", "11 cached"]
 
 
 def test_works_with_no_writable_folder(run, tmp_path):
     # Permissions do not stop root, but no one can make a folder where a file is.
     blocker = tmp_path / "__pycache__"
     blocker.touch()
-    assert run(HOME=str(blocker), XDG_CACHE_HOME=str(blocker)) == ["11", "0"]
+    assert run(HOME=str(blocker), XDG_CACHE_HOME=str(blocker)) == "11 compiled"
     assert not list(tmp_path.rglob("*.nbi"))
 
 
 def test_many_processes_may_start_at_once_on_an_empty_cache(run, tmp_path):
-    (tmp_path / "helper.py").write_text(HELPER.format(1, 11))
+    run()
+    shutil.rmtree(tmp_path / "__pycache__")
     command = [sys.executable, "-B", "toy.py"]
-    processes = [subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) for _ in range(4)]
-    assert [process.communicate()[0].split()[0] for process in processes] == [b"11"] * 4
-    assert run()[0] == "11"
+    processes = [subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) for _ in range(3)]
+    assert [process.communicate()[0].split()[0] for process in processes] == [b"11"] * 3
+    assert run().startswith("11")
+
+
+@pytest.mark.parametrize("run", ["0"], indirect=True)
+def test_an_untested_numba_is_used_without_its_internals(run):
+    newer = (
+        "import numba.core.codegen, atexit, sys\n"
+        "numba.__version__ = '0.99.0'\n"
+        "del numba.core.codegen.JITCodeLibrary\n"
+        "atexit.register(lambda: print('grovegym.engine.compiler.internals' in sys.modules))"
+    )
+    assert run(first=newer).split() == ["11", "compiled", "False"]
+
+
+def test_only_the_internals_folder_imports_numbas_internals():
+    sources = (Path(grovegym.__file__).parent / "engine/compiler").glob("*.py")
+    nodes = [node for source in sources for node in ast.walk(ast.parse(source.read_text()))]
+    modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+    modules |= {each.name for node in nodes if isinstance(node, ast.Import) for each in node.names}
+    assert {name for name in modules if name.startswith("numba")} == {"numba", "numba.extending"}
 
 
 def test_bounds_checking_reaches_into_kernels(tmp_path):
@@ -97,5 +203,7 @@ def test_a_cached_game_starts_without_numbas_compiler():
         "import sys, grovegym, gymnasium; env = gymnasium.make('grovegym/SlopeRunner-v0'); "
         "env.reset(); env.step(0); print('numba.np.arraymath' in sys.modules)"
     )
-    runs = [subprocess.check_output([sys.executable, "-c", first_step]) for _ in range(2)]
+    environment = os.environ | {"GROVEGYM_PLAIN_NUMBA": "0"}
+    command = [sys.executable, "-c", first_step]
+    runs = [subprocess.check_output(command, env=environment) for _ in range(2)]
     assert runs[-1].split() == [b"False"]

@@ -10,7 +10,8 @@ from typing import Annotated, Any, ClassVar, TypeVar, get_args, get_origin, get_
 
 import numpy as np
 
-from grovegym.engine.compiler.world_lowering import Field, make_compilable
+from grovegym.engine.compiler.choice import COMPILER
+from grovegym.engine.compiler.layout import Field
 from grovegym.engine.episode import Episode
 from grovegym.engine.hardware import CACHE_LINE
 from grovegym.engine.records import Array, Bytes, dtype_of
@@ -42,7 +43,7 @@ class BaseWorld:
         cls._fields = dict(_lay_out(hints))
         for name, field in cls._fields.items():
             setattr(cls, name, _view_property(field))
-        make_compilable(cls, cls._fields)
+        COMPILER.register_world(cls, cls._fields)
 
 
 World = TypeVar("World", bound=BaseWorld)

@@ -9,9 +9,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from grovegym.engine.hardware import pixel_store
 from grovegym.engine.jit import inlined, kernel
 from grovegym.render.canvas import Canvas, grey_of, opacity_of
-from grovegym.render.stores import pixel_store
 
 BOX, ELLIPSE, DOME, DIAMOND, RING, LINE = range(6)  # the last two are strokes
 _FAR = 4  # pixels

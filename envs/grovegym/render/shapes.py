@@ -17,7 +17,7 @@ def gradient(canvas: Canvas, top: float, bottom: float, upper: int, lower: int) 
 
 @inlined
 def rect(canvas: Canvas, x: float, y: float, width: float, height: float, colour: int) -> None:
-    """A rectangle from its top left corner. It snaps to whole pixels, so neighbours meet exactly."""
+    """A rectangle from its top left corner. It snaps to whole pixels, so neighbours meet."""
     left, top = _to_pixels(canvas, float(x), float(y))
     right, bottom = _to_pixels(canvas, float(x + width), float(y + height))
     raster.fill_block(canvas, left, top, right, bottom, colour)

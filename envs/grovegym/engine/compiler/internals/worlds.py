@@ -1,14 +1,10 @@
-"""Teaches Numba a World class: in a kernel it is two pointers, and a field lies behind one.
-
-A tuple of arrays would do the same, but passes dozens of words to each kernel and compiles slowly.
-"""
+"""Worlds whose fields are read in place, with no call, and whose arrays index only forwards."""
 
 import operator
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numba
-import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
@@ -22,15 +18,7 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
-_TABLE_COLUMNS = 3  # is_shared, offset, length
-
-
-class Field(NamedTuple):
-    position: int  # in the table
-    dtype: np.dtype[Any]
-    is_array: bool
-    is_shared: bool | None  # None, here and below: only the table knows
-    offset: int | None
+from grovegym.engine.compiler.layout import Field, WorldType, join, locate
 
 
 class _ForwardArray(types.Array):  # type: ignore[misc]
@@ -40,20 +28,9 @@ class _ForwardArray(types.Array):  # type: ignore[misc]
         super().__init__(item, 1, "C", name=f"forward_array({item})")
 
 
-class WorldType(types.Type):  # type: ignore[misc]
-    def __init__(self, world: type, fields: Mapping[str, Field]) -> None:
-        self.fields = fields
-        super().__init__(f"{world.__module__}.{world.__qualname__}")
-
-
-def make_compilable(world: type, fields: Mapping[str, Field]) -> None:
+def register_world(world: type, fields: Mapping[str, Field]) -> None:
     type_callable(world)(lambda context: lambda own, shared: WorldType(world, fields))
     lower_builtin(world, types.Array, types.Array)(_construct)
-
-
-class _WorldModel(models.StructModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, world: WorldType) -> None:
-        super().__init__(manager, world, [("own", types.voidptr), ("shared", types.voidptr)])
 
 
 class _WorldAttributes(AttributeTemplate):  # type: ignore[misc]
@@ -67,31 +44,16 @@ class _WorldAttributes(AttributeTemplate):  # type: ignore[misc]
 
 
 def _construct(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    world = cgutils.create_struct_proxy(signature.return_type)(context, builder)
-    world.own, world.shared = (
+    own, shared = (
         context.make_array(kind)(context, builder, argument).data
         for kind, argument in zip(signature.args, arguments, strict=True)
     )
-    return world._getvalue()
+    return join(builder, own, shared)
 
 
 def _get_field(context: Any, builder: Any, world: WorldType, value: Any, name: str) -> Any:
     field = world.fields[name]
-    own, shared = builder.extract_value(value, 0), builder.extract_value(value, 1)
-    table = builder.bitcast(shared, context.get_value_type(types.int64).as_pointer())
-    is_shared, offset, length = (
-        builder.load(cgutils.gep(builder, table, field.position * _TABLE_COLUMNS + column))
-        for column in range(_TABLE_COLUMNS)
-    )
-    for load in (is_shared, offset, length):
-        # The table never changes, so the optimiser may lift these out of loops.
-        load.set_metadata("invariant.load", builder.module.add_metadata([]))
-    if field.is_shared is not None:
-        is_shared = is_shared.type(int(field.is_shared))
-    if field.offset is not None:
-        offset = offset.type(field.offset)
-    start = builder.gep(builder.select(cgutils.is_true(builder, is_shared), shared, own), [offset])
-
+    start, length = locate(builder, value, field)
     item = numba.from_dtype(field.dtype)
     if not field.is_array:
         return builder.bitcast(start, context.get_value_type(item))
@@ -130,6 +92,5 @@ lower_builtin(operator.setitem, _ForwardArray, types.Integer, types.Any)(
     _with_unsigned_index(operator.setitem)
 )
 lower_builtin(operator.setitem, _ForwardArray, types.Integer, types.Record)(_copy_record)
-register_model(WorldType)(_WorldModel)
 infer_getattr(_WorldAttributes)
 lower_getattr_generic(WorldType)(_get_field)

@@ -7,7 +7,6 @@ again in each caller. Doing that once, for the whole loop, takes a third of the 
 import inspect
 from collections.abc import Callable
 from functools import cache
-from types import FunctionType
 from typing import Any
 
 from llvmlite import ir
@@ -18,12 +17,10 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from grovegym.engine.compiler.digest import code_digest
+from grovegym.engine.compiler.digest import named_after_code
 
 
 class _UnoptimisedLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """Should Numba rename these steps, they run as usual: compiling is slower, and still right."""
-
     def _optimize_final_module(self) -> None:
         pass
 
@@ -50,7 +47,7 @@ class _ShortLoopLibrary(_UnoptimisedLibrary):
         super().add_ir_module(module)
 
 
-def register_subroutine(function: Callable[..., Any], always_inline: bool) -> None:
+def register_kernel(function: Callable[..., Any], always_inline: bool) -> None:
     parameters = inspect.signature(function)
 
     @cache
@@ -61,7 +58,7 @@ def register_subroutine(function: Callable[..., Any], always_inline: bool) -> No
         target = cpu_target.target_context
         library_type = _ShortLoopLibrary if always_inline else _UnoptimisedLibrary
         library = library_type(target.codegen(), function.__name__)
-        named = _named_after_code(function) if function.__closure__ else function
+        named = named_after_code(function)
         return compiler.compile_extra(
             cpu_target.typing_context, target, named, argument_types, None, flags, {}, library
         )
@@ -83,10 +80,3 @@ def register_subroutine(function: Callable[..., Any], always_inline: bool) -> No
 
     infer_global(function, types.Function(Call))
     lower_builtin(function, types.VarArg(types.Any))(call)
-
-
-def _named_after_code(closure: Any) -> FunctionType:
-    """Or else loops cached by two processes could hold different code under one symbol."""
-    copy = FunctionType(closure.__code__, closure.__globals__, closure=closure.__closure__)
-    copy.__qualname__ = f"{closure.__name__}_{code_digest(closure)}"
-    return copy

@@ -19,7 +19,7 @@ PUBLIC = {
         "grovegym": "InputError",
         "grovegym.env": "GameEnv",
         "grovegym.vector": "GameVectorEnv",
-        "grovegym.engine.batch": "Snapshot",
+        "grovegym.engine.snapshot": "Snapshot",
     },
     "Agents and training": {
         "grovegym_agents": "load Agent make_vec_env",

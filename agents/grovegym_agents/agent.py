@@ -20,7 +20,8 @@ class Agent(ABC):
         """Call this after each env.reset() or env.set_state()."""
 
     @abstractmethod
-    def act(self, observation: NDArray[Any]) -> int: ...
+    def act(self, observation: NDArray[Any]) -> int:
+        """The action to take, given what the env's latest reset or step returned."""
 
 
 class RandomAgent(Agent):

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from grovegym.engine.episode import PLAYING, STATUS_NAMES
+from grovegym.engine.stopping import check_in
 from grovegym.env import GameEnv
 from grovegym_agents.agent import Agent
 
@@ -30,6 +31,7 @@ def play_episode(env: GameEnv, agent: Agent, seed: int, max_steps: int | None = 
     agent.reset()
     actions, refused, total = [], 0, 0.0
     for _ in range(max_steps or env.game.step_budget):
+        check_in()
         action = agent.act(observation)
         observation, reward, terminated, _, info = env.step(action)
         total += reward
@@ -48,11 +50,23 @@ def play_episode(env: GameEnv, agent: Agent, seed: int, max_steps: int | None = 
 def play_episodes(
     env: GameEnv, agent: Agent, count: int, seed: int = 0, max_steps: int | None = None
 ) -> Iterator[Outcome]:
-    """Episode i has the seed `seed + i`, so any one of them can be watched on its own."""
+    """Plays episodes one after another, and yields an outcome for each.
+
+    Episode i has the seed `seed + i`, so any one of them can be watched on its own. An outcome
+    has `seed`, `status` ("won", "lost" or "truncated"), `actions`, `reward` and `results`.
+
+    Args:
+        env: The unwrapped env that the agent was loaded for.
+        agent: From `load`, or your own.
+        count: How many episodes.
+        seed: Of the first.
+        max_steps: Where a stuck agent is stopped. Default: the game's `step_budget`.
+    """
     return (play_episode(env, agent, seed + index, max_steps) for index in range(count))
 
 
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """What `grovegym eval --json` prints: the win rate with its 95% interval, and some means."""
     statuses = [outcome.status for outcome in outcomes]
     wins = statuses.count("won")
     return {

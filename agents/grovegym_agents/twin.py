@@ -2,7 +2,8 @@
 
 import copy
 
-from grovegym.engine.batch import Batch, Snapshot
+from grovegym.engine.batch import Batch
+from grovegym.engine.snapshot import Snapshot
 from grovegym.env import GameEnv
 
 

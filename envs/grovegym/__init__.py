@@ -5,8 +5,8 @@ from grovegym.registry import register, register_installed_games
 
 __all__ = ["InputError", "register"]
 
-# Gymnasium fixes a step limit per id, so each covers the longest generated level at frame_skip 1.
-register("leaf-leap", "grovegym/LeafLeap-v0", "grovegym.games.leaf_leap.game:LeafLeap", 60_000)
+# Gymnasium fixes a step limit per id, so each covers the longest level at frame_skip 1.
+register("leaf-leap", "grovegym/LeafLeap-v0", "grovegym.games.leaf_leap.game:LeafLeap", 1_000_000)
 register(
     "leaf-leap-campaign",
     "grovegym/LeafLeapCampaign-v0",
@@ -17,7 +17,7 @@ register(
     "slope-runner",
     "grovegym/SlopeRunner-v0",
     "grovegym.games.slope_runner.game:SlopeRunner",
-    60_000,
+    1_000_000,
 )
 register(
     "grove-guard", "grovegym/GroveGuard-v0", "grovegym.games.grove_guard.game:GroveGuard", 5_000

@@ -8,16 +8,24 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from grovegym.array_wrappers import allow_text_in_infos
 from grovegym.display.renderer import RENDER_MODES, Renderer
-from grovegym.engine.batch import Batch, Snapshot
+from grovegym.engine.batch import Batch
 from grovegym.engine.episode import PLAYING, WON
 from grovegym.engine.loops import Flags, single_step_loop
+from grovegym.engine.snapshot import Snapshot
 from grovegym.errors import InputError
 from grovegym.registry import make_game
 
 
 class GameEnv(gymnasium.Env[NDArray[Any], int]):
-    """Any registered game. Its step limit is the TimeLimit wrapper that `gym.make` adds."""
+    """One env of any registered game: what `gym.make(...).unwrapped` gives.
+
+    Its step limit is the TimeLimit wrapper that `gym.make` adds.
+
+    Attributes:
+        game: The `Game`, with its `rules`, `action_names` and `step_budget`.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 30}  # noqa: RUF012
 
@@ -34,6 +42,7 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[Any], dict[str, Any]]:
         refuse_reset_options(options)
+        allow_text_in_infos()
         batch = self.batch
         batch.seed([seed], batch.everyone())
         super().reset(seed=None if seed is None else int(seed))
@@ -70,13 +79,15 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
         self.renderer.close()
 
     def describe(self) -> dict[str, Any]:
-        """The game as plain JSON-ready data."""
+        """The present state as JSON-ready data. Each game's page lists its keys."""
         return self.batch.describe(0)
 
     def get_state(self) -> Snapshot:
+        """A snapshot of the whole state, its source of chance included."""
         return self.batch.get_state(0)
 
     def set_state(self, state: Snapshot) -> None:
+        """Goes back to a snapshot. It may take the place of the first reset."""
         self.batch.set_state(0, state)
 
     def action_masks(self) -> Flags:
@@ -84,6 +95,7 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
         return self.batch.action_masks().reshape(-1)
 
     def parse_action(self, text: str) -> int:
+        """The number of an action, from its name: "right+jump", "build dart 5 2"."""
         return self.game.parse_action(text)
 
 

@@ -21,6 +21,7 @@ class FileUse:
 
     inputs: set[Path] = field(default_factory=set)
     outputs: set[Path] = field(default_factory=set)
+    input_names: set[Path] = field(default_factory=set)  # as given; the others are past any links
 
 
 _USES: ContextVar[tuple[FileUse, ...]] = ContextVar("uses", default=())
@@ -39,6 +40,7 @@ def tracking_files() -> Iterator[FileUse]:
 def note_input(path: Path) -> None:
     """The readers here call it. So must code that depends on a file without them."""
     for use in _USES.get():
+        use.input_names.add(path)
         if (real := Path(os.path.realpath(path))) not in use.inputs:
             _refuse_clash(path, use.outputs)
             use.inputs.add(real)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import zlib
 from abc import abstractmethod
 from functools import cached_property
 from typing import Any, ClassVar
@@ -22,6 +23,7 @@ __all__ = ["Game", "Options"]
 
 PIXELS = 64  # the side of a pixel observation, by default
 _NOT_PORTABLE = {"rules", "level", "obs_type", "obs_size", "greyscale", "shortcuts"}
+_NOT_IN_A_STATE = {"rules", "reward", "frame_skip", "start_level", "num_levels"}
 
 
 class Game(DrawnGame[World]):
@@ -30,11 +32,14 @@ class Game(DrawnGame[World]):
     default_frame_skip: ClassVar[int]
     options_model: ClassVar[type[Options]] = Options
     rulebook: ClassVar[Rulebook[Any]]
+    # For `grovegym rules --format`: "module:name" of a function from the game to the text.
+    rule_formats: ClassVar[dict[str, str]] = {}
     levels: ClassVar[Shelf | None] = None  # None: it takes no `level` option
     refuses_actions: ClassVar[bool] = False  # whether learners need action masks
 
     # Set by the subclass's constructor, beside `shared`, `state_bytes` and `action_names`.
     rules: Settings
+    has_own_map = False  # whether a chosen level has set the rulebook's `map_keys`
     feature_count: int  # each feature lies in [-1, 1]
     refusals: tuple[str, ...] = ("",)  # the reasons, by Episode.refusal
 
@@ -77,12 +82,22 @@ class Game(DrawnGame[World]):
     def fingerprint(self) -> str:
         return f"{type(self).kernels.name}:{hashlib.sha256(self.shared.tobytes()).hexdigest()}"
 
+    @cached_property
+    def origin(self) -> tuple[tuple[str, str], ...]:
+        options = self.portable_options() | {"shortcuts": self.options.shortcuts}
+        rules = self.rules.model_dump(mode="json")
+        named: dict[str, Any] = {"game": self.title, "environment": type(self).__name__}
+        named["level"] = options["level"]
+        named |= {name: value for name, value in options.items() if name not in _NOT_IN_A_STATE}
+        named |= {f"rule {name}": value for name, value in rules.items()}
+        return tuple((name, _in_short(repr(value))) for name, value in named.items())
+
     def portable_options(self) -> dict[str, Any]:
         """JSON-ready options that play the same on any machine. They leave out the observation."""
         level = self.options.level
         return self.options.model_dump(mode="json", exclude=_NOT_PORTABLE) | {
             "frame_skip": self.frame_skip,
-            "rules": self.rules.model_dump(mode="json", exclude_none=True),
+            "rules": self.rules.portable(),
             "level": os.fspath(level) if isinstance(level, os.PathLike) else level,
         }
 
@@ -102,3 +117,7 @@ class Game(DrawnGame[World]):
 
     def _explain_unknown_action(self, words: str) -> str:
         return f"not an action; {suggest(words, self.action_names)}"
+
+
+def _in_short(text: str) -> str:
+    return text if len(text) <= 40 else f"{text[:30]}… ({zlib.crc32(text.encode()):08x})"

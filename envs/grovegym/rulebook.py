@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ RULES_FORMAT = 1
 TUTORIAL_PRESET = "classic"
 MAX_DOTS = 16  # in a key; no rule lies this deep
 
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".numbers")
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _KEY_PART = re.compile(rf"{_QUOTED}|[^.]+")
 _ASSIGNMENT = re.compile(rf'((?:{_QUOTED}|[^="])*)(=?)(.*)', re.DOTALL)
@@ -26,8 +27,12 @@ Rules = TypeVar("Rules", bound=Settings)
 
 
 class Layer(NamedTuple):
+    """One source of rules."""
+
     source: str  # for messages
     values: Mapping[str, Any]
+    file: Path | None = None  # that it was read from
+    places: Mapping[str, str] = {}  # for messages: where the values of some dotted keys stand
 
 
 @dataclass(frozen=True)
@@ -64,30 +69,83 @@ class Shelf:
 
 @dataclass(frozen=True)
 class Rulebook(Generic[Rules]):
+    """Finds a game's rules files, stacks them and checks the result.
+
+    Args:
+        model: The game's subclass of `Settings`.
+        presets: It must hold `classic.toml`, which every other source goes on top of.
+        map_keys: Where levels are rules files, the keys that make up a map. A chosen level keeps
+            its own.
+        table_key: The key that a `.csv` file stands for, if any.
+        resolve: Rewrites a source before it is stacked. It is given the source, the values so
+            far, and a function that checks values.
+    """
+
     model: type[Rules]
     presets: Shelf
+    map_keys: tuple[str, ...] = ()
+    table_key: str | None = None
+    resolve: Callable[[Layer, Mapping[str, Any], Callable[..., Rules]], Layer] | None = None
 
     def load(self, rules: object, level_rules: Path | None = None, **context: Any) -> Rules:
         """The tutorial's rules, then the level's own, then each of `rules`; the later wins."""
         given = list(rules) if isinstance(rules, list | tuple) else [rules]
-        layers = [
-            self._layer(source)
-            for source in [TUTORIAL_PRESET, level_rules]
-            # Named again, the tutorial's preset must not undo the level's own rules.
-            + [each for each in given if not _is_tutorial(each)]
-            if source is not None
-        ]
+        layers: list[Layer] = []
         stacked: dict[str, Any] = {}
-        for layer in layers:
+        check = partial(self._checked, layers, context)
+        for layer, is_users in self._layers(level_rules, given):
+            layers.append(layer)
             try:
+                if level_rules and is_users:
+                    layer = self._beside_a_map(layer, stacked)
+                layers[-1] = layer = self.resolve(layer, stacked, check) if self.resolve else layer
                 stacked = merged(stacked, _without_format(layer))
             except RecursionError:
                 raise InputError(f"{layer.source}: its tables are nested too deeply") from None
+            except SettingError as error:
+                raise InputError(f"{layer.source}: {error}") from None
+        return check(stacked)
+
+    def _layers(self, level_rules: Path | None, given: list[Any]) -> Iterator[tuple[Layer, bool]]:
+        """In order, each with whether it is one of `given`, other than a single assignment.
+
+        A source's own `preset` comes before it. Named again later, that must not undo the source.
+        """
+        bases = {TUTORIAL_PRESET}
+        yield self._layer(TUTORIAL_PRESET), False
+        for source in [level_rules, *given]:
+            if source is None or (isinstance(source, str) and source.lower() in bases):
+                continue
+            values = dict((layer := self._layer(source)).values)
+            base = str(values.pop("preset", TUTORIAL_PRESET)).lower()
+            if base not in (names := self.presets.names()):
+                raise InputError(f"{layer.source}: preset: none is named {base!r}; {suggest(base, names)}")
+            if base not in bases:
+                bases.add(base)
+                yield self._layer(base), False
+            yield layer._replace(values=values), source is not level_rules and source is not layer
+
+    def _checked(
+        self, layers: list[Layer], context: Mapping[str, Any], values: Mapping[str, Any]
+    ) -> Rules:
         try:
-            return self.model.checked(stacked, set_by=partial(_set_by, layers), **context)
+            return self.model.checked(values, set_by=partial(_set_by, layers), **context)
         except SettingError as error:
             suspects = layers[1:] or layers  # the tutorial's rules are never at fault
-            raise InputError(f"{suspects[_set_by(suspects, error.key)].source}: {error}") from None
+            layer = suspects[_set_by(suspects, error.key)]
+            place = layer.places.get(error.key, f"{layer.source}: {error.key}")
+            raise InputError(f"{place}: {error.reason}") from None
+
+    def _beside_a_map(self, layer: Layer, stacked: Mapping[str, Any]) -> Layer:
+        """Half of one map on another is a game that nobody designed."""
+        own = {key: layer.values[key] for key in self.map_keys if key in layer.values}
+        if "path" in own:  # a whole map, such as every file from `grovegym rules` holds
+            return layer._replace(values={k: v for k, v in layer.values.items() if k not in own})
+        for key, value in own.items() if layer.file else ():
+            if value != stacked[key]:
+                reason = "this would change the chosen level's map; remove it, or use --set for it"
+                raise SettingError(key, reason)
+        return layer
 
     def _layer(self, source: object) -> Layer:
         if isinstance(source, Layer):
@@ -96,7 +154,12 @@ class Rulebook(Generic[Rules]):
             return Layer("rules", undotted(source))
         if not isinstance(source, str | os.PathLike):
             raise InputError(f"rules: expected a preset, a TOML file or a dict, got {source!r}")
-        return Layer(str(source), read_toml(self.presets.find(source)))
+        path = self.presets.find(source)
+        if path.suffix.lower() not in _TABLE_SUFFIXES:
+            return Layer(str(source), read_toml(path), path)
+        if not self.table_key:
+            raise InputError(f"{source}: this game takes its rules as TOML, not as a spreadsheet")
+        return Layer(str(source), {self.table_key: path.name}, path)
 
 
 def parse_assignment(text: str) -> Layer:
@@ -153,10 +216,6 @@ def _unquoted(part: str) -> str:
     return re.sub(r"\\(.)", r"\1", part[1:-1]) if re.fullmatch(_QUOTED, part) else part
 
 
-def _is_tutorial(source: object) -> bool:
-    return isinstance(source, str) and source.lower() == TUTORIAL_PRESET
-
-
 def _without_format(layer: Layer) -> dict[str, Any]:
     values = dict(layer.values)
     if (version := values.pop("format", RULES_FORMAT)) != RULES_FORMAT:
@@ -167,19 +226,34 @@ def _without_format(layer: Layer) -> dict[str, Any]:
 
 
 def merged(base: Mapping[str, Any], update: Mapping[Any, Any]) -> dict[str, Any]:
+    """Tables merge key by key. A table of numbered keys changes items of a list, from 0."""
     result = dict(base)
     for key, value in update.items():
-        below = result.get(str(key))
-        if isinstance(value, Mapping):
-            value = merged(below if isinstance(below, Mapping) else {}, value)
-        result[str(key)] = value
+        try:
+            result[str(key)] = _merged_value(result.get(str(key)), value)
+        except SettingError as error:
+            raise SettingError(f"{key}.{error.key}", error.reason) from None
     return result
+
+
+def _merged_value(below: Any, value: Any) -> Any:
+    if not isinstance(value, Mapping):
+        return value
+    if not (isinstance(below, list | tuple) and value and all(str(k).isdecimal() for k in value)):
+        return merged(below if isinstance(below, Mapping) else {}, value)
+    items = {str(place): item for place, item in enumerate(below)}
+    for key in value:
+        if str(key) not in items:
+            raise SettingError(key, f"there are only {len(below)}, and they count from 0")
+    return list(merged(items, value).values())
 
 
 def _set_by(layers: list[Layer], key: str) -> int:
     """The index of the last layer to set a dotted key, or as much of it as any does."""
 
     def depth(index: int) -> int:
+        if key in layers[index].places:
+            return len(key)
         values: Any = merged({}, layers[index].values)
         for count, part in enumerate(key.split(".")):
             if not isinstance(values, Mapping) or part not in values:

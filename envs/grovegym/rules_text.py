@@ -1,15 +1,34 @@
-"""Rules as commented TOML, which loads again unchanged."""
+"""The rules in force as text: commented TOML that loads again, or another format."""
 
+import json
 from collections.abc import Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 import tomlkit
 from tomlkit.items import Array
 
+from grovegym.errors import InputError
+from grovegym.game import Game
 from grovegym.rulebook import RULES_FORMAT
 from grovegym.settings import Settings
 
 _SHORT_ARRAY = 90  # characters; a longer array gets a line for each item
+
+
+def rules_in_format(game: Game[Any], name: str) -> str:
+    if name in game.rule_formats:
+        return str(resolve_name(game.rule_formats[name])(game))
+    if name == "toml":
+        return format_rules(game.rules, game.title)
+    if name == "json":
+        return rules_as_json(game.rules.model_dump(mode="json", exclude_none=True))
+    known = ", ".join(dict.fromkeys(["toml", "json", *game.rule_formats]))
+    raise InputError(f"--format: {game.title} has no {name!r}; choose from {known}")
+
+
+def rules_as_json(values: Mapping[str, Any]) -> str:
+    return json.dumps({"format": RULES_FORMAT, **values}, indent=2) + "\n"
 
 
 def format_rules(rules: Settings, title: str) -> str:
@@ -35,8 +54,12 @@ def _table_lines(name: str, table: Mapping[Any, Any]) -> list[str]:
             continue
         lines += ["", f"[{name}.{tomlkit.key(key).as_string()}]"]
         for inner, field in type(entry).model_fields.items():
-            line = f"{inner} = {_toml(getattr(entry, inner))}"
-            lines.append(f"{line:20}  # {field.description}" if index == 0 else line)
+            value = getattr(entry, inner)
+            line = f"# {inner} =" if value is None else f"{inner} = {_toml(value)}"
+            if index == 0:  # the first shows every key
+                lines.append(f"{line:20}  # {field.description}")
+            elif not entry.is_unused_extra(inner):
+                lines.append(line)
     return lines
 
 
@@ -48,9 +71,9 @@ def _toml(value: Any) -> str:
 
 
 def _item(value: Any) -> Any:
-    if isinstance(value, Settings):
+    if isinstance(value, Settings | Mapping):
         table = tomlkit.inline_table()
-        table.update(value.model_dump(exclude_none=True))
+        table.update(value.portable() if isinstance(value, Settings) else value)
         return table
     if isinstance(value, list | tuple):
         array = tomlkit.array()

@@ -2,13 +2,20 @@
 
 import difflib
 from collections.abc import Mapping
-from typing import Any, Self, get_args
+from typing import Annotated, Any, Self, TypeVar, get_args
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 
 from grovegym.errors import InputError, suggest
+
+Value = TypeVar("Value")
+
+_EXTRA = "extra"
+# Marks a key for something that the tutorial's game lacks. At its default it is not stored, so
+# adding one changes no stored run, replay or best score.
+Extra = Annotated[Value, _EXTRA]
 
 
 class SettingError(InputError):
@@ -41,6 +48,17 @@ class Settings(BaseModel):
             raise ValueError(f"cannot be {str(value).lower()}")
         return value
 
+    def portable(self) -> dict[str, Any]:
+        """As JSON-ready data to store, without the `Extra` keys that are at their defaults."""
+        return self.model_dump(mode="json", exclude_none=True, exclude=self._unused_extras())
+
+    def is_unused_extra(self, key: str) -> bool:
+        field = type(self).model_fields[key]
+        return _EXTRA in field.metadata and getattr(self, key) == field.default
+
+    def _unused_extras(self) -> dict[Any, Any]:
+        return {key: self.is_unused_extra(key) or _unused_within(value) for key, value in self}
+
     @classmethod
     def checked(cls, values: Mapping[str, Any], **context: Any) -> Self:
         """Makes one from plain values, or raises an `InputError` that names the bad key.
@@ -53,6 +71,15 @@ class Settings(BaseModel):
             # A mistyped key also makes the right one missing, and the typo is the better hint.
             worst = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
             raise _explain(cls, values, worst) from None
+
+
+def _unused_within(value: object) -> dict[Any, Any]:
+    if isinstance(value, Settings):
+        return value._unused_extras()
+    if isinstance(value, tuple):
+        value = dict(enumerate(value))
+    items = value.items() if isinstance(value, Mapping) else ()
+    return {key: inner for key, item in items if (inner := _unused_within(item))}
 
 
 def _explain(model: type[Settings], values: Mapping[str, Any], error: ErrorDetails) -> SettingError:

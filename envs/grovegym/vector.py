@@ -9,18 +9,26 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from grovegym.array_wrappers import allow_text_in_infos
 from grovegym.display.renderer import Renderer
-from grovegym.engine.batch import Batch, Seeds, Snapshot, Transitions
+from grovegym.engine.batch import Batch, Seeds, Transitions
 from grovegym.engine.loops import Flags
+from grovegym.engine.snapshot import Snapshot, check_snapshot
 from grovegym.env import GameEnv, refuse_reset_options
 from grovegym.errors import InputError, suggest
 from grovegym.registry import make_game
 
 Info = dict[str, Any]
 
+_METHODS = ("action_masks", "describe", "get_state", "parse_action", "render", "set_state")
+_ATTRIBUTES = ("action_space", "game", "metadata", "observation_space", "render_mode", "spec")
+
 
 class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
-    """Gives the same transitions as SyncVectorEnv over single envs, in every autoreset mode."""
+    """Many envs of one game: what `gym.make_vec` gives.
+
+    It gives the same transitions as SyncVectorEnv over single envs, in every autoreset mode.
+    """
 
     metadata = GameEnv.metadata
 
@@ -53,6 +61,7 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         options = dict(options or {})  # wrappers read reset_mask from the caller's dict afterwards
         chosen = self._checked_mask(options.pop("reset_mask", self.batch.everyone()))
         refuse_reset_options(options)
+        allow_text_in_infos()
         self.batch.seed(seed, chosen)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
@@ -87,30 +96,48 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         self.renderer.close()
 
     def action_masks(self) -> Flags:
-        """A row for each env."""
+        """A row for each env, true for each action that its rules would accept now."""
         return self.batch.action_masks()
 
     def parse_action(self, text: str) -> int:
+        """The number of an action, from its name."""
         return self.game.parse_action(text)
 
     def describe(self) -> list[dict[str, Any]]:
+        """Each env's state, as JSON-ready data."""
         return [self.batch.describe(slot) for slot in range(self.num_envs)]
 
     def get_state(self) -> list[Snapshot]:
+        """A snapshot of each env."""
         return [self.batch.get_state(slot) for slot in range(self.num_envs)]
 
     def set_state(self, states: list[Snapshot]) -> None:
-        if len(states) != self.num_envs:
-            raise InputError(f"expected {self.num_envs} states, got {len(states)}")
+        """Gives each env its snapshot. If one does not fit, no env changes."""
+        if isinstance(states, Snapshot) or len(states) != self.num_envs:
+            given = "one, not in a list" if isinstance(states, Snapshot) else len(states)
+            raise InputError(f"expected {self.num_envs} states, got {given}")
+        for state in states:
+            check_snapshot(self.game, state)
         for slot, state in enumerate(states):
             self.batch.set_state(slot, state)
 
-    def call(self, name: str) -> tuple[Any, ...]:
-        """A result for each env, as from SyncVectorEnv: `call("action_masks")`."""
-        known = ("action_masks", "describe", "get_state")
-        if name not in known:
-            raise AttributeError(f"cannot call {name!r}; {suggest(name, known)}")
-        return tuple(getattr(self, name)())
+    def call(self, name: str, *arguments: Any, **named: Any) -> tuple[Any, ...]:
+        """Each env's result of a method, or value of an attribute, as from SyncVectorEnv."""
+        slots = range(self.num_envs)
+        if name in ("action_masks", "render"):
+            results = getattr(self, name)(*arguments, **named)
+            return (None,) * self.num_envs if results is None else tuple(results)
+        if name in ("describe", "get_state", "set_state"):
+            return tuple(getattr(self.batch, name)(slot, *arguments, **named) for slot in slots)
+        if name == "parse_action":
+            return (self.parse_action(*arguments, **named),) * self.num_envs
+        if name not in _ATTRIBUTES:
+            raise AttributeError(f"an env has no {name!r}; {suggest(name, _METHODS + _ATTRIBUTES)}")
+        return (getattr(self, f"single_{name}" if name.endswith("space") else name),) * len(slots)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Each env's value of an attribute, such as "game" or "action_space"."""
+        return self.call(name)
 
     def _info(self, result: Transitions, any_stepped: bool) -> Info:
         """Each key has its mask, and is left out where no env has it."""

@@ -134,11 +134,15 @@ def parse_ranges(option: str, texts: list[str] | None) -> dict[str, tuple[float,
 
 @contextmanager
 def _opened(workers: int | None, cluster: str | None, journal: Path | None) -> Iterator["Lab"]:
+    from platformdirs import user_cache_path
+
     from grovegym_agents.balance import open_lab
+    from grovegym_agents.balance.journal import FORMAT
 
     if journal:
         note_output(journal)
-    with open_lab(workers, cluster, journal or _usual_journal(), with_progress) as lab:
+    path = journal or user_cache_path("grovegym") / f"balance-{FORMAT}.sqlite"
+    with open_lab(workers, cluster, path, with_progress, journal_is_cache=not journal) as lab:
         try:
             yield lab
         except KeyboardInterrupt:
@@ -149,20 +153,6 @@ def _opened(workers: int | None, cluster: str | None, journal: Path | None) -> I
             _log.info("Resumed: %d finished tasks came from the journal.", lab.journal.resumed)
         if lab.journal and not journal:
             lab.journal.forget_this_run()
-
-
-def _usual_journal() -> Path | None:
-    from platformdirs import user_cache_path
-
-    from grovegym_agents.balance.journal import FORMAT, Journal
-
-    path = user_cache_path("grovegym") / f"balance-{FORMAT}.sqlite"
-    try:
-        Journal(path).close()
-    except InputError as error:
-        _log.info("%s. This run cannot be resumed; see --journal.", error)
-        return None
-    return path
 
 
 def _show(result: "Result", as_json: bool) -> None:

@@ -5,7 +5,8 @@ import pytest
 from grovegym.engine.batch import Batch
 from grovegym_agents import load
 from grovegym_agents.balance import Lab, Setup, maps
-from grovegym_agents.balance.trials import Match, enlist, play
+from grovegym_agents.balance.tally import Match
+from grovegym_agents.balance.trials import enlist, play
 from grovegym_agents.evaluation import play_episode
 
 SKILLS = ["novice", "average", "expert"]

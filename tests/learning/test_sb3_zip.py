@@ -9,10 +9,11 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from torch import nn
 
 from grovegym import InputError
-from grovegym_agents import load
+from grovegym_agents import load, make_vec_env
 from grovegym_agents.learning.layers import ACTIVATIONS
 from playing import started
 
@@ -108,3 +109,38 @@ def test_a_file_that_is_no_model(tmp_path):
     for name in ("cut.zip", "empty.zip"):
         with pytest.raises(InputError, match="not a readable Stable-Baselines3 model"):
             load(tmp_path / name, started("LeafLeap"))
+
+
+def trained(folder, algorithm, envs, policy="MlpPolicy"):
+    short = {"buffer_size": 64} if algorithm is DQN else {"n_steps": 32, "batch_size": 32}
+    algorithm(policy, envs, seed=0, device="cpu", **short).learn(32).save(folder / "model.zip")
+    return folder / "model.zip"
+
+
+@pytest.mark.parametrize("algorithm", [PPO, DQN])
+def test_a_model_is_refused_only_if_its_observations_were_normalised(tmp_path, algorithm):
+    env, envs = started("LeafLeap"), make_vec_env("leaf-leap", 1)
+    for plain in (envs, VecNormalize(envs, norm_obs=False)):
+        assert load(trained(tmp_path, algorithm, plain), env).act(env.reset()[0]) in range(6)
+    with pytest.raises(InputError, match=r"under VecNormalize.*play it from Python"):
+        load(trained(tmp_path, algorithm, VecNormalize(envs)), env)
+
+
+@pytest.mark.parametrize("name", ["LeafLeap", "SlopeRunner", "GroveGuard"])
+def test_three_stacked_grey_frames_do_not_pass_for_colour(tmp_path, name):
+    env, env_id = started(name, obs_type="pixels"), f"grovegym/{name}-v0"
+    coloured = trained(tmp_path, DQN, make_vec_env(env_id, 2, obs_type="pixels"), "CnnPolicy")
+    assert load(coloured, env).act(env.reset()[0]) in range(env.action_space.n)
+    stacked = VecFrameStack(make_vec_env(env_id, 2, obs_type="pixels", greyscale=True), 3)
+    with pytest.raises(InputError, match=r"stacked grey frames; play it from Python"):
+        load(trained(tmp_path, DQN, stacked, "CnnPolicy"), env)
+
+
+@pytest.mark.parametrize("precision", [torch.half, torch.bfloat16, torch.double])
+def test_other_precisions_and_unscaled_features_are_read(tmp_path, precision):
+    env = started("LeafLeap")
+    model, path = saved(tmp_path, PPO, env, normalize_images=False)
+    model.policy.to(precision)
+    model.save(path)
+    expected = model.policy.action_net.weight.detach().float().numpy()
+    assert np.array_equal(load(path, env).policy.weights["action_net.weight"], expected)

@@ -244,3 +244,14 @@ def test_resuming_without_the_checkpoint_keeps_the_policy(grovegym, tmp_path):
     before = (tmp_path / "best.safetensors").read_bytes()
     assert "is missing" in grovegym(f"{line} 999 --resume --out", tmp_path, status=2)
     assert (tmp_path / "best.safetensors").read_bytes() == before
+
+
+def test_a_run_folder_is_claimed_by_one_run(tmp_path):
+    first, second = (Run.create(tmp_path / "run", "slope-runner", seed=seed) for seed in (1, 2))
+    with first.claimed():
+        for late in (second, Run.resume(tmp_path / "run", "slope-runner")):
+            with pytest.raises(InputError, match="another run is training there"):
+                train(late)
+    with pytest.raises(InputError, match="already holds a run"):
+        train(second)
+    assert Run.resume(tmp_path / "run", "slope-runner").record.seed == 1

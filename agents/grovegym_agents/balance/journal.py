@@ -1,50 +1,50 @@
 """Finished tasks on disk, so that a run which was killed goes on where it stopped."""
 
 import hashlib
+import logging
 import secrets
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-import grovegym
-import grovegym_agents
 from grovegym.errors import InputError
 
 APPLICATION = 0x67726F76  # marks the file as ours
 FORMAT = 1
 KEPT_SECONDS = 30 * 86400  # for the runs that nobody resumed
 
+_log = logging.getLogger("grovegym")
+
 
 class Journal:
-    """Results are found by what was computed, so several runs may share a file, or a result."""
+    """Results are found by what was computed, so several runs may share a file, or a result.
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._run = path, secrets.token_hex(8)
+    A journal that `is_cache` starts afresh if it is damaged. Any other is left as it is.
+    """
+
+    def __init__(self, path: Path, is_cache: bool = False) -> None:
+        self._path, self._is_cache, self._run = path, is_cache, secrets.token_hex(8)
+        self._database = sqlite3.connect(":memory:")
         self.resumed = 0  # results that an earlier run had saved
-        with self._explaining():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(path, timeout=60, isolation_level=None)
-        try:
-            self._prepare()
-        except InputError:
-            self.close()
-            raise
+        self._guarded(lambda: self._open(path))
 
     def get(self, task: str) -> str | None:
-        key = _key(task)
+        key = _hash(task)
         found = self._execute("SELECT result, run FROM results WHERE key = ?", key)
-        if not found:
+        checksum, _, result = str(found[0][0] if found else "").partition(" ")
+        if checksum != _hash(key + result):  # SQLite does not notice damage inside a value
             return None
         if found[0][1] != self._run:
             self._execute("UPDATE results SET run = ? WHERE key = ?", self._run, key)
             self.resumed += 1
-        return str(found[0][0])
+        return result
 
     def put(self, task: str, result: str) -> None:
-        row = _key(task), result, self._run, time.time()
+        key = _hash(task)
+        row = key, f"{_hash(key + result)} {result}", self._run, time.time()
         self._execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)", *row)
 
     def forget_this_run(self) -> None:
@@ -54,38 +54,43 @@ class Journal:
     def close(self) -> None:
         self._database.close()
 
-    def _prepare(self) -> None:
-        self._execute("BEGIN IMMEDIATE")
-        if not self._execute("SELECT name FROM sqlite_master"):
-            self._execute(f"PRAGMA application_id = {APPLICATION}")
-            self._execute(f"PRAGMA user_version = {FORMAT}")
-            self._execute("CREATE TABLE results (key TEXT PRIMARY KEY, result, run, saved)")
-        marks = self._execute("PRAGMA application_id") + self._execute("PRAGMA user_version")
-        self._execute("COMMIT")
-        if marks != [(APPLICATION,), (FORMAT,)]:
-            raise InputError(f"{self._path}: not a balance journal of format {FORMAT}")
+    def _open(self, path: Path | None) -> None:
+        self.close()
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        self._database = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None)
+        execute = self._database.execute
+        execute("BEGIN IMMEDIATE")
+        if not execute("SELECT name FROM sqlite_master").fetchall():
+            execute(f"PRAGMA application_id = {APPLICATION}")
+            execute(f"PRAGMA user_version = {FORMAT}")
+            execute("CREATE TABLE results (key TEXT PRIMARY KEY, result, run, saved)")
+        pragmas = "application_id", "user_version", "quick_check"
+        *marks, health = (execute(f"PRAGMA {name}").fetchone()[0] for name in pragmas)
+        execute("COMMIT")
+        if marks != [APPLICATION, FORMAT]:
+            raise sqlite3.DatabaseError(f"it is not a balance journal of format {FORMAT}")
+        if health != "ok":
+            raise sqlite3.DatabaseError("it is damaged")
 
     def _execute(self, statement: str, *values: object) -> list[tuple[object, ...]]:
-        with self._explaining():
-            return self._database.execute(statement, values).fetchall()
+        return self._guarded(lambda: self._database.execute(statement, values).fetchall()) or []
 
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _guarded(self, work: Callable[[], Any]) -> Any:
         try:
-            yield
-        except (sqlite3.Error, OSError) as error:
-            raise InputError(f"{self._path}: cannot keep a journal there: {error}") from None
+            return work()
+        except (sqlite3.Error, OSError, UnicodeError) as error:
+            self.close()
+            if not self._is_cache:
+                raise InputError(
+                    f"{self._path}: cannot keep a journal there: {error}; name another file"
+                ) from None
+        with suppress(sqlite3.Error, OSError):
+            self._path.unlink(missing_ok=True)
+            return self._open(self._path)
+        _log.info("%s cannot be written, so this run cannot be resumed; see --journal.", self._path)
+        return self._open(None)
 
 
-def _key(task: str) -> str:
-    return hashlib.sha256(f"{code_version()}{task}".encode()).hexdigest()
-
-
-@cache
-def code_version() -> str:
-    """Results of other code are never reused."""
-    digest = hashlib.sha256()
-    for package in (grovegym, grovegym_agents):
-        for file in sorted(Path(package.__path__[0]).rglob("*.py")):
-            digest.update(file.read_bytes())
-    return digest.hexdigest()
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

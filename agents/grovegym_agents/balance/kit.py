@@ -1,21 +1,20 @@
 """What the lab knows about a game. The base class serves any game; a subclass adds to it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import Any, ClassVar, cast
 
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.errors import InputError, suggest
 from grovegym_agents.balance.result import Result
 from grovegym_agents.balance.setup import Changes, Setup, flattened
+from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.workers import Lab
 from grovegym_agents.catalog import agent_names
 from grovegym_agents.graded_player import Traces
 from grovegym_agents.registry import kit_of
-
-if TYPE_CHECKING:
-    from grovegym_agents.balance.trials import Match, Tally
 
 Range = tuple[float, float]
 
@@ -24,6 +23,12 @@ MOST_LEVERS = 8  # by default
 
 
 class Kit:
+    """What the lab knows about a game: its default bots, its levers, its maps.
+
+    A lever is a number that `sweep`, `levers` and `tune` can move: a rule, or something made of
+    several. This class serves any game. Subclass it for more, and call `register_kit`.
+    """
+
     styles: ClassVar[tuple[str, ...]] = ()  # agents that the report adds to the skills
     claimed_order: ClassVar[tuple[str, ...]] = ()  # of the levers' impact, by the game's tutorial
 
@@ -42,27 +47,30 @@ class Kit:
         return bool(self.game.options.num_levels == 1)
 
     def lever_ranges(self) -> dict[str, Range]:
-        keys = [key for key, value in self.rules.items() if _is_number(value) and value]
+        """The levers that `levers` moves by default, each with its low and high end."""
+        keys = [key for key, value in self.numbers.items() if value]
         return dict(list(self.around(keys).items())[:MOST_LEVERS])
 
     def lever_value(self, key: str) -> float:
         """As the rules have it now. An int, if the lever takes only whole numbers."""
+        if key in self.numbers:
+            return self.numbers[key]
         if key not in self.rules:
             raise InputError(f"{key}: no such rule; {suggest(key, self.lever_names())}")
-        if not _is_number(self.rules[key]):
-            raise InputError(
-                f"{key}: only a number has a range, and this is {self.rules[key]!r:.40}"
-            )
-        return cast(float, self.rules[key])
+        raise InputError(f"{key}: only a number has a range, and this is {self.rules[key]!r:.40}")
+
+    @cached_property
+    def numbers(self) -> dict[str, float]:
+        return {key: value for key, value in self.rules.items() if _is_number(value)}
 
     def lever_names(self) -> list[str]:
-        return [key for key, value in self.rules.items() if _is_number(value)]
+        return list(self.numbers)
 
     def changes(self, key: str, value: Any) -> Changes:
         """The rules that a lever sets. Most levers are one rule."""
         return {key: value}
 
-    def closeness(self, tally: "Tally") -> float:
+    def closeness(self, tally: Tally) -> float:
         """From 0 to 1, how well a bot did. It guides tuning where the win rate is stuck."""
         return tally.rate
 
@@ -70,7 +78,7 @@ class Kit:
         """Strategies that should not win, by what a bot does: the game it plays, and its name."""
         return {"acts at random": (self.setup, "random")}
 
-    def mindless_remark(self, tally: "Tally") -> str:
+    def mindless_remark(self, tally: Tally) -> str:
         return ""
 
     def restricted_play(
@@ -85,13 +93,17 @@ class Kit:
         """Where and how things happen when a fresh batch plays these moves."""
         return {}
 
-    def maps(self, lab: Lab, matches: Sequence["Match"]) -> Result:
+    def maps(self, lab: Lab, matches: Sequence[Match]) -> Result:
         """Where things happen on one level, when these traced matches are played on it."""
         raise InputError(f"the lab cannot draw maps of {self.game.title}")
 
-    def sections(self, lab: Lab, tallies: Sequence["Tally"]) -> Iterator[Result]:
+    def sections(self, lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
         """The game's own parts of the report. The tallies are traced, and begin with the skills."""
         return iter(())
+
+    def of_wave(self, tally: Tally, wave: int) -> tuple[Tally, Tally]:
+        """From traced games: who got past a wave, and its figures in the games that reached it."""
+        raise InputError(f"wave: {self.game.title} has no waves")
 
     def pinned(self, seed: int, **options: Any) -> Setup:
         """Every seed plays the level that this seed gives, so that a map can be drawn of it."""

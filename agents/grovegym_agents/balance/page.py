@@ -10,7 +10,7 @@ from grovegym.outputs import Output
 from grovegym_agents.balance import charts
 from grovegym_agents.balance.file_kinds import PAGE_SUFFIXES
 from grovegym_agents.balance.result import FORMAT, Chart, Result, percent
-from grovegym_agents.balance.trials import Tally
+from grovegym_agents.balance.tally import Tally
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("grovegym_agents.balance", "."),

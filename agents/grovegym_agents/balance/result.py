@@ -1,12 +1,12 @@
 """What every tool of the lab gives back: findings, numbers, tables and charts, as plain data."""
 
-import csv
-import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from numpy.typing import NDArray
+
+from grovegym.spreadsheets import as_csv
 
 FORMAT = 1  # of the JSON, the CSV and the HTML
 
@@ -23,7 +23,7 @@ class Table(NamedTuple):
     title: str
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
-    replays: Sequence[Sequence[tuple[str, str]]] = ()  # for each row: labels, and commands
+    replays: Sequence[Sequence[tuple[str, str | None]]] = ()  # for each row: labels, and commands
 
 
 class Series(NamedTuple):
@@ -80,14 +80,26 @@ Chart = Lines | Bars | HeatMap | Overlay
 
 @dataclass
 class Result:
+    """What each of the lab's tools returns.
+
+    Attributes:
+        method: How it was measured, in a sentence or two.
+        findings: Each has a `tone` ("problem", "note" or "good"), a `text`, and perhaps a
+            `replay`, which is a command that shows it.
+        rows: The numbers, as a dict for each line of the CSV.
+        charts: For `charts.render`.
+        details: The other keys of the JSON.
+        ok: False if the answer is no: a target was missed, or no change was found.
+    """
+
     title: str
-    method: str = ""  # how it was measured
+    method: str = ""
     findings: list[Finding] = field(default_factory=list)
     rows: list[dict[str, Any]] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
-    ok: bool = True  # False if the answer is no: a target missed, no change found
+    ok: bool = True
 
     @classmethod
     def joined(cls, title: str, parts: Iterable["Result"]) -> "Result":
@@ -113,21 +125,7 @@ class Result:
         }
 
     def as_csv(self) -> str:
-        columns = list({column: None for row in self.rows for column in row})
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(["format", *map(_as_cell, columns)])
-        for row in self.rows:
-            writer.writerow([FORMAT, *(_as_cell(row.get(column)) for column in columns)])
-        return text.getvalue()
-
-
-def _as_cell(value: Any) -> Any:
-    """A spreadsheet would run a name such as =1+1 as a formula."""
-    if isinstance(value, list | tuple):
-        value = "; ".join(map(str, value))
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
+        return as_csv([{"format": FORMAT} | row for row in self.rows]) if self.rows else "format\n"
 
 
 def percent(share: float) -> str:

@@ -1,27 +1,40 @@
 """A game with its rules and level, as plain data that any worker can turn into an env."""
 
+import hashlib
 import os
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from grovegym import registry
 from grovegym.env import GameEnv
-from grovegym.files import user_path
+from grovegym.files import tracking_files, user_path
 from grovegym.option_flags import as_arguments
 from grovegym.rulebook import Layer, as_toml, key_part, undotted
+from grovegym_agents.balance.inputs import FileCopy, code_digest, is_installed
+from grovegym_agents.catalog import factory_of
+from grovegym_agents.registry import kit_of
 
 Changes = Mapping[str, Any]  # rules by dotted key; a value may be a table of its own
 
+_HOW_TO_READ = {"rules", "level", "layer", "slope_tiles"}  # options that say which files are read
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Setup:
+    """A game with its rules and level, for the lab's tools. Make one with `Setup.of`.
+
+    It reads its files once, so a later edit changes nothing, and a worker needs none of them.
+    """
+
     name: str
     entry_point: str
-    options: dict[str, Any]  # the env's, with the rules read out of their files
-    fingerprint: str  # of the game before any changes, and so of its level's file too
-    given: dict[str, Any] = field(repr=False)  # the options as the user gave them
+    options: dict[str, Any]  # the env's, with the rules and level in full
+    level_file: FileCopy | None  # for a game that knows its levels only as files
+    code: str  # a digest of what plays it
+    given: dict[str, Any]  # the options as the user gave them
 
     @classmethod
     def of(cls, game: str, **options: Any) -> "Setup":
@@ -29,13 +42,25 @@ class Setup:
         entry = registry.find(game)
         rules = options.get("rules") or []
         given = options | {"rules": list(rules) if isinstance(rules, list | tuple) else [rules]}
-        made = registry.make_game(entry.entry_point, **given)
-        read = given | {"rules": [made.rules.model_dump(mode="json", exclude_none=True)]}
-        level = options.get("level")
-        is_shipped = isinstance(level, str) and level.lower() in [*made.level_names(), "random"]
-        if level is not None and not is_shipped:
-            read["level"] = str(user_path(level).resolve())
-        return cls(entry.name, entry.entry_point, read, made.fingerprint, given)
+        with tracking_files() as use:
+            made = registry.make_game(entry.entry_point, **given)
+        portable = made.portable_options()
+        kept = {key: value for key, value in given.items() if key not in _HOW_TO_READ}
+        read = kept | {"rules": [portable["rules"]], "level": (level := portable["level"])}
+        copy = None
+        if isinstance(level, str) and level.lower() not in [*made.level_names(), "random"]:
+            beside = user_path(level).parent
+            copy = FileCopy(user_path(level), (f for f in use.input_names if beside in f.parents))
+        code = code_digest(entry.entry_point, kit_of(type(made)) or entry.entry_point)
+        return cls(entry.name, entry.entry_point, read, copy, code, given)
+
+    def __repr__(self) -> str:
+        return f"Setup({self.name}, {self._digest})"
+
+    @cached_property
+    def _digest(self) -> str:
+        played = self.entry_point, self.options, self.level_file, self.code
+        return hashlib.sha256(repr(played).encode()).hexdigest()
 
     def changed(self, changes: Changes, source: str = "rules") -> "Setup":
         """With other rules. They are checked when an env is made; `source` is for its message."""
@@ -46,10 +71,20 @@ class Setup:
         return replace(self, options=options, given=given)
 
     def with_options(self, **options: Any) -> "Setup":
-        return Setup.of(self.name, **self.given | options) if options else self
+        """With other options of the env. Only another level or other rules read files again."""
+        if _HOW_TO_READ & set(options):
+            return Setup.of(self.name, **self.given | options)
+        changed = replace(self, options=self.options | options, given=self.given | options)
+        changed.make_env()
+        return changed
 
     def make_env(self) -> GameEnv:
-        return GameEnv(self.entry_point, **self.options)
+        """A new, unwrapped env."""
+        if not self.level_file:
+            return GameEnv(self.entry_point, **self.options)
+        with self.level_file.opened() as level:
+            options: dict[str, Any] = self.options | {"level": level}
+            return GameEnv(self.entry_point, **options)
 
     def arguments(self) -> list[str]:
         """The same choice on the command line."""
@@ -63,7 +98,11 @@ class Setup:
         others = {key: value for key, value in self.given.items() if key != "rules"}
         return words + as_arguments(registry.load_game(self.entry_point).options_model, others)
 
-    def replay(self, agent: str, seed: int) -> str:
+    def replay(self, agent: str, seed: int) -> str | None:
+        """The command that shows an episode. None for a game or agent that only Python knows."""
+        factory = factory_of(agent, registry.load_game(self.entry_point)) or self.entry_point
+        if not (is_installed(self.entry_point) and is_installed(factory)):
+            return None
         words = ["grovegym", "watch", *self.arguments(), "--agent", agent, "--seed", str(seed)]
         return shlex.join(words)
 

@@ -43,6 +43,7 @@ class Target(Place):
     name: str | None = None
     player: str | None = None
     episodes: Episodes | None = None
+    wave: int | None = Field(None, ge=1)
     win_rate: tuple[Share, Share] | None = None
     result: Literal["wins", "loses"] | None = None
     figure: str | None = Field(None, min_length=1)
@@ -69,6 +70,8 @@ class Target(Place):
         for key, kind in ("budget", "solvable"), ("effort", "barring"):
             if key in self.model_fields_set and kind not in kinds:
                 raise SettingError(key, f"of no use with {kinds[0]}")
+        if self.wave and not self.player:
+            raise SettingError("wave", f"of no use with {kinds[0]}")
         for key in ("win_rate", "between"):
             if (ends := getattr(self, key)) and ends[0] > ends[1]:
                 raise SettingError(key, f"the low end {ends[0]:g} is above the high end")
@@ -106,7 +109,13 @@ class Targets(NamedTuple):
 def read_targets(
     name: str | os.PathLike[str], rules: list[Any] | None = None, changes: list[Any] | None = None
 ) -> Targets:
-    """`rules` take the place of the file's, and `changes` go on top of either."""
+    """Reads a targets file for `check` and `tune`, with every file that it names.
+
+    Args:
+        name: The file, or the shipped "balanced".
+        rules: Presets, files or dicts that take the place of the file's rules.
+        changes: More of those, to go on top of either.
+    """
     with tracking_files() as use:
         targets = _read(Shelf(TARGETS_FOLDERS, "targets file").find(name), rules, changes)
     return targets._replace(inputs=frozenset(use.inputs))

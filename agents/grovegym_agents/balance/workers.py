@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grovegym.errors import InputError, require_extra
+from grovegym.engine.stopping import Errand
+from grovegym.errors import InputError, WorkError, require_extra
 from grovegym_agents.balance.journal import Journal
 
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]  # items, their number, a label
@@ -56,6 +57,7 @@ class Lab:
     def _results(self, tasks: Iterator[Task]) -> Iterator[Any]:
         workers = self.workers or _cores()
         threads = ThreadPoolExecutor(workers)  # the kernels release the GIL
+        errand = Errand()
         in_turn: deque[Future[str]] = deque()
         running: dict[Future[str], Task] = {}
         try:
@@ -63,7 +65,7 @@ class Lab:
                 while len(running) < QUEUED * workers and len(in_turn) < HELD * workers:
                     if (task := next(tasks, None)) is None:
                         break
-                    in_turn.append(self._start(task, self.cluster or threads, running))
+                    in_turn.append(self._start(task, threads, errand, running))
                 if not in_turn:
                     return
                 if in_turn[0] not in running:
@@ -73,20 +75,28 @@ class Lab:
                     task, result = running.pop(future), future.result()
                     if self.journal:
                         self.journal.put(task.identity, result)
+        except Exception as error:
+            if not self.cluster or isinstance(error, InputError):
+                raise
+            raise WorkError(f"the cluster failed or was lost: {error!r:.200}") from error
         finally:
+            errand.is_abandoned = True
             for future in running:
                 future.cancel()
             threads.shutdown(wait=False)
 
     def _start(
-        self, task: Task, executor: Executor, running: dict[Future[str], Task]
+        self, task: Task, threads: Executor, errand: Errand, running: dict[Future[str], Task]
     ) -> Future[str]:
         future: Future[str] = Future()
         if self.journal and (saved := self.journal.get(task.identity)) is not None:
             future.set_result(saved)
+            return future
+        if self.cluster:
+            future = self.cluster.submit(_perform, task.function, *task.arguments)
         else:
-            future = executor.submit(_perform, task.function, *task.arguments)
-            running[future] = task
+            future = threads.submit(errand.run, _perform, task.function, *task.arguments)
+        running[future] = task
         return future
 
 
@@ -99,12 +109,21 @@ def open_lab(
     cluster: str | None = None,
     journal: Path | None = None,
     progress: Progress = _no_progress,
+    journal_is_cache: bool = False,
 ) -> Iterator[Lab]:
-    """`cluster` is a scheduler's address. `journal` is a file that keeps every finished task."""
+    """Says where the lab's work runs. Use it in a `with`, and pass what it gives as `lab=`.
+
+    Args:
+        workers: Threads. Default: one for each core.
+        cluster: The address of a dask.distributed scheduler.
+        journal: A file that keeps every finished task, so that a run can go on after a kill.
+        progress: Is given the results as they come, their number and a label, and passes them on.
+        journal_is_cache: Whether a damaged journal may be deleted.
+    """
     with ExitStack() as stack:
         lab = Lab(workers, progress)
         if journal:
-            lab = replace(lab, journal=(opened := Journal(journal)))
+            lab = replace(lab, journal=(opened := Journal(Path(journal), journal_is_cache)))
             stack.callback(opened.close)
         if cluster:
             client = stack.enter_context(_connect(cluster))

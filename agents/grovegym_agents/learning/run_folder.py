@@ -2,11 +2,13 @@
 
 import platform
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
+from filelock import FileLock, Timeout
 from pydantic import Field
 
 from grovegym import registry
@@ -18,7 +20,7 @@ from grovegym_agents.learning.documents import Document
 from grovegym_agents.learning.settings import TrainingSettings, choose_settings
 
 RECORD, PROGRESS, CHECKPOINT = "run.json", "progress.json", "checkpoint.safetensors"
-CURVE, TENSORBOARD = "curve.png", "tensorboard"
+CURVE, TENSORBOARD, LOCK = "curve.png", "tensorboard", ".lock"
 PACKAGES = ("grovegym", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 
 
@@ -57,10 +59,13 @@ class Progress(Document):
         return max(self.evaluations, key=lambda each: (each.win_rate, each.mean_return, each.steps))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Run:
+    """A training run to pass to `train`. Make one with `create` or `resume`."""
+
     folder: Path
     record: Record
+    is_new: bool = False  # until its record is written
 
     @classmethod
     def create(
@@ -71,12 +76,17 @@ class Run:
         overrides: Mapping[str, Any] | None = None,
         seed: int = 0,
     ) -> Self:
-        """Checks everything, and writes nothing. `overrides` change the training's settings."""
-        if (folder / RECORD).exists():
-            raise InputError(
-                f"{folder} already holds a run; go on with --resume, or choose another --out"
-            )
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        """A new run. This checks everything, and writes nothing.
+
+        Args:
+            folder: Where it goes: new, or empty.
+            game: A name, such as "leaf-leap", or a Gymnasium id.
+            options: Those of `gym.make`.
+            overrides: Training settings, as `--param` takes them, and `steps`.
+            seed: Decides the first weights and the levels.
+        """
+        _refuse_a_run_in(folder)
+        if folder.exists() and (not folder.is_dir() or {f.name for f in folder.iterdir()} - {LOCK}):
             raise InputError(f"{folder} is not an empty folder; choose another --out")
         entry = registry.find(game)
         made = _training_game(entry, options or {})
@@ -87,7 +97,7 @@ class Run:
             versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
             options=_options_in_full(made),
         )
-        return cls(folder, record)
+        return cls(folder, record, is_new=True)
 
     @classmethod
     def resume(
@@ -98,7 +108,10 @@ class Run:
         overrides: Mapping[str, Any] | None = None,
         seed: int = 0,
     ) -> Self:
-        """What is given must be as it was, apart from `steps`. A seed of 0 counts as not given."""
+        """The run in a folder. It takes the arguments of `create`.
+
+        What is given must be as it was, apart from `steps`. A seed of 0 counts as not given.
+        """
         if not (folder / RECORD).exists():
             raise InputError(f"{folder}: no run to resume, as there is no {RECORD}")
         record = Record.read(folder / RECORD)
@@ -117,8 +130,35 @@ class Run:
             )
         return cls(folder, record.model_copy(update={"settings": settings}))
 
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keeps others out of the folder. The system lets go of the lock if the process dies."""
+        lock = FileLock(self.folder / LOCK, blocking=False)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"{self.folder}: another run is training there now") from None
+        except OSError as error:
+            raise InputError(f"cannot write {self.folder}: {error.strerror}") from None
+        try:
+            if self.is_new:
+                _refuse_a_run_in(self.folder)
+                self.record.write(self.folder / RECORD)
+                self.is_new = False
+            yield
+        finally:
+            lock.release()
+
     def make_game(self, options: Mapping[str, Any]) -> Game[Any]:
         return registry.make_game(registry.find(self.record.game).entry_point, **options)
+
+
+def _refuse_a_run_in(folder: Path) -> None:
+    if (folder / RECORD).exists():
+        raise InputError(
+            f"{folder} already holds a run; go on with --resume, or choose another --out"
+        )
 
 
 def _training_game(entry: registry.Entry, options: Mapping[str, Any]) -> Game[Any]:

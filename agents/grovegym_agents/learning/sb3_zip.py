@@ -13,6 +13,7 @@ from grovegym.game import Game
 from grovegym_agents.learning.documents import MAX_TENSOR_BYTES, parse_json_object
 from grovegym_agents.learning.layers import ACTIVATIONS, Layer, Stack, Weights
 from grovegym_agents.learning.policy import Description, Policy, misfit, observation_difference
+from grovegym_agents.learning.sb3_wrappers import refuse_wrapped_training
 from grovegym_agents.learning.torch_file import read_member, read_state_dict
 
 # By the module of the policy's class, which the JSON names beside the pickle.
@@ -34,6 +35,7 @@ def read_zip(path: Path, game: Game[Any]) -> Policy:
         with zipfile.ZipFile(io.BytesIO(packed)) as archive:
             data = parse_json_object(read_member(archive, "data", MAX_TENSOR_BYTES), path)
             weights = read_state_dict(read_member(archive, "policy.pth", MAX_TENSOR_BYTES))
+        refuse_wrapped_training(data, game, path)
         stack = _network(data, weights, path)
         _check_spaces(data, game, path)
     except InputError:
@@ -61,8 +63,6 @@ def _network(data: dict[str, Any], weights: Weights, path: Path) -> Stack:
     extractor = arguments.get("features_extractor_class")
     if extractor and not STOCK_EXTRACTORS.fullmatch(extractor):
         raise InputError(f"{path}: it has a features extractor of its own, {extractor}")
-    if not arguments.get("normalize_images", True):
-        raise InputError(f"{path}: normalize_images is off, so its input's scale is unknown")
     activation = DEFAULT_ACTIVATIONS[module]
     if "activation_fn" in arguments:
         activation = _activation(str(arguments["activation_fn"]), path)

@@ -17,6 +17,12 @@ from grovegym_agents.learning.layers import Floats
 _VALUES = {"BININT", "BININT1", "BININT2", "LONG1", "BINUNICODE", "GLOBAL", "NONE"}
 _CONSTANTS = {"NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
 _TUPLES = {"TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
+_FLOATS: dict[str, np.dtype[Any]] = {
+    "torch FloatStorage": np.dtype("<f4"),
+    "torch DoubleStorage": np.dtype("<f8"),
+    "torch HalfStorage": np.dtype("<f2"),
+    "torch BFloat16Storage": np.dtype("<u2"),  # the upper half of a float32
+}
 
 
 def read_member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
@@ -26,18 +32,21 @@ def read_member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
 
 
 def read_state_dict(data: bytes) -> dict[str, Floats]:
-    """Its float32 tensors. Anything unexpected is a ValueError, LookupError or TypeError."""
+    """Its float tensors, as float32. The unexpected is a ValueError, LookupError or TypeError."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         folder = archive.namelist()[0].partition("/")[0]
         index = _plain_data(read_member(archive, f"{folder}/data.pkl", len(data)))
         tensors = {}
         for name, (storage, offset, shape, strides, *_) in dict(index).items():
-            if storage[1] == "torch FloatStorage":
+            if stored := _FLOATS.get(storage[1]):
                 raw = read_member(archive, f"{folder}/data/{storage[2]}", len(data))
                 if math.prod(shape) > len(raw):
                     raise ValueError(f"{name} is larger than its data")
+                size = stored.itemsize
                 # NumPy checks that these lie inside the buffer.
-                view = np.ndarray(shape, "<f4", raw, 4 * offset, [4 * step for step in strides])
+                view = np.ndarray(shape, stored, raw, size * offset, [size * n for n in strides])
+                if stored.kind == "u":
+                    view = (view.astype(np.uint32) << 16).view(np.float32)
                 tensors[str(name)] = view.astype(np.float32)
         return tensors
 

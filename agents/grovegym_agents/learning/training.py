@@ -42,9 +42,24 @@ STEPS_BETWEEN_LOGS = 4000
 
 
 def train(run: Run, device: str = "auto", report: Reporter = lambda *_: None) -> Progress:
-    """Starts the run, or goes on from its checkpoint. A finished run is left as it is."""
-    record, settings = run.record, run.record.settings
+    """Starts a run, or goes on from its checkpoint. A finished run is left as it is.
+
+    Args:
+        run: From `Run.create` or `Run.resume`.
+        device: As torch names it. "auto" takes a GPU if there is one.
+        report: Is called now and then with the steps so far, the win rate of the latest
+            training episodes, and any new evaluation.
+
+    Returns:
+        The run's `evaluations`, its `best` one, and its `steps`.
+    """
     _check_device(device)
+    with run.claimed():
+        return _train(run, device, report)
+
+
+def _train(run: Run, device: str, report: Reporter) -> Progress:
+    record, settings = run.record, run.record.settings
     if (run.folder / PROGRESS).exists() and not (run.folder / CHECKPOINT).exists():
         raise InputError(
             f"{run.folder}: {CHECKPOINT} is missing, and starting afresh would replace the policy"

@@ -42,7 +42,6 @@ class GameVecEnv(VecEnv):
         actions = spaces.Discrete(self.game.action_count)
         super().__init__(self.batch.size, self.game.observation_space, actions)
         self.metadata = self.renderer.metadata
-        self._returns = np.zeros(self.num_envs)
         self._started_at = time.time()
         if seed is not None:
             self.seed(seed)
@@ -53,7 +52,6 @@ class GameVecEnv(VecEnv):
         self.batch.seed(self._seeds, self.batch.everyone())
         self.batch.reset(self.batch.everyone())
         self._reset_seeds()
-        self._returns[:] = 0
         self.renderer.show()
         return self.batch.observe()
 
@@ -63,7 +61,6 @@ class GameVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         batch, result = self.batch, self.renderer.step(self._actions)
         dones = batch.finished.copy()
-        self._returns += result.rewards
         # SB3's wrappers edit these in place, so each env needs its own.
         infos: list[dict[str, Any]] = [
             {"is_success": won, "TimeLimit.truncated": False} for won in result.won.tolist()
@@ -71,18 +68,18 @@ class GameVecEnv(VecEnv):
         for slot in np.flatnonzero(result.refusals).tolist():
             infos[slot]["refusal"] = self.game.refusals[result.refusals[slot]]
         if dones.any():
-            steps, seconds = batch.episodes["steps"], round(time.time() - self._started_at, 6)
+            steps, returns = batch.episodes["steps"], batch.episodes["total_reward"]
+            seconds = round(time.time() - self._started_at, 6)
             for slot in np.flatnonzero(dones).tolist():
                 infos[slot] |= {
                     "TimeLimit.truncated": not result.terminated[slot],
                     "terminal_observation": result.observations[slot].copy(),
                     "episode": {
-                        "r": round(float(self._returns[slot]), 6),
+                        "r": round(float(returns[slot]), 6),
                         "l": int(steps[slot]),
                         "t": seconds,
                     },
                 }
-            self._returns[dones] = 0
             batch.restart(dones, result.observations)
         return result.observations, result.rewards.astype(np.float32), dones, infos
 

@@ -3,7 +3,6 @@
 import operator
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, SupportsIndex, cast
 
 import numpy as np
@@ -16,6 +15,7 @@ from grovegym.engine.hardware import CACHE_LINE
 from grovegym.engine.loops import Flags
 from grovegym.engine.packed_game import PackedGame
 from grovegym.engine.records import Bytes, dtype_of
+from grovegym.engine.snapshot import Snapshot, check_snapshot, take_snapshot
 from grovegym.engine.threads import in_parallel, split, unclaimed
 from grovegym.engine.world import World
 from grovegym.errors import InputError
@@ -26,14 +26,6 @@ MAX_BATCH_BYTES = 256 * 2**30
 _EPISODE = dtype_of(Episode)
 _NO_STEP_LIMIT = 2**62
 _WORTH_A_THREAD = 50  # resets; fewer take less time than waking one
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """One env's whole state. It fits any env that has the same game, rules and level."""
-
-    fingerprint: str
-    memory: bytes = field(repr=False)
 
 
 class Transitions(NamedTuple):
@@ -62,6 +54,7 @@ class Batch(Generic[World]):
         self.finished = np.zeros(self.size, np.bool_)  # mirrors Episode.finished, but contiguous
         self.finished_count = 0
         self.started = False
+        self._restored: set[int] = set()
         self._unclaimed = unclaimed(self.size, self.threads)
         self._settings = (
             game.frame_skip,
@@ -149,7 +142,7 @@ class Batch(Generic[World]):
                 count = loop(0, *arguments)
             else:
                 count = sum(in_parallel(lambda thread: loop(thread, *arguments), self.threads))
-        except KeyboardInterrupt:  # it arrives once the envs have stepped
+        except BaseException:  # such as Ctrl-C: some or all of the envs have stepped
             self._set_finished(self.episodes["finished"].copy())
             raise
         if count < 0:  # BAD_ACTION, from each thread
@@ -187,19 +180,17 @@ class Batch(Generic[World]):
 
     def get_state(self, slot: int) -> Snapshot:
         self.require_started()
-        return Snapshot(self.game.fingerprint, self.memory[slot].tobytes())
+        return take_snapshot(self.game, self.memory[slot].tobytes())
 
     def set_state(self, slot: int, state: Snapshot) -> None:
-        if not isinstance(state, Snapshot):
-            raise InputError(f"set_state takes a result of get_state, not {type(state).__name__}")
-        if state.fingerprint != self.game.fingerprint or len(state.memory) != self.memory.shape[1]:
-            raise InputError("this state comes from an env with another game, rules or level")
-        if self.size > 1:
-            self.require_started()
+        """A batch that was never reset starts once each of its envs has a state."""
+        check_snapshot(self.game, state)
         self.memory[slot] = np.frombuffer(state.memory, np.uint8)
-        self.finished[slot] = self.world(slot).episode.finished
-        self._set_finished(self.finished)
-        self.started = True
+        was_finished, self.finished[slot] = self.finished[slot], self.world(slot).episode.finished
+        self.finished_count += int(self.finished[slot]) - int(was_finished)
+        if not self.started:
+            self._restored.add(slot)
+            self.started = len(self._restored) == self.size
 
     def require_started(self) -> None:
         if not self.started:

@@ -27,13 +27,14 @@ class Episode(Record):
     reward: float  # shaped, for this step
     refusal: int  # for this step: an index into Game.refusals
     ticks_left: int  # in this step: it starts at frame_skip, and the game may change it
-    random: Stream  # seeded by level_id, so an id always gives the same level
+    random: Stream  # seeded by level_id, so an id and the options give one level
     events: Events  # through count_harm and count_goal
 
     # Written by the loops.
     finished: bool  # ended or truncated, and not yet reset
     ticks: int
     steps: int
+    total_reward: float  # of the kind that the env pays
     level_id: int
     level_draws: Stream  # seeded by the user; all that outlives an episode
 

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 
 from grovegym.engine.compiler.cache import open_cache
 from grovegym.engine.compiler.choice import CHECKS_BOUNDS, COMPILER, IS_INTERPRETED, WAY
-from grovegym.engine.compiler.digest import KERNELS, CodeDigest
+from grovegym.engine.compiler.digest import INSTRUCTIONS, KERNELS, CodeDigest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,7 +31,7 @@ def instruction(*parameters: int) -> Callable[[Function], Function]:
     """A kernel for which the compiler knows machine instructions, by the function's name."""
 
     def register(function: Function) -> Function:
-        KERNELS.add(function)
+        INSTRUCTIONS[function] = parameters
         COMPILER.register_instruction(function, *parameters)
         return function
 

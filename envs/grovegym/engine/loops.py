@@ -143,10 +143,13 @@ def slot_stepper(kernels: Kernels[World]) -> Callable[..., float]:
         episode.steps += 1
         episode.finished = episode.status != PLAYING
         if reward_kind == SHAPED:
-            return episode.reward
-        if reward_kind == SPARSE:
-            return 1.0 if episode.status == WON and status_before == PLAYING else 0.0
-        return float(episode.score - score_before)
+            reward = episode.reward
+        elif reward_kind == SPARSE:
+            reward = 1.0 if episode.status == WON and status_before == PLAYING else 0.0
+        else:
+            reward = float(episode.score - score_before)
+        episode.total_reward += reward
+        return reward
 
     return step_slot
 

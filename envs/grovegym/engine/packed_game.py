@@ -39,6 +39,11 @@ class PackedGame(ABC, Generic[World]):
         """Equal for two games exactly when they can exchange states."""
 
     @property
+    @abstractmethod
+    def origin(self) -> tuple[tuple[str, str], ...]:
+        """What the fingerprint depends on, as names and short texts, to explain a difference."""
+
+    @property
     def action_count(self) -> int:
         return len(self.action_names)
 

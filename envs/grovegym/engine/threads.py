@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.hardware import CACHE_LINE, fetch_and_add
 from grovegym.engine.jit import inlined
+from grovegym.engine.stopping import Errand
 
 Result = TypeVar("Result")
 Claims = NDArray[np.int64]  # a row for each thread's part of the work, on its own cache lines
@@ -57,13 +58,19 @@ def in_parallel(work: Callable[[int], Result], threads: int) -> list[Result]:
     inboxes, thread_on_core = _team(os.getpid(), threads)
     own = thread_on_core.get(_current_core(), 0) if thread_on_core else 0
     replies: SimpleQueue[Result | Exception] = SimpleQueue()
+    errand, others = Errand(), list[Result | Exception]()
     for thread, inbox in enumerate(inboxes):
         if thread != own:
-            inbox.put((work, replies))
+            inbox.put((errand, work, replies))
     try:
         results = [work(own)]
-    finally:
-        others = [replies.get() for _ in range(threads - 1)]
+        while len(others) < threads - 1:
+            others.append(replies.get())
+    except BaseException:
+        errand.is_abandoned = True
+        for _ in range(threads - 1 - len(others)):
+            replies.get()
+        raise
     for reply in others:
         if isinstance(reply, Exception):
             raise reply
@@ -95,9 +102,11 @@ def _serve(thread: int, inbox: SimpleQueue[Any]) -> None:
         _answer(thread, *inbox.get())  # in a call, so that an idle worker keeps no batch alive
 
 
-def _answer(thread: int, work: Callable[[int], object], replies: SimpleQueue[object]) -> None:
+def _answer(
+    thread: int, errand: Errand, work: Callable[[int], object], replies: SimpleQueue[object]
+) -> None:
     try:
-        replies.put(work(thread))
+        replies.put(errand.run(work, thread))
     except Exception as error:
         replies.put(error)
 

@@ -28,6 +28,7 @@ class Platformer(Game[World]):
     action_names = ACTION_NAMES
     levels: ClassVar[Shelf]
     default_difficulty: ClassVar[tuple[int, int]] = (1, 5)
+    hero_centre: ClassVar[tuple[float, float]] = 0, 0  # from the hero's x and y, in px
     has_slopes: ClassVar[bool] = False
     has_pickups: ClassVar[bool] = False  # gems and beetles
 

@@ -1,19 +1,37 @@
 """`grovegym rules`"""
 
 import sys
+from typing import Annotated
 
+import typer
+
+from grovegym.errors import InputError
 from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.output import AsJson, print_json
 
 
 @takes_game
-def command(choice: Choice, as_json: AsJson = False) -> None:
-    """Print the rules in force as commented TOML, ready to edit."""
-    from grovegym.rules_text import format_rules
+def command(
+    choice: Choice,
+    format_name: Annotated[
+        str | None,
+        typer.Option(
+            "--format",
+            metavar="toml|json|js|csv",
+            help="TOML to edit (the default), JSON with every wave spelt out, JavaScript for the "
+            "tutorial's game, or Grove Guard's waves for a spreadsheet.",
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the rules in force."""
+    from grovegym.rules_text import rules_in_format
 
     game = choice.make_env().game
-    if as_json:
+    name = (format_name or "toml").lower()
+    if as_json and not format_name:
         print_json(game.rules.model_dump(mode="json", exclude_none=True))
-    else:
-        # TOML is UTF-8, whatever the terminal's encoding.
-        sys.stdout.buffer.write(format_rules(game.rules, game.title).encode())
+    elif as_json and name != "json":
+        raise InputError(f"--json and --format {format_name} ask for two formats; give one")
+    else:  # UTF-8, whatever the terminal's encoding
+        sys.stdout.buffer.write(rules_in_format(game, name).encode())

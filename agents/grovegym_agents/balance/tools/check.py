@@ -10,8 +10,9 @@ from grovegym.errors import InputError, suggest
 from grovegym_agents.balance.kit import Kit, kit_for
 from grovegym_agents.balance.result import Finding, Result, Table, counted, listed, percent
 from grovegym_agents.balance.solving import solve_levels
+from grovegym_agents.balance.tally import Match, Player, Tally
 from grovegym_agents.balance.targets import Target, Targets
-from grovegym_agents.balance.trials import Match, Player, Tally, enlist, play
+from grovegym_agents.balance.trials import enlist, play
 from grovegym_agents.balance.workers import LOCAL, Lab
 
 COST_MARGIN = 0.02  # tuning aims this far above a cost, since another search may find less
@@ -58,7 +59,7 @@ def goals_of(targets: Targets) -> list[Goal]:
 
 
 def check(targets: Targets, seed: int | None = None, lab: Lab = LOCAL) -> Result:
-    """`ok` is whether every target is met."""
+    """Measures a game against its targets. The result's `ok` says whether all are met."""
     seed = targets.document.seed if seed is None else seed
     goals = goals_of(targets)
     result = summary(f"{goals[0].kit.game.title}: targets", measure(goals, seed, lab))
@@ -67,7 +68,11 @@ def check(targets: Targets, seed: int | None = None, lab: Lab = LOCAL) -> Result
 
 
 def measure(goals: Sequence[Goal], seed: int, lab: Lab) -> list[Verdict]:
-    matches = [Match(g.kit.setup, g.player, g.episodes, seed) for g in goals if g.player]
+    matches = [
+        Match(g.kit.setup, g.player, g.episodes, seed, bool(g.target.wave))
+        for g in goals
+        if g.player
+    ]
     tallies, verdicts = iter(play(lab, matches, "Checking")), []
     for goal in goals:
         with _blaming(goal.where):
@@ -98,11 +103,14 @@ def summary(title: str, verdicts: Sequence[Verdict]) -> Result:
     cells = [[each.target, each.measured, "met" if each.met else "MISSED"] for each in verdicts]
     rows = [{k: v for k, v in each._asdict().items() if k != "miss"} for each in verdicts]
     table = Table("", ["Target", "Measured", ""], cells)
-    return Result(title, "Rates are bots', with 95% intervals.", findings, rows, [table], ok=is_met)
+    return Result(
+        title, "Rates and means are bots', with 95% intervals.", findings, rows, [table], ok=is_met
+    )
 
 
-def _wins(goal: Goal, tally: Tally) -> Verdict:
+def _wins(goal: Goal, whole: Tally) -> Verdict:
     target = goal.target
+    tally = goal.kit.of_wave(whole, target.wave)[0] if target.wave else whole
     low, high = target.win_rate or (float(target.result == "wins"),) * 2
     wanted = f"wins {percent(low)[:-1]}–{percent(high)}" if target.win_rate else target.result
     is_easy, met = tally.rate > high, low <= tally.rate <= high
@@ -110,13 +118,13 @@ def _wins(goal: Goal, tally: Tally) -> Verdict:
     inset = 0 if tally.is_exact else min(0.5 / math.sqrt(tally.episodes), (high - low) / 4)
     miss = max(low + inset * (low > 0) - tally.rate, tally.rate - high + inset * (high < 1), 0)
     if not met:
-        closeness = goal.kit.closeness(tally)
+        closeness = goal.kit.closeness(whole)
         miss = miss / 2 + (closeness if is_easy else 1 - closeness)
     start, end = tally.interval
     is_close = any(start < bound < end for bound in (low, high) if 0 < bound < 1)
     measured = tally.outcome()
     if tally.is_exact:
-        figures = [f"{name} {tally.mean(name):.4g}" for name in list(tally.sums)[:-2]]
+        figures = [f"{name} {whole.mean(name):.4g}" for name in list(whole.sums)[:-2]]
         measured += f" ({', '.join(figures)})" if figures else ""
     replay = tally.replay(is_easy) or tally.replay(not is_easy)
     return Verdict(
@@ -126,13 +134,21 @@ def _wins(goal: Goal, tally: Tally) -> Verdict:
 
 def _figure(goal: Goal, tally: Tally) -> Verdict:
     name, (low, high) = goal.target.figure or "", goal.target.between or (0, 0)
-    if name not in tally.sums:
-        raise InputError(f"figure: the game has no {name!r}; {suggest(name, tally.sums)}")
-    mean = tally.mean(name)
-    miss = max(low - mean, mean - high, 0) / (max(abs(low), abs(high), abs(mean)) or 1)
     wanted = f"{tally.name} averages {name} {low:g} to {high:g}"
     replay = tally.match.setup.replay(tally.name, tally.match.seed)
-    return Verdict(wanted, f"{mean:.4g}", not miss, mean, mean, mean, miss, replay=replay)
+    if goal.target.wave:
+        tally = goal.kit.of_wave(tally, goal.target.wave)[1]
+    if name not in tally.sums:
+        owner = "a wave" if goal.target.wave else "the game"
+        raise InputError(f"figure: {owner} has no {name!r}; {suggest(name, tally.sums)}")
+    if not tally.episodes:
+        return Verdict(wanted, "no game reaches the wave", False, 0, 0, 0, 2, replay=replay)
+    mean, margin = tally.mean(name), tally.margin(name)
+    miss = max(low - mean, mean - high, 0) / (max(abs(low), abs(high), abs(mean)) or 1)
+    start, end = mean - margin, mean + margin
+    measured = f"{mean:.4g}" + ("" if tally.is_exact else f" ({start:.4g} to {end:.4g})")
+    is_close = any(start < bound < end for bound in (low, high))
+    return Verdict(wanted, measured, not miss, mean, start, end, miss, is_close, replay)
 
 
 def _solvable(goal: Goal, seed: int, lab: Lab) -> Verdict:
@@ -165,7 +181,7 @@ def _barring(goal: Goal, seed: int, lab: Lab) -> Verdict:
 
 
 def _where(goal: Goal) -> str:
-    own = goal.target.model_dump(include={"level", "difficulty", "scenario", "barred"})
+    own = goal.target.model_dump(include={"wave", "level", "difficulty", "scenario", "barred"})
     given = [f"{key} {value}" for key, value in own.items() if value is not None]
     return f" ({', '.join(given)})" if given else ""
 

@@ -12,7 +12,8 @@ from grovegym.rulebook import as_toml
 from grovegym_agents.balance.kit import kit_for
 from grovegym_agents.balance.result import Bars, Finding, Result, Series, Table
 from grovegym_agents.balance.setup import Setup
-from grovegym_agents.balance.trials import Chunk, Match, Tally, enlist
+from grovegym_agents.balance.tally import Chunk, Match, Tally
+from grovegym_agents.balance.trials import enlist, tasks_of
 from grovegym_agents.balance.workers import LOCAL, Lab
 from grovegym_agents.evaluation import Z_95
 
@@ -85,7 +86,7 @@ class Pair:
 def play_pairs(lab: Lab, matches: Sequence[tuple[Match, Match]], label: str) -> list[Pair]:
     require_extra("lab", "scipy", "comparing")
     total = 2 * sum(len(a.chunks()) for a, _ in matches)
-    in_step = (zip(a.tasks(), b.tasks(), strict=True) for a, b in matches)
+    in_step = (zip(tasks_of(a), tasks_of(b), strict=True) for a, b in matches)
     chunks = lab.run(chain.from_iterable(chain.from_iterable(in_step)), total, label)
     pairs = [Pair(Tally(a), Tally(b)) for a, b in matches]
     for pair in pairs:
@@ -108,6 +109,10 @@ def compare(
     seed: int = 0,
     lab: Lab = LOCAL,
 ) -> Result:
+    """Plays two setups on the same seeds, and says whether they differ by more than noise.
+
+    `players` are agents' names or files. Default: the game's bots, from novice to expert.
+    """
     kits = kit_for(a), kit_for(b)
     matches = []
     for one, other in zip(*(enlist(s, players or kits[0].skills) for s in (a, b)), strict=True):
@@ -182,7 +187,7 @@ def _finding(pair: Pair) -> Finding:
     return Finding("note", f"For {bot} the change in wins may be noise: {pair.change_text()}.")
 
 
-def _replays(pair: Pair) -> dict[str, str]:
+def _replays(pair: Pair) -> dict[str, str | None]:
     seed = pair.a.match.seed if pair.split_seed is None else pair.split_seed
     sides = {"A": pair.a, "B": pair.b}
     return {side: tally.match.setup.replay(tally.name, seed) for side, tally in sides.items()}

@@ -1,6 +1,5 @@
 """Which rules matter most: Sobol's global sensitivity, over stated ranges."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
@@ -11,7 +10,9 @@ from grovegym.errors import InputError, require_extra
 from grovegym_agents.balance.kit import Kit, Range, kit_for
 from grovegym_agents.balance.result import Bars, Finding, Result, Series, Table, listed, percent
 from grovegym_agents.balance.setup import Setup
-from grovegym_agents.balance.trials import Match, Player, Tally, enlist, play
+from grovegym_agents.balance.sobol import Indices, sobol_indices
+from grovegym_agents.balance.tally import Match, Player, Tally
+from grovegym_agents.balance.trials import enlist, play
 from grovegym_agents.balance.workers import LOCAL, Lab
 
 FEWEST_SAMPLES, MOST_SAMPLES = 8, 8192
@@ -28,9 +29,12 @@ def levers(
     seed: int = 0,
     lab: Lab = LOCAL,
 ) -> Result:
-    """Moves all the levers at once, over `samples` × (levers + 2) rule sets of `episodes` each."""
+    """Ranks rules by their impact on a bot's win rate, as `grovegym balance levers` does.
+
+    It moves all the levers at once, over `samples` × (levers + 2) rule sets of `episodes` each.
+    `ranges` has each lever's low and high end. Default: the game's main ones.
+    """
     require_extra("lab", "SALib", "balance levers")
-    from SALib.analyze import sobol as analysis
     from SALib.sample import sobol as design
 
     if not FEWEST_SAMPLES <= samples <= MOST_SAMPLES or samples.bit_count() != 1:
@@ -44,21 +48,25 @@ def levers(
 
     problem = {"num_vars": len(ranges), "names": list(ranges), "bounds": list(ranges.values())}
     points = design.sample(problem, samples, calc_second_order=False, seed=seed + 1)
+    halves = [1] if bot.repeats else [max(episodes // 2, 1), -(-episodes // 2)]
     matches = []
     for index, point in enumerate(points.tolist()):
         values = {key: kit.fitted(key, x) for key, x in zip(ranges, point, strict=True)}
         # The rule sets that the estimate subtracts from each other play the same seeds.
-        first = seed + index // (len(ranges) + 2) * episodes
-        matches.append(Match(kit.moved(values, SOURCE), bot, episodes, first))
-    tallies = play(lab, matches, "Moving levers")
-    rates = np.array([tally.rate for tally in tallies])
+        first = seed + index // (len(ranges) + 2) * sum(halves)
+        moved = kit.moved(values, SOURCE)
+        matches += [Match(moved, bot, size, first + n * halves[0]) for n, size in enumerate(halves)]
+    played = play(lab, matches, "Moving levers")
+    tallies = played[:: len(halves)]
+    measured = np.reshape([tally.rate for tally in played], (samples, -1, len(halves)))
+    rates = np.average(measured, axis=2, weights=halves).ravel()
 
     title = f"{kit.game.title}: the levers"
     method = (
         f"The {bot.name} bot played {len(rates):,} rule sets, with every lever anywhere in its "
         "range. Impact is Sobol's total index: the share of the variance in the win rate that a "
-        "lever has a hand in. It holds only for these ranges. Intervals are 95%. Low and high are "
-        "the outer quarters of a range."
+        "lever has a hand in, without the bot's own noise. It holds only for these ranges. "
+        "Intervals are 95%. Low and high are the outer quarters of a range."
     )
     details = {"game": setup.name, "seed": seed, "bot": bot.name}
     if not np.ptp(rates):
@@ -66,10 +74,15 @@ def levers(
             f"No lever matters in these ranges: the {bot.name} bot always wins {percent(rates[0])}."
         )
         return Result(title, method, [Finding("note", text)], details=details)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Constant values")  # in a resample; its index is then 0
-        indices = analysis.analyze(problem, rates, calc_second_order=False, seed=seed + 1)
-    rows = sorted(_rows(kit, ranges, points, tallies, indices), key=lambda row: -row["impact"])
+    if not (indices := sobol_indices(measured[..., 0], measured[..., -1])):
+        text = (
+            f"No lever measurably matters in these ranges: the {bot.name} bot wins "
+            f"{percent(rates.mean())}, and noise could explain the differences between rule sets. "
+            "Try wider ranges, or more samples or episodes."
+        )
+        return Result(title, method, [Finding("note", text)], details=details)
+    rows = list(_rows(kit, ranges, points, tallies, rates, indices))
+    rows.sort(key=lambda row: -row["impact"])
     names = [row["lever"] for row in rows]
     impact = Series("impact", [r["impact"] for r in rows], [_interval(r) for r in rows])
     return Result(
@@ -92,9 +105,14 @@ def _most_telling(kit: Kit, seed: int, lab: Lab) -> Player:
 
 
 def _rows(
-    kit: Kit, ranges: Mapping[str, Range], points: Any, tallies: Sequence[Tally], indices: Any
+    kit: Kit,
+    ranges: Mapping[str, Range],
+    points: Any,
+    tallies: Sequence[Tally],
+    rates: Any,
+    indices: Indices,
 ) -> Iterator[dict[str, Any]]:
-    rates, quarter = np.array([tally.rate for tally in tallies]), len(tallies) // 4
+    quarter = len(tallies) // 4
     for column, (key, (low, high)) in enumerate(ranges.items()):
         order = points[:, column].argsort(kind="stable")
         ends = [tallies[order[0]], tallies[order[-1]]]
@@ -104,10 +122,10 @@ def _rows(
             "now": kit.lever_value(key),
             "low": low,
             "high": high,
-            "impact": float(indices["ST"][column]),
-            "impact_margin": float(np.nan_to_num(indices["ST_conf"][column])),
-            "alone": float(indices["S1"][column]),
-            "alone_margin": float(np.nan_to_num(indices["S1_conf"][column])),
+            "impact": max(indices.total[column].share, 0.0),
+            "impact_margin": indices.total[column].margin,
+            "alone": max(indices.alone[column].share, 0.0),
+            "alone_margin": indices.alone[column].margin,
             "win_rate_when_low": float(rates[order[:quarter]].mean()),
             "win_rate_when_high": float(rates[order[-quarter:]].mean()),
             "replay_low": replays[0],
@@ -138,6 +156,8 @@ def _table(rows: Sequence[Mapping[str, Any]]) -> Table:
 
 def _ranking(rows: Sequence[Mapping[str, Any]], bot: Player) -> Finding:
     top = rows[0]
+    if top["impact"] <= top["impact_margin"]:
+        return Finding("note", "This sample cannot tell any lever's impact from none; try more.")
     rivals = [row["lever"] for row in rows[1:] if not _is_clearly_above(top, row)]
     return Finding(
         "note",

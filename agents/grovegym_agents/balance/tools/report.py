@@ -10,9 +10,10 @@ from grovegym_agents.balance.file_kinds import PAGE
 from grovegym_agents.balance.kit import Kit, kit_for
 from grovegym_agents.balance.result import Bars, Finding, Result, Series, percent
 from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.tally import Match, Tally, tally_table
 from grovegym_agents.balance.tools.exploits import exploits
 from grovegym_agents.balance.tools.levers import FEWEST_SAMPLES, MOST_SAMPLES, levers
-from grovegym_agents.balance.trials import Match, Tally, enlist, play, tally_table
+from grovegym_agents.balance.trials import enlist, play
 from grovegym_agents.balance.workers import LOCAL, Lab
 
 EPISODES = 200  # by default; the other sizes are for this many, and scale with it
@@ -32,7 +33,11 @@ def report(
     lab: Lab = LOCAL,
     force: bool = False,
 ) -> Result:
-    """Writes one self-contained HTML page to `out`. `players` join the game's own bots."""
+    """Runs all the lab's tools, and writes one self-contained HTML page to `out`.
+
+    `players` join the game's own bots, and `episodes` scales all the work. With `force`, `out`
+    may replace a file that is not an earlier report.
+    """
     for module in ("jinja2", "matplotlib", "SALib"):
         require_extra("lab", module, "balance report")
     from grovegym_agents.balance.page import page

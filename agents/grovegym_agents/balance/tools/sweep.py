@@ -12,7 +12,8 @@ from grovegym.rulebook import as_toml
 from grovegym_agents.balance.kit import Kit, kit_for
 from grovegym_agents.balance.result import Chart, Finding, HeatMap, Lines, Result, Series, percent
 from grovegym_agents.balance.setup import Setup
-from grovegym_agents.balance.trials import Match, Tally, enlist, play, tally_table
+from grovegym_agents.balance.tally import Match, Tally, tally_table
+from grovegym_agents.balance.trials import enlist, play
 from grovegym_agents.balance.workers import LOCAL, Lab
 
 MOST_POINTS = 20_000
@@ -39,7 +40,16 @@ def sweep(
     seed: int = 0,
     lab: Lab = LOCAL,
 ) -> Result:
-    """Plays every combination of the grid's values, each on the same seeds."""
+    """Plays every combination of some rules' values, each on the same seeds.
+
+    Args:
+        setup: The game, from `Setup.of`.
+        grid: For each rule, by its dotted key, the values to try.
+        players: Agents' names or files. Default: the game's bots, from novice to expert.
+        episodes: For each bot and combination.
+        seed: Of the first episode.
+        lab: From `open_lab`.
+    """
     kit = kit_for(setup)
     grid = {
         key: np.asarray(v).tolist() if isinstance(v, np.ndarray) else v for key, v in grid.items()

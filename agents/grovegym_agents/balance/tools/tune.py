@@ -4,21 +4,16 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-import tomlkit
-
-from grovegym import registry
 from grovegym.errors import InputError, require_extra
 from grovegym.files import note_input, tracking_files
 from grovegym.outputs import Output
-from grovegym.rulebook import RULES_FORMAT, merged
 from grovegym_agents.balance.file_kinds import TUNED_RULES
-from grovegym_agents.balance.kit import Kit, Range, kit_for
+from grovegym_agents.balance.kit import Kit, Range
 from grovegym_agents.balance.result import Finding, Result, Table, counted, listed
-from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.targets import Targets
 from grovegym_agents.balance.tools.check import Goal, Verdict, goals_of, measure, summary
+from grovegym_agents.balance.tuned_rules import RulesWriter
 from grovegym_agents.balance.workers import LOCAL, Lab
 
 Change = tuple[tuple[str, float], ...]  # only the levers that move
@@ -46,6 +41,10 @@ class _Judge:
         step = math.pow(10, math.floor(math.log10((high - low) / 8)))
         return max(step, 1) if isinstance(self._kit.lever_value(key), int) else step
 
+    def starts(self, key: str) -> list[float]:
+        """A lever's values now. Targets on different levels may have different ones."""
+        return sorted({goal.kit.lever_value(key) for goal in self._goals})
+
     def change(self, values: Mapping[str, float]) -> Change:
         """A lever with no value stays where it is, unless that is outside its range."""
         moves = []
@@ -53,9 +52,11 @@ class _Judge:
             now = self._kit.lever_value(key)
             value = values.get(key, now)
             rounded = now if value == now else round(value / self.step(key)) * self.step(key)
-            if (allowed := min(max(rounded, low), high)) != now:
-                moves.append((key, self._kit.fitted(key, allowed)))
-        return tuple((key, to) for key, to in moves if to != self._kit.lever_value(key))
+            to = self._kit.fitted(key, allowed := min(max(rounded, low), high))
+            is_outside = any(not low <= start <= high for start in self.starts(key))
+            if now not in (allowed, to) or (is_outside and self.starts(key) != [to]):
+                moves.append((key, to))
+        return tuple(moves)
 
     def size(self, change: Change) -> float:
         spans = {key: high - low for key, (low, high) in self._ranges.items()}
@@ -113,16 +114,30 @@ def tune(
     lab: Lab = LOCAL,
     force: bool = False,
 ) -> Result:
-    """Writes the rules to `out` only if a change meets every target on fresh seeds too."""
+    """Finds a small change to the rules that meets the targets.
+
+    Args:
+        targets: From `read_targets`.
+        ranges: The rules that may move, each with its low and high end. Default: the file's.
+        out: A rules file. It is written only if a change meets every target on fresh seeds too.
+        trials: How many rule sets the search tries.
+        seed: In place of the file's.
+        lab: From `open_lab`.
+        force: Whether `out` may replace a file that `tune` did not write.
+    """
     require_extra("lab", "optuna", "balance tune")
     for path in targets.inputs:
         note_input(path)
-    kit, goals = kit_for(targets.setup), goals_of(targets)
+    goals = goals_of(targets)
+    kit = goals[0].kit
     output = Output(out, TUNED_RULES, force) if out else None
     seed = targets.document.seed if seed is None else seed
     if not (ranges := dict(ranges or targets.document.tune)):
         raise InputError(f"{targets.source}: name the keys to move, in [tune] or with --move")
     kit.check_ranges(ranges, "tune")
+    writer = RulesWriter([goal.kit.setup for goal in goals], Path(targets.source).name)
+    for key, ends in ranges.items():
+        writer.check(key, kit.all_changes({key: kit.fitted(key, ends[0])}))
     judge = _Judge(kit, goals, ranges, seed, lab.quiet())
     judge.score(least := judge.change({}))
     if judge.misses[least]:
@@ -137,7 +152,10 @@ def tune(
         result.ok = result.ok and bool(tries)
         if result.ok:
             break
-    moves = [[key, f"{kit.lever_value(key):g}", f"{value:g}"] for key, value in change]
+    moves = [
+        [key, " or ".join(f"{now:g}" for now in judge.starts(key)), f"{value:g}"]
+        for key, value in change
+    ]
     said = listed([f"{key} from {old} to {new}" for key, old, new in moves]) or "nothing"
     searched = counted(len(judge.misses), "rule set")
     if result.ok:
@@ -154,8 +172,7 @@ def tune(
             *(f for f in result.findings if f.tone != "good"),
         ]
     if result.ok and output:
-        setups = [kit.moved(dict(change)), *(g.kit.setup for g in _changed(goals, kit, change))]
-        output.write(rules_file(setups, Path(targets.source).name))
+        output.write(writer.text(kit.all_changes(dict(change))))
     result.method = f"It tried {searched}. The figures are from fresh seeds. {result.method}"
     result.tables.insert(0, Table("", ["Rule", "From", "To"], moves))
     result.details = {
@@ -198,23 +215,3 @@ def _search(
             study.tell(trial, judge.score(judge.change(values)))
     finally:
         optuna.logging.set_verbosity(verbosity)
-
-
-def rules_file(setups: Sequence[Setup], targets_name: str) -> str:
-    """Only what differs, in any of these, from the tutorial's rules and the level's own."""
-    kept: dict[str, Any] = {"format": RULES_FORMAT}
-    for setup in setups:
-        bare = registry.make_game(setup.entry_point, **setup.options | {"rules": None}).rules
-        rules = setup.make_env().game.rules
-        dumps = (each.model_dump(mode="json", exclude_none=True) for each in (rules, bare))
-        kept = merged(kept, _difference(*dumps))
-    heading = f"# Made by `grovegym balance tune`, to meet the targets in {targets_name!r}.\n"
-    return heading + tomlkit.dumps(kept)
-
-
-def _difference(new: Mapping[str, Any], old: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        key: _difference(value, old.get(key, {})) if isinstance(value, Mapping) else value
-        for key, value in new.items()
-        if value != old.get(key)
-    }

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from grovegym.env import GameEnv
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.observe import FIRST_TOWER_PLANE, PREVIEW_FEATURES, STATUS_FEATURES
 from grovegym.games.grove_guard.state import WAIT
 from grovegym_agents.agent import Agent, RandomAgent
 from grovegym_agents.learning.board import BoardLayout
@@ -47,14 +46,14 @@ def pretrained_live(env: GameEnv) -> Agent:
 def board_layout(game: GroveGuard) -> BoardLayout:
     rules = game.rules
     area = rules.width * rules.height
-    status = STATUS_FEATURES + len(rules.towers) + len(rules.enemies) * PREVIEW_FEATURES
+    status = game.first_plane_at
     return BoardLayout.checked(
         {
             "width": rules.width,
             "height": rules.height,
             "status": status,
             "planes": (game.feature_count - status) // area,
-            "first_piece_plane": FIRST_TOWER_PLANE,
+            "first_piece_plane": game.first_tower_plane,
             "plain_actions": game.action_count - len(game.verbs) * area,
             "verbs": len(game.verbs),
         }

@@ -4,16 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from grovegym.errors import InputError
-from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH
 from grovegym_agents.balance.result import Bars, Result, Series
 from grovegym_agents.balance.setup import Changes
-from grovegym_agents.balance.trials import Match, Tally
+from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.workers import Lab
 from grovegym_agents.platformer.lab.kit import NO_JUMP, PlatformerKit
 
 
 class LeafLeapKit(PlatformerKit):
-    hero_centre = HERO_WIDTH / 2, HERO_HEIGHT / 2
     physics_levers = "gravity", "jump_speed", "run_speed", "beetle_speed"
     generator_levers = ("pit_chance",)
     mechanics: ClassVar[dict[str, Changes]] = {

@@ -10,8 +10,9 @@ from grovegym_agents.balance.kit import Kit, Range
 from grovegym_agents.balance.result import Finding, Result, Table, counted, listed
 from grovegym_agents.balance.setup import Changes, Setup
 from grovegym_agents.balance.solving import solve_levels
+from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.tools.compare import Pair, play_pairs
-from grovegym_agents.balance.trials import Match, Tally, enlist
+from grovegym_agents.balance.trials import enlist
 from grovegym_agents.balance.workers import Lab
 from grovegym_agents.graded_player import Traces
 from grovegym_agents.platformer import STYLES
@@ -25,7 +26,6 @@ LEVELS, EPISODES, TICKS = 30, 400, 3_000_000  # for each restriction, at an effo
 
 class PlatformerKit(Kit):
     styles = STYLES
-    hero_centre: ClassVar[tuple[float, float]] = 0, 0  # from the hero's x and y, in px
     physics_levers: ClassVar[tuple[str, ...]]
     generator_levers: ClassVar[tuple[str, ...]]
     mechanics: ClassVar[dict[str, Changes]]  # the rules that take each away

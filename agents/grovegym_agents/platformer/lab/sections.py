@@ -4,13 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.platformer.terrain import TILE
 from grovegym.render import level_picture
+from grovegym_agents.balance.kit import Kit
 from grovegym_agents.balance.result import (
     Chart,
     Finding,
@@ -26,12 +26,10 @@ from grovegym_agents.balance.result import (
     percent,
 )
 from grovegym_agents.balance.solving import solve_levels
-from grovegym_agents.balance.trials import Match, Tally, play
+from grovegym_agents.balance.tally import Match, Tally
+from grovegym_agents.balance.trials import play
 from grovegym_agents.balance.workers import Lab
 from grovegym_agents.platformer.bots.graded import PLACES_IN_A_COLUMN
-
-if TYPE_CHECKING:
-    from grovegym_agents.platformer.lab.kit import PlatformerKit
 
 MOST_DIFFICULTIES = 10  # on the curve
 TICKS = 5_000_000  # for the solver, on each generated level
@@ -40,7 +38,7 @@ HOT_SPOT = 3  # columns wide
 LABELLED = 0.1  # mishaps a game, from which a spot on a map shows its number
 
 
-def every_section(kit: "PlatformerKit", lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
+def every_section(kit: Kit, lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
     graded, like = [tally for tally in tallies if tally.name not in kit.styles], tallies[0].match
     if not (kit.game.level or kit.has_one_level):
         yield _curve(kit, lab, graded)
@@ -49,7 +47,7 @@ def every_section(kit: "PlatformerKit", lab: Lab, tallies: Sequence[Tally]) -> I
     yield _solvability(kit, lab, like)
 
 
-def _curve(kit: "PlatformerKit", lab: Lab, players: Sequence[Tally]) -> Result:
+def _curve(kit: Kit, lab: Lab, players: Sequence[Tally]) -> Result:
     like, (lowest, highest) = players[0].match, kit.game.difficulty
     if kit.setup.given.get("difficulty") is None or lowest == highest:
         lowest, highest = 1, max(highest, MOST_DIFFICULTIES)
@@ -113,7 +111,7 @@ def _curve_findings(levels: Sequence[int], curves: Sequence[Sequence[Tally]]) ->
     yield Finding("note", f"Bots win at least half their games: {listed(reaches)}.")
 
 
-def death_map(kit: "PlatformerKit", lab: Lab, matches: Sequence[Match]) -> Result:
+def death_map(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
     setup, title = kit.setup, "Where bots die"
     if not (kit.game.level or kit.has_one_level):
         setup = kit.pinned(matches[0].seed, difficulty=kit.game.difficulty[1])
@@ -127,7 +125,7 @@ def death_map(kit: "PlatformerKit", lab: Lab, matches: Sequence[Match]) -> Resul
     def by_cell(kind: str) -> Counter[tuple[int, int]]:
         cells: Counter[tuple[int, int]] = Counter()
         for place, count in (item for tally in tallies for item in tally.traces[kind].items()):
-            cell = np.add(divmod(place, PLACES_IN_A_COLUMN), kit.hero_centre) // TILE
+            cell = np.add(divmod(place, PLACES_IN_A_COLUMN), kit.game.hero_centre) // TILE
             cells[min(int(cell[0]), columns - 1), min(int(cell[1]), height - 1)] += count
         return cells
 
@@ -148,7 +146,9 @@ def death_map(kit: "PlatformerKit", lab: Lab, matches: Sequence[Match]) -> Resul
             [
                 Series(
                     t.name,
-                    (_by_column(t, columns, kit.hero_centre[0]).cumsum() / t.episodes).tolist(),
+                    (
+                        _by_column(t, columns, kit.game.hero_centre[0]).cumsum() / t.episodes
+                    ).tolist(),
                 )
                 for t in tallies
             ],
@@ -161,7 +161,9 @@ def death_map(kit: "PlatformerKit", lab: Lab, matches: Sequence[Match]) -> Resul
     ]
     findings = []
     if hurt:
-        along = np.sum([_by_column(each, columns, kit.hero_centre[0]) for each in tallies], axis=0)
+        along = np.sum(
+            [_by_column(each, columns, kit.game.hero_centre[0]) for each in tallies], axis=0
+        )
         near = np.convolve(along, np.ones(HOT_SPOT))[HOT_SPOT // 2 :][:columns]
         column = np.where(near == near.max(), along, -1).argmax()
         text = (
@@ -187,7 +189,7 @@ def _by_column(tally: Tally, columns: int, offset: float) -> NDArray[np.float64]
     return counts
 
 
-def _solvability(kit: "PlatformerKit", lab: Lab, like: Match) -> Result:
+def _solvability(kit: Kit, lab: Lab, like: Match) -> Result:
     if kit.has_one_level:
         solved = solve_levels(kit.setup, 1, 10 * TICKS, like.seed, lab, brief=False)
         tone: Tone = "good" if solved.solved else "problem"

@@ -14,6 +14,7 @@ import numba
 import numpy as np
 
 KERNELS: set[object] = set()  # the functions that are known to compile as they are written
+INSTRUCTIONS: dict[object, tuple[int, ...]] = {}  # those that our compiler knows, with parameters
 
 _LIBRARIES = {"_operator", "builtins", "cmath", "llvmlite", "math", "numba", "numpy", "operator"}
 _LITERALS = (int, float, complex, str, bytes, slice, NoneType, EllipsisType, np.dtype)
@@ -78,6 +79,8 @@ class CodeDigest:
             yield from self._jitted(value, names)
         elif _in_library(getattr(value, "__module__", None)) or isinstance(value, np.ufunc):
             yield from self._from_library(value)
+        elif isinstance(value, FunctionType) and value in INSTRUCTIONS:
+            yield from self._value((value.__code__, INSTRUCTIONS[value]), names)
         elif isinstance(value, FunctionType):
             self.is_complete &= value in KERNELS or self._is_in_extension
             yield from self._function(value)

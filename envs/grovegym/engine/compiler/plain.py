@@ -24,11 +24,21 @@ def register_kernel(function: Callable[..., Any], always_inline: bool) -> None:
 
 
 def register_instruction(function: Callable[..., Any], *parameters: int) -> None:
-    """Each is compiled as it is written, except the one that must be atomic."""
+    """Each is compiled as it is written, except one that is atomic and one that calls Python."""
     if function.__name__ == "fetch_and_add":
         overload(function, strict=False)(lambda counters, index, amount: _fetch_and_add)
+    elif function.__name__ == "check_in":
+        overload(function)(lambda: _in_python(function))
     else:
         register_kernel(function, always_inline=True)
+
+
+def _in_python(function: Callable[[], None]) -> Callable[[], None]:
+    def call() -> None:
+        with numba.objmode():
+            function()
+
+    return call
 
 
 def _fetch_and_add(counters: Any, index: int, amount: int) -> Any:

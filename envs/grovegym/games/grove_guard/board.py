@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined
 from grovegym.games.grove_guard.board_checks import MARGIN
-from grovegym.games.grove_guard.state import Config, Enemy, World
+from grovegym.games.grove_guard.state import Config, Enemy, Tower, TowerStats, World
 
 
 @inlined
@@ -26,24 +26,21 @@ def stats_index(config: Config, kind: int, level: int) -> int:
 
 
 @inlined
+def stats_of(world: World, tower: Tower) -> TowerStats:
+    return world.tower_stats[stats_index(world.config, tower.kind, tower.level)]
+
+
+@inlined
+def place_on_board(config: Config, x: float, y: float) -> int:
+    """The nearest cell, counted by rows without the margin."""
+    column, row = min(max(int(x + 0.5), 0), config.width - 1), max(int(y + 0.5), 0)
+    return min(row, config.height - 1) * config.width + column
+
+
+@inlined
 def walker(world: World, place: int) -> Enemy:
     """One of the State.walker_count enemies that are present."""
     return world.enemies[world.walkers[place]]
-
-
-@inlined
-def position(enemy: Enemy) -> tuple[float, float]:
-    return position_at(enemy, enemy.distance)
-
-
-@inlined
-def position_at(enemy: Enemy, distance: float) -> tuple[float, float]:
-    """On its present stretch."""
-    along = (distance - enemy.leg_start) / (enemy.leg_end - enemy.leg_start)
-    return (
-        enemy.from_x + (enemy.to_x - enemy.from_x) * along,
-        enemy.from_y + (enemy.to_y - enemy.from_y) * along,
-    )
 
 
 @inlined

@@ -1,16 +1,14 @@
 """The original's mouse and keys, and ours for selling and targeting."""
 
 from collections import deque
-from typing import TYPE_CHECKING
 
 from grovegym.errors import InputError
-from grovegym.games.grove_guard.rules import TARGETING_NAMES
+from grovegym.games.grove_guard.board import stats_of
+from grovegym.games.grove_guard.pointing import PointingView
+from grovegym.games.grove_guard.rule_types import TARGETING_NAMES
 from grovegym.games.grove_guard.shop import KINDS_WITH_KEYS, Button
-from grovegym.games.grove_guard.state import WAIT, World
+from grovegym.games.grove_guard.state import WAIT, Tower, World
 from grovegym.render.controls import Controls, Input
-
-if TYPE_CHECKING:
-    from grovegym.games.grove_guard.view import GroveGuardView
 
 MOVES = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 MOVES |= dict(zip("adws", list(MOVES.values()), strict=True))
@@ -20,7 +18,7 @@ FIRST_CURSOR = 4, 2
 
 
 class GroveGuardControls(Controls[World]):
-    def __init__(self, view: "GroveGuardView") -> None:
+    def __init__(self, view: PointingView) -> None:
         self._view, self._rules = view, view.game.rules
         self._commands: deque[int] = deque()
         last_key = min(len(self._rules.towers), KINDS_WITH_KEYS)
@@ -71,12 +69,23 @@ class GroveGuardControls(Controls[World]):
         tower = self._view.tower_at_cursor(world)
         if key in ("click", "return", "enter", "b"):
             kind = list(self._rules.towers)[self._view.selected]
-            self._command(f"build {kind} {cell}" if tower is None else f"upgrade {cell}")
+            self._command(f"{self._purchase(tower, kind, world)} {cell}")
         elif key in ("right click", "x", "delete"):
             self._command(f"sell {cell}")
         elif key == "t":
             following = 0 if tower is None else (tower.targeting + 1) % len(TARGETING_NAMES)
             self._command(f"target {cell} {TARGETING_NAMES[following]}")
+
+    def _purchase(self, tower: Tower | None, kind: str, world: World) -> str:
+        """On a tower at its top level, a picked kind that is one of its branches is built."""
+        if tower is None:
+            return f"build {kind}"
+        stats = stats_of(world, tower)
+        return (
+            f"build {kind}"
+            if stats.is_top and stats.branches >> self._view.selected & 1
+            else "upgrade"
+        )
 
     def _command(self, text: str) -> None:
         try:

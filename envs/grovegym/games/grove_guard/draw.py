@@ -3,10 +3,11 @@
 import math
 
 from grovegym.engine.jit import kernel
-from grovegym.games.grove_guard.board import cell_index, position, stats_index, walker
-from grovegym.games.grove_guard.flight import whereabouts
-from grovegym.games.grove_guard.state import DT, NONE, PATH, ROCK, Enemy, Tower, World
-from grovegym.games.grove_guard.targeting import pick_target
+from grovegym.games.grove_guard.board import cell_index, walker
+from grovegym.games.grove_guard.draw_enemies import draw_enemy, draw_healing
+from grovegym.games.grove_guard.draw_towers import draw_fire, draw_tower, draw_tower_for_agent
+from grovegym.games.grove_guard.palette import BACKDROP, GOLD, INK, LIVES, SKY
+from grovegym.games.grove_guard.state import PATH, ROCK, World
 from grovegym.render import Drawing
 from grovegym.render.canvas import (
     OBSERVATION,
@@ -20,13 +21,11 @@ from grovegym.render.canvas import (
 )
 from grovegym.render.shapes import box, circle, ellipse, gradient, line, rect, ring, triangle
 
-BACKDROP = in_grey(0x13201A, 1)
 LAWN, OTHER_LAWN, SAND = in_grey(0x43833F, 45), in_grey(0x3E7A3F, 38), in_grey(0xC9A96E, 95)
 STONE, STONE_LIGHT = in_grey(0x6D7772, 12), 0x929C96
-BASE, INK, CHILLED, BLAST, HEALTH = 0x24302A, 0x1B1B1B, 0x90CAF9, 0xFFB74D, 0x76FF03
-LIVES, GOLD, WAVES = in_grey(0xFF8A80, 255), in_grey(0xFFD54F, 200), in_grey(0xEEF5E9, 150)
+WAVES = in_grey(0xEEF5E9, 150)
 
-BLAST_SECONDS = 0.25
+DASH = 0.4  # from one dash of the flight line to the next
 GAUGE_SHARE = 1 / 15  # of the board's side: at 64 × 64, a board of ten has cells of six pixels
 GOLD_SHOWN = 1000  # fills the gauge
 OVERVIEW_CELL = 48  # px
@@ -40,15 +39,16 @@ def draw(world: World, canvas: Canvas) -> None:
     _draw_ground(world, canvas)
     for index in range(world.state.tower_count):
         if canvas.purpose == OBSERVATION:
-            _draw_tower_for_agent(world, canvas, world.towers[index])
+            draw_tower_for_agent(world, canvas, world.towers[index])
         else:
-            _draw_tower(world, canvas, world.towers[index])
+            draw_tower(world, canvas, world.towers[index])
     for place in range(world.state.walker_count):
-        _draw_enemy(world, canvas, walker(world, place))
+        draw_enemy(world, canvas, walker(world, place))
     if canvas.purpose == OBSERVATION:
         _draw_gauges(world, canvas, strip)
     else:
-        _draw_fire(world, canvas)
+        draw_healing(world, canvas)
+        draw_fire(world, canvas)
 
 
 @kernel
@@ -66,8 +66,21 @@ def _draw_ground(world: World, canvas: Canvas) -> None:
                     ellipse(canvas, x - 0.08, y - 0.1, 0.24, 0.15, STONE_LIGHT)
             elif cell.on_route and config.maze:
                 circle(canvas, x, y, 0.2 if canvas.purpose == OBSERVATION else 0.13, SAND)
+    if config.has_flyers:
+        _draw_flight_line(world, canvas)
     _mark_end(world, canvas, 0, INK)
     _mark_end(world, canvas, world.state.corner_count - 1, LIVES)
+
+
+@kernel
+def _draw_flight_line(world: World, canvas: Canvas) -> None:
+    start, end = world.corners[0], world.corners[world.state.corner_count - 1]
+    dashes = math.ceil(math.sqrt((end.x - start.x) ** 2 + (end.y - start.y) ** 2) / DASH)
+    dx, dy = (end.x - start.x) / dashes, (end.y - start.y) / dashes
+    width, colour = (0.17, SKY) if canvas.purpose == OBSERVATION else (0.05, faded(SKY, 0.6))
+    for dash in range(dashes):
+        x, y = start.x + dash * dx, start.y + dash * dy
+        line(canvas, x, y, x + dx / 2, y + dy / 2, width, colour)
 
 
 @kernel
@@ -92,78 +105,6 @@ def _mark_end(world: World, canvas: Canvas, corner: int, colour: int) -> None:
         middle_y - dy + 1.6 * dx,
         colour if canvas.purpose == OBSERVATION or config.maze else faded(INK, 0.25),
     )
-
-
-@kernel
-def _draw_tower(world: World, canvas: Canvas, tower: Tower) -> None:
-    x, y, aim_x, aim_y = float(tower.x), float(tower.y), tower.aim_x, tower.aim_y
-    target = pick_target(world, tower)
-    if target != NONE:
-        target_x, target_y = position(world.enemies[target])
-        aim_x, aim_y = target_x - x, target_y - y
-    reach = 0.34 / max(math.sqrt(aim_x**2 + aim_y**2), 1e-9)
-    colour = world.tower_stats[stats_index(world.config, tower.kind, 1)].colour
-    circle(canvas, x, y, 0.38, BASE)
-    circle(canvas, x, y, 0.28, colour)
-    line(canvas, x, y, x + aim_x * reach, y + aim_y * reach, 0.14, INK)
-    spacing = min(0.2, 0.8 / world.config.max_level)
-    first = x - spacing * (world.config.max_level - 1) / 2
-    for pip in range(tower.level):
-        circle(canvas, first + pip * spacing, y + 0.38, 0.3 * spacing, WHITE)
-
-
-@kernel
-def _draw_tower_for_agent(world: World, canvas: Canvas, tower: Tower) -> None:
-    """A block in its colour, over a bar for its level. A dark mark's place is its targeting."""
-    config, x, y = world.config, tower.x - 0.5, tower.y - 0.5
-    colour = world.tower_stats[stats_index(config, tower.kind, 1)].colour
-    rect(canvas, x, y, 1.0, 1.0, BACKDROP)
-    rect(canvas, x, y, 5 / 6, 3 / 6, in_grey(colour, _shade(tower.kind, config.tower_kinds)))
-    rect(canvas, x, y + 4 / 6, tower.level / config.max_level, 1 / 6, WHITE)
-    if config.shows_targeting:
-        rect(canvas, x + tower.targeting / 6, y, 2 / 6, 1 / 6, BACKDROP)
-
-
-@kernel
-def _shade(kind: int, kinds: int) -> int:
-    """In grey, the kinds are evenly apart and brighter than the ground."""
-    return 250 - 120 * int(kind) // max(kinds - 1, 1)
-
-
-@kernel
-def _draw_enemy(world: World, canvas: Canvas, enemy: Enemy) -> None:
-    kind, (x, y) = world.enemy_stats[enemy.kind], position(enemy)
-    health = max(enemy.hp / (kind.hp * world.waves[world.state.wave - 1].hp_scale), 0.0)
-    chilled, radius = world.episode.ticks < enemy.slowed_until, kind.radius
-    if canvas.purpose == OBSERVATION:
-        radius += 0.08
-        circle(canvas, x, y, radius + 0.12, in_grey(0x2060FF, 60) if chilled else BACKDROP)
-        circle(
-            canvas, x, y, radius, in_grey(kind.colour, _shade(enemy.kind, len(world.enemy_stats)))
-        )
-        box(canvas, x - 0.4, y - radius - 0.25, 0.8 * health, 1 / 6, 0.0, in_grey(HEALTH, 255))
-        return
-    circle(canvas, x, y, radius + 0.02, INK)
-    circle(canvas, x, y, radius - 0.02, CHILLED if chilled else kind.colour)
-    box(canvas, x - radius, y - radius - 0.14, 2 * radius, 0.08, 0.0, INK)
-    box(canvas, x - radius, y - radius - 0.14, 2 * radius * health, 0.08, 0.0, HEALTH)
-
-
-@kernel
-def _draw_fire(world: World, canvas: Canvas) -> None:
-    state = world.state
-    for index in range(state.shot_count):
-        shot = world.shots[index]
-        x, y, _, _ = whereabouts(world, shot, world.episode.ticks)
-        circle(canvas, x, y, 0.07, world.tower_stats[shot.stats].colour)
-    if not (state.wave_active or world.config.live):
-        return  # between turns the clock stands still, and a blast would never fade
-    for index in range(min(state.blasts_seen, len(world.blasts))):
-        blast = world.blasts[index]
-        left = BLAST_SECONDS - (world.episode.ticks - blast.at) * DT
-        if left > 0:
-            radius = blast.radius * (1.2 - 2 * left)
-            ring(canvas, blast.x, blast.y, radius, 0.04, faded(BLAST, left / BLAST_SECONDS))
 
 
 @kernel

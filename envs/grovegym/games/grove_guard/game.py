@@ -14,18 +14,22 @@ from grovegym.errors import InputError, suggest
 from grovegym.files import write_text
 from grovegym.game import Game
 from grovegym.games.grove_guard import commands, draw, level, observe, state, tables, tick
-from grovegym.games.grove_guard.board import board_of, position, walker
+from grovegym.games.grove_guard.board import board_of, walker
 from grovegym.games.grove_guard.board_checks import MARGIN
+from grovegym.games.grove_guard.geometry import position
+from grovegym.games.grove_guard.health import is_poisoned
 from grovegym.games.grove_guard.options import GroveGuardOptions
 from grovegym.games.grove_guard.refusals import refusal_texts
-from grovegym.games.grove_guard.rules import TARGETING_NAMES, GroveGuardRules
+from grovegym.games.grove_guard.rule_types import TARGETING_NAMES
+from grovegym.games.grove_guard.rules import GroveGuardRules
 from grovegym.games.grove_guard.state import GRASS, NONE, PATH, ROCK, World
+from grovegym.games.grove_guard.wave_edits import with_waves_resolved
 from grovegym.level_files import export_level, level_rows, require_suffix
 from grovegym.rulebook import Rulebook, Shelf
 from grovegym.settings import SettingError
 
 RANDOM_LEVEL = "random"
-BLASTS_KEPT = 32  # only for drawing
+FLASHES_KEPT = 64  # only for drawing
 
 _BOARD_CHARACTERS = {GRASS: ".", PATH: "#", ROCK: "O"}
 _ROUTE, _ENTRANCE, _EXIT = "#", "S", "E"
@@ -41,7 +45,19 @@ class GroveGuard(Game[World]):
     title = "Grove Guard"
     ticks_per_second = state.TICKS_PER_SECOND
     default_frame_skip = 30
-    rulebook = Rulebook(GroveGuardRules, Shelf(Path(__file__).with_name("presets"), "preset"))
+    rulebook = Rulebook(
+        GroveGuardRules,
+        Shelf(Path(__file__).with_name("presets"), "preset"),
+        map_keys=("width", "height", "path", "blocked"),
+        table_key="waves",
+        resolve=with_waves_resolved,
+    )
+    rule_formats: ClassVar[dict[str, str]] = {
+        "json": f"{__package__}.exports:as_json",
+        "csv": f"{__package__}.exports:as_csv",
+        "js": f"{__package__}.javascript:script",
+    }
+    goal_causes = ("wave",)
     levels: ClassVar[Shelf] = Shelf(Path(__file__).with_name("levels"), "level")
     kernels = Kernels(
         "grove_guard", World, tick.reset, commands.act, tick.tick, observe.observe, commands.legal
@@ -61,6 +77,8 @@ class GroveGuard(Game[World]):
         if options.level is not None and not self.random_map:
             level_file = self.levels.find(options.level, also=[RANDOM_LEVEL])
         self.rules = self.rulebook.load(options.rules, level_file, random_map=self.random_map)
+        self.has_own_map = level_file is not None
+        self.harm_causes = tuple(self.rules.enemies)
         self.verbs = tables.verbs(self.rules)
         self.refusals = refusal_texts(tables.prices(self.rules))
         self.action_names = ["start", "wait"][: 1 + self.live] + [
@@ -99,6 +117,8 @@ class GroveGuard(Game[World]):
                     "kind": enemy_names[enemy.kind],
                     "distance": float(enemy.distance),
                     "hp": float(enemy.hp),
+                    "slowed": bool(world.episode.ticks + 1 < enemy.slowed_until),
+                    "poisoned": bool(is_poisoned(world, enemy)),
                     **dict(zip("xy", map(float, position(enemy)), strict=True)),
                 }
                 for enemy in enemies
@@ -117,9 +137,15 @@ class GroveGuard(Game[World]):
     @property
     def step_budget(self) -> int:
         """Enough to buy every level of a tower on every cell, and to sit out every wave."""
-        purchases = self.rules.width * self.rules.height * self.rules.max_level
+        purchases = self.rules.width * self.rules.height * self.most_purchases_per_cell
         waiting = self._wave_seconds * self.ticks_per_second / self.frame_skip if self.live else 0
         return purchases + self.rules.wave_count * math.ceil(10 + 2 * waiting)
+
+    @property
+    def most_purchases_per_cell(self) -> int:
+        """If no branch leads back to an earlier kind."""
+        branching = sum(bool(tower.branches) for tower in self.rules.towers.values())
+        return self.rules.top_level * (1 + branching)
 
     def _pack(self) -> None:
         book, area = self.rules, self.rules.width * self.rules.height
@@ -129,6 +155,7 @@ class GroveGuard(Game[World]):
                 " or more"
             )
         packer = Packer(World)
+        towers = packer.share("tower_stats", tables.tower_stats(book))
         config = packer.share("config", blank(state.Config, 1))[0]
         fill(
             config,
@@ -141,16 +168,20 @@ class GroveGuard(Game[World]):
             shows_targeting=book.targeting,
             start_gold=book.start_gold,
             start_lives=book.start_lives,
-            max_level=book.max_level,
+            max_level=book.top_level,
+            shortcuts=self.options.shortcuts,
+            has_traits=book.has_traits,
+            has_flyers=any(enemy.flying for enemy in book.enemies.values()),
+            has_support=any(stats.boost_damage or stats.boost_rate for stats in towers),
             tower_kinds=len(book.towers),
             boss_kind=list(book.enemies).index(book.boss) if book.boss else NONE,
             sell_refund=book.sell_refund,
             shot_stride=book.shot_speed * state.DT,
         )
-        waves, spawns, previews = tables.schedule(book)
+        waves, spawns, previews = tables.waves(book)
         packer.share("path", tables.points(book.path))
         packer.share("rocks", tables.points(book.blocked))
-        packer.share("tower_stats", tables.tower_stats(book))
+        packer.share("traits", observe.traits(book))
         packer.share("enemy_stats", tables.enemy_stats(book))
         packer.share("waves", waves)
         packer.share("spawns", spawns)
@@ -168,17 +199,17 @@ class GroveGuard(Game[World]):
             cells=cells,
             queue=cells if book.maze else 0,
             towers=area,
-            lookers=area,
+            due_towers=area,
             enemies=largest_wave,
             walkers=largest_wave,
-            shots=tables.most_shots(book, self._wave_seconds),
-            blasts=BLASTS_KEPT,
+            shots=tables.most_shots(book, towers, self._wave_seconds),
+            flashes=FLASHES_KEPT,
         )
         self.shared, self.state_bytes = packer.build()
-        kinds = len(book.enemies)
-        self.feature_count = int(
-            observe.first_plane_at(config, kinds) + observe.plane_count(config, kinds) * area
-        )
+        world = self.world(np.zeros(self.state_bytes, np.uint8))
+        self.first_plane_at = int(observe.first_plane_at(world))
+        self.first_tower_plane = int(observe.first_tower_plane(config))
+        self.feature_count = self.first_plane_at + observe.plane_count(world) * area
 
     def _explain_unknown_action(self, words: str) -> str:
         allowed = [*self.action_names[: 1 + self.live], *self.verbs]

@@ -1,5 +1,7 @@
 """Lays out the board, from the rules or from a map that it makes up."""
 
+import math
+
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import between, uniform
 from grovegym.games.grove_guard.board import cell_index, entrance_cell, exit_cell
@@ -37,6 +39,18 @@ def lay_board(world: World) -> None:
         _cover_with_grass(world)
         cells[entrance_cell(world)].ground = cells[exit_cell(world)].ground = PATH
         reroute(world)
+    if config.has_flyers:
+        _mark_flight(world)
+
+
+@kernel
+def _mark_flight(world: World) -> None:
+    start, end = world.corners[0], world.corners[world.state.corner_count - 1]
+    steps = max(abs(end.x - start.x), abs(end.y - start.y))
+    for step in range(steps + 1):
+        x = math.floor(start.x + (end.x - start.x) * step / steps + 0.5)
+        y = math.floor(start.y + (end.y - start.y) * step / steps + 0.5)
+        world.cells[cell_index(world.config, x, y)].on_flight = True
 
 
 @kernel

@@ -10,7 +10,7 @@ from grovegym.games.grove_guard.board import (
     walker,
 )
 from grovegym.games.grove_guard.refusals import ENEMY_IN_THE_WAY, SEALS_THE_EXIT, TRAPS_AN_ENEMY
-from grovegym.games.grove_guard.state import GRASS, NONE, PATH, Cell, World
+from grovegym.games.grove_guard.state import AIR, GRASS, NONE, PATH, Cell, World
 
 SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))  # in order of preference
 ENTRANCE, ENEMY = 1, 2  # bits of Cell.needs and Cell.cuts_off
@@ -74,8 +74,10 @@ def find_vetoes(world: World) -> None:
     cells[entrance_cell(world)].needs = ENTRANCE
     for place in range(world.state.walker_count):
         enemy = walker(world, place)
-        behind = cells[cell_index(config, int(enemy.from_x), int(enemy.from_y))]
-        ahead = cells[cell_index(config, int(enemy.to_x), int(enemy.to_y))]
+        if enemy.layer == AIR:
+            continue
+        behind = cells[cell_index(config, int(enemy.stretch.from_x), int(enemy.stretch.from_y))]
+        ahead = cells[cell_index(config, int(enemy.stretch.to_x), int(enemy.stretch.to_y))]
         behind.veto = ahead.veto = ENEMY_IN_THE_WAY
         ahead.needs |= ENEMY
     _find_cuts(world)

@@ -15,8 +15,10 @@ from collections.abc import Sequence
     ENEMY_IN_THE_WAY,
     SEALS_THE_EXIT,
     TRAPS_AN_ENEMY,
+    ONLY_A_BRANCH,
+    TOO_LOW_TO_BRANCH,
     TOO_DEAR,  # plus the index of the tower stats that the gold would buy
-) = range(1, 14)
+) = range(1, 16)
 
 _REASONS = (
     "",
@@ -32,11 +34,13 @@ _REASONS = (
     "an enemy is standing there",
     "a tower there would seal the exit",
     "a tower there would trap an enemy",
+    "that kind of tower is not built on grass",
+    "that tower must reach its top level before it can branch",
 )
 
 
 def refusal_texts(prices: dict[str, Sequence[int]]) -> tuple[str, ...]:
-    """`prices` has each kind of tower's price at each level."""
+    """`prices` has each kind of tower's price at each level, and as many levels for each."""
     too_dear = [
         f"not enough gold: {name if level == 1 else f'level {level} {name}'} costs {price} gold"
         for name, levels in prices.items()

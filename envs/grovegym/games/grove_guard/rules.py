@@ -1,69 +1,48 @@
 """Grove Guard's rules as users write them. Distances are in cells."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, get_args
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import groupby
+from typing import Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from grovegym.errors import suggest
 from grovegym.games.grove_guard.board_checks import check_board
-from grovegym.settings import SettingError, Settings
+from grovegym.games.grove_guard.colours import PLAIN_ENEMY, PLAIN_TOWER, as_declared, told_apart
+from grovegym.games.grove_guard.enemy_rules import EnemyRules, family
+from grovegym.games.grove_guard.rounding import round_price
+from grovegym.games.grove_guard.rule_types import (
+    BARRABLE_COMMANDS,
+    MAX_BOARD,
+    MAX_KINDS,
+    MAX_LEVELS,
+    MAX_WAVE_SIZE,
+    MAX_WAVE_TOTAL,
+    MAX_WAVES,
+    Cells,
+    Factor,
+    Gold,
+    Name,
+    Seconds,
+    as_typed,
+)
+from grovegym.games.grove_guard.tower_rules import TowerRules
+from grovegym.settings import Extra, SettingError, Settings
 
-MAX_BOARD = 64
-MAX_KINDS = 16
-MAX_WAVES = 100
-MAX_WAVE_SIZE = 2000
-BARRABLE_COMMANDS = ("upgrade", "sell", "target")
-
-Targeting = Literal["first", "last", "strongest", "closest"]
-TARGETING_NAMES: tuple[str, ...] = get_args(Targeting)
-
-Gold = Annotated[int, Field(ge=0, le=10**9)]
-Seconds = Annotated[float, Field(ge=0, le=600)]
-Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
-Name = Annotated[str, Field(min_length=1, max_length=40)]
-Cells = tuple[tuple[int, int], ...]
-
-
-def as_typed(name: str) -> str:
-    """A tower's name as commands spell it."""
-    return " ".join(name.lower().split())
-
-
-class TowerRules(Settings):
-    cost: Gold = Field(description="Gold.")
-    range: float = Field(gt=0, le=200, description="Cells.")
-    rate: float = Field(ge=0.01, le=60, description="Shots a second.")
-    damage: float = Field(ge=0, le=1e9, description="Per hit.")
-    splash: float = Field(0, ge=0, le=200, description="The blast's radius in cells; 0 for none.")
-    slow: Seconds = Field(0, description="Seconds for which a hit slows; 0 for none.")
-    target: Targeting = Field("first", description="first, last, strongest or closest, when new.")
-    colour: Colour = Field("#eceff1", description="Only for drawing.")
-
-
-class EnemyRules(Settings):
-    hp: float = Field(ge=1e-6, le=1e12, description="Health in wave 1.")
-    speed: float = Field(ge=0.01, le=60, description="Cells a second.")
-    reward: Gold = Field(description="Gold for a kill.")
-    lives: int = Field(ge=0, le=10**9, description="Lives lost if it gets through.")
-    armour: float = Field(0, ge=0, le=1e9, description="Taken off each hit, down to no damage.")
-    gap: Seconds = Field(0.75, description="Seconds until the next enemy enters.")
-    every: int = Field(
-        0,
-        ge=0,
-        le=MAX_WAVE_SIZE,
-        description="The formula makes each nth enemy this kind; "
-        "the largest n wins, and equals take turns; 0 never.",
-    )
-    first_wave: int = Field(1, ge=1, le=MAX_WAVES, description="The formula uses it from here.")
-    radius: float = Field(0.3, gt=0, le=2, description="Cells. Only for drawing.")
-    colour: Colour = Field("#f48fb1", description="Only for drawing.")
+_PLAIN_COLOURS = {"towers": PLAIN_TOWER, "enemies": PLAIN_ENEMY}
 
 
 class Group(Settings):
+    """Enemies of one kind that enter in a row."""
+
     enemy: str
     count: int = Field(1, ge=1, le=MAX_WAVE_SIZE)
     gap: Seconds | None = None  # None: the enemy's own
+    delay: Extra[Seconds] = 0  # before its first enemy, on top of the last group's gap
+    hp_factor: Extra[Factor] = 1
+    boss: Extra[bool] = False  # if this is the boss in the last wave, no other is added
 
 
 class GroveGuardRules(Settings):
@@ -93,11 +72,15 @@ class GroveGuardRules(Settings):
     hp_growth: float = Field(ge=0.01, le=100, description="Each wave multiplies health by this.")
     boss: str = Field(description='The enemy that ends the last wave, or "" for none.')
 
-    max_level: int = Field(ge=1, le=20, description="A tower's top level; 1 means no upgrades.")
+    max_level: int = Field(
+        ge=1, le=MAX_LEVELS, description="A tower's top level; 1 means no upgrades."
+    )
     upgrade_cost: float = Field(
         ge=0, le=1000, description="An upgrade costs this × the tower's cost × its present level."
     )
-    upgrade_damage: float = Field(gt=0, le=100, description="Each level multiplies damage by this.")
+    upgrade_damage: float = Field(
+        gt=0, le=100, description="Each level multiplies damage, poison and boosts by this."
+    )
     upgrade_range: float = Field(ge=0, le=100, description="Each level adds this many cells.")
     upgrade_rate: float = Field(ge=0, le=100, description="Each level adds this share of the rate.")
     shot_speed: float = Field(ge=0.1, le=10_000, description="Cells a second.")
@@ -123,6 +106,12 @@ class GroveGuardRules(Settings):
         description="Hand-written waves take the formula's place: "
         '3 = [{enemy = "runner", count = 10, gap = 0.5}, {enemy = "brute", count = 3}]'
     )
+    wave_hp_factors: Extra[dict[int, Factor]] = Field(
+        {}, description="Multiplies health in single waves: 7 = 1.5"
+    )
+    wave_bonuses: Extra[dict[int, Gold]] = Field(
+        {}, description="Gold for clearing single waves, in place of the formula's: 7 = 100"
+    )
 
     @field_validator("towers", "enemies", mode="before")
     @classmethod
@@ -138,6 +127,11 @@ class GroveGuardRules(Settings):
                 raise SettingError(name, f"commands cannot tell this from {seen[typed]!r}")
         return kinds
 
+    @field_validator("towers", "enemies")
+    @classmethod
+    def _colours_differ(cls, kinds: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        return told_apart(kinds, _PLAIN_COLOURS[str(info.field_name)])
+
     @field_validator("waves", mode="before")
     @classmethod
     def _are_lists_of_groups(cls, waves: Any) -> Any:
@@ -146,64 +140,176 @@ class GroveGuardRules(Settings):
                 raise SettingError(number, 'should look like [{enemy = "runner", count = 10}]')
         return waves
 
-    @field_validator("waves")
+    @field_validator("waves", "wave_hp_factors", "wave_bonuses")
     @classmethod
     def _are_all_played(cls, waves: dict[int, Any], info: ValidationInfo) -> dict[int, Any]:
         """A later source may cut a map's waves short. Otherwise one past the end is a mistake."""
         count, set_by = info.data.get("wave_count", MAX_WAVES), (info.context or {})["set_by"]
-        for number, groups in waves.items():
-            is_cut = number > count and set_by("wave_count") > set_by(f"waves.{number}")
-            if groups and not (1 <= number <= count or is_cut):
+        if info.field_name == "wave_hp_factors":
+            waves = {number: factor for number, factor in waves.items() if factor != 1}
+        for number, value in waves.items():
+            is_cut = number > count and set_by("wave_count") > set_by(f"{info.field_name}.{number}")
+            if value != () and not (1 <= number <= count or is_cut):
                 raise SettingError(str(number), f"waves run from 1 to wave_count, which is {count}")
-        return {number: groups for number, groups in waves.items() if number <= count}
+        return {number: value for number, value in waves.items() if number <= count}
 
     @model_validator(mode="after")
     def _makes_sense(self, info: ValidationInfo) -> Self:
-        if not (info.context or {}).get("random_map"):  # which has its own path and rocks
+        is_random = (info.context or {}).get("random_map")  # and so has its own path and rocks
+        if not is_random:
             check_board(self.width, self.height, self.path, self.blocked, self.maze)
-        named = {"boss": self.boss} if self.boss else {}
-        for number, groups in self.waves.items():
-            named |= {f"waves.{number}.{i}.enemy": group.enemy for i, group in enumerate(groups)}
-        for key, name in named.items():
-            if name not in self.enemies:
-                raise SettingError(
-                    key, f"no enemy is named {name!r}; {suggest(name, self.enemies)}"
-                )
+        rules = self._with_names_as_declared()
+        for name, enemy in rules.enemies.items():
+            family(rules.enemies, name)
+            if enemy.flying and self.path[:1] == self.path[-1:] and not is_random:
+                reason = "the path ends where it starts, so there is no way to fly"
+                raise SettingError(f"enemies.{name}.flying", reason)
         for number in range(1, self.wave_count + 1):
-            self.wave(number)
-        return self
+            if (total := rules.census(number).total()) > MAX_WAVE_TOTAL:
+                raise SettingError(
+                    f"waves.{number}",
+                    f"its enemies split into {total:,} in all; the limit is {MAX_WAVE_TOTAL:,}",
+                )
+        return rules
+
+    def _with_names_as_declared(self) -> Self:
+        """A tower or enemy may be referred to in any letter case."""
+
+        def enemy(key: str, name: str) -> str:
+            return _declared(key, name, "enemy", self.enemies)
+
+        def groups(number: int) -> Iterator[Group]:
+            for place, group in enumerate(self.waves[number]):
+                name = enemy(f"waves.{number}.{place}.enemy", group.enemy)
+                is_boss = group.boss and name == boss and number == self.wave_count
+                yield group.model_copy(update={"enemy": name, "boss": is_boss})
+
+        boss, towers, enemies = self.boss and enemy("boss", self.boss), {}, {}
+        for name, tower in self.towers.items():
+            key = f"towers.{name}.branches"
+            branches = tuple(_declared(key, each, "tower", self.towers) for each in tower.branches)
+            if name in branches:
+                raise SettingError(key, "a tower cannot be its own branch")
+            towers[name] = tower.model_copy(update={"branches": branches})
+        for name, kind in self.enemies.items():
+            child = kind.splits_into and enemy(f"enemies.{name}.splits_into", kind.splits_into)
+            enemies[name] = kind.model_copy(update={"splits_into": child})
+        waves = {number: tuple(groups(number)) for number in self.waves}
+        return self.model_copy(
+            update={"boss": boss, "towers": towers, "enemies": enemies, "waves": waves}
+        )
+
+    def portable(self) -> dict[str, Any]:
+        data = super().portable()
+        for table in _PLAIN_COLOURS:
+            for name, colour in self.observed_colours(table).items():
+                data[table][name]["colour"] = colour
+        return data
+
+    def observed_colours(self, table: str) -> dict[str, str]:
+        """In pixel observations. Those of the -v0 ids have no spare colours without a trait."""
+        colours = {name: kind.colour for name, kind in getattr(self, table).items()}
+        if self.has_traits:
+            return colours
+        return {name: as_declared(own, _PLAIN_COLOURS[table]) for name, own in colours.items()}
+
+    @property
+    def has_traits(self) -> bool:
+        """Whether any tower or enemy does what the tutorial's cannot. Agents then see more."""
+        kinds = [*self.enemies.values(), *(at for name in self.towers for at in self.levels(name))]
+        return any(any(kind.traits().values()) for kind in kinds)  # type: ignore[attr-defined]
+
+    @property
+    def top_level(self) -> int:
+        """The highest that any tower reaches."""
+        own = (tower.upgrades for tower in self.towers.values())
+        return max(self.max_level if each is None else len(each) + 1 for each in own)
+
+    def levels(self, name: str) -> list[TowerRules]:
+        """A tower at each of its levels. Each has the price of reaching it as its `cost`."""
+        levels = [tower := self.towers[name]]
+        for upgrade in tower.upgrades or ():
+            levels.append(levels[-1].model_copy(update=upgrade))
+        for count in range(1, self.max_level if tower.upgrades is None else 1):
+            growing = "damage", "poison", "boost_damage", "boost_rate"
+            gains = {key: getattr(tower, key) * self.upgrade_damage**count for key in growing}
+            gains["cost"] = round_price(tower.cost * self.upgrade_cost * count)
+            gains["range"] = tower.range + self.upgrade_range * count
+            gains["rate"] = tower.rate * (1 + self.upgrade_rate * count)
+            levels.append(tower.model_copy(update=gains))
+        return levels
+
+    def groups(self, number: int) -> list[Group]:
+        """A wave as it is written, or as the formula makes it, without the boss."""
+        if written := self.waves.get(number):
+            self._check_size(number, f"waves.{number}", sum(group.count for group in written))
+            return list(written)
+        size = self.wave_size + number * self.wave_size_per_wave
+        key = "wave_size" if 2 * self.wave_size >= size else "wave_size_per_wave"
+        self._check_size(number, key, size)
+        return [_group(name, len(list(run))) for name, run in groupby(self._formula(number, size))]
+
+    def lineup(self, number: int) -> list[Group]:
+        """All that enters in a wave, the boss too."""
+        boss = [Group(enemy=self.boss, boss=True)] if self._adds_boss(number) else []
+        return self.groups(number) + boss
 
     def wave(self, number: int) -> list[tuple[str, float]]:
-        """Each enemy's kind, and the seconds until the next one."""
-        groups = self.waves.get(number)
-        if groups:
-            key, size = f"waves.{number}", sum(group.count for group in groups)
-        else:
-            size = self.wave_size + number * self.wave_size_per_wave
-            key = "wave_size" if 2 * self.wave_size >= size else "wave_size_per_wave"
-        boss = [(self.boss, None)] if self.boss and number == self.wave_count else []
-        if not 1 <= size + len(boss) <= MAX_WAVE_SIZE:
-            raise SettingError(
-                key, f"wave {number} has {size + len(boss)} enemies; allowed: 1 to {MAX_WAVE_SIZE}"
-            )
-        if groups:
-            listed = [(group.enemy, group.gap) for group in groups for _ in range(group.count)]
-        else:
-            listed = [(self._formula_enemy(number, place), None) for place in range(1, size + 1)]
-        return [
-            (name, self.enemies[name].gap if gap is None else gap) for name, gap in listed + boss
-        ]
+        """Each enemy that enters, with its gap in seconds."""
+        return [(g.enemy, self.gap(g)) for g in self.lineup(number) for _ in range(g.count)]
 
-    def _formula_enemy(self, number: int, place: int) -> str:
-        fitting = {
-            name: enemy.every
-            for name, enemy in self.enemies.items()
-            if enemy.every and place % enemy.every == 0 and number >= enemy.first_wave
-        }
-        if not fitting:
-            raise SettingError(
-                "enemies", f"the formula has no enemy for wave {number}; give one `every = 1`"
-            )
-        rarest = max(fitting.values())
-        tied = [name for name, every in fitting.items() if every == rarest]
-        return tied[(place // rarest - 1) % len(tied)]
+    def gap(self, group: Group) -> float:
+        return self.enemies[group.enemy].gap if group.gap is None else group.gap
+
+    def hp_factor(self, number: int, group: Group) -> float:
+        return self.wave_hp_factors.get(number, 1.0) * group.hp_factor
+
+    def growth(self, number: int) -> float:
+        return float(self.hp_growth ** (number - 1))
+
+    def bonus(self, number: int) -> int:
+        return self.wave_bonuses.get(number, self.wave_bonus + number * self.wave_bonus_per_wave)
+
+    def census(self, number: int) -> Counter[str]:
+        """How many of each kind a wave holds, with all that they split into."""
+        entering: Counter[str] = Counter()
+        for group in self.lineup(number):
+            entering[group.enemy] += group.count
+        members: Counter[str] = Counter()
+        for name, count in entering.items():
+            members.update({kind: n * count for kind, n in family(self.enemies, name).items()})
+        return members
+
+    def _adds_boss(self, number: int) -> bool:
+        is_listed = any(group.boss for group in self.waves.get(number, ()))
+        return bool(self.boss) and number == self.wave_count and not is_listed
+
+    def _check_size(self, number: int, key: str, size: int) -> None:
+        if not 1 <= (size := size + self._adds_boss(number)) <= MAX_WAVE_SIZE:
+            reason = f"wave {number} has {size} enemies; allowed: 1 to {MAX_WAVE_SIZE}"
+            raise SettingError(key, reason)
+
+    def _formula(self, number: int, size: int) -> Iterator[str]:
+        kinds: dict[int, list[str]] = {}  # by their `every`, the rarest first
+        for name, enemy in sorted(self.enemies.items(), key=lambda item: -item[1].every):
+            if enemy.every and number >= enemy.first_wave:
+                kinds.setdefault(enemy.every, []).append(name)
+        if size and 1 not in kinds:
+            reason = f"the formula has no enemy for wave {number}; give one `every = 1`"
+            raise SettingError("enemies", reason)
+        for place in range(1, size + 1):
+            every = next(every for every in kinds if place % every == 0)
+            yield kinds[every][(place // every - 1) % len(kinds[every])]
+
+
+@lru_cache(maxsize=1024)
+def _group(enemy: str, count: int) -> Group:
+    """The lab makes thousands of games, and the formula's groups are few."""
+    return Group(enemy=enemy, count=count)
+
+
+def _declared(key: str, name: str, noun: str, kinds: Mapping[str, Any]) -> str:
+    for declared in [name] if name in kinds else kinds:
+        if as_typed(declared) == as_typed(name):
+            return declared
+    raise SettingError(key, f"no {noun} is named {name!r}; {suggest(name, kinds)}")

@@ -9,6 +9,7 @@ NONE = -1  # in place of an index
 
 OUTSIDE, GRASS, PATH, ROCK = range(4)
 FIRST, LAST, STRONGEST, CLOSEST = range(4)
+GROUND, AIR = 1, 2  # layers, as bits
 START, WAIT, BUILD, UPGRADE, SELL, TARGET = range(6)
 
 
@@ -18,33 +19,60 @@ class Point(Record):
 
 
 class TowerStats(Record):
-    """One kind of tower at one level."""
+    """One kind of tower at one level. TowerRules explains the fields."""
 
     price: int  # of building it, or of the upgrade to this level
     range: float
+    rate: float
+    reload_ticks: int
     damage: float
     splash: float
-    reload_ticks: int
     slow_ticks: int
+    poison: float  # per tick
+    poison_ticks: int
+    chain: int
+    chain_range: float
+    chain_falloff: float
+    boost_damage: float
+    boost_rate: float
+    layers: int  # that it hits; 0 if it never fires
+    ignores_armour: bool
+    buildable: bool
+    is_top: bool
+    branches: int  # a bit for each kind
+    parent: int  # the first kind that branches into it, or NONE
     targeting: int
     colour: int  # 0xRRGGBB
+    observed_colour: int
 
 
 class EnemyStats(Record):
+    """EnemyRules explains the fields."""
+
     hp: float
     armour: float
     stride: float  # per tick
     slowed_stride: float
     reward: int
     lives: int
+    layer: int
+    regeneration: float  # per tick
+    heals: float  # per pulse
+    heal_range: float
+    splits_into: int
+    children: int
+    immune_to_slow: bool
+    immune_to_poison: bool
     radius: float
     colour: int
+    observed_colour: int
 
 
 class Wave(Record):
     first_spawn: int
-    enemy_count: int
-    hp_scale: float
+    spawn_count: int
+    enemy_count: int  # with all that they split into
+    delay_ticks: int
     bonus: int
     fewest_ticks_per_cell: float
 
@@ -52,6 +80,7 @@ class Wave(Record):
 class Spawn(Record):
     kind: Int32
     gap_ticks: Int32
+    hp_scale: float
 
 
 class Verb(Record):
@@ -70,9 +99,13 @@ class Config(Record):
     random_map: bool
     corners_only: bool
     shows_targeting: bool
+    shortcuts: bool
+    has_traits: bool  # see GroveGuardRules
+    has_flyers: bool
+    has_support: bool
     start_gold: int
     start_lives: int
-    max_level: int
+    max_level: int  # of any tower
     tower_kinds: int
     boss_kind: int
     sell_refund: float
@@ -82,6 +115,7 @@ class Config(Record):
 class Cell(Record):
     ground: Int8
     on_route: bool  # whether a new enemy would walk here
+    on_flight: bool  # or fly
     veto: Int8  # why a maze cannot take a tower here, or ACCEPTED
     tower: Int16
     steps_to_exit: Int32
@@ -98,38 +132,69 @@ class Cell(Record):
 class Tower(Record):
     x: int
     y: int
+    range: float  # at its level
+    reload_ticks: int
+    power: float  # a support tower multiplies its damage and poison by this
+    haste: float  # and its rate by this
+    layers: int
+    targeting: int
+    ready_at: int  # reloaded
+    looks_at: int  # the schedule's own
     kind: int
     level: int
-    targeting: int
-    range: float  # at its level
     spent: int
     dealt: float  # the health that it has removed, after armour and without overkill
-    ready_at: int  # reloaded
-    looks_at: int  # reloaded, and an enemy could be in range
     aim_x: float  # towards its last target; only for drawing
     aim_y: float
 
 
-class Enemy(Record):
-    present: bool
-    kind: Int16
-    next_corner: Int16
-    upsets: Int32  # counts its changes of stride, and its death; not its corners
-    distance: float  # walked
-    slowed_until: int
-    stride: float  # per tick, as it is walking now
-    changes_at: int  # no later than its next corner, or the end of a slow
-    hp: float
+class Stretch(Record):
+    """The straight piece of its way that an enemy is on."""
 
-    # The straight stretch that it is on.
-    leg_start: float  # a distance
-    leg_end: float
+    start: float  # a distance along that way
+    end: float
     from_x: float
     from_y: float
+    heading_x: float  # a unit vector
+    heading_y: float
     to_x: float
     to_y: float
-    heading_x: float  # -1, 0 or 1
-    heading_y: float
+
+
+class Poison(Record):
+    damage: float  # per tick
+    last_tick: int
+    cell: int  # of the tower that it came from, or NONE
+
+
+class Enemy(Record):
+    distance: float  # walked or flown
+    stride: float  # per tick, as it is moving now
+    stretch: Stretch
+    head_start: float  # how much shorter its whole way is than the path
+    present: bool
+    layer: Int8
+    kind: Int16
+    next_corner: Int16
+    birth_order: Int16  # among those that one enemy split into, from 1; only for drawing
+    upsets: Int32  # this and the next are the schedule's own
+    changes_at: int
+    slowed_until: int
+    hp: float
+    full_hp: float
+    poison: Poison
+    last_hit: int  # the number of the landing, so that a chain never comes back
+
+
+class Forecast(Record):
+    """The schedule's note on a shot: when it will land, if its target goes on as it was."""
+
+    lands_at: int  # NONE if that is not known
+    fired_at: int
+    upsets: int  # these four are the target's, when it was fired
+    distance: float
+    stride: float
+    stretch: Stretch
 
 
 class Shot(Record):
@@ -137,21 +202,32 @@ class Shot(Record):
     y: float
     target_x: float
     target_y: float
-    target: Int32
-    stats: Int32  # index into tower_stats
+    power: float
+    target: Int16
+    stats: Int16  # index into tower_stats
     cell: Int32  # of its tower, whose upgrade strengthens it in mid-air
-    target_upsets: Int32  # this and the next two are from when it was fired
-    target_distance: float
-    target_stride: float
-    fired_at: int
-    lands_at: int  # NONE unless it is coasting, while which its x and y stand still
+    forecast: Forecast
 
 
-class Blast(Record):
+class Flash(Record):
+    """A blast, or one jump of a chain. Only for drawing."""
+
     x: float
     y: float
-    radius: float
+    to_x: float
+    to_y: float
+    radius: float  # 0 for a jump
+    colour: int
     at: int
+
+
+class Agenda(Record):
+    """The schedule's own: the first tick on which each kind of work may be due."""
+
+    enemies_at: int
+    towers_at: int
+    shots_at: int
+    effort: int  # enemies looked at since Ctrl-C last had its chance
 
 
 class State(Record):
@@ -159,24 +235,25 @@ class State(Record):
     lives: int
     wave: int  # the latest to have started
     wave_active: bool
+    wave_started_at: int
     next_spawn_at: int
-    spawned: int
+    spawned: int  # that have entered
+    enemy_count: int  # with those that they split into
     walker_count: int
-    first_change_at: int  # the earliest of the enemies' changes_at
     corner_count: int
     route_length: int
     tower_count: int
-    first_look_at: int  # the earliest of the towers' looks_at
     shot_count: int
-    shots_due_at: int  # their earliest lands_at; in the past if one is not coasting, or is upset
     shots_fired: int
-    blasts_seen: int
+    landings: int
+    flashes: int
     kills: int
 
 
 class World(BaseWorld):
     config: Shared[Config]
     state: State
+    agenda: Agenda
 
     path: Shared[Array[Point]]
     rocks: Shared[Array[Point]]
@@ -185,14 +262,15 @@ class World(BaseWorld):
     waves: Shared[Array[Wave]]
     spawns: Shared[Array[Spawn]]
     previews: Shared[Array[float]]  # [wave, feature]: what an agent is told of each wave
+    traits: Shared[Array[float]]  # and of each kind of tower and enemy
     verbs: Shared[Array[Verb]]
 
     corners: Array[Point]
     cells: Array[Cell]  # [y, x], with a margin all round
     queue: Array[Int16]  # of cells
     towers: Array[Tower]  # in build order
-    lookers: Array[Int16]  # the towers that look for a target on this tick
-    enemies: Array[Enemy]  # in spawn order; shots refer to them, so a wave reuses no slot
+    due_towers: Array[Int16]  # the schedule's own
+    enemies: Array[Enemy]  # oldest first; shots refer to them, so a wave reuses no slot
     walkers: Array[Int16]  # the enemies that are present, oldest first
-    shots: Array[Shot]
-    blasts: Array[Blast]  # a ring of the latest
+    flashes: Array[Flash]  # a ring of the latest
+    shots: Array[Shot]  # last, so that a copy can leave out the unused ones

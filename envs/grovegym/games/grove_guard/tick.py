@@ -1,9 +1,11 @@
 """Grove Guard, tick by tick. The order of the arithmetic is the original's, to match it exactly."""
 
-from grovegym.engine.episode import LOST, UNTIL_STOPPED, WON
+from grovegym.engine.episode import LOST, UNTIL_STOPPED, WON, count_goal
 from grovegym.engine.jit import inlined, kernel
+from grovegym.games.grove_guard import schedule
 from grovegym.games.grove_guard.combat import fire_towers, move_shots
 from grovegym.games.grove_guard.enemies import move_enemies, spawn_enemy
+from grovegym.games.grove_guard.health import suffer_and_mend
 from grovegym.games.grove_guard.level import lay_board
 from grovegym.games.grove_guard.maze import find_vetoes
 from grovegym.games.grove_guard.state import World
@@ -28,13 +30,14 @@ def tick(world: World) -> None:
         if state.next_spawn_at <= world.episode.ticks:
             spawn_enemy(world)
         move_enemies(world)
-        if state.first_look_at <= world.episode.ticks:
-            fire_towers(world)
-    if state.shots_due_at <= world.episode.ticks:
-        move_shots(world)
+        if world.config.has_traits:
+            suffer_and_mend(world)
+        fire_towers(world)
+    move_shots(world)
     _check_ending(world)
     if world.config.maze and world.episode.ticks_left == 0:
         find_vetoes(world)  # for the next command, now that the enemies have moved
+    schedule.end_tick(world)
 
 
 @inlined
@@ -53,6 +56,7 @@ def _clear_wave(world: World) -> None:
     state.wave_active = False
     state.gold += world.waves[state.wave - 1].bonus
     episode.score = state.wave
+    count_goal(episode, 0)
     episode.reward += REWARD_FOR_WAVE * share_of_lives
     if state.wave == len(world.waves):
         episode.status = WON

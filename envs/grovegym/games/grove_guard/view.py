@@ -3,60 +3,39 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.episode import PLAYING, WON
-from grovegym.games.grove_guard.board import cell_index, stats_index, walker
-from grovegym.games.grove_guard.commands import decode, first_cell_action, round_price
-from grovegym.games.grove_guard.draw import BACKDROP, GOLD, INK
+from grovegym.games.grove_guard.board import cell_index, stats_index, stats_of, walker
+from grovegym.games.grove_guard.commands import decode, first_cell_action
+from grovegym.games.grove_guard.controls import GroveGuardControls
 from grovegym.games.grove_guard.game import RANDOM_LEVEL, GroveGuard
-from grovegym.games.grove_guard.observe import first_plane_at
-from grovegym.games.grove_guard.rules import TARGETING_NAMES
-from grovegym.games.grove_guard.shop import DIM_TEXT, LIT_EDGE, TEXT, WARNING, Shop, capitalised
-from grovegym.games.grove_guard.state import BUILD, GRASS, NONE, UPGRADE, Tower, World
+from grovegym.games.grove_guard.palette import BACKDROP, GOLD, INK
+from grovegym.games.grove_guard.pointing import BOARD, PointingView
+from grovegym.games.grove_guard.rounding import round_price
+from grovegym.games.grove_guard.rule_types import TARGETING_NAMES
+from grovegym.games.grove_guard.shop import DIM_TEXT, LIT_EDGE, TEXT, WARNING
+from grovegym.games.grove_guard.state import BUILD, GRASS, UPGRADE, Tower, World
+from grovegym.games.grove_guard.words import capitalised, trait_words
 from grovegym.render.canvas import BLACK, WHITE, faded
 from grovegym.render.pen import Area, Pen
-from grovegym.render.view import Banner, View, in_rows
+from grovegym.render.view import Banner, in_rows
 
-if TYPE_CHECKING:
-    from grovegym.games.grove_guard.controls import GroveGuardControls
-
-BOARD = Area(8, 44, 508, 508)  # the room for it
-SHOP = Area(528, 44, 262, 392)
 NOTES = Area(532, 450, 254, 102)
 OVERLAY = Area(526, 362, 266, 192)
-NOTICE_SECONDS = 1.6
 
 
-class GroveGuardView(View[World]):
+class GroveGuardView(PointingView):
     shade = faded(0x08100B, 0.85)
     title_colour = LIT_EDGE
     overlay_opacity = 1.0
 
-    game: GroveGuard
-
     def __init__(self, game: GroveGuard) -> None:
         super().__init__(game)
-        columns, rows = game.rules.width, game.rules.height
-        self.cell = min(BOARD.width // columns, BOARD.height // rows)
-        width, height = columns * self.cell, rows * self.cell
-        self.scene = Area(BOARD.x + (BOARD.width - width) // 2, BOARD.y, width, height)
         self.overlay = OVERLAY
-        self.shop = Shop(game.rules, SHOP)
-        self._config = game.world(np.zeros(game.state_bytes, np.uint8)).config
-        self.selected = 0  # the kind of tower
-        self.cursor: tuple[int, int] | None = None
-        self._notice, self._notice_left = "", 0.0
-
-    def say(self, notice: str, seconds: float = NOTICE_SECONDS) -> None:
-        self._notice, self._notice_left = capitalised(notice), seconds
-
-    def tower_at_cursor(self, world: World) -> Tower | None:
-        index = world.cells[cell_index(world.config, *self.cursor)].tower if self.cursor else NONE
-        return None if index == NONE else world.towers[index]
 
     def draw_backdrop(self, pen: Pen) -> None:
         pen.panel(self.whole, BACKDROP)
@@ -117,7 +96,7 @@ class GroveGuardView(View[World]):
             "gem": new.tower_count < old.tower_count or after.episode.score > before.episode.score,
             "horn": new.wave > old.wave,
             "shot": new.shots_fired > old.shots_fired,
-            "blast": new.blasts_seen > old.blasts_seen,
+            "blast": new.flashes > old.flashes,
             "stomp": new.kills > old.kills,
             "hurt": new.lives < old.lives,
         }
@@ -126,7 +105,7 @@ class GroveGuardView(View[World]):
     def feature_grid(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         """The board's planes side by side, and the other features beneath."""
         rules = self.game.rules
-        start = first_plane_at(self._config, len(rules.enemies))
+        start = self.game.first_plane_at
         planes = features[start:].reshape(-1, rules.height, rules.width)
         across = math.ceil(math.sqrt(2 * len(planes)))
         padding = (0, -len(planes) % across), (0, 1), (0, 1)
@@ -142,9 +121,7 @@ class GroveGuardView(View[World]):
         made_up = {"Random map": {"level": RANDOM_LEVEL}}
         return {"Classic": {"level": None}} | super().level_choices() | made_up
 
-    def controls(self) -> "GroveGuardControls | None":
-        from grovegym.games.grove_guard.controls import GroveGuardControls
-
+    def controls(self) -> GroveGuardControls | None:
         return GroveGuardControls(self) if self.game.live else None
 
     def _name(self, tower: Tower) -> str:
@@ -172,7 +149,7 @@ class GroveGuardView(View[World]):
         if boss is None:
             return
         stats, bar = world.enemy_stats[kind], Area(BOARD.centre[0] - 170, BOARD.y + 8, 340, 18)
-        health = boss.hp / (stats.hp * world.waves[state.wave - 1].hp_scale)
+        health = boss.hp / boss.full_hp
         pen.panel(bar.inset(-2), INK, 6)
         pen.panel(bar._replace(width=max(bar.width * health, 8)), stats.colour, 4)
         words = f"{capitalised(self.game.rules.boss)}  {max(boss.hp, 1):,.0f}"
@@ -185,16 +162,21 @@ class GroveGuardView(View[World]):
             if world.state.wave == rules.wave_count:
                 return []
             counts = Counter(name for name, _ in rules.wave(int(world.state.wave) + 1))
-            lines = [f"{count} × {name}" for name, count in counts.items()]
+            lines = [
+                ", ".join([f"{count} × {name}", *trait_words(rules.enemies[name])])
+                for name, count in counts.items()
+            ]
             return ["Next wave", *(lines if len(lines) <= 4 else [*lines[:3], "and more"])]
-        at = stats_index(world.config, tower.kind, tower.level)
-        stats = world.tower_stats[at]
+        at, stats = stats_index(world.config, tower.kind, tower.level), stats_of(world, tower)
+        boost = " · boosted" * bool(tower.power * tower.haste > 1)
         notes = [
             f"{self._name(tower)}, level {tower.level}",
-            f"Damage {stats.damage:.3g} · range {stats.range:.3g}",
+            f"Damage {stats.damage * tower.power:.3g} · range {stats.range:.3g}{boost}",
         ]
-        if tower.level < rules.max_level:
+        if not stats.is_top:
             notes.append(f"Upgrade for {world.tower_stats[at + 1].price} gold (Enter)")
+        elif branches := list(rules.towers.values())[tower.kind].branches:
+            notes.append(f"Build {' or '.join(branches)} on it")
         if rules.selling:
             notes.append(f"Sell for {round_price(tower.spent * rules.sell_refund)} gold (X)")
         if rules.targeting:

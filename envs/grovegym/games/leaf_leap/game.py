@@ -43,7 +43,9 @@ class LeafLeap(Platformer[World]):
     levels = Shelf(Path(__file__).with_name("levels"), "level")
     kernels = KERNELS
     drawing = draw.DRAWING
+    rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.javascript:script"}
     feature_count = observe.FEATURE_COUNT
+    hero_centre = HERO_WIDTH / 2, HERO_HEIGHT / 2
     has_pickups = True
     campaign: ClassVar[bool] = False
 

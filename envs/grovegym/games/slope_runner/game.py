@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Array, Bytes, blank, copy_fields, fill
@@ -35,6 +35,7 @@ class SlopeRunner(Platformer[World]):
         prefetch=state.prefetch_surroundings,
     )
     drawing = draw.DRAWING
+    rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.javascript:script"}
     feature_count = observe.FEATURE_COUNT
     has_slopes = True
 

@@ -1,21 +1,25 @@
 """What Grove Guard's towers are worth against the coming wave, by a rule of thumb.
 
-A tower's worth is its damage a second, armour and splash included, times the route cells that it
-covers. A slow is worth the extra time that it gives the other towers.
+A tower's worth is its damage a second times the route cells that it covers. A slow is worth the
+extra time that it gives the other towers, and a boost the extra damage.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.games.grove_guard.board import stats_index
 from grovegym.games.grove_guard.rules import GroveGuardRules
-from grovegym.games.grove_guard.state import TICKS_PER_SECOND, Tower, TowerStats, World
+from grovegym.games.grove_guard.state import AIR, GROUND, TICKS_PER_SECOND, World
+from grovegym_agents.games.grove_guard.bots.strength import (
+    SHARE_SLOWED,
+    boost_of,
+    damage_per_hit,
+    hits_per_shot,
+)
 from grovegym_agents.games.grove_guard.bots.survey import Points, distances, route_cells
-
-EXTRA_HITS_PER_SPLASH = 0.8  # more enemies that a blast catches, per cell of its radius
-SHARE_SLOWED = 0.15  # of the enemies that pass a slowing tower
 
 Floats = NDArray[np.float64]
 
@@ -26,67 +30,106 @@ class Offer(NamedTuple):
     command: str
 
 
-class Appraisal:
+class Outlook:
+    """The part of an appraisal that holds until the wave or the route changes.
+
+    A `grade` is a kind of tower at a level: an index into World.tower_stats.
+    """
+
     def __init__(self, rules: GroveGuardRules, world: World) -> None:
-        self._rules, self._config, self._stats = rules, world.config, world.tower_stats
-        self.towers = list(world.towers[: world.state.tower_count])
-        self._route = route_cells(world)
-        coming = [rules.enemies[name] for name, _ in rules.wave(int(world.state.wave) + 1)]
-        self._armour = np.array([enemy.armour for enemy in coming])
-        self._health = np.array([enemy.hp for enemy in coming])
+        self.key, self.stats = self.key_of(world), world.tower_stats
+        self.route = route_cells(world, GROUND | AIR)
+        self._layers = np.where(np.arange(len(self.route)) < len(route_cells(world)), GROUND, AIR)
+        self._width, census = rules.width, rules.census(int(world.state.wave) + 1)
+        everywhere = np.argwhere(np.ones((rules.height, rules.width)))[:, ::-1]
+        self._distances = distances(everywhere, self.route)
+        kinds = {name: world.enemy_stats[kind] for kind, name in enumerate(rules.enemies)}
+        self._coming = [(kinds[name], count * kinds[name].hp) for name, count in census.items()]
+        self._fire: dict[int, Floats] = {}
+
+    @staticmethod
+    def key_of(world: World) -> tuple[int, bytes]:
+        return int(world.state.wave), route_cells(world, GROUND | AIR).tobytes()
+
+    def covered(self, cells: Points, grade: int) -> Floats:
+        """[cell, route cell]: the share of each route cell that is in range."""
+        gaps = self._distances[cells[:, 1] * self._width + cells[:, 0]]
+        return np.asarray(np.clip(self.stats[grade].range - gaps + 0.5, 0, 1))
+
+    def fire(self, grade: int) -> Floats:
+        """For each route cell, the damage a second to what passes there, by its share of health."""
+        if grade not in self._fire:
+            stats, health = self.stats[grade], sum(health for _, health in self._coming)
+            per_hit = np.zeros(len(self.route))
+            for enemy, weight in self._coming:
+                per_hit[self._layers == enemy.layer] += damage_per_hit(stats, enemy) * weight
+            per_second = per_hit / health * hits_per_shot(stats) * TICKS_PER_SECOND
+            self._fire[grade] = per_second / stats.reload_ticks
+        return self._fire[grade]
+
+
+class Appraisal:
+    def __init__(self, rules: GroveGuardRules, world: World, outlook: Outlook) -> None:
+        self._rules, self._config, self._outlook = rules, world.config, outlook
+        self.towers: Any = np.asarray(world.towers[: world.state.tower_count])
+        self.cells = np.column_stack([self.towers["x"], self.towers["y"]])
+        self.grades = self.towers["kind"] * world.config.max_level + self.towers["level"] - 1
 
         # For each route cell, the damage a second that reaches it and the towers that slow there.
-        self._fire, self._slowers = np.zeros((2, len(self._route)))
-        for tower in self.towers:
-            stats = self.stats(tower)
-            covered = self._covered(np.array([[tower.x, tower.y]]), stats)[0]
-            self._fire += covered * self._damage_rate(stats)
-            self._slowers += covered * (stats.slow_ticks > 0)
-
-    def stats(self, tower: Tower, more_levels: int = 0) -> TowerStats:
-        return self._stats[stats_index(self._config, tower.kind, tower.level + more_levels)]
-
-    def worth(self, tower: Tower, more_levels: int = 0) -> float:
-        stats = self.stats(tower, more_levels)
-        return float(self._worths(np.array([[tower.x, tower.y]]), stats, is_built=True)[0])
+        self._fire, self._slowers = np.zeros((2, len(outlook.route)))
+        self._unboosted = np.zeros(len(self.towers))  # the worth that a boost would multiply
+        for grade, chosen in self._by_grade():
+            covered = outlook.covered(self.cells[chosen], grade)
+            self._fire += covered.sum(axis=0) * outlook.fire(grade)
+            self._slowers += covered.sum(axis=0) * (outlook.stats[grade].slow_ticks > 0)
+            self._unboosted[chosen] = covered @ outlook.fire(grade)
+        self._boosts = self.towers["power"] * self.towers["haste"] - 1
+        self.worths = np.zeros(len(self.towers))
+        for grade, chosen in self._by_grade():
+            self.worths[chosen] = self._worths(self.cells[chosen], grade, is_built=True)
 
     def builds(self, cells: Points) -> list[Offer]:
         """For each kind of tower, the best of these cells."""
         offers = []
         for kind, name in enumerate(self._rules.towers if len(cells) else ()):
-            stats = self._stats[stats_index(self._config, kind, 1)]
-            worths = self._worths(cells, stats, is_built=False)
+            grade = stats_index(self._config, kind, 1)
+            worths = self._worths(cells, grade, is_built=False)
             x, y = cells[worths.argmax()]
-            offers.append(_offer(worths.max(), stats.price, f"build {name} {x} {y}"))
+            offers.append(self._offer(worths.max(), grade, f"build {name} {x} {y}"))
         return offers
 
     def upgrades(self) -> list[Offer]:
-        return [
-            _offer(
-                self.worth(tower, 1) - self.worth(tower),
-                self.stats(tower, 1).price,
-                f"upgrade {tower.x} {tower.y}",
-            )
-            for tower in self.towers
-            if tower.level < self._rules.max_level
-        ]
+        """For each grade, its best tower's next level or each of its branches. The oldest first."""
+        offers, names = [], list(self._rules.towers)
+        for grade, chosen in self._by_grade():
+            stats, steps = self._outlook.stats[grade], {"upgrade": grade + 1}
+            if stats.is_top:
+                kinds = [kind for kind in range(len(names)) if stats.branches >> kind & 1]
+                steps = {f"build {names[k]}": stats_index(self._config, k, 1) for k in kinds}
+            for words, new in steps.items():
+                gains = self._worths(self.cells[chosen], new, is_built=True) - self.worths[chosen]
+                x, y = self.cells[best := chosen[gains.argmax()]]
+                offers.append((best, self._offer(gains.max(), new, f"{words} {x} {y}")))
+        return [offer for _, offer in sorted(offers)]
 
-    def _worths(self, cells: Points, stats: TowerStats, is_built: bool) -> Floats:
-        extra_time = (1 / self._rules.slow_factor - 1) * SHARE_SLOWED
-        per_cell = self._damage_rate(stats) * (1 + extra_time * (self._slowers > 0))
+    def _by_grade(self) -> Iterator[tuple[int, NDArray[np.int64]]]:
+        for grade in np.unique(self.grades).tolist():
+            yield grade, np.flatnonzero(self.grades == grade)
+
+    def _worths(self, cells: Points, grade: int, is_built: bool) -> Floats:
+        stats, extra_time = (
+            self._outlook.stats[grade],
+            (1 / self._rules.slow_factor - 1) * SHARE_SLOWED,
+        )
+        per_cell = self._outlook.fire(grade) * (1 + extra_time * (self._slowers > 0))
         if stats.slow_ticks:
             per_cell += extra_time * self._fire * (self._slowers <= is_built)
-        return np.asarray(self._covered(cells, stats) @ per_cell, np.float64)
+        worths = self._outlook.covered(cells, grade) @ per_cell
+        if boost := boost_of(stats):
+            gain = boost if is_built else np.maximum(boost - self._boosts, 0)
+            worths += (distances(cells, self.cells) <= stats.range) @ (gain * self._unboosted)
+        return np.asarray(worths, np.float64)
 
-    def _covered(self, cells: Points, stats: TowerStats) -> Floats:
-        """[cell, route cell]: the share of each route cell that is in range."""
-        return np.clip(stats.range - distances(cells, self._route) + 0.5, 0, 1)
-
-    def _damage_rate(self, stats: TowerStats) -> float:
-        per_hit = np.average(np.maximum(stats.damage - self._armour, 0), weights=self._health)
-        hits = 1 + EXTRA_HITS_PER_SPLASH * stats.splash
-        return float(per_hit * hits * TICKS_PER_SECOND / stats.reload_ticks)
-
-
-def _offer(worth: float, price: int, command: str) -> Offer:
-    return Offer(float(worth / max(price, 1)), int(price), command)
+    def _offer(self, worth: float, grade: int, command: str) -> Offer:
+        price = int(self._outlook.stats[grade].price)
+        return Offer(float(worth / max(price, 1)), price, command)

@@ -13,15 +13,17 @@ from grovegym.engine.episode import LOST, PLAYING
 from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.loops import stepper
 from grovegym.engine.records import Array, Bytes, Record, blank, fill
+from grovegym.engine.stopping import check_in
 from grovegym.env import GameEnv
-from grovegym.games.grove_guard.board import cell_index, position
+from grovegym.games.grove_guard.board import cell_index, place_on_board
 from grovegym.games.grove_guard.commands import decode, first_cell_action
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.state import BUILD, NONE, START, WAIT, World
+from grovegym.games.grove_guard.geometry import position
+from grovegym.games.grove_guard.state import BUILD, DT, NONE, START, WAIT, World
 from grovegym_agents.games.grove_guard.bots.shopping import (
     EVERY_CELL,
+    Choice,
     Habits,
-    Mind,
     choose_purchase,
 )
 from grovegym_agents.games.grove_guard.bots.walls import plan_walls
@@ -37,6 +39,7 @@ from grovegym_agents.graded_player import (
 from grovegym_agents.twin import twin_of
 
 WALL_LENGTH = 1.4  # in lengths of the board
+STEPS_BETWEEN_CHECKS = 100  # for Ctrl-C; a purchase on the largest board takes 10 ms
 
 _play = stepper(GroveGuard.kernels)
 
@@ -44,9 +47,12 @@ _play = stepper(GroveGuard.kernels)
 class WaveBook(Record):
     started: int
     fell: int
-    lives_lost: int
-    gold_spent: int  # since the last wave ended
-    gold_unspent: int  # as this one starts
+
+
+# Of one wave. Gold is spent since the wave before ended, and unspent as this one starts.
+WAVE_FIGURES = "lives_lost", "lives", "gold_spent", "gold_unspent", "seconds"
+LIVES_LOST, LIVES, GOLD_SPENT, GOLD_UNSPENT, SECONDS = range(len(WAVE_FIGURES))
+SUMS, SQUARES, THIS_GAME = range(3)
 
 
 class TowerBook(Record):
@@ -76,21 +82,25 @@ class Builder(GradedPlayer):
             blank(CellBook, rules.width * rules.height),
         ]
         leaks = np.zeros((rules.wave_count, len(rules.enemies)), np.int64)
+        figures = np.zeros((3, len(WAVE_FIGURES), rules.wave_count))
         _defend_loop()(
             batch.memory,
             game.shared,
             game.frame_skip,
             game.step_budget,
             self._habits,
-            blank(Mind, 1),
+            blank(Choice, 1),
             np.ones(len(rules.towers)),
             self._walls(batch, following),
             moves,
             following,
             *books,
             leaks,
+            figures,
         )
         columns = {name: book[name] for book in books for name in book.dtype.names}
+        for name, sums, squares in zip(WAVE_FIGURES, figures[SUMS], figures[SQUARES], strict=True):
+            columns |= {name: sums, f"{name} squared": squares}
         return {name: sparse(values) for name, values in (columns | {"leaks": leaks}).items()}
 
     def _walls(self, batch: Batch[Any], following: bool) -> NDArray[np.int64]:
@@ -126,15 +136,22 @@ def _book_wave(
         towers[tower.kind].dealt += tower.dealt
         cells[tower.y * config.width + tower.x].cell_dealt += tower.dealt
         tower.dealt = 0.0
-    for index in range(state.spawned):
+    for index in range(state.enemy_count):
         enemy = world.enemies[index]
         if enemy.hp <= 0:
             x, y = position(enemy)
-            column = min(max(math.floor(x + 0.5), 0), config.width - 1)
-            row = min(max(math.floor(y + 0.5), 0), config.height - 1)
-            cells[row * config.width + column].kills += 1
+            cells[place_on_board(config, x, y)].kills += 1
         elif not enemy.present:
             leaks[state.wave - 1, enemy.kind] += 1
+
+
+@kernel
+def _close_books(figures: NDArray[np.float64]) -> None:
+    for figure in range(figures.shape[1]):
+        for wave in range(figures.shape[2]):
+            figures[SUMS, figure, wave] += figures[THIS_GAME, figure, wave]
+            figures[SQUARES, figure, wave] += figures[THIS_GAME, figure, wave] ** 2
+            figures[THIS_GAME, figure, wave] = 0.0
 
 
 @cache
@@ -145,7 +162,7 @@ def _defend_loop() -> Callable[..., None]:
         frame_skip: int,
         most_steps: int,
         habits: Array[Habits],
-        minds: Array[Mind],
+        choices: Array[Choice],
         likings: Array[float],
         walls: Array[Array[int]],
         moves: Moves,
@@ -154,14 +171,15 @@ def _defend_loop() -> Callable[..., None]:
         towers: Array[TowerBook],
         cells: Array[CellBook],
         leaks: NDArray[np.int64],
+        figures: NDArray[np.float64],
     ) -> None:
-        mind = minds[0]
+        choice = choices[0]
         for slot in range(len(memory)):
             world = World(memory[slot], shared)
             episode, state = world.episode, world.state
-            seed_errors(mind.random, episode)
+            seed_errors(choice.random, episode)
             for kind in range(len(likings)):
-                likings[kind] = math.exp(habits[0].bias * normal(mind.random))
+                likings[kind] = math.exp(habits[0].bias * normal(choice.random))
             for step in range(most_steps):
                 if episode.status != PLAYING or (following and moves[slot, step] == END):
                     break
@@ -170,22 +188,27 @@ def _defend_loop() -> Callable[..., None]:
                 else:
                     action = WAIT
                     if not state.wave_active:
-                        action = choose_purchase(world, habits[0], mind, likings, walls[slot])
+                        action = choose_purchase(world, habits[0], choice, likings, walls[slot])
+                        if step % STEPS_BETWEEN_CHECKS == STEPS_BETWEEN_CHECKS - 1:
+                            check_in()
                     if step < moves.shape[1]:
                         moves[slot, step] = action
                 gold, lives, cleared = state.gold, state.lives, episode.score
-                book = waves[cleared]
+                book, now, ticks = waves[cleared], figures[THIS_GAME], episode.ticks
                 _play(world, action, frame_skip)
                 if action == START:
                     book.started += 1
-                    book.gold_unspent += gold
+                    now[GOLD_UNSPENT, cleared] = gold
                 elif action >= first_cell_action(world.config) and state.gold < gold:
-                    book.gold_spent += gold - state.gold
+                    now[GOLD_SPENT, cleared] += gold - state.gold
                     _book_purchase(world, action, gold - state.gold, towers)
-                book.lives_lost += lives - state.lives
+                now[LIVES_LOST, cleared] += lives - state.lives
+                now[LIVES, cleared] = state.lives
+                now[SECONDS, cleared] += (episode.ticks - ticks) * DT
                 book.fell += episode.status == LOST
                 if episode.score > cleared or episode.status == LOST:
                     _book_wave(world, towers, cells, leaks)
+            _close_books(figures)
 
     return compiled(defend, GroveGuard.kernels.name)
 
@@ -211,6 +234,6 @@ novice, average, expert = map(_player, (_NOVICE, _AVERAGE, _EXPERT))
 spammer = _player(_AVERAGE | {"cheapest_only": True, "upgrade_liking": 0})
 upgrader = _player(_AVERAGE | {"upgrade_liking": 100})
 
-# Mindless: the cheapest tower on the best cells; and any tower on any inner cell.
+# Choiceless: the cheapest tower on the best cells; and any tower on any inner cell.
 pure_spam = _player({"glances": EVERY_CELL, "cheapest_only": True})
 scatter = _player({"glances": 1, "misjudgement": 20, "rim": 0.2})

@@ -47,9 +47,10 @@ def _on_best_cells(env: GameEnv, kinds: Sequence[str], upgrades: bool) -> BuildO
 
     def lines(world: World) -> Iterator[Line]:
         cells = ranked_cells(world, rules.towers[DART].range)[:TOWER_COUNT].tolist()
-        for kind, (x, y) in zip(cycle(kinds), cells):
+        buildable = [kind for kind in kinds if rules.towers[kind].buildable]
+        for kind, (x, y) in zip(cycle(buildable), cells, strict=False):
             yield Line(env.parse_action(f"build {kind} {x} {y}"))
-        for x, y in cells * (rules.max_level - 1 if upgrades else 0):
+        for x, y in cells * (rules.top_level - 1 if upgrades else 0):
             yield Line(env.parse_action(f"upgrade {x} {y}"))
 
     return BuildOrder(env, lines)

@@ -7,10 +7,11 @@ import numpy as np
 
 from grovegym.engine.episode import ACCEPTED
 from grovegym.env import GameEnv
-from grovegym.games.grove_guard.commands import refusal_of, round_price
+from grovegym.games.grove_guard.commands import refusal_of
 from grovegym.games.grove_guard.refusals import TOO_DEAR
+from grovegym.games.grove_guard.rounding import round_price
 from grovegym.games.grove_guard.state import START, World
-from grovegym_agents.games.grove_guard.bots.appraisal import Appraisal, Offer
+from grovegym_agents.games.grove_guard.bots.appraisal import Appraisal, Offer, Outlook
 from grovegym_agents.games.grove_guard.bots.build_order import BetweenWaves
 from grovegym_agents.games.grove_guard.bots.survey import free_cells
 from grovegym_agents.games.grove_guard.bots.walls import Point, plan_walls
@@ -24,6 +25,7 @@ class Defender(BetweenWaves):
         super().__init__(env)
         self._walls: list[Point] | None = None
         self._sold_before_wave = -1
+        self._outlook: Outlook | None = None
 
     def reset(self) -> None:
         self._walls, self._sold_before_wave = None, -1
@@ -33,8 +35,10 @@ class Defender(BetweenWaves):
             return START
         if self._walls is None:
             self._walls = self._plan_walls() if self.game.rules.maze else []
-        appraisal = Appraisal(self.game.rules, world)
-        built = {(tower.x, tower.y) for tower in appraisal.towers}
+        if not self._outlook or self._outlook.key != Outlook.key_of(world):
+            self._outlook = Outlook(self.game.rules, world)
+        appraisal = Appraisal(self.game.rules, world, self._outlook)
+        built = set(map(tuple, appraisal.cells.tolist()))
         gaps = [cell for cell in self._walls if cell not in built]
         offers = self._allowed(world, appraisal.builds(np.array(gaps[:1])))
         if not offers:
@@ -60,9 +64,10 @@ class Defender(BetweenWaves):
     def _plan_walls(self) -> list[Point]:
         rules = self.game.rules
         income = sum(
-            rules.wave_bonus
-            + number * rules.wave_bonus_per_wave
-            + sum(rules.enemies[name].reward for name, _ in rules.wave(number))
+            rules.bonus(number)
+            + sum(
+                rules.enemies[name].reward * count for name, count in rules.census(number).items()
+            )
             for number in range(1, rules.wave_count)
         )
         cheapest = max(min(tower.cost for tower in rules.towers.values()), 1)
@@ -80,14 +85,15 @@ class Defender(BetweenWaves):
         if not (offers and self.game.rules.selling) or self._sold_before_wave == world.state.wave:
             return None
         wanted = offers[0]
-        for tower in sorted(appraisal.towers, key=appraisal.worth):
+        for index in np.argsort(appraisal.worths, kind="stable").tolist():
+            tower = world.towers[index]
             refund = round_price(tower.spent * self.game.rules.sell_refund)
             command = f"sell {tower.x} {tower.y}"
             if (
                 (tower.x, tower.y) not in (self._walls or [])
-                and wanted.command != f"upgrade {tower.x} {tower.y}"
+                and not wanted.command.endswith(f" {tower.x} {tower.y}")
                 and world.state.gold + refund >= wanted.price
-                and appraisal.worth(tower) < wanted.value * refund
+                and appraisal.worths[index] < wanted.value * refund
                 and self._refusal(world, command) == ACCEPTED
             ):
                 self._sold_before_wave = world.state.wave
@@ -96,14 +102,13 @@ class Defender(BetweenWaves):
 
     def _retarget(self, world: World, appraisal: Appraisal) -> str | None:
         """Against a boss, the towers that hit hardest take the strongest enemy."""
-        if not self.game.rules.targeting or not appraisal.towers:
+        if not self.game.rules.targeting or not len(appraisal.towers):
             return None
         rules = self.game.rules
         boss_is_next = rules.boss and world.state.wave + 1 == rules.wave_count
-        hardest = max(appraisal.stats(tower).damage for tower in appraisal.towers)
-        for tower in appraisal.towers:
-            is_heavy = boss_is_next and appraisal.stats(tower).damage == hardest
-            command = f"target {tower.x} {tower.y} {'strongest' if is_heavy else 'first'}"
+        damages = np.asarray(world.tower_stats)["damage"][appraisal.grades]
+        for (x, y), is_hardest in zip(appraisal.cells, damages == damages.max(), strict=True):
+            command = f"target {x} {y} {'strongest' if boss_is_next and is_hardest else 'first'}"
             if self._refusal(world, command) == ACCEPTED:
                 return command
         return None

@@ -6,14 +6,20 @@ from grovegym.engine.episode import ACCEPTED
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import Stream, between, uniform
 from grovegym.engine.records import Array, Record
-from grovegym.games.grove_guard.board import cell_index, stats_index
+from grovegym.games.grove_guard.board import cell_index, stats_index, stats_of
 from grovegym.games.grove_guard.commands import first_cell_action, refusal_of
 from grovegym.games.grove_guard.refusals import TOO_DEAR
-from grovegym.games.grove_guard.state import NONE, START, TowerStats, World
-from grovegym_agents.games.grove_guard.bots.appraisal import EXTRA_HITS_PER_SPLASH, SHARE_SLOWED
+from grovegym.games.grove_guard.state import AIR, GROUND, NONE, START, Tower, TowerStats, World
+from grovegym_agents.games.grove_guard.bots.strength import (
+    SHARE_SLOWED,
+    boost_of,
+    damage_per_hit,
+    hits_per_shot,
+)
 from grovegym_agents.graded_player import normal
 
 EVERY_CELL = 0  # as Habits.glances
+ROUTE_PER_TOWER = 5  # cells that a boosted tower is thought to cover
 
 
 class Habits(Record):
@@ -28,7 +34,9 @@ class Habits(Record):
     rim: float  # the share of the board, along each edge, that it ignores
 
 
-class Mind(Record):
+class Choice(Record):
+    """The best purchases that it has thought of so far."""
+
     random: Stream
     first_choice: int  # an action, and what it is thought worth for its price
     first_value: float
@@ -38,51 +46,74 @@ class Mind(Record):
 
 @kernel
 def choose_purchase(
-    world: World, habits: Habits, mind: Mind, likings: Array[float], wall: Array[int]
+    world: World, habits: Habits, choice: Choice, likings: Array[float], wall: Array[int]
 ) -> int:
     """An action that the rules accept now: a purchase, or else START."""
     config = world.config
-    if world.state.tower_count and uniform(mind.random) < habits.forgetfulness:
+    if world.state.tower_count and uniform(choice.random) < habits.forgetfulness:
         return START
-    mind.first_choice = mind.affordable = START
-    mind.first_value = mind.affordable_value = 0.0
-    gap = _gap_in(world, wall) if len(wall) and uniform(mind.random) < habits.wall_sense else NONE
+    choice.first_choice = choice.affordable = START
+    choice.first_value = choice.affordable_value = 0.0
+    gap = _gap_in(world, wall) if len(wall) and uniform(choice.random) < habits.wall_sense else NONE
     for kind in range(config.tower_kinds):
-        if world.verbs[kind].barred or (habits.cheapest_only and kind != _cheapest_kind(world)):
+        if not _can_build(world, kind) or (habits.cheapest_only and kind != _cheapest_kind(world)):
             continue
         stats = world.tower_stats[stats_index(config, kind, 1)]
         if gap == NONE:
-            action, covered = _choose_cell(world, habits, mind, kind, stats.range)
+            action, covered = _choose_cell(world, habits, choice, kind, stats)
         else:
             action, covered = _action(world, kind, gap % config.width, gap // config.width), 1.0
         worth = covered * (_damage_rate(world, stats) + _help_by_slowing(world, stats))
-        _consider(world, habits, mind, action, worth * likings[kind] / max(stats.price, 1))
+        _consider(world, habits, choice, action, worth * likings[kind] / max(stats.price, 1))
     for index in range(world.state.tower_count if gap == NONE else 0):
         tower = world.towers[index]
-        action = _action(world, config.tower_kinds, tower.x, tower.y)
-        if tower.level < config.max_level and _only_gold_counts(world, action):
-            level = stats_index(config, tower.kind, tower.level)
-            now, then = world.tower_stats[level], world.tower_stats[level + 1]
-            gain = _damage_rate(world, then) * _coverage(world, tower.x, tower.y, then.range)
-            gain -= _damage_rate(world, now) * _coverage(world, tower.x, tower.y, now.range)
-            liking = habits.upgrade_liking * likings[tower.kind]
-            _consider(world, habits, mind, action, gain * liking / max(then.price, 1))
-    saves_up = world.state.tower_count > 0 and uniform(mind.random) < habits.patience
-    return START if saves_up and mind.first_choice != mind.affordable else mind.affordable
+        liking, now = habits.upgrade_liking * likings[tower.kind], stats_of(world, tower)
+        if not now.is_top:
+            then = world.tower_stats[stats_index(config, tower.kind, tower.level + 1)]
+            _consider_change(world, habits, choice, tower, config.tower_kinds, then, liking)
+        for kind in range(config.tower_kinds if now.is_top and now.branches else 0):
+            then = world.tower_stats[stats_index(config, kind, 1)]
+            _consider_change(world, habits, choice, tower, kind, then, liking)
+    saves_up = world.state.tower_count > 0 and uniform(choice.random) < habits.patience
+    return START if saves_up and choice.first_choice != choice.affordable else choice.affordable
 
 
 @kernel
-def _consider(world: World, habits: Habits, mind: Mind, action: int, value: float) -> None:
-    value *= math.exp(habits.misjudgement * normal(mind.random))
-    if value > mind.first_value:
-        mind.first_choice, mind.first_value = action, value
-    if value > mind.affordable_value and refusal_of(world, action) == ACCEPTED:
-        mind.affordable, mind.affordable_value = action, value
+def _consider_change(
+    world: World,
+    habits: Habits,
+    choice: Choice,
+    tower: Tower,
+    verb: int,
+    then: TowerStats,
+    liking: float,
+) -> None:
+    """An upgrade, or a branch."""
+    action, now = _action(world, verb, tower.x, tower.y), stats_of(world, tower)
+    if _only_gold_counts(world, action):
+        gain = _damage_rate(world, then) * _coverage(world, tower.x, tower.y, then)
+        gain -= _damage_rate(world, now) * _coverage(world, tower.x, tower.y, now)
+        _consider(world, habits, choice, action, gain * liking / max(then.price, 1))
+
+
+@kernel
+def _can_build(world: World, kind: int) -> bool:
+    is_buildable = world.tower_stats[stats_index(world.config, kind, 1)].buildable
+    return is_buildable and not world.verbs[kind].barred
+
+
+@kernel
+def _consider(world: World, habits: Habits, choice: Choice, action: int, value: float) -> None:
+    value *= math.exp(habits.misjudgement * normal(choice.random))
+    if value > choice.first_value:
+        choice.first_choice, choice.first_value = action, value
+    if value > choice.affordable_value and refusal_of(world, action) == ACCEPTED:
+        choice.affordable, choice.affordable_value = action, value
 
 
 @kernel
 def _choose_cell(
-    world: World, habits: Habits, mind: Mind, kind: int, reach: float
+    world: World, habits: Habits, choice: Choice, kind: int, stats: TowerStats
 ) -> tuple[int, float]:
     """The action, and how much of the route the cell covers. It sees only cells near the route."""
     config = world.config
@@ -90,12 +121,13 @@ def _choose_cell(
     rim = int(habits.rim * min(config.width, config.height))
     best, best_covered = START, 0.0
     for look in range(area if habits.glances == EVERY_CELL else 4 * area):
-        place = look if habits.glances == EVERY_CELL else between(mind.random, 0, area - 1)
+        place = look if habits.glances == EVERY_CELL else between(choice.random, 0, area - 1)
         x, y = place % config.width, place // config.width
         if min(x, y, config.width - 1 - x, config.height - 1 - y) < rim:
             continue
         action = _action(world, kind, x, y)
-        covered = _coverage(world, x, y, reach) if _only_gold_counts(world, action) else 0.0
+        is_open = _is_empty(world, x, y) and _only_gold_counts(world, action)
+        covered = _coverage(world, x, y, stats) if is_open else 0.0
         if covered > best_covered:
             best, best_covered = action, covered
         seen += covered > 0
@@ -110,7 +142,12 @@ def _gap_in(world: World, wall: Array[int]) -> int:
     for place in wall:
         x, y = place % world.config.width, place // world.config.width
         for kind in range(world.config.tower_kinds):
-            if place != NONE and _only_gold_counts(world, _action(world, kind, x, y)):
+            is_wall = place != NONE and _can_build(world, kind)
+            if (
+                is_wall
+                and _is_empty(world, x, y)
+                and _only_gold_counts(world, _action(world, kind, x, y))
+            ):
                 return place
     return NONE
 
@@ -119,6 +156,11 @@ def _gap_in(world: World, wall: Array[int]) -> int:
 def _action(world: World, verb: int, x: int, y: int) -> int:
     config = world.config
     return first_cell_action(config) + (verb * config.height + y) * config.width + x
+
+
+@kernel
+def _is_empty(world: World, x: int, y: int) -> bool:
+    return world.cells[cell_index(world.config, x, y)].tower == NONE
 
 
 @kernel
@@ -131,32 +173,45 @@ def _cheapest_kind(world: World) -> int:
     config, cheapest, least = world.config, NONE, math.inf
     for kind in range(config.tower_kinds):
         price = world.tower_stats[stats_index(config, kind, 1)].price
-        if price < least and not world.verbs[kind].barred:
+        if price < least and _can_build(world, kind):
             cheapest, least = kind, price
     return cheapest
 
 
 @kernel
-def _coverage(world: World, x: int, y: int, reach: float) -> float:
-    """The cells of the route that are in range."""
-    config, span, covered = world.config, int(reach), 0.0
+def _coverage(world: World, x: int, y: int, stats: TowerStats) -> float:
+    """The cells in range on which it could hit an enemy. For a support tower, towers count too."""
+    config, span, covered = world.config, int(stats.range), 0.0
     for row in range(max(y - span, 0), min(y + span + 1, config.height)):
         for column in range(max(x - span, 0), min(x + span + 1, config.width)):
-            in_range = (column - x) ** 2 + (row - y) ** 2 <= reach * reach
-            covered += in_range and world.cells[cell_index(config, column, row)].on_route
+            if (column - x) ** 2 + (row - y) ** 2 <= stats.range * stats.range:
+                cell = world.cells[cell_index(config, column, row)]
+                covered += (GROUND * cell.on_route + AIR * cell.on_flight) & stats.layers != 0
+                if cell.tower != NONE and boost_of(stats) > 0:
+                    covered += ROUTE_PER_TOWER * (world.towers[cell.tower].layers != 0)
     return covered
 
 
 @kernel
 def _damage_rate(world: World, stats: TowerStats) -> float:
-    """Against the coming wave, with each enemy's armour counted by its health. Never quite 0."""
+    """Against the coming wave, with each enemy counted by its health. Never quite 0."""
+    if not stats.layers:
+        return max(boost_of(stats) * _fire_of_all(world) / max(world.state.tower_count, 1), 1e-9)
     wave, damage, health = world.waves[world.state.wave], 0.0, 0.0
-    for index in range(wave.first_spawn, wave.first_spawn + wave.enemy_count):
+    for index in range(wave.first_spawn, wave.first_spawn + wave.spawn_count):
         enemy = world.enemy_stats[world.spawns[index].kind]
-        damage += max(stats.damage - enemy.armour, 0.0) * enemy.hp
+        damage += damage_per_hit(stats, enemy) * enemy.hp
         health += enemy.hp
-    hits = 1 + EXTRA_HITS_PER_SPLASH * stats.splash
-    return max(damage / health * hits / stats.reload_ticks, 1e-9)
+    return max(damage / health * hits_per_shot(stats) / stats.reload_ticks, 1e-9)
+
+
+@kernel
+def _fire_of_all(world: World) -> float:
+    fire = 0.0
+    for index in range(world.state.tower_count):
+        stats = stats_of(world, world.towers[index])
+        fire += stats.damage / stats.reload_ticks
+    return fire
 
 
 @kernel
@@ -164,11 +219,8 @@ def _help_by_slowing(world: World, stats: TowerStats) -> float:
     """The damage that the other towers gain. Each slowing tower adds less than the last."""
     if stats.slow_ticks == 0:
         return 0.0
-    fire, slowers = 0.0, 0
+    fire, slowers = _fire_of_all(world), 0
     for index in range(world.state.tower_count):
-        tower = world.towers[index]
-        other = world.tower_stats[stats_index(world.config, tower.kind, tower.level)]
-        fire += other.damage / other.reload_ticks
-        slowers += other.slow_ticks > 0
+        slowers += stats_of(world, world.towers[index]).slow_ticks > 0
     enemy = world.enemy_stats[0]
     return fire * (enemy.stride / enemy.slowed_stride - 1) * SHARE_SLOWED / (1 + slowers) ** 2

@@ -4,13 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.games.grove_guard.board import board_of
-from grovegym.games.grove_guard.state import GRASS, NONE, World
+from grovegym.games.grove_guard.state import AIR, GRASS, GROUND, NONE, World
 
 Points = NDArray[np.int64]  # a row of x, y for each cell
 
+_PLANES = {GROUND: "on_route", AIR: "on_flight"}
 
-def route_cells(world: World) -> Points:
-    return np.argwhere(board_of(world)["on_route"])[:, ::-1]
+
+def route_cells(world: World, layers: int = GROUND) -> Points:
+    """Where enemies walk, and then where they fly."""
+    planes = [board_of(world)[name] for layer, name in _PLANES.items() if layer & layers]
+    return np.concatenate([np.argwhere(plane)[:, ::-1] for plane in planes])
 
 
 def free_cells(world: World) -> Points:
@@ -22,12 +26,12 @@ def free_cells(world: World) -> Points:
 
 def distances(cells: Points, route: Points) -> NDArray[np.float64]:
     """[cell, route cell]"""
-    offsets = cells[:, None] - route
-    return np.asarray(np.hypot(offsets[..., 0], offsets[..., 1]), np.float64)
+    across, down = (cells[:, None, axis] - route[:, axis] for axis in (0, 1))
+    return np.asarray(np.hypot(across, down), np.float64)
 
 
-def ranked_cells(world: World, reach: float) -> Points:
+def ranked_cells(world: World, reach: float, layers: int = GROUND) -> Points:
     """Free cells, those with the most route cells in reach first. Ties go by row, then column."""
     cells = free_cells(world)
-    covered = (distances(cells, route_cells(world)) <= reach).sum(axis=1)
+    covered = (distances(cells, route_cells(world, layers)) <= reach).sum(axis=1)
     return cells[np.argsort(-covered, kind="stable")]

@@ -9,7 +9,7 @@ import numpy as np
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.rules import as_typed
+from grovegym.games.grove_guard.rule_types import as_typed
 from grovegym.games.grove_guard.state import World
 from grovegym_agents.games.grove_guard.bots.survey import distances, route_cells
 
@@ -24,7 +24,11 @@ def plan_walls(env: GameEnv, game: GroveGuard, towers: int) -> list[Point]:
     """Up to `towers` cells in build order. Each plan is tried on a copy of the game."""
     trial, start = Batch(game, 1), env.get_state()
     barred = game.options.barred_openings(game.rules.towers)
-    builds = [f"build {as_typed(name)}" for name in game.rules.towers]
+    builds = [
+        f"build {as_typed(name)}" for name, tower in game.rules.towers.items() if tower.buildable
+    ]
+    if not builds:
+        return []
     build = next((words for words in builds if words not in barred), builds[0])
     reach = min(tower.range for tower in game.rules.towers.values())
     best: list[Point] = []

@@ -1,6 +1,7 @@
 """Grove Guard's players, levers and mindless strategies."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -8,15 +9,19 @@ from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.rules import as_typed
+from grovegym.games.grove_guard.wave_edits import WHOLE_WAVE_KEYS
+from grovegym.games.grove_guard.wave_table import GROUP_NUMBERS
+from grovegym.rulebook import key_part
 from grovegym_agents.balance.kit import SWING, Kit, Range, kit_for
 from grovegym_agents.balance.result import Result, counted
-from grovegym_agents.balance.setup import Changes, Setup
-from grovegym_agents.balance.trials import Match, Tally
+from grovegym_agents.balance.setup import Changes, Setup, flattened
+from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.workers import Lab
 from grovegym_agents.games.grove_guard import STYLES
 from grovegym_agents.games.grove_guard.bots import graded
-from grovegym_agents.games.grove_guard.lab import ceilings, sections
+from grovegym_agents.games.grove_guard.bots.graded import WAVE_FIGURES
+from grovegym_agents.games.grove_guard.lab import exploits, sections
+from grovegym_agents.games.grove_guard.lab.bars import allowed_towers, barring
 from grovegym_agents.graded_player import Traces
 from grovegym_agents.registry import SKILLS
 
@@ -38,21 +43,46 @@ class GroveGuardKit(Kit):
     def has_one_level(self) -> bool:
         return not self.game.random_map or super().has_one_level
 
-    @property
-    def towers(self) -> list[str]:
-        """The kinds that the player may build."""
-        barred = self.game.options.barred_openings(self.game.rules.towers)
-        return [name for name in self.game.rules.towers if f"build {as_typed(name)}" not in barred]
-
-    def barring(self, setup: Setup, names: Sequence[str]) -> Setup:
-        return setup.with_options(barred=[*self.game.options.barred, *names]) if names else setup
-
     def lever_ranges(self) -> dict[str, Range]:
         growth = self.game.rules.hp_growth
         swing = SWING * max(abs(growth - 1), 0.1)  # of the growth itself: 1.33 is 33% a wave
         low, high = max(round(growth - swing, 3), 0.01), min(round(growth + swing, 3), 100)
         others = ["start_gold", TOWER_COST] + [PATH_LENGTH] * self._has_a_path
         return {"hp_growth": (low, high)} | self.around(others)
+
+    @cached_property
+    def numbers(self) -> dict[str, float]:
+        """With those in each wave, the formula's too, and in each tower's own upgrades."""
+        rules, numbers = self.game.rules, dict(super().numbers)
+        for number in range(1, rules.wave_count + 1):
+            whole = {
+                "bonus": rules.bonus(number),
+                "hp_factor": rules.wave_hp_factors.get(number, 1.0),
+            }
+            for key, table in WHOLE_WAVE_KEYS.items():
+                numbers[f"waves.{number}.{key}"] = numbers[f"{table}.{number}"] = whole[key]
+            for place, group in enumerate(rules.groups(number)):
+                own = group.model_dump(include=set(GROUP_NUMBERS)) | {"gap": rules.gap(group)}
+                numbers |= flattened(own, f"waves.{number}.{place}.")
+        for name, tower in rules.towers.items():
+            upgrades = dict(enumerate(tower.upgrades or ()))
+            flat = flattened(upgrades, f"towers.{key_part(name)}.upgrades.")
+            numbers |= {key: value for key, value in flat if not isinstance(value, bool)}
+        return numbers
+
+    def of_wave(self, tally: Tally, wave: int) -> tuple[Tally, Tally]:
+        count = self.game.rules.wave_count
+        if wave > count:
+            raise InputError(f"wave: waves run from 1 to wave_count, which is {count}")
+        started, fell = (int(tally.traces[name][wave - 1]) for name in ("started", "fell"))
+        passed = Tally(tally.match, tally.episodes, started - fell)
+        if tally.is_exact:
+            passed.examples[bool(passed.wins)] = tally.match.seed
+        figures = Tally(tally.match, started)
+        for name in WAVE_FIGURES:
+            figures.sums[name] = tally.traces[name][wave - 1]
+            figures.squares[name] = tally.traces[f"{name} squared"][wave - 1]
+        return passed, figures
 
     def lever_names(self) -> list[str]:
         return [*super().lever_names(), TOWER_COST, PATH_LENGTH]
@@ -70,7 +100,12 @@ class GroveGuardKit(Kit):
         if key == PATH_LENGTH:
             return self._path_of_length(max(round(value), 1))
         towers = self.game.rules.towers.items()
-        return {"towers": {name: {"cost": round(each.cost * value)} for name, each in towers}}
+        costs: dict[str, Any] = {name: {"cost": round(at.cost * value)} for name, at in towers}
+        for name, tower in towers:
+            if tower.upgrades:
+                dearer = [up | {"cost": round(up["cost"] * value)} for up in tower.upgrades]
+                costs[name]["upgrades"] = dearer
+        return {"towers": costs}
 
     def all_changes(self, values: Mapping[str, Any]) -> Changes:
         """tower_cost and path_length apply on top of the rules that they are made from."""
@@ -86,12 +121,13 @@ class GroveGuardKit(Kit):
         return (cleared / rules.wave_count + min(lives / rules.start_lives, 1)) / 2
 
     def mindless(self) -> dict[str, tuple[Setup, str]]:
+        towers = allowed_towers(self.game, on_grass=True)
         spam = {
             f"spams {name} with no upgrades": (
-                self.barring(self.setup, [other for other in self.towers if other != name]),
+                barring(self, [other for other in towers if other != name]),
                 "pure-spam",
             )
-            for name in self.towers
+            for name in towers
         }
         return spam | {"builds at random on inner cells": (self.setup, "scatter")}
 
@@ -104,7 +140,7 @@ class GroveGuardKit(Kit):
     def restricted_play(
         self, lab: Lab, seed: int, effort: float = 1, bars: Sequence[str] = ()
     ) -> Result:
-        return ceilings.restricted_play(self, lab, seed, effort, bars)
+        return exploits.restricted_play(self, lab, seed, effort, bars)
 
     def trace(self, env: GameEnv, batch: Batch[Any], scripts: Sequence[Sequence[int]]) -> Traces:
         return graded.expert(env).follow(batch, scripts)

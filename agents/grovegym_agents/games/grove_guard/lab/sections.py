@@ -1,7 +1,7 @@
 """Grove Guard's own parts of the report."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from grovegym.games.grove_guard.board import board_of
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.state import GRASS, START, World
 from grovegym.render import level_picture
+from grovegym_agents.balance.kit import Kit
 from grovegym_agents.balance.result import (
     Bars,
     Chart,
@@ -26,20 +27,19 @@ from grovegym_agents.balance.result import (
     percent,
 )
 from grovegym_agents.balance.setup import Setup
-from grovegym_agents.balance.trials import Match, Tally, enlist, play, tally_table
+from grovegym_agents.balance.tally import Match, Tally, tally_table
+from grovegym_agents.balance.trials import enlist, play
 from grovegym_agents.balance.tutorial import PUBLISHED
 from grovegym_agents.balance.workers import Lab, Task
 from grovegym_agents.games.grove_guard.bots import graded as graded_bots
-
-if TYPE_CHECKING:
-    from grovegym_agents.games.grove_guard.lab.kit import GroveGuardKit
+from grovegym_agents.games.grove_guard.lab.bars import allowed_towers
 
 PLENTY = 2**50  # of gold and lives
 QUIET = 0.05  # lives lost in a wave, on average, below which it is no threat
 SPIKE = 2  # how many times the lives of the wave before, and of the wave after
 
 
-def every_section(kit: "GroveGuardKit", lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
+def every_section(kit: Kit, lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
     graded = [tally for tally in tallies if tally.name not in kit.styles]
     yield _difficulty(kit.game, graded)
     yield board_maps(kit, lab, [tally.match for tally in tallies[: len(kit.skills)]])
@@ -114,7 +114,7 @@ def _difficulty_findings(game: GroveGuard, bot: Tally, leaks: NDArray[Any]) -> I
             )
 
 
-def board_maps(kit: "GroveGuardKit", lab: Lab, matches: Sequence[Match]) -> Result:
+def board_maps(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
     first, rules = matches[0], kit.game.rules
     setup, shape = kit.pinned(first.seed), (rules.height, rules.width)
     tallies = play(lab, [match._replace(setup=setup) for match in matches], "Playing one map")
@@ -131,11 +131,10 @@ def board_maps(kit: "GroveGuardKit", lab: Lab, matches: Sequence[Match]) -> Resu
         spots = [Spot(x, y, leaks, f"{leaks:.1f} get through")]
         charts.append(Overlay(title, picture, np.where(kills > 0, kills, np.nan), spots))
 
-    tasks = [Task(cell_worths, (setup, name, first.seed)) for name in kit.towers]
+    towers = [n for n in allowed_towers(kit.game, on_grass=True) if rules.towers[n].fires]
+    tasks = [Task(cell_worths, (setup, name, first.seed)) for name in towers]
     rows, is_grass = [], board_of(world)["ground"] == GRASS
-    for name, worths in zip(
-        kit.towers, list(lab.run(tasks, len(tasks), "Rating cells")), strict=True
-    ):
+    for name, worths in zip(towers, list(lab.run(tasks, len(tasks), "Rating cells")), strict=True):
         cells = np.where(is_grass, worths, np.nan)
         charts.append(Overlay(f"What a cell is worth: {name}", picture, cells))
         rows += [
@@ -229,7 +228,7 @@ def _gold(game: GroveGuard, tallies: Sequence[Tally]) -> Result:
     return Result("Gold", "Means over the games that reached the wave.", [], rows, charts=charts)
 
 
-def _scenarios(kit: "GroveGuardKit", lab: Lab, like: Match) -> Result:
+def _scenarios(kit: Kit, lab: Lab, like: Match) -> Result:
     episodes = max(like.episodes // 5, 1)
     matches = [
         Match(kit.setup, bot, episodes, like.seed) for bot in enlist(kit.setup, [*PUBLISHED])

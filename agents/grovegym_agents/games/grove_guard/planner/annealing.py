@@ -12,11 +12,12 @@ from grovegym.engine.episode import ACCEPTED, PLAYING
 from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.loops import stepper
 from grovegym.engine.random import Stream, uniform
-from grovegym.engine.records import Array, Bytes, Record
+from grovegym.engine.records import Array, Bytes, Record, dtype_of
 from grovegym.games.grove_guard import refusals
+from grovegym.games.grove_guard.board import stats_index
 from grovegym.games.grove_guard.commands import first_cell_action, refusal_of
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.state import START, WAIT, World
+from grovegym.games.grove_guard.state import NONE, START, WAIT, Shot, World
 from grovegym_agents.games.grove_guard.planner.orders import (
     FIRST_STEP,
     LENGTH,
@@ -32,6 +33,7 @@ WOUND_CREDIT = 0.6  # the share of a leak's cost that goes with the health that 
 SPARE_STEPS = 3  # kept beyond the last that the gold reached
 SECOND_CHANGE = 0.25  # the chance of two changes at once
 
+_SHOT_BYTES = dtype_of(Shot).itemsize
 _play = stepper(GroveGuard.kernels)
 
 
@@ -50,6 +52,7 @@ class Run(Record):
     lives: int  # that the player really has
     waves: int  # left to play
     builds: int  # how many of the verbs build
+    shots_at: int  # the first byte of World.shots in a row
     games: int
     logged: int
     best: Mark
@@ -58,14 +61,9 @@ class Run(Record):
 @kernel
 def _next_action(world: World, order: Numbers, mark: Mark) -> int:
     """Takes the next step if it is affordable. Steps that can never be taken leave the order."""
-    config = world.config
-    area, first = config.width * config.height, first_cell_action(config)
     while mark.place <= order[LENGTH]:
-        action: int = first + order[mark.place]
+        action = _action_for(world, order[mark.place])
         refusal = refusal_of(world, action)
-        if refusal == refusals.CELL_TAKEN and config.max_level > 1:
-            action = first + config.tower_kinds * area + order[mark.place] % area
-            refusal = refusal_of(world, action)
         if refusal == ACCEPTED:
             mark.place += 1
             return action
@@ -73,6 +71,24 @@ def _next_action(world: World, order: Numbers, mark: Mark) -> int:
             break
         remove_step(order, mark.place)
     return WAIT if world.state.wave_active else START
+
+
+@kernel
+def _action_for(world: World, step: int) -> int:
+    """A step that builds takes its cell one purchase nearer to that kind, or else upgrades it."""
+    config = world.config
+    area, first = config.width * config.height, first_cell_action(config)
+    kind, cell = divmod(step, area)
+    if kind >= config.tower_kinds:
+        return first + step
+    for _ in range(config.tower_kinds):
+        refusal = refusal_of(world, first + kind * area + cell)
+        parent = world.tower_stats[stats_index(config, kind, 1)].parent
+        if parent == NONE or refusal not in (refusals.CELL_TAKEN, refusals.ONLY_A_BRANCH):
+            break
+        kind = parent
+    is_taken = refusal in (refusals.CELL_TAKEN, refusals.TOO_LOW_TO_BRANCH)
+    return first + (config.tower_kinds if is_taken and config.max_level > 1 else kind) * area + cell
 
 
 @kernel
@@ -93,17 +109,18 @@ def _play_wave(world: World, order: Numbers, mark: Mark, run: Run, log: Numbers)
         _play(world, action, run.frame_skip)
     mark.lives_lost += lives - state.lives
     mark.waves_survived += mark.lives_lost < run.lives
-    for index in range(state.spawned):
+    for index in range(state.enemy_count):
         enemy = world.enemies[index]
         if enemy.hp > 0:
             kind = world.enemy_stats[enemy.kind]
-            wounds = 1 - enemy.hp / (kind.hp * world.waves[state.wave - 1].hp_scale)
+            wounds = 1 - enemy.hp / enemy.full_hp
             mark.cost += kind.lives * (1 - WOUND_CREDIT * wounds)
 
 
 @kernel
-def _copy_row(source: Bytes, target: Bytes) -> None:
-    for byte in range(len(source)):
+def _copy_row(source: Bytes, target: Bytes, shared: Bytes, run: Run) -> None:
+    """Most of a row is room for shots, and few are in the air between waves."""
+    for byte in range(run.shots_at + World(source, shared).state.shot_count * _SHOT_BYTES):
         target[byte] = source[byte]
 
 
@@ -152,7 +169,7 @@ def anneal_loop() -> Callable[..., None]:
             run.games += 1
             first_wave, side = wave, CURRENT
             while wave < run.waves and marks[side][wave].cost <= limit:
-                _copy_row(saves[side, wave], saves[TRIAL, wave + 1])
+                _copy_row(saves[side, wave], saves[TRIAL, wave + 1], shared, run)
                 marks[TRIAL][wave + 1] = marks[side][wave]
                 wave, side = wave + 1, TRIAL
                 _play_wave(World(saves[TRIAL, wave], shared), trial, marks[TRIAL][wave], run, log)
@@ -167,7 +184,7 @@ def anneal_loop() -> Callable[..., None]:
                 trial[LENGTH] = min(trial[LENGTH], end.place - FIRST_STEP + SPARE_STEPS)
                 copy_order(trial, current)
                 for later in range(first_wave + 1, run.waves + 1):
-                    _copy_row(saves[TRIAL, later], saves[CURRENT, later])
+                    _copy_row(saves[TRIAL, later], saves[CURRENT, later], shared, run)
                     marks[CURRENT][later] = marks[TRIAL][later]
             if run.best.lives_lost == 0:
                 return

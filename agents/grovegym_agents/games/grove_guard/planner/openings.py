@@ -10,7 +10,7 @@ from grovegym.env import GameEnv
 from grovegym.games.grove_guard.board import board_of, stats_index
 from grovegym.games.grove_guard.commands import first_cell_action
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.state import BUILD, GRASS, UPGRADE, World
+from grovegym.games.grove_guard.state import AIR, BUILD, GRASS, GROUND, UPGRADE, World
 from grovegym_agents.games.grove_guard.bots.scripted import Defender
 from grovegym_agents.games.grove_guard.bots.survey import (
     Points,
@@ -24,6 +24,7 @@ from grovegym_agents.twin import twin_of
 Order = tuple[int, ...]
 
 MOST_TICKETS = 30  # of the best cell
+MOST_SCRIPTED_STEPS = 200  # it thinks for a tenth of a second about each on the largest board
 FIRST_TOWERS = 3, 8, 16  # how many an opening builds before it upgrades
 
 
@@ -32,9 +33,14 @@ def cell_lottery(game: GroveGuard, world: World, kinds: Sequence[int]) -> Number
     cells = _open_cells(world)
     if not (kinds and len(cells)):
         return np.zeros(0, np.int64)
-    config = world.config
-    reach = max(world.tower_stats[stats_index(config, k, config.max_level)].range for k in kinds)
-    gaps = distances(cells, route_cells(world))
+    levels = [
+        at
+        for k, name in enumerate(game.rules.towers)
+        if k in kinds
+        for at in game.rules.levels(name)
+    ]
+    reach = max(at.range for at in levels)
+    gaps = distances(cells, route_cells(world, GROUND | AIR))
     # Enemies are also between cells, and on the path's last two beyond the board.
     tickets = (gaps.min(axis=1) <= reach + 3).astype(np.int64) | game.rules.maze
     if not game.rules.maze:
@@ -51,12 +57,14 @@ def openings(env: GameEnv) -> Iterator[Order]:
 
 def plain_orders(world: World) -> Iterator[Order]:
     config = world.config
-    area, levels = int(config.width * config.height), int(config.max_level)
+    area = int(config.width * config.height)
     kinds = [n for n, verb in enumerate(world.verbs) if verb.code == BUILD and not verb.barred]
+    stats = [world.tower_stats[stats_index(config, kind, 1)] for kind in range(config.tower_kinds)]
+    levels = int(config.max_level) * (1 + any(each.branches for each in stats))
     allowed = set(_numbered(world, _open_cells(world)).tolist())
     for mix in [[kind] for kind in kinds] + [kinds] * (len(kinds) > 1):
-        reach = world.tower_stats[stats_index(config, mix[0], 1)].range
-        cells = [n for n in _numbered(world, ranked_cells(world, reach)).tolist() if n in allowed]
+        ranked = ranked_cells(world, stats[mix[0]].range, stats[mix[0]].layers or GROUND)
+        cells = [n for n in _numbered(world, ranked).tolist() if n in allowed]
         towers = [kind * area + cell for kind, cell in zip(cycle(mix), cells)]
         for count in FIRST_TOWERS:
             yield (*towers[:count] * levels, *(t for t in towers[count:] for _ in range(levels)))
@@ -66,9 +74,11 @@ def _scripted_order(env: GameEnv) -> Order:
     twin = twin_of(env, env.get_state())
     world: World = twin.batch.world(0)
     first, area = first_cell_action(world.config), world.config.width * world.config.height
-    player, observation, steps = Defender(twin), np.zeros(0), []
+    player, observation, steps = Defender(twin), np.zeros(0), list[int]()
     builds: dict[int, int] = {}  # by cell
     for _ in range(env.game.step_budget):
+        if len(steps) == MOST_SCRIPTED_STEPS:
+            break
         action = player.act(observation)
         observation, _, ended, _, info = twin.step(action)
         if ended or "refusal" in info:

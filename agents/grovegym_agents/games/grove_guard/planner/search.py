@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grovegym.engine.records import Bytes, blank, dtype_of, fill
+from grovegym.engine.stopping import check_in
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.state import BUILD, UPGRADE
 from grovegym_agents.games.grove_guard.planner.annealing import (
@@ -46,7 +47,7 @@ class Search:
         self.has_choices = bool(len(self._cells))  # if not, no tower can touch an enemy
 
         waves = game.rules.wave_count - int(world.episode.score)
-        most_steps = game.rules.width * game.rules.height * (game.rules.max_level + 3)
+        most_steps = game.rules.width * game.rules.height * (game.most_purchases_per_cell + 3)
         self._orders = np.zeros((3, FIRST_STEP + most_steps), np.int64)
         self._saves = np.zeros((2, waves + 1, len(row)), np.uint8)
         self._saves[CURRENT, 0] = row
@@ -56,7 +57,8 @@ class Search:
         self._runs = blank(Run, 1)
         self._run = run = self._runs[0]
         fill(run, frame_skip=game.frame_skip, lives=world.state.lives, waves=waves)
-        fill(run, builds=len(builds))
+        shots_at = np.asarray(world.shots).ctypes.data - self._start.ctypes.data
+        fill(run, builds=len(builds), shots_at=shots_at)
         fill(run.random, counter=np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
         fill(run.best, waves_survived=-1, lives_lost=SPARE_LIVES)
 
@@ -126,6 +128,7 @@ class Search:
         return tuple(self._orders[row, FIRST_STEP:][: self._orders[row, LENGTH]].tolist())
 
     def _call(self, tries: int, temperature: float, log: Numbers) -> None:
+        check_in()
         anneal_loop()(
             self._saves,
             self._game.shared,

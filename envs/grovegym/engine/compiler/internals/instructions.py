@@ -1,4 +1,4 @@
-"""The machine instructions behind the functions of `engine/hardware.py`."""
+"""The machine instructions behind the functions that are marked `@instruction`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -81,6 +81,23 @@ def _fetch_and_add(context: Any, builder: Any, signature: Any, arguments: Any) -
     return builder.atomic_rmw("add", counter, arguments[2], "monotonic")
 
 
+def _check_in(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Calls the Python function. If that raises, so does every kernel up to the entry."""
+    python = context.get_python_api(builder)
+    lock = python.gil_ensure()
+    name = context.insert_const_string(builder.module, "grovegym.engine.stopping")
+    module = python.import_module(name)
+    result = cgutils.alloca_once_value(builder, python.get_null_object())
+    with builder.if_then(cgutils.is_not_null(builder, module)):
+        builder.store(python.call_method(module, "check_in"), result)
+    python.decref(module)
+    python.decref(builder.load(result))
+    python.gil_release(lock)
+    with builder.if_then(cgutils.is_null(builder, builder.load(result)), likely=False):
+        context.call_conv.return_exc(builder)
+    return context.get_dummy_value()
+
+
 # By the function's name: its result's type, its instructions, and its arguments' types.
 _INSTRUCTIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any], tuple[Any, ...]]] = {
     "scale_bytes": (
@@ -103,6 +120,7 @@ _INSTRUCTIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any], tuple[Any
         _choose,
         (types.Boolean, types.Number, types.Number),
     ),
+    "check_in": (lambda context: lambda: types.void, _check_in, ()),
     "fetch_and_add": (
         lambda context: lambda counters, index, amount: types.int64,
         _fetch_and_add,

@@ -1,0 +1,53 @@
+"""Where enemies are, and how far from a point, rounded as in the original."""
+
+import math
+
+from grovegym.engine.jit import inlined
+from grovegym.games.grove_guard.state import Enemy, Stretch
+
+ROUNDING = 1e-9  # cells; a distance this near to a limit is worked out as the original does
+
+
+@inlined
+def position(enemy: Enemy) -> tuple[float, float]:
+    return point_on(enemy.stretch, enemy.distance)
+
+
+@inlined
+def point_on(stretch: Stretch, distance: float) -> tuple[float, float]:
+    along = (distance - stretch.start) / (stretch.end - stretch.start)
+    return (
+        stretch.from_x + (stretch.to_x - stretch.from_x) * along,
+        stretch.from_y + (stretch.to_y - stretch.from_y) * along,
+    )
+
+
+@inlined
+def offset(enemy: Enemy, x: float, y: float) -> tuple[float, float]:
+    """From a point to the enemy, right to within ROUNDING, without the division of `position`."""
+    stretch, along = enemy.stretch, enemy.distance - enemy.stretch.start
+    return (
+        stretch.from_x + stretch.heading_x * along - x,
+        stretch.from_y + stretch.heading_y * along - y,
+    )
+
+
+@inlined
+def is_near(enemy: Enemy, x: float, y: float, reach: float) -> bool:
+    """Whether an enemy is within `reach` of a point."""
+    dx, dy = offset(enemy, x, y)
+    excess = dx * dx + dy * dy - reach * reach
+    if abs(excess) < ROUNDING:
+        exact_x, exact_y = position(enemy)
+        excess = hypot(exact_x - x, exact_y - y) - reach
+    return excess <= 0
+
+
+@inlined
+def hypot(dx: float, dy: float) -> float:
+    """Rounds as JavaScript's Math.hypot does in V8, so that ties go the original's way."""
+    longer, shorter = max(abs(dx), abs(dy)), min(abs(dx), abs(dy))
+    if longer == 0:
+        return 0.0
+    ratio = shorter / longer
+    return math.sqrt(1 + ratio * ratio) * longer

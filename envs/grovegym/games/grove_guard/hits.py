@@ -1,0 +1,87 @@
+"""What a shot does when it lands: a hit or a blast, and then a chain."""
+
+import math
+
+from grovegym.engine.jit import inlined, kernel
+from grovegym.games.grove_guard import schedule
+from grovegym.games.grove_guard.board import walker
+from grovegym.games.grove_guard.enemies import clear_away
+from grovegym.games.grove_guard.flight import has_target
+from grovegym.games.grove_guard.geometry import is_near, offset, position
+from grovegym.games.grove_guard.health import poison, wound
+from grovegym.games.grove_guard.state import NONE, Enemy, Flash, Shot, World
+
+
+@inlined
+def land(world: World, shot: Shot) -> None:
+    state, weapon = world.state, world.tower_stats[shot.stats]
+    kills, is_on_target = state.kills, has_target(world, shot)
+    state.landings += 1
+    if weapon.splash > 0:
+        _explode(world, shot)
+    elif is_on_target:
+        _hit(world, world.enemies[shot.target], shot, weapon.damage * shot.power)
+    if weapon.chain > 0 and is_on_target:
+        _chain(world, shot)
+    if state.kills > kills:
+        clear_away(world)
+
+
+@inlined
+def _hit(world: World, enemy: Enemy, shot: Shot, damage: float) -> None:
+    kind, weapon = world.enemy_stats[enemy.kind], world.tower_stats[shot.stats]
+    enemy.last_hit = world.state.landings
+    if weapon.slow_ticks > 0 and not kind.immune_to_slow:
+        enemy.slowed_until = max(enemy.slowed_until, world.episode.ticks + weapon.slow_ticks)
+        schedule.pace_changed(world, enemy)
+    if weapon.poison > 0 and not kind.immune_to_poison:
+        poison(world, enemy, weapon.poison * shot.power, weapon.poison_ticks, shot.cell)
+    armour = 0.0 if weapon.ignores_armour else kind.armour
+    wound(world, enemy, max(damage - armour, 0.0), shot.cell)
+
+
+@inlined
+def _explode(world: World, shot: Shot) -> None:
+    weapon, x, y = world.tower_stats[shot.stats], shot.target_x, shot.target_y
+    for place in range(world.state.walker_count):
+        enemy = walker(world, place)
+        if is_near(enemy, x, y, weapon.splash) and enemy.layer & weapon.layers:
+            _hit(world, enemy, shot, weapon.damage * shot.power)
+    _flash(world, x, y).radius = weapon.splash
+
+
+@kernel
+def _chain(world: World, shot: Shot) -> None:
+    """Each jump goes to the nearest enemy that this shot has not hit."""
+    weapon, x, y = world.tower_stats[shot.stats], shot.target_x, shot.target_y
+    damage = weapon.damage * shot.power
+    for _ in range(weapon.chain):
+        target = _nearest_untouched(world, x, y, weapon.layers)
+        if target == NONE or not is_near(world.enemies[target], x, y, weapon.chain_range):
+            return
+        damage *= weapon.chain_falloff
+        _hit(world, world.enemies[target], shot, damage)
+        jump = _flash(world, x, y)
+        x, y = position(world.enemies[target])
+        jump.to_x, jump.to_y, jump.radius, jump.colour = x, y, 0.0, weapon.colour
+
+
+@inlined
+def _nearest_untouched(world: World, x: float, y: float, layers: int) -> int:
+    nearest, least = NONE, math.inf
+    schedule.enemies_searched(world)
+    for place in range(world.state.walker_count):
+        enemy = walker(world, place)
+        dx, dy = offset(enemy, x, y)
+        is_open = enemy.last_hit != world.state.landings and enemy.layer & layers
+        if is_open and dx * dx + dy * dy < least:
+            nearest, least = world.walkers[place], dx * dx + dy * dy
+    return nearest
+
+
+@inlined
+def _flash(world: World, x: float, y: float) -> Flash:
+    flash = world.flashes[world.state.flashes % len(world.flashes)]
+    flash.x, flash.y, flash.at = x, y, world.episode.ticks
+    world.state.flashes += 1
+    return flash

@@ -1,0 +1,70 @@
+"""The other ways to write waves: a spreadsheet's name, one number in a wave, or all spelt out."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from grovegym.files import user_path
+from grovegym.games.grove_guard.rules import Group, GroveGuardRules
+from grovegym.games.grove_guard.wave_table import read_waves
+from grovegym.rulebook import Layer, merged
+from grovegym.settings import SettingError
+
+# `waves.7.bonus` is another name for `wave_bonuses.7`.
+WHOLE_WAVE_KEYS = {"hp_factor": "wave_hp_factors", "bonus": "wave_bonuses"}
+
+
+def with_waves_resolved(
+    layer: Layer, below: Mapping[str, Any], check: Callable[..., GroveGuardRules]
+) -> Layer:
+    waves = layer.values.get("waves")
+    if isinstance(waves, str | Path):
+        return _with_spreadsheet(layer, user_path(waves), below)
+    if not isinstance(waves, Mapping):
+        return layer
+    edits = {str(n): dict(edit) for n, edit in waves.items() if isinstance(edit, Mapping)}
+    if not edits:
+        return layer
+    values = dict(layer.values, waves={n: v for n, v in waves.items() if str(n) not in edits})
+    for number, edit in edits.items():
+        for key, table in WHOLE_WAVE_KEYS.items():
+            if key in edit:
+                values = merged(values, {table: {number: edit.pop(key)}})
+        if not all(str(key).isdecimal() for key in edit):
+            reason = 'should look like [{enemy = "runner", count = 10}]; one number of it is '
+            raise SettingError(f"waves.{number}", reason + f"waves.{number}.0.count")
+    edits = {number: edit for number, edit in edits.items() if edit}
+    if unwritten := [number for number in edits if not below["waves"].get(number)]:
+        rules = check(merged(below, {k: v for k, v in values.items() if k != "format"}))
+        for number in unwritten:
+            if not (number.isdecimal() and 1 <= int(number) <= rules.wave_count):
+                reason = f"waves run from 1 to wave_count, which is {rules.wave_count}"
+                raise SettingError(f"waves.{number}", reason)
+            values["waves"][number] = [group.portable() for group in rules.groups(int(number))]
+    return layer._replace(values=merged(values, {"waves": edits}))
+
+
+def _with_spreadsheet(layer: Layer, name: Path, below: Mapping[str, Any]) -> Layer:
+    """One that lists every wave from 1 is the whole game. One with gaps changes only its own."""
+    table = read_waves(layer.file.parent / name if layer.file else name)
+    numbers, so_far = list(map(int, table.values["waves"])), below["wave_count"]
+    values = dict(table.values)
+    if len(numbers) == max(numbers) or not (isinstance(so_far, int) and max(numbers) <= so_far):
+        values["wave_count"] = max(numbers)
+    own = {key: value for key, value in layer.values.items() if key != "waves"}
+    return layer._replace(values=merged(values, own), places=table.places)
+
+
+def spelt_out(rules: GroveGuardRules) -> dict[str, Any]:
+    """The rules as data that load again, with every wave's groups, gaps and bonus."""
+
+    def in_full(group: Group) -> dict[str, Any]:
+        return group.model_dump(exclude=set() if group.boss else {"boss"}) | {
+            "gap": rules.gap(group)
+        }
+
+    numbers = range(1, rules.wave_count + 1)
+    return rules.model_dump(mode="json", exclude_none=True) | {
+        "waves": {str(number): list(map(in_full, rules.lineup(number))) for number in numbers},
+        "wave_bonuses": {str(number): rules.bonus(number) for number in numbers},
+    }

@@ -1,0 +1,29 @@
+"""Leaf Leap's rules for the tutorial's JavaScript, and those that it has no constant for."""
+
+from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym.javascript import changed_rules, constants
+from grovegym.javascript import script as whole_script
+
+_LINES = (  # as the tutorial groups its constants
+    {"GRAVITY": "gravity"},
+    {"RUN_SPEED": "run_speed"},
+    {
+        "GROUND_ACCEL": "ground_acceleration",
+        "AIR_ACCEL": "air_acceleration",
+        "FRICTION": "friction",
+    },
+    {"JUMP_SPEED": "jump_speed"},
+    {"MAX_FALL": "max_fall_speed"},
+    {"COYOTE_TIME": "coyote_time"},
+    {"JUMP_BUFFER": "jump_buffer"},
+)
+
+
+def script(game: LeafLeap) -> str:
+    rules = game.rules.model_dump()
+    code = [constants(**{name: rules.pop(key) for name, key in line.items()}) for line in _LINES]
+    ignored = list(changed_rules(game, rules))
+    if game.level:
+        ignored.append(("level", "The level is drawn by hand. The tutorial makes up its own."))
+    where = "In the tutorial's page, they replace the lines from GRAVITY to JUMP_BUFFER."
+    return whole_script(game, where, code, ignored)

@@ -1,9 +1,12 @@
 """Short ways to set up a game and play it, for tests."""
 
+from pathlib import Path
+
 import gymnasium as gym
 
 import grovegym  # noqa: F401
 
+CASES = Path(__file__).with_name("cases")
 NONE, LEFT, RIGHT, JUMP, LEFT_JUMP, RIGHT_JUMP = range(6)
 
 

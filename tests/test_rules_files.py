@@ -6,7 +6,7 @@ from grovegym import InputError
 from grovegym.registry import GAMES
 from grovegym.rulebook import parse_assignment
 from grovegym.rules_text import format_rules
-from playing import started
+from playing import CASES, started
 
 SHIPPED = [
     (entry.env_id.removeprefix("grovegym/").removesuffix("-v0"), {"rules": preset})
@@ -107,10 +107,22 @@ def test_bad_options(name, options, message):
         started(name, **options)
 
 
-def test_a_snapshot_does_not_fit_other_rules():
-    state = started("LeafLeap").get_state()
-    with pytest.raises(InputError, match="another game, rules or level"):
-        started("LeafLeap", rules={"gravity": 1999}).set_state(state)
+def test_a_chosen_map_is_played_whole_under_rules_that_hold_another(tmp_path):
+    spiral = started("GroveGuard", level="spiral").describe()
+    both = started("GroveGuard", level="spiral", rules=CASES / "sniper.toml")
+    assert [both.describe()[key] for key in ("path", "blocked")] == [spiral["path"], []]
+    assert (both.game.rules.width, "sniper" in both.game.rules.towers) == (12, True)
+    (tmp_path / "half.toml").write_text("width = 14")
+    with pytest.raises(InputError, match=r"half.toml: width: this would change the chosen level"):
+        started("GroveGuard", level="spiral", rules=tmp_path / "half.toml")
+    wider = started("GroveGuard", level="spiral", rules=parse_assignment("width=14"))
+    assert wider.game.rules.width == 14
+
+
+def test_a_maps_own_preset_lies_under_it_even_if_it_is_named_again():
+    alone, named = (started("GroveGuard", level="thicket", rules=r) for r in (None, "wilds"))
+    assert alone.game.rules == named.game.rules
+    assert (alone.game.rules.wave_count, alone.game.rules.boss) == (10, "hive")
 
 
 def test_options_given_to_reset_are_refused_rather_than_dropped():

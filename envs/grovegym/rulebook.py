@@ -89,7 +89,7 @@ class Rulebook(Generic[Rules]):
 
     def load(self, rules: object, level_rules: Path | None = None, **context: Any) -> Rules:
         """The tutorial's rules, then the level's own, then each of `rules`; the later wins."""
-        given = list(rules) if isinstance(rules, list | tuple) else [rules]
+        given = list(rules) if type(rules) in (list, tuple) else [rules]
         layers: list[Layer] = []
         stacked: dict[str, Any] = {}
         check = partial(self._checked, layers, context)
@@ -119,7 +119,9 @@ class Rulebook(Generic[Rules]):
             values = dict((layer := self._layer(source)).values)
             base = str(values.pop("preset", TUTORIAL_PRESET)).lower()
             if base not in (names := self.presets.names()):
-                raise InputError(f"{layer.source}: preset: none is named {base!r}; {suggest(base, names)}")
+                raise InputError(
+                    f"{layer.source}: preset: none is named {base!r}; {suggest(base, names)}"
+                )
             if base not in bases:
                 bases.add(base)
                 yield self._layer(base), False

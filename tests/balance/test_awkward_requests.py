@@ -41,7 +41,7 @@ def test_tuned_rules_pass_the_check_on_every_targets_level(grovegym):
 
 
 def test_no_output_replaces_an_input(grovegym):
-    assert "tune reads" in grovegym("balance tune targets.toml --out mine.toml", status=2)
+    assert "the command reads" in grovegym("balance tune targets.toml --out mine.toml", status=2)
     assert ".csv" in grovegym("balance check targets.toml --csv targets.toml", status=2)
     assert Path("targets.toml").read_text() == TWO_LEVELS
 

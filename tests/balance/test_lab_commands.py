@@ -83,7 +83,8 @@ def test_tune_writes_rules_that_check_accepts(grovegym):
 def test_tune_says_so_when_it_cannot_and_writes_nothing(grovegym):
     write("targets.toml", TARGETS + "[tune]\nsell_refund = [0, 1]\n")
     write("new.toml", "# mine")
-    assert "None of" in grovegym("balance tune targets.toml --trials 3 --out new.toml", status=1)
+    line = "balance tune targets.toml --trials 3 --out new.toml --force"
+    assert "None of" in grovegym(line, status=1)
     assert Path("new.toml").read_text() == "# mine"
 
 

@@ -10,11 +10,14 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from grovegym import InputError
-from grovegym.games.grove_guard.rules import EnemyRules, GroveGuardRules, TowerRules
+from grovegym.games.grove_guard.enemy_rules import EnemyRules
+from grovegym.games.grove_guard.rules import GroveGuardRules
+from grovegym.games.grove_guard.tower_rules import TowerRules
 from grovegym.games.leaf_leap.rules import LeafLeapRules
 from grovegym.games.slope_runner.rules import SlopeRunnerRules
 from grovegym_agents.contract.runs import pick
 from playing import started
+from random_defences import random_rules
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 seeds = st.integers(0, 2**32)
@@ -111,3 +114,9 @@ def boards(draw):
 def test_grove_guard(rules, tower, enemy, name, level, seed):
     kinds = {"start_gold": 600, "towers": {"cannon": tower}, "enemies": {"runner": enemy}}
     survive(name, seed, 40, rules=["extended", kinds, *rules], level=level, frame_skip=90)
+
+
+@quick
+@given(boards(), st.sampled_from(["GroveGuard", "GroveGuardLive"]), seeds)
+def test_grove_guard_with_every_mechanic(board, name, seed):
+    survive(name, seed, 150, rules=[random_rules(seed), board], frame_skip=90)

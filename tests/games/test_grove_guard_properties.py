@@ -7,9 +7,14 @@ import numpy as np
 import pytest
 
 from grovegym.engine.records import blank
-from grovegym.games.grove_guard.flight import flight_bounds, stop_coasting, whereabouts
-from grovegym.games.grove_guard.state import NONE, Enemy, Shot
+from grovegym.games.grove_guard import schedule
+from grovegym.games.grove_guard.board import walker
+from grovegym.games.grove_guard.schedule.forecasts import flight_bounds
+from grovegym.games.grove_guard.state import Enemy, Shot
+from grovegym.render import level_picture
+from grovegym_agents.contract.runs import assert_same
 from playing import started
+from random_defences import random_rules
 
 START, WAIT = 0, 1
 SMALL = {"width": 6, "height": 6, "path": [[-1, 1], [4, 1], [4, 6]], "start_gold": 900}
@@ -64,7 +69,9 @@ def test_gold_is_conserved_and_no_enemy_pays_twice(presets, seed):
             assert change == math.floor(spent.pop(cell) * Fraction(7, 10) + Fraction(1, 2))
         elif words[0] == "wait":
             kinds = list(rules.enemies.values())
-            dead = [kinds[e.kind].reward for e in world.enemies[: world.state.spawned] if e.hp <= 0]
+            dead = [
+                kinds[e.kind].reward for e in world.enemies[: world.state.enemy_count] if e.hp <= 0
+            ]
             cleared = before["wave_active"] and not after["wave_active"]
             assert change == sum(dead) - kills + cleared * (20 + 5 * after["wave"])
             kills = sum(dead)
@@ -99,23 +106,31 @@ def test_the_mask_allows_exactly_what_the_rules_accept(presets, seed):
                 env.set_state(state)
 
 
-@pytest.mark.parametrize(("presets", "seed"), CASES)
-def test_no_tower_sleeps_while_an_enemy_is_in_range(presets, seed):
-    env = started("GroveGuardLive", seed, rules=[*presets, SMALL], level="random", frame_skip=1)
-    watchful = started(
-        "GroveGuardLive", seed, rules=[*presets, SMALL], level="random", frame_skip=1
+def play_with_and_without_shortcuts(name, rules, seed, steps, **options):
+    """They must give the same on every step. Yields both, after each."""
+    fast, plain = (
+        started(name, seed, rules=rules, level="random", shortcuts=on, **options)
+        for on in (True, False)
     )
-    random, world = np.random.default_rng(seed), watchful.batch.world(0)
-    towers, state = world.towers, world.state
-    for tick in range(4000):
-        action = WAIT if state.wave_active else START
-        if tick % 60 == 0:
-            action = random.choice(np.flatnonzero(env.action_masks()))
-        towers["looks_at"], state.first_look_at = towers["ready_at"], 0
-        env.step(action)
-        watchful.step(action)
-    assert state.shots_fired > 20
-    assert env.describe() == watchful.describe()
+    random = np.random.default_rng(seed)
+    for _ in range(steps):
+        legal = np.flatnonzero(mask := fast.action_masks())
+        assert np.array_equal(mask, plain.action_masks())
+        action = legal[0] if random.random() < 0.8 else random.choice(legal)
+        assert_same(result := fast.step(action), plain.step(action))
+        yield fast, plain
+        if result[2]:
+            break
+    assert fast.describe() == plain.describe()
+
+
+@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("name", ["GroveGuard", "GroveGuardLive"])
+def test_shortcuts_change_nothing_under_random_mechanics(name, seed):
+    *_, (env, _) = play_with_and_without_shortcuts(
+        name, random_rules(seed), seed, 400, frame_skip=17
+    )
+    assert env.describe()["wave"] >= 2
 
 
 @pytest.mark.parametrize(
@@ -126,33 +141,35 @@ def test_no_tower_sleeps_while_an_enemy_is_in_range(presets, seed):
         ("extended", {"shot_speed": 3}),
         ("maze", {"shot_speed": 25}),
         ("classic", LONE_ENEMIES),  # so that shots are often in the air as a wave starts
+        ("wilds", {}),
     ],
 )
-def test_shots_that_coast_fly_and_land_as_those_that_take_every_stride(preset, changes):
+def test_shots_are_drawn_in_the_same_places_without_shortcuts(preset, changes):
     rules = [preset, SMALL, changes]
-    env, plodding = (started("GroveGuardLive", rules=rules, frame_skip=1) for _ in range(2))
-    world, plain = env.batch.world(0), plodding.batch.world(0)
-    random, coasted = np.random.default_rng(0), 0
-    for tick in range(3000):
-        action = WAIT if world.state.wave_active else START
-        if tick % 60 == 0:
-            action = random.choice(np.flatnonzero(env.action_masks()))
-        assert env.step(action)[1] == plodding.step(action)[1]
-        now, count = world.episode.ticks, world.state.shot_count
-        assert count == plain.state.shot_count
-        for shot, twin in zip(world.shots[:count], plain.shots[:count], strict=True):
-            coasted += shot.lands_at != NONE
-            stop_coasting(plain, twin, now)
-            if tick % 7 == 0:
-                assert whereabouts(world, shot, now)[:2] == (twin.x, twin.y)
-        plain.state.shots_due_at = 0
-    assert coasted > 100
-    assert env.describe() == plodding.describe()
+    for seed in range(3):
+        games = play_with_and_without_shortcuts("GroveGuardLive", rules, seed, 400, frame_skip=7)
+        for step, envs in enumerate(games):
+            if step % 20 == 0:
+                assert np.array_equal(*(level_picture(e.game, e.batch.memory[0]) for e in envs))
+        assert envs[0].batch.world(0).state.shots_fired > 20
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_new_mechanic_need_only_say_that_an_enemy_changed(seed):
+    """Here it throws the oldest enemy forward, now and then."""
+    rules, random = ["extended", SMALL], np.random.default_rng(seed)
+    for envs in play_with_and_without_shortcuts("GroveGuardLive", rules, seed, 500, frame_skip=5):
+        if random.random() < 0.2:
+            for world in (env.batch.world(0) for env in envs):
+                for enemy in (walker(world, 0) for _ in range(min(world.state.walker_count, 1))):
+                    enemy.distance = (enemy.distance + enemy.stretch.end) / 2
+                    schedule.enemy_changed(world, enemy)
+    assert envs[0].batch.world(0).state.kills > 5
 
 
 def test_a_flight_ends_within_its_forecast():
     random, shot, enemy = np.random.default_rng(0), blank(Shot, 1)[0], blank(Enemy, 1)[0]
-    enemy.heading_x, certain = 1, 0
+    enemy.stretch.heading_x, certain = 1, 0
     for _ in range(4000):
         distance, angle = 40 ** random.random(), random.integers(24) * math.pi / 12
         shot.x, shot.y = x, y = distance * math.cos(angle), distance * math.sin(angle)

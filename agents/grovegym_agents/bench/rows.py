@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from statistics import median
 from typing import NamedTuple
 
-from grovegym_agents.balance.tutorial import play_scenarios
+from grovegym_agents.balance.tutorial import play_restricted, play_scenarios
 from grovegym_agents.bench.training import measure_training_speed
 from grovegym_agents.bench.workloads import (
     random_batches,
     random_steps,
     rates,
     seconds_in_new_process,
+    ticks_in_game,
     whole_games,
 )
 
@@ -54,8 +55,15 @@ def single(seconds: float) -> Iterator[Row]:
 
 def defence(seconds: float) -> Iterator[Row]:
     mixed = whole_games(GROVE_GUARD, 256, play_scenarios()[0].commands)
-    games, v = rates([mixed, random_batches(YARDSTICK, 1024)], seconds)
+    commands = play_restricted("scripted", rules="wilds")[0].commands
+    wilds = whole_games(GROVE_GUARD, 256, commands, rules="wilds")
+    games, wild_games, v = rates([mixed, wilds, random_batches(YARDSTICK, 1024)], seconds)
     yield Row("Grove Guard, mixed defence, 256 envs", games, "games/s", 1e6 * games / v, "V / 10^6")
+    classic_ticks = games * ticks_in_game(GROVE_GUARD, play_scenarios()[0].commands)
+    ticks = wild_games * ticks_in_game(GROVE_GUARD, commands, rules="wilds")
+    yield Row(
+        "Grove Guard, every mechanic", 1e9 / ticks, "ns/tick", classic_ticks / ticks, "classic"
+    )
 
 
 def threads(seconds: float) -> Iterator[Row]:

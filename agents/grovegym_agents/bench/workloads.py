@@ -53,8 +53,8 @@ def random_steps(env_id: str, **options: Any) -> Work:
     return steps
 
 
-def whole_games(env_id: str, count: int, commands: Sequence[str]) -> Work:
-    env: Any = gymnasium.make_vec(env_id, count)
+def whole_games(env_id: str, count: int, commands: Sequence[str], **options: Any) -> Work:
+    env: Any = gymnasium.make_vec(env_id, count, **options)
     batches = [np.full(count, env.parse_action(command)) for command in commands]
 
     def games() -> int:
@@ -65,6 +65,14 @@ def whole_games(env_id: str, count: int, commands: Sequence[str]) -> Work:
 
     games()
     return games
+
+
+def ticks_in_game(env_id: str, commands: Sequence[str], **options: Any) -> int:
+    env: Any = gymnasium.make(env_id, **options).unwrapped
+    env.reset(seed=0)
+    for command in commands:
+        env.step(env.parse_action(command))
+    return int(env.describe()["ticks"])
 
 
 def rates(works: Sequence[Work], seconds: float, clock: Clock = time.process_time) -> list[float]:

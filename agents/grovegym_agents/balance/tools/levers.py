@@ -74,21 +74,15 @@ def levers(
             f"No lever matters in these ranges: the {bot.name} bot always wins {percent(rates[0])}."
         )
         return Result(title, method, [Finding("note", text)], details=details)
-    if not (indices := sobol_indices(measured[..., 0], measured[..., -1])):
-        text = (
-            f"No lever measurably matters in these ranges: the {bot.name} bot wins "
-            f"{percent(rates.mean())}, and noise could explain the differences between rule sets. "
-            "Try wider ranges, or more samples or episodes."
-        )
-        return Result(title, method, [Finding("note", text)], details=details)
+    indices = sobol_indices(measured[..., 0], measured[..., -1])
     rows = list(_rows(kit, ranges, points, tallies, rates, indices))
-    rows.sort(key=lambda row: -row["impact"])
+    rows.sort(key=lambda row: (-row["impact"], -row["impact_margin"]))
     names = [row["lever"] for row in rows]
     impact = Series("impact", [r["impact"] for r in rows], [_interval(r) for r in rows])
     return Result(
         title,
         method,
-        [_ranking(rows, bot), *_against_the_claim(rows, kit.claimed_order)],
+        [_ranking(rows, bot, indices.varies), *_against_the_claim(rows, kit.claimed_order)],
         rows,
         [_table(rows)],
         [Bars(f"Impact on the {bot.name} bot's wins", names, [impact], is_share=True)],
@@ -154,10 +148,11 @@ def _table(rows: Sequence[Mapping[str, Any]]) -> Table:
     return Table("", ["Lever", "Now", "Range", "Impact", "Wins: low → high"], cells, replays)
 
 
-def _ranking(rows: Sequence[Mapping[str, Any]], bot: Player) -> Finding:
+def _ranking(rows: Sequence[Mapping[str, Any]], bot: Player, varies: bool) -> Finding:
     top = rows[0]
-    if top["impact"] <= top["impact_margin"]:
-        return Finding("note", "This sample cannot tell any lever's impact from none; try more.")
+    if not varies or top["impact"] <= top["impact_margin"]:
+        text = "No lever's impact can be told from noise. Try wider ranges, or more samples."
+        return Finding("note", text)
     rivals = [row["lever"] for row in rows[1:] if not _is_clearly_above(top, row)]
     return Finding(
         "note",

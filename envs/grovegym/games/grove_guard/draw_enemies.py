@@ -33,6 +33,10 @@ def draw_enemy(world: World, canvas: Canvas, enemy: Enemy) -> None:
         circle(canvas, x, y, radius, colour)
         if is_poisoned(world, enemy):
             circle(canvas, x, y + radius, 0.17, VENOM)
+        if kind.immune_to_slow:
+            circle(canvas, x - radius, y, 0.13, in_grey(WARMTH, 100))
+        if kind.immune_to_poison:
+            circle(canvas, x + radius, y, 0.13, VENOM)
         if kind.heals > 0 or kind.regeneration > 0 or kind.children > 0:
             circle(canvas, x, y, 0.12, BACKDROP if kind.children else in_grey(MENDING, 80))
         box(canvas, x - 0.4, y - radius - 0.25, 0.8 * health, 1 / 6, 0.0, in_grey(HEALTH, 255))

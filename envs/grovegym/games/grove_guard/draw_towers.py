@@ -7,13 +7,24 @@ from grovegym.games.grove_guard.board import stats_index, stats_of
 from grovegym.games.grove_guard.geometry import position
 from grovegym.games.grove_guard.palette import BACKDROP, GOLD, INK, SKY, SPARK, VENOM, shade
 from grovegym.games.grove_guard.schedule import shot_position
-from grovegym.games.grove_guard.state import AIR, DT, GROUND, NONE, Flash, Tower, TowerStats, World
+from grovegym.games.grove_guard.state import (
+    AIR,
+    BLAST,
+    DT,
+    GROUND,
+    NONE,
+    STRAY,
+    Flash,
+    Tower,
+    TowerStats,
+    World,
+)
 from grovegym.games.grove_guard.targeting import pick_target
 from grovegym.render.canvas import WHITE, Canvas, faded, in_grey
 from grovegym.render.shapes import circle, diamond, line, rect, ring, triangle
 
-BASE, BLAST, EARTH = 0x24302A, 0xFFB74D, in_grey(0xD7A15F, 160)
-FLASH_SECONDS = 0.25
+BASE, FIRE, EARTH = 0x24302A, 0xFFB74D, in_grey(0xD7A15F, 160)
+FLASH_SECONDS, SHOT_RADIUS = 0.25, 0.07
 POISONS, CHAINS, AIR_ONLY, GROUND_ONLY, PIERCES, SUPPORTS = range(6)
 BADGE_COLOURS = VENOM, SPARK, SKY, EARTH, WHITE, GOLD
 
@@ -110,26 +121,34 @@ def draw_fire(world: World, canvas: Canvas) -> None:
     state = world.state
     for index in range(state.shot_count):
         x, y = shot_position(world, world.shots[index])
-        circle(canvas, x, y, 0.07, world.tower_stats[world.shots[index].stats].colour)
+        circle(canvas, x, y, SHOT_RADIUS, world.tower_stats[world.shots[index].stats].colour)
     if not (state.wave_active or world.config.live):
         return  # between turns the clock stands still, and a flash would never fade
     for index in range(min(state.flashes, len(world.flashes))):
-        left = FLASH_SECONDS - (world.episode.ticks - world.flashes[index].at) * DT
-        if left > 0:
-            _draw_flash(canvas, world.flashes[index], left)
+        _draw_flash(world, canvas, world.flashes[index])
 
 
 @kernel
-def _draw_flash(canvas: Canvas, flash: Flash, seconds_left: float) -> None:
-    opacity = seconds_left / FLASH_SECONDS
-    if flash.radius > 0:
-        radius = flash.radius * (1.2 - 2 * seconds_left)
-        ring(canvas, flash.x, flash.y, radius, 0.04, faded(BLAST, opacity))
-        return
+def _draw_flash(world: World, canvas: Canvas, flash: Flash) -> None:
+    weapon, age = world.tower_stats[flash.stats], world.episode.ticks - flash.at
+    dx, dy, opacity = flash.to_x - flash.x, flash.to_y - flash.y, 1 - age * DT / FLASH_SECONDS
+    if flash.kind == STRAY:
+        flown = (age + 1) * world.config.shot_stride / max(math.sqrt(dx * dx + dy * dy), 1e-9)
+        if flown < 1:
+            circle(canvas, flash.x + flown * dx, flash.y + flown * dy, SHOT_RADIUS, weapon.colour)
+    elif opacity > 0 and flash.kind == BLAST:
+        radius = weapon.splash * (1.2 - opacity / 2)
+        ring(canvas, flash.x, flash.y, radius, 0.04, faded(FIRE, opacity))
+    elif opacity > 0:
+        _draw_jump(canvas, flash, weapon.colour, opacity)
+
+
+@kernel
+def _draw_jump(canvas: Canvas, flash: Flash, colour: int, opacity: float) -> None:
     dx, dy = flash.to_x - flash.x, flash.to_y - flash.y
     x, y = flash.x, flash.y
     for along, aside in ((0.35, 0.15), (0.65, -0.15), (1.0, 0.0)):  # a zigzag
         next_x, next_y = flash.x + along * dx - aside * dy, flash.y + along * dy + aside * dx
-        line(canvas, x, y, next_x, next_y, 0.12, faded(flash.colour, opacity))
+        line(canvas, x, y, next_x, next_y, 0.12, faded(colour, opacity))
         line(canvas, x, y, next_x, next_y, 0.05, faded(WHITE, opacity))
         x, y = next_x, next_y

@@ -4,7 +4,7 @@ from grovegym.engine.episode import UNTIL_STOPPED, count_harm
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.grove_guard import schedule
 from grovegym.games.grove_guard.board import walker
-from grovegym.games.grove_guard.geometry import position
+from grovegym.games.grove_guard.geometry import copy_stretch, position
 from grovegym.games.grove_guard.routes import set_off_from, stand_at, turn
 from grovegym.games.grove_guard.state import Enemy, World
 
@@ -36,10 +36,15 @@ def _new_enemy(world: World, kind: int, hp_scale: float) -> Enemy:
 
 
 @inlined
-def move_enemies(world: World) -> None:
+def take_strides(world: World) -> None:
     for place in range(world.state.walker_count):
         enemy = walker(world, place)
         enemy.distance += enemy.stride
+
+
+@inlined
+def move_enemies(world: World) -> None:
+    take_strides(world)
     if schedule.are_enemies_due(world):
         _turn_or_escape(world)
 
@@ -89,8 +94,8 @@ def _split(world: World, parent: Enemy) -> None:
         child = _new_enemy(world, stats.splits_into, parent.full_hp / stats.hp)
         child.distance, child.birth_order = parent.distance, number
         if child.layer == parent.layer:
-            child.stretch, child.next_corner = parent.stretch, parent.next_corner
-            child.head_start = parent.head_start
+            copy_stretch(parent.stretch, child.stretch)
+            child.next_corner, child.head_start = parent.next_corner, parent.head_start
         else:
             set_off_from(world, child, x, y)
         schedule.enemy_changed(world, child)

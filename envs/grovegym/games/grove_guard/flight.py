@@ -17,6 +17,8 @@ def fly(world: World, shot: Shot) -> bool:
     """One tick; True if it lands. It heads for where it last saw a target that has gone."""
     if has_target(world, shot):
         shot.target_x, shot.target_y = position(world.enemies[shot.target])
+    elif world.tower_stats[shot.stats].splash == 0:
+        return True  # it can hit nothing now, so the rest of its flight is only drawn
     stride = world.config.shot_stride
     dx, dy = shot.target_x - shot.x, shot.target_y - shot.y
     if dx * dx + dy * dy < (stride + ROUNDING) ** 2 and hypot(dx, dy) <= stride:

@@ -170,6 +170,7 @@ class GroveGuard(Game[World]):
             start_lives=book.start_lives,
             max_level=book.top_level,
             shortcuts=self.options.shortcuts,
+            has_quiet_ticks=self.options.shortcuts and not book.has_traits,
             has_traits=book.has_traits,
             has_flyers=any(enemy.flying for enemy in book.enemies.values()),
             has_support=any(stats.boost_damage or stats.boost_rate for stats in towers),

@@ -23,6 +23,15 @@ def point_on(stretch: Stretch, distance: float) -> tuple[float, float]:
 
 
 @inlined
+def copy_stretch(source: Stretch, target: Stretch) -> None:
+    """Numba would assign the whole record byte by byte."""
+    target.start, target.end = source.start, source.end
+    target.from_x, target.from_y = source.from_x, source.from_y
+    target.heading_x, target.heading_y = source.heading_x, source.heading_y
+    target.to_x, target.to_y = source.to_x, source.to_y
+
+
+@inlined
 def offset(enemy: Enemy, x: float, y: float) -> tuple[float, float]:
     """From a point to the enemy, right to within ROUNDING, without the division of `position`."""
     stretch, along = enemy.stretch, enemy.distance - enemy.stretch.start

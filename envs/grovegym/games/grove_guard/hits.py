@@ -9,7 +9,7 @@ from grovegym.games.grove_guard.enemies import clear_away
 from grovegym.games.grove_guard.flight import has_target
 from grovegym.games.grove_guard.geometry import is_near, offset, position
 from grovegym.games.grove_guard.health import poison, wound
-from grovegym.games.grove_guard.state import NONE, Enemy, Flash, Shot, World
+from grovegym.games.grove_guard.state import BLAST, JUMP, NONE, STRAY, Enemy, Shot, World
 
 
 @inlined
@@ -21,6 +21,8 @@ def land(world: World, shot: Shot) -> None:
         _explode(world, shot)
     elif is_on_target:
         _hit(world, world.enemies[shot.target], shot, weapon.damage * shot.power)
+    else:
+        _flash(world, STRAY, shot.x, shot.y, shot.target_x, shot.target_y, shot)
     if weapon.chain > 0 and is_on_target:
         _chain(world, shot)
     if state.kills > kills:
@@ -47,7 +49,8 @@ def _explode(world: World, shot: Shot) -> None:
         enemy = walker(world, place)
         if is_near(enemy, x, y, weapon.splash) and enemy.layer & weapon.layers:
             _hit(world, enemy, shot, weapon.damage * shot.power)
-    _flash(world, x, y).radius = weapon.splash
+    _flash(world, BLAST, x, y, x, y, shot)
+    world.state.blasts += 1
 
 
 @kernel
@@ -61,9 +64,9 @@ def _chain(world: World, shot: Shot) -> None:
             return
         damage *= weapon.chain_falloff
         _hit(world, world.enemies[target], shot, damage)
-        jump = _flash(world, x, y)
-        x, y = position(world.enemies[target])
-        jump.to_x, jump.to_y, jump.radius, jump.colour = x, y, 0.0, weapon.colour
+        next_x, next_y = position(world.enemies[target])
+        _flash(world, JUMP, x, y, next_x, next_y, shot)
+        x, y = next_x, next_y
 
 
 @inlined
@@ -80,8 +83,10 @@ def _nearest_untouched(world: World, x: float, y: float, layers: int) -> int:
 
 
 @inlined
-def _flash(world: World, x: float, y: float) -> Flash:
+def _flash(
+    world: World, kind: int, x: float, y: float, to_x: float, to_y: float, shot: Shot
+) -> None:
     flash = world.flashes[world.state.flashes % len(world.flashes)]
-    flash.x, flash.y, flash.at = x, y, world.episode.ticks
+    flash.x, flash.y, flash.to_x, flash.to_y = x, y, to_x, to_y
+    flash.kind, flash.stats, flash.at = kind, shot.stats, world.episode.ticks
     world.state.flashes += 1
-    return flash

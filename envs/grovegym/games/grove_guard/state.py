@@ -10,6 +10,7 @@ NONE = -1  # in place of an index
 OUTSIDE, GRASS, PATH, ROCK = range(4)
 FIRST, LAST, STRONGEST, CLOSEST = range(4)
 GROUND, AIR = 1, 2  # layers, as bits
+BLAST, JUMP, STRAY = range(3)
 START, WAIT, BUILD, UPGRADE, SELL, TARGET = range(6)
 
 
@@ -100,6 +101,7 @@ class Config(Record):
     corners_only: bool
     shows_targeting: bool
     shortcuts: bool
+    has_quiet_ticks: bool  # not if poison or mending may act on any
     has_traits: bool  # see GroveGuardRules
     has_flyers: bool
     has_support: bool
@@ -210,14 +212,14 @@ class Shot(Record):
 
 
 class Flash(Record):
-    """A blast, or one jump of a chain. Only for drawing."""
+    """A blast, one jump of a chain, or a shot that has lost its target. Only for drawing."""
 
     x: float
     y: float
     to_x: float
     to_y: float
-    radius: float  # 0 for a jump
-    colour: int
+    kind: Int32  # BLAST, JUMP or STRAY
+    stats: Int32  # of the shot
     at: int
 
 
@@ -227,6 +229,7 @@ class Agenda(Record):
     enemies_at: int
     towers_at: int
     shots_at: int
+    quiet_until: int  # never past the end of a step, so no command can come before it
     effort: int  # enemies looked at since Ctrl-C last had its chance
 
 
@@ -246,6 +249,7 @@ class State(Record):
     shot_count: int
     shots_fired: int
     landings: int
+    blasts: int
     flashes: int
     kills: int
 

@@ -21,20 +21,33 @@ from grovegym.games.grove_guard.state import (
 @inlined
 def pick_target(world: World, tower: Tower) -> int:
     """An index into World.enemies, or NONE. The older enemy wins a tie."""
-    if tower.targeting == FIRST and not world.config.maze:
-        return _best_in_range(world, tower, FIRST)  # compiles to a loop that tests neither
-    return _best_in_range(world, tower, tower.targeting)
+    if tower.targeting == FIRST and not (world.config.maze or world.config.has_traits):
+        return _furthest_in_range(world, tower)
+    return _best_in_range(world, tower)
 
 
 @inlined
-def _best_in_range(world: World, tower: Tower, targeting: int) -> int:
+def _furthest_in_range(world: World, tower: Tower) -> int:
+    """The tutorial's rule: all that `_best_in_range` comes to when every enemy walks one path."""
+    reach, target, best = tower.range, NONE, -math.inf
+    x, y = float(tower.x), float(tower.y)
+    for place in range(world.state.walker_count):
+        index = world.walkers[place]
+        enemy = world.enemies[index]
+        lead = choose(is_near(enemy, x, y, reach), enemy.distance, -math.inf)
+        target, best = choose(lead > best, index, target), max(best, lead)
+    return target
+
+
+@inlined
+def _best_in_range(world: World, tower: Tower) -> int:
     reach, target, best = tower.range, NONE, -math.inf
     x, y = float(tower.x), float(tower.y)
     for place in range(world.state.walker_count):
         index = world.walkers[place]
         enemy = world.enemies[index]
         can_hit = is_near(enemy, x, y, reach) & (enemy.layer & tower.layers != 0)
-        priority = choose(can_hit, _priority(world, enemy, x, y, targeting), -math.inf)
+        priority = choose(can_hit, _priority(world, enemy, x, y, tower.targeting), -math.inf)
         target, best = choose(priority > best, index, target), max(best, priority)
     return target
 

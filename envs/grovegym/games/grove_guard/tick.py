@@ -4,7 +4,7 @@ from grovegym.engine.episode import LOST, UNTIL_STOPPED, WON, count_goal
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.grove_guard import schedule
 from grovegym.games.grove_guard.combat import fire_towers, move_shots
-from grovegym.games.grove_guard.enemies import move_enemies, spawn_enemy
+from grovegym.games.grove_guard.enemies import move_enemies, spawn_enemy, take_strides
 from grovegym.games.grove_guard.health import suffer_and_mend
 from grovegym.games.grove_guard.level import lay_board
 from grovegym.games.grove_guard.maze import find_vetoes
@@ -26,6 +26,9 @@ def reset(world: World) -> None:
 @inlined
 def tick(world: World) -> None:
     state = world.state
+    if schedule.is_quiet(world):
+        take_strides(world)
+        return
     if state.wave_active:
         if state.next_spawn_at <= world.episode.ticks:
             spawn_enemy(world)

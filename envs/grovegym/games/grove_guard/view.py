@@ -96,7 +96,7 @@ class GroveGuardView(PointingView):
             "gem": new.tower_count < old.tower_count or after.episode.score > before.episode.score,
             "horn": new.wave > old.wave,
             "shot": new.shots_fired > old.shots_fired,
-            "blast": new.flashes > old.flashes,
+            "blast": new.blasts > old.blasts,
             "stomp": new.kills > old.kills,
             "hurt": new.lives < old.lives,
         }

@@ -39,13 +39,16 @@ class Outlook:
     def __init__(self, rules: GroveGuardRules, world: World) -> None:
         self.key, self.stats = self.key_of(world), world.tower_stats
         self.route = route_cells(world, GROUND | AIR)
-        self._layers = np.where(np.arange(len(self.route)) < len(route_cells(world)), GROUND, AIR)
+        self.layers = np.where(np.arange(len(self.route)) < len(route_cells(world)), GROUND, AIR)
         self._width, census = rules.width, rules.census(int(world.state.wave) + 1)
         everywhere = np.argwhere(np.ones((rules.height, rules.width)))[:, ::-1]
         self._distances = distances(everywhere, self.route)
         kinds = {name: world.enemy_stats[kind] for kind, name in enumerate(rules.enemies)}
-        self._coming = [(kinds[name], count * kinds[name].hp) for name, count in census.items()]
-        self._fire: dict[int, Floats] = {}
+        self._config, self._growth = world.config, rules.growth(int(world.state.wave) + 1)
+        self._coming = [kinds[name] for name in census]
+        self.health = np.array([count * kinds[name].hp for name, count in census.items()])
+        self.strides = np.array([enemy.stride for enemy in self._coming])
+        self._hits: dict[int, Floats] = {}  # by grade: [coming kind, route cell]
 
     @staticmethod
     def key_of(world: World) -> tuple[int, bytes]:
@@ -56,16 +59,17 @@ class Outlook:
         gaps = self._distances[cells[:, 1] * self._width + cells[:, 0]]
         return np.asarray(np.clip(self.stats[grade].range - gaps + 0.5, 0, 1))
 
-    def fire(self, grade: int) -> Floats:
-        """For each route cell, the damage a second to what passes there, by its share of health."""
-        if grade not in self._fire:
-            stats, health = self.stats[grade], sum(health for _, health in self._coming)
-            per_hit = np.zeros(len(self.route))
-            for enemy, weight in self._coming:
-                per_hit[self._layers == enemy.layer] += damage_per_hit(stats, enemy) * weight
-            per_second = per_hit / health * hits_per_shot(stats) * TICKS_PER_SECOND
-            self._fire[grade] = per_second / stats.reload_ticks
-        return self._fire[grade]
+    def fire(self, grade: int, weights: Floats) -> Floats:
+        """For each route cell, the damage a second to the coming kinds, in a weighted mean."""
+        stats = self.stats[grade]
+        if grade not in self._hits:
+            hits = [
+                damage_per_hit(self._config, stats, e, self._growth) * (self.layers == e.layer)
+                for e in self._coming
+            ]
+            self._hits[grade] = np.array(hits)
+        per_hit = np.average(self._hits[grade], axis=0, weights=weights)
+        return np.asarray(per_hit * hits_per_shot(stats) * TICKS_PER_SECOND / stats.reload_ticks)
 
 
 class Appraisal:
@@ -75,14 +79,23 @@ class Appraisal:
         self.cells = np.column_stack([self.towers["x"], self.towers["y"]])
         self.grades = self.towers["kind"] * world.config.max_level + self.towers["level"] - 1
 
+        covered = {grade: outlook.covered(self.cells[at], grade) for grade, at in self._by_grade()}
+        self._weights = outlook.health
+        if world.config.has_traits:  # some towers cannot touch some kinds: mind the least covered
+            met = np.zeros(len(outlook.health))
+            for grade, shares in covered.items():
+                fires = [outlook.fire(grade, alone) for alone in np.eye(len(met))]
+                met += fires @ shares.sum(axis=0) / outlook.strides
+            self._weights = outlook.health / outlook.strides / (met + 0.2 * met.mean() + 1) ** 2
+
         # For each route cell, the damage a second that reaches it and the towers that slow there.
         self._fire, self._slowers = np.zeros((2, len(outlook.route)))
         self._unboosted = np.zeros(len(self.towers))  # the worth that a boost would multiply
         for grade, chosen in self._by_grade():
-            covered = outlook.covered(self.cells[chosen], grade)
-            self._fire += covered.sum(axis=0) * outlook.fire(grade)
-            self._slowers += covered.sum(axis=0) * (outlook.stats[grade].slow_ticks > 0)
-            self._unboosted[chosen] = covered @ outlook.fire(grade)
+            towers, fire = covered[grade].sum(axis=0), outlook.fire(grade, self._weights)
+            self._fire += towers * fire
+            self._slowers += towers * (outlook.stats[grade].slow_ticks > 0)
+            self._unboosted[chosen] = covered[grade] @ fire
         self._boosts = self.towers["power"] * self.towers["haste"] - 1
         self.worths = np.zeros(len(self.towers))
         for grade, chosen in self._by_grade():
@@ -121,7 +134,7 @@ class Appraisal:
             self._outlook.stats[grade],
             (1 / self._rules.slow_factor - 1) * SHARE_SLOWED,
         )
-        per_cell = self._outlook.fire(grade) * (1 + extra_time * (self._slowers > 0))
+        per_cell = self._outlook.fire(grade, self._weights) * (1 + extra_time * (self._slowers > 0))
         if stats.slow_ticks:
             per_cell += extra_time * self._fire * (self._slowers <= is_built)
         worths = self._outlook.covered(cells, grade) @ per_cell

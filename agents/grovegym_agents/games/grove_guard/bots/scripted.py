@@ -82,6 +82,8 @@ class Defender(BetweenWaves):
 
     def _sell(self, world: World, appraisal: Appraisal, offers: list[Offer]) -> str | None:
         """To afford the best offer: at most once a wave, and only if the swap is a gain."""
+        if world.config.has_traits:  # a tower that is idle in this wave may be needed in the next
+            return None
         if not (offers and self.game.rules.selling) or self._sold_before_wave == world.state.wave:
             return None
         wanted = offers[0]

@@ -200,7 +200,9 @@ def _damage_rate(world: World, stats: TowerStats) -> float:
     wave, damage, health = world.waves[world.state.wave], 0.0, 0.0
     for index in range(wave.first_spawn, wave.first_spawn + wave.spawn_count):
         enemy = world.enemy_stats[world.spawns[index].kind]
-        damage += damage_per_hit(stats, enemy) * enemy.hp
+        damage += (
+            damage_per_hit(world.config, stats, enemy, world.spawns[index].hp_scale) * enemy.hp
+        )
         health += enemy.hp
     return max(damage / health * hits_per_shot(stats) / stats.reload_ticks, 1e-9)
 

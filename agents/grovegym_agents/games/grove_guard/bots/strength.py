@@ -1,21 +1,23 @@
 """The rule of thumb by which Grove Guard's bots rate one tower's fire against one enemy."""
 
 from grovegym.engine.jit import kernel
-from grovegym.games.grove_guard.state import EnemyStats, TowerStats
+from grovegym.games.grove_guard.state import Config, EnemyStats, TowerStats
 
 EXTRA_HITS_PER_SPLASH = 0.8  # more enemies that a blast catches, per cell of its radius
 CHANCE_OF_A_JUMP = 0.7  # that a chain finds one more enemy
-SHARE_OF_POISON = 0.5  # of a dose that is not wasted on an enemy that is poisoned already
+SHARE_OF_POISON = 0.3  # of a dose that is not wasted on an enemy that is poisoned already
 SHARE_SLOWED = 0.15  # of the enemies that pass a slowing tower
 
 
 @kernel
-def damage_per_hit(tower: TowerStats, enemy: EnemyStats) -> float:
+def damage_per_hit(config: Config, tower: TowerStats, enemy: EnemyStats, hp_scale: float) -> float:
+    """Under rules with traits, it leaves out what is more than the enemy's health."""
     if not tower.layers & enemy.layer:
         return 0.0
     damage = max(tower.damage - (0.0 if tower.ignores_armour else enemy.armour), 0.0)
-    poisoned_ticks = min(tower.poison_ticks, 4 * tower.reload_ticks) * SHARE_OF_POISON
-    return damage + (0.0 if enemy.immune_to_poison else tower.poison * poisoned_ticks)
+    if not enemy.immune_to_poison:
+        damage += tower.poison * min(tower.poison_ticks, 4 * tower.reload_ticks) * SHARE_OF_POISON
+    return min(damage, enemy.hp * hp_scale) if config.has_traits else damage
 
 
 @kernel

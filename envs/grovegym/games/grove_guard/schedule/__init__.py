@@ -1,6 +1,7 @@
 """Skips the work that cannot change a result. The rules only tell it what has changed.
 
-- An enemy is looked at only when it may reach a corner or thaw. Until then it just takes strides.
+- On most ticks nothing is due, and each enemy just takes a stride.
+- An enemy is looked at only when it may reach a corner or thaw.
 - A tower sleeps while it reloads, and until an enemy could be in its range.
 - A shot's flight is skipped if its landing tick is certain.
 
@@ -20,6 +21,7 @@ from grovegym.games.grove_guard.schedule.sleep import ticks_until_reachable
 from grovegym.games.grove_guard.state import NONE, Enemy, Shot, Tower, World
 
 _A_LITTLE_EARLY = 1 - 1e-6  # more than the rounding that a long walk can gather
+_LONGEST_QUIET = 1000  # ticks
 _EFFORT_BETWEEN_CHECKS = 2**25  # a tenth of a second or so
 
 
@@ -171,9 +173,19 @@ def enemies_searched(world: World) -> None:
 
 
 @inlined
+def is_quiet(world: World) -> bool:
+    """Whether nothing can happen on this tick, but that each enemy takes a stride."""
+    return world.episode.ticks < world.agenda.quiet_until
+
+
+@inlined
 def end_tick(world: World) -> None:
-    """One step can be a wave of hours, so now and then Ctrl-C gets its chance."""
-    enemies_searched(world)
-    if world.agenda.effort > _EFFORT_BETWEEN_CHECKS:
-        world.agenda.effort = 0
+    """Of one that was not quiet. A step can be a wave of hours, so Ctrl-C gets its chance too."""
+    agenda, state, episode = world.agenda, world.state, world.episode
+    quiet_until = min(agenda.enemies_at, agenda.towers_at, agenda.shots_at, state.next_spawn_at)
+    quiet_until = min(quiet_until, episode.ticks + min(episode.ticks_left, _LONGEST_QUIET))
+    agenda.quiet_until = quiet_until if world.config.has_quiet_ticks else 0
+    agenda.effort += (1 + state.walker_count) * max(quiet_until - episode.ticks, 1)
+    if agenda.effort > _EFFORT_BETWEEN_CHECKS:
+        agenda.effort = 0
         check_in()

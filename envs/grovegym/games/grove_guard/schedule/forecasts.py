@@ -9,7 +9,7 @@ import math
 
 from grovegym.engine.jit import inlined
 from grovegym.games.grove_guard.flight import stride_towards
-from grovegym.games.grove_guard.geometry import offset, point_on
+from grovegym.games.grove_guard.geometry import copy_stretch, offset, point_on
 from grovegym.games.grove_guard.state import NONE, Enemy, Shot, World
 
 _LONGEST_FORECAST = 64  # ticks; each picture simulates all that a shot has skipped
@@ -27,7 +27,7 @@ def forecast_landing(world: World, shot: Shot) -> None:
     forecast.lands_at = now + ticks if is_certain and now + ticks < enemy.changes_at else NONE
     forecast.fired_at, forecast.upsets = now, enemy.upsets
     forecast.distance, forecast.stride = enemy.distance, enemy.stride
-    forecast.stretch = enemy.stretch
+    copy_stretch(enemy.stretch, forecast.stretch)
 
 
 @inlined
@@ -53,8 +53,9 @@ def flight_bounds(shot: Shot, enemy: Enemy, stride: float) -> tuple[float, float
 @inlined
 def catch_up(world: World, shot: Shot, tick: int) -> None:
     """Simulates what it has skipped, up to the end of `tick`, and drops its forecast."""
-    shot.x, shot.y, shot.target_x, shot.target_y = whereabouts(world, shot, tick)
-    shot.forecast.lands_at = NONE
+    if shot.forecast.lands_at != NONE:
+        shot.x, shot.y, shot.target_x, shot.target_y = whereabouts(world, shot, tick)
+        shot.forecast.lands_at = NONE
 
 
 @inlined

@@ -1,0 +1,50 @@
+"""Random Grove Guard rules that mix every mechanic."""
+
+import numpy as np
+
+
+def random_rules(seed):
+    random = np.random.default_rng(seed)
+
+    def some(chance=0.3, **ranges):
+        """Each key by chance: true or false as given, or a number in its range."""
+        chosen = {key: ends for key, ends in ranges.items() if random.random() < chance}
+        return {key: draw(ends) for key, ends in chosen.items()}
+
+    def draw(ends):
+        if isinstance(ends, bool):
+            return ends
+        is_whole = isinstance(ends[0], int)
+        return int(random.integers(*ends)) if is_whole else round(random.uniform(*ends), 2)
+
+    def gun():
+        return some(splash=(0.3, 1.5), slow=(0.1, 2), poison=(1.0, 9), chain=(1, 5))
+
+    towers, enemies = {}, {}
+    for name in ("dart", "cannon", "frost", "oak", "elm"):
+        tower = some(1, cost=(10, 60), range=(1.0, 4), rate=(0.5, 6), damage=(1.0, 9)) | gun()
+        tower |= some(0.15, hits_air=False, hits_ground=False, ignores_armour=True)
+        tower |= some(0.2, boost_damage=(0.1, 1), boost_rate=(0.1, 2))
+        tower["target"] = str(random.choice(["first", "last", "strongest", "closest"]))
+        if random.random() < 0.5:
+            tower["upgrades"] = [gun() | some(1, cost=(5, 30)) for _ in range(draw((0, 3)))]
+        towers[name] = tower | ({"branches": ["elm"]} if name != "elm" else {})
+    names = ["runner", "scout", "brute", "moth"]
+    for place, name in enumerate(names):
+        enemy = some(1, hp=(5.0, 60), speed=(0.5, 5), reward=(1, 9), lives=(0, 3), every=(1, 4))
+        enemy |= some(flying=True, regeneration=(0.01, 0.3), heals=(1.0, 9), armour=(0.5, 3))
+        enemy |= some(immune_to_slow=True, immune_to_poison=True)
+        if place < 3 and random.random() < 0.5:
+            enemy |= {"splits_into": names[draw((place + 1, 4))], "split_count": draw((1, 4))}
+        enemies[name] = enemy | {"first_wave": 1}
+    enemies["runner"]["every"] = 1
+    groups = [
+        {"enemy": name} | some(0.6, count=(1, 5), delay=(0.0, 2), gap=(0.0, 1), hp_factor=(0.5, 2))
+        for name in names
+    ]
+    return {
+        **some(0.5, maze=True, shot_speed=(4.0, 30), slow_factor=(0.2, 0.9)),
+        **{"width": 7, "height": 6, "start_gold": 400, "start_lives": 500, "wave_count": 4},
+        **{"selling": True, "targeting": True, "towers": towers, "enemies": enemies},
+        "waves": {2: groups},
+    }

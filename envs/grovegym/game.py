@@ -27,7 +27,25 @@ _NOT_IN_A_STATE = {"rules", "reward", "frame_skip", "start_level", "num_levels"}
 
 
 class Game(DrawnGame[World]):
-    """A game with its rules and level chosen. It holds no episode, and never changes."""
+    """A game with its rules and level chosen. It holds no episode, and never changes.
+
+    Subclass it to add a game. The constructor loads the rules, and sets `rules`, `action_names`,
+    `feature_count`, and `shared` and `state_bytes` from a `Packer`. A subclass also gives
+    `describe(row)`, which returns one env's state as JSON-ready data, and `step_budget`.
+
+    Attributes:
+        title: The name that people see.
+        ticks_per_second: Of game time.
+        default_frame_skip: Ticks in a step, unless the user says otherwise.
+        kernels: Its `Kernels`.
+        rulebook: Its `Rulebook`.
+        drawing: Its `Drawing`, if it can be shown.
+        levels: A `Shelf` of shipped levels, if it takes the option `level`.
+        options_model: A subclass of `Options`, if it has options of its own.
+        refuses_actions: Whether learners need action masks.
+        harm_causes: Names for the causes that `count_harm` is given.
+        goal_causes: Names for the causes that `count_goal` is given.
+    """
 
     default_frame_skip: ClassVar[int]
     options_model: ClassVar[type[Options]] = Options
@@ -51,7 +69,7 @@ class Game(DrawnGame[World]):
         self.reward_kind = REWARDS.index(options.reward)
         first = options.start_level
         self.level_ids = first, first + (options.num_levels or ALL_LEVELS) - 1
-        self._choose_observer()
+        self.choose_kernels()
 
     def __getstate__(self) -> dict[str, Any]:
         """Kernels for pixels are closures, which cannot be pickled."""
@@ -59,11 +77,12 @@ class Game(DrawnGame[World]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._choose_observer()
+        self.choose_kernels()
 
-    def _choose_observer(self) -> None:
+    def choose_kernels(self) -> None:
+        self.kernels = self.feature_kernels
         if self.options.obs_type == "pixels":
-            self.kernels = with_pixels(type(self).kernels, drawing_of(self))
+            self.kernels = with_pixels(self.kernels, drawing_of(self))
 
     @property
     @abstractmethod
@@ -80,7 +99,7 @@ class Game(DrawnGame[World]):
 
     @cached_property
     def fingerprint(self) -> str:
-        return f"{type(self).kernels.name}:{hashlib.sha256(self.shared.tobytes()).hexdigest()}"
+        return f"{self.feature_kernels.name}:{hashlib.sha256(self.shared.tobytes()).hexdigest()}"
 
     @cached_property
     def origin(self) -> tuple[tuple[str, str], ...]:
@@ -100,6 +119,11 @@ class Game(DrawnGame[World]):
             "rules": self.rules.portable(),
             "level": os.fspath(level) if isinstance(level, os.PathLike) else level,
         }
+
+    @classmethod
+    def upgraded(cls, options: dict[str, Any], format_version: int) -> dict[str, Any]:
+        """From the `portable_options` in a replay or run of that format, to today's."""
+        return options
 
     @classmethod
     def level_names(cls) -> list[str]:

@@ -19,7 +19,7 @@ from grovegym.game import Game
 from grovegym.outputs import Kind
 from grovegym.settings import Settings
 
-REPLAY_FORMAT = 1
+REPLAY_FORMAT = 2
 MAX_STEPS = 10_000_000
 MAX_BYTES = 64 * files.MEGABYTE
 
@@ -107,12 +107,13 @@ class Replay(Settings):
         """A new env with the recorded rules, level and options."""
         game = registry.find(self.game)
         game.load().options_model.checked(self.options)  # so that none passes for GameEnv's own
+        options = game.load().upgraded(self.options, self.format)
         if not self.level_file:
-            return GameEnv(game.entry_point, **self.options)
+            return GameEnv(game.entry_point, **options)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"level{self.level_file.suffix}")
             files.write_text(path, self.level_file.text)
-            options: dict[str, Any] = self.options | {"level": path}
+            options = options | {"level": path}
             return GameEnv(game.entry_point, **options)
 
     @property
@@ -183,10 +184,9 @@ def _parse(text: str) -> dict[str, Any]:
         raise InputError(f"not valid JSON: {error}") from None
     if not (isinstance(values, dict) and {"format", "actions"} <= set(values)):
         raise InputError("not a replay; `watch`, `play` and `eval` write them with --record")
-    if values["format"] != REPLAY_FORMAT:
-        raise InputError(
-            f"format: this grovegym reads format {REPLAY_FORMAT}, not {values['format']!r:.60}"
-        )
+    if values["format"] not in range(1, REPLAY_FORMAT + 1):
+        given = f"{values['format']!r:.60}"
+        raise InputError(f"format: this grovegym reads formats 1 to {REPLAY_FORMAT}, not {given}")
     return values
 
 

@@ -4,11 +4,11 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from grovegym.errors import InputError, suggest
 from grovegym.files import read_toml, user_path
@@ -89,7 +89,8 @@ class Rulebook(Generic[Rules]):
 
     def load(self, rules: object, level_rules: Path | None = None, **context: Any) -> Rules:
         """The tutorial's rules, then the level's own, then each of `rules`; the later wins."""
-        given = list(rules) if type(rules) in (list, tuple) else [rules]
+        is_list = isinstance(rules, list | tuple) and not isinstance(rules, Layer)
+        given = list(cast(Iterable[object], rules)) if is_list else [rules]
         layers: list[Layer] = []
         stacked: dict[str, Any] = {}
         check = partial(self._checked, layers, context)

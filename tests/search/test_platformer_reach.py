@@ -5,6 +5,7 @@ import pytest
 
 from grovegym.engine.episode import PLAYING, WON
 from grovegym_agents import load
+from grovegym_agents.platformer.solver.distances import guide_of
 from grovegym_agents.platformer.solver.grid import FIRST_COLUMN, FIRST_ROW
 from grovegym_agents.platformer.solver.search import WIDE, Search
 from search.platformer_levels import BOTH, LEAF_LEAP, SLOPE_RUNNER, started
@@ -66,8 +67,8 @@ def check_case(env_id, seed):
     case = "\n".join([f"seed {seed}, {rules}", *rows])
 
     # With the same distance everywhere, the search goes where it can, unguided by the reach.
-    level_field = course.field.copy()
-    level_field["distance"] = 0
+    level_field = guide_of([course.guide.fields[0]])
+    level_field.fields["distance"] = 0
     search = Search(course, course.row, WIDE, 1)
     search.run(level_field, 40_000)
     won, keys = search.has_won, search.best_keys()

@@ -29,8 +29,10 @@ class Document(Settings):
     @classmethod
     def parse(cls, text: str | bytes, source: Path) -> Self:
         values = parse_json_object(text, source)
-        if (found := values.get("format")) != FORMAT:
-            raise InputError(f"{source}: format is {found!r:.20}, and this grovegym reads {FORMAT}")
+        latest = cls.model_fields["format"].default
+        if (found := values.get("format")) not in range(1, latest + 1):
+            reason = f"format is {found!r:.20}, and this grovegym reads up to {latest}"
+            raise InputError(f"{source}: {reason}")
         try:
             return cls.checked(values)
         except SettingError as error:

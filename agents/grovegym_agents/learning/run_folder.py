@@ -21,10 +21,12 @@ from grovegym_agents.learning.settings import TrainingSettings, choose_settings
 
 RECORD, PROGRESS, CHECKPOINT = "run.json", "progress.json", "checkpoint.safetensors"
 CURVE, TENSORBOARD, LOCK = "curve.png", "tensorboard", ".lock"
+RECORD_FORMAT = 2
 PACKAGES = ("grovegym", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 
 
 class Record(Document):
+    format: int = RECORD_FORMAT
     game: str
     seed: int = Field(ge=0)
     settings: TrainingSettings
@@ -115,12 +117,17 @@ class Run:
         if not (folder / RECORD).exists():
             raise InputError(f"{folder}: no run to resume, as there is no {RECORD}")
         record = Record.read(folder / RECORD)
+        upgraded = registry.find(record.game).load().upgraded
+        stored = upgraded(record.options, record.format)
+        record = record.model_copy(update={"format": RECORD_FORMAT, "options": stored})
         settings = TrainingSettings.checked(record.settings.model_dump() | dict(overrides or {}))
         entry = registry.find(game)
         given = {"game": entry.name, "seed": seed or record.seed}
         given |= settings.model_dump(exclude={"steps"})
         if options and entry.name == record.game:
-            given |= _options_in_full(_training_game(entry, options))
+            in_full = _options_in_full(_training_game(entry, options))
+            # The command that began a run of format 1 goes on with it, by the rules of then.
+            given |= stored if upgraded(in_full, 1) == stored else in_full
         earlier = record.model_dump() | record.options | record.settings.model_dump()
         for key, was, now in _differences(earlier, given):
             raise InputError(

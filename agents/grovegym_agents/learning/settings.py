@@ -29,7 +29,7 @@ class Ramps(Settings):
     A network can then tell apart values that lie close, such as 20 and 30 px to a beetle.
     """
 
-    feature: int = Field(ge=0)
+    feature: int  # a negative one counts from the end
     low: float = Field(ge=-1, le=1)
     high: float = Field(ge=-1, le=1)
     count: int = Field(ge=1, le=256)
@@ -126,7 +126,10 @@ def _check_fit(settings: TrainingSettings, game: Game[Any]) -> None:
     for ramps in settings.ramps:
         if settings.network != "mlp":
             raise InputError("ramps: they apply only to the mlp network")
-        if ramps.feature >= game.feature_count or ramps.low >= ramps.high:
+        if (
+            ramps.feature not in range(-game.feature_count, game.feature_count)
+            or ramps.low >= ramps.high
+        ):
             raise InputError(f"ramps: need a feature below {game.feature_count}, and low < high")
     rollout = settings.n_envs * settings.n_steps
     row = game.observation_space.low.nbytes + 4 * game.action_count

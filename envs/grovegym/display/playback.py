@@ -32,7 +32,7 @@ class Playback(Generic[World]):
     def step(self, row: Bytes, action: int) -> Iterator[Moment]:
         """The moments of one step from `row`. The last is where the env's own step ends."""
         game, begun = self.game, False
-        advance = _advance_loop(type(game).kernels)
+        advance = _advance_loop(game.feature_kernels)
         going = True
         while going:
             ticks = max(int(game.ticks_per_second * self.view.speed / self.frame_rate), 1)

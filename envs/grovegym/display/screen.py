@@ -108,8 +108,9 @@ class Window:
             return {_MOUSE_BUTTONS.get(event.button, ""): event.type == pygame.MOUSEBUTTONDOWN}
         if event.type in (pygame.JOYBUTTONDOWN, pygame.JOYBUTTONUP):
             return {_PAD_BUTTONS.get(event.button, ""): event.type == pygame.JOYBUTTONDOWN}
-        if event.type == pygame.JOYAXISMOTION and event.axis == 0:
-            return {"pad left": event.value < -DEAD_ZONE, "pad right": event.value > DEAD_ZONE}
+        if event.type == pygame.JOYAXISMOTION and event.axis < 2:
+            back, on = (("pad left", "pad right"), ("pad up", "pad down"))[event.axis]
+            return {back: event.value < -DEAD_ZONE, on: event.value > DEAD_ZONE}
         if event.type == pygame.JOYHATMOTION:
             x, y = event.value
             return {"pad left": x < 0, "pad right": x > 0, "pad up": y > 0, "pad down": y < 0}

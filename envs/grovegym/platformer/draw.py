@@ -16,10 +16,10 @@ def level_size(world: Any) -> tuple[int, int]:
 
 
 @kernel
-def observed_view(canvas: Canvas, hero_x: float, top: float, height: float) -> Canvas:
+def observed_view(canvas: Canvas, hero_x: float, top: float, height: float, lead: float) -> Canvas:
     """An agent's view moves with the hero, and is as wide as the observation's shape allows."""
     width = height * canvas.width / canvas.height
-    return showing(canvas, hero_x - OBSERVED_LEAD * width, top, width, height)
+    return showing(canvas, hero_x - lead * width, top, width, height)
 
 
 @inlined

@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from grovegym.engine.records import Bytes
-from grovegym.engine.world import World
+from grovegym.engine.records import Array, Bytes, blank, copy_fields, fill
+from grovegym.engine.world import Packer, World
 from grovegym.errors import InputError
 from grovegym.files import write_text
 from grovegym.game import Game
 from grovegym.level_files import export_level, level_rows, require_suffix
 from grovegym.platformer.controls import ACTION_NAMES
-from grovegym.platformer.layout import AIR, FALLING, RISING, Cell, Layout
+from grovegym.platformer.layout import AIR, NO_FLAG, ONE_WAY, Cell, Layout, cell_error
 from grovegym.platformer.level_data import level_data, read_level_data
 from grovegym.platformer.options import PlatformerOptions
-from grovegym.platformer.text import format_level, read_text_level
+from grovegym.platformer.terrain import cell_count, pack_tiles
+from grovegym.platformer.text import format_level, parse_rows, read_text_level
 from grovegym.rulebook import Shelf
 
 TILED_SUFFIXES = (".tmj", ".tmx", ".json")
@@ -29,13 +31,42 @@ class Platformer(Game[World]):
     levels: ClassVar[Shelf]
     default_difficulty: ClassVar[tuple[int, int]] = (1, 5)
     hero_centre: ClassVar[tuple[float, float]] = 0, 0  # from the hero's x and y, in px
-    has_slopes: ClassVar[bool] = False
+    characters: ClassVar[str]  # of its text levels
     has_pickups: ClassVar[bool] = False  # gems and beetles
 
     def __init__(self, options: PlatformerOptions) -> None:
         super().__init__(options)
+        self.rules = self.rulebook.load(options.rules)
         self.level = self._read_level(options)  # None where levels are generated
         self.difficulty = options.difficulty or ((1, 1) if self.level else self.default_difficulty)
+
+    def _start_packing(self, config_type: type) -> tuple[Packer, Any]:
+        """With the rules, the difficulty and the level. Also gives the config, to add to."""
+        packer = Packer(type(self).kernels.world)
+        config: Any = packer.share("config", blank(config_type, 1))[0]
+        copy_fields(config.rules, self.rules)
+        config.lowest_difficulty, config.highest_difficulty = self.difficulty
+        config.generated = self.level is None
+        if self.level is None:
+            packer.reserve(tiles=cell_count(*self._largest_generated()))
+        else:
+            record = packer.share("level", self._level_record(self.level))[0]
+            flag = self.level.flag or Cell(NO_FLAG, 0)
+            size = {"columns": self.level.columns, "rows": self.level.rows}
+            fill(record, **size, flag_column=flag.column, flag_row=flag.row)
+            packer.share("tiles", pack_tiles(self._tiles_to_play(self.level)))
+        return packer, config
+
+    @abstractmethod
+    def _largest_generated(self) -> tuple[int, int]:
+        """Columns and rows."""
+
+    @abstractmethod
+    def _level_record(self, layout: Layout) -> Array[Any]:
+        """An array of one Level, with all but its size and its flag."""
+
+    def _tiles_to_play(self, layout: Layout) -> NDArray[np.int8]:
+        return layout.tiles
 
     @abstractmethod
     def layout(self, world: World) -> Layout:
@@ -49,19 +80,11 @@ class Platformer(Game[World]):
 
     def _check_level(self, layout: Layout) -> None:
         """Refuses a level that this game cannot play."""
-        if not (layout.tiles > AIR).any():
+        has_platforms = (layout.tiles == ONE_WAY).any() or layout.movers
+        if not ((layout.tiles > AIR).any() or has_platforms):
             raise InputError("the level has no ground")
         if layout.columns < 2:
             raise InputError("the level must be at least 2 tiles wide")
-        foreign: dict[str, Any] = {}
-        if not self.has_slopes:
-            foreign["slopes"] = np.argwhere(np.isin(layout.tiles.T, (RISING, FALLING)))
-        if not self.has_pickups:
-            foreign.update(gems=layout.gems, beetles=layout.beetles)
-        for name, cells in foreign.items():
-            if len(cells):
-                column, row = cells[0]
-                raise InputError(f"row {row + 1}, column {column + 1}: {self.title} has no {name}")
 
     def _read_level(self, options: PlatformerOptions) -> Layout | None:
         if isinstance(options.level, Mapping):
@@ -83,7 +106,7 @@ class Platformer(Game[World]):
         elif generated:
             return None
         elif path.suffix.lower() == ".txt":
-            layout = read_text_level(path)
+            layout = read_text_level(path, self.characters)
         else:
             raise InputError(f"{path}: a level is a .txt, {', '.join(TILED_SUFFIXES)} file")
         try:
@@ -102,11 +125,24 @@ def _rows(game: Platformer[Any], row: Bytes) -> list[str]:
 def _export(game: Platformer[Any], row: Bytes, path: Path) -> None:
     require_suffix(game, path, ".txt", *TILED_SUFFIXES)
     if path.suffix.lower() == ".txt":
-        write_text(path, "\n".join(level_rows(game, row)) + "\n")
+        rows = format_level(layout := game.layout(game.world(row)))
+        _refuse_lost_tracks(layout, rows)
+        write_text(path, "\n".join(rows) + "\n")
     else:
         from grovegym.platformer.tiled import write_tiled_map  # slow to import
 
         write_tiled_map(game.layout(game.world(row)), path)
+
+
+def _refuse_lost_tracks(layout: Layout, rows: list[str]) -> None:
+    try:
+        written = {mover[1:] for mover in parse_rows(rows).movers}
+    except InputError:
+        written = set()
+    for mover in layout.movers:
+        if mover[1:] not in written:
+            reason = "text cannot hold a track that bends, slants or crosses anything; use .tmx"
+            raise cell_error(mover.cell, reason)
 
 
 def first_ground(layout: Layout) -> Cell:

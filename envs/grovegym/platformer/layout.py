@@ -1,5 +1,6 @@
 """A platformer level as plain data, whichever file or generator it came from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,14 +11,38 @@ from grovegym.errors import InputError
 
 MAX_COLUMNS = 4096
 MAX_ROWS = 512
+MAX_MOVERS = 1000
+NO_FLAG = -1  # in kernels, the flag's column in a level that is won at its right edge
 
 # Everything above AIR is solid. RISING is `/` and FALLING is `\`.
-AIR, RISING, FALLING, GROUND, BRICK = range(5)
+AIR, RISING, FALLING, GROUND, BRICK, DOOR = range(6)
+ABYSS = -GROUND  # only in kernels: air with nothing beneath it, which an agent needs to tell apart
+ONE_WAY, LADDER, SPIKES, HANGING_SPIKES, SPRING, CHECKPOINT, KEY = range(-4, -11, -1)
+
+# Leaf Leap's pieces, by the words for them.
+PIECE_TILES = {
+    "spikes": SPIKES,
+    "one-way platforms": ONE_WAY,
+    "ladders": LADDER,
+    "springs": SPRING,
+    "checkpoints": CHECKPOINT,
+    "keys": KEY,
+    "doors": DOOR,
+}
 
 
 class Cell(NamedTuple):
     column: int
     row: int
+
+
+class Mover(NamedTuple):
+    """A moving platform, or a wasp. It goes along its track to the end, and back."""
+
+    cell: Cell  # where its left end starts
+    width: int  # in cells
+    is_wasp: bool
+    track: tuple[Cell, ...] = (Cell(0, 0),)  # corners, relative to `cell`; (0, 0) is one of them
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +54,7 @@ class Layout:
     flag: Cell | None = None  # None: the right edge is the goal
     gems: tuple[Cell, ...] = ()
     beetles: tuple[Cell, ...] = ()
+    movers: tuple[Mover, ...] = ()
 
     @property
     def rows(self) -> int:
@@ -40,14 +66,37 @@ class Layout:
 
     @property
     def floors(self) -> NDArray[np.bool_]:
-        """The solid tiles that have air above them."""
-        solid = self.tiles > AIR
-        return solid & ~np.pad(solid, ((1, 0), (0, 0)))[:-1]
+        """The tiles that can be stood on for good."""
+        above = np.pad(self.tiles, ((1, 0), (0, 0)))[:-1]
+        is_firm = ((self.tiles > AIR) & (self.tiles != DOOR)) | (self.tiles == ONE_WAY)
+        return np.asarray(is_firm & (above <= AIR) & (above != SPIKES))
+
+    def cells_of(self, *tiles: int) -> list[Cell]:
+        """Column by column."""
+        return [Cell(*cell) for cell in np.argwhere(np.isin(self.tiles.T, tiles)).tolist()]
+
+    def contents(self) -> dict[str, Cell]:
+        """What it holds besides ground and bricks, by name, each with a cell where it is."""
+        kinds: dict[str, Sequence[Cell]] = {"gems": self.gems, "beetles": self.beetles}
+        for name, is_wasp in (("moving platforms", False), ("wasps", True)):
+            kinds[name] = [mover.cell for mover in self.movers if mover.is_wasp == is_wasp]
+        firsts = {name: cells[0] for name, cells in kinds.items() if cells}
+        slopes = (self.tiles == RISING) | (self.tiles == FALLING)
+        masks = {"slopes": slopes} | {name: self.tiles == at for name, at in PIECE_TILES.items()}
+        for name, mask in masks.items():
+            if mask.any():
+                firsts[name] = Cell(*divmod(int(mask.T.argmax()), self.rows))
+        return firsts
 
     @property
     def longest_route(self) -> int:
         """In tiles, roughly: a level may wind over every floor that it has."""
         return max(self.columns, int(self.floors.sum())) + self.rows
+
+
+def cell_error(cell: Cell, reason: str) -> InputError:
+    """Rows and columns count from 1 here, as a text editor's do."""
+    return InputError(f"row {cell.row + 1}, column {cell.column + 1}: {reason}")
 
 
 def check_size(columns: int, rows: int) -> None:

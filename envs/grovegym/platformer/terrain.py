@@ -5,7 +5,7 @@ outside the level: walls at the sides, sky above, and a bottomless drop below.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 from grovegym.engine.hardware import LANES, prefetch, scale_bytes
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Array
-from grovegym.platformer.layout import AIR, GROUND
+from grovegym.platformer.layout import ABYSS, AIR, GROUND
 
 TILE = 32  # px
-ABYSS = -GROUND  # air with nothing beneath it, which an agent needs to tell from other air
 
 # The tiles that an agent sees around the hero's own.
 BEHIND, AHEAD, ABOVE, BELOW = 3, 8, 3, 4
@@ -50,18 +49,27 @@ def columns_in(cells: Array[int], rows: int) -> int:
 
 
 def pack_tiles(tiles: NDArray[np.int8]) -> NDArray[np.int8]:
-    bordered = np.pad(tiles, ((_ROWS_ABOVE, _ROWS_BELOW), (0, 0)))
-    floored = np.logical_or.accumulate(bordered[::-1] > AIR)[::-1]
-    bordered[~floored] = ABYSS
-    walls = (0, 0), (_COLUMNS_LEFT, _COLUMNS_RIGHT)
-    return np.pad(bordered, walls, constant_values=GROUND).T.ravel()
+    bordered = with_border(tiles, AIR, GROUND)
+    bordered[~np.logical_or.accumulate(bordered[:, ::-1] != AIR, axis=1)[:, ::-1]] = ABYSS
+    return bordered.ravel()
+
+
+def with_border(cells: NDArray[Any], outside: Any, walls: Any) -> NDArray[Any]:
+    """From [row, column] to [column, row], laid out as the tiles are, so `index_of` fits it."""
+    tall = np.pad(cells.T, ((0, 0), (_ROWS_ABOVE, _ROWS_BELOW)), constant_values=outside)
+    wide = np.pad(tall, ((_COLUMNS_LEFT, _COLUMNS_RIGHT), (0, 0)), constant_values=walls)
+    return np.ascontiguousarray(wide)
+
+
+def place_in_border(column: int, row: int) -> tuple[int, int]:
+    return column + _COLUMNS_LEFT, row + _ROWS_ABOVE
 
 
 def unpack_tiles(terrain: Terrain) -> NDArray[np.int8]:
     cells = np.asarray(terrain.cells)[: cell_count(terrain.columns, terrain.rows)]
     bordered = cells.reshape(-1, column_length(terrain.rows))
     inside = bordered[_COLUMNS_LEFT:-_COLUMNS_RIGHT, _ROWS_ABOVE:-_ROWS_BELOW]
-    return inside.T.clip(AIR).astype(np.int8, order="C")
+    return np.where(inside == ABYSS, np.int8(AIR), inside).T.copy()
 
 
 @inlined
@@ -73,6 +81,12 @@ def cell_of(pixels: float) -> int:
 @inlined
 def _index(terrain: Terrain, column: int, row: int) -> int:
     return (column + _COLUMNS_LEFT) * column_length(terrain.rows) + row + _ROWS_ABOVE
+
+
+@inlined
+def index_of(terrain: Terrain, column: int, row: int) -> int:
+    """Into the cells. Anything outside the level is the nearest cell of its border."""
+    return _index(terrain, min(max(column, -1), terrain.columns), min(max(row, -1), terrain.rows))
 
 
 @inlined

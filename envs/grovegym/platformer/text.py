@@ -7,60 +7,73 @@ import numpy as np
 
 from grovegym.errors import InputError
 from grovegym.files import MEGABYTE, read_text
-from grovegym.platformer.layout import (
-    AIR,
-    BRICK,
-    FALLING,
-    GROUND,
-    RISING,
-    Cell,
-    Layout,
-    check_size,
-)
+from grovegym.platformer import layout as tiles
+from grovegym.platformer.layout import Cell, Layout, check_size
+from grovegym.platformer.text_tracks import draw_movers, read_movers
 
-TILE_CHARACTERS = {AIR: ".", RISING: "/", FALLING: "\\", GROUND: "#", BRICK: "="}
+TILE_CHARACTERS = {
+    tiles.AIR: ".",
+    tiles.GROUND: "#",
+    tiles.BRICK: "=",
+    tiles.RISING: "/",
+    tiles.FALLING: "\\",
+    tiles.SPIKES: "^",
+    tiles.ONE_WAY: "-",
+    tiles.LADDER: "H",
+    tiles.SPRING: "S",
+    tiles.CHECKPOINT: "C",
+    tiles.KEY: "k",
+    tiles.DOOR: "D",
+}
 GEM, BEETLE, START, FLAG = "*", "b", "P", "F"
-LEGEND = "".join(TILE_CHARACTERS.values()) + GEM + BEETLE + START + FLAG
-_SPELLINGS = str.maketrans(" Bpf", ".bPF")
+LEGEND = "".join(TILE_CHARACTERS.values()) + GEM + BEETLE + "Mw~|" + START + FLAG
+_LETTERS = "".join(filter(str.isalpha, LEGEND))
+_SPELLINGS = str.maketrans(" " + _LETTERS.swapcase(), "." + _LETTERS)
+
+_CHARACTER_OF, _TILE_OF = np.zeros(256, np.uint8), np.zeros(256, np.int8)  # by a byte's value
+for _tile, _character in TILE_CHARACTERS.items():
+    _CHARACTER_OF[_tile], _TILE_OF[ord(_character)] = ord(_character), _tile
 
 
-def read_text_level(path: Path) -> Layout:
-    text = read_text(path, limit=4 * MEGABYTE)
+def read_text_level(path: Path, offered: str = LEGEND) -> Layout:
+    """Reads a text level, as `write_tiled_map` takes it.
+
+    `offered` has the characters that the message about an unknown one lists.
+    """
+    text = read_text(Path(path), limit=4 * MEGABYTE)
     try:
-        return parse_rows(text.splitlines())
+        return parse_rows(text.splitlines(), offered)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def parse_rows(lines: list[str]) -> Layout:
+def parse_rows(lines: list[str], offered: str = LEGEND) -> Layout:
+    """As `read_text_level`, from a list of lines."""
     rows = _level_rows(lines)
     width = max(map(len, rows.values()))
     check_size(width, len(rows))
-    for number, row in rows.items():
+
+    def error(cell: Cell, reason: str) -> InputError:
+        return InputError(f"line {list(rows)[cell.row]}, column {cell.column + 1}: {reason}")
+
+    for place, row in enumerate(rows.values()):
         if unknown := set(row) - set(LEGEND):
             column = min(map(row.index, unknown))
-            raise InputError(
-                f"line {number}, column {column + 1}: {row[column]!r} is not a tile; "
-                f"use a space or one of {' '.join(LEGEND)}"
-            )
-    grid = np.array([list(row.ljust(width, ".")) for row in rows.values()])
-    tiles = np.zeros(grid.shape, np.int8)
-    for tile, character in TILE_CHARACTERS.items():
-        tiles[grid == character] = tile
+            reason = f"{row[column]!r} is not a tile; use a space or one of {' '.join(offered)}"
+            raise error(Cell(column, place), reason)
+    text = "".join(row.ljust(width, ".") for row in rows.values())
+    grid = np.frombuffer(text.encode(), np.uint8).reshape(-1, width)
 
     def cells(marker: str) -> tuple[Cell, ...]:
-        return tuple(Cell(*cell) for cell in np.argwhere(marker == grid.T).tolist())
+        return tuple(Cell(*cell) for cell in np.argwhere(ord(marker) == grid.T).tolist())
 
     def only(marker: str, meaning: str) -> Cell | None:
-        found = cells(marker)
-        if len(found) > 1:
-            raise InputError(
-                f"line {list(rows)[found[1].row]}, column {found[1].column + 1}: "
-                f"a second {meaning} ({marker}); a level has at most one"
-            )
+        if len(found := cells(marker)) > 1:
+            raise error(found[1], f"a second {meaning} ({marker}); a level has at most one")
         return found[0] if found else None
 
-    return Layout(tiles, only(START, "start"), only(FLAG, "flag"), cells(GEM), cells(BEETLE))
+    markers = only(START, "start"), only(FLAG, "flag"), cells(GEM), cells(BEETLE)
+    return Layout(_TILE_OF[grid], *markers, read_movers(grid, error))
 
 
 def _level_rows(lines: list[str]) -> dict[int, str]:
@@ -80,12 +93,14 @@ def _level_rows(lines: list[str]) -> dict[int, str]:
 
 
 def format_rows(layout: Layout) -> list[str]:
-    grid = np.array([TILE_CHARACTERS[tile] for tile in sorted(TILE_CHARACTERS)])[layout.tiles]
-    markers = [(cell, GEM) for cell in layout.gems] + [(cell, BEETLE) for cell in layout.beetles]
-    for cell, marker in [*markers, (layout.flag, FLAG), (layout.start, START)]:
-        if cell is not None and cell.row >= 0:
-            grid[cell.row, cell.column] = marker
-    return [str(row) for row in grid.view(f"U{layout.columns}").ravel()]
+    grid = _CHARACTER_OF.take(layout.tiles.view(np.uint8))
+    ends = (FLAG, [layout.flag]), (START, [layout.start])
+    for marker, cells in ((GEM, layout.gems), (BEETLE, layout.beetles), *ends):
+        for cell in cells:
+            if cell is not None and cell[1] >= 0:
+                grid[cell[1], cell[0]] = ord(marker)
+    draw_movers(grid, layout.movers)
+    return [row.tobytes().decode() for row in grid]
 
 
 def format_level(layout: Layout) -> list[str]:

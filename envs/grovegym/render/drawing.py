@@ -41,7 +41,12 @@ class DrawnGame(PackedGame[World]):
     """What pictures and views need of a game. `grovegym.game.Game` is one."""
 
     ticks_per_second: ClassVar[int]
-    drawing: ClassVar[Drawing[Any] | None] = None  # for pictures, videos and pixels
+    drawing: Drawing[Any] | None = None  # for pictures, videos and pixels
+
+    @property
+    def feature_kernels(self) -> Kernels[World]:
+        """The kernels without the pixels' observer. A game may choose them by its rules."""
+        return type(self).kernels
 
     def results(self, world: World) -> dict[str, float]:
         """The figures worth averaging over finished episodes, beside score and win rate."""
@@ -79,7 +84,7 @@ def level_picture(game: DrawnGame[Any], row: Bytes) -> Bytes:
 
 def paint(game: DrawnGame[Any], row: Bytes, picture: Bytes, box: Box, purpose: int) -> None:
     """Draws one env into a box of an RGB picture."""
-    loop = _paint_loop(type(game).kernels, drawing_of(game))
+    loop = _paint_loop(game.feature_kernels, drawing_of(game))
     loop(row, game.shared, *part_of(picture, box), purpose)
 
 

@@ -1,8 +1,8 @@
 """Leaf Leap's scripted player."""
 
 from grovegym.engine.jit import kernel
+from grovegym.games.leaf_leap.goal import distance_to_goal
 from grovegym.games.leaf_leap.state import World
-from grovegym.games.leaf_leap.tick import distance_to_goal
 from grovegym_agents.platformer.bots.scripted import Runner
 
 

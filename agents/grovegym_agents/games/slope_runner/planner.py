@@ -11,11 +11,10 @@ from grovegym.games.slope_runner.state import (
     DT,
     HALF_HEIGHT,
     HALF_WIDTH,
-    NO_FLAG,
     World,
     terrain_of,
 )
-from grovegym.platformer.layout import AIR, FALLING, RISING
+from grovegym.platformer.layout import AIR, FALLING, NO_FLAG, RISING
 from grovegym.platformer.terrain import TILE, unpack_tiles
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.grid import (
@@ -27,13 +26,13 @@ from grovegym_agents.platformer.solver.grid import (
 )
 from grovegym_agents.platformer.solver.loops import Pose
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
-from grovegym_agents.platformer.solver.reach import Arc, Limits, Reach, Start
+from grovegym_agents.platformer.solver.reach import Arc, Footing, Limits, Reach, Start
 
 
 @inlined
 def _pose(world: World) -> Pose:
     hero = world.state.hero
-    return Pose(hero.x, hero.y, hero.vy, hero.on_ground, 1, 0)
+    return Pose(hero.x, hero.y, hero.vy, hero.on_ground, 1, 0, 0, 0, False)
 
 
 class SlopeRunnerCourse(Course[World]):
@@ -55,17 +54,17 @@ class SlopeRunnerCourse(Course[World]):
             deepest=HALF_HEIGHT,
             jump=jump,
             bounce=jump,
+            spring=jump,
         )
 
     def tiles(self) -> NDArray[np.int8]:
         return unpack_tiles(terrain_of(self.world(self.row)))
 
-    def find_reach(self) -> Reach:
+    def find_reach(self, respawns: bool = True) -> Reach:
         is_falling = not self.pose.on_ground and self.pose.vy >= 0
         arc = Arc(0, 2 * DT, 0) if is_falling else self.limits.jump
         start = Start(self.pose.x, self.pose.y, arc)
-        no_springs = np.zeros(self.grid.shape, bool)
-        return Reach(self.grid, self.limits, [start], self._uneven(), no_springs)
+        return Reach(self.grid, self.limits, [start], Footing(uneven=self._uneven()))
 
     def goals(self) -> Mask:
         level, goals = self.world(self.row).level, np.zeros(self.grid.shape, bool)
@@ -77,8 +76,8 @@ class SlopeRunnerCourse(Course[World]):
             goals[FIRST_COLUMN + level.flag_column, top : foot + 1] = True
         return goals
 
-    def standing_at(self, x: float, y: float) -> Bytes:
-        row = self.row.copy()
+    def standing_at(self, x: float, y: float, row: Bytes) -> Bytes:
+        row = row.copy()
         fill(self.world(row).state.hero, x=x, y=y, vy=0.0, on_ground=True)
         return row
 

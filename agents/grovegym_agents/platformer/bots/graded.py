@@ -16,7 +16,7 @@ from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT
 from grovegym.platformer.game import Platformer
 from grovegym_agents.catalog import load
 from grovegym_agents.graded_player import GradedPlayer, Moves, Traces
-from grovegym_agents.platformer.bots.jumping import HURT_AT, Habits, Jump, Mind, Mishap, run_loop
+from grovegym_agents.platformer.bots.jumping import HURT_AT, Habits, Jump, Memory, Mishap, run_loop
 from grovegym_agents.platformer.bots.scripted import LONGEST_FLIGHT, Runner
 
 LAPSE = 0.25  # s
@@ -25,8 +25,8 @@ MOST_MISHAPS = 64  # kept for one episode
 PLACES_IN_A_COLUMN = 2**16  # a mishap's index is its x times this, plus its y; both in px
 
 
-class Hands(NamedTuple):
-    """Times are in seconds."""
+class Skill(NamedTuple):
+    """How well a bot times its keys. Habits explains the fields, but here times are in seconds."""
 
     spread: float = 0
     lateness: float = 0
@@ -38,26 +38,26 @@ class Hands(NamedTuple):
 
 
 class Jumper(GradedPlayer):
-    def __init__(self, hands: Hands, env: GameEnv) -> None:
+    def __init__(self, skill: Skill, env: GameEnv) -> None:
         super().__init__(env)
         game = cast(Platformer[Any], env.game)
         rules: Any = game.rules
         rate = game.ticks_per_second / game.frame_skip  # steps a second
         flight = max(round(min(2 * rules.jump_speed / rules.gravity, 3.0) * rate), 2)
-        self.varies = hands.reflex == NONE
+        self.varies = skill.reflex == NONE
         self._goal_offset = type(cast(Runner, load("scripted", env))).goal_offset
         self._jumps = _repertoire(flight)
         self._habits = blank(Habits, 1)
         fill(
             self._habits[0],
-            spread=hands.spread * rate,
-            lateness=hands.lateness * rate,
-            lapses=hands.lapses,
+            spread=skill.spread * rate,
+            lateness=skill.lateness * rate,
+            lapses=skill.lapses,
             lapse=LAPSE * rate,
-            caution=hands.caution * rate,
-            pauses=hands.pauses / rate,
-            greed=hands.greed * game.has_pickups,
-            reflex=hands.reflex,
+            caution=skill.caution * rate,
+            pauses=skill.pauses / rate,
+            greed=skill.greed * game.has_pickups,
+            reflex=skill.reflex,
             look_ahead=max(round(0.6 * flight), 2),
             longest_flight=LONGEST_FLIGHT * flight,
             patience=round(PATIENCE * rate) + flight,
@@ -74,7 +74,7 @@ class Jumper(GradedPlayer):
             np.empty_like(batch.memory[0]),
             game.step_budget,
             self._habits,
-            blank(Mind, 1),
+            blank(Memory, 1),
             self._jumps,
             np.zeros(self._habits[0].look_ahead + 2),
             moves,
@@ -114,18 +114,18 @@ def _repertoire(flight: int) -> Array[Jump]:
     return jumps
 
 
-def _player(hands: Hands) -> Callable[[GameEnv], Jumper]:
-    return partial(Jumper, hands)
+def _player(skill: Skill) -> Callable[[GameEnv], Jumper]:
+    return partial(Jumper, skill)
 
 
-_AVERAGE = Hands(spread=0.07, lateness=0.02, lapses=0.04, caution=0.07, pauses=0.15)
+_AVERAGE = Skill(spread=0.07, lateness=0.02, lapses=0.04, caution=0.07, pauses=0.15)
 
-novice = _player(Hands(spread=0.12, lateness=0.05, lapses=0.1, caution=0.07, pauses=0.4))
+novice = _player(Skill(spread=0.12, lateness=0.05, lapses=0.1, caution=0.07, pauses=0.4))
 average = _player(_AVERAGE)
-expert = _player(Hands(spread=0.035, lapses=0.005, caution=0.05))
+expert = _player(Skill(spread=0.035, lapses=0.005, caution=0.05))
 rusher = _player(_AVERAGE._replace(caution=0.045, pauses=0))
 collector = _player(_AVERAGE._replace(greed=4, pauses=0.4))
 
 # Mindless.
-hold_right = _player(Hands(reflex=RIGHT))
-hopper = _player(Hands(reflex=RIGHT + JUMP))
+hold_right = _player(Skill(reflex=RIGHT))
+hopper = _player(Skill(reflex=RIGHT + JUMP))

@@ -17,12 +17,13 @@ from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.loops import Kernels, stepper
 from grovegym.engine.random import Stream, uniform
 from grovegym.engine.records import Array, Bytes, Record
+from grovegym.engine.stopping import check_in
 from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT
 from grovegym_agents.graded_player import END, Moves, normal, seed_errors
-from grovegym_agents.platformer.bots.scripted import DAWDLING_COST, HURT, TIGHT_LANDING_COST
+from grovegym_agents.platformer.bots.scripted import DAWDLING_COST, GOAL_VALUE, TIGHT_LANDING_COST
 
 HURT_COST = 2000.0  # px
-GOAL_VALUE = 1000.0  # px
+STEPS_BETWEEN_CHECKS = 1000  # for Ctrl-C
 PLAIN_JUMPS = 2  # the first of the repertoire, which are always both tried
 HURT_AT, GAVE_UP_AT = range(2)  # kinds of mishap
 
@@ -63,7 +64,9 @@ class Mishap(Record):
     y: float
 
 
-class Mind(Record):
+class Memory(Record):
+    """What a bot keeps from step to step."""
+
     random: Stream
     mirrored: bool
     steps: int
@@ -101,23 +104,24 @@ def run_loop(kernels: Kernels[Any], goal_offset: Callable[[Any], float]) -> Call
 
     @kernel
     def rehearse(
-        world: Any, habits: Habits, mind: Mind, jump: Jump, run_up: int, least: int
+        world: Any, habits: Habits, kept: Memory, jump: Jump, run_up: int, least: int
     ) -> None:
         """For at least `least` steps, and until it has landed."""
         episode, score = world.episode, world.episode.score
-        mind.gained, mind.took, mind.hurt = 0.0, 0, False
-        while mind.took < least + habits.longest_flight:
+        harms, goals = episode.events.harms, episode.events.goals
+        kept.gained, kept.took, kept.hurt = 0.0, 0, False
+        while kept.took < least + habits.longest_flight:
             before = abs(goal_offset(world))
-            play(world, _keys(jump, run_up, mind.took, mind.mirrored), habits.frame_skip)
-            mind.took += 1
-            mind.hurt = episode.reward < HURT
-            if mind.hurt or episode.status != PLAYING or episode.reward > -2 * HURT:
-                mind.gained += 0.0 if mind.hurt else GOAL_VALUE
+            play(world, _keys(jump, run_up, kept.took, kept.mirrored), habits.frame_skip)
+            kept.took += 1
+            kept.hurt = episode.events.harms > harms and episode.events.goals == goals
+            if kept.hurt or episode.status != PLAYING or episode.events.goals > goals:
+                kept.gained += 0.0 if kept.hurt else GOAL_VALUE
                 break
-            mind.gained += before - abs(goal_offset(world))
-            if mind.took >= least and world.state.hero.on_ground:
+            kept.gained += before - abs(goal_offset(world))
+            if kept.took >= least and world.state.hero.on_ground:
                 break
-        mind.scored = episode.score - score
+        kept.scored = episode.score - score
 
     @kernel
     def restore(row: Bytes, scratch: Bytes) -> None:
@@ -130,36 +134,36 @@ def run_loop(kernels: Kernels[Any], goal_offset: Callable[[Any], float]) -> Call
         scratch: Bytes,
         world: Any,
         habits: Habits,
-        mind: Mind,
+        kept: Memory,
         jumps: Array[Jump],
         values: Array[float],
     ) -> int:
-        """The jump to make after a run-up of `mind.run_up`, or END to run on."""
+        """The jump to make after a run-up of `kept.run_up`, or END to run on."""
         never = habits.look_ahead + habits.longest_flight + 1  # a run-up that ends in no jump
         restore(row, scratch)
-        rehearse(world, habits, mind, jumps[0], never, habits.look_ahead)
-        is_clear = not mind.hurt and mind.gained > 0.7 * habits.stride * mind.took
-        if is_clear and (habits.greed == 0 or mind.steps % habits.look_ahead):
+        rehearse(world, habits, kept, jumps[0], never, habits.look_ahead)
+        is_clear = not kept.hurt and kept.gained > 0.7 * habits.stride * kept.took
+        if is_clear and (habits.greed == 0 or kept.steps % habits.look_ahead):
             return END
-        is_stalled = mind.steps - mind.nearest_at > habits.patience // 5
+        is_stalled = kept.steps - kept.nearest_at > habits.patience // 5
         caution = 0.0 if is_stalled else habits.caution  # in the end it takes the risk
-        best, best_value, running_score, best_score = END, -math.inf, mind.scored, 0
+        best, best_value, running_score, best_score = END, -math.inf, kept.scored, 0
         for index in range(PLAIN_JUMPS if is_clear else len(jumps)):
             jump, most_scored = jumps[index], 0
             for run_up in range(len(values)):
                 restore(row, scratch)
-                rehearse(world, habits, mind, jump, run_up, jump.pause + run_up + 1)
-                value = mind.gained - DAWDLING_COST * habits.stride * mind.took
-                value += habits.greed * mind.scored - HURT_COST * mind.hurt
-                if not mind.hurt:
-                    most_scored = max(most_scored, mind.scored)
-                    rehearse(world, habits, mind, jumps[0], never, habits.look_ahead // 2)
-                    value -= TIGHT_LANDING_COST * mind.hurt
+                rehearse(world, habits, kept, jump, run_up, jump.pause + run_up + 1)
+                value = kept.gained - DAWDLING_COST * habits.stride * kept.took
+                value += habits.greed * kept.scored - HURT_COST * kept.hurt
+                if not kept.hurt:
+                    most_scored = max(most_scored, kept.scored)
+                    rehearse(world, habits, kept, jumps[0], never, habits.look_ahead // 2)
+                    value -= TIGHT_LANDING_COST * kept.hurt
                 values[run_up] = value
             for run_up in range(len(values)):
                 value = _allowing_for_error(values, run_up, caution)
                 if value > best_value:
-                    best, best_value, mind.run_up, best_score = index, value, run_up, most_scored
+                    best, best_value, kept.run_up, best_score = index, value, run_up, most_scored
             if index + 1 >= PLAIN_JUMPS and best_value > habits.stride * habits.look_ahead:
                 break
         if is_clear and (best_value < 0 or best_score <= running_score):
@@ -172,7 +176,7 @@ def run_loop(kernels: Kernels[Any], goal_offset: Callable[[Any], float]) -> Call
         scratch: Bytes,
         most_steps: int,
         all_habits: Array[Habits],
-        minds: Array[Mind],
+        memories: Array[Memory],
         jumps: Array[Jump],
         values: Array[float],
         moves: Moves,
@@ -180,48 +184,51 @@ def run_loop(kernels: Kernels[Any], goal_offset: Callable[[Any], float]) -> Call
         mishaps: Array[Mishap],
         mishap_counts: NDArray[np.int64],
     ) -> None:
-        habits, mind, room = all_habits[0], minds[0], len(mishaps) // len(memory)
+        habits, kept, room = all_habits[0], memories[0], len(mishaps) // len(memory)
         for slot in range(len(memory)):
             world = open_world(memory[slot], shared)
             episode, hero = world.episode, world.state.hero
-            seed_errors(mind.random, episode)
-            mind.nearest, mind.nearest_at, mind.mishaps = math.inf, 0, 0
+            seed_errors(kept.random, episode)
+            kept.nearest, kept.nearest_at, kept.mishaps = math.inf, 0, 0
             step_of_move, least = 0, 0  # a move lasts `least` steps, and until it has landed
             for step in range(most_steps):
-                mind.steps = step
+                kept.steps = step
+                if step % STEPS_BETWEEN_CHECKS == STEPS_BETWEEN_CHECKS - 1:
+                    check_in()
                 if following:
                     action = moves[slot, step]
-                elif step - mind.nearest_at > habits.patience:
+                elif step - kept.nearest_at > habits.patience:
                     action = END
                 elif habits.reflex != NONE:
-                    mind.mirrored = goal_offset(world) < 0
-                    action = LEFT if mind.mirrored else RIGHT
+                    kept.mirrored = goal_offset(world) < 0
+                    action = LEFT if kept.mirrored else RIGHT
                     action += JUMP * (habits.reflex >= JUMP and step % habits.look_ahead > 0)
                 else:
                     is_over = hero.on_ground or step_of_move >= least + habits.longest_flight
                     if least == 0 or (step_of_move >= least and is_over):
-                        mind.mirrored = goal_offset(world) < 0
+                        kept.mirrored = goal_offset(world) < 0
                         dream = open_world(scratch, shared)
-                        choice = decide(memory[slot], scratch, dream, habits, mind, jumps, values)
-                        step_of_move, least = 0, _begin(habits, mind, jumps, choice)
-                    action = _keys(mind.jump, mind.run_up, step_of_move, mind.mirrored)
+                        choice = decide(memory[slot], scratch, dream, habits, kept, jumps, values)
+                        step_of_move, least = 0, _begin(habits, kept, jumps, choice)
+                    action = _keys(kept.jump, kept.run_up, step_of_move, kept.mirrored)
                     step_of_move += 1
-                mishap = mishaps[slot * room + min(mind.mishaps, room - 1)]
+                mishap = mishaps[slot * room + min(kept.mishaps, room - 1)]
                 mishap.kind, mishap.x, mishap.y = GAVE_UP_AT, hero.x, hero.y
                 if action == END:
                     break
                 if not following and step < moves.shape[1]:
                     moves[slot, step] = action
+                harms, goals = episode.events.harms, episode.events.goals
                 play(world, action, habits.frame_skip)
                 distance = abs(goal_offset(world))
-                if episode.reward < HURT:
+                if episode.events.harms > harms:
                     mishap.kind, least = HURT_AT, 0
-                    mind.mishaps += 1
-                if distance < mind.nearest or abs(episode.reward) > 1:  # or a new level has begun
-                    mind.nearest, mind.nearest_at = distance, step
+                    kept.mishaps += 1
+                if distance < kept.nearest or episode.events.goals > goals:  # a new level
+                    kept.nearest, kept.nearest_at = distance, step
                 if episode.status != PLAYING:
                     break
-            mishap_counts[slot] = min(mind.mishaps + (episode.status == PLAYING), room)
+            mishap_counts[slot] = min(kept.mishaps + (episode.status == PLAYING), room)
 
     return compiled(run, kernels.name)
 
@@ -238,17 +245,17 @@ def _allowing_for_error(values: Array[float], aim: int, spread: float) -> float:
 
 
 @kernel
-def _begin(habits: Habits, mind: Mind, jumps: Array[Jump], choice: int) -> int:
+def _begin(habits: Habits, kept: Memory, jumps: Array[Jump], choice: int) -> int:
     """Sets the move that the fingers really make, and gives its least steps."""
-    random, jump, meant = mind.random, mind.jump, jumps[max(choice, 0)]
+    random, jump, meant = kept.random, kept.jump, jumps[max(choice, 0)]
     jump.pause_key, jump.pause, jump.straight_up = meant.pause_key, meant.pause, meant.straight_up
     jump.brake_at, jump.brake = meant.brake_at, meant.brake
     if choice == END:
-        jump.hold, mind.run_up = 0, 0
+        jump.hold, kept.run_up = 0, 0
         jump.pause = habits.look_ahead if uniform(random) < habits.pauses else 0
         return jump.pause
     late = habits.lateness + habits.spread * normal(random)
     late += habits.lapse * (uniform(random) < habits.lapses)
-    mind.run_up = max(mind.run_up + math.floor(late + 0.5), 0)
+    kept.run_up = max(kept.run_up + math.floor(late + 0.5), 0)
     jump.hold = max(meant.hold + math.floor(habits.spread * normal(random) + 0.5), 1)
-    return jump.pause + mind.run_up + 1
+    return jump.pause + kept.run_up + 1

@@ -23,11 +23,10 @@ from grovegym_agents.agent import Agent
 
 Plans = NDArray[np.int8]  # [plan, step]; each ends in the action that is held until landing
 
-HURT = -0.5  # a step's shaped reward is below this only if it cost a life
 LONGEST_FLIGHT = 4  # in jump times; a rollout still airborne by then is judged where it is
 DAWDLING_COST = 0.3  # px lost for each px that running would have covered in the time
 TIGHT_LANDING_COST = 48.0  # px, for a landing that needs another jump at once
-HURT_COST = 1e6
+GOAL_VALUE, HURT_COST = 1000.0, 1e6  # px
 
 
 class Runner(Agent):
@@ -107,14 +106,15 @@ def _choose_loop(
         world: Any, frame_skip: int, plan: Plans, least_steps: int, mirrored: bool
     ) -> tuple[int, float, bool]:
         """Until it has landed: the steps taken, the px gained, and whether it was hurt."""
-        gained = 0.0
+        events = world.episode.events
+        gained, harms, goals = 0.0, events.harms, events.goals
         for step in range(len(plan)):
             before = abs(goal_offset(world))
             play(world, _mirror(plan[step]) if mirrored else plan[step], frame_skip)
-            if world.episode.reward < HURT:
+            if events.goals > goals:
+                return step + 1, gained + GOAL_VALUE, False
+            if events.harms > harms or world.episode.status != PLAYING:
                 return step + 1, gained, True
-            if world.episode.status != PLAYING or world.episode.reward > -2 * HURT:
-                return step + 1, gained + 1e3, False  # the goal
             gained += before - abs(goal_offset(world))
             if step + 1 >= least_steps and world.state.hero.on_ground:
                 return step + 1, gained, False

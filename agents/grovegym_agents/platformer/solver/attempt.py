@@ -30,9 +30,9 @@ class Attempt:
 
 def attempt(course: Course[Any], budget: int, step_ticks: int = 1) -> Attempt:
     unharmed, has_spare_lives = course.with_one_life(), course.pose.lives > 1
-    if not (course.reach.cells & course.goals()).any():
-        idle = Search(course, unharmed, DIRECT, step_ticks)
-        return Attempt("impossible", np.zeros(0, np.int64), 0, 0, idle, _end_of_the_way(course))
+    if not course.could_win():
+        idle, no_keys = Search(course, unharmed, DIRECT, step_ticks), np.zeros(0, np.int64)
+        return Attempt("impossible", no_keys, 0, 0, idle, _end_of_the_way(course))
 
     share = math.ceil(budget * UNHARMED_SHARE) if has_spare_lives else budget
     search, searched = _take_turns(course, unharmed, share, step_ticks)
@@ -62,7 +62,7 @@ def _take_turns(
             searches[style] = Search(course, row, style, step_ticks)
         search = searches[style]
         turn = min(SHORTEST_TURN + spent // 8, LONGEST_TURN, budget - spent)
-        search.run(course.field, search.ticks + turn)
+        search.run(course.guide, search.ticks + turn)
         spent = sum(each.ticks for each in searches.values())
         if search.has_won:
             return search, spent

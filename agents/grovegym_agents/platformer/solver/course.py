@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Generic
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from grovegym.engine.records import Bytes, dtype_of
 from grovegym.engine.world import World
 from grovegym.game import Game
-from grovegym.platformer.layout import Cell
-from grovegym_agents.platformer.solver.distances import Field, distance_field
-from grovegym_agents.platformer.solver.grid import Mask, to_grid
+from grovegym.platformer.layout import AIR, FALLING, LADDER, ONE_WAY, RISING, Cell
+from grovegym.platformer.terrain import TILE
+from grovegym_agents.platformer.solver.distances import Guide, distance_field, guide_of
+from grovegym_agents.platformer.solver.grid import Mask, Place, beneath, to_cell, to_grid
 from grovegym_agents.platformer.solver.loops import Footprint, Pose, PoseKernel, trace_loop
 from grovegym_agents.platformer.solver.reach import Limits, Reach
 
@@ -23,8 +24,16 @@ Trail = NDArray[Any]  # a Footprint for each tick
 _FOOTPRINT = dtype_of(Footprint)
 
 
+class Obstacle(NamedTuple):
+    kind: Literal["door", "spikes", "flag"]
+    column: int
+    row: int
+    keys: int = 0  # for a door: how many the hero can get in all
+
+
 class Course(ABC, Generic[World]):
     pose_of: ClassVar[PoseKernel]
+    variety = 1  # how many times over a place is worth searching, as with other keys in hand
 
     def __init__(self, game: Game[World], row: Bytes) -> None:
         self.game, self.row, self.shared = game, row.copy(), game.shared
@@ -39,15 +48,36 @@ class Course(ABC, Generic[World]):
         """[row, column]"""
 
     @abstractmethod
-    def find_reach(self) -> Reach: ...
+    def find_reach(self, respawns: bool = True) -> Reach:
+        """`respawns` adds the places to which the hero may return after losing a life."""
 
     @abstractmethod
     def goals(self) -> Mask:
         """Every cell of the grid that the hero's centre can be in as it wins."""
 
     @abstractmethod
-    def standing_at(self, x: float, y: float) -> Bytes:
-        """A copy of the state with the hero at rest on the ground there, and no enemies."""
+    def standing_at(self, x: float, y: float, row: Bytes) -> Bytes:
+        """A copy of `row` with the hero at rest on the ground there, and no enemies."""
+
+    def could_win(self) -> bool:
+        """False only if that is proven."""
+        return bool((self.reach.cells & self.goals()).any())
+
+    def is_trapped(self) -> bool:
+        """True only if it is proven that the hero can neither win nor lose a life."""
+        reach = self.find_reach(respawns=False)
+        return not (reach.meets_harm or (reach.cells & self.goals()).any())
+
+    def obstacle(self) -> Obstacle | None:
+        """What keeps the hero from the goal, if it is more than the lie of the land."""
+        return None
+
+    def find_guide(self) -> Guide:
+        return guide_of([distance_field(self.reach, self.goals())])
+
+    def doors(self) -> Sequence[Mask]:
+        """Those that are shut."""
+        return ()
 
     def changing(self, world: World) -> list[Any]:
         """Views of all that play can change and that bears on the hero's movement."""
@@ -64,6 +94,10 @@ class Course(ABC, Generic[World]):
     def could_touch(self, gem: Cell) -> bool:
         """False only if the reach proves it."""
         return True
+
+    def at(self, row: Bytes) -> Self:
+        """The same level, from another state."""
+        return type(self)(self.game, row)
 
     def world(self, row: Bytes) -> World:
         return self.game.kernels.world(row, self.shared)
@@ -84,8 +118,32 @@ class Course(ABC, Generic[World]):
         return self.find_reach()
 
     @cached_property
-    def field(self) -> Field:
-        return distance_field(self.reach, self.goals())
+    def guide(self) -> Guide:
+        return self.find_guide()
+
+    @cached_property
+    def floors(self) -> Mask:
+        """The footholds that stay where they are, and that the hero can run along."""
+        is_firm = beneath((self.grid > AIR) | np.isin(self.grid, (ONE_WAY, LADDER)))
+        return np.asarray(self.reach.footholds & (is_firm | (self.grid > AIR)))
+
+    def stretch(self, start: Place, side: int) -> list[Place]:
+        """The floors from `start` to one side, for as long as level ground or slopes join them."""
+        grid, (column, row), found = self.grid, start, [start]
+        uphill, downhill = (RISING, FALLING)[::side]
+        while True:
+            row -= int(grid[column, row] == uphill)
+            column += side
+            row += int(grid[column, row] <= AIR and grid[column, row + 1] == downhill)
+            if not self.floors[column, row]:
+                return found
+            found.append((column, row))
+
+    def standing_in(self, place: Place, row: Bytes) -> Bytes:
+        """As `standing_at`, in the middle of one of the floors."""
+        cell = to_cell(*place)
+        feet = (cell.row + (0.5 if self.grid[place] > AIR else 1)) * TILE
+        return self.standing_at((cell.column + 0.5) * TILE, feet - self.limits.half_height, row)
 
     @cached_property
     def jump_ticks(self) -> int:

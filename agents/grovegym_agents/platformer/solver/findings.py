@@ -5,7 +5,7 @@ from typing import Any
 
 from grovegym_agents.search.planner import Verdict
 
-GEMS_NAMED = 8
+GEMS_NAMED, TRAPS_NAMED = 8, 5
 
 
 def describe(
@@ -23,14 +23,30 @@ def describe(
         findings = [f"Won in {details['ticks'] / tick_rate:.1f} s, {cost}."]
     else:
         end = f"(column, row) = {place({**details, **details['furthest']})}"
+        obstacle = details["obstacle"]
         if verdict == "impossible":
-            findings = [f"The way ends at {end}: no jump, fall or bounce leads on to the goal."]
+            reason = "no jump, fall or bounce leads on to the goal"
+            if obstacle:
+                reason = _in_the_way(obstacle, place({**details, **obstacle}))
+            findings = [f"The way ends at {end}: {reason}."]
         else:
             spent = "memory limit" if details["out_of_memory"] else "budget"
             findings = [
                 f"The search got as far as {end}, and reached its {spent} after "
                 f"{details['searched_ticks']:,} ticks. The level may still be winnable."
             ]
+            if obstacle and obstacle["kind"] == "door":
+                findings.append(f"It did not open the door at {place({**details, **obstacle})}.")
+
+    traps = details.get("traps", ())
+    for trap in traps[:TRAPS_NAMED]:
+        doors = " and ".join(f"({column}, {row})" for column, row in trap["opened_doors"])
+        having = f", having used a key on the door at {doors}," if doors else ""
+        findings.append(
+            f"A trap: a hero that stands at {place(trap)}{having} can neither win nor lose a life."
+        )
+    if len(traps) > TRAPS_NAMED:
+        findings.append(f"There are {len(traps):,} traps in all.")
 
     for proven, wording in ((True, "Out of reach"), (False, "Not reached by the search")):
         gems = [gem for gem in details.get("unreachable_gems", ()) if gem["proven"] == proven]
@@ -39,11 +55,22 @@ def describe(
             named = ", ".join(map(place, gems[:GEMS_NAMED]))
             findings.append(f"{wording}: {_count(len(gems), 'gem', 'gems')}, at {named}{more}.")
     findings += [
-        f"The jump from {place(jump)} has a window of {_count(jump['window'], 'tick', 'ticks')} "
-        f"({1000 * jump['window'] / tick_rate:.0f} ms): {jump['early']} early, {jump['late']} late."
+        f"The jump from {place(jump)} must be timed within {1000 * jump['window'] / tick_rate:.0f} "
+        f"ms ({_count(jump['window'], 'tick', 'ticks')})."
         for jump in details.get("tightest_jumps", ())
     ]
     return findings
+
+
+def _in_the_way(obstacle: Mapping[str, Any], place: str) -> str:
+    if obstacle["kind"] == "spikes":
+        return f"the spikes at {place} cannot be passed"
+    if obstacle["kind"] == "flag":
+        return f"the flag at {place} is out of reach of any jump, fall or bounce"
+    if not obstacle["keys"]:
+        return f"the door at {place} has no key that the hero can get to"
+    keys = _count(obstacle["keys"], "key", "keys")
+    return f"no key is left for the door at {place}, since the hero can get to only {keys}"
 
 
 def _count(number: int, one: str, many: str) -> str:

@@ -2,7 +2,7 @@
 
 A jump is timed from a plain run-up along its own stretch of ground, with no enemies about, so that
 its window belongs to the level and not to a whim of the search. If no such jump gets across, it is
-timed from the route's own approach.
+timed from the route's own approach. Jumps to and from ladders and moving platforms are left out.
 """
 
 import math
@@ -13,18 +13,16 @@ import numpy as np
 
 from grovegym.engine.episode import PLAYING, WON
 from grovegym.engine.records import Bytes
-from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT
-from grovegym.platformer.layout import AIR, FALLING, RISING
+from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT, UP
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.course import Course, Keys, Trail
-from grovegym_agents.platformer.solver.grid import locate, to_cell
+from grovegym_agents.platformer.solver.distances import stage_of
+from grovegym_agents.platformer.solver.grid import Place, locate, to_cell
 
 PLAIN_HOLDS = (1.0, 0.3, 0.15, 0.0)  # for how much of a full jump a player might hold the key
 LONGEST_FLIGHT = 4  # in full jumps, on top of the route's own flight
 LONGEST_RUN_UP = 1500  # ticks
 LANDING_SLACK = 5 * TILE  # of distance from the goal
-
-Place = tuple[int, int]  # in the grid
 
 
 class Jump(NamedTuple):
@@ -44,13 +42,17 @@ class _Approach(NamedTuple):
 def measure_jumps(course: Course[Any], route: Keys) -> list[Jump]:
     """The jumps from one stretch of ground to another, if they can be missed both ways."""
     trail = course.play(course.row.copy(), route)
-    jumps = []
+    jumps, row, played = [], course.row.copy(), 0
     for stood, press, landing in _flights(route, trail):
+        if trail["is_carried"][[stood, landing]].any():
+            continue
+        course.play(row, route[played:stood])
+        played = stood
         take_off, x = _foothold(course, trail[stood]), trail["x"][press - 1]
         crossing = _Crossing(course, route[press : landing + 1], trail[stood], trail[landing])
         if take_off in crossing.far_side:
             continue
-        approach = _plain_approach(course, take_off, crossing.side)
+        approach = _plain_approach(course, row, take_off, crossing.side)
         works = crossing.try_presses(approach)
         if not works.any():
             approach = _own_approach(course, route, press)
@@ -72,7 +74,9 @@ class _Crossing:
         self._course = course
         self.side = 1 if landing["x"] > take_off["x"] else -1
         place = _foothold(course, landing)
-        distances = course.field["distance"]
+        fields, turnings = course.guide
+        stage = stage_of(turnings, int(landing["keys"]), int(landing["doors"]))
+        self._distances = distances = fields[stage]["distance"]
         # The route may have picked a ledge where the ground under it would do.
         gaining = min(
             distances[place] + LANDING_SLACK, distances[_foothold(course, take_off)] - TILE
@@ -80,16 +84,13 @@ class _Crossing:
         self._distance = max(distances[place], gaining)
         self._may_lose = take_off["lives"] - landing["lives"]
         self.far_side = {
-            each
-            for side in (-1, 1)
-            for each in _stretch(course, place, side)
-            if landing["on_ground"]
+            each for side in (-1, 1) for each in course.stretch(place, side) if landing["on_ground"]
         }
         ticks = np.arange(len(own_keys) + LONGEST_FLIGHT * course.jump_ticks)
         heading, rest = _key(self.side), len(ticks) - len(own_keys)
         self._flights = [
             *(heading + JUMP * (ticks <= share * course.jump_ticks) for share in PLAIN_HOLDS),
-            *(np.append(own_keys, [key] * rest) for key in (own_keys[-1] % JUMP, NONE)),
+            *(np.append(own_keys, [key] * rest) for key in (_sideways(own_keys[-1]), NONE)),
         ]
 
     def try_presses(self, approach: _Approach) -> Any:
@@ -112,7 +113,7 @@ class _Crossing:
         if episode.status != PLAYING or not trail["on_ground"][-1]:
             return bool(episode.status == WON)
         place = _foothold(self._course, trail[-1])
-        return place in self.far_side or self._course.field["distance"][place] <= self._distance
+        return place in self.far_side or self._distances[place] <= self._distance
 
 
 def _flights(route: Keys, trail: Trail) -> Iterator[tuple[int, int, int]]:
@@ -121,19 +122,19 @@ def _flights(route: Keys, trail: Trail) -> Iterator[tuple[int, int, int]]:
     for stood, landing in zip(grounded, [*grounded[1:], len(trail) - 1], strict=False):
         if landing > stood + 1:
             ticks = slice(stood + 1, landing + 1)
-            rising = np.flatnonzero((trail["vy"][ticks] < 0) & (route[ticks] >= JUMP))
+            rising = np.flatnonzero(
+                (trail["vy"][ticks] < 0) & np.isin(route[ticks], range(JUMP, UP))
+            )
             if len(rising):
                 yield stood, stood + 1 + int(rising[0]), landing
 
 
-def _plain_approach(course: Course[Any], take_off: Place, side: int) -> _Approach:
+def _plain_approach(course: Course[Any], state: Bytes, take_off: Place, side: int) -> _Approach:
     """From rest, more than a jump's length back, to well past the take-off."""
     ticks_per_tile = TILE * course.game.ticks_per_second / course.rules.run_speed
     tiles = math.ceil(course.jump_ticks / ticks_per_tile) + 1
-    behind = _stretch(course, take_off, -side)[: tiles + 1]
-    cell, is_slope = to_cell(*behind[-1]), course.grid[behind[-1]] != AIR
-    feet = (cell.row + (0.5 if is_slope else 1)) * TILE
-    row = course.standing_at((cell.column + 0.5) * TILE, feet - course.limits.half_height)
+    behind = course.stretch(take_off, -side)[: tiles + 1]
+    row = course.standing_in(behind[-1], state)
     ticks = min(round((len(behind) + tiles) * ticks_per_tile), LONGEST_RUN_UP)
     keys = np.full(ticks, _key(side))
     return _Approach(row, keys[: _ticks_unhurt(course, row, keys) + 1])
@@ -142,7 +143,7 @@ def _plain_approach(course: Course[Any], take_off: Place, side: int) -> _Approac
 def _own_approach(course: Course[Any], route: Keys, press: int) -> _Approach:
     first, row = max(press - course.jump_ticks, 0), course.row.copy()
     course.play(row, route[:first])
-    onwards = np.full(course.jump_ticks, route[press] % JUMP)
+    onwards = np.full(course.jump_ticks, _sideways(route[press]))
     return _Approach(row, np.append(route[first:press], onwards))
 
 
@@ -155,24 +156,15 @@ def _key(side: int) -> int:
     return RIGHT if side > 0 else LEFT
 
 
+def _sideways(action: int) -> int:
+    return action % JUMP if action < UP else NONE
+
+
 def _foothold(course: Course[Any], mark: Any) -> Place:
     """The cell that the hero stands in, even if its centre overhangs or is above a slope."""
     x, y, half_width = float(mark["x"]), float(mark["y"]), course.limits.half_width
     feet = y + course.limits.half_height - 1
     for point in ((x, feet), (x, y), (x - half_width, feet), (x + half_width, feet), (x, feet + 2)):
-        if course.reach.footholds[place := locate(course.grid, *point)]:
+        if course.floors[place := locate(course.grid, *point)]:
             return place
     return locate(course.grid, x, y)
-
-
-def _stretch(course: Course[Any], start: Place, side: int) -> list[Place]:
-    """The footholds from `start` to one side, for as long as level ground or slopes join them."""
-    grid, (column, row), found = course.grid, start, [start]
-    uphill, downhill = (RISING, FALLING)[::side]
-    while True:
-        row -= int(grid[column, row] == uphill)
-        column += side
-        row += int(grid[column, row] == AIR and grid[column, row + 1] == downhill)
-        if not course.reach.footholds[column, row]:
-            return found
-        found.append((column, row))

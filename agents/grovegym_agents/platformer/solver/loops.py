@@ -15,14 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.episode import PLAYING, WON
+from grovegym.engine.heap import drop_cheapest, push
 from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.loops import Kernels, stepper
 from grovegym.engine.random import uniform
 from grovegym.engine.records import Array, Bytes, Record
-from grovegym.platformer.controls import ACTION_NAMES, JUMP, LEFT, RIGHT
-from grovegym_agents.platformer.solver.distances import Field, distance_at
+from grovegym.platformer.controls import JUMP, LEFT, RIGHT, UP
+from grovegym_agents.platformer.solver.distances import Guide, Turning, distance_at
 from grovegym_agents.platformer.solver.grid import locate
-from grovegym_agents.platformer.solver.heap import drop_cheapest, push
 from grovegym_agents.platformer.solver.tree import (
     NOT_FOUND,
     ROOT,
@@ -33,10 +33,10 @@ from grovegym_agents.platformer.solver.tree import (
     store,
 )
 
-ACTION_COUNT = len(ACTION_NAMES)
 LONGEST_TRY = 6  # strides for which a first pick holds an action that has changed nothing yet
 MOST_MOVES = 5  # in a random run
 LONG_MOVE_CHANCE, LONG_MOVE_JUMPS = 0.02, 12  # such as waiting for a beetle to walk away
+CLIMB_CHANCE = 0.2  # of a move in a random run, where there are ladders
 MOST_NEW_NODES = 256  # from one pick
 BUCKET_PX = 8
 
@@ -56,6 +56,9 @@ class Pose(NamedTuple):
     on_ground: bool
     lives: int
     mode: int  # whatever else tells two states in one place apart, coarsely
+    keys: int  # a bit for each that has been taken
+    doors: int  # and for each that is open
+    is_carried: bool  # it stands on a moving platform, or holds a ladder
 
 
 class Footprint(Record):
@@ -63,7 +66,10 @@ class Footprint(Record):
     y: float
     vy: float
     on_ground: bool
+    is_carried: bool
     lives: int
+    keys: int
+    doors: int
 
 
 PoseKernel = Callable[[Any], Pose]
@@ -99,6 +105,7 @@ def trace_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]
             pose, mark = pose_of(world), trail[tick]
             mark.x, mark.y, mark.vy = pose.x, pose.y, pose.vy
             mark.on_ground, mark.lives = pose.on_ground, pose.lives
+            mark.keys, mark.doors, mark.is_carried = pose.keys, pose.doors, pose.is_carried
             has_landed = has_flown and pose.on_ground
             if world.episode.status != PLAYING or (until_landing and has_landed):
                 return tick + 1
@@ -113,7 +120,7 @@ def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
     open_world, hold = kernels.world, _holder(kernels)
 
     @kernel
-    def follow(tree: Tree, world: Any, field: Field, first_move: int, end_move: int) -> bool:
+    def follow(tree: Tree, world: Any, guide: Guide, first_move: int, end_move: int) -> bool:
         """Plays moves from the loaded node, and adds what is new. True if anything was."""
         pace, progress = tree.pace, tree.progress
         is_try, nodes_before = end_move == first_move + 1, progress.node_count
@@ -135,12 +142,11 @@ def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
                     return progress.node_count > nodes_before
                 bucket = _bucket(tree, pose)
                 if _is_new(tree, bucket) and progress.node_count < nodes_before + MOST_NEW_NODES:
-                    distance = distance_at(field, pose.x, pose.y)
+                    distance = distance_at(guide, pose)
                     if distance < math.inf or not progress.stops_at_win:
                         cost = handicap + LIFE_COST * (start.lives - pose.lives)
                         index = _add_node(tree, pose, first_move, played, held, cost)
-                        column, row = locate(field, pose.x, pose.y)
-                        cell = column * field.shape[1] + row
+                        cell = _crowd_of(tree, guide, pose)
                         tree.nodes[index].rank = tree.crowds[cell]
                         tree.crowds[cell] += 1
                         _enqueue(tree, index, distance)
@@ -154,13 +160,14 @@ def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
         row: Bytes,
         words: Words,
         shared: Bytes,
-        field: Field,
+        fields: NDArray[np.void],
+        turnings: Array[Turning],
         last_tick: int,
     ) -> None:
         """Goes on until a win, `last_tick` or a full memory. `words` is a view of `row`."""
         tree, world = Tree(memory, layout), open_world(row, shared)
-        pace, progress = tree.pace, tree.progress
-        _requeue(tree, field)
+        pace, progress, guide = tree.pace, tree.progress, Guide(fields, turnings)
+        _requeue(tree, guide)
         while progress.winner == NOT_FOUND and progress.ticks < last_tick and has_room(tree):
             index = tree.heap[0].index
             node = tree.nodes[index]
@@ -176,17 +183,17 @@ def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
                 progress.ticks += node.steps * pace.step_ticks
                 store(tree, index, words)
             load(tree, index)
-            for action in range(ACTION_COUNT if node.picks == 0 else 1):
+            for action in range(pace.action_count if node.picks == 0 else 1):
                 first = progress.move_count
                 end = _write_try(tree, action) if node.picks == 0 else _write_random_run(tree)
                 restore(tree, words)
-                if follow(tree, world, field, first, end):
+                if follow(tree, world, guide, first, end):
                     progress.move_count = end
                 if progress.winner != NOT_FOUND:
                     break
             node.picks += 1
             if node.on_ground or index == ROOT:
-                _enqueue(tree, index, distance_at(field, node.x, node.y))
+                _enqueue(tree, index, distance_at(guide, node))
 
     return compiled(search, kernels.name)
 
@@ -197,7 +204,7 @@ def has_room(tree: Tree) -> bool:
     progress = tree.progress
     return (
         progress.node_count + MOST_NEW_NODES + 1 < len(tree.nodes)
-        and progress.move_count + ACTION_COUNT + MOST_MOVES < len(tree.moves)
+        and progress.move_count + tree.pace.action_count + MOST_MOVES < len(tree.moves)
         and progress.change_count + len(tree.base) < len(tree.changed_words)
     )
 
@@ -206,7 +213,8 @@ def has_room(tree: Tree) -> bool:
 def _write_try(tree: Tree, action: int) -> int:
     """Returns where the moves end. Actions are tried backwards, so ties favour the plainer."""
     move = tree.moves[tree.progress.move_count]
-    move.action, move.steps = ACTION_COUNT - 1 - action, LONGEST_TRY * tree.pace.stride_steps
+    move.action = tree.pace.action_count - 1 - action
+    move.steps = LONGEST_TRY * tree.pace.stride_steps
     return tree.progress.move_count + 1
 
 
@@ -221,6 +229,8 @@ def _write_random_run(tree: Tree) -> int:
         key = heading if uniform(random) < 0.6 else int(uniform(random) * JUMP)
         move.action = key + JUMP * jumping
         share = uniform(random) if jumping else uniform(random) ** 2
+        if tree.pace.action_count > UP and uniform(random) < CLIMB_CHANCE:
+            move.action = UP + int(uniform(random) < 0.5)
         if uniform(random) < LONG_MOVE_CHANCE:
             share *= LONG_MOVE_JUMPS
         move.steps = 1 + int(share * tree.pace.jump_steps)
@@ -231,13 +241,30 @@ def _write_random_run(tree: Tree) -> int:
 @kernel
 def _bucket(tree: Tree, pose: Pose) -> np.uint64:
     """A hash that is equal for states too much alike to search from both."""
-    code = np.uint64(0)
+    code = _progress_code(pose)
     across, down = math.floor(pose.x / BUCKET_PX), math.floor(pose.y / BUCKET_PX)
     speed = math.floor(3 * pose.vy / tree.pace.jump_speed)
     for part in (across, down, speed, pose.lives, 2 * pose.mode + pose.on_ground):
-        code = (code + np.uint64(part)) * _HASH_MIX
-        code ^= code >> np.uint64(32)
+        code = _mixed(code, part)
     return code
+
+
+@kernel
+def _crowd_of(tree: Tree, guide: Guide, pose: Pose) -> int:
+    column, row = locate(guide.fields[0], pose.x, pose.y)
+    shift = int(_progress_code(pose) >> np.uint64(32))
+    return int(column * guide.fields.shape[2] + row + shift) % len(tree.crowds)
+
+
+@kernel
+def _progress_code(pose: Pose) -> np.uint64:
+    return _mixed(_mixed(np.uint64(0), pose.keys), pose.doors)
+
+
+@kernel
+def _mixed(code: np.uint64, part: int) -> np.uint64:
+    code = (code + np.uint64(part)) * _HASH_MIX
+    return code ^ code >> np.uint64(32)
 
 
 @kernel
@@ -258,7 +285,7 @@ def _add_node(
     node.parent, node.depth = progress.loaded, tree.nodes[progress.loaded].depth + 1
     node.first_move, node.steps = first_move, steps
     node.x, node.y, node.on_ground = pose.x, pose.y, pose.on_ground
-    node.action, node.handicap = action, handicap
+    node.action, node.handicap, node.keys, node.doors = action, handicap, pose.keys, pose.doors
     progress.node_count += 1
     return progress.node_count - 1
 
@@ -274,9 +301,9 @@ def _enqueue(tree: Tree, index: int, distance: float) -> None:
 
 
 @kernel
-def _requeue(tree: Tree, field: Field) -> None:
-    """The field and the style may have changed since the last call."""
+def _requeue(tree: Tree, guide: Guide) -> None:
+    """The guide and the style may have changed since the last call."""
     count, tree.progress.heap_size = tree.progress.heap_size, 0
     for slot in range(count):
         index = tree.heap[slot].index
-        _enqueue(tree, index, distance_at(field, tree.nodes[index].x, tree.nodes[index].y))
+        _enqueue(tree, index, distance_at(guide, tree.nodes[index]))

@@ -17,6 +17,7 @@ from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.findings import describe
 from grovegym_agents.platformer.solver.gems import missed_gems
 from grovegym_agents.platformer.solver.jumps import measure_jumps
+from grovegym_agents.platformer.solver.traps import find_traps
 from grovegym_agents.search.planner import Planner, Solution
 
 DEFAULT_BUDGET = 100_000_000  # ticks for each level
@@ -69,7 +70,7 @@ class PlatformerPlanner(Planner):
         if world.episode.status != PLAYING:
             raise InputError("the episode is over, so there is nothing to solve; call reset()")
 
-        routes, gems, jumps = [], [], []
+        routes, gems, jumps, traps = [], [], [], []
         details: dict[str, Any] = {"ticks": 0, "lives_lost": 0, "searched_ticks": 0}
         while world.episode.status == PLAYING:  # a campaign goes on past the flag
             course, level = self.course_type(game, row), {"difficulty": int(world.state.number)}
@@ -77,12 +78,17 @@ class PlatformerPlanner(Planner):
             if result.furthest:
                 details["furthest"] = result.furthest._asdict()
                 details["out_of_memory"] = result.search.is_full
+                course.play(end := course.row.copy(), result.keys)
+                obstacle = course.at(end).obstacle()
+                details["obstacle"] = obstacle and obstacle._asdict()
             if not brief:
                 gems += [gem._asdict() | level for gem in missed_gems(result.search, budget)]
                 jumps += [
                     jump._replace(tick=details["ticks"] + jump.tick)._asdict() | level
                     for jump in measure_jumps(course, result.keys)
                 ]
+                if result.verdict != "impossible":
+                    traps += [trap._asdict() | level for trap in find_traps(result.search, budget)]
             routes.append(result.keys)
             details["ticks"] += len(result.keys)
             details["lives_lost"] += result.lives_lost
@@ -93,7 +99,7 @@ class PlatformerPlanner(Planner):
 
         details |= level
         if not brief:
-            details["unreachable_gems"] = gems
+            details["unreachable_gems"], details["traps"] = gems, traps
             details["tightest_jumps"] = heapq.nsmallest(TIGHTEST_KEPT, jumps, itemgetter("window"))
         details["inputs"] = _run_lengths(np.concatenate(routes))
         findings = describe(result.verdict, details, game.ticks_per_second, len(routes) > 1)

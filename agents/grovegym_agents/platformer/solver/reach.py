@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +22,14 @@ from grovegym_agents.platformer.solver.grid import (
     FIRST_ROW,
     ROWS_BELOW,
     Mask,
+    around,
     beneath,
     locate,
+    overhead,
     row_tops,
 )
 
-NO_LAUNCH, FLOOR, UNEVEN, SPRING = range(4)  # each kind's arc contains those before it
+NO_LAUNCH, FLOOR, UNEVEN, BOUNCE, SPRING = 0, 1, 2, 4, 8  # bits; any other arc contains FLOOR's
 MOST_VISITS = 10**8  # of cells; past this, as in very low gravity, the hero is allowed to fly
 FLYING_Y = -1e30
 ROUNDING = 0.05  # px
@@ -53,7 +55,8 @@ class Limits:
     step_up: float  # how far below a floor the feet can be, and still end up on it
     deepest: float  # how far below the level the centre can be, alive
     jump: Arc
-    bounce: Arc  # contains `jump`
+    bounce: Arc  # off an enemy; this and `spring` contain `jump`
+    spring: Arc
 
 
 class Start(NamedTuple):
@@ -62,12 +65,27 @@ class Start(NamedTuple):
     arc: Arc
 
 
+@dataclass(frozen=True)
+class Footing:
+    """What there is besides solid tiles and air. Each is a mask of the grid, or False."""
+
+    uneven: Any = np.False_  # can be entered, solid or not, and stood in at any height: slopes
+    ledges: Any = np.False_  # can be entered, and stood on
+    ladders: Any = np.False_  # can be held with any part of the body
+    bouncy: Any = np.False_  # an enemy may touch a hero whose centre is here
+    springs: Any = np.False_
+    hazards: Any = np.False_
+    deadly: Any = np.False_  # the hazards that no hero can pass
+
+
 class Site(Record):
     entry_y: float  # to be in this cell, the centre must be at or above this
+    launch_y: float  # and to take off from it, at or above this
     highest_y: float  # that the centre can have in it; infinite if out of reach
     visit: np.int32  # the last launch that came here, counted from 1
     kind: np.int8
     launched: bool
+    deadly: bool
     rises: bool  # some flight goes from here to the cell above
 
 
@@ -88,54 +106,81 @@ class Motion(Record):
 
 
 class Reach:
-    """`uneven` cells can be entered, solid or not, and stood in at any height: slopes, mainly.
-
-    In the cells of `springs` something may bounce the hero.
-    """
-
     def __init__(
-        self,
-        grid: NDArray[np.int8],
-        limits: Limits,
-        starts: Sequence[Start],
-        uneven: Mask,
-        springs: Mask,
+        self, grid: NDArray[np.int8], limits: Limits, starts: Sequence[Start], footing: Footing
     ) -> None:
-        solid, tops = (grid > AIR) & ~uneven, row_tops(grid)
-        deepest = tops[-ROWS_BELOW - 1] + limits.deepest
-        is_open = ~solid & (tops <= deepest)
-        flat = is_open & beneath(solid) & ~uneven
-        standing = TILE - limits.half_height
-        sites = np.asarray(blank(Site, grid.size)).reshape(grid.shape)
-        entry_y = np.minimum(tops + np.where(flat, standing + limits.step_up, TILE), deepest)
-        sites["entry_y"] = np.where(is_open, entry_y + ROUNDING, -np.inf)
-        sites["highest_y"] = np.inf
-        sites["kind"] = is_open * np.select([springs, uneven, flat], [SPRING, UNEVEN, FLOOR])
-
-        kinds = blank(Launch, SPRING + 1)  # for a cell whose top is at y = 0
-        _aim(kinds[FLOOR], limits.jump, standing, standing)
-        _aim(kinds[UNEVEN], limits.jump, -limits.half_height, TILE)
-        _aim(kinds[SPRING], limits.bounce, 0, TILE)
+        sites, kinds = _sites(grid, limits, footing), _kinds(limits)
         launches = blank(Launch, len(starts) + int(np.count_nonzero(sites["kind"])))
         for launch, start in zip(launches, starts, strict=False):
             column, row = locate(grid, start.x, start.y)
             fill(launch, left=column, right=column, row=row)
-            _aim(launch, start.arc, start.y, start.y)
+            _aim(launch, [(start.arc, start.y, start.y)])
         motion = blank(Motion, 1)
         copy_fields(motion[0], limits)
         stack = np.empty((grid.size, 2), np.int64)
         count = _spread_loop()(sites, motion, kinds, launches, len(starts), stack)
 
-        self.highest_y: NDArray[np.float64] = sites["highest_y"]
-        self.cells: Mask = np.isfinite(self.highest_y)
+        self.highest_y: NDArray[np.float64] = sites["highest_y"].copy()
+        self.cells: Mask = np.isfinite(self.highest_y) & ~sites["deadly"]
         self.rises: Mask = sites["rises"].copy()
-        self.footholds: Mask = self.cells & (flat | uneven)
+        solid = (grid > AIR) & ~footing.uneven
+        holds = beneath(solid | footing.ledges) | footing.uneven | footing.ladders
+        self.footholds: Mask = self.cells & holds & sites["launched"]
+        self.meets_harm = bool(
+            (self.cells & footing.bouncy).any()
+            or (around(self.cells) & footing.hazards).any()
+            or self.cells[:, -ROWS_BELOW - 1].any()
+        )
         last = launches[count - 1]
         self.last_stretch = [(column, last.row) for column in (last.left, last.right)]  # its ends
 
+    def touches(self, column: int, row: int, lowest_y: float) -> bool:
+        """Something in that cell of the grid, if that takes a centre at or above `lowest_y`.
 
-def _aim(launch: Launch, arc: Arc, highest_y: float, lowest_y: float) -> None:
-    fill(launch, top_y=highest_y - arc.rise, lowest_rising_y=lowest_y + arc.dip, hang=arc.hang)
+        A hero that touches it overlaps its column, so the reach has it in that column.
+        """
+        return bool(self.highest_y[column, row - 1 : row + 2].min() <= lowest_y + ROUNDING)
+
+
+def _sites(grid: NDArray[np.int8], limits: Limits, footing: Footing) -> NDArray[np.void]:
+    solid, tops = (grid > AIR) & ~footing.uneven, row_tops(grid)
+    deepest = tops[-ROWS_BELOW - 1] + limits.deepest
+    is_open = ~solid & (tops <= deepest)
+    standing = tops + TILE - limits.half_height + limits.step_up
+    entry_y = np.where(beneath(solid) & ~footing.uneven, standing, tops + TILE)
+    ladders = is_open & footing.ladders
+    sure = UNEVEN * (ladders | footing.uneven) | BOUNCE * footing.bouncy | SPRING * footing.springs
+    floors, grips = beneath(solid | footing.ledges), overhead(ladders)
+    kind = np.where(grips, sure | UNEVEN, np.where(sure, sure, FLOOR * floors))
+    launch_y = np.where(sure, np.inf, np.where(floors, standing, tops + limits.half_height))
+
+    sites = np.asarray(blank(Site, grid.size)).reshape(grid.shape)
+    sites["entry_y"] = np.where(is_open, np.minimum(entry_y, deepest) + ROUNDING, -np.inf)
+    sites["launch_y"], sites["highest_y"] = launch_y + ROUNDING, np.inf
+    sites["kind"], sites["deadly"] = kind * (is_open & ~footing.deadly), footing.deadly
+    return sites
+
+
+def _kinds(limits: Limits) -> Array[Launch]:
+    """A launch for each set of bits, from a cell whose top is at y = 0."""
+    standing = TILE - limits.half_height
+    flights = {
+        FLOOR: (limits.jump, standing, standing),
+        UNEVEN: (limits.jump, -limits.half_height, TILE),
+        BOUNCE: (limits.bounce, 0.0, TILE),
+        SPRING: (limits.spring, 0.0, TILE),
+    }
+    kinds = blank(Launch, 2 * SPRING)
+    for bits in range(1, len(kinds)):
+        _aim(kinds[bits], [flight for bit, flight in flights.items() if bits & bit])
+    return kinds
+
+
+def _aim(launch: Launch, flights: Sequence[tuple[Arc, float, float]]) -> None:
+    """To contain them all. Each has the highest and the lowest y of its take-off."""
+    launch.top_y = min(highest_y - arc.rise for arc, highest_y, _ in flights)
+    launch.lowest_rising_y = max(lowest_y + arc.dip for arc, _, lowest_y in flights)
+    launch.hang = max(arc.hang for arc, _, _ in flights)
 
 
 @kernel
@@ -194,7 +239,9 @@ def _spread_loop() -> Callable[..., int]:
                 visits += 1
                 site.visit = done
                 site.highest_y = min(site.highest_y, _highest_y(launch, motion, column))
-                if site.kind != NO_LAUNCH and not site.launched:
+                if site.deadly:
+                    continue
+                if site.kind != NO_LAUNCH and not site.launched and site.highest_y <= site.launch_y:
                     _add_launch(sites, kinds, launches[launch_count], column, row)
                     launch_count += 1
                 for across, down in ((-1, 0), (1, 0), (0, 1), (0, -1)):

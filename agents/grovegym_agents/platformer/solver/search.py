@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from grovegym.engine.records import Bytes, blank, fill
 from grovegym.engine.world import Packer
-from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.course import Course, Keys
-from grovegym_agents.platformer.solver.distances import Field
-from grovegym_agents.platformer.solver.grid import FIRST_COLUMN, FIRST_ROW
+from grovegym_agents.platformer.solver.distances import Guide, stage_of
+from grovegym_agents.platformer.solver.grid import places_of
 from grovegym_agents.platformer.solver.loops import has_room, search_loop
 from grovegym_agents.platformer.solver.tree import NOT_FOUND, ROOT, Pace, Tree, moves_to
 
-# About 280 MB in all, of which the system provides only the part that is used.
+# About 300 MB in all, of which the system provides only the part that is used.
 MOST_NODES, MOST_CHANGES = 1_500_000, 12_000_000
 SEEN_BYTES_PER_CELL, MOST_SEEN_BYTES = 512, 2**24
 STRIDE_PX, STRIDES_PER_JUMP = 13, 8  # a stride is as long as the shorter of these allows
@@ -40,13 +39,14 @@ class Search:
     def __init__(self, course: Course[Any], row: Bytes, style: Style, step_ticks: int) -> None:
         self.course, self.row = course, row.copy()
         world = course.world(self.row)
+        seen = SEEN_BYTES_PER_CELL * max(int(course.reach.cells.sum()), 1) * course.variety
         packer = Packer(Tree)
         packer.share("pace", _pace(course, step_ticks))
         packer.share("spans", [_span(self.row, view) for view in course.changing(world)])
         packer.reserve(
             base=len(row) // WORD,
-            seen=min(SEEN_BYTES_PER_CELL * int(course.reach.cells.sum()), MOST_SEEN_BYTES),
-            crowds=course.grid.size,
+            seen=min(seen, MOST_SEEN_BYTES),
+            crowds=max(min(course.grid.size * course.variety, MOST_NODES), course.grid.size),
             nodes=MOST_NODES,
             heap=MOST_NODES,
             moves=MOST_NODES,
@@ -59,6 +59,7 @@ class Search:
         self._progress, pose = tree.progress, course.pose_in(row)
         np.asarray(tree.base)[:] = self.row.view(np.uint64)
         fill(tree.nodes[ROOT], x=pose.x, y=pose.y, on_ground=pose.on_ground)
+        fill(tree.nodes[ROOT], keys=pose.keys, doors=pose.doors)
         fill(
             self._progress,
             node_count=1,
@@ -90,12 +91,12 @@ class Search:
     def is_full(self) -> bool:
         return not has_room(self._tree)
 
-    def run(self, field: Field, budget: int) -> None:
-        """Heads down `field`, until it has won or has simulated `budget` ticks in all."""
+    def run(self, guide: Guide, budget: int) -> None:
+        """Follows `guide`, until it has won or has simulated `budget` ticks in all."""
         course = self.course
         loop = search_loop(course.game.kernels, type(course).pose_of)
         words = self.row.view(np.uint64)
-        loop(self._memory, self._layout, self.row, words, course.shared, field, budget)
+        loop(self._memory, self._layout, self.row, words, course.shared, *guide, budget)
 
     def roam(self) -> None:
         """From now on a win is a dead end, and places that lead to no win are searched too."""
@@ -104,7 +105,9 @@ class Search:
 
     def best_keys(self) -> Keys:
         """To the win, or else to the ground that is nearest to the goal."""
-        node = int(self._progress.winner) if self.has_won else self._nearest_node()
+        return self.keys_to(int(self._progress.winner) if self.has_won else self._nearest_node())
+
+    def keys_to(self, node: int) -> Keys:
         moves = np.array(moves_to(self._tree, node), np.int64).reshape(-1, 2)
         return np.repeat(moves[:, 1], moves[:, 0] * self._tree.pace.step_ticks)
 
@@ -116,10 +119,13 @@ class Search:
         return int(np.lexsort((self.nodes["handicap"], self._distances()))[0])
 
     def _distances(self) -> NDArray[np.float64]:
-        nodes, field = self.nodes, self.course.field
-        columns = (nodes["x"] // TILE + FIRST_COLUMN).clip(0, field.shape[0] - 1).astype(int)
-        rows = (nodes["y"] // TILE + FIRST_ROW).clip(1, field.shape[1] - 1).astype(int)
-        return np.where(nodes["on_ground"], field["distance"][columns, rows], np.inf)
+        nodes, (fields, turnings) = self.nodes, self.course.guide
+        stages = np.zeros(len(nodes), int)
+        if len(turnings):
+            kinds, kind_of = np.unique(nodes[["keys", "doors"]], return_inverse=True)
+            stages = np.array([stage_of(turnings, *kind) for kind in kinds.tolist()])[kind_of]
+        places = places_of(self.course.grid, nodes["x"], nodes["y"])
+        return np.where(nodes["on_ground"], fields["distance"][stages, *places], np.inf)
 
 
 def _pace(course: Course[Any], step_ticks: int) -> Any:
@@ -133,6 +139,7 @@ def _pace(course: Course[Any], step_ticks: int) -> Any:
         jump_steps=math.ceil(course.jump_ticks / step_ticks),
         run_speed=run_speed,
         jump_speed=course.rules.jump_speed,
+        action_count=len(course.game.action_names),
     )
     return pace
 

@@ -7,11 +7,11 @@ Changes are kept as exclusive-ors, so the same list leads from a parent to its c
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.engine.heap import Entry
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import Stream
 from grovegym.engine.records import Array, Int8, Int32, Record
 from grovegym.engine.world import BaseWorld, Shared
-from grovegym_agents.platformer.solver.heap import Entry
 
 ROOT = 0
 NOT_FOUND = -1
@@ -32,6 +32,8 @@ class Node(Record):
     on_ground: bool
     x: float
     y: float
+    keys: int  # as in Pose
+    doors: int
     handicap: float  # px added to its distance, for the time, keys and lives that it has used
 
 
@@ -53,6 +55,7 @@ class Pace(Record):
     jump_steps: int  # how long a jump lasts
     run_speed: float  # px per tick
     jump_speed: float  # px/s
+    action_count: int
 
 
 class Progress(Record):
@@ -75,7 +78,7 @@ class Tree(BaseWorld):
     spans: Shared[Array[Span]]
     base: Array[np.uint64]
     seen: Array[Int8]  # a bit per hashed bucket of states
-    crowds: Array[Int32]  # how many nodes each cell has
+    crowds: Array[Int32]  # how many nodes each cell has, apart by keys and doors
     nodes: Array[Node]
     heap: Array[Entry]
     moves: Array[Move]

@@ -1,34 +1,40 @@
-"""How beetles patrol.
+"""How beetles patrol, and what happens when the hero meets one.
 
 The hero never changes a living beetle's course, so one that is out of sight can sleep, and make up
 its ticks when it is next needed. The result is the same, and a long level costs no more per step.
 """
 
 import math
+from collections.abc import Callable
 
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.leaf_leap.bodies import LANDED, fall, move_across, move_down
+from grovegym.games.leaf_leap.bodies import LANDED, fall, move_across, move_down, overlaps
+from grovegym.games.leaf_leap.hero import BY_BEETLE, take_bite
 from grovegym.games.leaf_leap.rules import MAX_BEETLE_SPEED
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
     BEETLE_WIDTH,
     DT,
+    HERO_HEIGHT,
     VIEW_WIDTH,
     Beetle,
-    Rules,
     World,
     terrain_of,
 )
-from grovegym.platformer.terrain import TILE, Terrain, cell_of, is_solid
+from grovegym.platformer.terrain import TILE, Terrain, cell_of, is_solid, tile_inside
 
 FEELER = 2  # px ahead and below at which a beetle looks for the floor
 WAKE_EVERY = 4  # columns that the hero moves before the awake beetles are chosen again
 WAKE_RANGE = VIEW_WIDTH + (WAKE_EVERY + 2) * TILE
+STOMP_DEPTH = 12  # px; feet that are deeper than this in a beetle have run into it
+
+# A kernel that has a beetle look at the tiles, and if asked take one tick's step among them.
+Feeler = Callable[[World, Beetle, bool], None]
 
 
 @kernel
-def place_beetles(world: World) -> None:
-    rules, terrain = world.config.rules, terrain_of(world)
+def place_beetles(world: World, feeler: Feeler) -> None:
+    rules = world.config.rules
     speed = rules.beetle_speed + world.state.number * rules.beetle_speed_per_level
     for index in range(world.level.beetle_count):
         beetle, home = world.beetles[index], world.beetle_homes[index]
@@ -39,65 +45,105 @@ def place_beetles(world: World) -> None:
         beetle.left, beetle.right = -math.inf, math.inf
         beetle.plain_left = beetle.plain_right = 0.0
         beetle.ticks = world.episode.ticks
-        _settle(beetle, terrain)
-    choose_awake(world)
+        feeler(world, beetle, False)
+    choose_awake(world, feeler)
 
 
 @inlined
-def keep_nearby_awake(world: World) -> None:
+def keep_nearby_awake(world: World, feeler: Feeler) -> None:
     if abs(world.state.hero.x - world.state.awake_x) >= WAKE_EVERY * TILE:
-        choose_awake(world)
+        choose_awake(world, feeler)
 
 
 @kernel
-def choose_awake(world: World) -> None:
+def choose_awake(world: World, feeler: Feeler) -> None:
     state, x = world.state, world.state.hero.x
     state.awake_x = x
     state.first_awake, state.end_awake = world.level.beetle_count, 0
     for index in range(world.level.beetle_count):
         beetle = world.beetles[index]
-        if beetle.left < x + WAKE_RANGE and beetle.right > x - WAKE_RANGE:
+        is_near = beetle.left < x + WAKE_RANGE and beetle.right > x - WAKE_RANGE
+        if is_near or not world.config.shortcuts:
             state.first_awake = min(state.first_awake, index)
             state.end_awake = index + 1
-    catch_up(world, state.first_awake, state.end_awake)
+    catch_up(world, state.first_awake, state.end_awake, feeler)
 
 
 @kernel
-def catch_up(world: World, first: int, end: int) -> None:
-    rules, terrain = world.config.rules, terrain_of(world)
+def catch_up(world: World, first: int, end: int, feeler: Feeler) -> None:
+    """A patrol soon repeats itself exactly. Brent's method finds that, to skip whole rounds."""
+    now = world.episode.ticks
     for index in range(first, end):
         beetle = world.beetles[index]
-        while beetle.alive and beetle.ticks < world.episode.ticks:
-            patrol(beetle, rules, terrain)
+        noted, noted_at, wait = (math.nan, 0.0, 0.0, 0.0), beetle.ticks, 1
+        while beetle.alive and beetle.ticks < now:
+            vx = beetle.vx
+            patrol(world, beetle, feeler)
+            if vx < 0 <= beetle.vx or vx == 0:
+                state, ticks = (beetle.x, beetle.y, beetle.vx, beetle.vy), beetle.ticks - noted_at
+                if state == noted:
+                    beetle.ticks += (now - beetle.ticks) // ticks * ticks
+                elif ticks >= wait:
+                    noted, noted_at, wait = state, beetle.ticks, 2 * wait
 
 
 @inlined
-def patrol(beetle: Beetle, rules: Rules, terrain: Terrain) -> None:
+def meet_beetles(world: World, feeler: Feeler) -> None:
+    state, hero, rules = world.state, world.state.hero, world.config.rules
+    for index in range(state.first_awake, state.end_awake):
+        beetle = world.beetles[index]
+        if not beetle.alive:
+            continue
+        patrol(world, beetle, feeler)
+        if not overlaps(hero, beetle.x, beetle.y, BEETLE_WIDTH, BEETLE_HEIGHT):
+            continue
+        if hero.vy > 0 and hero.y + HERO_HEIGHT - beetle.y < STOMP_DEPTH:
+            beetle.alive = False
+            hero.vy = -rules.jump_speed * rules.stomp_bounce
+            world.episode.score += rules.stomp_score
+        else:
+            take_bite(world, BY_BEETLE, beetle.x)
+
+
+@inlined
+def patrol(world: World, beetle: Beetle, feeler: Feeler) -> None:
     """One tick."""
     beetle.ticks += 1
     x = beetle.x + beetle.vx * DT
     if beetle.plain_left < x < beetle.plain_right:
         beetle.x = x
     else:
-        _feel_the_way(beetle, rules, terrain)
+        feeler(world, beetle, True)
 
 
 @kernel
-def _feel_the_way(beetle: Beetle, rules: Rules, terrain: Terrain) -> None:
-    fall(beetle, rules)
-    if move_across(beetle, BEETLE_WIDTH, BEETLE_HEIGHT, terrain):
-        beetle.vx = -beetle.vx
-    if move_down(beetle, BEETLE_WIDTH, BEETLE_HEIGHT, terrain) == LANDED and not beetle.settled:
-        _settle(beetle, terrain)
+def feel_the_way(world: World, beetle: Beetle, steps: bool) -> None:
+    terrain, contact = terrain_of(world), LANDED
+    if steps:
+        fall(beetle, world.config.rules)
+        if move_across(beetle, beetle.vx * DT, BEETLE_WIDTH, BEETLE_HEIGHT, terrain, tile_inside):
+            beetle.vx = -beetle.vx
+        contact = move_down(
+            beetle, beetle.vy * DT, BEETLE_WIDTH, BEETLE_HEIGHT, terrain, tile_inside
+        )
+        column, row = cell_ahead(beetle)
+        if not is_solid(terrain, column, row):
+            beetle.vx = -beetle.vx
+    if contact == LANDED and not beetle.settled:
+        _settle(world, beetle)
+
+
+@inlined
+def cell_ahead(beetle: Beetle) -> tuple[int, int]:
+    """Where it feels for the floor."""
     ahead = beetle.x + BEETLE_WIDTH + FEELER if beetle.vx > 0 else beetle.x - FEELER
-    if not is_solid(terrain, cell_of(ahead), cell_of(beetle.y + BEETLE_HEIGHT + FEELER)):
-        beetle.vx = -beetle.vx
+    return cell_of(ahead), cell_of(beetle.y + BEETLE_HEIGHT + FEELER)
 
 
 @kernel
-def _settle(beetle: Beetle, terrain: Terrain) -> None:
+def _settle(world: World, beetle: Beetle) -> None:
     """If it stands on a platform, notes how far that reaches before a wall or a drop."""
-    row = cell_of(beetle.y)
+    terrain, row = terrain_of(world), cell_of(beetle.y)
     left = right = cell_of(beetle.x + BEETLE_WIDTH / 2)
     if not _is_walkable(terrain, left, row):
         return
@@ -105,10 +151,17 @@ def _settle(beetle: Beetle, terrain: Terrain) -> None:
         left -= 1
     while _is_walkable(terrain, right + 1, row):
         right += 1
-    beetle.settled = True
+    beetle.settled, beetle.top_row, beetle.bottom_row = True, row, row
     beetle.left, beetle.right = left * TILE, (right + 1) * TILE
-    beetle.plain_left = beetle.left + FEELER
-    beetle.plain_right = beetle.right - BEETLE_WIDTH - FEELER - 1
+    note_plain_floor(world, beetle, left, right)
+
+
+@inlined
+def note_plain_floor(world: World, beetle: Beetle, left: int, right: int) -> None:
+    """Its first and last column."""
+    if world.config.shortcuts:
+        beetle.plain_left = left * TILE + FEELER
+        beetle.plain_right = (right + 1) * TILE - BEETLE_WIDTH - FEELER - 1
 
 
 @inlined

@@ -31,6 +31,8 @@ def _room(clearing: Clearing, x: float, highest_y: float, lowest_y: float) -> fl
 
 @kernel
 def find_clearing(world: World) -> None:
+    if not world.config.shortcuts:
+        return  # it stays empty
     hero, clearing, terrain = world.state.hero, world.state.clearing, terrain_of(world)
     left, right = cell_of(hero.x), cell_of(hero.x + HERO_WIDTH - SLACK)
     top = bottom = row = cell_of(hero.y)

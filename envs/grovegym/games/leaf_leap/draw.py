@@ -1,16 +1,17 @@
 """Leaf Leap's picture, with the original's colours and proportions. Lengths are in px."""
 
 import math
+from collections.abc import Callable
 
 from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import kernel
+from grovegym.games.leaf_leap.palette import DIRT, FLAG, GRASS, POLE
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
     BEETLE_WIDTH,
     DT,
     HERO_HEIGHT,
     HERO_WIDTH,
-    NO_FLAG,
     VIEW_HEIGHT,
     VIEW_WIDTH,
     Beetle,
@@ -18,8 +19,14 @@ from grovegym.games.leaf_leap.state import (
     World,
     terrain_of,
 )
-from grovegym.platformer.draw import draw_gauge, level_size, observed_view, visible_cells
-from grovegym.platformer.layout import AIR, BRICK, GROUND
+from grovegym.platformer.draw import (
+    OBSERVED_LEAD,
+    draw_gauge,
+    level_size,
+    observed_view,
+    visible_cells,
+)
+from grovegym.platformer.layout import AIR, BRICK, GROUND, NO_FLAG
 from grovegym.platformer.terrain import TILE, Terrain, is_solid, tile_at
 from grovegym.render import Drawing
 from grovegym.render.canvas import (
@@ -36,11 +43,9 @@ from grovegym.render.shapes import box, diamond, dome, ellipse, gradient, rect, 
 
 SKY_TOP, SKY_LOW = in_grey(0x6EC6FF, 10), in_grey(0xD9F2FF, 30)
 FAR_HILLS, NEAR_HILLS = 0xA9C9F0, 0x86B6DE
-DIRT, GRASS = in_grey(0x8A5A3B, 80), in_grey(0x4CC35B, 110)
 BRICKS, MORTAR = in_grey(0xC9733C, 125), 0x8F4A22
 HERO, PUPIL = 0x2FD17A, 0x17324D
 BEETLE, GEM = in_grey(0x7A3CFF, 205), in_grey(0xFFD23F, 170)
-FLAG, POLE = in_grey(0xFF4F6D, 225), in_grey(0xEEEEEE, 225)
 # In a few pixels the original's green is lost against the grass, its gems and pole against the sky.
 OBSERVED_HERO, OBSERVED_SAFE_HERO = in_grey(0x00602C, 255), in_grey(0x0040E0, 150)
 OBSERVED_GEM = in_grey(0xFFB000, 170)
@@ -51,30 +56,49 @@ HILL_STEP = 16
 MOST_LIVES_SHOWN = 10
 TURF = GROUND + BRICK  # not a tile: ground with air above it
 
+# A kernel that says how much lower to draw a body, from its middle and its feet.
+Sinking = Callable[[World, float, float], float]
+
 
 @kernel
 def draw(world: World, canvas: Canvas) -> None:
-    canvas = _aim_camera(world, canvas)
-    hero, seconds = world.state.hero, world.episode.ticks * DT
+    canvas = aim_camera(world, canvas, OBSERVED_LEAD)
+    draw_scenery(world, canvas)
+    draw_living(world, canvas, _never_sinking)
+
+
+@kernel
+def _never_sinking(world: World, x: float, feet: float) -> float:
+    return 0.0
+
+
+@kernel
+def draw_scenery(world: World, canvas: Canvas) -> None:
     horizon = float(world.level.rows * TILE)
     gradient(canvas, horizon - VIEW_HEIGHT, horizon, SKY_TOP, SKY_LOW)
     if canvas.purpose != OBSERVATION:
         _draw_hills(canvas, 0.2, 148.0, 120.0, FAR_HILLS)
         _draw_hills(canvas, 0.5, 78.0, 70.0, NEAR_HILLS)
     _draw_tiles(canvas, terrain_of(world))
+
+
+@kernel
+def draw_living(world: World, canvas: Canvas, sinking: Sinking) -> None:
+    hero, seconds = world.state.hero, world.episode.ticks * DT
     _draw_gems(world, canvas, seconds)
     _draw_flag(world, canvas, seconds)
-    _draw_beetles(world, canvas, seconds)
+    _draw_beetles(world, canvas, seconds, sinking)
     if canvas.purpose == OBSERVATION:
         _draw_for_agent(world, canvas)
         return
     blinks = hero.invulnerable > 0 and world.episode.status == PLAYING
     if canvas.purpose == OVERVIEW or not (blinks and int(seconds * 12) % 2):
-        _draw_hero(canvas, hero)
+        lower = sinking(world, hero.x + HERO_WIDTH / 2, hero.y + HERO_HEIGHT)
+        _draw_hero(canvas, hero, lower * hero.on_ground)
 
 
 @kernel
-def _aim_camera(world: World, canvas: Canvas) -> Canvas:
+def aim_camera(world: World, canvas: Canvas, observed_lead: float) -> Canvas:
     hero, height = world.state.hero, float(world.level.rows * TILE)
     if canvas.purpose == OVERVIEW:
         return showing(canvas, 0.0, 0.0, float(world.level.columns * TILE), height)
@@ -82,7 +106,9 @@ def _aim_camera(world: World, canvas: Canvas) -> Canvas:
     headroom = 0 if world.config.generated else 64 if height <= VIEW_HEIGHT else 220
     top = min(height - VIEW_HEIGHT, hero.y - headroom)
     if canvas.purpose == OBSERVATION:
-        return observed_view(canvas, hero.x + HERO_WIDTH / 2, top, float(VIEW_HEIGHT))
+        return observed_view(
+            canvas, hero.x + HERO_WIDTH / 2, top, float(VIEW_HEIGHT), observed_lead
+        )
     return showing(canvas, world.state.camera_x, top, float(VIEW_WIDTH), float(VIEW_HEIGHT))
 
 
@@ -104,8 +130,10 @@ def _draw_tiles(canvas: Canvas, terrain: Terrain) -> None:
     for row in range(top, bottom):
         start, run = first, AIR
         for column in range(first, end + 1):
-            look = max(tile_at(terrain, column, row), AIR) if column < end else AIR
-            if look == GROUND and not is_solid(terrain, column, row - 1):
+            look = tile_at(terrain, column, row)
+            if column == end or not GROUND <= look <= BRICK:
+                look = AIR
+            if look == GROUND and not AIR < tile_at(terrain, column, row - 1) <= BRICK:
                 look = TURF
             if look != run:
                 if run != AIR:
@@ -161,19 +189,21 @@ def _draw_flag(world: World, canvas: Canvas, seconds: float) -> None:
         )
     if x - 2 * TILE > right_of(canvas):
         return
-    while row < level.rows and not is_solid(terrain, column, row):
+    while row < level.rows and row * TILE < level.pole_foot and not is_solid(terrain, column, row):
         row += 1
     y = float(row * TILE - POLE_HEIGHT)
+    if canvas.purpose != OBSERVATION or len(world.errands) > 0:
+        y = max(y, level.pole_top)
     if canvas.purpose == OBSERVATION:
-        rect(canvas, x - 4, y, 8.0, float(POLE_HEIGHT), FLAG)
+        rect(canvas, x - 4, y, 8.0, row * TILE - y, FLAG)
     else:
-        rect(canvas, x - 2, y, 4.0, float(POLE_HEIGHT), POLE)
+        rect(canvas, x - 2, y, 4.0, row * TILE - y, POLE)
     tip = x + side * (30 + 3 * math.sin(seconds * 6))
     triangle(canvas, x + side * 2, y + 2, tip, y + 14, x + side * 2, y + 26, FLAG)
 
 
 @kernel
-def _draw_beetles(world: World, canvas: Canvas, seconds: float) -> None:
+def _draw_beetles(world: World, canvas: Canvas, seconds: float, sinking: Sinking) -> None:
     first, end = world.state.first_awake, world.state.end_awake
     if canvas.purpose == OVERVIEW:
         first, end = 0, world.level.beetle_count
@@ -182,14 +212,15 @@ def _draw_beetles(world: World, canvas: Canvas, seconds: float) -> None:
         if not canvas.left - 2 * TILE < beetle.x < right_of(canvas) + TILE:
             continue
         if beetle.alive:
-            _draw_beetle(canvas, beetle, seconds)
+            lower = sinking(world, beetle.x + BEETLE_WIDTH / 2, beetle.y + BEETLE_HEIGHT)
+            _draw_beetle(canvas, beetle, seconds, lower)
         elif seconds - beetle.ticks * DT < SQUASH_SECONDS and canvas.purpose != OBSERVATION:
             ellipse(canvas, beetle.x + 13, beetle.y + BEETLE_HEIGHT - 3, 15.0, 4.0, BEETLE)
 
 
 @kernel
-def _draw_beetle(canvas: Canvas, beetle: Beetle, seconds: float) -> None:
-    x, y = beetle.x, beetle.y
+def _draw_beetle(canvas: Canvas, beetle: Beetle, seconds: float, lower: float) -> None:
+    x, y = beetle.x, beetle.y + lower
     if canvas.purpose == OBSERVATION:
         box(canvas, x, y, float(BEETLE_WIDTH), float(BEETLE_HEIGHT), 0.0, BEETLE)
         rect(canvas, x if beetle.vx < 0 else x + BEETLE_WIDTH - 7, y, 7.0, 7.0, WHITE)
@@ -203,9 +234,9 @@ def _draw_beetle(canvas: Canvas, beetle: Beetle, seconds: float) -> None:
 
 
 @kernel
-def _draw_hero(canvas: Canvas, hero: Hero) -> None:
+def _draw_hero(canvas: Canvas, hero: Hero, lower: float) -> None:
     stretch = 0.0 if hero.on_ground else max(-3.0, min(4.0, -hero.vy / 120))
-    x, y = hero.x + stretch / 2, hero.y - stretch
+    x, y = hero.x + stretch / 2, hero.y + lower - stretch
     box(canvas, x, y, HERO_WIDTH - stretch, HERO_HEIGHT + stretch, 6.0, HERO)
     between_eyes = hero.x + HERO_WIDTH / 2 + hero.facing * 4
     for eye in (between_eyes - 7, between_eyes + 1):

@@ -2,24 +2,35 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from grovegym.engine.jit import compiled
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Array, Bytes, blank, copy_fields, fill
-from grovegym.engine.world import Packer
 from grovegym.errors import InputError
-from grovegym.games.leaf_leap import draw, level, observe, state, tick
-from grovegym.games.leaf_leap.beetles import catch_up
+from grovegym.games.leaf_leap import draw, hero, level, observe, state, tick
+from grovegym.games.leaf_leap.beetles import Feeler, catch_up, feel_the_way
+from grovegym.games.leaf_leap.extended import draw as extended_draw
+from grovegym.games.leaf_leap.extended import observe as extended_observe
+from grovegym.games.leaf_leap.extended import tick as extended_tick
+from grovegym.games.leaf_leap.extended.beetles import feel_among_pieces
+from grovegym.games.leaf_leap.extended.checks import check_pieces
+from grovegym.games.leaf_leap.extended.describe import describe_pieces
+from grovegym.games.leaf_leap.extended.packing import numbered_tiles, piece_arrays
+from grovegym.games.leaf_leap.route import Errand, Route
 from grovegym.games.leaf_leap.rules import LeafLeapRules
-from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, NO_FLAG, Place, World
+from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Place, World
+from grovegym.platformer.controls import ACTION_NAMES, CLIMBING_NAMES
 from grovegym.platformer.game import Platformer, first_ground
-from grovegym.platformer.layout import Cell, Layout
+from grovegym.platformer.layout import FALLING, GROUND, LADDER, RISING, Cell, Layout
 from grovegym.platformer.options import PlatformerOptions
-from grovegym.platformer.terrain import TILE, cell_count, pack_tiles, unpack_tiles
-from grovegym.platformer.text import format_rows
+from grovegym.platformer.terrain import TILE, unpack_tiles
+from grovegym.platformer.text import LEGEND, format_rows
 from grovegym.rulebook import Rulebook, Shelf
 
 MAX_BEETLES = 10_000
@@ -28,11 +39,20 @@ KERNELS = Kernels(
     "leaf_leap",
     World,
     tick.reset,
-    tick.act,
+    hero.act,
     tick.tick,
     observe.observe,
     prefetch=state.prefetch_surroundings,
 )
+EXTENDED_KERNELS = Kernels(
+    "extended_leap",
+    World,
+    extended_tick.reset,
+    extended_tick.act,
+    extended_tick.tick,
+    extended_observe.observe,
+)
+_OPTIONAL_ARRAYS = "nearby route_left route_move errands looks doors keys movers corners"
 
 
 class LeafLeap(Platformer[World]):
@@ -45,57 +65,86 @@ class LeafLeap(Platformer[World]):
     drawing = draw.DRAWING
     rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.javascript:script"}
     feature_count = observe.FEATURE_COUNT
+    harm_causes, goal_causes = hero.HARM_CAUSES, ("flag",)
     hero_centre = HERO_WIDTH / 2, HERO_HEIGHT / 2
+    characters = LEGEND
     has_pickups = True
     campaign: ClassVar[bool] = False
 
     rules: LeafLeapRules
+    is_extended = False
 
     def __init__(self, options: PlatformerOptions) -> None:
         super().__init__(options)
-        self.rules = self.rulebook.load(options.rules)
-        packer = Packer(World)
-        config = packer.share("config", blank(state.Config, 1))[0]
-        copy_fields(config.rules, self.rules)
-        config.lowest_difficulty, config.highest_difficulty = self.difficulty
-        config.campaign, config.generated = self.campaign, self.level is None
+        if self.rules.extended or (self.level and set(self.level.contents()) - {"gems", "beetles"}):
+            self.is_extended, self.rules = True, self.rules.model_copy(update={"extended": True})
+            self.action_names = ACTION_NAMES + CLIMBING_NAMES
+            self.feature_count, self.drawing = extended_observe.FEATURE_COUNT, extended_draw.DRAWING
+            self.choose_kernels()
+        self.errands: list[Errand] = []  # of the route, if the level has one
+        packer, config = self._start_packing(state.Config)
+        config.campaign, config.shortcuts = self.campaign, options.shortcuts
+        arrays: dict[str, Any] = {name: [] for name in _OPTIONAL_ARRAYS.split()}
         if self.level is None:
-            columns = self._level_lengths()[-1]
+            columns = self._largest_generated()[0]
             gems, beetles = level.most_gems(columns), level.most_beetles(columns)
-            packer.reserve(tiles=cell_count(columns, level.ROWS), gems=gems, beetle_homes=beetles)
+            packer.reserve(gems=gems, beetle_homes=beetles)
         else:
             gems, beetles = len(self.level.gems), len(self.level.beetles)
-            packer.share("level", _pack_level(self.level))
-            packer.share("tiles", pack_tiles(self.level.tiles))
-            packer.share("gems", _pack_places(self.level.gems))
-            packer.share("beetle_homes", _pack_places(self.level.beetles))
+            arrays |= self._level_arrays(self.level)
+        for name, items in arrays.items():
+            packer.share(name, items)
         packer.reserve(gems_taken=gems, beetles=beetles)
         self.shared, self.state_bytes = packer.build()
 
-    def describe(self, row: Bytes) -> dict[str, Any]:
-        _wake_all_loop()(row, self.shared)
-        world = self.world(row)
-        hero, level = world.state.hero, world.level
-        beetles = [world.beetles[index] for index in range(level.beetle_count)]
-        return {
-            "lives": int(world.state.lives),
-            "level": int(world.state.number),
-            "player": {
-                "x": float(hero.x),
-                "y": float(hero.y),
-                "vx": float(hero.vx),
-                "vy": float(hero.vy),
-                "on_ground": bool(hero.on_ground),
-                "invulnerable": bool(hero.invulnerable > 0),
-            },
-            "beetles": [{"x": float(b.x), "y": float(b.y)} for b in beetles if b.alive],
-            "gems": [
-                cell._asdict()
-                for index, cell in enumerate(_unpack_places(world.gems, level.gem_count))
-                if not world.gems_taken[index]
-            ],
-            "rows": format_rows(self.layout(world)),
+    @property
+    def feature_kernels(self) -> Kernels[World]:
+        return EXTENDED_KERNELS if self.is_extended else type(self).kernels
+
+    @property
+    def feeler(self) -> Feeler:
+        return feel_among_pieces if self.is_extended else feel_the_way
+
+    @classmethod
+    def upgraded(cls, options: dict[str, Any], format_version: int) -> dict[str, Any]:
+        """In format 1, a flag was a line."""
+        rules = options.get("rules")
+        if format_version > 1 or not options.get("level"):
+            return options
+        if isinstance(rules, dict):
+            return options | {"rules": {"finish": "line"} | rules}
+        return options | {
+            "rules": [{"finish": "line"}, *(rules if isinstance(rules, list) else [rules])]
         }
+
+    def describe(self, row: Bytes) -> dict[str, Any]:
+        _wake_all_loop(self.feeler)(row, self.shared)
+        world = self.world(row)
+        now, made = world.state, world.level
+        body: Any = now.hero
+        player = {name: body[name].item() for name in ("x", "y", "vx", "vy", "on_ground")}
+        beetles = np.asarray(world.beetles)[: made.beetle_count]
+        alive = beetles["alive"]
+        gems = np.asarray(world.gems)[: made.gem_count]
+        gems_left = gems[~np.asarray(world.gems_taken)[: len(gems)]].tolist()
+        description = {
+            "lives": int(now.lives),
+            "level": int(now.number),
+            "player": player | {"invulnerable": bool(body["invulnerable"] > 0)},
+            "beetles": [
+                {"x": x, "y": y}
+                for x, y in zip(
+                    beetles["x"][alive].tolist(), beetles["y"][alive].tolist(), strict=True
+                )
+            ],
+            "gems": [{"column": column, "row": line} for column, line in gems_left],
+            "rows": list(self._rows) if self.level else format_rows(self.layout(world)),
+        }
+        return describe_pieces(world, description) if self.is_extended else description
+
+    @cached_property
+    def _rows(self) -> list[str]:
+        return format_rows(self.level) if self.level else []
 
     def results(self, world: World) -> dict[str, float]:
         return {"lives": int(world.state.lives), "levels_cleared": int(world.state.levels_cleared)}
@@ -113,9 +162,21 @@ class LeafLeap(Platformer[World]):
     @property
     def step_budget(self) -> int:
         lengths = self._level_lengths()
-        tiles = sum(lengths) if self.campaign else lengths[-1]
+        tiles = (sum(lengths) if self.campaign else lengths[-1]) * max(len(self.errands), 1)
         seconds = 30 + 3 * tiles * TILE / self.rules.run_speed
+        if self.is_extended:  # to climb every ladder, and to wait for every platform
+            world = self.world(np.zeros(self.state_bytes, np.uint8))
+            trips = sum(2 * each.length / each.stride for each in world.movers if each.stride)
+            ladders = int(np.count_nonzero(np.asarray(world.tiles) == LADDER))
+            seconds += min(3 * trips * state.DT, 3600) + 3 * ladders * TILE / self.rules.climb_speed
         return math.ceil(seconds * self.ticks_per_second / self.frame_skip)
+
+    def goal_cells(self, layout: Layout) -> NDArray[np.bool_]:
+        """[row, column]: those of the pole, or of the last column."""
+        top, foot = np.clip(np.divide(self._pole_ends(layout), TILE), 0, layout.rows).astype(int)
+        cells = np.zeros(layout.tiles.shape, bool)
+        cells[top : max(foot, 1), layout.flag.column if layout.flag else -1] = True
+        return cells
 
     def _level_lengths(self) -> list[int]:
         """In tiles, for each level that may come up."""
@@ -127,13 +188,46 @@ class LeafLeap(Platformer[World]):
         numbers = range(first, last + 1)
         return [self.rules.base_length + n * self.rules.length_per_level for n in numbers]
 
+    def _largest_generated(self) -> tuple[int, int]:
+        return self._level_lengths()[-1], level.ROWS
+
     def _check_level(self, layout: Layout) -> None:
         super()._check_level(layout)
         if len(layout.beetles) > MAX_BEETLES:
             raise InputError(f"{len(layout.beetles)} beetles, and the limit is {MAX_BEETLES}")
-        packed = _pack_level(layout)[0]
-        if layout.flag and tick.distance_to_goal(packed.start_x, packed) <= 0:
-            raise InputError("the flag must be right of the start: passing it at any height wins")
+        check_pieces(layout)
+        self._tiles = numbered_tiles(layout)
+        if not _is_flag_ahead(layout) and self.rules.finish == "line":
+            raise InputError('with finish = "line", the flag must be right of the start')
+
+    def _tiles_to_play(self, layout: Layout) -> NDArray[np.int8]:
+        return self._tiles
+
+    def _level_record(self, layout: Layout) -> Array[state.Level]:
+        packed, (top, foot), (x, y) = blank(state.Level, 1), self._pole_ends(layout), _start(layout)
+        fill(packed[0], start_x=x, start_y=y, pole_top=top, pole_foot=foot)
+        fill(packed[0], gem_count=len(layout.gems), beetle_count=len(layout.beetles))
+        return packed
+
+    def _pole_ends(self, layout: Layout) -> tuple[float, float]:
+        """It runs from the flag's foot up to the first ground above, or to the sky."""
+        if not layout.flag or self.rules.finish == "line":
+            return -math.inf, math.inf
+        above = layout.tiles[: max(layout.flag.row, 0), layout.flag.column]
+        ceilings = np.flatnonzero(np.isin(above, (GROUND, RISING, FALLING)))
+        top = (ceilings[-1] + 1.0) * TILE if len(ceilings) else -math.inf
+        return top, (layout.flag.row + 1.0) * TILE
+
+    def _level_arrays(self, layout: Layout) -> dict[str, Any]:
+        arrays = {"gems": _pack_places(layout.gems), "beetle_homes": _pack_places(layout.beetles)}
+        if self.is_extended or not _is_flag_ahead(layout):
+            route, (x, y) = (
+                Route(layout, self._tiles, self.rules, self.goal_cells(layout)),
+                _start(layout),
+            )
+            self.errands = route.plan(Cell(int(x // TILE), int(y // TILE)))
+            arrays |= route.arrays(self.errands)
+        return arrays | (piece_arrays(layout, self._tiles, self.rules) if self.is_extended else {})
 
 
 class LeafLeapCampaign(LeafLeap):
@@ -146,34 +240,27 @@ class LeafLeapCampaign(LeafLeap):
 
 
 @cache
-def _wake_all_loop() -> Callable[[Bytes, Bytes], None]:
+def _wake_all_loop(feeler: Feeler) -> Callable[[Bytes, Bytes], None]:
     def wake_all(row: Bytes, shared: Bytes) -> None:
         world = World(row, shared)
-        catch_up(world, 0, world.level.beetle_count)
+        catch_up(world, 0, world.level.beetle_count, feeler)
 
-    return compiled(wake_all, KERNELS.name)
+    return compiled(wake_all, feeler.__name__)
 
 
-def _pack_level(layout: Layout) -> Array[state.Level]:
+def _start(layout: Layout) -> tuple[float, float]:
+    """The hero's top left."""
     if layout.start:
         x, floor = layout.start.column * TILE + (TILE - HERO_WIDTH) / 2, layout.start.row + 1
     else:
         ground = first_ground(layout)
         x, floor = ground.column * TILE, ground.row
-    flag = layout.flag or Cell(NO_FLAG, 0)
-    packed = blank(state.Level, 1)
-    fill(
-        packed[0],
-        columns=layout.columns,
-        rows=layout.rows,
-        start_x=x,
-        start_y=floor * TILE - HERO_HEIGHT,
-        flag_column=flag.column,
-        flag_row=flag.row,
-        gem_count=len(layout.gems),
-        beetle_count=len(layout.beetles),
-    )
-    return packed
+    return x, floor * TILE - HERO_HEIGHT
+
+
+def _is_flag_ahead(layout: Layout) -> bool:
+    centre = _start(layout)[0] + HERO_WIDTH / 2
+    return not layout.flag or (layout.flag.column + 0.5) * TILE > centre
 
 
 def _pack_places(cells: Sequence[Cell]) -> Array[Place]:
@@ -184,4 +271,4 @@ def _pack_places(cells: Sequence[Cell]) -> Array[Place]:
 
 
 def _unpack_places(places: Array[Place], count: int) -> tuple[Cell, ...]:
-    return tuple(Cell(int(places[index].column), int(places[index].row)) for index in range(count))
+    return tuple(map(Cell._make, np.asarray(places)[:count].tolist()))

@@ -17,12 +17,16 @@ _LINES = (  # as the tutorial groups its constants
     {"COYOTE_TIME": "coyote_time"},
     {"JUMP_BUFFER": "jump_buffer"},
 )
+_FOR_PIECES = ("climb_speed", "spring_speed", "platform_speed", "wasp_speed")
 
 
 def script(game: LeafLeap) -> str:
     rules = game.rules.model_dump()
     code = [constants(**{name: rules.pop(key) for name, key in line.items()}) for line in _LINES]
-    ignored = list(changed_rules(game, rules))
+    unused = ["finish", *_FOR_PIECES * (not game.is_extended)]
+    ignored = list(changed_rules(game, [key for key in rules if key not in unused]))
+    if game.level and game.level.flag and game.rules.finish == "pole":
+        ignored.append(("finish", "The hero must touch the flag's pole, not just pass its column."))
     if game.level:
         ignored.append(("level", "The level is drawn by hand. The tutorial makes up its own."))
     where = "In the tutorial's page, they replace the lines from GRAVITY to JUMP_BUFFER."

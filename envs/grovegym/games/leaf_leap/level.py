@@ -1,5 +1,7 @@
 """Leaf Leap's level generator. It draws from the same distribution as the tutorial's."""
 
+import math
+
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import between, uniform
 from grovegym.engine.records import Array
@@ -59,6 +61,7 @@ def generate(world: World) -> None:
         fill_column(terrain, last_stretch, ground)
     level.flag_column = level.columns - FLAG_MARGIN
     level.flag_row = ground - 1
+    level.pole_top, level.pole_foot = -math.inf, math.inf  # nothing can get over or under it
     level.start_x = START_COLUMN * TILE + (TILE - HERO_WIDTH) / 2
     level.start_y = START_GROUND * TILE - HERO_HEIGHT
 

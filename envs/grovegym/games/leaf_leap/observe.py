@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined
+from grovegym.games.leaf_leap.goal import distance_to_goal
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
     BEETLE_WIDTH,
@@ -15,13 +16,12 @@ from grovegym.games.leaf_leap.state import (
     World,
     terrain_of,
 )
-from grovegym.games.leaf_leap.tick import distance_to_goal
 from grovegym.platformer.terrain import (
     ABOVE,
     AHEAD,
     BEHIND,
-    BELOW,
     TILE,
+    WINDOW_COLUMNS,
     WINDOW_FEATURES,
     WINDOW_ROWS,
     cell_of,
@@ -31,7 +31,8 @@ from grovegym.platformer.terrain import (
 
 HERO_FEATURES = 11
 BEETLES_SEEN, BEETLE_FEATURES = 3, 4
-FEATURE_COUNT = WINDOW_FEATURES + HERO_FEATURES + BEETLES_SEEN * BEETLE_FEATURES
+BODY_FEATURES = HERO_FEATURES + BEETLES_SEEN * BEETLE_FEATURES
+FEATURE_COUNT = WINDOW_FEATURES + BODY_FEATURES
 
 GEM = 0.5
 SIGHT = AHEAD * TILE  # px
@@ -43,12 +44,18 @@ INVULNERABILITY_SCALE, LIVES_SCALE = 2.0, 5.0
 @inlined
 def observe(world: World, out: NDArray[np.float32]) -> None:
     hero = world.state.hero
+    column, row = cell_of(hero.x + HERO_WIDTH / 2), cell_of(hero.y + HERO_HEIGHT / 2)
+    observe_window(terrain_of(world), column, row, out)
+    mark_gems(world, column - BEHIND, row - ABOVE, WINDOW_COLUMNS, WINDOW_ROWS, GEM, out)
+    observe_bodies(world, WINDOW_FEATURES, out)
+
+
+@inlined
+def observe_bodies(world: World, at: int, out: NDArray[np.float32]) -> None:
+    """The hero and the nearest beetles, from `out[at]` on."""
+    hero = world.state.hero
     x, y = hero.x + HERO_WIDTH / 2, hero.y + HERO_HEIGHT / 2
     column, row = cell_of(x), cell_of(y)
-    observe_window(terrain_of(world), column, row, out)
-    _mark_gems(world, column, row, out)
-
-    at = WINDOW_FEATURES
     out[at] = 2 * (x / TILE - column) - 1
     out[at + 1] = 2 * (y / TILE - row) - 1
     out[at + 2] = clip(hero.vx / RUN_SCALE)
@@ -60,32 +67,36 @@ def observe(world: World, out: NDArray[np.float32]) -> None:
     out[at + 8] = clip(max(hero.invulnerable, 0.0) / INVULNERABILITY_SCALE)
     out[at + 9] = clip(world.state.lives / LIVES_SCALE)
     out[at + 10] = clip(distance_to_goal(hero.x, world.level) / SIGHT)
-    _list_beetles(world, x, hero.y + HERO_HEIGHT, out)
+    _list_beetles(world, x, hero.y + HERO_HEIGHT, at + HERO_FEATURES, out)
 
 
 @inlined
-def _mark_gems(world: World, column: int, row: int, out: NDArray[np.float32]) -> None:
+def mark_gems(
+    world: World, left: int, top: int, columns: int, rows: int, gem: float, out: NDArray[np.float32]
+) -> None:
+    """In a window of tiles that lies at the start of `out`, column by column."""
     first = world.state.next_gem
-    while first > 0 and world.gems[first - 1].column >= column - BEHIND:
+    while first > 0 and world.gems[first - 1].column >= left:
         first -= 1
     for index in range(first, world.level.gem_count):
-        across, down = world.gems[index].column - column, world.gems[index].row - row
-        if across > AHEAD:
+        across, down = world.gems[index].column - left, world.gems[index].row - top
+        if across >= columns:
             break
-        is_seen = (across >= -BEHIND) & (down >= -ABOVE) & (down <= BELOW)
-        feature = (across + BEHIND) * WINDOW_ROWS + down + ABOVE
-        # To spare a branch, the rest go where the hero's features are about to be written.
-        out[choose(is_seen & (not world.gems_taken[index]), feature, WINDOW_FEATURES)] = GEM
+        is_seen = (across >= 0) & (down >= 0) & (down < rows) & (not world.gems_taken[index])
+        feature = choose(is_seen, across * rows + down, 0)
+        out[feature] = choose(is_seen, gem, float(out[feature]))
 
 
 @inlined
-def _list_beetles(world: World, x: float, feet: float, out: NDArray[np.float32]) -> None:
+def _list_beetles(
+    world: World, x: float, feet: float, start: int, out: NDArray[np.float32]
+) -> None:
     """Nearest first: present, how far right, how far down, and its speed. The rest are zeros."""
-    start = WINDOW_FEATURES + HERO_FEATURES
-    for at in range(start, FEATURE_COUNT):
+    end = start + BEETLES_SEEN * BEETLE_FEATURES
+    for at in range(start, end):
         out[at] = 0.0
     last = (-1.0, -1)
-    for at in range(start, FEATURE_COUNT, BEETLE_FEATURES):
+    for at in range(start, end, BEETLE_FEATURES):
         nearest = (math.inf, -1)
         for index in range(world.state.first_awake, world.state.end_awake):
             beetle = world.beetles[index]

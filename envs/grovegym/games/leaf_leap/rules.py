@@ -1,11 +1,11 @@
 """Leaf Leap's rules as users write them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from grovegym.platformer.options import MAX_DIFFICULTY
-from grovegym.settings import Settings
+from grovegym.settings import Extra, Settings
 
 # 30 px a tick. A body that moved a whole tile in one tick could pass through it.
 Speed = Annotated[float, Field(gt=0, le=3600)]
@@ -17,6 +17,7 @@ Points = Annotated[int, Field(ge=0, le=10**6)]
 Lives = Annotated[int, Field(ge=1, le=10**6)]
 
 MAX_BEETLE_SPEED = 1200  # px/s; a faster beetle could step off its platform before it turns
+Pace = Annotated[float, Field(ge=0, le=MAX_BEETLE_SPEED)]
 
 
 class LeafLeapRules(Settings):
@@ -43,7 +44,7 @@ class LeafLeapRules(Settings):
     knock_back_speed: Push = Field(description="Sideways speed after a bite, px/s.")
     knock_up_speed: Push = Field(description="Upward speed after a bite, px/s.")
 
-    beetle_speed: float = Field(ge=0, le=MAX_BEETLE_SPEED, description="px/s at level 0.")
+    beetle_speed: Pace = Field(description="px/s at level 0.")
     beetle_speed_per_level: Push = Field(
         description=f"px/s more at each level, up to {MAX_BEETLE_SPEED} in all."
     )
@@ -66,3 +67,16 @@ class LeafLeapRules(Settings):
     beetle_chance_per_level: Share = Field(description="Added to that chance at each level.")
     max_beetle_chance: Share = Field(description="Where that chance stops growing.")
     campaign_levels: int = Field(ge=1, le=MAX_DIFFICULTY, description="The campaign's last level.")
+
+    finish: Extra[Literal["pole", "line"]] = Field(
+        "pole", description="pole: touch the flag's pole. line: pass its column, at any height."
+    )
+    extended: Extra[bool] = Field(
+        False, description="Adds up, down and a wider view. A level with any piece sets it."
+    )
+    climb_speed: Extra[float] = Field(
+        120, ge=1, le=MAX_BEETLE_SPEED, description="On ladders, px/s."
+    )
+    spring_speed: Extra[Speed] = Field(980, description="Take-off speed from a spring, px/s.")
+    platform_speed: Extra[Pace] = Field(64, description="Of moving platforms, px/s.")
+    wasp_speed: Extra[Pace] = Field(80, description="px/s.")

@@ -11,7 +11,7 @@ DT = 1 / TICKS_PER_SECOND
 HERO_WIDTH, HERO_HEIGHT = 22, 28
 BEETLE_WIDTH, BEETLE_HEIGHT = 26, 18
 VIEW_WIDTH, VIEW_HEIGHT = 800, 448
-NO_FLAG = -1  # the flag_column of a level that is won at its right edge
+NONE = -1  # in place of an index
 
 
 class Rules(Record):
@@ -51,6 +51,8 @@ class Rules(Record):
     beetle_chance_per_level: float
     max_beetle_chance: float
     campaign_levels: int
+    climb_speed: float
+    spring_speed: float
 
 
 class Place(Record):
@@ -65,6 +67,8 @@ class Level(Record):
     start_y: float
     flag_column: int
     flag_row: int
+    pole_top: float  # the heights between which the flag can be touched
+    pole_foot: float
     gem_count: int
     beetle_count: int
 
@@ -75,6 +79,7 @@ class Config(Record):
     highest_difficulty: int
     campaign: bool
     generated: bool
+    shortcuts: bool
 
 
 class Body(Record):
@@ -99,6 +104,8 @@ class Hero(Body):
 class Beetle(Body):
     alive: bool
     settled: bool  # it stands on a platform, which it will never leave
+    top_row: Int16  # it stays between these rows, once it is settled
+    bottom_row: Int16
     ticks: int  # Episode.ticks up to which it has moved; for a squashed one, when that happened
     left: Float32  # it stays between these
     right: Float32
@@ -115,6 +122,56 @@ class Clearing(Record):
     bottom: float
 
 
+class Mover(Record):
+    """A moving platform or a wasp. Where it is depends on the time alone."""
+
+    left: float  # a box around all that it sweeps
+    right: float
+    top: float
+    bottom: float
+    width: float
+    is_wasp: bool
+    stride: float  # px a tick
+    length: float  # of its track
+    start: float  # how far along that it begins
+    first_corner: int
+
+
+class Corner(Record):
+    """Of a track: where the mover's top left is there, and which way it goes on."""
+
+    x: float
+    y: float
+    heading_x: float
+    heading_y: float
+    start: float  # how far along the track this corner is, and the next
+    end: float
+
+
+class Area(Record):
+    """The cells around a door or a key."""
+
+    left: Int16
+    right: Int16
+    top: Int16
+    bottom: Int16
+
+
+class Pieces(Record):
+    """What changes only in a level with pieces."""
+
+    climb: int  # the key held: -1 up, 0 neither, 1 down
+    platform: int  # that the hero rides, or NONE
+    clock_start: int  # the tick on which the movers were at their starts
+    keys_taken: int  # a bit for each
+    doors_opened: int
+    keys_held: int
+    checkpoint: int  # the last one touched, as an index into the tiles, or NONE
+    is_climbing: bool
+    is_thrown: bool  # by a spring, and still rising
+    has_stood: bool  # on a safe spot
+
+
 class State(Record):
     hero: Hero
     clearing: Clearing
@@ -129,6 +186,9 @@ class State(Record):
     first_awake: int  # the beetles near enough to matter
     end_awake: int
     awake_x: float  # where the hero was when they were chosen
+    errand: int  # of the route
+    nearest: float  # the least that has been left of that errand, in tiles
+    pieces: Pieces
 
 
 class World(BaseWorld):
@@ -140,6 +200,17 @@ class World(BaseWorld):
     tiles: OwnOrShared[Array[Int8]]
     gems: OwnOrShared[Array[Place]]  # left to right
     beetle_homes: OwnOrShared[Array[Place]]  # left to right
+
+    # Only in a level from a file, and only if it needs them. The first three lie as the tiles do.
+    nearby: Shared[Array[Int8]]  # bits for what is near each cell
+    route_left: Shared[Array[Float32]]  # [errand, cell]: tiles to go
+    route_move: Shared[Array[Int8]]  # [errand, cell]: the way on, as an index into MOVES
+    errands: Shared[Array[Int8]]  # the keys to fetch, in order, and then NONE for the goal
+    looks: Shared[Array[Int8]]  # the tiles as an agent sees them, with a wider border
+    doors: Shared[Array[Area]]
+    keys: Shared[Array[Area]]
+    movers: Shared[Array[Mover]]
+    corners: Shared[Array[Corner]]
 
     gems_taken: Array[bool]
     beetles: Array[Beetle]

@@ -4,7 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from grovegym.engine.episode import WON
-from grovegym.games.leaf_leap.draw import FLAG
+from grovegym.games.leaf_leap.extended import observe as extended
+from grovegym.games.leaf_leap.extended.controls import ClimbingControls
+from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym.games.leaf_leap.palette import FLAG
 from grovegym.games.leaf_leap.state import World
 from grovegym.platformer.view import PlatformerControls, PlatformerView, has_jumped
 from grovegym.render.canvas import faded
@@ -17,6 +20,12 @@ MOST_HEARTS = 10
 
 class LeafLeapView(PlatformerView[World]):
     unshaded_top = 40
+
+    game: LeafLeap
+
+    @property
+    def window_shape(self) -> tuple[int, int]:
+        return (extended.COLUMNS, extended.ROWS) if self.game.is_extended else super().window_shape
 
     def draw_hud(self, pen: Pen, world: World) -> None:
         width, lives = self.whole.width, int(world.state.lives)
@@ -46,9 +55,13 @@ class LeafLeapView(PlatformerView[World]):
             return ["win"]
         if new.lives < old.lives:
             return ["hurt" if new.lives else "lose"]
-        awake = range(new.first_awake, new.end_awake)
+        awake, thrown = range(new.first_awake, new.end_awake), new.pieces.is_thrown
         happened = {
-            "jump": has_jumped(old.hero, new.hero, after.config.rules.jump_speed),
+            "jump": has_jumped(old.hero, new.hero, after.config.rules.jump_speed) and not thrown,
+            "spring": thrown and new.hero.vy < old.hero.vy,
+            "key": new.pieces.keys_taken != old.pieces.keys_taken,
+            "door": new.pieces.doors_opened != old.pieces.doors_opened,
+            "checkpoint": new.pieces.checkpoint != old.pieces.checkpoint,
             "stomp": any(before.beetles[n].alive and not after.beetles[n].alive for n in awake),
             "gem": bytes(before.gems_taken) != bytes(after.gems_taken),
         }
@@ -62,6 +75,12 @@ class LeafLeapView(PlatformerView[World]):
         return "leaf-leap" if options.get("level") else "leaf-leap-campaign"
 
     def controls(self) -> PlatformerControls[World]:
+        if self.game.is_extended:
+            return ClimbingControls(
+                "Find your way to the flag",
+                "Stomp on beetles, but keep clear of wasps and spikes",
+                "A key opens a door, and a lantern is a checkpoint",
+            )
         return PlatformerControls(
             "Run right, jump the gaps and reach the flag",
             "Stomp on beetles and collect the gems",

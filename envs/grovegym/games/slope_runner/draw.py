@@ -8,15 +8,20 @@ from grovegym.games.slope_runner.state import (
     DT,
     HALF_HEIGHT,
     HALF_WIDTH,
-    NO_FLAG,
     VIEW_HEIGHT,
     VIEW_WIDTH,
     Hero,
     World,
     terrain_of,
 )
-from grovegym.platformer.draw import draw_gauge, level_size, observed_view, visible_cells
-from grovegym.platformer.layout import AIR, FALLING, GROUND, RISING
+from grovegym.platformer.draw import (
+    OBSERVED_LEAD,
+    draw_gauge,
+    level_size,
+    observed_view,
+    visible_cells,
+)
+from grovegym.platformer.layout import AIR, FALLING, GROUND, NO_FLAG, RISING
 from grovegym.platformer.terrain import TILE, Terrain, cell_of, is_solid, tile_at
 from grovegym.render import Drawing
 from grovegym.render.canvas import (
@@ -68,7 +73,9 @@ def _aim_camera(world: World, canvas: Canvas) -> Canvas:
     if canvas.purpose == OVERVIEW:
         return showing(canvas, 0.0, 0.0, float(level.columns * TILE), float(level.rows * TILE))
     if canvas.purpose == OBSERVATION:
-        return observed_view(canvas, state.hero.x, state.camera_y, float(VIEW_HEIGHT))
+        return observed_view(
+            canvas, state.hero.x, state.camera_y, float(VIEW_HEIGHT), OBSERVED_LEAD
+        )
     return showing(canvas, state.camera_x, state.camera_y, float(VIEW_WIDTH), float(VIEW_HEIGHT))
 
 

@@ -5,16 +5,15 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from grovegym.engine.loops import Kernels
-from grovegym.engine.records import Array, Bytes, blank, copy_fields, fill
-from grovegym.engine.world import Packer
+from grovegym.engine.records import Array, Bytes, blank, fill
 from grovegym.games.slope_runner import draw, level, observe, state, tick
 from grovegym.games.slope_runner.ground import meets_wall, standing_y
 from grovegym.games.slope_runner.rules import SlopeRunnerRules
-from grovegym.games.slope_runner.state import HALF_HEIGHT, HALF_WIDTH, NO_FLAG, POLE_HEIGHT, World
+from grovegym.games.slope_runner.state import HALF_HEIGHT, HALF_WIDTH, POLE_HEIGHT, World
 from grovegym.platformer.game import Platformer, first_ground
-from grovegym.platformer.layout import AIR, Cell, Layout
+from grovegym.platformer.layout import AIR, Layout, cell_error
 from grovegym.platformer.options import PlatformerOptions
-from grovegym.platformer.terrain import TILE, Terrain, cell_count, pack_tiles, unpack_tiles
+from grovegym.platformer.terrain import TILE, Terrain, pack_tiles, unpack_tiles
 from grovegym.platformer.text import format_rows
 from grovegym.rulebook import Rulebook, Shelf
 
@@ -37,24 +36,14 @@ class SlopeRunner(Platformer[World]):
     drawing = draw.DRAWING
     rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.javascript:script"}
     feature_count = observe.FEATURE_COUNT
-    has_slopes = True
+    characters = ".#=/\\PF"
+    harm_causes, goal_causes = ("hole",), ("flag",)
 
     rules: SlopeRunnerRules
 
     def __init__(self, options: PlatformerOptions) -> None:
         super().__init__(options)
-        self.rules = self.rulebook.load(options.rules)
-        packer = Packer(World)
-        config = packer.share("config", blank(state.Config, 1))[0]
-        copy_fields(config.rules, self.rules)
-        config.lowest_difficulty, config.highest_difficulty = self.difficulty
-        config.generated = self.level is None
-        if self.level is None:
-            packer.reserve(tiles=cell_count(self._most_columns(), level.ROWS))
-        else:
-            packer.share("level", _pack_level(self.level))
-            packer.share("tiles", pack_tiles(self.level.tiles))
-        self.shared, self.state_bytes = packer.build()
+        self.shared, self.state_bytes = self._start_packing(state.Config)[0].build()
 
     def describe(self, row: Bytes) -> dict[str, Any]:
         world = self.world(row)
@@ -80,31 +69,24 @@ class SlopeRunner(Platformer[World]):
 
     @property
     def step_budget(self) -> int:
-        tiles = self.level.longest_route if self.level else self._most_columns()
+        tiles = self.level.longest_route if self.level else self._largest_generated()[0]
         seconds = 30 + 2 * tiles * TILE / self.rules.run_speed
         return math.ceil(seconds * self.ticks_per_second / self.frame_skip)
 
-    def _most_columns(self) -> int:
-        return level.most_columns(
-            self.rules.base_obstacles + self.difficulty[1] * self.rules.obstacles_per_level
-        )
+    def _largest_generated(self) -> tuple[int, int]:
+        obstacles = self.rules.base_obstacles + self.difficulty[1] * self.rules.obstacles_per_level
+        return level.most_columns(obstacles), level.ROWS
 
+    def _level_record(self, layout: Layout) -> Array[state.Level]:
+        (x, y), packed = _start_position(layout), blank(state.Level, 1)
+        fill(packed[0], start_x=x, start_y=y, pole_height=_pole_height(layout))
+        return packed
 
-def _pack_level(layout: Layout) -> Array[state.Level]:
-    x, y = _start_position(layout)
-    flag = layout.flag or Cell(NO_FLAG, 0)
-    packed = blank(state.Level, 1)
-    fill(
-        packed[0],
-        columns=layout.columns,
-        rows=layout.rows,
-        start_x=x,
-        start_y=y,
-        flag_column=flag.column,
-        flag_row=flag.row,
-        pole_height=_pole_height(layout),
-    )
-    return packed
+    def _check_level(self, layout: Layout) -> None:
+        for name, cell in layout.contents().items():
+            if name != "slopes":
+                raise cell_error(cell, f"{self.title} has no {name}; play this level in Leaf Leap")
+        super()._check_level(layout)
 
 
 def _pole_height(layout: Layout) -> int:

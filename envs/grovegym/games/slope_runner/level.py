@@ -2,8 +2,8 @@
 
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import between, uniform
-from grovegym.games.slope_runner.state import HALF_HEIGHT, NO_FLAG, POLE_HEIGHT, World
-from grovegym.platformer.layout import FALLING, GROUND, RISING
+from grovegym.games.slope_runner.state import HALF_HEIGHT, POLE_HEIGHT, World
+from grovegym.platformer.layout import FALLING, GROUND, NO_FLAG, RISING
 from grovegym.platformer.terrain import (
     TILE,
     Terrain,

@@ -10,7 +10,6 @@ DT = 1 / TICKS_PER_SECOND
 HALF_WIDTH, HALF_HEIGHT = 10, 16  # of the hero
 VIEW_WIDTH, VIEW_HEIGHT = 480, 320
 POLE_HEIGHT = 96  # of the flag; more than a jump clears
-NO_FLAG = -1  # the flag_column of a level that is won at its right edge
 
 
 class Rules(Record):

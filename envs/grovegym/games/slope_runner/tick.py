@@ -1,6 +1,6 @@
 """Slope Runner, tick by tick. The arithmetic keeps the original's order, to match it exactly."""
 
-from grovegym.engine.episode import LOST, WON
+from grovegym.engine.episode import LOST, WON, count_goal, count_harm
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.random import between
 from grovegym.games.slope_runner.ground import SLACK, find_floor, meets_ceiling, meets_wall
@@ -9,7 +9,6 @@ from grovegym.games.slope_runner.state import (
     DT,
     HALF_HEIGHT,
     HALF_WIDTH,
-    NO_FLAG,
     VIEW_HEIGHT,
     VIEW_WIDTH,
     Hero,
@@ -19,7 +18,7 @@ from grovegym.games.slope_runner.state import (
     terrain_of,
 )
 from grovegym.platformer.controls import direction_of, holds_jump
-from grovegym.platformer.layout import AIR, FALLING
+from grovegym.platformer.layout import AIR, FALLING, NO_FLAG
 from grovegym.platformer.terrain import TILE, Terrain, cell_of
 
 CAMERA_LEAD, CAMERA_DROP = 0.4, 0.6  # the hero's place in the view, across and down
@@ -163,7 +162,9 @@ def _check_ending(world: World) -> None:
     if hero.y - HALF_HEIGHT > world.level.rows * TILE:
         episode.status = LOST
         episode.reward += REWARD_IN_HOLE
+        count_harm(episode, 0, 1)
     elif _distance_to_goal(hero, world.level) <= SLACK:
         episode.status = WON
         episode.reward += REWARD_AT_GOAL
         episode.score += GOAL_SCORE
+        count_goal(episode, 0)

@@ -1,0 +1,1 @@
+"""What the solver must know about Leaf Leap."""

@@ -1,0 +1,264 @@
+"""A Leaf Leap level as the solver sees it."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from functools import cached_property, partial, reduce
+from operator import or_
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.engine.jit import inlined, kernel
+from grovegym.engine.records import Bytes, fill
+from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym.games.leaf_leap.gems import GEM_REACH_X, GEM_REACH_Y
+from grovegym.games.leaf_leap.hero import PIT_DEPTH
+from grovegym.games.leaf_leap.pieces.checkpoints import floor_under
+from grovegym.games.leaf_leap.pieces.tracks import passes_near, phase_of
+from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, NONE, World, terrain_of
+from grovegym.platformer.layout import AIR, CHECKPOINT, DOOR, NO_FLAG, Cell
+from grovegym.platformer.terrain import TILE, unpack_tiles
+from grovegym_agents.games.leaf_leap.solver.footing import footing_of
+from grovegym_agents.games.leaf_leap.solver.limits import limits_of
+from grovegym_agents.games.leaf_leap.solver.locks import Bits, Locks
+from grovegym_agents.platformer.solver.course import Course, Obstacle
+from grovegym_agents.platformer.solver.distances import Guide
+from grovegym_agents.platformer.solver.grid import (
+    FIRST_COLUMN,
+    Mask,
+    around,
+    locate,
+    row_tops,
+    to_cell,
+    to_place,
+)
+from grovegym_agents.platformer.solver.loops import Pose
+from grovegym_agents.platformer.solver.planner import PlatformerPlanner
+from grovegym_agents.platformer.solver.reach import ROUNDING, Arc, Footing, Limits, Reach, Start
+
+MOVER_RANGE = 5 * TILE  # within which it matters where on its track a mover is
+PHASE_PX = 16
+VARIETY_WITH_PIECES = 16
+MOST_CHECKPOINT_ROUNDS = 8
+_DROP = Arc(0, DT, 0)
+
+
+@inlined
+def _pose(world: World) -> Pose:
+    hero, pieces = world.state.hero, world.state.pieces
+    mode = math.floor(2 * hero.vx / world.config.rules.run_speed + 0.5)
+    for flag in (hero.jump_held, hero.coyote > 0, hero.invulnerable > 0):
+        mode = 2 * mode + int(flag)
+    if len(world.movers) > 0:
+        mode += 64 * _phases(world)
+    x, y, lives = hero.x + HERO_WIDTH / 2, hero.y + HERO_HEIGHT / 2, world.state.lives
+    keys, doors = pieces.keys_taken, pieces.doors_opened
+    is_carried = pieces.is_climbing or pieces.platform != NONE
+    return Pose(x, y, hero.vy, hero.on_ground, lives, mode, keys, doors, is_carried)
+
+
+@kernel
+def _phases(world: World) -> int:
+    """A hash of where the movers nearby are. It makes waiting for one lead somewhere new."""
+    code = 0
+    for index in range(len(world.movers)):
+        if passes_near(world.movers[index], world.state.hero, MOVER_RANGE):
+            code = (code * 1021 + int(phase_of(world, world.movers[index], 0) / PHASE_PX)) % 2**40
+    return code
+
+
+class LeafLeapCourse(Course[World]):
+    pose_of = _pose
+    game: LeafLeap
+
+    def __init__(self, game: LeafLeap, row: Bytes) -> None:
+        super().__init__(game, row)
+        # The flag ends a course, and must not hide a lost life by adding one.
+        self.shared = game.shared.copy()
+        self._now = self.world(self.row)
+        self._now.config.campaign, self._now.config.rules.max_lives = False, 0
+        self.variety = VARIETY_WITH_PIECES if game.is_extended else 1
+
+    @cached_property
+    def limits(self) -> Limits:
+        return limits_of(self.rules, self.grid, len(self._now.movers) > 0)
+
+    def tiles(self) -> NDArray[np.int8]:
+        return unpack_tiles(terrain_of(self._now))
+
+    def find_reach(self, respawns: bool = True) -> Reach:
+        locks = self._locks if respawns else self._locks_in_one_life
+        return locks.reach(reduce(or_, locks.choices))
+
+    def find_guide(self) -> Guide:
+        if not self.game.is_extended:
+            return super().find_guide()
+        return self._locks.guide(self.goals(), locate(self.grid, self.pose.x, self.pose.y))
+
+    def could_win(self) -> bool:
+        return any(self._wins(self._locks.reach(opened)) for opened in self._locks.choices)
+
+    def is_trapped(self) -> bool:
+        reaches = map(self._locks_in_one_life.reach, self._locks_in_one_life.choices)
+        return not any(reach.meets_harm or self._wins(reach) for reach in reaches)
+
+    def goals(self) -> Mask:
+        return self._goals_in(self.reach)
+
+    def obstacle(self) -> Obstacle | None:
+        locks, opened = self._locks, self._locks.choices[-1]
+        if self._wins(locks.reach(int(self.pose.doors))):
+            return None
+        if self._wins(locks.reach(locks.all_doors)):
+            opened = int(self.pose.doors) if self.could_win() else opened
+            doors = locks.doors_beside(opened)
+            needed = (n for n in doors if not self._wins(locks.reach(locks.all_doors & ~(1 << n))))
+            cell = to_cell(*np.argwhere(locks.door(next(needed, doors[0])))[-1])
+            return Obstacle("door", *cell, locks.keys_within(opened).bit_count())
+        blunt = dataclasses.replace(self._footing, deadly=np.False_)
+        if self._wins(beyond := self._reach_from(self._starts(), blunt, locks.all_doors)):
+            gained = around(beyond.cells & ~self.reach.cells & ~self._footing.deadly)
+            spikes = around(self.reach.cells) & self._footing.deadly
+            if spikes.any():
+                places = np.argwhere(spikes & gained if (spikes & gained).any() else spikes)
+                goal = np.argwhere(self._pole)[-1]
+                return Obstacle("spikes", *to_cell(*places[abs(places - goal).sum(1).argmin()]))
+        level = self._now.level
+        if (
+            level.flag_column != NO_FLAG
+            and self.reach.cells[FIRST_COLUMN + level.flag_column].any()
+        ):
+            return Obstacle("flag", int(level.flag_column), int(level.flag_row))
+        return None
+
+    def doors(self) -> Sequence[Mask]:
+        numbers = range(self._locks.all_doors.bit_length())
+        return [self._locks.door(n) for n in numbers if not self.pose.doors >> n & 1]
+
+    def standing_at(self, x: float, y: float, row: Bytes) -> Bytes:
+        world = self.world(row := row.copy())
+        hero = world.state.hero
+        hero.x, hero.y, hero.on_ground = x - HERO_WIDTH / 2, y - HERO_HEIGHT / 2, True
+        hero.vx = hero.vy = hero.jump_buffer = 0.0
+        hero.jump_held, hero.invulnerable = False, math.inf
+        fill(world.state.pieces, platform=NONE, is_climbing=False, is_thrown=False)
+        np.asarray(world.beetles)["alive"] = False
+        return row
+
+    def changing(self, world: World) -> list[Any]:
+        """Not the gems: left out, they add up to all that any branch of a search has taken."""
+        return [*super().changing(world), world.beetles[: world.level.beetle_count]]
+
+    def with_one_life(self) -> Bytes:
+        row = self.row.copy()
+        self.world(row).state.lives = 1
+        return row
+
+    def gems(self, row: Bytes) -> Sequence[Cell]:
+        world = self.world(row)
+        count = world.level.gem_count
+        places = np.asarray(world.gems)[:count][~np.asarray(world.gems_taken)[:count]]
+        return [Cell(*place) for place in places.tolist()]
+
+    def could_touch(self, gem: Cell) -> bool:
+        if (gem.column + 0.5) * TILE - GEM_REACH_X > self._last_x:
+            return False
+        return self.reach.touches(*to_place(gem), (gem.row + 0.5) * TILE + GEM_REACH_Y)
+
+    @cached_property
+    def _last_x(self) -> float:
+        """Past which the flag has ended the game, if there is no way round its pole."""
+        column = self._now.level.flag_column
+        x = (column + 0.5) * TILE
+        if column == NO_FLAG or max(self.pose.x, self._now.state.hero.safe_x) > x:
+            return math.inf
+        has_way_round = (self.reach.cells & ~self._pole)[FIRST_COLUMN + column].any()
+        return math.inf if has_way_round or self.game.is_extended else x + self.rules.run_speed * DT
+
+    @cached_property
+    def _pole(self) -> Mask:
+        """Its cells, or those of the last column."""
+        level, tops, cells = self._now.level, row_tops(self.grid), np.zeros(self.grid.shape, bool)
+        column = FIRST_COLUMN + (
+            level.columns - 1 if level.flag_column == NO_FLAG else level.flag_column
+        )
+        cells[column] = (tops >= level.pole_top) & (tops < level.pole_foot)
+        cells[column:] |= level.pole_foot == math.inf
+        return cells
+
+    def _goals_in(self, reach: Reach) -> Mask:
+        """With the cell under the pole, if the hero's head can get to the pole from there."""
+        foot = self._now.level.pole_foot
+        under = self._pole.any(axis=1, keepdims=True) & (row_tops(self.grid) == foot)
+        return np.asarray(
+            self._pole | under & (reach.highest_y < foot + HERO_HEIGHT / 2 + ROUNDING)
+        )
+
+    def _wins(self, reach: Reach) -> bool:
+        return bool((reach.cells & self._goals_in(reach)).any())
+
+    @cached_property
+    def _footing(self) -> Footing:
+        return footing_of(self.game, self.row, np.where(self.grid >= DOOR, np.int8(AIR), self.grid))
+
+    @cached_property
+    def _locks(self) -> Locks:
+        return Locks(self.grid, self._now.state.pieces, self._reach_with_respawns)
+
+    @cached_property
+    def _locks_in_one_life(self) -> Locks:
+        find_reach = partial(self._reach_from, self._starts()[:1], self._footing)
+        return Locks(self.grid, self._now.state.pieces, find_reach)
+
+    def _starts(self) -> list[Start]:
+        """Where the hero is, and where it would return to."""
+        state, limits = self._now.state, self.limits
+        hero = state.hero
+        now = limits.jump if hero.on_ground or hero.coyote > 0 else _DROP
+        if hero.vy < 0:
+            now = Arc(*map(max, limits.bounce, limits.spring))
+        # A start may be in mid-air, and a long coyote time may outlast the fall into a pit.
+        respawn = limits.jump if limits.jump.dip > PIT_DEPTH else _DROP
+        return [
+            Start(self.pose.x, self.pose.y, now),
+            Start(hero.safe_x + HERO_WIDTH / 2, hero.safe_y + HERO_HEIGHT / 2, respawn),
+        ]
+
+    def _reach_from(self, starts: Sequence[Start], footing: Footing, opened: Bits) -> Reach:
+        doors = [DOOR + door for door in range(opened.bit_length()) if opened >> door & 1]
+        grid = np.where(np.isin(self.grid, doors), np.int8(AIR), self.grid) if doors else self.grid
+        return Reach(grid, self.limits, starts, footing)
+
+    def _reach_with_respawns(self, opened: Bits) -> Reach:
+        """A checkpoint that only the hero's head can touch still brings it to the floor there."""
+        starts, lowest = self._starts(), row_tops(self.grid) + TILE + HERO_HEIGHT / 2
+        reach = self._reach_from(starts, self._footing, opened)
+        for done in range(MOST_CHECKPOINT_ROUNDS + 1):
+            more = [
+                start
+                for (column, row), start in self._checkpoints.items()
+                if not reach.footholds[locate(self.grid, start.x, start.y)]
+                and start not in starts
+                and (done == MOST_CHECKPOINT_ROUNDS or reach.touches(column, row, lowest[row]))
+            ]
+            if not more:
+                break
+            starts += more
+            reach = self._reach_from(starts, self._footing, opened)
+        return reach
+
+    @cached_property
+    def _checkpoints(self) -> dict[tuple[int, int], Start]:
+        """By place, where each brings the hero back to."""
+        starts = {}
+        for column, row in np.argwhere(self.grid == CHECKPOINT).tolist():
+            cell = to_cell(column, row)
+            y = floor_under(terrain_of(self._now), *cell) * TILE - HERO_HEIGHT / 2
+            starts[column, row] = Start((cell.column + 0.5) * TILE, y, self._starts()[1].arc)
+        return starts
+
+
+class LeafLeapPlanner(PlatformerPlanner):
+    course_type = LeafLeapCourse

@@ -1,0 +1,109 @@
+"""What each piece and beetle may do for the hero, as the reach takes it."""
+
+from collections.abc import Callable
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.engine.jit import compiled
+from grovegym.engine.records import Bytes
+from grovegym.games.leaf_leap.beetles import Feeler, patrol
+from grovegym.games.leaf_leap.extended.packing import swept
+from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym.games.leaf_leap.hero import PIT_DEPTH
+from grovegym.games.leaf_leap.state import (
+    BEETLE_HEIGHT,
+    BEETLE_WIDTH,
+    DT,
+    HERO_WIDTH,
+    TICKS_PER_SECOND,
+    World,
+)
+from grovegym.platformer import layout as tiles
+from grovegym.platformer.layout import Mover
+from grovegym.platformer.terrain import TILE
+from grovegym_agents.platformer.solver.grid import (
+    FIRST_COLUMN,
+    FIRST_ROW,
+    Mask,
+    beneath,
+    locate,
+    overhead,
+    to_grid,
+)
+from grovegym_agents.platformer.solver.reach import Footing
+
+LONGEST_DROP = 60 * TICKS_PER_SECOND  # for which a falling beetle is followed
+
+
+def footing_of(game: LeafLeap, row: Bytes, grid: NDArray[np.int8]) -> Footing:
+    """`grid` has air for the doors that may be open."""
+    bouncy = _near_beetles(game, row.copy(), grid)
+    if not (game.level and game.is_extended):
+        return Footing(bouncy=bouncy)
+    layout, rules = game.level, game.rules
+
+    def sweep(is_chosen: Callable[[Mover], bool]) -> Mask:
+        return to_grid(swept(layout, filter(is_chosen, layout.movers)), False)
+
+    ferries = sweep(lambda mover: not mover.is_wasp and _is_level(mover))
+    lifts = sweep(lambda mover: not mover.is_wasp and not _is_level(mover))
+    wasps, springs = sweep(lambda mover: mover.is_wasp), grid == tiles.SPRING
+    spikes = np.isin(grid, (tiles.SPIKES, tiles.HANGING_SPIKES))
+    # A faster hero could pass between two cells of spikes that meet at a corner.
+    stride = max(rules.run_speed * DT, TILE / 2) + rules.platform_speed * DT
+    lifts |= beneath(lifts & spikes)
+    return Footing(
+        uneven=np.isin(grid, (tiles.RISING, tiles.FALLING)) | (lifts & (grid <= tiles.AIR)),
+        ledges=ferries
+        | np.isin(grid, (tiles.ONE_WAY, tiles.LADDER))
+        | (to_grid(layout.tiles) == tiles.DOOR),
+        ladders=grid == tiles.LADDER,
+        bouncy=bouncy | overhead(bouncy) | wasps | overhead(wasps) | beneath(wasps & spikes),
+        springs=springs | overhead(springs),
+        deadly=spikes & (stride < HERO_WIDTH),
+        hazards=spikes,
+    )
+
+
+def _is_level(mover: Mover) -> bool:
+    return all(one.row == other.row for one, other in pairwise(mover.track))
+
+
+def _near_beetles(game: LeafLeap, row: Bytes, grid: NDArray[Any]) -> Mask:
+    """The cells in which the hero's centre can be as it touches a beetle. Changes `row`."""
+    cells, world = np.zeros(grid.shape, bool), game.world(row)
+    beetles = np.asarray(world.beetles)[: world.level.beetle_count]
+    if (beetles["alive"] & ~beetles["settled"]).any():
+        _drop_loop(game.feeler)(row, game.shared, cells)
+    settled = beetles[beetles["alive"] & beetles["settled"]]
+    for left, right, top, bottom in set(
+        settled[["left", "right", "top_row", "bottom_row"]].tolist()
+    ):
+        first, end = FIRST_COLUMN + int(left) // TILE, FIRST_COLUMN + int(right) // TILE
+        cells[first - 1 : end + 1, max(FIRST_ROW + top, 0) : FIRST_ROW + bottom + 1] = True
+    return cells
+
+
+@cache
+def _drop_loop(feeler: Feeler) -> Callable[[Bytes, Bytes, Mask], None]:
+    def drop_beetles(row: Bytes, shared: Bytes, cells: Mask) -> None:
+        """Lets the beetles that start in the air fall, and marks the cells around their way."""
+        world = World(row, shared)
+        lost_y = world.level.rows * TILE + PIT_DEPTH + 2 * TILE
+        for beetle in world.beetles[: world.level.beetle_count]:
+            for tick in range(LONGEST_DROP + 1):
+                if beetle.settled or not beetle.alive or beetle.y > lost_y:
+                    break
+                x, y = beetle.x + BEETLE_WIDTH / 2, beetle.y + BEETLE_HEIGHT / 2
+                column, line = locate(cells, x, y)
+                near = 1 if tick < LONGEST_DROP else cells.size  # it could end up anywhere
+                for across in range(max(column - near, 0), min(column + near + 1, len(cells))):
+                    for down in range(max(line - near, 0), min(line + near + 1, cells.shape[1])):
+                        cells[across, down] = True
+                patrol(world, beetle, feeler)
+
+    return compiled(drop_beetles, feeler.__name__)

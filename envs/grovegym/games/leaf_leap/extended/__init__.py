@@ -1,0 +1,1 @@
+"""Leaf Leap with pieces. It is compiled apart, so that the classic game pays nothing for them."""

@@ -1,0 +1,98 @@
+"""Beetles among pieces. They walk slopes and one-way platforms, and turn at spikes and springs.
+
+A door is a wall to them even when it is open, so that the hero still never changes their course.
+"""
+
+from grovegym.engine.jit import inlined, kernel
+from grovegym.games.leaf_leap.beetles import cell_ahead, note_plain_floor
+from grovegym.games.leaf_leap.bodies import SLACK, fall
+from grovegym.games.leaf_leap.pieces.ground import Ground, ground_around, tile_in
+from grovegym.games.leaf_leap.pieces.one_way import is_ledge
+from grovegym.games.leaf_leap.pieces.slopes import is_slope
+from grovegym.games.leaf_leap.pieces.walking import follow_ground, go_across
+from grovegym.games.leaf_leap.state import BEETLE_HEIGHT, BEETLE_WIDTH, DT, Beetle, World
+from grovegym.platformer.layout import AIR, FALLING, GROUND, RISING, SPIKES, SPRING
+from grovegym.platformer.terrain import TILE, cell_of
+
+
+@kernel
+def feel_among_pieces(world: World, beetle: Beetle, steps: bool) -> None:
+    ground, has_landed = ground_around(world, beetle, 0), True
+    if steps:
+        x, was_standing = beetle.x, beetle.vy == 0
+        fall(beetle, world.config.rules)
+        if go_across(beetle, beetle.vx * DT, BEETLE_WIDTH, BEETLE_HEIGHT, ground):
+            beetle.vx = -beetle.vx
+        walked = abs(beetle.x - x) if was_standing else 0.0
+        has_landed = follow_ground(beetle, walked, BEETLE_WIDTH, BEETLE_HEIGHT, ground, True)
+        if not _can_go_on(beetle, ground):
+            beetle.vx = -beetle.vx
+    column, feet = cell_of(beetle.x + BEETLE_WIDTH / 2), beetle.y + BEETLE_HEIGHT
+    row = cell_of(feet - SLACK)
+    is_known = beetle.settled and beetle.plain_left - TILE < beetle.x < beetle.plain_right + TILE
+    if has_landed and not is_known and feet == (row + 1) * TILE and _is_plain(ground, column, row):
+        _survey_floor(world, beetle, ground, column, row)
+
+
+@inlined
+def _can_go_on(beetle: Beetle, ground: Ground) -> bool:
+    (column, row), side = cell_ahead(beetle), 1 if beetle.vx > 0 else -1
+    uphill, downhill = (RISING, FALLING) if side > 0 else (FALLING, RISING)
+    body_row = cell_of(beetle.y + BEETLE_HEIGHT - SLACK)
+    tile = tile_in(ground, column, row)
+    if tile_in(ground, column, body_row) in (SPIKES, SPRING):
+        return False
+    if _is_level_floor(ground, column, row) or tile == downhill:
+        return True
+    if tile == uphill and (body_row == row or tile_in(ground, column - side, row) == downhill):
+        return True
+    if tile_in(ground, column, row - 1) == uphill:
+        return True
+    is_descending = tile_in(ground, column - side, row) == downhill
+    below = tile_in(ground, column, row + 1)
+    return is_descending and (below == downhill or _is_level_floor(ground, column, row + 1))
+
+
+@inlined
+def _is_level_floor(ground: Ground, column: int, row: int) -> bool:
+    return tile_in(ground, column, row) >= GROUND or is_ledge(ground, column, row)
+
+
+@inlined
+def _is_plain(ground: Ground, column: int, row: int) -> bool:
+    tile = tile_in(ground, column, row)
+    return tile <= AIR and tile not in (SPIKES, SPRING) and _is_level_floor(ground, column, row + 1)
+
+
+@kernel
+def _survey_floor(world: World, beetle: Beetle, ground: Ground, column: int, row: int) -> None:
+    """Notes the level floor that it is on, and once, all that slopes join to it."""
+    left = right = column
+    while _is_plain(ground, left - 1, row):
+        left -= 1
+    while _is_plain(ground, right + 1, row):
+        right += 1
+    note_plain_floor(world, beetle, left, right)
+    if not beetle.settled:
+        beetle.settled, beetle.top_row, beetle.bottom_row = True, row, row
+        beetle.left = _end_of_beat(beetle, ground, left, row, -1) * TILE
+        beetle.right = (_end_of_beat(beetle, ground, right, row, 1) + 1) * TILE
+
+
+@kernel
+def _end_of_beat(beetle: Beetle, ground: Ground, column: int, row: int, side: int) -> int:
+    """The last column that it could get to on that side. Notes the rows on the way."""
+    uphill = RISING if side > 0 else FALLING
+    while True:
+        row -= tile_in(ground, column, row) == uphill
+        tile = tile_in(ground, column + side, row)
+        row += tile <= AIR and is_slope(tile_in(ground, column + side, row + 1))
+        if not (
+            is_slope(tile_in(ground, column + side, row)) or _is_plain(ground, column + side, row)
+        ):
+            return column
+        column += side
+        beetle.top_row, beetle.bottom_row = (
+            min(beetle.top_row, row - 1),
+            max(beetle.bottom_row, row),
+        )

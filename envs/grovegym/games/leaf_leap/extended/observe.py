@@ -1,0 +1,188 @@
+"""The extended features: a wide window of tiles, the way to the goal, movers, and the bodies."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.engine.hardware import LANES, scale_bytes
+from grovegym.engine.jit import inlined, kernel
+from grovegym.games.leaf_leap.goal import distance_to_goal
+from grovegym.games.leaf_leap.observe import (
+    BODY_FEATURES,
+    RUN_SCALE,
+    SIGHT,
+    mark_gems,
+    observe_bodies,
+)
+from grovegym.games.leaf_leap.pieces.tracks import passes_near, place_of
+from grovegym.games.leaf_leap.rewards import route_index, route_left
+from grovegym.games.leaf_leap.state import (
+    DT,
+    HERO_HEIGHT,
+    HERO_WIDTH,
+    NONE,
+    Area,
+    World,
+    terrain_of,
+)
+from grovegym.platformer import layout as tiles
+from grovegym.platformer.layout import DOOR, KEY, NO_FLAG
+from grovegym.platformer.shortest_ways import MOVES
+from grovegym.platformer.terrain import TILE, cell_of, clip, tile_at
+
+SIDE, ABOVE, BELOW = 8, 8, 7  # tiles around the hero's own
+COLUMNS, ROWS = 2 * SIDE + 1, ABOVE + 1 + BELOW
+WINDOW_FEATURES = COLUMNS * ROWS
+GOAL_FEATURES, PIECE_FEATURES = 5, 4
+MOVERS_SEEN, MOVER_FEATURES = 4, 6
+FIRST_MOVER = WINDOW_FEATURES + GOAL_FEATURES + PIECE_FEATURES
+FEATURE_COUNT = FIRST_MOVER + MOVERS_SEEN * MOVER_FEATURES + BODY_FEATURES
+
+# In eighths. What holds the hero up is positive, and what to beware of or to fetch is negative.
+FULL = 8
+LOOKS = {
+    tiles.GROUND: 8,
+    tiles.BRICK: 7,
+    tiles.DOOR: 6,
+    tiles.RISING: 5,
+    tiles.FALLING: 4,
+    tiles.ONE_WAY: 3,
+    tiles.LADDER: 2,
+    tiles.SPRING: 1,
+    tiles.AIR: 0,
+    tiles.CHECKPOINT: -2,
+    tiles.KEY: -3,
+    tiles.ABYSS: -6,
+    tiles.HANGING_SPIKES: -7,
+    tiles.SPIKES: -8,
+}
+GEM, POLE = -1 / FULL, -4 / FULL
+LOOK_OF = np.array([LOOKS.get(tile, 0) for tile in range(KEY, DOOR + 1)], np.int8)  # from KEY up
+STEPS_AHEAD = 4  # of the route
+FAR = 32.0  # tiles; an offset of this many is one half
+
+
+def pack_looks(cells: NDArray[np.int8]) -> NDArray[np.int8]:
+    """From the tiles with a border of one cell, [column, row], to one that any window fits."""
+    looks = LOOK_OF[cells.clip(KEY, DOOR) - KEY]
+    return np.pad(looks, ((SIDE - 1, SIDE - 1), (ABOVE - 1, BELOW - 1)), "edge").ravel()
+
+
+@inlined
+def observe(world: World, out: NDArray[np.float32]) -> None:
+    hero, pieces = world.state.hero, world.state.pieces
+    column, row = cell_of(hero.x + HERO_WIDTH / 2), cell_of(hero.y + HERO_HEIGHT / 2)
+    left, top = column - SIDE, row - ABOVE
+    _observe_tiles(world, left, top, out)
+    if pieces.keys_taken != 0:
+        _clear_what_has_gone(world, left, top, out)
+    mark_gems(world, left, top, COLUMNS, ROWS, GEM, out)
+    across, down = world.level.flag_column - left, world.level.flag_row - top
+    if world.level.flag_column != NO_FLAG and 0 <= across < COLUMNS and 0 <= down < ROWS:
+        out[across * ROWS + down] = POLE
+    _observe_goal(world, column, row, out)
+    at = WINDOW_FEATURES + GOAL_FEATURES
+    out[at] = pieces.keys_held / (pieces.keys_held + 1)
+    out[at + 1] = pieces.is_climbing
+    out[at + 2] = pieces.platform != NONE
+    out[at + 3] = pieces.is_thrown
+    _list_movers(world, out)
+    observe_bodies(world, FEATURE_COUNT - BODY_FEATURES, out)
+
+
+@inlined
+def _observe_tiles(world: World, left: int, top: int, out: NDArray[np.float32]) -> None:
+    if len(world.looks) == 0 or not 0 <= top + ABOVE < world.level.rows:
+        _observe_tile_by_tile(world, left, top, out)
+        return
+    length = world.level.rows + ROWS - 1
+    start = (left + SIDE) * length + top + ABOVE
+    for across in range(COLUMNS):
+        for down in range(0, ROWS, LANES):
+            scale_bytes(
+                out, across * ROWS + down, world.looks, start + across * length + down, FULL
+            )
+
+
+@kernel
+def _observe_tile_by_tile(world: World, left: int, top: int, out: NDArray[np.float32]) -> None:
+    terrain = terrain_of(world)
+    for across in range(COLUMNS):
+        for down in range(ROWS):
+            tile = min(max(tile_at(terrain, left + across, top + down), KEY), DOOR)
+            out[across * ROWS + down] = LOOK_OF[tile - KEY] / FULL
+
+
+@kernel
+def _clear_what_has_gone(world: World, left: int, top: int, out: NDArray[np.float32]) -> None:
+    for key in range(len(world.keys)):
+        if world.state.pieces.keys_taken >> key & 1:
+            _clear(world, world.keys[key], KEY - key, left, top, out)
+    for door in range(len(world.doors)):
+        if world.state.pieces.doors_opened >> door & 1:
+            _clear(world, world.doors[door], DOOR + door, left, top, out)
+
+
+@inlined
+def _clear(
+    world: World, area: Area, tile: int, left: int, top: int, out: NDArray[np.float32]
+) -> None:
+    for column in range(max(area.left, left), min(area.right + 1, left + COLUMNS)):
+        for row in range(max(area.top, top), min(area.bottom + 1, top + ROWS)):
+            if tile_at(terrain_of(world), column, row) == tile:
+                out[(column - left) * ROWS + row - top] = 0.0
+
+
+@inlined
+def _observe_goal(world: World, column: int, row: int, out: NDArray[np.float32]) -> None:
+    """Where the goal is, where the route leads next, and how much of its errand is left."""
+    level, at = world.level, WINDOW_FEATURES
+    right = distance_to_goal(world.state.hero.x, level) / TILE
+    down = 0 if level.flag_column == NO_FLAG else level.flag_row - row
+    out[at], out[at + 1] = right / (abs(right) + FAR), down / (abs(down) + FAR)
+    across, down, left = STEPS_AHEAD, 0, abs(right)
+    if len(world.errands) > 0:
+        across, left = 0, max(route_left(world), 0.0)
+        for _ in range(min(STEPS_AHEAD, math.ceil(left))):
+            move = MOVES[world.route_move[route_index(world, column + across, row + down)]]
+            across, down = across + move[0], down + move[1]
+    out[at + 2], out[at + 3], out[at + 4] = (
+        across / STEPS_AHEAD,
+        down / STEPS_AHEAD,
+        left / (left + FAR),
+    )
+
+
+@inlined
+def _list_movers(world: World, out: NDArray[np.float32]) -> None:
+    """Nearest first: 1 a platform or -1 a wasp; how far right and down; its speeds; its width."""
+    hero, end = world.state.hero, FIRST_MOVER + MOVERS_SEEN * MOVER_FEATURES
+    for at in range(FIRST_MOVER, end):
+        out[at] = 0.0
+    for index in range(len(world.movers)):
+        if passes_near(world.movers[index], hero, SIGHT + TILE):
+            _insert_mover(world, index, end, out)
+
+
+@kernel
+def _insert_mover(world: World, index: int, end: int, out: NDArray[np.float32]) -> None:
+    hero, mover = world.state.hero, world.movers[index]
+    x, y = place_of(world, mover, 0)
+    middle = hero.x + HERO_WIDTH / 2
+    right = (min(max(middle, x + TILE / 2), x + mover.width - TILE / 2) - middle) / SIGHT
+    down = (y + TILE * mover.is_wasp - hero.y - HERO_HEIGHT) / SIGHT
+    if max(abs(right), abs(down)) > 1:
+        return
+    at, distance = FIRST_MOVER, abs(right) + abs(down)
+    while at < end and out[at] != 0 and abs(out[at + 1]) + abs(out[at + 2]) <= distance:
+        at += MOVER_FEATURES
+    if at == end:
+        return
+    for later in range(end - 1, at + MOVER_FEATURES - 1, -1):
+        out[later] = out[later - MOVER_FEATURES]
+    next_x, next_y = place_of(world, mover, -1)
+    out[at], out[at + 1], out[at + 2] = -1.0 if mover.is_wasp else 1.0, right, down
+    out[at + 3] = clip((next_x - x) * (1 / DT / RUN_SCALE))
+    out[at + 4] = clip((next_y - y) * (1 / DT / RUN_SCALE))
+    out[at + 5] = clip(mover.width / SIGHT)

@@ -1,0 +1,105 @@
+"""The tick of a level with pieces. Away from them it is the classic one."""
+
+from grovegym.engine.jit import inlined, kernel
+from grovegym.games.leaf_leap import hero as classic
+from grovegym.games.leaf_leap.beetles import meet_beetles
+from grovegym.games.leaf_leap.bodies import SLACK, fall
+from grovegym.games.leaf_leap.extended.beetles import feel_among_pieces
+from grovegym.games.leaf_leap.gems import collect_gems
+from grovegym.games.leaf_leap.hero import BY_PIT, BY_SPIKES
+from grovegym.games.leaf_leap.pieces import checkpoints, doors, ladders, platforms, springs, wasps
+from grovegym.games.leaf_leap.pieces.ground import (
+    MOVER_NEAR,
+    PIECE_NEAR,
+    ground_around,
+    nearby_bits,
+)
+from grovegym.games.leaf_leap.pieces.spikes import touches_spikes
+from grovegym.games.leaf_leap.pieces.walking import follow_ground, go_across
+from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, NONE, World, terrain_of
+from grovegym.games.leaf_leap.tick import end_tick, start_episode
+from grovegym.platformer.controls import DOWN, UP
+from grovegym.platformer.layout import CHECKPOINT, HANGING_SPIKES, KEY, SPIKES, SPRING
+from grovegym.platformer.terrain import cell_of, tile_at
+
+
+@kernel
+def reset(world: World) -> None:
+    start_episode(world, feel_among_pieces)
+
+
+@inlined
+def act(world: World, action: int) -> None:
+    classic.act(world, action)
+    world.state.pieces.climb = int(action == DOWN) - int(action == UP)
+
+
+@inlined
+def tick(world: World) -> None:
+    hero, rules, pieces = world.state.hero, world.config.rules, world.state.pieces
+    x, y, nearby = hero.x, hero.y, nearby_bits(world, hero)
+    classic.run(hero, rules)
+    classic.jump(hero, rules)
+    pieces.is_thrown &= hero.vy < 0
+    if not pieces.is_thrown:
+        classic.cut_jump_short(hero, rules)
+    if nearby:
+        _move_among_pieces(world, nearby)
+    else:
+        classic.move(world)
+    is_spiked = nearby & PIECE_NEAR != 0 and _touch_pieces(world)
+    checkpoints.remember_firm_spot(world)
+    meet_beetles(world, feel_among_pieces)
+    if nearby & MOVER_NEAR:
+        wasps.meet_wasps(world)
+    collect_gems(world)
+    if is_spiked or classic.is_in_pit(world):
+        checkpoints.return_to_safety(world, BY_SPIKES if is_spiked else BY_PIT)
+        x, y = hero.x, hero.y
+    end_tick(world, x, y, feel_among_pieces)
+
+
+@inlined
+def _move_among_pieces(world: World, nearby: int) -> None:
+    hero, pieces = world.state.hero, world.state.pieces
+    ground = ground_around(world, hero, pieces.doors_opened)
+    hero.invulnerable -= DT
+    if pieces.platform != NONE:
+        platforms.carry_rider(world, ground)
+        pieces.platform = NONE
+    is_climbing = ladders.hold_or_let_go(world, ground)
+    if is_climbing:
+        hero.vy = pieces.climb * world.config.rules.climb_speed
+    else:
+        fall(hero, world.config.rules)
+    if pieces.keys_held > 0:
+        doors.unlock_doors_ahead(world)
+        ground = ground_around(world, hero, pieces.doors_opened)
+    if is_climbing:
+        ladders.climb(world, ground)
+        return
+    x, y, stays_on_ledges = hero.x, hero.y, pieces.climb <= 0
+    if go_across(hero, hero.vx * DT, HERO_WIDTH, HERO_HEIGHT, ground):
+        hero.vx = 0.0
+    walked = abs(hero.x - x) if hero.on_ground else 0.0
+    hero.on_ground = follow_ground(hero, walked, HERO_WIDTH, HERO_HEIGHT, ground, stays_on_ledges)
+    if nearby & MOVER_NEAR and stays_on_ledges:
+        platforms.board_platform(world, ground, y)
+
+
+@inlined
+def _touch_pieces(world: World) -> bool:
+    """Those in the cells that the hero is in. True if it touches spikes."""
+    hero, is_spiked = world.state.hero, False
+    for column in range(cell_of(hero.x), cell_of(hero.x + HERO_WIDTH - SLACK) + 1):
+        for row in range(cell_of(hero.y), cell_of(hero.y + HERO_HEIGHT - SLACK) + 1):
+            tile = tile_at(terrain_of(world), column, row)
+            if tile in (SPIKES, HANGING_SPIKES):
+                is_spiked |= touches_spikes(hero, tile, column, row)
+            elif tile == SPRING:
+                springs.step_on_spring(world, column, row)
+            elif tile == CHECKPOINT:
+                checkpoints.touch_checkpoint(world, column, row)
+            elif tile <= KEY:
+                doors.take_key(world, tile)
+    return is_spiked

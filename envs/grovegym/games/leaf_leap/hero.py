@@ -1,0 +1,132 @@
+"""How the hero runs, jumps, falls and is hurt. The arithmetic keeps the original's order."""
+
+import math
+
+from grovegym.engine.episode import LOST, count_harm
+from grovegym.engine.hardware import choose
+from grovegym.engine.jit import inlined
+from grovegym.games.leaf_leap.bodies import LANDED, fall, move_across, move_down
+from grovegym.games.leaf_leap.clearing import is_clear, keep_clearing_around_hero
+from grovegym.games.leaf_leap.rewards import REWARD_PER_LIFE
+from grovegym.games.leaf_leap.state import (
+    DT,
+    HERO_HEIGHT,
+    HERO_WIDTH,
+    Hero,
+    Rules,
+    World,
+    terrain_of,
+)
+from grovegym.platformer.controls import direction_of, holds_jump
+from grovegym.platformer.layout import AIR
+from grovegym.platformer.terrain import TILE, Terrain, cell_of, tile_inside
+
+PIT_DEPTH = 60  # px below the level at which a fall costs a life
+HARM_CAUSES = ("pit", "beetle", "spikes", "wasp")
+BY_PIT, BY_BEETLE, BY_SPIKES, BY_WASP = range(len(HARM_CAUSES))
+
+
+@inlined
+def act(world: World, action: int) -> None:
+    hero = world.state.hero
+    is_pressed = holds_jump(action) & (not hero.jump_held)
+    hero.jump_buffer = choose(is_pressed, world.config.rules.jump_buffer, hero.jump_buffer)
+    hero.jump_held = holds_jump(action)
+    hero.direction = direction_of(action)
+    hero.facing = choose(hero.direction != 0, hero.direction, hero.facing)
+
+
+@inlined
+def run(hero: Hero, rules: Rules) -> None:
+    acceleration = choose(hero.on_ground, rules.ground_acceleration, rules.air_acceleration)
+    hero.vx += hero.direction * acceleration * DT
+    if hero.on_ground & (hero.direction == 0):
+        hero.vx -= math.copysign(min(abs(hero.vx), rules.friction * DT), hero.vx)
+    hero.vx = max(-rules.run_speed, min(rules.run_speed, hero.vx))
+
+
+@inlined
+def jump(hero: Hero, rules: Rules) -> None:
+    hero.coyote = choose(hero.on_ground, rules.coyote_time, hero.coyote - DT)
+    hero.jump_buffer -= DT
+    if min(hero.jump_buffer, hero.coyote) > 0:
+        hero.vy = -rules.jump_speed
+        hero.jump_buffer = hero.coyote = 0.0
+
+
+@inlined
+def cut_jump_short(hero: Hero, rules: Rules) -> None:
+    hero.vy = choose(hero.jump_held, hero.vy, max(hero.vy, -rules.jump_speed * rules.short_hop))
+
+
+@inlined
+def move(world: World) -> None:
+    hero, terrain = world.state.hero, terrain_of(world)
+    fall(hero, world.config.rules)
+    hero.invulnerable -= DT
+    x, y = hero.x + hero.vx * DT, hero.y + hero.vy * DT
+    if is_clear(world.state.clearing, x, hero.y, y):
+        hero.x, hero.y, hero.on_ground = x, y, False
+        return
+    if move_across(hero, hero.vx * DT, HERO_WIDTH, HERO_HEIGHT, terrain, tile_inside):
+        hero.vx = 0.0
+    contact = move_down(hero, hero.vy * DT, HERO_WIDTH, HERO_HEIGHT, terrain, tile_inside)
+    hero.on_ground = contact == LANDED
+    keep_clearing_around_hero(world)
+
+
+@inlined
+def cell_underfoot(hero: Hero) -> tuple[int, int]:
+    return cell_of(hero.x + HERO_WIDTH / 2), cell_of(hero.y + HERO_HEIGHT + 1)
+
+
+@inlined
+def remember_safe_spot(hero: Hero, terrain: Terrain) -> None:
+    """A spot is safe if the floor goes on for a tile to either side."""
+    if not hero.on_ground:
+        return
+    column, row = cell_underfoot(hero)
+    left, right = tile_inside(terrain, column - 1, row), tile_inside(terrain, column + 1, row)
+    if min(left, tile_inside(terrain, column, row), right) > AIR:
+        set_safe_spot(hero, column, hero.y)
+
+
+@inlined
+def set_safe_spot(hero: Hero, column: int, y: float) -> None:
+    hero.safe_x, hero.safe_y = column * TILE + (TILE - HERO_WIDTH) / 2, y
+
+
+@inlined
+def is_in_pit(world: World) -> bool:
+    return world.state.hero.y > world.level.rows * TILE + PIT_DEPTH
+
+
+@inlined
+def respawn(world: World, cause: int) -> None:
+    """At the cost of a life, however safe it is from bites."""
+    hero = world.state.hero
+    if _survives_losing_a_life(world, cause):
+        hero.x, hero.y = hero.safe_x, hero.safe_y
+        hero.vx = hero.vy = 0.0
+        hero.invulnerable = world.config.rules.respawn_invulnerability
+
+
+@inlined
+def take_bite(world: World, cause: int, enemy_x: float) -> None:
+    hero, rules = world.state.hero, world.config.rules
+    if hero.invulnerable <= 0 and _survives_losing_a_life(world, cause):
+        hero.invulnerable = rules.hurt_invulnerability
+        hero.vx = -rules.knock_back_speed if hero.x < enemy_x else rules.knock_back_speed
+        hero.vy = -rules.knock_up_speed
+
+
+@inlined
+def _survives_losing_a_life(world: World, cause: int) -> bool:
+    state = world.state
+    if state.lives > 0:
+        state.lives -= 1
+        world.episode.reward += REWARD_PER_LIFE
+        count_harm(world.episode, cause, 1)
+    if state.lives == 0:
+        world.episode.status = LOST
+    return state.lives > 0

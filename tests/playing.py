@@ -7,7 +7,7 @@ import gymnasium as gym
 import grovegym  # noqa: F401
 
 CASES = Path(__file__).with_name("cases")
-NONE, LEFT, RIGHT, JUMP, LEFT_JUMP, RIGHT_JUMP = range(6)
+NONE, LEFT, RIGHT, JUMP, LEFT_JUMP, RIGHT_JUMP, UP, DOWN = range(8)
 
 
 def started(name, seed=0, **options):

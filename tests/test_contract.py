@@ -7,6 +7,7 @@ VARIANTS = {name: Variant(entry.env_id) for name, entry in GAMES.items()} | {
     "extended-random": Variant("grovegym/GroveGuard-v0", {"rules": "extended", "level": "random"}),
     "live-maze": Variant("grovegym/GroveGuardLive-v0", {"rules": "maze", "level": "random"}),
     "wilds": Variant("grovegym/GroveGuardLive-v0", {"level": "ruins"}),
+    "pieces": Variant("grovegym/LeafLeap-v0", {"level": "summit"}),
     "pixels": Variant("grovegym/LeafLeap-v0", {"obs_type": "pixels"}),
 }
 

@@ -36,7 +36,7 @@ def chosen(grovegym, monkeypatch):
     monkeypatch.setattr(
         registry, "load_game", lambda name: Windy if name == "windy" else load(name)
     )
-    monkeypatch.setattr(Windy, "_choose_observer", lambda game: made.append(game.options))
+    monkeypatch.setattr(Windy, "choose_kernels", lambda game: made.append(game.options))
 
     def run(line, *more):
         grovegym(f"rules {line}", *more)

@@ -18,6 +18,7 @@ from grovegym.games.slope_runner.rules import SlopeRunnerRules
 from grovegym_agents.contract.runs import pick
 from playing import started
 from random_defences import random_rules
+from random_levels import piece_rubble
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 seeds = st.integers(0, 2**32)
@@ -81,6 +82,13 @@ def folder(tmp_path_factory):
 def test_leaf_leap(folder, rules, drawing, difficulty, seed):
     options = {"rules": rules, "level": written(drawing, folder), "difficulty": difficulty}
     survive("LeafLeap" if drawing else "LeafLeapCampaign", seed, 100, frame_skip=30, **options)
+
+
+@quick
+@given(any_values(LeafLeapRules), st.sampled_from(["features", "pixels"]), seeds)
+def test_leaf_leap_with_pieces(rules, obs_type, seed):
+    level = piece_rubble(np.random.default_rng(seed))
+    survive("LeafLeap", seed, 100, frame_skip=30, rules=rules, level=level, obs_type=obs_type)
 
 
 @quick

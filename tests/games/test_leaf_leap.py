@@ -198,8 +198,13 @@ def test_generated_levels_follow_the_tutorials_distribution(difficulty, means):
 @pytest.mark.parametrize(
     ("drawing", "message"),
     [
-        ("P./.F #####", "row 1, column 3: Leaf Leap has no slopes"),
-        ("F..P ####", "flag must be right of the start"),
+        ("P.C.F ##.##", "row 1, column 3: this checkpoint is over a pit"),
+        ("P.C.F ##^##", "row 1, column 3: this checkpoint is over spikes"),
+        ("P.~.F #####", "line 1, column 3: this track belongs to nothing"),
+        ("P.|.F ..M~. #####", "line 2, column 3: .* both a level and an upright track"),
+        (f"P{'k' * 61} {'#' * 62}", "row 1, column 62: more keys than the limit of 60"),
+        (f"P{'D.' * 61} {'#' * 62}", "row 1, column 122: more doors than the limit of 60"),
+        (f"P{'w' * 1001} ##", "line 1, column 1002: more .* than the limit of 1,000"),
         ("P..F ....", "no ground"),
     ],
 )

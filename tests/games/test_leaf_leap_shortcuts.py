@@ -1,41 +1,38 @@
 """The work that Leaf Leap skips changes nothing: a twin that does it all plays the same."""
 
+import os
+
 import numpy as np
 import pytest
 
 from playing import NONE, RIGHT, RIGHT_JUMP, on_level, started
+from random_levels import PIECE_RANGES, any_physics, piece_rubble
 
-FAST = {"run_speed": 3600, "ground_acceleration": 1e5, "jump_speed": 3000, "max_fall_speed": 3600}
+SEEDS = int(os.environ.get("SHORTCUT_CASES", 12))
 
 
-def rubble(seed):
-    tiles = np.random.default_rng(seed).choice(list(".#*b"), (12, 60), p=[0.8, 0.14, 0.04, 0.02])
+def rubble(random):
+    tiles = random.choice(list(".#*b"), (12, 60), p=[0.8, 0.14, 0.04, 0.02])
     tiles[5:7, 30] = "P", "#"
     tiles[-1, ::9], tiles[-1, 1::9] = "#", "."
-    return " ".join(map("".join, tiles))
+    return {"rows": [*map("".join, tiles)]}
 
 
-def wake_all(world):
-    world.state.first_awake, world.state.end_awake = 0, world.level.beetle_count
-
-
-@pytest.mark.parametrize("rules", [{}, FAST])
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("generated", [False, True])
-def test_the_clearing_and_sleeping_beetles_change_no_step(tmp_path, generated, seed, rules):
-    rules = rules | {"start_lives": 1000}
-    env, thorough = (
-        started("LeafLeap", seed, rules=rules, difficulty=9, frame_skip=1)
-        if generated
-        else on_level("LeafLeap", tmp_path, rubble(seed), rules=rules)
-        for _ in range(2)
-    )
-    world, random, action = thorough.batch.world(0), np.random.default_rng(seed), NONE
-    for _ in range(3000):
-        if random.random() < 0.1:
-            action = random.choice([*range(6), RIGHT, RIGHT_JUMP, RIGHT_JUMP])
-        world.state.clearing.right = -1
-        wake_all(world)
+@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize(
+    "make_level",
+    [lambda _: None, rubble, lambda random: piece_rubble(random, 12, 70)],
+    ids=["generated", "rubble", "pieces"],
+)
+def test_the_shortcuts_change_no_step(make_level, seed):
+    random = np.random.default_rng(seed)
+    rules = any_physics(random, PIECE_RANGES, chance=seed % 3 / 4) | {"start_lives": 1000}
+    options = {"rules": rules, "level": make_level(random), "difficulty": 9, "frame_skip": 3}
+    env, thorough = (started("LeafLeap", seed, shortcuts=on, **options) for on in (True, False))
+    action = NONE
+    for _ in range(1000):
+        if random.random() < 0.2:
+            action = random.choice([*range(env.action_space.n), RIGHT, RIGHT_JUMP, RIGHT_JUMP])
         seen, expected = env.step(action), thorough.step(action)
         assert (seen[0].tolist(), *seen[1:]) == (expected[0].tolist(), *expected[1:])
     assert env.describe() == thorough.describe()

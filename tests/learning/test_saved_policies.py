@@ -93,7 +93,7 @@ def test_damaged_weights(copied, damage, message):
         ("best.safetensors", None, "has not reached its first checkpoint"),
         ("policy.json", None, "not a run folder"),
         ("policy.json", "{", "not valid JSON"),
-        ("policy.json", '{"format": 2}', "format is 2, and this grovegym reads 1"),
+        ("policy.json", '{"format": 2}', "format is 2, and this grovegym reads up to 1"),
         ("policy.json", '{"format": 1}', "game: this key is required"),
     ],
 )

@@ -143,7 +143,7 @@ def test_a_failed_video_leaves_the_earlier_one(tmp_path):
     [
         (["watch"], "no display to open a window on; write a video instead, with --video"),
         (["play"], "no display"),
-        (["watch", "--video=run.avi"], "must end in .mp4 or .gif"),
+        (["watch", "--video=run.avi"], "ends in .mp4 or .gif"),
         (["watch", "--seconds=3"], "need --video"),
         (["watch", "--record=."], "it is a folder"),
     ],

@@ -1,5 +1,7 @@
 """`impossible` is sound if the hero never gets anywhere that the reach has left out."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -8,22 +10,13 @@ from grovegym_agents import load
 from grovegym_agents.platformer.solver.distances import guide_of
 from grovegym_agents.platformer.solver.grid import FIRST_COLUMN, FIRST_ROW
 from grovegym_agents.platformer.solver.search import WIDE, Search
+from random_levels import LEAP_RANGES, PIECE_RANGES, any_physics, piece_rubble
 from search.platformer_levels import BOTH, LEAF_LEAP, SLOPE_RUNNER, started
 
-CASES = 40
+CASES = int(os.environ.get("REACH_CASES", 40))  # try thousands after changing the reach
+HARDY = {"start_lives": 20, "start_invulnerability": 0, "hurt_invulnerability": 0.05}
 RULES = {
-    LEAF_LEAP: {
-        "gravity": (200, 20000),
-        "run_speed": (40, 3600),
-        "jump_speed": (100, 1500),
-        "max_fall_speed": (50, 3600),
-        "ground_acceleration": (500, 1e6),
-        "air_acceleration": (500, 1e6),
-        "coyote_time": (0.005, 2),
-        "knock_up_speed": (50, 2000),
-        "stomp_bounce": (0.2, 1),
-        "beetle_speed": (5, 1200),
-    },
+    LEAF_LEAP: LEAP_RANGES,
     SLOPE_RUNNER: {
         "gravity": (100, 20000),
         "run_speed": (20, 480),
@@ -44,27 +37,30 @@ def random_case(env_id, random):
     grid[row + 1 if random.random() < 0.8 else -1, column] = "#"
     if random.random() < 0.7:
         grid[random.integers(shape[0]), random.integers(5, shape[1])] = "F"
-    rules = {
-        key: float(np.exp(random.uniform(*np.log(bounds))))
-        for key, bounds in RULES[env_id].items()
-        if random.random() < 0.4
-    }
+    rules = any_physics(random, RULES[env_id])
     if env_id == LEAF_LEAP:
-        rules |= {"start_lives": 20, "start_invulnerability": 0, "hurt_invulnerability": 0.05}
-    return ["".join(line) for line in grid], rules
+        rules |= HARDY
+    return {"rows": ["".join(line) for line in grid]}, rules
 
 
-def check_case(env_id, seed):
+def random_pieces(env_id, random):
+    rules = any_physics(random, PIECE_RANGES, chance=random.choice([0, 0.4]))
+    return piece_rubble(random), rules | HARDY | {"extended": True}
+
+
+def check_case(env_id, seed, make_case):
     """Returns whether the reach calls it impossible, and whether the hero won."""
     random = np.random.default_rng(seed)
-    rows, rules = random_case(env_id, random)
-    env = started(env_id, rows, rules=rules, frame_skip=7)
-    for action in random.integers(6, size=random.choice([0, 10])):
+    level, rules = make_case(env_id, random)
+    env = started(env_id, level=level, rules=rules, frame_skip=7)
+    for action in random.integers(env.action_space.n, size=random.choice([0, 10])):
         env.step(action)
     course = load("planner", env).course_type(env.game, env.batch.memory[0])
     if course.world(course.row).episode.status != PLAYING:
         return False, False
-    case = "\n".join([f"seed {seed}, {rules}", *rows])
+    case = "\n".join([f"seed {seed}, {rules}, {level.get('movers')}", *level["rows"]])
+
+    harms = course.world(course.row).episode.events.harms
 
     # With the same distance everywhere, the search goes where it can, unguided by the reach.
     level_field = guide_of([course.guide.fields[0]])
@@ -79,17 +75,28 @@ def check_case(env_id, seed):
         row = course.row.copy()
         course.play(row, keys)
         assert course.world(row).episode.status == WON, case
-        assert (course.reach.cells & course.goals()).any(), case
+        assert course.could_win(), case
+        assert not course.is_trapped(), case
     columns = (nodes["x"] // 32).astype(int) + FIRST_COLUMN
     lines = (nodes["y"] // 32).clip(-1).astype(int) + FIRST_ROW
     outside = ~course.reach.cells[columns, lines]
     assert not outside.any(), f"{nodes[outside][['x', 'y']][:3]} {case}"
     taken = set(course.gems(course.row)) - set(course.gems(search.row))
     assert all(map(course.could_touch, taken)), case
-    return not (course.reach.cells & course.goals()).any(), won
+    if course.is_trapped():
+        keys = np.repeat(
+            random.integers(env.action_space.n, size=400), random.integers(60, size=400)
+        )
+        course.play(row := course.row.copy(), keys)
+        episode = course.world(row).episode
+        assert (episode.status, episode.events.harms) == (PLAYING, harms), case
+    return not course.could_win(), won
 
 
-@pytest.mark.parametrize("env_id", BOTH)
-def test_the_hero_stays_inside_the_reach_under_any_rules(env_id):
-    impossible, won = np.sum([check_case(env_id, seed) for seed in range(CASES)], axis=0)
-    assert min(impossible, won) >= CASES / 10  # both sides of the claim were tried
+@pytest.mark.parametrize(
+    ("env_id", "make_case"),
+    [*((env_id, random_case) for env_id in BOTH), (LEAF_LEAP, random_pieces)],
+)
+def test_the_hero_stays_inside_the_reach_under_any_rules(env_id, make_case):
+    results = [check_case(env_id, seed, make_case) for seed in range(CASES)]
+    assert np.sum(results, axis=0).min() >= CASES / 10  # both sides of the claim were tried

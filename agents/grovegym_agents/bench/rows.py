@@ -42,6 +42,12 @@ def batched(seconds: float) -> Iterator[Row]:
         yield Row(f"{name}, 1,024 envs", rate, STEPS, rate / found[0], "V")
 
 
+def pieces(seconds: float) -> Iterator[Row]:
+    works = [random_batches(LEAF_LEAP, 1024, frame_skip=4, level=n) for n in (None, "summit")]
+    classic, summit = rates(works, seconds)
+    yield Row("Leaf Leap, every piece, 1,024 envs", summit, STEPS, summit / classic, "classic")
+
+
 def single(seconds: float) -> Iterator[Row]:
     works = {
         "S: CartPole, one env": random_steps(YARDSTICK),
@@ -113,7 +119,8 @@ def training(seconds: float) -> Iterator[Row]:
     yield Row("Training on Leaf Leap", speed.leaf_leap, STEPS, speed.ratio, "PPO on CartPole")
 
 
-DEFAULT_GROUPS = "batched", "single", "defence", "threads", "scale", "startup"
+DEFAULT_GROUPS = "batched", "pieces", "single", "defence", "threads", "scale", "startup"
 GROUPS: dict[str, Callable[[float], Iterator[Row]]] = {
-    group.__name__: group for group in (batched, single, defence, threads, scale, startup, training)
+    group.__name__: group
+    for group in (batched, pieces, single, defence, threads, scale, startup, training)
 }

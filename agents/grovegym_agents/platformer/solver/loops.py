@@ -211,9 +211,12 @@ def has_room(tree: Tree) -> bool:
 
 @kernel
 def _write_try(tree: Tree, action: int) -> int:
-    """Returns where the moves end. Actions are tried backwards, so ties favour the plainer."""
+    """Returns where the moves end. Actions go backwards, so ties favour the plainer.
+
+    Up and down come last: away from a ladder they repeat what another has done, and add nothing.
+    """
     move = tree.moves[tree.progress.move_count]
-    move.action = tree.pace.action_count - 1 - action
+    move.action = UP - 1 - action if action < UP else action
     move.steps = LONGEST_TRY * tree.pace.stride_steps
     return tree.progress.move_count + 1
 

@@ -129,7 +129,7 @@ class Reach:
         self.meets_harm = bool(
             (self.cells & footing.bouncy).any()
             or (around(self.cells) & footing.hazards).any()
-            or self.cells[:, -ROWS_BELOW - 1].any()
+            or self.cells[:, -ROWS_BELOW - 1 :].any()
         )
         last = launches[count - 1]
         self.last_stretch = [(column, last.row) for column in (last.left, last.right)]  # its ends

@@ -9,7 +9,7 @@ from grovegym.render.canvas import OBSERVATION, Canvas, in_grey
 from grovegym.render.shapes import triangle
 
 # So tall that the hero's centre is never in their cell alive, which the solver relies on.
-SPIKE_HEIGHT = 18
+SPIKE_HEIGHT = 19
 STEEL, OUTLINE, OBSERVED_STEEL = 0xE8EDF2, 0x3A4654, in_grey(0xE00020, 240)
 
 

@@ -1,0 +1,70 @@
+"""Platformer levels that nobody designed, for property tests."""
+
+import numpy as np
+
+PIECES = "########==/\\/\\^^---HHHSkDDb*"
+
+
+def piece_rubble(random, rows=None, columns=None):
+    """Scattered pieces, which make every odd corner that a designer could."""
+    shape = rows or random.integers(5, 15), columns or random.integers(10, 30)
+    kinds = [*"##", *random.choice(list(PIECES), random.integers(2, 12))]
+    filled = random.random(shape) < random.uniform(0.04, 0.35)
+    grid = np.where(filled, random.choice(kinds, shape), ".")
+    for _ in range(random.integers(4)):  # ladders, doors and floors come in runs
+        row, column, length = *random.integers(shape), random.integers(2, 7)
+        if random.random() < 0.5:
+            grid[row : row + length, column] = random.choice(list("HHD#"))
+        else:
+            grid[row, column : column + length] = random.choice(list("#-^"))
+    for _ in range(random.integers(3)):
+        row, column = random.integers(shape[0] - 1), random.integers(shape[1])
+        grid[row : row + 2, column] = "C", "#"
+    row, column = random.integers(shape[0] - 1), random.integers(4)
+    grid[row : row + 2, column] = "P", random.choice(list("####-"))
+    if random.random() < 0.85:
+        grid[random.integers(shape[0]), random.integers(4, shape[1])] = "F"
+    for row, column in np.argwhere(grid == "C"):
+        if grid[row + 1, column] != "#":
+            grid[row, column] = "."
+    movers = [_mover(random, *shape) for _ in range(random.integers(4))]
+    return {"rows": ["".join(line) for line in grid], "movers": movers}
+
+
+def _mover(random, rows, columns):
+    is_wasp = bool(random.random() < 0.3)
+    width = 1 if is_wasp else int(random.integers(1, 4))
+    corners = random.integers((columns - width + 1, rows), size=(random.integers(1, 4), 2))
+    if (axis := random.integers(3)) < 2:
+        corners[:, axis] = corners[0, axis]
+    track = [*map(list, dict.fromkeys(map(tuple, (corners - corners[0]).tolist())))]
+    return {"cell": corners[0].tolist(), "width": width, "is_wasp": is_wasp, "track": track}
+
+
+def any_physics(random, ranges, chance=0.4):
+    """Some of the rules, each anywhere in its range, on a logarithmic scale."""
+    return {
+        key: float(np.exp(random.uniform(*np.log(bounds))))
+        for key, bounds in ranges.items()
+        if random.random() < chance
+    }
+
+
+LEAP_RANGES = {
+    "gravity": (200, 20000),
+    "run_speed": (40, 3600),
+    "jump_speed": (100, 1500),
+    "max_fall_speed": (50, 3600),
+    "ground_acceleration": (500, 1e6),
+    "air_acceleration": (500, 1e6),
+    "coyote_time": (0.005, 2),
+    "knock_up_speed": (50, 2000),
+    "stomp_bounce": (0.2, 1),
+    "beetle_speed": (5, 1200),
+}
+PIECE_RANGES = LEAP_RANGES | {
+    "climb_speed": (30, 1200),
+    "spring_speed": (200, 3600),
+    "platform_speed": (20, 1200),
+    "wasp_speed": (20, 1200),
+}

@@ -1,0 +1,69 @@
+"""The solver among Leaf Leap's pieces."""
+
+import pytest
+
+from grovegym.games.leaf_leap.game import LeafLeap
+from playing import CASES
+from search.platformer_levels import LEAF_LEAP, replay, solve, started
+
+
+def solved(drawing, **options):
+    return solve(started(LEAF_LEAP, drawing.split(), **options), brief=False)
+
+
+@pytest.mark.parametrize("name", LeafLeap.level_names())
+def test_every_shipped_level_is_solved_unhurt_and_replays(name):
+    env = started(LEAF_LEAP, level=name)
+    solution = solve(env, 30_000_000, brief=not env.game.is_extended)
+    assert (solution.verdict, solution.details["lives_lost"]) == ("solved", 0)
+    assert not solution.details.get("traps")
+    assert not solution.details.get("unreachable_gems")
+    assert replay(env, solution.details["inputs"])["status"] == "won"
+
+
+@pytest.mark.parametrize(
+    "drawing",
+    [
+        "################ k....P.....D...F ################",
+        "P...................F ##~~~~~~~~~~~~~~MMM##",
+        "#.....F #H##### .H..... .H..... .H..... .H..... PH..... #######",
+        "############### k.D..P.k..D.D.F #####-######### #####k######### ###############",
+    ],
+    ids=["a key behind", "a platform far away", "a ladder", "a key under a ledge"],
+)
+def test_it_fetches_and_waits(drawing):
+    env = started(LEAF_LEAP, drawing.split())
+    assert replay(env, solve(env).details["inputs"])["status"] == "won"
+
+
+@pytest.mark.parametrize(
+    ("drawing", "reason"),
+    [
+        ("####### P..D.kF #######", "the door at (3, 1) has no key that the hero can get to"),
+        ("######## Pk.D.D.F ########", "no key is left for the door at (5, 1)"),
+        ("######## P..^^..F ########", "the spikes at (3, 1) cannot be passed"),
+    ],
+)
+def test_it_says_what_is_in_the_way(drawing, reason):
+    solution = solved(drawing)
+    assert solution.verdict == "impossible"
+    assert reason in solution.findings[0]
+
+
+def test_a_flag_out_of_reach_is_not_won():
+    solution = solve(started(LEAF_LEAP, level=CASES / "flag-out-of-reach.txt"))
+    assert (solution.verdict, solution.details["obstacle"]["kind"]) == ("impossible", "flag")
+
+
+@pytest.mark.parametrize(("floor", "traps"), [("..", [(3, 6, 4)]), ("^.", []), ("S.", [])])
+def test_a_well_is_a_trap_unless_it_kills_or_has_a_way_out(floor, traps):
+    solution = solved(f"P......F {'###..### ' * 5} ###{floor}### ########")
+    found = solution.details["traps"]
+    assert [(trap["column"], trap["row"], trap["last_column"]) for trap in found] == traps
+
+
+def test_a_key_wasted_on_the_wrong_door_is_a_trap():
+    solution = solved("########### ..D..Pk.D.F ###########")
+    assert solution.verdict == "solved"
+    assert [trap["opened_doors"] for trap in solution.details["traps"]] == [[[2, 1]]]
+    assert "having used a key on the door at (2, 1)" in solution.findings[1]

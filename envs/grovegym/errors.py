@@ -9,6 +9,10 @@ class InputError(ValueError):
     """A bad action, option, rule or file. The message is one line that names the cause."""
 
 
+class ReadingWarning(UserWarning):
+    """Reading a level took guesses, or left something out. `game.reading` has the details."""
+
+
 class MissingExtraError(ImportError):
     """A feature needs one of the package's optional extras."""
 

@@ -15,6 +15,7 @@ from grovegym.engine.loops import REWARDS
 from grovegym.engine.world import World
 from grovegym.errors import InputError, suggest
 from grovegym.options import ALL_LEVELS, Options
+from grovegym.reading import Reading
 from grovegym.render.drawing import DrawnGame, drawing_of, with_pixels
 from grovegym.rulebook import Rulebook, Shelf
 from grovegym.settings import Settings
@@ -57,6 +58,7 @@ class Game(DrawnGame[World]):
 
     # Set by the subclass's constructor, beside `shared`, `state_bytes` and `action_names`.
     rules: Settings
+    reading: Reading | None = None  # how a level from a file was understood
     has_own_map = False  # whether a chosen level has set the rulebook's `map_keys`
     feature_count: int  # each feature lies in [-1, 1]
     refusals: tuple[str, ...] = ("",)  # the reasons, by Episode.refusal
@@ -113,12 +115,16 @@ class Game(DrawnGame[World]):
 
     def portable_options(self) -> dict[str, Any]:
         """JSON-ready options that play the same on any machine. They leave out the observation."""
-        level = self.options.level
-        return self.options.model_dump(mode="json", exclude=_NOT_PORTABLE) | {
+        level, left_out = self.options.level, {*_NOT_PORTABLE, *self.options.input_only}
+        return self.options.model_dump(mode="json", exclude=left_out) | {
             "frame_skip": self.frame_skip,
             "rules": self.rules.portable(),
             "level": os.fspath(level) if isinstance(level, os.PathLike) else level,
         }
+
+    def with_rules_spelt_out(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Its options, with any that sets rules as those rules, so that more can go on top."""
+        return given
 
     @classmethod
     def upgraded(cls, options: dict[str, Any], format_version: int) -> dict[str, Any]:

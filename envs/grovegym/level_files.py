@@ -4,19 +4,40 @@ from functools import singledispatch
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import png  # type: ignore[import-untyped]
 
 from grovegym.engine.records import Bytes
 from grovegym.errors import InputError
 from grovegym.files import replacing
 from grovegym.game import Game
+from grovegym.reading import Reading
 from grovegym.render import level_picture
+
+ORANGE, PURPLE = (255, 120, 0), (200, 0, 200)
 
 
 def write_picture(game: Game[Any], row: Bytes, path: Path) -> None:
     picture = level_picture(game, row)
+    if game.reading and game.reading.doubts():
+        _mark_doubts(picture, game.reading)
     with replacing(path) as draft:
         png.from_array(picture.reshape(len(picture), -1), "RGB").save(draft)
+
+
+def _mark_doubts(picture: Bytes, reading: Reading) -> None:
+    """A box on each cell that was guessed, and a cross where something was left out."""
+    side = picture.shape[1] / reading.size[0]
+    y, x = np.mgrid[: max(round(side), 1), : max(round(side), 1)]
+    width, last = max(side // 12, 1), len(x) - 1
+    edge = np.minimum(np.minimum(x, last - x), np.minimum(y, last - y))
+    cross = (np.minimum(abs(x - y), abs(last - x - y)) < width) & (edge >= side // 6)
+    marks = (reading.assumed_cells, edge < width, ORANGE), (reading.ignored_cells, cross, PURPLE)
+    for cells, shape, colour in marks:
+        for column, row in cells:
+            if column >= 0 and row >= 0:
+                part = picture[round(row * side) :, round(column * side) :][: len(x), : len(x)]
+                part[shape[: part.shape[0], : part.shape[1]]] = colour
 
 
 @singledispatch

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -38,6 +38,9 @@ class Flag:
 
 class Options(Settings):
     """The options that every game takes. Subclass it to add more, each with a description."""
+
+    # Options that only say how to make the rules and the level, which are then stored in full.
+    input_only: ClassVar[tuple[str, ...]] = ()
 
     rules: Annotated[Any, Flag(metavar="NAME|FILE", repeats=True)] = Field(
         None, description="A preset or a rules file. Repeat it to stack them."

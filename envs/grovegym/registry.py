@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import gymnasium
 
-from grovegym.errors import InputError, suggest
+from grovegym.errors import InputError, ReadingWarning, suggest
 
 if TYPE_CHECKING:
     from grovegym.game import Game
@@ -69,4 +69,7 @@ def make_game(entry_point: str, **options: Any) -> "Game[Any]":
     for name in options.keys() - game.options_model.model_fields.keys():
         if any(name in entry.load().options_model.model_fields for entry in GAMES.values()):
             raise InputError(f"{name}: {game.title} has no such option")
-    return game(game.options_model.checked(options))
+    made = game(game.options_model.checked(options))
+    if made.reading and (doubts := made.reading.doubts()):
+        warnings.warn(" ".join([f"{made.options.level}:", *doubts]), ReadingWarning, stacklevel=2)
+    return made

@@ -37,12 +37,14 @@ def format_rules(rules: Settings, title: str) -> str:
         f"format = {RULES_FORMAT}",
     ]
     tables: list[str] = []
-    for key, field in type(rules).model_fields.items():
+    fields, inherited = type(rules).model_fields, type(rules).__mro__[1].model_fields  # type: ignore[attr-defined]
+    for key, field in sorted(fields.items(), key=lambda item: item[0] in inherited):
         value = getattr(rules, key)
         if isinstance(value, Mapping):
             tables += ["", f"# {field.description}", *_table_lines(key, value)]
         else:
-            lines += ["", f"# {field.description}", f"{key} = {_toml(value)}"]
+            line = f"# {key} =" if value is None else f"{key} = {_toml(value)}"
+            lines += ["", f"# {field.description}", line]
     return "\n".join(lines + tables) + "\n"
 
 
@@ -50,7 +52,7 @@ def _table_lines(name: str, table: Mapping[Any, Any]) -> list[str]:
     lines = [f"[{name}]"]
     for index, (key, entry) in enumerate(table.items()):
         if not isinstance(entry, Settings):
-            lines.append(f"{key} = {_toml(entry)}")
+            lines.append(f"{tomlkit.key(str(key)).as_string()} = {_toml(entry)}")
             continue
         lines += ["", f"[{name}.{tomlkit.key(key).as_string()}]"]
         for inner, field in type(entry).model_fields.items():

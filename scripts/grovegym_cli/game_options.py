@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from grovegym import registry
-from grovegym.errors import InputError, suggest
+from grovegym.errors import InputError, ReadingWarning, suggest
 from grovegym_cli.game_flags import PREFIX, GameCommand
 from grovegym_cli.parsing import Command, set_parameters
 
@@ -40,6 +41,11 @@ class Choice:
         from grovegym.env import GameEnv
 
         return GameEnv(self.entry.entry_point, **self.options | more_options)
+
+    def make_env_quietly(self) -> "GameEnv":
+        """For a command that tells by itself how the level was read."""
+        with warnings.catch_warnings(action="ignore", category=ReadingWarning):
+            return self.make_env()
 
 
 def _choose(

@@ -5,6 +5,10 @@ import logging
 import os
 import sys
 import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from grovegym_cli import exits
 
@@ -36,7 +40,7 @@ def _run(arguments: list[str] | None) -> int:
 
     try:
         try:
-            with tracking_files():
+            with tracking_files(), _readings_as_notes():
                 app(arguments, prog_name="grovegym")
         finally:
             sys.stdout.flush()
@@ -55,6 +59,25 @@ def _run(arguments: list[str] | None) -> int:
         # Typer and rich leave with 1 when a pipe closes, or input ends.
         return exits.FAILED if stop.code == exits.ANSWER_IS_NO else stop.code or 0
     return 0
+
+
+@contextmanager
+def _readings_as_notes() -> Iterator[None]:
+    """What was assumed about a level is told once, without a line of our source."""
+    from grovegym.errors import ReadingWarning
+
+    told, show = set(), warnings.showwarning
+
+    def tell(message: Any, category: type[Warning], *where: Any, **more: Any) -> None:
+        if category is not ReadingWarning:
+            show(message, category, *where, **more)
+        elif str(message) not in told:
+            told.add(str(message))
+            print("Note:", message, file=sys.stderr)
+
+    with warnings.catch_warnings(action="always", category=ReadingWarning):
+        warnings.showwarning = tell
+        yield
 
 
 def _tell(error: BaseException, status: int) -> int:

@@ -6,8 +6,7 @@ import pytest
 import grovegym
 from grovegym.engine.batch import Batch
 from grovegym.engine.episode import PLAYING
-from grovegym.platformer.game import first_ground
-from grovegym.platformer.layout import AIR
+from grovegym.platformer.layout import AIR, first_ground
 from grovegym_agents import load
 from grovegym_agents.evaluation import play_episode
 from search.platformer_levels import BOTH, LEAF_LEAP, replay, solve, started

@@ -9,13 +9,18 @@ import pytest
 import pytiled_parser
 
 from grovegym.errors import InputError
-from grovegym.platformer.layout import Cell, Layout
+from grovegym.platformer.layout import Cell, Layout, Mover
 from grovegym.platformer.text import parse_rows
 from grovegym.platformer.tiled import read_tiled_map, write_tiled_map
 
 LEVEL = parse_rows(["..*...*..", "P.=./\\b.F", "##.######", "........."])
 LAYOUTS = {
     "every tile and marker": LEVEL,
+    "every piece": parse_rows(["..|.~~MM~.k.", ".Hw.....--D.", "PH.S.C.^..DF", "############"]),
+    "a track with corners": replace(
+        LEVEL,
+        movers=(Mover(Cell(1, 1), 2, False, (Cell(3, -1), Cell(0, 0), Cell(0, 2), Cell(5, 2))),),
+    ),
     "no markers": parse_rows(["/#\\"]),
     "start above the map": replace(parse_rows(["###"]), start=Cell(1, -1)),
     "2048 by 256": Layout(np.random.default_rng(0).integers(5, size=(256, 2048), dtype=np.int8)),

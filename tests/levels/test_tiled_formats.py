@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import zstandard
 
+from grovegym.platformer.tiled.documents import Layer
 from grovegym.platformer.tiled.unpacking import unpack
 from levels.tiled_maps import (
     HILL,
@@ -135,15 +136,15 @@ def test_ground_layer_is_the_one_with_tiles_or_the_one_named_so(tmp_path):
 def test_layer_option(tmp_path):
     path = json_map(
         tmp_path,
-        group("day", tile_layer([[1]], "land"), group("far", tile_layer([[2]], "Hills"))),
-        group("night", tile_layer([[3]], "land"), tile_layer([[2, 2]], "land")),
+        group("day", tile_layer([[1]], "isle"), group("far", tile_layer([[2]], "Hills"))),
+        group("night", tile_layer([[3]], "isle"), tile_layer([[2, 2]], "isle")),
     )
-    assert refusal(path).endswith("'day/land', 'day/far/Hills', 'night/land', 'night/land#2'")
+    assert "'day/isle', 'day/far/Hills', 'night/isle', 'night/isle#2'" in refusal(path)
     assert rows(path, layer="hills") == ["#"]
-    assert rows(path, layer="night/land") == ["\\"]
-    assert rows(path, layer="night/land#2") == ["##"]
-    assert refusal(path, layer="land").startswith("several layers are called 'land'")
-    assert refusal(path, layer="day/lnd").endswith("did you mean 'day/land'?")
+    assert rows(path, layer="night/isle") == ["\\"]
+    assert rows(path, layer="night/isle#2") == ["##"]
+    assert refusal(path, layer="isle").startswith("several layers are called 'isle'")
+    assert refusal(path, layer="day/ile").endswith("did you mean 'day/isle'?")
 
 
 @pytest.mark.parametrize("spell", [float, str])
@@ -167,4 +168,4 @@ def test_zstd_data_may_hold_any_bytes_in_any_frames(pack):
     gids = np.random.default_rng(0).integers(2**32, size=(2, 8), dtype=np.uint32)
     gids[1, 3] = 0xFD2FB528  # the magic number that starts a frame
     layer = {"data": base64.b64encode(pack(gids.tobytes())), "compression": "zstd"}
-    assert np.array_equal(unpack(layer, layer | {"encoding": "base64"}, 8, 2), gids)
+    assert np.array_equal(unpack(Layer(**layer, encoding="base64", width=8, height=2))[0], gids)

@@ -56,7 +56,7 @@ def test_class_then_tile_class_then_name(tmp_path):
         {"gid": 4, "x": 32, "y": 48},
         {"name": "FLAG", "x": 56, "y": 40},
         {"name": "goal", "x": 0, "y": 0, "text": {"text": "this way"}},
-        {"name": "door", "x": 0, "y": 0},
+        {"name": "lamp", "x": 0, "y": 0},
         tilesets=[tileset(), tileset(1, firstgid=4, tiles=[{"id": 0, "type": "beetle"}])],
     )
     assert rows(path) == ["....", ".*..", "P.bF", "####"]
@@ -96,11 +96,8 @@ def test_start_on_top_of_a_solid_map(tmp_path):
     ("objects", "grid", "reason"),
     [
         ([("start", 20, 40)], SOLID, "the start at cell (1, 2), is inside the ground"),
-        ([("gem", 20, 4)], SOLID, "the gem at cell (1, 0), is inside the ground"),
         ([("goal", 200, 4)], FLOOR, "is outside the map"),
-        ([("gem", 8, -8)], FLOOR, "is outside the map"),
-        ([("goal", 4, 4), ("flag", 40, 4)], FLOOR, "is a second goal"),
-        ([("start", 4, 40), ("gem", 8, 50)], FLOOR, "cell (0, 2), which already holds a start"),
+        ([("Player", 20, 40)], SOLID, "give the cell with `--start-at X,Y`"),
     ],
 )
 def test_misplaced_markers(tmp_path, objects, grid, reason):
@@ -115,7 +112,7 @@ def test_a_buried_gem_does_not_matter_without_pickups(tmp_path):
     assert rows(path, pickups=False) == ["####"] * 4
 
 
-def test_other_games_words_count_only_where_they_make_sense(tmp_path):
+def test_of_several_starts_the_surest_and_then_the_first_counts(tmp_path):
     player = {"name": "Player", "x": 20, "y": 40}
 
     def start(*objects, **extra):
@@ -123,8 +120,7 @@ def test_other_games_words_count_only_where_they_make_sense(tmp_path):
 
     assert start(player) == (1, 2)
     assert start(player, {"name": "start", "x": 4, "y": 4}) == (0, 0)
-    assert start(player, player | {"x": 40}) is None
-    assert start(player, grid=SOLID) is None
+    assert start(player, player | {"x": 40}) == (1, 2)
 
 
 @pytest.mark.parametrize(("own", "flag"), [(None, (2, 2)), ("gem", None), ("lamp", None)])

@@ -1,7 +1,6 @@
 """Maps that can't be levels, damaged files, and the limits."""
 
 import base64
-import copy
 import json
 import tracemalloc
 import zlib
@@ -16,6 +15,7 @@ from levels.tiled_maps import (
     HILL,
     chunk,
     chunked_layer,
+    damaged_copies,
     group,
     json_map,
     object_layer,
@@ -39,9 +39,9 @@ LAYER = tile_layer(HILL)
         ([tile_layer([[0]])], {}, "no ground"),
         ([chunked_layer(), chunked_layer()], {"infinite": True}, "no ground"),
         ([tile_layer([[1]])], {"tilesets": [tileset(tiles=[{"id": 0, "type": "air"}])]}, "no gr"),
-        ([LAYER], {"width": -4}, "'width' must be a whole number above 0, not -4"),
-        ([LAYER], {"tileheight": 0}, "'tileheight' must be a whole number above 0"),
-        ([LAYER, object_layer({"x": float("nan")})], {}, "'x' must be a finite number"),
+        ([LAYER], {"width": -4}, "width and height must be above 0, not -4"),
+        ([LAYER], {"tileheight": 0}, "tileheight: should be greater than 0"),
+        ([LAYER, object_layer({"x": float("nan")})], {}, "objects.0.x: should be a finite number"),
         ([LAYER | {"data": [1, 2]}], {}, "layer 'tiles': its data holds 2 tiles, not 4 × 2"),
         ([LAYER | {"data": [-1] * 8}], {}, "layer 'tiles': its tile data is damaged"),
         ([LAYER | {"data": "", "encoding": "base64", "compression": "xz"}], {}, "compression 'xz'"),
@@ -111,21 +111,6 @@ def test_compression_bombs_stay_packed(tmp_path, compression, pack):
         assert tracemalloc.get_traced_memory()[1] < 1.5 * MAX_FILE_BYTES  # reading takes 1.0
     finally:
         tracemalloc.stop()
-
-
-def damaged_copies(tree):
-    """The tree with each value in turn left out or replaced by nonsense."""
-    for key in list(tree) if isinstance(tree, dict) else range(len(tree)):
-        without = copy.copy(tree)
-        del without[key]
-        yield without
-        values = [None, "x\ny", -1, 1e300, 10**30, [[]], {"a": 1}]
-        if isinstance(tree[key], dict | list):
-            values += damaged_copies(tree[key])
-        for value in values:
-            changed = copy.copy(tree)
-            changed[key] = value
-            yield changed
 
 
 def test_any_damaged_value_gives_a_level_or_a_one_line_error(tmp_path):

@@ -62,7 +62,7 @@ def test_a_mark_replaces_the_three_tile_convention(tmp_path, mark, expected):
     assert rows(json_map(tmp_path, tile_layer([[1, 2, 3]]), tilesets=sets)) == [f"#{expected}#"]
 
 
-@pytest.mark.parametrize("mark", [marked("slope", "0_1"), marked("air", False), {"type": "lava"}])
+@pytest.mark.parametrize("mark", [marked("slope", "0_1"), marked("air", False), {"type": "moss"}])
 def test_other_games_marks_leave_a_tile_solid(tmp_path, mark):
     sets = [tileset(8, tiles=[{"id": 0, **mark}])]
     assert rows(json_map(tmp_path, tile_layer([[1]]), tilesets=sets)) == ["#"]

@@ -1,5 +1,6 @@
 """Small Tiled maps for the tests, in both formats."""
 
+import copy
 import json
 
 import pytest
@@ -80,3 +81,18 @@ def refusal(path, **options):
     assert message.startswith(f"{path}: ")
     assert len(message.splitlines()) == 1
     return message.removeprefix(f"{path}: ")
+
+
+def damaged_copies(tree):
+    """The tree with each value in turn left out or replaced by nonsense."""
+    for key in list(tree) if isinstance(tree, dict) else range(len(tree)):
+        without = copy.copy(tree)
+        del without[key]
+        yield without
+        values = [None, "x\ny", -1, 1e300, 10**30, [[]], {"a": 1}]
+        if isinstance(tree[key], dict | list):
+            values += damaged_copies(tree[key])
+        for value in values:
+            changed = copy.copy(tree)
+            changed[key] = value
+            yield changed

@@ -82,7 +82,7 @@ def test_replay_says_whether_the_result_is_the_recorded_one(cli, saved):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2}, "reads format 1, not 2"),
+        ({"format": 3}, "reads formats 1 to 2, not 3"),
         ({"game": "grove-gaurd"}, "did you mean 'grove-guard'"),
         ({"actions": [[1, "build drat 1 1"]]}, "did you mean 'build dart X Y'"),
         ({"actions": [[10**12, "start"]]}, "the limit is 10,000,000"),

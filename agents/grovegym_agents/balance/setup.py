@@ -12,14 +12,14 @@ from grovegym import registry
 from grovegym.env import GameEnv
 from grovegym.files import tracking_files, user_path
 from grovegym.option_flags import as_arguments
+from grovegym.options import Options
+from grovegym.reading import Reading
 from grovegym.rulebook import Layer, as_toml, key_part, undotted
 from grovegym_agents.balance.inputs import FileCopy, code_digest, is_installed
 from grovegym_agents.catalog import factory_of
 from grovegym_agents.registry import kit_of
 
 Changes = Mapping[str, Any]  # rules by dotted key; a value may be a table of its own
-
-_HOW_TO_READ = {"rules", "level", "layer", "slope_tiles"}  # options that say which files are read
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +35,7 @@ class Setup:
     level_file: FileCopy | None  # for a game that knows its levels only as files
     code: str  # a digest of what plays it
     given: dict[str, Any]  # the options as the user gave them
+    reading: Reading | None = None
 
     @classmethod
     def of(cls, game: str, **options: Any) -> "Setup":
@@ -44,15 +45,17 @@ class Setup:
         given = options | {"rules": list(rules) if isinstance(rules, list | tuple) else [rules]}
         with tracking_files() as use:
             made = registry.make_game(entry.entry_point, **given)
-        portable = made.portable_options()
-        kept = {key: value for key, value in given.items() if key not in _HOW_TO_READ}
+        if made.reading:
+            made.reading.require_answers()
+        portable, given = made.portable_options(), made.with_rules_spelt_out(given)
+        kept = {key: value for key, value in given.items() if key not in _inputs(made.options)}
         read = kept | {"rules": [portable["rules"]], "level": (level := portable["level"])}
         copy = None
         if isinstance(level, str) and level.lower() not in [*made.level_names(), "random"]:
             beside = user_path(level).parent
             copy = FileCopy(user_path(level), (f for f in use.input_names if beside in f.parents))
         code = code_digest(entry.entry_point, kit_of(type(made)) or entry.entry_point)
-        return cls(entry.name, entry.entry_point, read, copy, code, given)
+        return cls(entry.name, entry.entry_point, read, copy, code, given, made.reading)
 
     def __repr__(self) -> str:
         return f"Setup({self.name}, {self._digest})"
@@ -72,7 +75,7 @@ class Setup:
 
     def with_options(self, **options: Any) -> "Setup":
         """With other options of the env. Only another level or other rules read files again."""
-        if _HOW_TO_READ & set(options):
+        if _inputs(registry.load_game(self.entry_point).options_model) & set(options):
             return Setup.of(self.name, **self.given | options)
         changed = replace(self, options=self.options | options, given=self.given | options)
         changed.make_env()
@@ -105,6 +108,11 @@ class Setup:
             return None
         words = ["grovegym", "watch", *self.arguments(), "--agent", agent, "--seed", str(seed)]
         return shlex.join(words)
+
+
+def _inputs(options: Options | type[Options]) -> set[str]:
+    """The options that say which files are read, and how."""
+    return {"rules", "level", *options.input_only}
 
 
 def flattened(table: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

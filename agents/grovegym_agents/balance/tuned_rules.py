@@ -7,6 +7,7 @@ import tomlkit
 
 from grovegym import registry
 from grovegym.errors import InputError
+from grovegym.game import Game
 from grovegym.rulebook import RULES_FORMAT, merged, undotted
 from grovegym_agents.balance.setup import Changes, Setup
 
@@ -16,10 +17,7 @@ class RulesWriter:
 
     def __init__(self, setups: Sequence[Setup], targets_name: str) -> None:
         self._setups, self._targets_name = setups, targets_name
-        self._bare = [
-            registry.make_game(setup.entry_point, **setup.given | {"rules": None})
-            for setup in setups
-        ]
+        self._bare = [_without_rules(setup) for setup in setups]
 
     def check(self, lever: str, changes: Changes) -> None:
         """Refuses a lever that a rules file could not set."""
@@ -38,6 +36,12 @@ class RulesWriter:
             kept = merged(kept, _difference(new, old, rules.portable()))
         made = f"Made by `grovegym balance tune`, to meet the targets in {self._targets_name!r}."
         return f"# {made}\n{tomlkit.dumps(kept)}"
+
+
+def _without_rules(setup: Setup) -> Game[Any]:
+    """A level that has been read comes as data, since the rules may have said how to read it."""
+    options = setup.options if setup.reading else setup.given
+    return registry.make_game(setup.entry_point, **options | {"rules": None})
 
 
 def _difference(new: Mapping[str, Any], old: Any, in_use: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,14 +15,19 @@ from grovegym.files import write_text
 from grovegym.game import Game
 from grovegym.level_files import export_level, level_rows, require_suffix
 from grovegym.platformer.controls import ACTION_NAMES
+from grovegym.platformer.jump_size import speeds_for_jump
 from grovegym.platformer.layout import AIR, NO_FLAG, ONE_WAY, Cell, Layout, cell_error
 from grovegym.platformer.level_data import level_data, read_level_data
+from grovegym.platformer.level_sources import TILED_SUFFIXES, read_level
 from grovegym.platformer.options import PlatformerOptions
+from grovegym.platformer.reading.documents import naming
+from grovegym.platformer.reading.ends import finished
+from grovegym.platformer.reading.sketch import Hints
+from grovegym.platformer.reading.vocabulary import Piece
 from grovegym.platformer.terrain import cell_count, pack_tiles
-from grovegym.platformer.text import format_level, parse_rows, read_text_level
-from grovegym.rulebook import Shelf
-
-TILED_SUFFIXES = (".tmj", ".tmx", ".json")
+from grovegym.platformer.text import format_level, parse_rows
+from grovegym.reading import Reading
+from grovegym.rulebook import Layer, Shelf
 
 
 class Platformer(Game[World]):
@@ -31,12 +36,13 @@ class Platformer(Game[World]):
     levels: ClassVar[Shelf]
     default_difficulty: ClassVar[tuple[int, int]] = (1, 5)
     hero_centre: ClassVar[tuple[float, float]] = 0, 0  # from the hero's x and y, in px
+    jump_head_start: ClassVar[float]  # ticks: 0.5 if gravity acts after the move, or else -0.5
     characters: ClassVar[str]  # of its text levels
     has_pickups: ClassVar[bool] = False  # gems and beetles
 
     def __init__(self, options: PlatformerOptions) -> None:
         super().__init__(options)
-        self.rules = self.rulebook.load(options.rules)
+        self.rules = self._load_rules(options)
         self.level = self._read_level(options)  # None where levels are generated
         self.difficulty = options.difficulty or ((1, 1) if self.level else self.default_difficulty)
 
@@ -74,9 +80,14 @@ class Platformer(Game[World]):
 
     def portable_options(self) -> dict[str, Any]:
         options = super().portable_options()
-        del options["layer"], options["slope_tiles"]
         level = self.level and level_data(self.level)
         return options | {"difficulty": list(self.difficulty), "level": level}
+
+    def with_rules_spelt_out(self, given: dict[str, Any]) -> dict[str, Any]:
+        if not given.get("jump"):
+            return given
+        speeds = self.rules.model_dump(include={"jump_speed", "run_speed"})
+        return given | {"jump": None, "rules": [*given["rules"], speeds]}
 
     def _check_level(self, layout: Layout) -> None:
         """Refuses a level that this game cannot play."""
@@ -86,33 +97,39 @@ class Platformer(Game[World]):
         if layout.columns < 2:
             raise InputError("the level must be at least 2 tiles wide")
 
-    def _read_level(self, options: PlatformerOptions) -> Layout | None:
-        if isinstance(options.level, Mapping):
-            try:
-                self._check_level(layout := read_level_data(options.level))
-            except InputError as error:
-                raise InputError(f"level: {error}") from None
-            return layout
-        generated = options.level is None or str(options.level).lower() == "random"
-        path = Path() if generated else self.levels.find(options.level)
-        if path.suffix.lower() in TILED_SUFFIXES:
-            from grovegym.platformer.tiled import read_tiled_map  # slow to import
+    def _load_rules(self, options: PlatformerOptions) -> Any:
+        rules = self.rulebook.load(options.rules)
+        if not options.jump:
+            return rules
+        speeds = speeds_for_jump(rules, *options.jump, self.jump_head_start / self.ticks_per_second)
+        return self.rulebook.load([rules.portable(), Layer("jump", speeds)])
 
-            layout = read_tiled_map(
-                path, layer=options.layer, slope_tiles=options.slope_tiles, pickups=self.has_pickups
-            )
-        elif options.layer is not None or options.slope_tiles is not None:
-            raise InputError("layer and slope_tiles apply only when level is a Tiled map")
-        elif generated:
+    def _read_level(self, options: PlatformerOptions) -> Layout | None:
+        rules: Any = self.rules
+        hints = Hints(
+            {word: Piece(piece) for word, piece in (rules.pieces | (options.pieces or {})).items()},
+            options.start_at or rules.start_at,
+            options.goal_at or rules.goal_at,
+            options.layer,
+            options.slope_tiles,
+            options.legend,
+            options.guess,
+            self.has_pickups,
+        )
+        if isinstance(options.level, Mapping):
+            with naming("level"):
+                given = Hints(start_at=options.start_at, goal_at=options.goal_at)
+                layout = finished(read_level_data(options.level), Reading(), given, is_ours=True)
+                self._check_level(layout)
+            return layout
+        if options.level is None or str(options.level).lower() == "random":
+            for key in ("layer", "slope_tiles", "pieces", "start_at", "goal_at", "legend"):
+                if getattr(options, key) is not None:
+                    raise InputError(f"{key} applies only when level is a Tiled map or other file")
             return None
-        elif path.suffix.lower() == ".txt":
-            layout = read_text_level(path, self.characters)
-        else:
-            raise InputError(f"{path}: a level is a .txt, {', '.join(TILED_SUFFIXES)} file")
-        try:
+        path, layout, self.reading = read_level(self.levels, options.level, hints, self.characters)
+        with naming(path):
             self._check_level(layout)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
         return layout
 
 
@@ -143,13 +160,3 @@ def _refuse_lost_tracks(layout: Layout, rows: list[str]) -> None:
         if mover[1:] not in written:
             reason = "text cannot hold a track that bends, slants or crosses anything; use .tmx"
             raise cell_error(mover.cell, reason)
-
-
-def first_ground(layout: Layout) -> Cell:
-    """The tile under an unmarked start: the lowest open floor at x = 32, or right of it."""
-    floors = layout.floors
-    columns = np.flatnonzero(floors[:, 1:].any(axis=0))
-    if not len(columns):
-        raise InputError("no ground to start on at x = 32 or right of it; mark a start")
-    column = int(columns[0]) + 1
-    return Cell(column, int(np.flatnonzero(floors[:, column])[-1]))

@@ -105,3 +105,27 @@ def check_size(columns: int, rows: int) -> None:
         raise InputError(
             f"the level is {columns} × {rows} tiles, and the limit is {MAX_COLUMNS} × {MAX_ROWS}"
         )
+
+
+def joined_cells(cells: Sequence[Cell]) -> list[list[Cell]]:
+    """In groups of those that touch, such as the cells of one door."""
+    left, groups = set(cells), []
+    for first in cells:
+        if first in left:
+            left.remove(first)
+            groups.append(group := [first])
+            for x, y in group:
+                beside = (Cell(x - 1, y), Cell(x + 1, y), Cell(x, y - 1), Cell(x, y + 1))
+                group += (joined := [cell for cell in beside if cell in left])
+                left.difference_update(joined)
+    return groups
+
+
+def first_ground(layout: Layout) -> Cell:
+    """The tile under an unmarked start: the lowest open floor at x = 32, or right of it."""
+    floors = layout.floors
+    columns = np.flatnonzero(floors[:, 1:].any(axis=0))
+    if not len(columns):
+        raise InputError("no ground to start on at x = 32 or right of it; mark a start")
+    column = int(columns[0]) + 1
+    return Cell(column, int(np.flatnonzero(floors[:, column])[-1]))

@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from grovegym.errors import InputError
 from grovegym.options import Flag, Options
+from grovegym.platformer.reading.vocabulary import piece_named
+from grovegym.rulebook import parse_value
+from grovegym.settings import Extra, Settings
 
 MAX_DIFFICULTY = 100
+MAX_WORDS = 1000
 
 Difficulty = Annotated[int, Field(ge=1, le=MAX_DIFFICULTY)]
 SlopeTiles = dict[str, list[int]]
@@ -30,22 +35,101 @@ def _unparse_slope_tiles(tiles: SlopeTiles) -> list[str]:
     return [f"{kind}={','.join(map(str, ids))}" for kind, ids in tiles.items() if ids] or ["none"]
 
 
+def _parse_pieces(texts: list[str]) -> dict[str, Any]:
+    pieces: dict[str, Any] = {}
+    for text in texts:
+        word, _, piece = text.rpartition("=")
+        if isinstance(table := parse_value(text), dict):  # as in --option pieces={tooth="beetle"}
+            pieces |= table
+        elif word and piece:
+            pieces[word] = piece
+        else:
+            raise InputError(f"--piece {text}: expected WORD=PIECE, as in tooth=beetle")
+    return pieces
+
+
+def _known_pieces(given: Any) -> Any:
+    """`1,2,4` stands for three tiles."""
+    if not isinstance(given, Mapping):
+        return given
+    pieces: dict[str, str] = {}
+    for key, piece in given.items():
+        word = str(key).strip() or str(key)
+        is_list = re.fullmatch(r"\d+(\s*,\s*\d+)+", word)
+        pieces |= dict.fromkeys(
+            re.findall(r"\d+", word) if is_list else [word], str(piece_named(piece))
+        )
+    return pieces
+
+
+def _pair(given: Any) -> Any:
+    return re.split(r"[,;x\s]+", given.strip("()[] ")) if isinstance(given, str) else given
+
+
+Pieces = Annotated[dict[str, str], BeforeValidator(_known_pieces), Field(max_length=MAX_WORDS)]
+Place = Annotated[tuple[int, int], BeforeValidator(_pair)]
+Tiles = Annotated[float, Field(gt=0, le=100)]
+
+_PIECES = Flag(
+    "--piece",
+    "WORD=PIECE",
+    repeats=True,
+    parse=_parse_pieces,
+    unparse=lambda pieces: [f"{word}={piece}" for word, piece in pieces.items()],
+)
 _DIFFICULTY = Flag(metavar="N|LOW-HIGH", unparse=lambda ends: ["-".join(map(str, np.ravel(ends)))])
 _SLOPE_TILES = Flag(
     metavar="KIND=IDS", repeats=True, parse=_parse_slope_tiles, unparse=_unparse_slope_tiles
 )
 
 
+class MapRules(Settings):
+    """What a rules file may say about a map. The options of the same names come first."""
+
+    pieces: Extra[Pieces] = Field({}, description="What a map's words, tile ids or characters are.")
+    start_at: Extra[Place | None] = Field(None, description="The start's cell: [column, row].")
+    goal_at: Extra[Place | None] = Field(None, description="The goal's cell: [column, row].")
+
+
 class PlatformerOptions(Options):
+    input_only: ClassVar = (
+        "layer",
+        "slope_tiles",
+        "pieces",
+        "start_at",
+        "goal_at",
+        "legend",
+        "guess",
+        "jump",
+    )
+
     difficulty: Annotated[tuple[Difficulty, Difficulty] | None, _DIFFICULTY] = Field(
         None, description="The level's number, or a range such as 1-5."
     )
     layer: Annotated[str | None, Flag(metavar="NAME")] = Field(
-        None, description="The ground layer of a Tiled map."
+        None, description="The ground layer of a Tiled map or an LDtk level."
     )
     slope_tiles: Annotated[SlopeTiles | None, _SLOPE_TILES] = Field(
         None, description="An unmarked map's slopes: rising=4,5, falling=6, or none."
     )
+    pieces: Annotated[Pieces | None, _PIECES] = Field(
+        None, description="What a map's layer, class, name, property, tile id or character is."
+    )
+    start_at: Annotated[Place | None, Flag(metavar="X,Y")] = Field(
+        None, description="The start's column and row in a map, from 0."
+    )
+    goal_at: Annotated[Place | None, Flag(metavar="X,Y")] = Field(
+        None, description="The goal's column and row in a map, from 0."
+    )
+    legend: Annotated[str | Path | None, Flag(metavar="FILE")] = Field(
+        None, description="A JSON file with the words for each character of a text level."
+    )
+    guess: Annotated[bool, Flag()] = Field(
+        True, description="Understand the words that other games' maps use."
+    )
+    jump: Annotated[
+        tuple[Tiles, Tiles] | None, BeforeValidator(_pair), Flag(metavar="HIGH,FAR")
+    ] = Field(None, description="The hero's jump in tiles. It sets jump_speed and run_speed.")
 
     @field_validator("level")
     @classmethod

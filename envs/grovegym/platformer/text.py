@@ -10,7 +10,9 @@ from grovegym.files import MEGABYTE, read_text
 from grovegym.platformer import layout as tiles
 from grovegym.platformer.layout import Cell, Layout, check_size
 from grovegym.platformer.text_tracks import draw_movers, read_movers
+from grovegym.reading import piece_option
 
+MAX_FILE_BYTES = 4 * MEGABYTE
 TILE_CHARACTERS = {
     tiles.AIR: ".",
     tiles.GROUND: "#",
@@ -40,7 +42,7 @@ def read_text_level(path: Path, offered: str = LEGEND) -> Layout:
 
     `offered` has the characters that the message about an unknown one lists.
     """
-    text = read_text(Path(path), limit=4 * MEGABYTE)
+    text = read_text(Path(path), MAX_FILE_BYTES)
     try:
         return parse_rows(text.splitlines(), offered)
     except InputError as error:
@@ -59,7 +61,10 @@ def parse_rows(lines: list[str], offered: str = LEGEND) -> Layout:
     for place, row in enumerate(rows.values()):
         if unknown := set(row) - set(LEGEND):
             column = min(map(row.index, unknown))
-            reason = f"{row[column]!r} is not a tile; use a space or one of {' '.join(offered)}"
+            reason = (
+                f"{row[column]!r} is not a tile; use a space or one of {' '.join(offered)}, or say "
+                f"what it is with {piece_option(row[column], 'solid')} or `--legend FILE.json`"
+            )
             raise error(Cell(column, place), reason)
     text = "".join(row.ljust(width, ".") for row in rows.values())
     grid = np.frombuffer(text.encode(), np.uint8).reshape(-1, width)

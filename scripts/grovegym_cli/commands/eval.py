@@ -9,6 +9,7 @@ import typer
 from grovegym.outputs import Output
 from grovegym_cli.game_options import AgentName, Choice, takes_game
 from grovegym_cli.output import AsJson, Force, print_json, print_table, with_progress
+from grovegym_cli.readings import print_doubts, reading_json
 
 
 @takes_game
@@ -31,7 +32,9 @@ def command(
     from grovegym_agents import load
     from grovegym_agents.evaluation import play_episodes, summarise
 
-    env = choice.make_env()
+    env = choice.make_env_quietly()
+    if env.game.reading:
+        env.game.reading.require_answers()
     outcomes = play_episodes(env, load(agent_name, env), episodes, choice.seed, max_steps)
     seeds = range(choice.seed, choice.seed + episodes)
     taken = {path: Output(path, REPLAY, force) for path in _taken_names(record, seeds)}
@@ -44,12 +47,14 @@ def command(
             (taken.get(path) or Output(path, REPLAY, force)).write(replay.text())
     summary = summarise(played)
     if as_json:
+        summary |= reading_json(env.game)
         print_json({"game": choice.entry.name, "agent": agent_name, "seed": choice.seed, **summary})
         return
     rate, (low, high) = summary.pop("win_rate"), summary.pop("win_rate_interval")
     rows = [["win rate", f"{rate:.1%} (95% interval: {low:.1%} to {high:.1%})"]]
     rows += [[key.replace("_", " "), f"{round(value, 2):,}"] for key, value in summary.items()]
     print_table([env.game.title, f"The bot {agent_name}"], rows)
+    print_doubts(env.game)
 
 
 def _taken_names(folder: Path | None, seeds: range) -> list[Path]:

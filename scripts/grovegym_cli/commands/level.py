@@ -8,6 +8,7 @@ import typer
 from grovegym.outputs import EditableOutput, Kind, Output
 from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.output import AsJson, Force, print_json
+from grovegym_cli.readings import print_account, reading_json
 
 PICTURE, LEVEL = Kind("picture of a level"), Kind("level")
 
@@ -26,10 +27,10 @@ def command(
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show a level as text or as a picture, or export it to edit."""
+    """Show a level as text or as a picture, or export it to edit. Says how a map was read."""
     from grovegym.level_files import export_level, level_rows, write_picture
 
-    env = choice.make_env()
+    env = choice.make_env_quietly()
     env.reset(seed=choice.seed)
     game, row = env.game, env.batch.memory[0]
     summary = {"game": choice.entry.name, "seed": choice.seed}
@@ -51,6 +52,7 @@ def command(
                 f" and --difficulty {difficulty}." if difficulty else "."
             )
     if as_json:
-        print_json(summary)
+        print_json(summary | reading_json(game))
     else:
         print(text)
+        print_account(game)

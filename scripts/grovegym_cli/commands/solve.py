@@ -8,6 +8,7 @@ import typer
 from grovegym_cli.exits import AnswerIsNo
 from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.output import AsJson, print_json, print_table, with_progress
+from grovegym_cli.readings import print_doubts, reading_json
 
 if TYPE_CHECKING:
     from grovegym_agents.search.planner import Planner
@@ -41,7 +42,7 @@ def command(
     """Search for a way to win. The exit status is 1 unless every level is solved."""
     from grovegym_agents.search.batch import load_planner
 
-    planner = load_planner(choice.make_env())
+    planner = load_planner(choice.make_env_quietly())
     if levels is None:
         solved = _solve_one(choice, planner, budget, bool(brief), as_json)
     else:
@@ -57,9 +58,10 @@ def _solve_one(
 
     solution = solve_seed(planner, choice.seed, budget, brief)
     if as_json:
-        print_json({"game": choice.entry.name, **solution})
+        print_json({"game": choice.entry.name, **solution, **reading_json(planner.env.game)})
     else:
         print(f"{planner.env.game.title}: {solution['verdict']}", *solution["findings"], sep="\n")
+        print_doubts(planner.env.game)
         _print_moves(solution, planner.env.game.action_names)
     return bool(solution["verdict"] == "solved")
 
@@ -85,7 +87,13 @@ def _solve_many(
     summary = solve_seeds(planner, with_progress(seeds, count, "Solving"), budget, brief)
     failures = [each for each in summary["results"] if each["verdict"] != "solved"]
     if as_json:
-        print_json({"game": choice.entry.name, "seed": choice.seed, **summary})
+        print_json(
+            {
+                "game": choice.entry.name,
+                "seed": choice.seed,
+                **summary | reading_json(planner.env.game),
+            }
+        )
         return not failures
     print_table(
         [planner.env.game.title, f"{count:,} levels from seed {choice.seed}"],
@@ -106,4 +114,5 @@ def _solve_many(
             ],
             note=f"--json lists the other {hidden:,} too." if hidden > 0 else "",
         )
+    print_doubts(planner.env.game)
     return not failures

@@ -47,6 +47,10 @@ def report(
     bots = enlist(setup, [*kit.skills, *kit.styles, *players])
     tallies = play(lab, [Match(setup, bot, episodes, seed, True) for bot in bots], "Playing")
     sections = [_players(kit, tallies), *kit.sections(lab, tallies)]
+    if setup.reading and (doubts := setup.reading.doubts()):
+        method = "Every result rests on this. `grovegym level` shows it in full."
+        notes = [Finding("note", sentence) for sentence in doubts]
+        sections.insert(1, Result("How the level was read", method, notes))
     sections.append(exploits(setup, episodes, EFFORT * scale, seed, lab))
     if kit.lever_ranges() and not _is_stuck(tallies[len(kit.skills) - 1]):
         samples = 2 ** (max(round(SAMPLES * scale), FEWEST_SAMPLES).bit_length() - 1)
@@ -65,6 +69,7 @@ def report(
             "game": setup.name,
             "seed": seed,
             "out": out and str(out),
+            **({"reading": setup.reading.as_json()} if setup.reading else {}),
             "sections": [section.as_json() for section in sections],
         },
     )

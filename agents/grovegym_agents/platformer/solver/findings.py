@@ -37,6 +37,12 @@ def describe(
             ]
             if obstacle and obstacle["kind"] == "door":
                 findings.append(f"It did not open the door at {place({**details, **obstacle})}.")
+        if changes := details["solved_with"]:
+            ways = (" and ".join(f"{k} = {v}" for k, v in each.items()) for each in changes)
+            findings.append(
+                f"It is solved with {', or with '.join(ways)}: the least that was found. If the "
+                "level was drawn for another jump, `--jump HIGH,FAR` states that in tiles."
+            )
 
     traps = details.get("traps", ())
     for trap in traps[:TRAPS_NAMED]:

@@ -17,6 +17,7 @@ from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.findings import describe
 from grovegym_agents.platformer.solver.gems import missed_gems
 from grovegym_agents.platformer.solver.jumps import measure_jumps
+from grovegym_agents.platformer.solver.remedies import least_speeds
 from grovegym_agents.platformer.solver.traps import find_traps
 from grovegym_agents.search.planner import Planner, Solution
 
@@ -64,6 +65,8 @@ class PlatformerPlanner(Planner):
         if budget < 1:
             raise InputError(f"budget: must be at least 1 tick, got {budget}")
         game = self.env.game
+        if game.reading:
+            game.reading.require_answers()
         self.env.batch.require_started()
         row = self.env.batch.memory[0].copy()
         world = game.world(row)
@@ -81,6 +84,10 @@ class PlatformerPlanner(Planner):
                 course.play(end := course.row.copy(), result.keys)
                 obstacle = course.at(end).obstacle()
                 details["obstacle"] = obstacle and obstacle._asdict()
+                is_drawn = game.level is not None and world.episode.ticks == 0  # type: ignore[attr-defined]
+                details["solved_with"] = (
+                    least_speeds(course, budget) if is_drawn and not brief else []
+                )
             if not brief:
                 gems += [gem._asdict() | level for gem in missed_gems(result.search, budget)]
                 jumps += [

@@ -26,8 +26,8 @@ from grovegym.games.leaf_leap.route import Errand, Route
 from grovegym.games.leaf_leap.rules import LeafLeapRules
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Place, World
 from grovegym.platformer.controls import ACTION_NAMES, CLIMBING_NAMES
-from grovegym.platformer.game import Platformer, first_ground
-from grovegym.platformer.layout import FALLING, GROUND, LADDER, RISING, Cell, Layout
+from grovegym.platformer.game import Platformer
+from grovegym.platformer.layout import FALLING, GROUND, LADDER, RISING, Cell, Layout, first_ground
 from grovegym.platformer.options import PlatformerOptions
 from grovegym.platformer.terrain import TILE, unpack_tiles
 from grovegym.platformer.text import LEGEND, format_rows
@@ -67,6 +67,7 @@ class LeafLeap(Platformer[World]):
     feature_count = observe.FEATURE_COUNT
     harm_causes, goal_causes = hero.HARM_CAUSES, ("flag",)
     hero_centre = HERO_WIDTH / 2, HERO_HEIGHT / 2
+    jump_head_start = -0.5
     characters = LEGEND
     has_pickups = True
     campaign: ClassVar[bool] = False

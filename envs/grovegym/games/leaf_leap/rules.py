@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from grovegym.platformer.options import MAX_DIFFICULTY
-from grovegym.settings import Extra, Settings
+from grovegym.platformer.options import MAX_DIFFICULTY, MapRules
+from grovegym.settings import Extra
 
 # 30 px a tick. A body that moved a whole tile in one tick could pass through it.
 Speed = Annotated[float, Field(gt=0, le=3600)]
@@ -20,7 +20,7 @@ MAX_BEETLE_SPEED = 1200  # px/s; a faster beetle could step off its platform bef
 Pace = Annotated[float, Field(ge=0, le=MAX_BEETLE_SPEED)]
 
 
-class LeafLeapRules(Settings):
+class LeafLeapRules(MapRules):
     gravity: float = Field(ge=1, le=1e6, description="px/s². A tile is 32 px.")
     run_speed: float = Field(ge=1, le=3600, description="Top running speed, px/s.")
     ground_acceleration: Acceleration = Field(description="px/s² while running.")

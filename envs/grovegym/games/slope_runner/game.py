@@ -10,8 +10,8 @@ from grovegym.games.slope_runner import draw, level, observe, state, tick
 from grovegym.games.slope_runner.ground import meets_wall, standing_y
 from grovegym.games.slope_runner.rules import SlopeRunnerRules
 from grovegym.games.slope_runner.state import HALF_HEIGHT, HALF_WIDTH, POLE_HEIGHT, World
-from grovegym.platformer.game import Platformer, first_ground
-from grovegym.platformer.layout import AIR, Layout, cell_error
+from grovegym.platformer.game import Platformer
+from grovegym.platformer.layout import AIR, Layout, cell_error, first_ground
 from grovegym.platformer.options import PlatformerOptions
 from grovegym.platformer.terrain import TILE, Terrain, pack_tiles, unpack_tiles
 from grovegym.platformer.text import format_rows
@@ -36,6 +36,7 @@ class SlopeRunner(Platformer[World]):
     drawing = draw.DRAWING
     rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.javascript:script"}
     feature_count = observe.FEATURE_COUNT
+    jump_head_start = 0.5
     characters = ".#=/\\PF"
     harm_causes, goal_causes = ("hole",), ("flag",)
 

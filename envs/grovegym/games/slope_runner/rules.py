@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from grovegym.settings import Settings
+from grovegym.platformer.options import MapRules
 
 
-class SlopeRunnerRules(Settings):
+class SlopeRunnerRules(MapRules):
     gravity: float = Field(ge=1, le=1e6, description="px/s². A tile is 32 px.")
     # In one tick the hero must move less than half its height, and less than half its width.
     jump_speed: float = Field(gt=0, le=900, description="Take-off speed, px/s.")

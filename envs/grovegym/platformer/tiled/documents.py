@@ -1,77 +1,193 @@
-"""Tiled's files as trees, with one way to walk both their JSON and their XML form."""
+"""Tiled's maps, tilesets and templates. The XML form is turned into the JSON one."""
 
-import json
-import math
+import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from pydantic import BeforeValidator, Field, model_validator
+
 from grovegym.errors import InputError
-from grovegym.files import MEGABYTE, read_text
+from grovegym.files import read_text
+from grovegym.platformer.reading.documents import MAX_FILE_BYTES, Count, Number, Part, parse_json
+from grovegym.platformer.reading.sketch import MAX_PARTS, MAX_POINTS
 
-MAX_FILE_BYTES = 32 * MEGABYTE
-MAX_PARTS = 100_000  # objects in a map, chunks in a layer, or described tiles in a tileset
+Document = TypeVar("Document", bound=Part)
+Item = TypeVar("Item")
+Many = Annotated[list[Item], Field(max_length=MAX_PARTS, fail_fast=True)]
 
-Node = dict[str, Any] | Element
+DEEPEST = 60  # of XML elements
+_LISTS = {"tileset": "tilesets", "tile": "tiles", "object": "objects", "chunk": "chunks"}
+_LAYER_TYPES = {"layer": "tilelayer", "objectgroup": "objectgroup", "group": "group"}
 
 
-def read_document(path: Path) -> Node:
-    """A map, a tileset or a template. Any of them may be in either form."""
-    text = read_text(path, MAX_FILE_BYTES)
-    if not text.strip():
-        raise InputError(f"{path}: not a Tiled file: it is empty")
+class Property(Part):
+    name: str
+    type: str = "string"
+    value: Any = ""
+
+
+def _as_list(properties: Any) -> Any:
+    """Before Tiled 1.2 they were a table."""
+    if isinstance(properties, dict):
+        return [{"name": name, "value": value} for name, value in properties.items()]
+    return properties or []
+
+
+class Labelled(Part):
+    name: str | None = ""
+    type: str | None = ""  # the class, but for Tiled 1.9 and for layers
+    class_: str | None = Field("", alias="class")
+    properties: Annotated[Many[Property], BeforeValidator(_as_list)] = []  # noqa: RUF012
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {each.name: each.value for each in self.properties if each.type != "object"}
+
+
+class Point(Part):
+    x: Number = 0
+    y: Number = 0
+
+
+Points = Annotated[list[Point], Field(min_length=1, max_length=MAX_POINTS)]
+
+
+class Object(Labelled, Point):
+    id: int = 0
+    width: Number = 0
+    height: Number = 0
+    rotation: Number = 0
+    gid: int | None = Field(None, ge=0, lt=2**32)
+    template: str | None = None
+    polygon: Points | None = None
+    polyline: Points | None = None
+    text: Any = None
+
+
+class Chunk(Part):
+    x: int = Field(0, ge=-(10**12), le=10**12)
+    y: int = Field(0, ge=-(10**12), le=10**12)
+    width: Count
+    height: Count
+    data: Any
+
+
+class Layer(Labelled):
+    offsetx: Number = 0
+    offsety: Number = 0
+    parallaxx: float = 1
+    width: int = 0
+    height: int = 0
+    data: Any = None
+    encoding: str | None = None
+    compression: str | None = None
+    chunks: Many[Chunk] = []  # noqa: RUF012
+    objects: Many[Object] = []  # noqa: RUF012
+    layers: "Many[Layer]" = []  # noqa: RUF012
+
+
+class Image(Part):
+    image: str | None = None
+    imagewidth: Number = 0
+    imageheight: Number = 0
+
+
+class TileEntry(Labelled, Image):
+    id: int
+    objectgroup: Layer | None = None
+
+
+class Tileset(Labelled, Image):
+    firstgid: Count = 1
+    source: str | None = None
+    tilewidth: Number = 0
+    tileheight: Number = 0
+    tilecount: int | None = None
+    margin: Number = 0
+    spacing: Number = 0
+    objectalignment: str = "unspecified"
+    tileoffset: Point = Point()
+    tiles: Many[TileEntry] = []  # noqa: RUF012
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tiles_as_a_list(cls, given: Any) -> Any:
+        """Before Tiled 1.2, JSON kept tiles and their properties in two tables keyed by id."""
+        if not isinstance(given, dict):
+            return given
+        tiles, properties = given.get("tiles") or {}, given.get("tileproperties") or {}
+        if not (isinstance(tiles, dict) and isinstance(properties, dict)):
+            return given
+        described = {key: tile for key, tile in tiles.items() if isinstance(tile, dict)}
+        listed = [
+            described.get(key, {}) | {"id": key, "properties": properties.get(key)}
+            for key in described | properties
+        ]
+        return given | {"tiles": listed}
+
+
+class Map(Part):
+    orientation: str
+    infinite: bool = False
+    width: int = 0
+    height: int = 0
+    tilewidth: Count = Field(le=10**6)
+    tileheight: Count = Field(le=10**6)
+    tilesets: Many[Tileset] = []  # noqa: RUF012
+    layers: Many[Layer] = []  # noqa: RUF012
+
+
+class Template(Part):
+    object: Object
+    tileset: Tileset | None = None
+
+
+def read_document(path: Path, model: type[Document]) -> Document:
+    """Any of them may be in either form."""
+    what = f"Tiled {model.__name__.lower()}"
+    text = read_text(path, MAX_FILE_BYTES).lstrip()
+    if not text.startswith("<"):
+        return model.checked(parse_json(text, what), what)
     try:
-        if text.lstrip().startswith("<"):
-            return ElementTree.fromstring(text.lstrip())
-        document = json.loads(text)
-    except (ValueError, ElementTree.ParseError, RecursionError) as error:
-        raise InputError(f"{path}: not a Tiled file: {error}") from None
-    if not isinstance(document, dict):
-        raise InputError(f"{path}: not a Tiled file: it holds no JSON object")
-    return document
+        return model.checked(_as_json(ElementTree.fromstring(text), DEEPEST), what)
+    except ElementTree.ParseError as error:
+        raise InputError(f"not a valid {what}: {error}") from None
 
 
-def read_linked_document(path: Path, kind: str) -> Node:
-    if not path.is_file():
+def read_linked(folder: Path, name: str, model: type[Document]) -> Document:
+    path, kind = folder / name.replace("\\", "/"), model.__name__.lower()
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
         raise InputError(f"its {kind} {str(path)!r} is missing")
-    return read_document(path)
-
-
-def fields(node: Node) -> dict[str, Any]:
-    """XML attributes are all text, so convert what you take."""
-    return node.attrib if isinstance(node, Element) else node
-
-
-def child(node: Node, name: str) -> Node | None:
-    return node.find(name) if isinstance(node, Element) else node.get(name)
-
-
-def children(node: Node, json_key: str, *xml_tags: str) -> list[Node]:
-    found: list[Node]
-    if isinstance(node, Element):
-        found = [element for element in node if element.tag in xml_tags]
-    else:
-        found = node.get(json_key) or []
-    if len(found) > MAX_PARTS:
-        raise InputError(f"more {json_key} than the limit of {MAX_PARTS:,}")
-    return found
-
-
-def number(node: Node, key: str, default: float | None = None) -> float:
-    value = fields(node).get(key, default)
-    if value is None:
-        raise KeyError(key)
     try:
-        if math.isfinite(result := float(value)):
-            return result
-    except (TypeError, ValueError):
-        pass
-    raise InputError(f"{key!r} must be a finite number, not {value!r:.40}")
+        return read_document(path, model)
+    except InputError as error:
+        raise InputError(f"its {kind} {path.name!r}: {error}") from None
 
 
-def count(node: Node, key: str) -> int:
-    value = number(node, key)
-    if value < 1 or not value.is_integer():
-        raise InputError(f"{key!r} must be a whole number above 0, not {value:g}")
-    return int(value)
+def _as_json(element: Element, depth: int) -> dict[str, Any]:
+    if not depth:
+        raise InputError(f"its elements are nested more than {DEEPEST} deep")
+    values: dict[str, Any] = dict(element.attrib)
+    if element.tag in ("data", "chunk") and element.find("chunk") is None:
+        gids = [tile.get("gid", "0") for tile in element]
+        return values | {"data": gids or (element.text or "").strip() or None}
+    for child in element:
+        tag, part = child.tag, _as_json(child, depth - 1)
+        if tag == "data":
+            values |= part
+        elif tag == "image":
+            values |= {f"image{key.removeprefix('source')}": part[key] for key in part}
+        elif tag == "properties":
+            values[tag] = [{"value": each.text or ""} | each.attrib for each in child]
+        elif tag in ("polygon", "polyline"):
+            pairs = (pair.partition(",") for pair in part.get("points", "").split())
+            values[tag] = [{"x": x, "y": y} for x, _, y in pairs]
+        elif tag in _LAYER_TYPES and element.tag != "tile":
+            values.setdefault("_layers", []).append(part | {"type": _LAYER_TYPES[tag]})
+        elif tag in _LISTS and element.tag != "template":
+            values.setdefault(f"_{_LISTS[tag]}", []).append(part)
+        else:
+            values[tag] = part
+    return {key.removeprefix("_"): value for key, value in values.items()}

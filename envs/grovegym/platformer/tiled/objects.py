@@ -1,122 +1,102 @@
-"""Finds the objects that mark something, and the space that each takes up."""
+"""Tiled's objects, with what their templates and tiles add."""
 
 import cmath
 import math
-from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import Path, PurePosixPath
+from typing import Literal
 
-from pytiled_parser import tiled_object
-from pytiled_parser.tiled_object import TiledObject
-from pytiled_parser.tileset import Tileset
-
-from grovegym.errors import InputError
-from grovegym.platformer.tiled.documents import (
-    MAX_PARTS,
-    child,
-    children,
-    fields,
-    read_linked_document,
+from grovegym.platformer.reading.sketch import Properties, Thing, box, present
+from grovegym.platformer.tiled.documents import Object, Template, TileEntry, read_linked
+from grovegym.platformer.tiled.tilesets import (
+    ID_BITS,
+    OUR_TILESET,
+    Loaded,
+    Tilesets,
+    image_name,
+    marks_of,
 )
-from grovegym.platformer.tiled.layers import Layer
-from grovegym.platformer.tiled.marks import BORROWED_WORDS, MARKER_WORDS, Marker, stated_kind, word
-from grovegym.platformer.tiled.parsing import parse_object
-from grovegym.platformer.tiled.tilesets import Tilesets
-
-# Points are complex numbers, x + yj, with y pointing down.
 
 
-@dataclass(frozen=True)
-class MarkedObject:
-    marker: Marker
-    borrowed: bool  # marked with one of BORROWED_WORDS
-    label: str  # how a message names it
-    outline: list[complex]  # pixels
+class ObjectReader:
+    def __init__(
+        self, tilesets: Tilesets, folder: Path, files: dict[Path, Loaded | str], grid: complex
+    ) -> None:
+        self._tilesets, self._folder, self._files, self._grid = tilesets, folder, files, grid
+        self._templates: dict[str, tuple[Object, Tilesets]] = {}
 
-
-class Source(NamedTuple):
-    """An object or its template, with the tilesets that its tile id counts in."""
-
-    shape: TiledObject
-    tilesets: Tilesets
-
-
-def find_marked_objects(
-    layers: list[Layer], tilesets: Tilesets, folder: Path, tileset_files: dict[Path, Tileset]
-) -> list[MarkedObject]:
-    nodes = [
-        (node, layer) for layer in layers for node in children(layer.node, "objects", "object")
-    ]
-    if len(nodes) > MAX_PARTS:
-        raise InputError(f"more objects than the limit of {MAX_PARTS:,}")
-    templates: dict[str, Source] = {}
-    marked = []
-    for node, layer in nodes:
-        template = fields(node).get("template")
-        if template and template not in templates:
-            templates[template] = _read_template(folder / template, tileset_files)
-        states_rotation = "rotation" in fields(node)
-        sources = [Source(parse_object(node), tilesets)]
-        if template:
-            sources.append(templates[template])
-        rotation = sources[0 if states_rotation else -1].shape.rotation
-        if found := _marked_object(sources, rotation, layer):
-            marked.append(found)
-    return marked
-
-
-def _read_template(path: Path, tileset_files: dict[Path, Tileset]) -> Source:
-    document = read_linked_document(path, "template")
-    shape, tileset = child(document, "object"), child(document, "tileset")
-    if shape is None:
-        raise InputError(f"its template {path.name!r} holds no object")
-    tilesets = Tilesets([] if tileset is None else [tileset], path.parent, tileset_files)
-    return Source(parse_object(shape), tilesets)
-
-
-def _marked_object(sources: list[Source], rotation: float, layer: Layer) -> MarkedObject | None:
-    """What an object leaves out comes from its template, and then from its tile."""
-    shapes = [source.shape for source in sources]
-    if any(isinstance(shape, tiled_object.Text) for shape in shapes):
-        return None
-    tileset, tile = None, None
-    for shape, tilesets in sources:
-        if isinstance(shape, tiled_object.Tile) and tileset is None:
-            tileset, tile_id = tilesets.locate(shape.gid)
-            tile = (tileset.tiles or {}).get(tile_id)
-    classes = [shape.class_ for shape in shapes] + [tile.class_ or "" if tile else ""]
-    names = [shape.name for shape in shapes]
-    kinds = [stated_kind(each.properties) for each in [*shapes, tile] if each]
-    for labels in (classes, names, kinds):
-        label = word(next(filter(None, labels), ""))
-        if marker := MARKER_WORDS.get(label) or BORROWED_WORDS.get(label):
-            anchor = complex(*shapes[0].coordinates) + layer.offset
-            turn = cmath.rect(1, math.radians(rotation))
-            return MarkedObject(
-                marker,
-                label in BORROWED_WORDS,
-                f"object {shapes[0].id} of layer {layer.path!r}",
-                [anchor + point * turn for point in _outline(shapes, tileset)],
+    def thing(
+        self, given: Object, path: str, labels: tuple[str, ...], offset: complex
+    ) -> Thing | None:
+        """The other arguments are its layer's; `offset` is in px. A text is no thing."""
+        shape, tilesets, values = given, self._tilesets, given.values
+        if given.template:
+            base, own_tilesets = self._template(given.template)
+            stated = {key: getattr(given, key) for key in given.model_fields_set}
+            shape = base.model_copy(update={k: v for k, v in stated.items() if v != ""})
+            tilesets, values = tilesets if given.gid else own_tilesets, base.values | values
+        if shape.text is not None:
+            return None
+        size, corner = complex(shape.width, shape.height), 0j
+        entry, sheet = TileEntry(id=0), None
+        ids: tuple[str, ...] = ()
+        form: Literal["point", "box", "picture", "polygon", "line"] = "box" if size else "point"
+        if shape.gid:
+            loaded, tile_id = tilesets.locate(shape.gid)
+            sheet, entry = loaded.tileset, loaded.entries.get(tile_id, entry)
+            size, form = size or loaded.pixels_of(tile_id), "picture"
+            corner = complex(sheet.tileoffset.x, sheet.tileoffset.y)
+            corner -= _anchor(sheet.objectalignment, size)
+            ids = (str(shape.gid & ID_BITS),) * (tilesets is self._tilesets)
+            ids += (f"{sheet.name}:{tile_id}".casefold(),)
+        points = box(corner, size)
+        if outline := shape.polygon or shape.polyline:
+            points, form = (
+                [complex(at.x, at.y) for at in outline],
+                "polygon" if shape.polygon else "line",
             )
-    return None
+        elif shape.rotation % 90 and form == "box":
+            form = "polygon"
+        turn, place = (
+            cmath.rect(1, math.radians(shape.rotation)),
+            complex(given.x, given.y) + offset,
+        )
+        placed = (place + point * turn for point in points)
+        properties = Properties.of(entry.values | values)
+        template = PurePosixPath(given.template or "").stem
+        classes = present([shape.class_, shape.type]) or marks_of(entry)
+        return Thing(
+            f"object {given.id} of layer {path!r}",
+            [self._in_cells(point) for point in placed],
+            form,
+            present([*classes, shape.name, *properties.kinds, template]),
+            labels,
+            present([image_name(entry), sheet.name if sheet else ""]),
+            ids,
+            properties,
+            shape.name or "",
+            str(given.id),
+            tuple(str(each.value) for each in given.properties if each.type == "object"),
+            is_ours=bool(sheet and sheet.name == OUR_TILESET),
+        )
+
+    def _in_cells(self, point: complex) -> complex:
+        """Rounded, so that a quarter turn leaves no point a hair off the grid."""
+        return complex(
+            round(point.real / self._grid.real, 9), round(point.imag / self._grid.imag, 9)
+        )
+
+    def _template(self, name: str) -> tuple[Object, Tilesets]:
+        if name not in self._templates:
+            template = read_linked(self._folder, name, Template)
+            listed = [template.tileset] if template.tileset else []
+            tilesets = Tilesets(listed, (self._folder / name).parent, self._files)
+            self._templates[name] = template.object, tilesets
+        return self._templates[name]
 
 
-def _outline(shapes: list[TiledObject], tileset: Tileset | None) -> list[complex]:
-    """Relative to the object's position, before its rotation."""
-    for shape in shapes:
-        if isinstance(shape, tiled_object.Polygon | tiled_object.Polyline):
-            return [complex(*point) for point in shape.points]
-    unstated = (tileset.tile_width, tileset.tile_height) if tileset else (0, 0)
-    width, height = next((shape.size for shape in shapes if any(shape.size)), unstated)
-    corner = _tile_corner(tileset, width, height) if tileset else 0j
-    return [corner + complex(x, y) for x in (0, width) for y in (0, height)]
-
-
-def _tile_corner(tileset: Tileset, width: float, height: float) -> complex:
-    """The top left of a tile object, whose position is its bottom left unless its tileset says."""
-    alignment = tileset.alignment
-    if alignment is None or alignment == "unspecified":
-        alignment = "bottomleft"
-    x = 0 if "left" in alignment else width if "right" in alignment else width / 2
-    y = 0 if "top" in alignment else height if "bottom" in alignment else height / 2
-    return complex(*(tileset.tile_offset or (0, 0))) - complex(x, y)
+def _anchor(alignment: str, size: complex) -> complex:
+    """From a tile object's top left to its position: its bottom left, unless its tileset says."""
+    alignment = alignment.replace("unspecified", "bottomleft")
+    across = 0 if "left" in alignment else 1 if "right" in alignment else 0.5
+    down = 0 if "top" in alignment else 1 if "bottom" in alignment else 0.5
+    return complex(across * size.real, down * size.imag)

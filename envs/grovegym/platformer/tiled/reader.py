@@ -1,22 +1,45 @@
 """Reads a Tiled map as a level."""
 
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import islice
 from pathlib import Path
-
-from pytiled_parser.tileset import Tileset
+from typing import NamedTuple
 
 from grovegym.errors import InputError
 from grovegym.platformer.layout import Layout, check_size
-from grovegym.platformer.tiled.documents import Node, children, count, fields, number, read_document
-from grovegym.platformer.tiled.ground_layer import choose_ground_layer
-from grovegym.platformer.tiled.layers import list_layers
-from grovegym.platformer.tiled.marks import PICKUPS
-from grovegym.platformer.tiled.objects import find_marked_objects
-from grovegym.platformer.tiled.placement import Board
-from grovegym.platformer.tiled.terrain import SlopeTiles, read_terrain
-from grovegym.platformer.tiled.tilesets import Tilesets
+from grovegym.platformer.reading.documents import naming
+from grovegym.platformer.reading.sketch import (
+    MAX_CELLS,
+    MAX_LAYERS,
+    MAX_PARTS,
+    Hints,
+    Properties,
+    Sheet,
+    Sketch,
+    check_count,
+    indexed,
+    present,
+)
+from grovegym.platformer.reading.understanding import understand
+from grovegym.platformer.reading.vocabulary import Piece, piece_named
+from grovegym.platformer.tiled.documents import Layer, Map, read_document
+from grovegym.platformer.tiled.objects import ObjectReader
+from grovegym.platformer.tiled.slopes import SlopeTiles, unmarked_slopes
+from grovegym.platformer.tiled.tilesets import Loaded, Tilesets
+from grovegym.platformer.tiled.unpacking import chunks_of, extent, unpack
+from grovegym.reading import Reading
 
-# pytiled-parser validates nothing, so a value of the wrong type surfaces as any of these.
-MALFORMED = (ValueError, TypeError, AttributeError, IndexError, ArithmeticError, RecursionError)
+
+class _Placed(NamedTuple):
+    layer: Layer
+    groups: tuple[str, ...]  # their names, the outermost first
+    offset: complex  # px, with that of its groups
+
+    @property
+    def path(self) -> str:
+        return "/".join([*self.groups, self.layer.name or ""])
 
 
 def read_tiled_map(
@@ -25,59 +48,85 @@ def read_tiled_map(
     layer: str | None = None,
     slope_tiles: SlopeTiles | None = None,
     pickups: bool = True,
+    pieces: Mapping[str, str] | None = None,
 ) -> Layout:
-    """Reads a map in Tiled's JSON or XML format.
+    """Reads a map in Tiled's JSON or XML format, as `write_tiled_map` takes it.
 
-    `layer` is the ground layer's name, or its "group/name". `slope_tiles` lists tile ids under
-    "rising" and "falling", or under "TILESET:rising" if the layer uses several tilesets; even
-    when empty, it turns off the three-tile convention. `pickups=False` leaves out gems and beetles.
+    `layer`, `slope_tiles` and `pieces` are the env's options of those names. `pickups=False` leaves
+    out gems and enemies. To see what was assumed, make an env and look at its `game.reading`.
     """
-    document = read_document(path)
+    words = {word: piece_named(piece) for word, piece in (pieces or {}).items()}
+    return read_tiled(
+        Path(path), Hints(words, layer=layer, slope_tiles=slope_tiles, pickups=pickups)
+    )[0]
+
+
+def read_tiled(path: Path, hints: Hints) -> tuple[Layout, Reading]:
+    with naming(path):
+        return understand(_sketch(read_document(path, Map), path.parent, hints), hints)
+
+
+def _sketch(document: Map, folder: Path, hints: Hints) -> Sketch:
+    if document.orientation != "orthogonal":
+        kind = document.orientation.replace("staggered", "staggered isometric")
+        raise InputError(f"the map is {kind:.40}, and a platformer needs an orthogonal one")
+    size = None if document.infinite else (document.width, document.height)
+    if size:
+        check_size(*size)
+        if min(size) < 1:
+            raise InputError(f"its width and height must be above 0, not {size[0]} and {size[1]}")
+    layers = list(islice(_walk(document.layers, (), 0j), MAX_LAYERS + 1))
+    check_count(len(layers), MAX_LAYERS, "layers")
+    check_count(sum(len(each.layer.objects) for each in layers), MAX_PARTS, "objects")
+    tile_layers = [each for each in layers if each.layer.type == "tilelayer"]
+    extents = (extent(chunks_of(each.layer)) for each in tile_layers)
+    check_count(sum(columns * rows for _, columns, rows in extents), MAX_CELLS, "cells in layers")
+
+    files: dict[Path, Loaded | str] = {}
+    tilesets, grid = (
+        Tilesets(document.tilesets, folder, files),
+        complex(document.tilewidth, document.tileheight),
+    )
+    seen: Counter[str] = Counter()
+    sheets = []
+    for each in tile_layers:
+        seen[each.path] += 1
+        path = each.path + f"#{seen[each.path]}" * (seen[each.path] > 1)
+        sheets.append(_sheet(each, path, tilesets, grid))
+    reader, things = ObjectReader(tilesets, folder, files, grid), []
+    for each in layers:
+        layer, properties = each.layer, Properties.of(each.layer.values)
+        labels = present(
+            [layer.name, *properties.true, *properties.kinds, layer.class_, *each.groups[::-1]]
+        )
+        things += [
+            reader.thing(shape, each.path, labels or ("objects",), each.offset)
+            for shape in layer.objects
+        ]
+    conventions = partial(unmarked_slopes, tilesets, hints.slope_tiles)
+    return Sketch(size, sheets, list(filter(None, things)), conventions)
+
+
+def _sheet(placed: _Placed, path: str, tilesets: Tilesets, grid: complex) -> Sheet:
+    layer = placed.layer
     try:
-        return _read_map(document, path.parent, layer, slope_tiles, pickups)
+        gids, origin = unpack(layer)
     except InputError as error:
-        reason = str(error)
-    except KeyError as error:
-        reason = f"not a complete Tiled map: {error} is missing"
-    except (*MALFORMED, OSError) as error:
-        reason = f"not a valid Tiled map: {error!s:.200}"
-    raise InputError(f"{path}: {' '.join(reason.splitlines())}")
+        raise InputError(f"layer {path!r}: {error}") from None
+    return Sheet(
+        path,
+        (layer.name or "", *present([layer.class_])),
+        *indexed(gids, partial(tilesets.tile, grid=grid)),
+        origin,
+        complex(placed.offset.real / grid.real, placed.offset.imag / grid.imag),
+        Properties.of(layer.values),
+        placed.groups[::-1],
+        None if layer.parallaxx == 1 else Piece.IGNORE,
+    )
 
 
-def _read_map(
-    document: Node, folder: Path, layer: str | None, slope_tiles: SlopeTiles | None, pickups: bool
-) -> Layout:
-    _check_orientation(document)
-    infinite = bool(number(document, "infinite", 0))
-    if not infinite:
-        check_size(count(document, "width"), count(document, "height"))
-    tile_size = count(document, "tilewidth"), count(document, "tileheight")
-    tileset_files: dict[Path, Tileset] = {}
-    tilesets = Tilesets(children(document, "tilesets", "tileset"), folder, tileset_files)
-    tile_layers, object_layers = list_layers(document)
-
-    ground = choose_ground_layer(tile_layers, layer)
-    gids, origin = ground.cells()
-    if not gids.any():
-        raise InputError(f"the map has no ground: layer {ground.path!r} is empty")
-    tiles, painted = read_terrain(gids, origin, ground.path, tilesets, slope_tiles)
-    if not tiles.any():
-        raise InputError(f"the map has no ground: no tile of layer {ground.path!r} is solid")
-
-    board = Board(tiles, origin, infinite, tile_size, ground.offset)
-    ignored = () if pickups else PICKUPS
-    for marker, cell in painted:
-        if marker not in ignored:
-            board.place(marker, cell, f"cell {tuple(cell)} of layer {ground.path!r}")
-    objects = find_marked_objects(object_layers, tilesets, folder, tileset_files)
-    board.place_objects([found for found in objects if found.marker not in ignored])
-    return board.layout()
-
-
-def _check_orientation(document: Node) -> None:
-    orientation = fields(document).get("orientation")
-    if orientation is None:
-        raise InputError("not a Tiled map: it has no 'orientation'")
-    if orientation != "orthogonal":
-        kind = "staggered isometric" if orientation == "staggered" else orientation
-        raise InputError(f"the map is {kind}, and a platformer needs an orthogonal one")
+def _walk(layers: list[Layer], groups: tuple[str, ...], offset: complex) -> Iterator[_Placed]:
+    """Hidden layers too."""
+    for layer in layers:
+        yield (placed := _Placed(layer, groups, offset + complex(layer.offsetx, layer.offsety)))
+        yield from _walk(layer.layers, (*groups, layer.name or ""), placed.offset)

@@ -7,10 +7,22 @@ import png  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 TILE_PIXELS = 32
-TILE_CLASSES = ("rising", "ground", "falling", "brick", "start", "goal", "gem", "beetle")
+TILE_CLASSES: tuple[str, ...] = (
+    "rising",
+    "ground",
+    "falling",
+    "brick",
+    "start",
+    "goal",
+    "gem",
+    "beetle",
+)
+TILE_CLASSES += ("spikes", "one-way", "spring", "door", "ladder", "key", "checkpoint")
+TILE_CLASSES += ("moving platform", "wasp")
 
 EARTH, GRASS, CLAY, MORTAR = "8a5a36", "5cb046", "c8693c", "7a3e22"
 HERO, POLE, CLOTH, CRYSTAL, SHELL, INK = "f2a03d", "9aa0a6", "e5484d", "3cc8e6", "7b4bb7", "22252a"
+PLANK, OAK, BRASS, RAFT = "e3b778", "2b4c9b", "f5c400", "19b5a5"
 
 
 def draw_tileset() -> bytes:
@@ -24,6 +36,7 @@ def draw_tileset() -> bytes:
     def hill(surface: NDArray[np.int64]) -> list[tuple[str, NDArray[np.bool_]]]:
         return [(GRASS, y >= surface), (EARTH, y >= surface + 6)]
 
+    wasp = np.hypot((x - 15.5) / 12, (y - 15.5) / 9) < 1
     strokes = {
         "rising": hill(mirrored_x),
         "ground": [(EARTH, y >= 0)],
@@ -33,6 +46,20 @@ def draw_tileset() -> bytes:
         "goal": [(CLOTH, (x >= 9) & (x + 3 * abs(y - 8) < 30)), (POLE, box(6, 0, 9, 32))],
         "gem": [(CRYSTAL, abs(x - 15.5) / 9 + abs(y - 15.5) / 12 <= 1)],
         "beetle": [(SHELL, np.hypot(x - 15.5, y - 31) < 14), (INK, box(6, 24, 9, 27))],
+        "spikes": [(POLE, y >= 12 + 4 * abs(x % 11 - 5))],
+        "one-way": [(PLANK, y < 8), (MORTAR, box(0, 8, 32, 10))],
+        "spring": [(INK, box(10, 22, 22, 32) & (y % 4 < 2)), (HERO, box(3, 16, 29, 22))],
+        "door": [(OAK, y >= 0), (BRASS, (np.hypot(x - 15.5, y - 12) < 4) | box(14, 14, 18, 23))],
+        "ladder": [(CLAY, box(3, 0, 29, 32) & ((abs(x - 15.5) > 9) | (y % 16 < 4)))],
+        "key": [
+            (
+                BRASS,
+                (abs(np.hypot(x - 8, y - 16) - 5) < 2) | box(13, 14, 30, 18) | box(23, 18, 30, 23),
+            )
+        ],
+        "checkpoint": [(POLE, box(14, 12, 18, 32)), (CRYSTAL, np.hypot(x - 15.5, y - 8) < 7)],
+        "moving platform": [(RAFT, y < 12)],
+        "wasp": [(BRASS, wasp), (INK, wasp & (x % 8 < 3))],
     }
     tiles = np.zeros((len(TILE_CLASSES), TILE_PIXELS, TILE_PIXELS, 4), np.uint8)
     for tile, name in zip(tiles, TILE_CLASSES, strict=True):

@@ -1,47 +1,69 @@
-"""Turns a layer's or a chunk's stored data into tile ids, never unpacking more than it claims."""
+"""Turns a layer's stored data into tile ids, never unpacking more than it claims."""
 
 import base64
 import zlib
-from xml.etree.ElementTree import Element
+from typing import Any
 
 import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
 from grovegym.errors import InputError
-from grovegym.platformer.tiled.documents import Node, fields
+from grovegym.platformer.layout import MAX_COLUMNS, MAX_ROWS, Cell, check_size
+from grovegym.platformer.tiled.documents import Chunk, Layer
 
 GID = np.dtype("<u4")  # a global tile id, with its flip flags
 ZLIB_OR_GZIP = zlib.MAX_WBITS | 32
 
 
-def unpack(holder: Node, storage: Node, columns: int, rows: int) -> NDArray[np.uint32]:
-    """`holder` has the data, and `storage` names its encoding and compression."""
-    try:
-        gids = _decode(holder, storage, columns * rows)
-    except (ValueError, TypeError, OverflowError, zlib.error, zstandard.ZstdError) as error:
-        raise InputError(f"its tile data is damaged: {error!s:.100}") from None
-    if gids.shape != (columns * rows,):
-        raise InputError(f"its data holds {gids.size} tiles, not {columns} × {rows}")
-    return gids.reshape(rows, columns)
+def chunks_of(layer: Layer) -> list[Chunk]:
+    """A finite layer is one chunk. An empty layer of an infinite map has none."""
+    if layer.chunks or layer.data is None:
+        return layer.chunks
+    whole = {"width": layer.width, "height": layer.height, "data": layer.data}
+    return [Chunk.checked(whole, f"layer {layer.name!r}")]
 
 
-def _decode(holder: Node, storage: Node, cells: int) -> NDArray[np.uint32]:
-    encoding = fields(storage).get("encoding")
-    data = (holder.text or "") if isinstance(holder, Element) else holder["data"]
-    if encoding == "base64":
-        compression = fields(storage).get("compression")
+def extent(chunks: list[Chunk]) -> tuple[Cell, int, int]:
+    """Where Tiled puts their top left cell, and their columns and rows, within the limit."""
+    left, top = min((c.x for c in chunks), default=0), min((c.y for c in chunks), default=0)
+    columns = max((chunk.x + chunk.width - left for chunk in chunks), default=0)
+    rows = max((chunk.y + chunk.height - top for chunk in chunks), default=0)
+    check_size(columns, rows)
+    if sum(chunk.width * chunk.height for chunk in chunks) > MAX_COLUMNS * MAX_ROWS:
+        raise InputError("a layer's chunks overlap")
+    return Cell(left, top), columns, rows
+
+
+def unpack(layer: Layer) -> tuple[NDArray[np.uint32], Cell]:
+    """The global tile ids, and where Tiled puts the top left one."""
+    origin, columns, rows = extent(chunks := chunks_of(layer))
+    gids = np.zeros((rows, columns), np.uint32)
+    for chunk in chunks:
+        try:
+            data = _decode(chunk.data, layer, chunk.width * chunk.height)
+        except (ValueError, TypeError, OverflowError, zlib.error, zstandard.ZstdError) as error:
+            raise InputError(f"its tile data is damaged: {error!s:.100}") from None
+        if data.shape != (chunk.width * chunk.height,):
+            raise InputError(
+                f"its data holds {data.size} tiles, not {chunk.width} × {chunk.height}"
+            )
+        place = gids[chunk.y - origin.row :, chunk.x - origin.column :]
+        place[: chunk.height, : chunk.width] = data.reshape(chunk.height, chunk.width)
+    return gids, origin
+
+
+def _decode(data: Any, layer: Layer, cells: int) -> NDArray[np.uint32]:
+    if layer.encoding == "base64":
         packed = base64.b64decode(data)
-        return np.frombuffer(_decompress(packed, compression, cells * GID.itemsize), GID)
-    if encoding not in (None, "", "csv"):
-        raise ValueError(f"unknown encoding {encoding!r}")
-    if not isinstance(holder, Element):
-        return np.array(data, GID)
-    if encoding == "csv":
+        return np.frombuffer(_decompress(packed, layer.compression, cells * GID.itemsize), GID)
+    if layer.encoding not in (None, "", "csv"):
+        raise ValueError(f"unknown encoding {layer.encoding!r}")
+    if isinstance(data, str):
         if data.count(",") > cells:
             raise ValueError(f"it holds more than {cells} tiles")
-        return np.array(data.strip().rstrip(",").split(","), GID)
-    return np.array([tile.get("gid", "0") for tile in holder], GID)
+        data = data.rstrip(",").split(",")
+    return np.array(data, GID)
 
 
 def _decompress(packed: bytes, compression: str | None, size: int) -> bytes:

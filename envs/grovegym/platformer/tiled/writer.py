@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from grovegym.errors import InputError
 from grovegym.files import replacing, write_text
-from grovegym.platformer.layout import Layout
-from grovegym.platformer.tiled.marks import TILE_WORDS, Marker
+from grovegym.platformer.layout import Cell, Layout
+from grovegym.platformer.reading.board import TILE_OF
+from grovegym.platformer.reading.vocabulary import piece_named
 from grovegym.platformer.tiled.tileset_image import TILE_CLASSES, TILE_PIXELS, draw_tileset
+from grovegym.platformer.tiled.tilesets import OUR_TILESET
 
 TILED_SUFFIXES = (".tmj", ".json", ".tmx")
 IMAGE_STEM = "grovegym-tiles"
@@ -25,7 +27,7 @@ IMAGE_WIDTH = TILE_PIXELS * len(TILE_CLASSES)
 Fields = dict[str, Any]
 TILESET: Fields = TILE_SIZE | {
     "firstgid": 1,
-    "name": "grovegym",
+    "name": OUR_TILESET,
     "tilecount": len(TILE_CLASSES),
     "columns": len(TILE_CLASSES),
     "margin": 0,
@@ -42,8 +44,9 @@ def write_tiled_map(layout: Layout, path: Path) -> None:
     if suffix not in TILED_SUFFIXES:
         raise InputError(f"{path}: a Tiled map's name ends in {', '.join(TILED_SUFFIXES)}")
     gids = np.zeros(layout.tiles.shape, np.uint8)
-    for name in TILE_WORDS.keys() & GIDS.keys():
-        gids[layout.tiles == TILE_WORDS[name]] = GIDS[name]
+    for name, gid in GIDS.items():
+        if (piece := piece_named(name)) in TILE_OF:
+            gids[layout.tiles == TILE_OF[piece]] = gid
     objects = _objects(layout)
     size = {"width": layout.columns, "height": layout.rows}
     header = {
@@ -67,24 +70,30 @@ def write_tiled_map(layout: Layout, path: Path) -> None:
 
 def _objects(layout: Layout) -> list[Fields]:
     """Tile objects, which show their picture in the editor and stand on their bottom left."""
-    markers = [
-        *((Marker.START, cell) for cell in [layout.start] if cell),
-        *((Marker.GOAL, cell) for cell in [layout.flag] if cell),
-        *((Marker.GEM, cell) for cell in layout.gems),
-        *((Marker.BEETLE, cell) for cell in layout.beetles),
-    ]
-    return [
-        {
-            "id": number,
-            "type": marker.value,
-            "gid": GIDS[marker],
-            "x": int(cell.column) * TILE_PIXELS,
-            "y": (int(cell.row) + 1) * TILE_PIXELS,
-            "width": TILE_PIXELS,
-            "height": TILE_PIXELS,
-        }
-        for number, (marker, cell) in enumerate(markers, 1)
-    ]
+    objects: list[Fields] = []
+
+    def add(name: str, cell: Cell, width: int = 1) -> Fields:
+        x, y = int(cell.column) * TILE_PIXELS, (int(cell.row) + 1) * TILE_PIXELS
+        size = {"width": width * TILE_PIXELS, "height": TILE_PIXELS}
+        objects.append(
+            {"id": len(objects) + 1, "type": name, "gid": GIDS[name], "x": x, "y": y} | size
+        )
+        return objects[-1]
+
+    markers = {"start": [layout.start], "goal": [layout.flag]}
+    for name, cells in {**markers, "gem": layout.gems, "beetle": layout.beetles}.items():
+        for cell in filter(None, cells):
+            add(name, cell)
+    for cell, width, is_wasp, track in layout.movers:
+        mover = add("wasp" if is_wasp else "moving platform", cell, width)
+        if len(track) > 1:
+            number = len(objects) + 1
+            mover["properties"] = [{"name": "track", "type": "object", "value": number}]
+            middle = {"x": mover["x"] + mover["width"] // 2, "y": mover["y"] - TILE_PIXELS // 2}
+            points = [{"x": x * TILE_PIXELS, "y": y * TILE_PIXELS} for x, y in track]
+            line = {"id": number, "type": "track", "width": 0, "height": 0, "polyline": points}
+            objects.append(line | middle)
+    return objects
 
 
 def _provide_image(folder: Path) -> str:
@@ -129,6 +138,12 @@ def _format_xml(
     data = SubElement(SubElement(root, "layer", text(ground)), "data", encoding="csv")
     data.text = "\n" + ",\n".join(",".join(map(str, row.tolist())) for row in gids) + "\n"
     markers = SubElement(root, "objectgroup", text(MARKER_LAYER))
-    markers.extend([Element("object", text(entry)) for entry in objects])
+    for entry in objects:
+        plain = {key: value for key, value in entry.items() if not isinstance(value, list)}
+        element = SubElement(markers, "object", text(plain))
+        for each in entry.get("properties", []):
+            SubElement(SubElement(element, "properties"), "property", text(each))
+        if points := entry.get("polyline"):
+            SubElement(element, "polyline", points=" ".join(f"{p['x']},{p['y']}" for p in points))
     ElementTree.indent(root, " ")
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, "unicode")

@@ -29,6 +29,7 @@ from grovegym.platformer.layout import (
     Layout,
     Mover,
     cell_error,
+    joined_cells,
 )
 from grovegym.platformer.terrain import (
     TILE,
@@ -46,20 +47,10 @@ def numbered_tiles(layout: Layout) -> NDArray[np.int8]:
     tiles = layout.tiles.copy()
     for number, (column, row) in enumerate(layout.cells_of(KEY)):
         tiles[row, column] = KEY - number
-    unnumbered, number = set(cells := layout.cells_of(DOOR)), 0
-    for cell in cells:
-        if cell not in unnumbered:
-            continue
+    for number, door in enumerate(joined_cells(layout.cells_of(DOOR))):
         if number == MAX_DOORS:
-            raise cell_error(cell, f"more doors than the limit of {MAX_DOORS}")
-        unnumbered.remove(cell)
-        door = [cell]
-        for column, row in door:
-            tiles[row, column] = DOOR + number
-            beside = {(column - 1, row), (column + 1, row), (column, row - 1), (column, row + 1)}
-            door += (joined := [Cell(*each) for each in beside if each in unnumbered])
-            unnumbered.difference_update(joined)
-        number += 1
+            raise cell_error(door[0], f"more doors than the limit of {MAX_DOORS}")
+        tiles.T[*np.transpose(door)] = DOOR + number
     edged = np.pad(tiles, ((1, 1), (0, 0)))
     above, below = edged[:-2], edged[2:]
     tiles[(tiles == SPIKES) & (above > AIR) & (below <= AIR) & (below != ONE_WAY)] = HANGING_SPIKES

@@ -1,0 +1,55 @@
+"""A level may have been drawn for another game's jump. These are the least speeds that solve it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from grovegym.engine.batch import Batch
+from grovegym.errors import InputError
+from grovegym.game import Game
+from grovegym_agents.platformer.solver.attempt import attempt
+from grovegym_agents.platformer.solver.course import Course
+
+FACTORS = (1.1, 1.25, 1.5, 2, 3)  # tried in turn, since too much speed can lose a level too
+PRECISION = 1.01
+BUDGET_SHARE = 0.03  # for each try
+LEVERS = ("jump_speed",), ("run_speed",), ("jump_speed", "run_speed")
+
+
+def least_speeds(course: Course[Any], budget: int) -> list[dict[str, int]]:
+    """Each of these changes solves the level. Both speeds rise only if neither is enough."""
+    found: list[dict[str, int]] = []
+    for keys in LEVERS:
+
+        def scaled(factor: float, keys: tuple[str, ...] = keys) -> dict[str, int]:
+            return {key: round(getattr(course.rules, key) * factor) for key in keys}
+
+        if len(keys) == 1 or not found:
+            factor = _least(lambda f: _is_solved(course, scaled(f), round(budget * BUDGET_SHARE)))
+            found += [scaled(factor)] if factor else []
+    return found
+
+
+def _least(works: Callable[[float], bool]) -> float | None:
+    low = 1.0
+    for high in FACTORS:
+        if works(high):
+            while high > low * PRECISION:
+                middle = (low + high) / 2
+                low, high = (low, middle) if works(middle) else (middle, high)
+            return high
+        low = high
+    return None
+
+
+def _is_solved(course: Course[Any], speeds: dict[str, int], budget: int) -> bool:
+    options = course.game.portable_options()
+    number = int(course.world(course.row).state.number)
+    options |= {"rules": options["rules"] | speeds, "difficulty": number}
+    try:
+        game: Game[Any] = type(course.game)(course.game.options_model.checked(options))
+    except InputError:  # past the rules' limit
+        return False
+    batch = Batch(game, 1)
+    batch.seed(0, batch.everyone())
+    batch.reset(batch.everyone())
+    return attempt(type(course)(game, batch.memory[0]), max(budget, 1)).verdict == "solved"

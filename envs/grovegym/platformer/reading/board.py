@@ -1,0 +1,133 @@
+"""The level as it is being put together, with the account of how."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from grovegym.platformer import layout as tiles
+from grovegym.platformer.layout import AIR, Cell, Mover
+from grovegym.platformer.reading.shapes import Mask, line_cells, polygon_tiles, span
+from grovegym.platformer.reading.sketch import MAX_CELLS, MAX_PARTS, Sheet, Thing, check_count
+from grovegym.platformer.reading.vocabulary import Meaning, Piece, Source
+from grovegym.reading import Reading, piece_option
+
+TILE_OF = {
+    Piece.SOLID: tiles.GROUND,
+    Piece.BRICK: tiles.BRICK,
+    Piece.RISING: tiles.RISING,
+    Piece.FALLING: tiles.FALLING,
+    Piece.ONE_WAY: tiles.ONE_WAY,
+    Piece.LADDER: tiles.LADDER,
+    Piece.SPIKES: tiles.SPIKES,
+    Piece.SPRING: tiles.SPRING,
+    Piece.CHECKPOINT: tiles.CHECKPOINT,
+    Piece.KEY: tiles.KEY,
+    Piece.DOOR: tiles.DOOR,
+}
+GROUNDS = (Piece.SOLID, Piece.BRICK, Piece.RISING, Piece.FALLING)
+NOTHING = (Piece.AIR, Piece.IGNORE)
+_TAKEN_AS = {
+    Piece.SOLID: "solid ground",
+    Piece.SPIKES: "spikes, which never move and cost a life",
+    Piece.SPRING: "a spring, which throws the hero at spring_speed",
+    Piece.BEETLE: "a beetle, which walks to and fro and can be stomped",
+    Piece.WASP: "a wasp, which flies and cannot be stomped",
+    Piece.MOVING_PLATFORM: "a moving platform, which goes at platform_speed",
+    Piece.START: "the start",
+    Piece.GOAL: "the goal",
+}
+
+
+class Found(NamedTuple):
+    thing: Thing
+    meaning: Meaning
+
+
+class Board:
+    """Its cells count from `origin`, which is where the map's editor has its top left one."""
+
+    def __init__(self, origin: Cell, size: Sequence[int], offset: complex, has_edges: bool) -> None:
+        tiles.check_size(*size)
+        self.origin, self.has_edges, self._offset = origin, has_edges, offset
+        self.shift = offset + complex(*origin)  # to take from a point of the map
+        self.tiles = np.zeros((size[1], size[0]), np.int8)
+        self.gems: list[Cell] = []
+        self.beetles: list[Cell] = []
+        self.movers: list[Mover] = []
+        self.reading = Reading()
+        self._work = 0
+
+    def fitted(self, sheet: Sheet, values: ArrayLike) -> NDArray[Any]:
+        """For each cell, the value that belongs to the sheet's tile there, or zero."""
+        corner = complex(*sheet.origin) + sheet.offset - self.shift
+        left, top, (rows, columns) = round(corner.real), round(corner.imag), self.tiles.shape
+        part = sheet.cells[
+            max(-top, 0) : max(rows - top, 0), max(-left, 0) : max(columns - left, 0)
+        ]
+        fitted = np.zeros(self.tiles.shape, (table := np.asarray(values)).dtype)
+        fitted[max(top, 0) :, max(left, 0) :][: part.shape[0], : part.shape[1]] = table[part]
+        return fitted
+
+    def covered(self, thing: Thing) -> tuple[Any, NDArray[np.int8]]:
+        """An index into the tiles, and what the thing's shape would be there as ground."""
+        points = [point - self.shift for point in thing.points]
+        if thing.form == "line":
+            cells = line_cells(points, self.tiles.shape)
+            self.spend(20 * len(cells[0]) + 500 * len(points))
+            return cells, np.full(len(cells[0]), tiles.GROUND, np.int8)
+        low, high = (corner - self.shift for corner in thing.corners)
+        rows = span(low.imag, high.imag, self.tiles.shape[0])
+        columns = span(low.real, high.real, self.tiles.shape[1])
+        filled = np.full_like(self.tiles[rows, columns], tiles.GROUND)
+        self.spend(filled.size)
+        if thing.form == "polygon":
+            self.spend(4 * (filled.size + len(filled) * len(points)))
+            if (shaped := polygon_tiles(points, rows, columns)).any():
+                return (rows, columns), shaped
+        return (rows, columns), filled
+
+    def spend(self, cells: int) -> None:
+        self._work += cells
+        check_count(self._work, MAX_CELLS, "cells under shapes and large tiles")
+
+    def cell_of(self, point: complex) -> Cell:
+        return Cell(math.floor((point - self.shift).real), math.floor((point - self.shift).imag))
+
+    def in_editor(self, cell: Iterable[int]) -> tuple[int, ...]:
+        return tuple(int(at + start) for at, start in zip(cell, self.origin, strict=True))
+
+    def tile_at(self, column: int, row: int) -> int:
+        rows, columns = self.tiles.shape
+        return int(self.tiles[row, column]) if 0 <= row < rows and 0 <= column < columns else AIR
+
+    def note_read(self, found: Found) -> None:
+        self.reading.read[found.meaning.label, found.meaning.piece] += 1
+        if is_guess(found.meaning):
+            self.reading.assumed_cells.append(self.cell_of(found.thing.middle))
+
+    def leave_out(self, thing: Thing) -> None:
+        self.reading.ignored[thing.word] += 1
+        self.reading.ignored_cells.append(self.cell_of(thing.middle))
+
+
+def is_guess(meaning: Meaning) -> bool:
+    """Whether the piece may well behave otherwise than the thing does in its own game."""
+    stands_in = Piece.BEETLE, Piece.WASP, Piece.SPRING, Piece.MOVING_PLATFORM, Piece.SPIKES
+    if meaning.source == Source.VAGUE:
+        return meaning.piece not in (Piece.GEM, Piece.BRICK)
+    is_by_name = meaning.piece in (*stands_in, Piece.SOLID)
+    return meaning.source == Source.USUAL and is_by_name
+
+
+def guess_text(names: str, word: str, piece: Piece) -> str:
+    """For the account. `word` is one of them, for an example of the option."""
+    taken_as = _TAKEN_AS.get(piece, f"our {piece.replace('_', ' ')}")
+    return f"{names}: taken as {taken_as}. {piece_option(word, 'PIECE')} changes that."
+
+
+def cells_in(mask: Mask) -> list[Cell]:
+    check_count(int(mask.sum()), MAX_PARTS, "painted gems, enemies or doors")
+    return [Cell(*cell) for cell in np.argwhere(mask.T).tolist()]

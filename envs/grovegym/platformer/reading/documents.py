@@ -1,0 +1,55 @@
+"""What the formats' readers share: checked parts of a file, and one-line errors."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from grovegym.errors import InputError
+from grovegym.files import MEGABYTE
+
+MAX_FILE_BYTES = 32 * MEGABYTE
+
+Count = Annotated[int, Field(gt=0)]
+Number = Annotated[float, Field(ge=-1e12, le=1e12)]
+
+
+class Part(BaseModel):
+    """Only the fields that we use. Numbers may be written as text, as XML does."""
+
+    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
+
+    @classmethod
+    def checked(cls, values: Any, what: str) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"]))[-80:]
+            if first["type"] == "missing":
+                raise InputError(f"not a complete {what}: {place!r} is missing") from None
+            reason = first["msg"].removeprefix("Input ").removeprefix("Value error, ")
+            given = f", got {first['input']!r:.40}" * isinstance(first["input"], str | float | int)
+            raise InputError(f"not a valid {what}: {place}: {reason}{given}") from None
+
+
+def parse_json(text: str, what: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"not a valid {what}: {error if text.strip() else 'it is empty'}"
+        ) from None
+
+
+@contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    """Errors are one line, and begin with the file's name."""
+    try:
+        yield
+    except InputError as error:
+        reason = " ".join(str(error).removeprefix(f"{path}: ").splitlines())
+        raise InputError(f"{path}: {reason}") from None

@@ -1,0 +1,125 @@
+"""The start and the goal: as the user says, as the map says, or by default."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from grovegym.errors import InputError
+from grovegym.platformer import layout as tiles
+from grovegym.platformer.layout import AIR, DOOR, Cell, Layout, first_ground, joined_cells
+from grovegym.platformer.reading.board import Board, Found
+from grovegym.platformer.reading.objects import air_cell
+from grovegym.platformer.reading.sketch import Hints
+from grovegym.platformer.reading.vocabulary import Piece
+from grovegym.platformer.shortest_ways import MOVES, distances_to
+from grovegym.reading import Reading
+
+
+def choose_end(board: Board, marks: Sequence[Found], start: Cell | None) -> tuple[Cell, Found]:
+    """Of the most surely marked: the first start, or the goal that is furthest from `start`."""
+    piece = marks[0].meaning.piece
+    placed = [(found, *air_cell(board, found)) for found in marks]
+    usable = [(cell, found) for found, cell, _ in placed if cell]
+    if not usable:
+        raise InputError(f"{placed[0][2]}; move it, or give the cell with `--{piece}-at X,Y`")
+
+    def doubt(choice: tuple[Cell, Found]) -> tuple[float, ...]:
+        cell, (thing, meaning) = choice
+        distance = abs(complex(*cell) - complex(*start or (0, 0))) * (piece == Piece.GOAL)
+        is_by_layer = meaning.label in thing.layer_labels and meaning.label not in thing.labels
+        return is_by_layer, meaning.source, meaning.label.casefold() != piece, -distance
+
+    cell, chosen = min(usable, key=doubt)
+    board.note_read(chosen)
+    others = [found for found, at, _ in placed if found is not chosen and at != cell]
+    for found in others:
+        board.leave_out(found.thing)
+    if others:
+        board.reading.assumed_cells.append(cell)
+        board.reading.assume(
+            f"{len(others) + 1:,} things could be the {piece}, and {chosen.thing.place} was taken. "
+            f"`--{piece}-at X,Y` chooses another cell."
+        )
+    return cell, chosen
+
+
+def finished(layout: Layout, reading: Reading, hints: Hints, is_ours: bool) -> Layout:
+    """With the user's start and goal. Completes the reading. `is_ours`: drawn for this game."""
+    for name, given in (("start", hints.start_at), ("flag", hints.goal_at)):
+        if given:
+            layout = replace(layout, **{name: _given_cell(layout, name, Cell(*given))})  # type: ignore[arg-type]
+    start = layout.start
+    if start is None and layout.floors[:, 1:].any():
+        start = Cell((ground := first_ground(layout)).column, ground.row - 1)
+        reading.assumed_cells.append(start)
+        reading.assume(
+            f"No start is marked, so the hero starts on the first ground, at {tuple(start)}. "
+            "`--start-at X,Y` gives the cell.",
+            is_guess=not is_ours,
+        )
+    if layout.flag is None:
+        text = "No goal is marked, so the right edge is the goal. `--goal-at X,Y` gives a cell."
+        reading.assume(text, is_guess=not is_ours)
+    cells = {"start": start and list(start), "goal": layout.flag and list(layout.flag)}
+    reading.summary, reading.size = (
+        {"counts": _counts(layout), **cells},
+        (layout.columns, layout.rows),
+    )
+    if start and not is_ours:
+        reading.find_question = partial(_question, layout, start)
+    return layout
+
+
+def _given_cell(layout: Layout, name: str, cell: Cell) -> Cell:
+    """A cell of the ground's surface stands for the one above it."""
+    option, (column, row) = "start_at" if name == "start" else "goal_at", cell
+    if not (0 <= column < layout.columns and 0 <= row < layout.rows):
+        size = f"{layout.columns} columns and {layout.rows} rows, counted from 0"
+        raise InputError(f"{option}: {tuple(cell)} is outside the level, which has {size}")
+    for above in (row, row - 1):
+        if above >= 0 and layout.tiles[above, column] <= AIR:
+            return Cell(column, above)
+    raise InputError(f"{option}: {tuple(cell)} is inside the ground")
+
+
+def _counts(layout: Layout) -> dict[str, int]:
+    def cells(tile: int) -> int:
+        return int(np.count_nonzero(layout.tiles == tile))
+
+    wasps = sum(mover.is_wasp for mover in layout.movers)
+    return {
+        "solid": int(np.count_nonzero(layout.tiles > AIR)) - cells(DOOR),
+        "hazard": cells(tiles.SPIKES),
+        "one_way": cells(tiles.ONE_WAY),
+        "ladder": cells(tiles.LADDER),
+        "gems": len(layout.gems),
+        "enemies": len(layout.beetles) + wasps,
+        "moving_platforms": len(layout.movers) - wasps,
+        "springs": cells(tiles.SPRING),
+        "keys": cells(tiles.KEY),
+        "doors": len(joined_cells(layout.cells_of(DOOR))) if cells(DOOR) else 0,
+        "checkpoints": cells(tiles.CHECKPOINT),
+    }
+
+
+def _question(layout: Layout, start: Cell) -> str:
+    """Where a default makes no sense."""
+    if layout.start and layout.flag:
+        return ""
+    if not layout.start and start.row < 0:
+        return "no start is marked, and the first ground is the map's roof; give `--start-at X,Y`"
+    is_open = (layout.tiles.T < tiles.GROUND) | (layout.tiles.T == DOOR)
+    ends = np.full(is_open.shape, np.inf)
+    ends[start.column, max(start.row, 0)] = 0
+    costs = np.broadcast_to(np.where(is_open, 1, np.inf), (len(MOVES), *is_open.shape))
+    is_joined = np.isfinite(distances_to(ends, costs.astype(np.float32)))
+    if layout.flag:
+        if is_joined[layout.flag.column, : max(layout.flag.row, 0) + 1].any():
+            return ""
+        return "no start is marked, and the first ground is walled off; give `--start-at X,Y`"
+    if is_joined[-1].any():
+        return ""
+    also = "" if layout.start else ", and `--start-at X,Y`"
+    return f"no goal is marked, and the right edge is walled off; give `--goal-at X,Y`{also}"

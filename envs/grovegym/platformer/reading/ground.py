@@ -1,0 +1,175 @@
+"""Decides which tile layers are the ground."""
+
+import difflib
+from collections.abc import Sequence
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from grovegym.errors import InputError, suggest
+from grovegym.platformer.layout import AIR
+from grovegym.platformer.reading.board import NOTHING, Board
+from grovegym.platformer.reading.sketch import Sheet, Tile
+from grovegym.platformer.reading.vocabulary import (
+    Meaning,
+    Piece,
+    Source,
+    Vocabulary,
+    has_trait,
+    says_it_collides,
+)
+from grovegym.reading import in_words, piece_option
+
+BACKDROP = 0.95  # a layer that fills this share of the map is a picture
+SHOWS = 0.5  # a layer with this share of its tiles on the collisions is their picture
+
+
+class Rank(IntEnum):
+    """How sure it is that a layer is ground."""
+
+    STATED = auto()  # by the user, or by a property
+    COLLISIONS = auto()  # by its name
+    NAMED = auto()  # "ground", "walls"
+    UNKNOWN = auto()
+    IN_FRONT = auto()
+    PICTURE = auto()
+    PIECES = auto()  # "ladders", "coins"
+    DENIED = auto()  # by the user, or by a property
+
+
+class Role(NamedTuple):
+    rank: Rank
+    meaning: Meaning | None = None
+
+
+def role_of(sheet: Sheet, words: Vocabulary, chosen: Sheet | None) -> Role:
+    """`chosen` is the one that the option `layer` names."""
+    properties = sheet.properties
+    stated = words.meaning([*properties.true, *properties.kinds])
+    group = words.meaning(sheet.groups)
+    named = words.meaning(sheet.labels, [sheet.path])
+    if group and group.piece in NOTHING and not (named and named.source == Source.USER):
+        named = group
+    meaning = min(filter(None, [stated, named or group]), key=_is_not_users, default=None)
+    is_users = meaning and meaning.source == Source.USER
+    if sheet is chosen:
+        return Role(Rank.STATED, meaning if is_users else None)
+    if meaning and meaning.piece in NOTHING:
+        return Role(Rank.DENIED if is_users or meaning is stated else Rank.PICTURE, meaning)
+    if named and named.piece not in (*NOTHING, Piece.SOLID, Piece.BRICK) and not is_users:
+        meaning = named  # "Spikes", with `collides`
+    if meaning and meaning.piece not in (Piece.SOLID, Piece.BRICK):
+        return Role(Rank.PIECES, meaning)
+    if is_users:
+        return Role(Rank.STATED, meaning)
+    if chosen or (words.guess and has_trait("collides", *properties.false)):
+        return Role(Rank.DENIED)
+    if meaning and meaning is stated:
+        return Role(Rank.STATED, meaning)
+    if sheet.purpose == Piece.IGNORE:
+        return Role(Rank.PICTURE)
+    if sheet.purpose == Piece.SOLID or (meaning and says_it_collides(meaning)):
+        return Role(Rank.COLLISIONS, meaning)
+    if meaning and meaning.source < Source.VAGUE:
+        return Role(Rank.NAMED, meaning)
+    return Role(Rank.IN_FRONT if has_trait("in_front", *sheet.labels) else Rank.UNKNOWN, meaning)
+
+
+def choose_ground(roles: dict[Sheet, Role], board: Board, words: Vocabulary) -> list[Sheet]:
+    """The board holds the ground that is made of objects."""
+    filled = {s: board.fitted(s, [*map(bool, s.tiles)]) for s in roles if s.is_filled}
+
+    def ranked(*ranks: Rank) -> list[Sheet]:
+        return [sheet for sheet in filled if roles[sheet].rank in ranks]
+
+    ground, solid = ranked(Rank.STATED, Rank.COLLISIONS), board.tiles > AIR
+    has_objects = solid.any(axis=0).mean() >= 0.5
+    solid &= has_objects
+    for sheet in ranked(Rank.COLLISIONS):
+        solid |= filled[sheet]
+    for sheet in ranked(Rank.NAMED):
+        shows_collisions = (filled[sheet] & solid).sum() >= SHOWS * filled[sheet].sum()
+        is_backdrop = (ground or has_objects) and filled[sheet].mean() >= BACKDROP
+        ground += [sheet] * (not (shows_collisions or is_backdrop))
+    if ground:
+        bricks = [s for s in ranked(Rank.UNKNOWN) if roles[s].meaning and not has_objects]
+        return ground + [sheet for sheet in bricks if filled[sheet].mean() < BACKDROP]
+
+    def has_evidence(sheet: Sheet) -> bool:
+        return any(tile and tile_collides(tile, words) for tile in sheet.tiles)
+
+    for rank in (Rank.UNKNOWN, Rank.IN_FRONT, Rank.PICTURE):
+        if found := list(filter(has_evidence, ranked(rank))):
+            return found * (rank != Rank.PICTURE or not has_objects)
+    if has_objects or any(role.rank <= Rank.NAMED for role in roles.values()):
+        return []  # an empty layer called "ground" is no reason to take the scenery for it
+    for found in ranked(Rank.UNKNOWN), ranked(Rank.IN_FRONT):
+        if len(found := [s for s in found if filled[s].mean() < BACKDROP]):
+            if len(found) > 1:
+                raise unclear(list(roles))
+            return found
+    left = ranked(Rank.UNKNOWN, Rank.IN_FRONT) or ranked(Rank.PICTURE)
+    return left if len(left) == 1 else []
+
+
+def tile_collides(tile: Tile, words: Vocabulary) -> bool:
+    meaning = words.meaning(tile.labels, tile.ids)
+    if meaning:
+        return meaning.piece == Piece.SOLID and meaning.source < Source.VAGUE
+    return words.guess and tile.shape is not None
+
+
+def note_ground(roles: dict[Sheet, Role], ground: list[Sheet], board: Board, is_ours: bool) -> None:
+    """Says what was guessed about the layers."""
+    reading = board.reading
+    if guessed := [sheet.path for sheet in ground if roles[sheet].rank > Rank.NAMED]:
+        reading.assume(
+            f"{_layers(guessed)} taken as ground, though no name or property says so. "
+            "`--layer NAME` chooses the ground.",
+            is_guess=not is_ours,
+        )
+    for sheet in ground if len(ground) > 1 else ():
+        if roles[sheet].rank == Rank.NAMED and has_trait("platform", *sheet.labels):
+            option = piece_option(sheet.path, Piece.ONE_WAY)
+            reading.assume(f"Layer {sheet.path!r} is solid from all sides. {option} changes that.")
+    others = [s for s in roles if s.is_filled and s not in ground and roles[s].rank <= Rank.PICTURE]
+    if pictures := [sheet.path for sheet in sorted(others, key=lambda sheet: roles[sheet].rank)]:
+        option = piece_option(pictures[0], Piece.SOLID)
+        reading.assume(f"{_layers(pictures)} taken as scenery. {option} makes one solid.")
+
+
+def unclear(sheets: Sequence[Sheet]) -> InputError:
+    return InputError(
+        f"it is unclear which layer is the ground; set `layer` to one of {_listed(sheets)}, "
+        "or name several with `--piece LAYER=solid`"
+    )
+
+
+def find_layer(sheets: Sequence[Sheet], wanted: str) -> Sheet:
+    folded = wanted.strip().casefold()
+    found = (
+        [sheet for sheet in sheets if sheet.path == wanted]
+        or [sheet for sheet in sheets if wanted in sheet.labels[:1]]
+        or [s for s in sheets if folded in (n.strip().casefold() for n in (s.path, *s.labels[:1]))]
+    )
+    if len(found) > 1:
+        raise InputError(
+            f"several layers are called {wanted!r}; set `layer` to one of {_listed(found)}"
+        )
+    if not found:
+        paths = [sheet.path for sheet in sheets]
+        hint = f"; {suggest(wanted, paths)}" if difflib.get_close_matches(folded, paths) else ""
+        raise InputError(f"no tile layer is called {wanted!r}, only {_listed(sheets)}{hint}")
+    return found[0]
+
+
+def _is_not_users(meaning: Meaning) -> bool:
+    return meaning.source != Source.USER
+
+
+def _layers(paths: list[str]) -> str:
+    names = in_words(list(map(repr, paths)))
+    return f"Layers {names} were" if len(paths) > 1 else f"Layer {names} was"
+
+
+def _listed(sheets: Sequence[Sheet]) -> str:
+    return ", ".join(repr(sheet.path) for sheet in sheets)

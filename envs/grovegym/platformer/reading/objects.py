@@ -1,0 +1,157 @@
+"""What each object is, and where it goes on the board."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from grovegym.platformer.layout import AIR, DOOR, GROUND, KEY, ONE_WAY, SPIKES, Cell
+from grovegym.platformer.reading.board import GROUNDS, NOTHING, TILE_OF, Board, Found
+from grovegym.platformer.reading.sketch import Thing
+from grovegym.platformer.reading.vocabulary import Meaning, Piece, Source, Vocabulary, has_trait
+from grovegym.reading import piece_option
+
+AREAS = (*GROUNDS, Piece.ONE_WAY, Piece.LADDER, Piece.SPIKES)
+ENDS = (Piece.START, Piece.GOAL)
+
+
+def meaning_of(thing: Thing, words: Vocabulary) -> Meaning | None:
+    labels = (*thing.labels, *thing.properties.true)
+    own = words.meaning(labels, thing.ids)
+    if (
+        own and own.piece in GROUNDS and own.source != Source.USER
+    ):  # a gem drawn with a brick's tile
+        named = words.meaning([thing.name])
+        if named and named.source == Source.OWN and named.piece not in GROUNDS:
+            return named
+    if not words.guess and not (own and own.source == Source.USER):
+        layer = words.meaning(thing.layer_labels)
+        own = own if own and own.piece not in GROUNDS else None
+        return layer if layer and layer.source == Source.USER else own
+    meaning = words.meaning((*labels, *thing.layer_labels, *thing.image_labels), thing.ids)
+    if not meaning or meaning.source == Source.USER or thing.is_ours:
+        return meaning
+    layer = words.meaning(thing.layer_labels)
+    if (
+        layer
+        and layer.piece == Piece.IGNORE
+        and not (own and own.source == Source.OWN and own.piece in (*ENDS, Piece.GEM, Piece.BEETLE))
+    ):
+        return layer
+    if meaning.label not in (*labels, *thing.layer_labels):  # only its picture's name says so
+        is_piece = meaning.piece not in GROUNDS and meaning.source < Source.VAGUE
+        meaning = meaning._replace(source=Source.VAGUE) if is_piece else layer
+    if meaning and has_trait("moving", *labels, *thing.layer_labels):
+        moving = {Piece.SPIKES: Piece.WASP, Piece.ONE_WAY: Piece.MOVING_PLATFORM}
+        moving[Piece.SOLID] = Piece.MOVING_PLATFORM
+        if meaning.piece in moving:
+            return Meaning(moving[meaning.piece], thing.word, Source.VAGUE)
+    if meaning and meaning.piece in GROUNDS:
+        if thing.form == "point":
+            return None
+        if not (layer and layer.piece in GROUNDS):  # one object's name is weaker than a layer's
+            return meaning._replace(source=max(meaning.source, Source.USUAL))
+        return meaning._replace(source=Source.OWN)
+    return meaning
+
+
+def paint_area(board: Board, found: Found) -> None:
+    """It leaves the ground as it is, unless it lies wholly on it and so says what that is."""
+    thing, piece = found.thing, found.meaning.piece
+    if thing.form == "point":
+        place_small(board, found)
+        return
+    cells, shape = board.covered(thing)
+    tiles, inside = board.tiles[cells], shape > AIR
+    if piece == Piece.ONE_WAY and inside.ndim == 2:
+        inside[1:] &= ~inside[:-1].copy()
+    if not inside.any():
+        if thing.form != "line":  # one along the map's side is the wall that we have there anyway
+            board.leave_out(thing)
+        return
+    if piece in GROUNDS:
+        new = np.where(shape == GROUND, TILE_OF[piece], shape)
+        board.tiles[cells] = np.where(inside & (tiles != GROUND), new, tiles)
+    else:
+        free = inside & (tiles <= AIR)
+        if piece == Piece.LADDER and inside.ndim == 2:
+            free[:-1] |= inside[:-1]  # it leads through a floor
+        board.tiles[cells] = np.where(free if free.any() else inside, TILE_OF[piece], tiles)
+    board.note_read(found)
+
+
+def place_small(board: Board, found: Found) -> None:
+    """Something that takes one cell. With no room for it, it is left out."""
+    piece, (cell, _) = found.meaning.piece, air_cell(board, found)
+    if cell and piece in TILE_OF:
+        free = (Cell(cell.column, row) for row in (cell.row, cell.row - 1) if row >= 0)
+        cell = next((each for each in free if board.tile_at(*each) == AIR), None)
+    if cell and piece == Piece.CHECKPOINT and not _has_floor(board, cell):
+        cell = None
+    if not cell:
+        board.leave_out(found.thing)
+        return
+    if piece in TILE_OF:
+        board.tiles[cell.row, cell.column] = TILE_OF[piece]
+    else:
+        (board.gems if piece == Piece.GEM else board.beetles).append(cell)
+    board.note_read(found)
+
+
+def air_cell(board: Board, found: Found) -> tuple[Cell | None, str]:
+    """Where its middle is if it floats, or else its feet; or why it has no cell."""
+    piece, (rows, columns) = found.meaning.piece, board.tiles.shape
+    low, high = (corner - board.shift for corner in found.thing.corners)
+    height = high.imag - low.imag
+    body = height if piece in (Piece.GEM, Piece.KEY, Piece.WASP) else min(height, 1)
+    column, row = math.floor((low + high).real / 2), math.floor(high.imag - body / 2)
+    where = f"{found.thing.place}, the {piece} at cell {board.in_editor((column, row))},"
+    highest = -1 if piece == Piece.START else 0
+    is_in_the_sky = low.imag < 0 and high.imag <= 0 and piece != Piece.START
+    if low.real > columns or high.real < 0 or low.imag > rows or is_in_the_sky:
+        return None, f"{where} is outside the map"
+    column, row = min(max(column, 0), columns - 1), min(max(row, highest), rows - 1)
+    ceiling = max(min(row, math.floor(low.imag)) - 1, highest)  # the cell above the object
+    while board.tile_at(column, row) > AIR:
+        if (row := row - 1) < ceiling:
+            return None, f"{where} is inside the ground"
+    return Cell(column, row), ""
+
+
+def settle_doors(board: Board, doors: Sequence[Found], has_goal: bool) -> tuple[list[Found], int]:
+    """A door may be the way out. Returns such goals, and how many doors are left open."""
+    exits = []
+    if not has_goal:
+        foreign = [d for d in doors if not d.thing.is_ours and d.meaning.source != Source.USER]
+        exits = [door for door in foreign if has_trait("leads_on", *door.thing.properties.names)]
+        exits = exits or foreign * (len(doors) == 1)
+    has_keys, left_open = (board.tiles == KEY).any(), []
+    for door in (door for door in doors if door not in exits):
+        thing, (_, label, source) = door
+        is_ours = thing.is_ours or source == Source.USER or label == Piece.DOOR
+        is_locked = has_keys or is_ours or has_trait("locked", label, *thing.properties.true)
+        if has_trait("locked", *thing.properties.false) or not is_locked:
+            left_open.append(label)
+            board.reading.assumed_cells.append(board.cell_of(thing.middle))
+        elif thing.cells:
+            board.tiles.T[*np.transpose(thing.cells)] = DOOR
+            board.note_read(door)
+        else:
+            paint_area(board, door)
+    for label in left_open:
+        board.reading.assume(
+            f"{label!r} is left open, as it is not locked or has no key. "
+            f"{piece_option(label, Piece.DOOR)} shuts it."
+        )
+    goals = [Found(thing, Meaning(Piece.GOAL, at.label, Source.VAGUE)) for thing, at in exits]
+    return goals, len(left_open)
+
+
+def is_nothing(meaning: Meaning | None) -> bool:
+    return meaning is None or meaning.piece in NOTHING
+
+
+def _has_floor(board: Board, cell: Cell) -> bool:
+    below = board.tiles[cell.row :, cell.column]
+    firsts = below[(below > AIR) | np.isin(below, (ONE_WAY, SPIKES))][:1]
+    return bool(len(firsts)) and firsts[0] not in (SPIKES, DOOR)

@@ -1,0 +1,217 @@
+"""Puts the tile layers on the board."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from grovegym.errors import InputError
+from grovegym.platformer.layout import AIR, Cell, joined_cells
+from grovegym.platformer.reading.board import GROUNDS, NOTHING, TILE_OF, Board, Found, cells_in
+from grovegym.platformer.reading.ground import BACKDROP, Rank, Role
+from grovegym.platformer.reading.shapes import Mask
+from grovegym.platformer.reading.sketch import MAX_PARTS, Sheet, Thing, Tile, box
+from grovegym.platformer.reading.vocabulary import (
+    Meaning,
+    Piece,
+    Source,
+    Vocabulary,
+    has_trait,
+    says_it_collides,
+)
+from grovegym.reading import in_words, piece_option
+
+SLOPES = {Piece.RISING: Piece.FALLING, Piece.FALLING: Piece.RISING}  # each with its mirror image
+SHAPED = 0.3  # where this share of the ground has collision shapes, the rest of it has none
+FEWEST_ROWS = 8  # of a map in which one tile may stand for the sky
+
+Meanings = list[Meaning | None]  # for each of a sheet's tiles
+
+
+class Painter:
+    def __init__(self, board: Board, words: Vocabulary, conventions: Mapping[int, Piece]) -> None:
+        self._board, self._words, self._conventions = board, words, conventions
+        self._areas: dict[Piece, Mask] = defaultdict(lambda: np.zeros(board.tiles.shape, bool))
+        self._found: list[Found] = []
+
+    def paint(self, roles: dict[Sheet, Role], ground: Sequence[Sheet]) -> list[Found]:
+        """Returns what is painted but is no tile, such as gems, to be placed as objects are."""
+        for sheet in sorted((s for s in roles if s.is_filled), key=ground.__contains__):
+            role = roles[sheet]
+            if role.rank == Rank.DENIED and role.meaning:
+                continue
+            marks = [self._words.meaning(t.labels, t.ids) if t else None for t in sheet.tiles]
+            choose = self._ground_meanings if sheet in ground else self._other_meanings
+            self._add(sheet, choose(sheet, role, marks))
+        tiles, areas = self._board.tiles, self._areas
+        for piece in (piece for piece in TILE_OF if piece in areas):
+            cells = areas[piece]
+            if piece not in (*GROUNDS, Piece.SPIKES, Piece.SPRING):
+                goes_through = np.roll(cells, -1, axis=0) & (piece == Piece.LADDER)
+                cells = cells & ((tiles <= AIR) | goes_through)
+            tiles[cells] = TILE_OF[piece]
+        return self._found
+
+    def _ground_meanings(self, sheet: Sheet, role: Role, marks: Meanings) -> Meanings:
+        for index, tile in enumerate(sheet.tiles):
+            if tile and tile.fault:
+                raise self._error(sheet, index, tile.fault)
+        plain = Meaning(Piece.SOLID, sheet.path, Source.OWN)
+        if role.meaning and role.meaning.piece in GROUNDS:
+            plain = plain._replace(piece=role.meaning.piece)
+        blocks = self._blocking(sheet, role, marks)
+        # A maker who keeps one-way tiles on another layer means those on a solid one to be solid.
+        has_ledges_apart = role.rank == Rank.STATED and Piece.ONE_WAY in self._areas
+        meanings: Meanings = []
+        for tile, mark, is_solid in zip(sheet.tiles, marks, blocks, strict=True):
+            if tile is None:
+                meanings.append(None)
+            elif not (mark and mark.source == Source.USER) and tile.number in self._conventions:
+                meanings.append(plain._replace(piece=self._conventions[tile.number]))
+            elif mark and mark.piece == Piece.ONE_WAY and has_ledges_apart and not tile.is_ours:
+                meanings.append(mark if mark.source == Source.USER else plain)
+            elif mark and mark.piece != Piece.SOLID:
+                meanings.append(mark)
+            elif has_trait("collides", *tile.labels) and has_trait("collides", *tile.denied):
+                meanings.append(plain._replace(piece=Piece.ONE_WAY))  # it collides on some sides
+            elif is_solid and tile.shape in SLOPES and self._words.guess and not tile.is_turned:
+                meanings.append(plain._replace(piece=tile.shape))
+            else:
+                pictured = None if mark else self._pictured(tile)
+                meanings.append(pictured or (plain if is_solid else None))
+        self._note_unknown_marks(sheet, marks, meanings)
+        return meanings
+
+    def _blocking(self, sheet: Sheet, role: Role, marks: Meanings) -> list[bool]:
+        """Which of a ground layer's plain tiles block. Where only some say so, the rest do not."""
+        tiles, counts = sheet.tiles, np.bincount(sheet.cells.ravel(), minlength=len(sheet.tiles))
+        is_plain = [
+            bool(t) and (not m or m.piece == Piece.SOLID) for t, m in zip(tiles, marks, strict=True)
+        ]
+        chosen = [bool(m and m.piece == Piece.SOLID and m.source == Source.USER) for m in marks]
+        if role.meaning and role.meaning.source == Source.USER:
+            return is_plain
+        if any(
+            is_chosen and tile and not tile.labels
+            for is_chosen, tile in zip(chosen, tiles, strict=True)
+        ):
+            return chosen
+        if not self._words.guess:
+            return is_plain
+        is_named = role.rank <= Rank.NAMED
+        says_so = np.array([bool(m and (says_it_collides(m) or not is_named)) for m in marks])
+        says_so &= np.array([bool(m and m.source < Source.VAGUE) for m in marks]) & is_plain
+        says_so &= [not (tile and tile.is_ours) for tile in tiles]
+        shaped = np.array([bool(tile and tile.shape) for tile in tiles]) & is_plain
+        square = np.array([bool(tile and tile.shape == Piece.SOLID) for tile in tiles]) & is_plain
+        if says_so.any() or counts[square].sum() > SHAPED * counts[is_plain].sum() * is_named:
+            return list(says_so | shaped | chosen)
+        blocks = [bool(tile and not has_trait("collides", *tile.denied)) for tile in tiles]
+        if counts[blocks].sum() >= BACKDROP * sheet.cells.size and len(sheet.cells) >= FEWEST_ROWS:
+            sky = int(np.bincount(sheet.cells[: len(sheet.cells) // 2].ravel()).argmax())
+            if (tile := tiles[sky]) and sum(blocks) > 1 and not (marks[sky] or tile.is_ours):
+                blocks[sky], option = False, piece_option(sheet.path, Piece.SOLID)
+                self._board.reading.assume(
+                    f"Tiles fill layer {sheet.path!r}, so tile {tile.ids[0]} was taken for the "
+                    f"sky. `--piece ID,ID=solid` says which tiles block, and {option} that all do."
+                )
+        return list(np.logical_or(blocks, chosen))
+
+    def _other_meanings(self, sheet: Sheet, role: Role, marks: Meanings) -> Meanings:
+        """Marked pieces count on any layer, but ground only where the user says so."""
+        whole = role.meaning if role.rank == Rank.PIECES else None
+        meanings: Meanings = []
+        for tile, mark in zip(sheet.tiles, marks, strict=True):
+            if tile and tile.fault and role.rank < Rank.DENIED:
+                self._board.reading.assume(
+                    f"Any marks on layer {sheet.path!r} are lost: {tile.fault}."
+                )
+            if not tile or (mark and mark.source == Source.USER):
+                meanings.append(mark)
+            elif whole and whole.source == Source.USER:
+                meanings.append(whole)
+            elif mark and mark.piece not in GROUNDS and (mark.source < Source.VAGUE or not whole):
+                counts = self._words.guess or tile.is_ours
+                meanings.append(mark if counts and (whole or mark.piece not in NOTHING) else None)
+            else:
+                is_open = role.rank == Rank.UNKNOWN or (whole and whole.source == Source.VAGUE)
+                meanings.append((self._pictured(tile) if is_open else None) or whole)
+                if tile.labels and not (mark or meanings[-1]):
+                    meanings[-1] = Meaning(Piece.IGNORE, tile.labels[0], Source.USUAL)
+        return meanings
+
+    def _pictured(self, tile: Tile) -> Meaning | None:
+        """A picture's name is trusted only to name a piece."""
+        meaning = self._words.meaning([tile.image])
+        if not meaning or meaning.source == Source.USER:
+            return meaning
+        is_piece = meaning.piece not in (*NOTHING, *GROUNDS) and meaning.source < Source.VAGUE
+        return meaning._replace(source=Source.USUAL) if is_piece and self._words.guess else None
+
+    def _note_unknown_marks(self, sheet: Sheet, marks: Meanings, meanings: Meanings) -> None:
+        unknown: dict[str, None] = {}
+        for index, (tile, mark) in enumerate(zip(sheet.tiles, marks, strict=True)):
+            if tile and tile.labels and not mark:
+                if meanings[index]:
+                    unknown[tile.labels[0]] = None
+                else:
+                    meanings[index] = Meaning(Piece.IGNORE, tile.labels[0], Source.USUAL)
+        if unknown:
+            self._board.reading.assume(
+                f"Tiles marked {in_words(list(map(repr, unknown)))} were taken as plain ground. "
+                f"{piece_option(next(iter(unknown)), 'PIECE')} changes that."
+            )
+
+    def _add(self, sheet: Sheet, meanings: Meanings) -> None:
+        board, kinds = self._board, defaultdict(list)
+        for index, (tile, meaning) in enumerate(zip(sheet.tiles, meanings, strict=True)):
+            if tile and meaning:
+                if meaning.piece in SLOPES and tile.is_turned:
+                    reason = "a slope is flipped vertically or rotated, and can only be mirrored"
+                    raise self._error(sheet, index, reason)
+                if meaning.piece in SLOPES and tile.is_mirrored:
+                    meaning = meaning._replace(piece=SLOPES[meaning.piece])
+                kinds[meaning, tile.size, tile.is_ours].append(index)
+        for (meaning, size, is_ours), indices in kinds.items():
+            cells = board.fitted(sheet, np.isin(np.arange(len(meanings)), indices))
+            board.spend(cells.size // 8 * sum(size))
+            if meaning.piece in NOTHING:
+                if meaning.source > Source.OWN:
+                    board.reading.ignored[meaning.label] += int(cells.sum())
+                    board.reading.ignored_cells += np.argwhere(cells.T)[:MAX_PARTS].tolist()
+            elif meaning.piece in TILE_OF and meaning.piece != Piece.DOOR:
+                is_area = meaning.piece in (*GROUNDS, Piece.ONE_WAY, Piece.LADDER, Piece.SPIKES)
+                self._areas[meaning.piece] |= _grown(cells, *size) if is_area else cells
+                board.reading.read[meaning.label, meaning.piece] += int(cells.sum())
+            else:
+                self._found += [
+                    Found(self._thing(sheet, group, meaning, is_ours), meaning)
+                    for group in _groups(cells, meaning.piece)
+                ]
+
+    def _thing(self, sheet: Sheet, cells: list[Cell], meaning: Meaning, is_ours: bool) -> Thing:
+        board = self._board
+        points = [at for cell in cells for at in box(complex(*cell) + board.shift, 1 + 1j)]
+        place = f"cell {board.in_editor(cells[0])} of layer {sheet.path!r}"
+        return Thing(place, points, "picture", (meaning.label,), is_ours=is_ours, cells=cells)
+
+    def _error(self, sheet: Sheet, index: int, reason: str) -> InputError:
+        row, column = np.argwhere(sheet.cells == index)[0].tolist()
+        cell = column + sheet.origin.column, row + sheet.origin.row
+        return InputError(f"layer {sheet.path!r}, cell {cell}: {reason}")
+
+
+def _groups(cells: Mask, piece: Piece) -> list[list[Cell]]:
+    """The cells of each thing."""
+    if piece in (Piece.GEM, Piece.BEETLE, Piece.WASP):
+        return [[cell] for cell in cells_in(cells)]
+    return joined_cells(cells_in(cells))
+
+
+def _grown(cells: Mask, columns: int, rows: int) -> Mask:
+    grown = cells.copy()
+    for _ in range(1, min(columns, cells.shape[1])):
+        grown[:, 1:] |= grown[:, :-1].copy()
+    for _ in range(1, min(rows, cells.shape[0])):
+        grown[:-1] |= grown[1:].copy()
+    return grown

@@ -1,0 +1,70 @@
+"""Which cells a shape covers: those whose centre it holds, and at least one each way."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grovegym.platformer.layout import AIR, FALLING, GROUND, RISING
+
+Mask = NDArray[np.bool_]
+
+# Of a cell that holds a rising slope: two points just under its surface, and two just over it.
+_UNDER, _OVER = (0.85 + 0.35j, 0.35 + 0.85j), (0.15 + 0.65j, 0.65 + 0.15j)
+_EDGE = 0.25  # cells; a line this near the map's side is that side's wall
+
+
+def span(low: float, high: float, count: int) -> slice:
+    """The columns or the rows of a box, out of `count`."""
+    first, end = math.ceil(low - 0.5), math.ceil(high - 0.5)
+    if first == end:
+        first, end = math.floor((low + high) / 2), math.floor((low + high) / 2) + 1
+    return slice(min(max(first, 0), count), min(max(end, 0), count))
+
+
+def polygon_tiles(points: Sequence[complex], rows: slice, columns: slice) -> NDArray[np.int8]:
+    """Ground, air, and slopes where an edge runs along a cell's diagonal."""
+
+    def holds(sample: complex) -> Mask:
+        return _inside(np.array(points) - sample, rows, columns)
+
+    tiles = np.where(holds(0.5 + 0.5j), GROUND, AIR).astype(np.int8)
+    for slope, mirror in ((RISING, 0), (FALLING, 1)):
+        under, over = (
+            [holds(complex(abs(mirror - at.real), at.imag)) for at in side]
+            for side in (_UNDER, _OVER)
+        )
+        tiles[under[0] & under[1] & ~over[0] & ~over[1]] = slope
+    return tiles
+
+
+def line_cells(points: Sequence[complex], shape: tuple[int, ...]) -> tuple[NDArray[np.intp], ...]:
+    """The rows and the columns of the cells that a line of collision is the top of."""
+    found = [np.zeros((2, 0))]
+    for start, end in pairwise(points):
+        way = end - start
+        is_steep = abs(way.imag) > abs(way.real) * 1.01
+        along = (start.imag, end.imag) if is_steep else (start.real, end.real)
+        centres = np.r_[span(min(along), max(along), shape[not is_steep])] + 0.5
+        passed = start + way * (centres - along[0]) / ((along[1] - along[0]) or 1)
+        if is_steep:
+            passed = passed[(passed.real > _EDGE) & (passed.real < shape[1] - _EDGE)]
+        elif max(start.imag, end.imag) < _EDGE:
+            continue
+        found.append(np.floor([passed.imag + 0.49 * (not is_steep), passed.real]))
+    cells = np.concatenate(found, axis=1)
+    return tuple(cells[:, ((cells.T >= 0) & (shape > cells.T)).all(axis=1)].astype(np.intp))
+
+
+def _inside(points: NDArray[np.complex128], rows: slice, columns: slice) -> Mask:
+    """For each cell's top left, by the count of edges that its row crosses to the left of it."""
+    ys, ends = np.r_[rows], np.roll(points, -1)
+    row, edge = np.nonzero((points.imag <= ys[:, None]) != (ends.imag <= ys[:, None]))
+    way = (ends - points)[edge]
+    xs = points.real[edge] + way.real * (ys[row] - points.imag[edge]) / way.imag
+    crossings = np.zeros((len(ys), columns.stop - columns.start + 1), np.uint8)
+    first = np.ceil(xs).clip(columns.start, columns.stop).astype(int) - columns.start
+    np.add.at(crossings, (row, first), 1)
+    return np.asarray(crossings.cumsum(axis=1, dtype=np.uint8)[:, :-1] % 2 == 1)

@@ -1,0 +1,77 @@
+"""How a level from a file was understood: what was read, what was assumed, what was left out."""
+
+import shlex
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from grovegym.errors import InputError
+
+MOST_NAMED = 12  # kinds of thing in a sentence; the JSON has them all
+
+
+@dataclass(eq=False)
+class Reading:
+    """How a level file was understood. It is `env.unwrapped.game.reading`.
+
+    Attributes:
+        summary: The `counts`, the `start` and the `goal`.
+        read: How many objects or cells were read, by the map's word and the piece that it became.
+        assumed: A sentence for each guess or default that could change a verdict.
+        ignored: How many objects or marked tiles were left out, by the map's word for them.
+    """
+
+    summary: dict[str, Any] = field(default_factory=dict)
+    read: Counter[tuple[str, str]] = field(default_factory=Counter)
+    assumed: list[str] = field(default_factory=list)
+    ignored: Counter[str] = field(default_factory=Counter)
+    assumed_cells: list[tuple[int, int]] = field(default_factory=list)  # to mark in its picture
+    ignored_cells: list[tuple[int, int]] = field(default_factory=list)
+    size: tuple[int, int] = (1, 1)  # columns and rows
+    has_guesses: bool = False  # beyond the documented defaults of our own formats
+    find_question: Callable[[], str] = str
+
+    def assume(self, sentence: str, is_guess: bool = True) -> None:
+        self.has_guesses |= is_guess
+        if sentence not in self.assumed:
+            self.assumed.append(sentence)
+
+    @cached_property
+    def question(self) -> str:
+        """What the user must say before any verdict makes sense, if anything."""
+        return self.find_question()
+
+    def require_answers(self) -> None:
+        if self.question:
+            raise InputError(f"no verdict can be given yet: {self.question}")
+
+    def doubts(self) -> list[str]:
+        """The sentences to show beside a verdict."""
+        if not self.ignored:
+            return self.assumed * self.has_guesses
+        kinds = self.ignored.most_common()
+        named = [f"{word!r} ({count:,})" for word, count in kinds]
+        option = piece_option(kinds[0][0], "PIECE")
+        return [*self.assumed, f"Left out: {in_words(named)}. {option} reads one as a piece."]
+
+    def as_json(self) -> dict[str, Any]:
+        read = self.read.items()
+        return self.summary | {
+            "read": [{"word": word, "piece": piece, "count": n} for (word, piece), n in read],
+            "assumed": self.assumed,
+            "ignored": [{"word": word, "count": n} for word, n in self.ignored.most_common()],
+            "question": self.question or None,
+        }
+
+
+def piece_option(word: str, piece: str) -> str:
+    return f"`--piece {shlex.quote(f'{word}={piece}')}`"
+
+
+def in_words(items: list[str]) -> str:
+    """As in "a, b and c"."""
+    if len(items) > MOST_NAMED:
+        items = [*items[: MOST_NAMED - 1], f"{len(items) - MOST_NAMED + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -54,6 +54,8 @@ def _mover(board: Board, found: Found, track: Thing | None) -> Mover | None:
     low, high = thing.corners
     size, points = high - low, list(thing.points)
     is_bar = thing.form == "box" and min(size.real, size.imag) < THIN and abs(size) > LONG
+    if is_wasp and thing.form == "box" and size.real > LONG * size.imag and size.real > LONG:
+        is_bar, low, high = True, low + size.imag * 0.5j + 0.5, high - size.imag * 0.5j - 0.5
     if not track and (is_bar or thing.form in ("line", "polygon")):  # it is drawn as its track
         points = [low, high] if is_bar else _corners(thing)
         width, way = 1 if is_wasp else USUAL_WIDTH, [point - points[0] for point in points]

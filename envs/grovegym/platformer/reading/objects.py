@@ -8,7 +8,14 @@ import numpy as np
 from grovegym.platformer.layout import AIR, DOOR, GROUND, KEY, ONE_WAY, SPIKES, Cell
 from grovegym.platformer.reading.board import GROUNDS, NOTHING, TILE_OF, Board, Found
 from grovegym.platformer.reading.sketch import Thing
-from grovegym.platformer.reading.vocabulary import Meaning, Piece, Source, Vocabulary, has_trait
+from grovegym.platformer.reading.vocabulary import (
+    Meaning,
+    Piece,
+    Source,
+    Vocabulary,
+    has_trait,
+    says_it_collides,
+)
 from grovegym.reading import piece_option
 
 AREAS = (*GROUNDS, Piece.ONE_WAY, Piece.LADDER, Piece.SPIKES)
@@ -28,6 +35,10 @@ def meaning_of(thing: Thing, words: Vocabulary) -> Meaning | None:
         layer = words.meaning(thing.layer_labels)
         own = own if own and own.piece not in GROUNDS else None
         return layer if layer and layer.source == Source.USER else own
+    if not own and has_trait("trigger", *labels) and has_trait("leads_on", *thing.properties.names):
+        layer = words.meaning(thing.layer_labels)
+        if not (layer and layer.source == Source.USER):
+            return Meaning(Piece.GOAL, thing.word, Source.VAGUE)
     meaning = words.meaning((*labels, *thing.layer_labels, *thing.image_labels), thing.ids)
     if not meaning or meaning.source == Source.USER or thing.is_ours:
         return meaning
@@ -49,6 +60,8 @@ def meaning_of(thing: Thing, words: Vocabulary) -> Meaning | None:
     if meaning and meaning.piece in GROUNDS:
         if thing.form == "point":
             return None
+        if layer and says_it_collides(layer) and has_trait("platform", *labels):
+            return Meaning(Piece.ONE_WAY, thing.word, Source.VAGUE)  # or why set it apart?
         if not (layer and layer.piece in GROUNDS):  # one object's name is weaker than a layer's
             return meaning._replace(source=max(meaning.source, Source.USUAL))
         return meaning._replace(source=Source.OWN)
@@ -128,7 +141,7 @@ def settle_doors(board: Board, doors: Sequence[Found], has_goal: bool) -> tuple[
     has_keys, left_open = (board.tiles == KEY).any(), []
     for door in (door for door in doors if door not in exits):
         thing, (_, label, source) = door
-        is_ours = thing.is_ours or source == Source.USER or label == Piece.DOOR
+        is_ours = thing.is_ours or source == Source.USER or thing.name != label == Piece.DOOR
         is_locked = has_keys or is_ours or has_trait("locked", label, *thing.properties.true)
         if has_trait("locked", *thing.properties.false) or not is_locked:
             left_open.append(label)

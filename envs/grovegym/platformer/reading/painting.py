@@ -76,6 +76,8 @@ class Painter:
                 meanings.append(plain._replace(piece=Piece.ONE_WAY))  # it collides on some sides
             elif is_solid and tile.shape in SLOPES and self._words.guess and not tile.is_turned:
                 meanings.append(plain._replace(piece=tile.shape))
+            elif has_trait("slope", *tile.labels):  # of a kind that we do not know
+                meanings.append(plain)
             else:
                 pictured = None if mark else self._pictured(tile)
                 meanings.append(pictured or (plain if is_solid else None))

@@ -5,7 +5,7 @@ from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Hero, Level
 from grovegym.platformer.layout import NO_FLAG
 from grovegym.platformer.terrain import TILE
 
-_NEAR = 2 * TILE  # further than one tick can take the hero
+NEAR = 2 * TILE  # further than one tick can take the hero
 
 
 @inlined
@@ -20,7 +20,7 @@ def distance_to_goal(x: float, level: Level) -> float:
 def reaches_goal(hero: Hero, level: Level, x_before: float, y_before: float) -> bool:
     """From the side, its centre must cross the pole, as in the original."""
     distance = distance_to_goal(hero.x, level)
-    if abs(distance) > _NEAR:
+    if abs(distance) > NEAR:
         return False
     if _is_level_with_pole(y_before, level):
         return (distance < 0) != (distance_to_goal(x_before, level) < 0)

@@ -25,6 +25,12 @@ def reward_progress(world: World, has_won: bool) -> None:
     x = state.hero.x
     if not has_won:  # nothing is gained by running on under the flag
         x += min(distance_to_goal(x, world.level), 0.0)
+    reward_new_ground(world, x)
+
+
+@inlined
+def reward_new_ground(world: World, x: float) -> None:
+    state = world.state
     world.episode.reward += max(x - state.furthest_x, 0.0) * (REWARD_PER_TILE / TILE)
     state.furthest_x = max(state.furthest_x, x)
 

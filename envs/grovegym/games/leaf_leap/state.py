@@ -179,6 +179,7 @@ class State(Record):
     number: int  # of the level, which is its difficulty
     levels_cleared: int
     furthest_x: float
+    far_from_goal_x: float  # left of this, the hero cannot win, and the reward is for going right
     camera_x: float  # the left edge of the view
     next_gem: int  # the first that is not behind the hero
     gemless_left: float  # while the hero's centre is between these, no gem is within reach

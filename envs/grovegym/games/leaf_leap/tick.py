@@ -14,7 +14,7 @@ from grovegym.games.leaf_leap.beetles import (
 )
 from grovegym.games.leaf_leap.clearing import find_clearing
 from grovegym.games.leaf_leap.gems import collect_gems
-from grovegym.games.leaf_leap.goal import reaches_goal
+from grovegym.games.leaf_leap.goal import NEAR, distance_to_goal, reaches_goal
 from grovegym.games.leaf_leap.hero import (
     BY_PIT,
     cut_jump_short,
@@ -26,7 +26,7 @@ from grovegym.games.leaf_leap.hero import (
     run,
 )
 from grovegym.games.leaf_leap.level import generate
-from grovegym.games.leaf_leap.rewards import REWARD_AT_FLAG, reward_progress
+from grovegym.games.leaf_leap.rewards import REWARD_AT_FLAG, reward_new_ground, reward_progress
 from grovegym.games.leaf_leap.state import (
     DT,
     HERO_WIDTH,
@@ -68,10 +68,18 @@ def tick(world: World) -> None:
 def end_tick(world: World, x_before: float, y_before: float, feeler: Feeler) -> None:
     if world.episode.status != PLAYING:
         return
-    has_won = reaches_goal(world.state.hero, world.level, x_before, y_before)
-    reward_progress(world, has_won)
     _follow_with_camera(world)
     keep_nearby_awake(world, feeler)
+    if world.state.hero.x < world.state.far_from_goal_x:
+        reward_new_ground(world, world.state.hero.x)
+    else:
+        _look_for_goal(world, x_before, y_before, feeler)
+
+
+@kernel
+def _look_for_goal(world: World, x_before: float, y_before: float, feeler: Feeler) -> None:
+    has_won = reaches_goal(world.state.hero, world.level, x_before, y_before)
+    reward_progress(world, has_won)
     if has_won:
         _clear_level(world, feeler)
 
@@ -98,6 +106,8 @@ def _start_level(world: World, feeler: Feeler) -> None:
     hero.facing = 1
     hero.invulnerable = world.config.rules.start_invulnerability
     state.nearest, state.pieces.platform, state.pieces.checkpoint = math.inf, NONE, NONE
+    is_ahead = world.config.shortcuts and len(world.errands) == 0
+    state.far_from_goal_x = distance_to_goal(0.0, level) - NEAR if is_ahead else -math.inf
     state.camera_x = _camera_target(hero, level)
     state.next_gem, state.gemless_left, state.gemless_right = 0, 0.0, 0.0
     for gem in range(level.gem_count):

@@ -30,7 +30,8 @@ class GradedPlayer(Agent):
 
     def __init__(self, env: GameEnv) -> None:
         super().__init__(env)
-        self._queue: deque[int] | None = None
+        self._queue: deque[int] = deque()
+        self._expected: Batch[Any] | None = None  # the game as its moves so far should have left it
 
     def play(self, batch: Batch[Any]) -> Traces:
         """Plays every env of the batch to its end, or until the player gives up."""
@@ -48,16 +49,21 @@ class GradedPlayer(Agent):
         """Reads its moves from `moves` if it is following, and else writes there those that fit."""
 
     def reset(self) -> None:
-        self._queue = None
+        self._expected = None
 
     def act(self, observation: NDArray[Any]) -> int:
-        if self._queue is None:
-            rehearsal = Batch(self.env.game, 1)
-            rehearsal.set_state(0, self.env.get_state())
-            moves = np.full((1, self.env.game.step_budget), END, np.int64)
-            self._play(rehearsal, moves, following=False)
+        """It plans the whole episode, and again if the game turns out otherwise."""
+        game, row = self.env.game, self.env.batch.memory[0]
+        if not (self._expected and np.array_equal(self._expected.memory[0], row)):
+            self._expected = Batch(game, 1)
+            self._expected.set_state(0, state := self.env.get_state())
+            moves = np.full((1, game.step_budget), END, np.int64)
+            self._play(self._expected, moves, following=False)
             self._queue = deque(moves[moves != END].tolist())
-        return self._queue.popleft() if self._queue else 0
+            self._expected.set_state(0, state)
+        action = self._queue.popleft() if self._queue else 0
+        self._expected.step([action])
+        return action
 
 
 def sparse(values: NDArray[Any]) -> dict[int, float]:
@@ -66,9 +72,9 @@ def sparse(values: NDArray[Any]) -> dict[int, float]:
 
 
 @kernel
-def seed_errors(errors: Stream, episode: Episode) -> None:
+def seed_errors(errors: Stream, episode: Episode, varies: bool) -> None:
     """From the env's seed alone, so one seed is the same player under any rules."""
-    errors.counter = episode.level_draws.counter * _APART
+    errors.counter = episode.level_draws.counter * _APART * np.uint64(varies)
 
 
 @kernel

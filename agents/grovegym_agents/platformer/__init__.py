@@ -6,5 +6,5 @@ STYLES, MINDLESS = ("rusher", "collector"), ("hold-right", "hopper")
 
 
 def register_graded_bots(game: str) -> None:
-    for name in SKILLS + STYLES + MINDLESS:
+    for name in ("scripted", *SKILLS, *STYLES, *MINDLESS):
         register_agent(game, name, f"{__name__}.bots.graded:{name.replace('-', '_')}")

@@ -18,7 +18,8 @@ def command(
     only: Annotated[
         list[str] | None,
         typer.Option(
-            help="batched, pieces, single, defence, threads, scale, startup, or training (only if named)."
+            help="batched, pieces, single, defence, threads, scale, startup, "
+            "or training (only if named)."
         ),
     ] = None,
     seconds: Annotated[float, typer.Option(min=0.01, max=600, help="Per row.")] = 1.5,

@@ -7,7 +7,6 @@ from grovegym_agents.platformer import register_graded_bots
 
 GAME = "grovegym.games.leaf_leap.game:LeafLeap"
 
-registry.register_agent(GAME, "scripted", f"{__name__}.scripted:LeafLeapRunner")
 registry.register_agent(GAME, "planner", f"{__name__}.solver.course:LeafLeapPlanner")
 registry.register_pretrained(GAME, Path(__file__).with_name("pretrained"))
 register_graded_bots(GAME)

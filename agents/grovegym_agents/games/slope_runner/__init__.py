@@ -7,7 +7,6 @@ from grovegym_agents.platformer import register_graded_bots
 
 GAME = "grovegym.games.slope_runner.game:SlopeRunner"
 
-registry.register_agent(GAME, "scripted", f"{__name__}.scripted:SlopeRunnerRunner")
 registry.register_agent(GAME, "planner", f"{__name__}.planner:SlopeRunnerPlanner")
 registry.register_pretrained(GAME, Path(__file__).with_name("pretrained"))
 register_graded_bots(GAME)

@@ -32,7 +32,7 @@ from grovegym_agents.platformer.solver.reach import Arc, Footing, Limits, Reach,
 @inlined
 def _pose(world: World) -> Pose:
     hero = world.state.hero
-    return Pose(hero.x, hero.y, hero.vy, hero.on_ground, 1, 0, 0, 0, False)
+    return Pose(hero.x, hero.y, hero.vy, hero.on_ground, 1, 0, 0, 0, 0)
 
 
 class SlopeRunnerCourse(Course[World]):

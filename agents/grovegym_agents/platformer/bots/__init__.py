@@ -1,1 +1,1 @@
-"""The platformers' scripted player, and their bots of graded skill."""
+"""The platformers' bots. They judge a move by trying it on a copy, and by a chart of the level."""

@@ -1,26 +1,36 @@
-"""The platformers' graded players."""
+"""The platformers' bots: one player, with hands and habits of several grades."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
-from itertools import product
+from functools import cached_property, partial
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from grovegym.engine.batch import Batch
 from grovegym.engine.episode import WON
-from grovegym.engine.records import Array, blank, fill
+from grovegym.engine.records import Array, Bytes, blank, fill
+from grovegym.engine.world import Packer
 from grovegym.env import GameEnv
-from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT
+from grovegym.platformer.controls import JUMP, NONE, RIGHT
 from grovegym.platformer.game import Platformer
+from grovegym.platformer.terrain import TILE
 from grovegym_agents.catalog import load
 from grovegym_agents.graded_player import GradedPlayer, Moves, Traces
-from grovegym_agents.platformer.bots.jumping import HURT_AT, Habits, Jump, Memory, Mishap, run_loop
-from grovegym_agents.platformer.bots.scripted import LONGEST_FLIGHT, Runner
+from grovegym_agents.platformer.bots.charting import Atlas, atlas_of, empty_atlas
+from grovegym_agents.platformer.bots.costs import costs_to_go
+from grovegym_agents.platformer.bots.deciding import TIME_COST, Bot, Habits
+from grovegym_agents.platformer.bots.moves import Pace, pace_of, repertoire
+from grovegym_agents.platformer.bots.playing import HURT_AT, Mishap, play_loop
+from grovegym_agents.platformer.solver.course import Course
+from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 
+RUN_UPS = 8  # that it tries for each move
+RUTS = 1024
+TRIPS_WAITED = 4  # of the slowest moving platform, on top of its patience
 LAPSE = 0.25  # s
-PATIENCE = 10  # s
+PATIENCE = 15  # s
 MOST_MISHAPS = 64  # kept for one episode
 PLACES_IN_A_COLUMN = 2**16  # a mishap's index is its x times this, plus its y; both in px
 
@@ -40,16 +50,47 @@ class Skill(NamedTuple):
 class Jumper(GradedPlayer):
     def __init__(self, skill: Skill, env: GameEnv) -> None:
         super().__init__(env)
-        game = cast(Platformer[Any], env.game)
-        rules: Any = game.rules
+        self._skill, self._game = skill, cast(Platformer[Any], env.game)
+        self.varies = bool(skill.spread)
+        self._course_type = cast(PlatformerPlanner, load("planner", env)).course_type
+
+    @cached_property
+    def _course(self) -> Course[Any]:
+        """At the start of a level."""
+        batch = Batch(self._game, 1)
+        batch.seed(0, batch.everyone())
+        batch.reset(batch.everyone())
+        return self._course_type(self._game, batch.memory[0])
+
+    @cached_property
+    def _thinking(self) -> tuple[Atlas, Bytes, int]:
+        needs_chart = self._game.level and self._skill.reflex == NONE
+        return self._packed(atlas_of(self._course) if needs_chart else empty_atlas())
+
+    def _packed(self, atlas: Atlas) -> tuple[Atlas, Bytes, int]:
+        """With the layout and the size of a Bot."""
+        packer, pace = Packer(Bot), pace_of(self._course)
+        habits = packer.share("habits", self._habits(pace[0]))[0]
+        packer.share("pace", pace)
+        packer.share("moves", repertoire(self._course, pace[0]))
+        packer.share(
+            "costs", costs_to_go(atlas, habits.caution) if atlas.chart.counts.places else []
+        )
+        run_ups = max(RUN_UPS, atlas.chart.survey.run_ups)
+        packer.reserve(ends=run_ups, scores=run_ups, dislikes=RUTS)
+        return atlas, *packer.build()
+
+    def _habits(self, pace: Pace) -> Array[Habits]:
+        skill, game, habits = self._skill, self._game, blank(Habits, 1)
         rate = game.ticks_per_second / game.frame_skip  # steps a second
-        flight = max(round(min(2 * rules.jump_speed / rules.gravity, 3.0) * rate), 2)
-        self.varies = skill.reflex == NONE
-        self._goal_offset = type(cast(Runner, load("scripted", env))).goal_offset
-        self._jumps = _repertoire(flight)
-        self._habits = blank(Habits, 1)
+        trip = self._course.platforms()[1] / game.frame_skip
+        goal_x = math.inf
+        if game.level:
+            goal_x = (
+                game.level.flag.column + 0.5 if game.level.flag else game.level.columns
+            ) * TILE
         fill(
-            self._habits[0],
+            habits[0],
             spread=skill.spread * rate,
             lateness=skill.lateness * rate,
             lapses=skill.lapses,
@@ -58,31 +99,34 @@ class Jumper(GradedPlayer):
             pauses=skill.pauses / rate,
             greed=skill.greed * game.has_pickups,
             reflex=skill.reflex,
-            look_ahead=max(round(0.6 * flight), 2),
-            longest_flight=LONGEST_FLIGHT * flight,
-            patience=round(PATIENCE * rate) + flight,
-            stride=rules.run_speed / rate,
-            frame_skip=game.frame_skip,
+            varies=self.varies,
+            look_ahead=max(round(0.6 * pace.flight), 2),
+            patience=round(PATIENCE * rate + TRIPS_WAITED * trip + 8 * TILE / pace.stride),
+            restlessness=TIME_COST * pace.stride * (0.2 if trip else 1),
+            goal_x=goal_x,
         )
+        return habits
 
     def _play(self, batch: Batch[Any], moves: Moves, following: bool) -> Traces:
-        game = self.env.game
-        mishaps, counts = blank(Mishap, batch.size * MOST_MISHAPS), np.zeros(batch.size, np.int64)
-        run_loop(game.kernels, self._goal_offset)(
+        game = self._game
+        atlas, layout, size = self._packed(empty_atlas()) if following else self._thinking
+        table = np.asarray(blank(Mishap, batch.size * MOST_MISHAPS)).reshape(batch.size, -1)
+        counts = np.zeros(batch.size, np.int64)
+        play_loop(game.kernels, self._course_type.pose_of)(
             batch.memory,
             game.shared,
-            np.empty_like(batch.memory[0]),
+            np.empty((2, batch.memory.shape[1]), np.uint8),
+            np.zeros(size, np.uint8),
+            layout,
+            atlas.memory,
+            atlas.layout,
+            *atlas.guide,
             game.step_budget,
-            self._habits,
-            blank(Memory, 1),
-            self._jumps,
-            np.zeros(self._habits[0].look_ahead + 2),
             moves,
             following,
-            mishaps,
+            table,
             counts,
         )
-        table = np.asarray(mishaps).reshape(batch.size, -1)
         kept = table[np.arange(MOST_MISHAPS) < counts[:, None]]
         x, y = (kept[axis].clip(0).astype(np.int64) for axis in "xy")
         places = x * PLACES_IN_A_COLUMN + y.clip(max=PLACES_IN_A_COLUMN - 1)
@@ -95,25 +139,6 @@ class Jumper(GradedPlayer):
         }
 
 
-def _repertoire(flight: int) -> Array[Jump]:
-    """The plainest first. `flight` is the steps of a full jump on flat ground."""
-
-    def steps(share: float) -> int:
-        return max(round(share * flight), 1)
-
-    full, never = steps(0.55), LONGEST_FLIGHT * flight * 4
-    flights = [(full, 0, never), (steps(0.2), 0, never)]  # hold, straight_up, brake_at
-    flights += [(full, 0, steps(share)) for share in (0.55, 0.8, 0.3)] + [(full, steps(0.3), never)]
-    pauses = [(NONE, 0), (LEFT, steps(0.6)), (NONE, steps(0.6))]
-    jumps = blank(Jump, len(pauses) * len(flights))
-    for jump, ((key, pause), (hold, up, brake_at)) in zip(
-        jumps, product(pauses, flights), strict=True
-    ):
-        fill(jump, pause_key=key, pause=pause, hold=hold, straight_up=up, brake_at=brake_at)
-        fill(jump, brake=steps(0.25))
-    return jumps
-
-
 def _player(skill: Skill) -> Callable[[GameEnv], Jumper]:
     return partial(Jumper, skill)
 
@@ -123,6 +148,7 @@ _AVERAGE = Skill(spread=0.07, lateness=0.02, lapses=0.04, caution=0.07, pauses=0
 novice = _player(Skill(spread=0.12, lateness=0.05, lapses=0.1, caution=0.07, pauses=0.4))
 average = _player(_AVERAGE)
 expert = _player(Skill(spread=0.035, lapses=0.005, caution=0.05))
+scripted = _player(Skill(caution=0.02))
 rusher = _player(_AVERAGE._replace(caution=0.045, pauses=0))
 collector = _player(_AVERAGE._replace(greed=4, pauses=0.4))
 

@@ -83,6 +83,14 @@ class Course(ABC, Generic[World]):
         """Views of all that play can change and that bears on the hero's movement."""
         return [world.episode, world.state]  # type: ignore[attr-defined]
 
+    def without_enemies(self, row: Bytes) -> Bytes:
+        """A copy in which they do nothing."""
+        return row.copy()
+
+    def platforms(self) -> tuple[Mask, float, float]:
+        """The cells near one that moves; in ticks, the longest round trip, and a tile's way."""
+        return np.zeros(self.grid.shape, bool), 0.0, 0.0
+
     def with_one_life(self) -> Bytes:
         """A copy of the state in which any harm ends the game."""
         return self.row.copy()

@@ -58,7 +58,7 @@ class Pose(NamedTuple):
     mode: int  # whatever else tells two states in one place apart, coarsely
     keys: int  # a bit for each that has been taken
     doors: int  # and for each that is open
-    is_carried: bool  # it stands on a moving platform, or holds a ladder
+    carrier: int  # 0 none, 1 a ladder, or a number for each moving platform and its direction
 
 
 class Footprint(Record):
@@ -76,7 +76,7 @@ PoseKernel = Callable[[Any], Pose]
 
 
 @cache
-def _holder(kernels: Kernels[Any]) -> Callable[[Any, int, int], None]:
+def holder(kernels: Kernels[Any]) -> Callable[[Any, int, int], None]:
     play = stepper(kernels)
 
     @kernel
@@ -89,7 +89,7 @@ def _holder(kernels: Kernels[Any]) -> Callable[[Any, int, int], None]:
 
 @cache
 def trace_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]:
-    open_world, hold = kernels.world, _holder(kernels)
+    open_world, hold = kernels.world, holder(kernels)
 
     def trace(
         row: Bytes,
@@ -105,7 +105,7 @@ def trace_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]
             pose, mark = pose_of(world), trail[tick]
             mark.x, mark.y, mark.vy = pose.x, pose.y, pose.vy
             mark.on_ground, mark.lives = pose.on_ground, pose.lives
-            mark.keys, mark.doors, mark.is_carried = pose.keys, pose.doors, pose.is_carried
+            mark.keys, mark.doors, mark.is_carried = pose.keys, pose.doors, pose.carrier > 0
             has_landed = has_flown and pose.on_ground
             if world.episode.status != PLAYING or (until_landing and has_landed):
                 return tick + 1
@@ -117,7 +117,7 @@ def trace_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]
 
 @cache
 def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
-    open_world, hold = kernels.world, _holder(kernels)
+    open_world, hold = kernels.world, holder(kernels)
 
     @kernel
     def follow(tree: Tree, world: Any, guide: Guide, first_move: int, end_move: int) -> bool:
@@ -248,7 +248,7 @@ def _bucket(tree: Tree, pose: Pose) -> np.uint64:
     across, down = math.floor(pose.x / BUCKET_PX), math.floor(pose.y / BUCKET_PX)
     speed = math.floor(3 * pose.vy / tree.pace.jump_speed)
     for part in (across, down, speed, pose.lives, 2 * pose.mode + pose.on_ground):
-        code = _mixed(code, part)
+        code = mixed(code, part)
     return code
 
 
@@ -261,11 +261,11 @@ def _crowd_of(tree: Tree, guide: Guide, pose: Pose) -> int:
 
 @kernel
 def _progress_code(pose: Pose) -> np.uint64:
-    return _mixed(_mixed(np.uint64(0), pose.keys), pose.doors)
+    return mixed(mixed(np.uint64(0), pose.keys), pose.doors)
 
 
 @kernel
-def _mixed(code: np.uint64, part: int) -> np.uint64:
+def mixed(code: np.uint64, part: int) -> np.uint64:
     code = (code + np.uint64(part)) * _HASH_MIX
     return code ^ code >> np.uint64(32)
 

@@ -42,7 +42,7 @@ class Search:
         seen = SEEN_BYTES_PER_CELL * max(int(course.reach.cells.sum()), 1) * course.variety
         packer = Packer(Tree)
         packer.share("pace", _pace(course, step_ticks))
-        packer.share("spans", [_span(self.row, view) for view in course.changing(world)])
+        packer.share("spans", [span_in(self.row, view) for view in course.changing(world)])
         packer.reserve(
             base=len(row) // WORD,
             seen=min(seen, MOST_SEEN_BYTES),
@@ -144,7 +144,7 @@ def _pace(course: Course[Any], step_ticks: int) -> Any:
     return pace
 
 
-def _span(row: Bytes, view: Any) -> tuple[int, int]:
+def span_in(row: Bytes, view: Any) -> tuple[int, int]:
     """Where a view of `row` lies in it, in words."""
     start = np.asarray(view).ctypes.data - row.ctypes.data if view.nbytes else 0
     return start // WORD, math.ceil((start + view.nbytes) / WORD)

@@ -177,7 +177,7 @@ def _defend_loop() -> Callable[..., None]:
         for slot in range(len(memory)):
             world = World(memory[slot], shared)
             episode, state = world.episode, world.state
-            seed_errors(choice.random, episode)
+            seed_errors(choice.random, episode, True)
             for kind in range(len(likings)):
                 likings[kind] = math.exp(habits[0].bias * normal(choice.random))
             for step in range(most_steps):

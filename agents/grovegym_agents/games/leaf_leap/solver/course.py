@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Bytes, fill
+from grovegym.games.leaf_leap.extended.packing import swept, widened
 from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.games.leaf_leap.gems import GEM_REACH_X, GEM_REACH_Y
 from grovegym.games.leaf_leap.hero import PIT_DEPTH
@@ -32,6 +33,7 @@ from grovegym_agents.platformer.solver.grid import (
     locate,
     row_tops,
     to_cell,
+    to_grid,
     to_place,
 )
 from grovegym_agents.platformer.solver.loops import Pose
@@ -40,6 +42,7 @@ from grovegym_agents.platformer.solver.reach import ROUNDING, Arc, Footing, Limi
 
 MOVER_RANGE = 5 * TILE  # within which it matters where on its track a mover is
 PHASE_PX = 16
+MOST_PLATFORM_REACH = 10  # tiles
 VARIETY_WITH_PIECES = 16
 MOST_CHECKPOINT_ROUNDS = 8
 _DROP = Arc(0, DT, 0)
@@ -55,8 +58,11 @@ def _pose(world: World) -> Pose:
         mode += 64 * _phases(world)
     x, y, lives = hero.x + HERO_WIDTH / 2, hero.y + HERO_HEIGHT / 2, world.state.lives
     keys, doors = pieces.keys_taken, pieces.doors_opened
-    is_carried = pieces.is_climbing or pieces.platform != NONE
-    return Pose(x, y, hero.vy, hero.on_ground, lives, mode, keys, doors, is_carried)
+    carrier = int(pieces.is_climbing)
+    if pieces.platform != NONE:
+        platform = world.movers[pieces.platform]
+        carrier = 2 + 2 * pieces.platform + int(phase_of(world, platform, 0) > platform.length)
+    return Pose(x, y, hero.vy, hero.on_ground, lives, mode, keys, doors, carrier)
 
 
 @kernel
@@ -138,14 +144,30 @@ class LeafLeapCourse(Course[World]):
         return [self._locks.door(n) for n in numbers if not self.pose.doors >> n & 1]
 
     def standing_at(self, x: float, y: float, row: Bytes) -> Bytes:
-        world = self.world(row := row.copy())
+        world = self.world(row := self.without_enemies(row))
         hero = world.state.hero
         hero.x, hero.y, hero.on_ground = x - HERO_WIDTH / 2, y - HERO_HEIGHT / 2, True
         hero.vx = hero.vy = hero.jump_buffer = 0.0
-        hero.jump_held, hero.invulnerable = False, math.inf
+        hero.jump_held = False
         fill(world.state.pieces, platform=NONE, is_climbing=False, is_thrown=False)
+        return row
+
+    def without_enemies(self, row: Bytes) -> Bytes:
+        world = self.world(row := row.copy())
+        world.state.hero.invulnerable = math.inf
         np.asarray(world.beetles)["alive"] = False
         return row
+
+    def platforms(self) -> tuple[Mask, float, float]:
+        moving = [
+            each for each in self._now.movers if each.length * each.stride and not each.is_wasp
+        ]
+        if not (moving and self.game.level):
+            return super().platforms()
+        layout, reach = self.game.level, self.rules.run_speed * self.jump_ticks * DT / TILE
+        tracks = swept(layout, (mover for mover in layout.movers if not mover.is_wasp))
+        near = to_grid(widened(tracks, min(math.ceil(reach), MOST_PLATFORM_REACH)), False)
+        return near, max(2 * each.length / each.stride for each in moving), TILE / moving[0].stride
 
     def changing(self, world: World) -> list[Any]:
         """Not the gems: left out, they add up to all that any branch of a search has taken."""

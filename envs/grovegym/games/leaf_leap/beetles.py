@@ -41,7 +41,7 @@ def place_beetles(world: World, feeler: Feeler) -> None:
         beetle.x = home.column * TILE + (TILE - BEETLE_WIDTH) / 2
         beetle.y = (home.row + 1) * TILE - BEETLE_HEIGHT
         beetle.vx, beetle.vy = -min(speed, MAX_BEETLE_SPEED), 0.0
-        beetle.alive, beetle.settled = True, False
+        beetle.alive, beetle.settled, beetle.is_on_slope = True, False, False
         beetle.left, beetle.right = -math.inf, math.inf
         beetle.plain_left = beetle.plain_right = 0.0
         beetle.ticks = world.episode.ticks

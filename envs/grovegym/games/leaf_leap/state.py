@@ -104,6 +104,7 @@ class Hero(Body):
 class Beetle(Body):
     alive: bool
     settled: bool  # it stands on a platform, which it will never leave
+    is_on_slope: bool  # and its last step there was a plain one
     top_row: Int16  # it stays between these rows, once it is settled
     bottom_row: Int16
     ticks: int  # Episode.ticks up to which it has moved; for a squashed one, when that happened

@@ -4,11 +4,11 @@ A door is a wall to them even when it is open, so that the hero still never chan
 """
 
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.leaf_leap.beetles import cell_ahead, note_plain_floor
+from grovegym.games.leaf_leap.beetles import FEELER, cell_ahead, note_plain_floor
 from grovegym.games.leaf_leap.bodies import SLACK, fall
 from grovegym.games.leaf_leap.pieces.ground import Ground, ground_around, tile_in
 from grovegym.games.leaf_leap.pieces.one_way import is_ledge
-from grovegym.games.leaf_leap.pieces.slopes import is_slope
+from grovegym.games.leaf_leap.pieces.slopes import LONGEST_STEP, highest_ground, is_slope
 from grovegym.games.leaf_leap.pieces.walking import follow_ground, go_across
 from grovegym.games.leaf_leap.state import BEETLE_HEIGHT, BEETLE_WIDTH, DT, Beetle, World
 from grovegym.platformer.layout import AIR, FALLING, GROUND, RISING, SPIKES, SPRING
@@ -18,8 +18,10 @@ from grovegym.platformer.terrain import TILE, cell_of
 @kernel
 def feel_among_pieces(world: World, beetle: Beetle, steps: bool) -> None:
     ground, has_landed = ground_around(world, beetle, 0), True
+    if steps and beetle.is_on_slope and _steps_along_slope(beetle, ground):
+        return
     if steps:
-        x, was_standing = beetle.x, beetle.vy == 0
+        x, y, vx, was_standing = beetle.x, beetle.y, beetle.vx, beetle.vy == 0
         fall(beetle, world.config.rules)
         if go_across(beetle, beetle.vx * DT, BEETLE_WIDTH, BEETLE_HEIGHT, ground):
             beetle.vx = -beetle.vx
@@ -27,11 +29,28 @@ def feel_among_pieces(world: World, beetle: Beetle, steps: bool) -> None:
         has_landed = follow_ground(beetle, walked, BEETLE_WIDTH, BEETLE_HEIGHT, ground, True)
         if not _can_go_on(beetle, ground):
             beetle.vx = -beetle.vx
+        is_steady = has_landed and walked > 0 and beetle.vx == vx and world.config.shortcuts
+        is_sloping = is_steady and abs(abs(beetle.y - y) - walked) < SLACK < walked <= LONGEST_STEP
+        beetle.is_on_slope = is_sloping
     column, feet = cell_of(beetle.x + BEETLE_WIDTH / 2), beetle.y + BEETLE_HEIGHT
     row = cell_of(feet - SLACK)
     is_known = beetle.settled and beetle.plain_left - TILE < beetle.x < beetle.plain_right + TILE
     if has_landed and not is_known and feet == (row + 1) * TILE and _is_plain(ground, column, row):
         _survey_floor(world, beetle, ground, column, row)
+
+
+@inlined
+def _steps_along_slope(beetle: Beetle, ground: Ground) -> bool:
+    """A shortcut: while it looks at the same cells as on its last step, it does the same."""
+    dx = beetle.vx * DT
+    x, feet, margin = beetle.x + dx, beetle.y + BEETLE_HEIGHT, abs(dx) + 2 * SLACK
+    ahead = x + BEETLE_WIDTH + FEELER if dx > 0 else x - FEELER
+    for edge in (x, x + BEETLE_WIDTH, ahead, beetle.y, feet, feet + FEELER):
+        if cell_of(edge - margin) != cell_of(edge + margin):
+            return False
+    beetle.x = x
+    beetle.y = highest_ground(ground, x, BEETLE_WIDTH, cell_of(feet), cell_of(feet)) - BEETLE_HEIGHT
+    return True
 
 
 @inlined

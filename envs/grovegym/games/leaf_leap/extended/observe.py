@@ -29,7 +29,7 @@ from grovegym.games.leaf_leap.state import (
 from grovegym.platformer import layout as tiles
 from grovegym.platformer.layout import DOOR, KEY, NO_FLAG
 from grovegym.platformer.shortest_ways import MOVES
-from grovegym.platformer.terrain import TILE, cell_of, clip, tile_at
+from grovegym.platformer.terrain import TILE, cell_of, clip, index_of, tile_at
 
 SIDE, ABOVE, BELOW = 8, 8, 7  # tiles around the hero's own
 COLUMNS, ROWS = 2 * SIDE + 1, ABOVE + 1 + BELOW
@@ -109,9 +109,10 @@ def _observe_tiles(world: World, left: int, top: int, out: NDArray[np.float32]) 
 def _observe_tile_by_tile(world: World, left: int, top: int, out: NDArray[np.float32]) -> None:
     terrain = terrain_of(world)
     for across in range(COLUMNS):
+        sky = index_of(terrain, left + across, -1)
         for down in range(ROWS):
-            tile = min(max(tile_at(terrain, left + across, top + down), KEY), DOOR)
-            out[across * ROWS + down] = LOOK_OF[tile - KEY] / FULL
+            tile = terrain.cells[sky + min(max(top + down + 1, 0), terrain.rows + 1)]
+            out[across * ROWS + down] = LOOK_OF[min(max(tile, KEY), DOOR) - KEY] * (1 / FULL)
 
 
 @kernel

@@ -12,8 +12,8 @@ from grovegym.engine.records import Array, blank, fill
 from grovegym.games.leaf_leap import state
 from grovegym.games.leaf_leap.extended.observe import pack_looks
 from grovegym.games.leaf_leap.pieces.doors import MAX_DOORS
-from grovegym.games.leaf_leap.pieces.ground import MOVER_NEAR, NEAR_CELLS, PIECE_NEAR, SLOPE_NEAR
-from grovegym.games.leaf_leap.rules import LeafLeapRules
+from grovegym.games.leaf_leap.pieces.ground import MOVER_NEAR, PIECE_NEAR, SLOPE_NEAR
+from grovegym.games.leaf_leap.rules import MAX_BEETLE_SPEED, LeafLeapRules
 from grovegym.platformer.layout import (
     AIR,
     BRICK,
@@ -59,9 +59,10 @@ def numbered_tiles(layout: Layout) -> NDArray[np.int8]:
 
 def piece_arrays(layout: Layout, tiles: NDArray[np.int8], rules: LeafLeapRules) -> dict[str, Any]:
     """`tiles` are the numbered ones."""
-    nearby = SLOPE_NEAR * widened((tiles == RISING) | (tiles == FALLING), NEAR_CELLS)
-    nearby |= PIECE_NEAR * widened(~np.isin(tiles, (AIR, GROUND, BRICK)), NEAR_CELLS)
-    nearby |= MOVER_NEAR * widened(swept(layout, layout.movers), NEAR_CELLS + 1)
+    cells = _cells_in_reach(rules)
+    nearby = SLOPE_NEAR * widened((tiles == RISING) | (tiles == FALLING), cells)
+    nearby |= PIECE_NEAR * widened(~np.isin(tiles, (AIR, GROUND, BRICK)), cells)
+    nearby |= MOVER_NEAR * widened(swept(layout, layout.movers), cells + 1)
     column, row = place_in_border(-1, -1)
     bordered = pack_tiles(tiles).reshape(-1, column_length(layout.rows))
     movers, corners = _pack_movers(layout, rules)
@@ -73,6 +74,13 @@ def piece_arrays(layout: Layout, tiles: NDArray[np.int8], rules: LeafLeapRules) 
         "movers": movers,
         "corners": corners,
     }
+
+
+def _cells_in_reach(rules: LeafLeapRules) -> int:
+    """Around a body's middle: as far as it can touch within one tick."""
+    speeds = ("run", "jump", "max_fall", "spring", "climb", "knock_back", "knock_up")
+    fastest = max(getattr(rules, f"{name}_speed") for name in speeds) + rules.platform_speed
+    return 1 if fastest <= MAX_BEETLE_SPEED else 2
 
 
 def _with_edge(nearby: NDArray[Any]) -> NDArray[Any]:

@@ -21,20 +21,26 @@ def is_slope(tile: int) -> bool:
     return tile in (RISING, FALLING)
 
 
-@kernel
+@inlined
 def highest_ground(ground: Ground, x: float, width: int, top: int, bottom: int) -> float:
     """The y of the highest solid point between two x's, in these rows."""
-    highest = math.inf
-    for column in range(cell_of(x), cell_of(x + width - SLACK) + 1):
-        for row in range(top, bottom + 1):
-            tile, y = tile_in(ground, column, row), float(row * TILE)
-            if tile == RISING:
-                y += max((column + 1) * TILE - (x + width), 0.0)
-            elif tile == FALLING:
-                y += max(x - column * TILE, 0.0)
-            if tile > AIR:
-                highest = min(highest, y)
-    return highest
+    left, right = cell_of(x), cell_of(x + width - SLACK)  # a body is narrower than a tile
+    for row in range(top, bottom + 1):
+        inset = min(_inset(ground, left, row, x, width), _inset(ground, right, row, x, width))
+        if inset < math.inf:
+            return row * TILE + inset
+    return math.inf
+
+
+@inlined
+def _inset(ground: Ground, column: int, row: int, x: float, width: int) -> float:
+    """From a tile's top down to its highest solid point under a body."""
+    tile = tile_in(ground, column, row)
+    if tile == RISING:
+        return max((column + 1) * TILE - (x + width), 0.0)
+    if tile == FALLING:
+        return max(x - column * TILE, 0.0)
+    return 0.0 if tile > AIR else math.inf
 
 
 @inlined
@@ -43,15 +49,16 @@ def depth_in_ground(ground: Ground, x: float, y: float, width: int, height: int)
     return y + height - highest_ground(ground, x, width, cell_of(y), cell_of(y + height - SLACK))
 
 
-@kernel
+@inlined
 def cross_slopes(body: Body, dx: float, width: int, height: int, ground: Ground) -> bool:
     """As `bodies.move_across`. A slope lifts it, unless that would put its head in a ceiling."""
     steps = math.ceil(abs(dx) / LONGEST_STEP)
+    step = dx if steps <= 1 else dx / steps
     for _ in range(steps):
-        x = body.x + dx / steps
+        x = body.x + step
         lift = depth_in_ground(ground, x, body.y, width, height)
         if lift > _TOUCH:
-            is_gentle = lift < abs(dx / steps) + 2 * SLACK
+            is_gentle = lift < abs(step) + 2 * SLACK
             if not is_gentle or depth_in_ground(ground, x, body.y - lift, width, height) > _TOUCH:
                 wall = cell_of(x + width) * TILE - width if dx > 0 else (cell_of(x) + 1) * TILE
                 is_between = min(x, body.x) <= wall <= max(x, body.x)
@@ -66,7 +73,7 @@ def cross_slopes(body: Body, dx: float, width: int, height: int, ground: Ground)
     return False
 
 
-@kernel
+@inlined
 def fall_among_slopes(body: Body, dy: float, width: int, height: int, ground: Ground) -> int:
     """As `bodies.move_down`. From below, a slope is a flat ceiling."""
     y, contact = body.y + dy, FREE

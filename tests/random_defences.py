@@ -48,3 +48,50 @@ def random_rules(seed):
         **{"selling": True, "targeting": True, "towers": towers, "enemies": enemies},
         "waves": {2: groups},
     }
+
+
+def designed_rules(seed):
+    """Options for a game such as a designer might make: new towers, new enemies, a new map."""
+    random = np.random.default_rng(seed)
+
+    def between(low, high):
+        return round(float(np.exp(random.uniform(np.log(low), np.log(high)))), 2)
+
+    tower_traits = [
+        {},
+        {"splash": between(0.6, 1.5)},
+        {"slow": between(0.5, 2)},
+        {"poison": between(3, 12)},
+        {"chain": int(random.integers(2, 5))},
+        {"ignores_armour": True},
+        {"hits_ground": False},
+        {"boost_damage": between(0.2, 0.6)},
+    ]
+    enemy_traits = [
+        {},
+        {"armour": between(1, 5)},
+        {"flying": True},
+        {"regeneration": between(0.02, 0.1)},
+        {"heals": between(1, 4)},
+        {"splits_into": "runner", "split_count": 2},
+        {"immune_to_slow": True},
+    ]
+    towers, enemies = {}, {}
+    for name in ["oak", "elm", "ash"][: random.integers(1, 4)]:
+        cost, rate, reach = round(between(40, 180)), between(0.3, 4), between(1.5, 5.5)
+        damage = round(cost * between(0.1, 0.35) / rate * (2.5 / reach) ** 0.7, 1)
+        towers[name] = {"cost": cost, "range": reach, "rate": rate, "damage": damage}
+        towers[name] |= {"target": str(random.choice(["first", "strongest", "closest"]))}
+        towers[name] |= random.choice(tower_traits)
+    if "elm" in towers and random.random() < 0.3:
+        towers["dart"], towers["elm"]["buildable"] = {"branches": ["elm"]}, False
+    for name in ["moth", "slime", "troll"][: random.integers(1, 4)]:
+        hp = between(10, 70)
+        enemies[name] = {"hp": hp, "speed": between(0.6, 2.2), "reward": round(3 + hp / 8)}
+        enemies[name] |= {"lives": 1 + (hp > 40), "every": int(random.integers(3, 7))}
+        enemies[name] |= {"first_wave": int(random.integers(3, 7))} | random.choice(enemy_traits)
+    rules = {"towers": towers, "enemies": enemies, "wave_count": int(random.integers(8, 16))}
+    rules |= {"start_gold": int(random.integers(120, 260))}
+    rules |= {key: bool(random.random() < 0.5) for key in ("selling", "targeting")}
+    rules |= {"width": int(random.integers(9, 15)), "height": int(random.integers(8, 12))}
+    return {"rules": rules, "level": "random", "start_level": seed, "num_levels": 1}

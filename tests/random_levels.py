@@ -27,6 +27,8 @@ def piece_rubble(random, rows=None, columns=None):
     for row, column in np.argwhere(grid == "C"):
         if grid[row + 1, column] != "#":
             grid[row, column] = "."
+    for limited in "kD":
+        grid.flat[np.flatnonzero(grid == limited)[50:]] = "."
     movers = [_mover(random, *shape) for _ in range(random.integers(4))]
     return {"rows": ["".join(line) for line in grid], "movers": movers}
 

@@ -51,16 +51,20 @@ class GradedPlayer(Agent):
     def reset(self) -> None:
         self._expected = None
 
+    def plan(self, most_steps: int) -> list[int]:
+        """The moves that it would make from the env's present state."""
+        batch, moves = Batch(self.env.game, 1), np.full((1, most_steps), END, np.int64)
+        batch.set_state(0, self.env.get_state())
+        self._play(batch, moves, following=False)
+        return list(moves[moves != END].tolist())
+
     def act(self, observation: NDArray[Any]) -> int:
         """It plans the whole episode, and again if the game turns out otherwise."""
         game, row = self.env.game, self.env.batch.memory[0]
         if not (self._expected and np.array_equal(self._expected.memory[0], row)):
             self._expected = Batch(game, 1)
-            self._expected.set_state(0, state := self.env.get_state())
-            moves = np.full((1, game.step_budget), END, np.int64)
-            self._play(self._expected, moves, following=False)
-            self._queue = deque(moves[moves != END].tolist())
-            self._expected.set_state(0, state)
+            self._expected.set_state(0, self.env.get_state())
+            self._queue = deque(self.plan(game.step_budget))
         action = self._queue.popleft() if self._queue else 0
         self._expected.step([action])
         return action

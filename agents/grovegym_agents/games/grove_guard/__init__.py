@@ -10,7 +10,6 @@ STYLES, MINDLESS = ("spammer", "upgrader"), ("pure-spam", "scatter")
 
 _HERE = Path(__file__).parent
 
-registry.register_agent(GAME, "scripted", f"{__name__}.bots.scripted:Defender")
 for _name in ("mixed", "no-upgrades", "corners", "darts-only"):
     registry.register_agent(GAME, _name, f"{__name__}.bots.scenarios:{_name.replace('-', '_')}")
 registry.register_agent(GAME, ".txt", f"{__name__}.bots.build_order:read_build_order")
@@ -18,7 +17,7 @@ registry.register_agent(GAME, "planner", f"{__name__}.planner.agent:GroveGuardPl
 registry.register_pretrained(GAME, _HERE / "pretrained")
 registry.register_agent(LIVE, "pretrained", f"{__name__}.learning:pretrained_live")
 registry.register_agent(LIVE, ".safetensors", f"{__name__}.learning:saved_live_agent")
-for _name in registry.SKILLS + STYLES + MINDLESS:
+for _name in ("scripted", *registry.SKILLS, *STYLES, *MINDLESS):
     registry.register_agent(GAME, _name, f"{__name__}.bots.graded:{_name.replace('-', '_')}")
 registry.register_training(GAME, _HERE / "training.toml", f"{__name__}.learning:board_layout")
 registry.register_training(LIVE, _HERE / "training-live.toml")

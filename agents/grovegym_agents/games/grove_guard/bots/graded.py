@@ -1,6 +1,5 @@
-"""Grove Guard's graded players, and the books that they keep. They buy between waves."""
+"""Grove Guard's bots: one player, with habits of several grades. They buy between waves."""
 
-import math
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, cast
@@ -10,60 +9,48 @@ from numpy.typing import NDArray
 
 from grovegym.engine.batch import Batch
 from grovegym.engine.episode import LOST, PLAYING
-from grovegym.engine.jit import compiled, kernel
-from grovegym.engine.loops import stepper
-from grovegym.engine.records import Array, Bytes, Record, blank, fill
+from grovegym.engine.jit import compiled
+from grovegym.engine.records import Array, Bytes, blank, fill
 from grovegym.engine.stopping import check_in
+from grovegym.engine.world import Packer
 from grovegym.env import GameEnv
-from grovegym.games.grove_guard.board import cell_index, place_on_board
-from grovegym.games.grove_guard.commands import decode, first_cell_action
+from grovegym.games.grove_guard.commands import first_cell_action
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.geometry import position
-from grovegym.games.grove_guard.state import BUILD, DT, NONE, START, WAIT, World
-from grovegym_agents.games.grove_guard.bots.shopping import (
-    EVERY_CELL,
-    Choice,
-    Habits,
-    choose_purchase,
+from grovegym.games.grove_guard.state import DT, NONE, START, WAIT, World
+from grovegym_agents.games.grove_guard.bots.books import (
+    GOLD_SPENT,
+    GOLD_UNSPENT,
+    LIVES,
+    LIVES_LOST,
+    SECONDS,
+    SQUARES,
+    SUMS,
+    THIS_GAME,
+    WAVE_FIGURES,
+    CellBook,
+    TowerBook,
+    WaveBook,
+    book_purchase,
+    book_wave,
+    close_books,
 )
+from grovegym_agents.games.grove_guard.bots.mind import EVERY_CELL, Habits, Mind
+from grovegym_agents.games.grove_guard.bots.shopping import IDEAS_KEPT, choose_command, start_game
+from grovegym_agents.games.grove_guard.bots.trials import play
 from grovegym_agents.games.grove_guard.bots.walls import plan_walls
+from grovegym_agents.games.grove_guard.copies import first_shot_byte
 from grovegym_agents.graded_player import (
     END,
     GradedPlayer,
     Moves,
     Traces,
-    normal,
     seed_errors,
     sparse,
 )
 from grovegym_agents.twin import twin_of
 
 WALL_LENGTH = 1.4  # in lengths of the board
-STEPS_BETWEEN_CHECKS = 100  # for Ctrl-C; a purchase on the largest board takes 10 ms
-
-_play = stepper(GroveGuard.kernels)
-
-
-class WaveBook(Record):
-    started: int
-    fell: int
-
-
-# Of one wave. Gold is spent since the wave before ended, and unspent as this one starts.
-WAVE_FIGURES = "lives_lost", "lives", "gold_spent", "gold_unspent", "seconds"
-LIVES_LOST, LIVES, GOLD_SPENT, GOLD_UNSPENT, SECONDS = range(len(WAVE_FIGURES))
-SUMS, SQUARES, THIS_GAME = range(3)
-
-
-class TowerBook(Record):
-    built: int
-    spent: int
-    dealt: float
-
-
-class CellBook(Record):
-    kills: int
-    cell_dealt: float
+STEPS_BETWEEN_CHECKS = 50  # for Ctrl-C
 
 
 class Builder(GradedPlayer):
@@ -71,7 +58,7 @@ class Builder(GradedPlayer):
         super().__init__(env)
         self._habits = blank(Habits, 1)
         fill(self._habits[0], **habits)
-        self.varies = habits["glances"] != EVERY_CELL
+        self.varies = self._habits[0].varies = bool(habits.get("misjudgement"))
 
     def _play(self, batch: Batch[Any], moves: Moves, following: bool) -> Traces:
         game = cast(GroveGuard, batch.game)
@@ -83,14 +70,22 @@ class Builder(GradedPlayer):
         ]
         leaks = np.zeros((rules.wave_count, len(rules.enemies)), np.int64)
         figures = np.zeros((3, len(WAVE_FIGURES), rules.wave_count))
+        packer, trial_rules = Packer(Mind), game.shared.copy()
+        packer.share("habits", self._habits)
+        packer.reserve(likings=len(rules.towers), ideas=IDEAS_KEPT)
+        layout, size = packer.build()
+        mind, copy = np.zeros(size, np.uint8), np.zeros_like(batch.memory[0])
+        Mind(mind, layout).memory.shots_at = first_shot_byte(game)
+        World(copy, trial_rules).config.live = False
         _defend_loop()(
             batch.memory,
             game.shared,
             game.frame_skip,
-            game.step_budget,
-            self._habits,
-            blank(Choice, 1),
-            np.ones(len(rules.towers)),
+            min(game.step_budget, moves.shape[1] or game.step_budget),
+            mind,
+            layout,
+            copy,
+            trial_rules,
             self._walls(batch, following),
             moves,
             following,
@@ -118,42 +113,6 @@ class Builder(GradedPlayer):
         return walls
 
 
-@kernel
-def _book_purchase(world: World, action: int, price: int, towers: Array[TowerBook]) -> None:
-    verb, x, y = decode(world.config, action)
-    book = towers[world.towers[world.cells[cell_index(world.config, x, y)].tower].kind]
-    book.built += world.verbs[verb].code == BUILD
-    book.spent += price
-
-
-@kernel
-def _book_wave(
-    world: World, towers: Array[TowerBook], cells: Array[CellBook], leaks: NDArray[np.int64]
-) -> None:
-    config, state = world.config, world.state
-    for index in range(state.tower_count):
-        tower = world.towers[index]
-        towers[tower.kind].dealt += tower.dealt
-        cells[tower.y * config.width + tower.x].cell_dealt += tower.dealt
-        tower.dealt = 0.0
-    for index in range(state.enemy_count):
-        enemy = world.enemies[index]
-        if enemy.hp <= 0:
-            x, y = position(enemy)
-            cells[place_on_board(config, x, y)].kills += 1
-        elif not enemy.present:
-            leaks[state.wave - 1, enemy.kind] += 1
-
-
-@kernel
-def _close_books(figures: NDArray[np.float64]) -> None:
-    for figure in range(figures.shape[1]):
-        for wave in range(figures.shape[2]):
-            figures[SUMS, figure, wave] += figures[THIS_GAME, figure, wave]
-            figures[SQUARES, figure, wave] += figures[THIS_GAME, figure, wave] ** 2
-            figures[THIS_GAME, figure, wave] = 0.0
-
-
 @cache
 def _defend_loop() -> Callable[..., None]:
     def defend(
@@ -161,9 +120,10 @@ def _defend_loop() -> Callable[..., None]:
         shared: Bytes,
         frame_skip: int,
         most_steps: int,
-        habits: Array[Habits],
-        choices: Array[Choice],
-        likings: Array[float],
+        mind_memory: Bytes,
+        mind_layout: Bytes,
+        copy: Bytes,
+        trial_rules: Bytes,
         walls: Array[Array[int]],
         moves: Moves,
         following: bool,
@@ -173,13 +133,12 @@ def _defend_loop() -> Callable[..., None]:
         leaks: NDArray[np.int64],
         figures: NDArray[np.float64],
     ) -> None:
-        choice = choices[0]
+        mind = Mind(mind_memory, mind_layout)
         for slot in range(len(memory)):
             world = World(memory[slot], shared)
             episode, state = world.episode, world.state
-            seed_errors(choice.random, episode, True)
-            for kind in range(len(likings)):
-                likings[kind] = math.exp(habits[0].bias * normal(choice.random))
+            seed_errors(mind.memory.random, episode, mind.habits.varies)
+            start_game(mind)
             for step in range(most_steps):
                 if episode.status != PLAYING or (following and moves[slot, step] == END):
                     break
@@ -188,27 +147,29 @@ def _defend_loop() -> Callable[..., None]:
                 else:
                     action = WAIT
                     if not state.wave_active:
-                        action = choose_purchase(world, habits[0], choice, likings, walls[slot])
+                        action = choose_command(
+                            world, memory[slot], copy, trial_rules, mind, walls[slot]
+                        )
                         if step % STEPS_BETWEEN_CHECKS == STEPS_BETWEEN_CHECKS - 1:
                             check_in()
                     if step < moves.shape[1]:
                         moves[slot, step] = action
                 gold, lives, cleared = state.gold, state.lives, episode.score
                 book, now, ticks = waves[cleared], figures[THIS_GAME], episode.ticks
-                _play(world, action, frame_skip)
+                play(world, action, frame_skip)
                 if action == START:
                     book.started += 1
                     now[GOLD_UNSPENT, cleared] = gold
                 elif action >= first_cell_action(world.config) and state.gold < gold:
                     now[GOLD_SPENT, cleared] += gold - state.gold
-                    _book_purchase(world, action, gold - state.gold, towers)
+                    book_purchase(world, action, gold - state.gold, towers)
                 now[LIVES_LOST, cleared] += lives - state.lives
                 now[LIVES, cleared] = state.lives
                 now[SECONDS, cleared] += (episode.ticks - ticks) * DT
                 book.fell += episode.status == LOST
                 if episode.score > cleared or episode.status == LOST:
-                    _book_wave(world, towers, cells, leaks)
-            _close_books(figures)
+                    book_wave(world, towers, cells, leaks)
+            close_books(figures)
 
     return compiled(defend, GroveGuard.kernels.name)
 
@@ -218,22 +179,26 @@ def _player(habits: dict[str, float]) -> Callable[[GameEnv], Builder]:
 
 
 _GRADES = {  # novice, average, expert
-    "glances": (2, 4, 20),
-    "misjudgement": (0.9, 0.5, 0.15),
-    "bias": (0.7, 0.4, 0.1),
+    "ideas": (4, 6, 20),
+    "foresight": (1, 2, 4),
+    "glances": (3, 5, 16),
+    "misjudgement": (0.7, 0.45, 0.1),
+    "bias": (0.6, 0.35, 0.05),
     "upgrade_liking": (0.5, 0.7, 1),
-    "patience": (0, 0.3, 0.3),
-    "forgetfulness": (0.18, 0.1, 0.02),
+    "patience": (0, 0.3, 0.9),
+    "forgetfulness": (0.15, 0.08, 0.01),
     "wall_sense": (0.6, 0.85, 1),
+    "tinkering": (0, 0.05, 0.2),
 }
 _NOVICE, _AVERAGE, _EXPERT = (
     {habit: float(values[grade]) for habit, values in _GRADES.items()} for grade in range(3)
 )
 
 novice, average, expert = map(_player, (_NOVICE, _AVERAGE, _EXPERT))
-spammer = _player(_AVERAGE | {"cheapest_only": True, "upgrade_liking": 0})
+scripted = _player(_EXPERT | {"misjudgement": 0, "bias": 0, "patience": 1, "forgetfulness": 0})
+spammer = _player(_AVERAGE | {"cheapest_only": True, "upgrade_liking": 0, "tinkering": 0})
 upgrader = _player(_AVERAGE | {"upgrade_liking": 100})
 
-# Choiceless: the cheapest tower on the best cells; and any tower on any inner cell.
+# Mindless: the cheapest tower on the best cells; and any tower on any inner cell.
 pure_spam = _player({"glances": EVERY_CELL, "cheapest_only": True})
-scatter = _player({"glances": 1, "misjudgement": 20, "rim": 0.2})
+scatter = _player({"glances": 1, "misjudgement": 1, "rim": 0.2})

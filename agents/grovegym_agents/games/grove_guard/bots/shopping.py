@@ -1,228 +1,218 @@
-"""How a graded Grove Guard player chooses what to buy: a rough judgement, with errors."""
+"""How a Grove Guard bot chooses its next command: it tries some ideas, and misjudges them a bit."""
 
 import math
 
 from grovegym.engine.episode import ACCEPTED
 from grovegym.engine.jit import kernel
-from grovegym.engine.random import Stream, between, uniform
-from grovegym.engine.records import Array, Record
-from grovegym.games.grove_guard.board import cell_index, stats_index, stats_of
-from grovegym.games.grove_guard.commands import first_cell_action, refusal_of
-from grovegym.games.grove_guard.refusals import TOO_DEAR
-from grovegym.games.grove_guard.state import AIR, GROUND, NONE, START, Tower, TowerStats, World
-from grovegym_agents.games.grove_guard.bots.strength import (
-    SHARE_SLOWED,
-    boost_of,
-    damage_per_hit,
-    hits_per_shot,
+from grovegym.engine.random import between, uniform
+from grovegym.engine.records import Array, Bytes
+from grovegym.games.grove_guard.commands import refusal_of
+from grovegym.games.grove_guard.state import BUILD, NONE, SELL, START, World
+from grovegym_agents.games.grove_guard.bots.ideas import (
+    BARRED,
+    action_on,
+    can_build,
+    cheapest_kind,
+    copy_idea,
+    first_level,
+    good_cell,
+    is_free,
+    next_command,
+    set_idea,
+    think_of_a_tower,
+    think_of_an_upgrade,
+    think_of_tinkering,
+    tower_on,
 )
+from grovegym_agents.games.grove_guard.bots.mind import Idea, Mind
+from grovegym_agents.games.grove_guard.bots.trials import choose_trial, measure_baseline, try_idea
 from grovegym_agents.graded_player import normal
 
-EVERY_CELL = 0  # as Habits.glances
-ROUTE_PER_TOWER = 5  # cells that a boosted tower is thought to cover
+# In Mind.ideas: what it is carrying out; its best, and the best two that it can pay for; a new one.
+PLAN, BEST, AFFORDABLE, RUNNER_UP, NEW, OLD = range(6)
+IDEAS_KEPT = OLD + 3
 
-
-class Habits(Record):
-    glances: int  # cells that it looks at before it takes the best of them
-    misjudgement: float  # the spread of the logarithm of what it thinks a purchase is worth
-    bias: float  # the same, for a liking for each kind of tower that lasts all game
-    upgrade_liking: float  # multiplies what it thinks an upgrade is worth
-    patience: float  # the chance that it saves up for its first choice
-    forgetfulness: float  # the chance, before each purchase, that it leaves its gold unspent
-    wall_sense: float  # in a maze, the chance that a purchase goes into the wall
-    cheapest_only: bool
-    rim: float  # the share of the board, along each edge, that it ignores
-
-
-class Choice(Record):
-    """The best purchases that it has thought of so far."""
-
-    random: Stream
-    first_choice: int  # an action, and what it is thought worth for its price
-    first_value: float
-    affordable: int
-    affordable_value: float
+UPGRADE_SHARE = 0.4  # of its ideas
+WORTH_SAVING_FOR = 1.2  # times the value of the best that it can pay for now
+PURCHASES_PER_TRIAL = 3  # after which it looks again for the wave to fear
+MOST_PURCHASES_TRIED = 12  # in one break; with gold for more, it thinks of fewer ideas for each
+MOST_FREE_CHANGES = 3  # in one break
 
 
 @kernel
-def choose_purchase(
-    world: World, habits: Habits, choice: Choice, likings: Array[float], wall: Array[int]
+def start_game(mind: Mind) -> None:
+    memory = mind.memory
+    memory.wave, memory.pressure = NONE, 1.0
+    for kind in range(len(mind.likings)):
+        mind.likings[kind] = math.exp(mind.habits.bias * normal(memory.random))
+    for idea in mind.ideas:
+        idea.place = NONE
+
+
+@kernel
+def choose_command(
+    game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind, wall: Array[int]
 ) -> int:
-    """An action that the rules accept now: a purchase, or else START."""
-    config = world.config
-    if world.state.tower_count and uniform(choice.random) < habits.forgetfulness:
+    """One that the rules accept now. `real` is the row of `game`."""
+    habits, memory, plan = mind.habits, mind.memory, mind.ideas[PLAN]
+    if plan.place == NONE or next_command(game, plan) == NONE:
+        if memory.wave != game.state.wave:
+            memory.wave, memory.bought, memory.free_changes = game.state.wave, 0, 0
+        plan.place = NONE
+        if game.state.tower_count and uniform(memory.random) < habits.forgetfulness:
+            return START
+        if habits.ideas == 0:
+            return _buy_blindly(game, mind)
+        if not _could_buy(game, mind):
+            return START
+        _think(game, real, copy, rules, mind, wall)
+    action = next_command(game, plan) if plan.place != NONE else NONE
+    plan.sells = NONE
+    if action < 0 or refusal_of(game, action) != ACCEPTED:
+        plan.place = NONE
         return START
-    choice.first_choice = choice.affordable = START
-    choice.first_value = choice.affordable_value = 0.0
-    gap = _gap_in(world, wall) if len(wall) and uniform(choice.random) < habits.wall_sense else NONE
-    for kind in range(config.tower_kinds):
-        if not _can_build(world, kind) or (habits.cheapest_only and kind != _cheapest_kind(world)):
-            continue
-        stats = world.tower_stats[stats_index(config, kind, 1)]
-        if gap == NONE:
-            action, covered = _choose_cell(world, habits, choice, kind, stats)
-        else:
-            action, covered = _action(world, kind, gap % config.width, gap // config.width), 1.0
-        worth = covered * (_damage_rate(world, stats) + _help_by_slowing(world, stats))
-        _consider(world, habits, choice, action, worth * likings[kind] / max(stats.price, 1))
-    for index in range(world.state.tower_count if gap == NONE else 0):
-        tower = world.towers[index]
-        liking, now = habits.upgrade_liking * likings[tower.kind], stats_of(world, tower)
-        if not now.is_top:
-            then = world.tower_stats[stats_index(config, tower.kind, tower.level + 1)]
-            _consider_change(world, habits, choice, tower, config.tower_kinds, then, liking)
-        for kind in range(config.tower_kinds if now.is_top and now.branches else 0):
-            then = world.tower_stats[stats_index(config, kind, 1)]
-            _consider_change(world, habits, choice, tower, kind, then, liking)
-    saves_up = world.state.tower_count > 0 and uniform(choice.random) < habits.patience
-    return START if saves_up and choice.first_choice != choice.affordable else choice.affordable
+    return action
 
 
 @kernel
-def _consider_change(
-    world: World,
-    habits: Habits,
-    choice: Choice,
-    tower: Tower,
-    verb: int,
-    then: TowerStats,
-    liking: float,
+def _could_buy(game: World, mind: Mind) -> bool:
+    for stats in game.tower_stats:
+        if 0 <= stats.price <= game.state.gold and stats.range > 0:
+            return True
+    return _can_tinker(game, mind) and mind.memory.bought == 0
+
+
+@kernel
+def _can_tinker(game: World, mind: Mind) -> bool:
+    has_means = game.config.shows_targeting or action_on(game, SELL, 0, 0) != BARRED
+    is_fresh = mind.memory.free_changes < MOST_FREE_CHANGES
+    return mind.habits.tinkering > 0 and game.state.tower_count > 0 and has_means and is_fresh
+
+
+@kernel
+def _think(
+    game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind, wall: Array[int]
 ) -> None:
-    """An upgrade, or a branch."""
-    action, now = _action(world, verb, tower.x, tower.y), stats_of(world, tower)
-    if _only_gold_counts(world, action):
-        gain = _damage_rate(world, then) * _coverage(world, tower.x, tower.y, then)
-        gain -= _damage_rate(world, now) * _coverage(world, tower.x, tower.y, now)
-        _consider(world, habits, choice, action, gain * liking / max(then.price, 1))
+    """Sets the plan, unless it saves up or sees no gain."""
+    habits, memory, ideas, new = mind.habits, mind.memory, mind.ideas, mind.ideas[NEW]
+    if memory.bought % PURCHASES_PER_TRIAL == 0 and (memory.bought == 0 or habits.foresight > 2):
+        choose_trial(game, real, copy, rules, mind)
+    else:
+        measure_baseline(game, real, copy, rules, mind)
+    for index in range(BEST, NEW):
+        copy_idea(ideas[index], ideas[OLD + index - BEST])
+        ideas[index].place, ideas[index].value = NONE, 0.0
 
-
-@kernel
-def _can_build(world: World, kind: int) -> bool:
-    is_buildable = world.tower_stats[stats_index(world.config, kind, 1)].buildable
-    return is_buildable and not world.verbs[kind].barred
-
-
-@kernel
-def _consider(world: World, habits: Habits, choice: Choice, action: int, value: float) -> None:
-    value *= math.exp(habits.misjudgement * normal(choice.random))
-    if value > choice.first_value:
-        choice.first_choice, choice.first_value = action, value
-    if value > choice.affordable_value and refusal_of(world, action) == ACCEPTED:
-        choice.affordable, choice.affordable_value = action, value
-
-
-@kernel
-def _choose_cell(
-    world: World, habits: Habits, choice: Choice, kind: int, stats: TowerStats
-) -> tuple[int, float]:
-    """The action, and how much of the route the cell covers. It sees only cells near the route."""
-    config = world.config
-    area, seen = config.width * config.height, 0
-    rim = int(habits.rim * min(config.width, config.height))
-    best, best_covered = START, 0.0
-    for look in range(area if habits.glances == EVERY_CELL else 4 * area):
-        place = look if habits.glances == EVERY_CELL else between(choice.random, 0, area - 1)
-        x, y = place % config.width, place // config.width
-        if min(x, y, config.width - 1 - x, config.height - 1 - y) < rim:
-            continue
-        action = _action(world, kind, x, y)
-        is_open = _is_empty(world, x, y) and _only_gold_counts(world, action)
-        covered = _coverage(world, x, y, stats) if is_open else 0.0
-        if covered > best_covered:
-            best, best_covered = action, covered
-        seen += covered > 0
-        if seen == habits.glances != EVERY_CELL:
-            break
-    return best, best_covered
-
-
-@kernel
-def _gap_in(world: World, wall: Array[int]) -> int:
-    """The first cell of a maze's wall that is still to be built, or NONE."""
-    for place in wall:
-        x, y = place % world.config.width, place // world.config.width
-        for kind in range(world.config.tower_kinds):
-            is_wall = place != NONE and _can_build(world, kind)
-            if (
-                is_wall
-                and _is_empty(world, x, y)
-                and _only_gold_counts(world, _action(world, kind, x, y))
+    gap = _gap_in(game, wall) if uniform(memory.random) < habits.wall_sense else NONE
+    for kind in range(game.config.tower_kinds * (gap != NONE)):
+        set_idea(new, gap, kind, 1)
+        if _would_build(game, mind, kind) and try_idea(game, real, copy, rules, mind, new):
+            new.gain = max(new.gain, 0.0) + 0.02 * memory.baseline + 1e-6  # for the wall's sake
+            _weigh(game, mind, new)
+    if ideas[BEST].place == NONE and memory.baseline > 0:
+        for index in range(OLD, IDEAS_KEPT):
+            is_repeat = index > OLD and ideas[index].value == ideas[OLD].value
+            if not is_repeat and _still_applies(game, ideas[index]):
+                copy_idea(ideas[index], new)
+                if try_idea(game, real, copy, rules, mind, new):
+                    _weigh(game, mind, new)
+        count = habits.ideas // (
+            1 + (memory.bought > 0) + 2 * (memory.bought > MOST_PURCHASES_TRIED)
+        )
+        kind = between(memory.random, 0, game.config.tower_kinds - 1)
+        for tried in range(4 * count + game.config.tower_kinds):
+            if tried >= count and (
+                ideas[AFFORDABLE].place != NONE or game.state.gold < _least_price(game)
             ):
-                return place
+                break
+            kind = _think_of_something(game, mind, new, kind)
+            if new.place != NONE and try_idea(game, real, copy, rules, mind, new):
+                _weigh(game, mind, new)
+
+    best, affordable = ideas[BEST], ideas[AFFORDABLE]
+    can_wait = not memory.is_urgent and game.state.wave + 1 < len(game.waves)
+    is_worth_it = best.value > WORTH_SAVING_FOR * affordable.value
+    if not (can_wait and is_worth_it and uniform(memory.random) < habits.patience):
+        copy_idea(affordable, ideas[PLAN])
+        memory.bought += 1
+        memory.free_changes += affordable.sells != NONE or affordable.targeting != NONE
+
+
+@kernel
+def _still_applies(game: World, idea: Idea) -> bool:
+    if idea.place == NONE or idea.sells != NONE:
+        return False
+    index = tower_on(game, idea.place)
+    return index == NONE or game.towers[index].kind == idea.kind or not can_build(game, idea.kind)
+
+
+@kernel
+def _least_price(game: World) -> float:
+    kind = cheapest_kind(game)
+    return math.inf if kind == NONE else first_level(game, kind).price
+
+
+@kernel
+def _would_build(game: World, mind: Mind, kind: int) -> bool:
+    return can_build(game, kind) and (not mind.habits.cheapest_only or kind == cheapest_kind(game))
+
+
+@kernel
+def _think_of_something(game: World, mind: Mind, idea: Idea, kind: int) -> int:
+    """It goes round the kinds of tower. Gives the last that it thought of."""
+    roll, idea.place = uniform(mind.memory.random), NONE
+    is_tinkering = roll > 1 - mind.habits.tinkering and _can_tinker(game, mind)
+    if roll < UPGRADE_SHARE and mind.habits.upgrade_liking > 0:
+        think_of_an_upgrade(game, mind, idea)
+    for _ in range(game.config.tower_kinds * (idea.place == NONE)):
+        kind = (kind + 1) % game.config.tower_kinds
+        if _would_build(game, mind, kind):
+            if is_tinkering:
+                think_of_tinkering(game, mind, idea, kind)
+            else:
+                think_of_a_tower(game, mind, idea, kind)
+            break
+    return kind
+
+
+@kernel
+def _weigh(game: World, mind: Mind, idea: Idea) -> None:
+    """Keeps it if it seems one of the best. A change that costs little must still gain a bit."""
+    habits, ideas = mind.habits, mind.ideas
+    liking = mind.likings[idea.kind] * math.exp(habits.misjudgement * normal(mind.memory.random))
+    if idea.sells == NONE and tower_on(game, idea.place) != NONE:
+        liking *= habits.upgrade_liking
+    is_tinkering = idea.sells != NONE or idea.targeting != NONE
+    gain = idea.gain - 0.02 * mind.memory.baseline * is_tinkering
+    idea.value = gain * liking / max(idea.price, _least_price(game) / 4 if is_tinkering else 1, 1)
+    if idea.value > ideas[BEST].value:
+        copy_idea(idea, ideas[BEST])
+    if idea.price <= game.state.gold and idea.value > ideas[RUNNER_UP].value:
+        is_first = idea.value > ideas[AFFORDABLE].value
+        if is_first:
+            copy_idea(ideas[AFFORDABLE], ideas[RUNNER_UP])
+        copy_idea(idea, ideas[AFFORDABLE if is_first else RUNNER_UP])
+
+
+@kernel
+def _gap_in(game: World, wall: Array[int]) -> int:
+    """The first cell of a maze's wall that is still to be built, or NONE."""
+    kind = cheapest_kind(game)
+    for place in wall:
+        if place != NONE and kind != NONE and is_free(game, kind, place):
+            return place
     return NONE
 
 
 @kernel
-def _action(world: World, verb: int, x: int, y: int) -> int:
-    config = world.config
-    return first_cell_action(config) + (verb * config.height + y) * config.width + x
-
-
-@kernel
-def _is_empty(world: World, x: int, y: int) -> bool:
-    return world.cells[cell_index(world.config, x, y)].tower == NONE
-
-
-@kernel
-def _only_gold_counts(world: World, action: int) -> bool:
-    return not ACCEPTED < refusal_of(world, action) < TOO_DEAR
-
-
-@kernel
-def _cheapest_kind(world: World) -> int:
-    config, cheapest, least = world.config, NONE, math.inf
-    for kind in range(config.tower_kinds):
-        price = world.tower_stats[stats_index(config, kind, 1)].price
-        if price < least and _can_build(world, kind):
-            cheapest, least = kind, price
-    return cheapest
-
-
-@kernel
-def _coverage(world: World, x: int, y: int, stats: TowerStats) -> float:
-    """The cells in range on which it could hit an enemy. For a support tower, towers count too."""
-    config, span, covered = world.config, int(stats.range), 0.0
-    for row in range(max(y - span, 0), min(y + span + 1, config.height)):
-        for column in range(max(x - span, 0), min(x + span + 1, config.width)):
-            if (column - x) ** 2 + (row - y) ** 2 <= stats.range * stats.range:
-                cell = world.cells[cell_index(config, column, row)]
-                covered += (GROUND * cell.on_route + AIR * cell.on_flight) & stats.layers != 0
-                if cell.tower != NONE and boost_of(stats) > 0:
-                    covered += ROUTE_PER_TOWER * (world.towers[cell.tower].layers != 0)
-    return covered
-
-
-@kernel
-def _damage_rate(world: World, stats: TowerStats) -> float:
-    """Against the coming wave, with each enemy counted by its health. Never quite 0."""
-    if not stats.layers:
-        return max(boost_of(stats) * _fire_of_all(world) / max(world.state.tower_count, 1), 1e-9)
-    wave, damage, health = world.waves[world.state.wave], 0.0, 0.0
-    for index in range(wave.first_spawn, wave.first_spawn + wave.spawn_count):
-        enemy = world.enemy_stats[world.spawns[index].kind]
-        damage += (
-            damage_per_hit(world.config, stats, enemy, world.spawns[index].hp_scale) * enemy.hp
-        )
-        health += enemy.hp
-    return max(damage / health * hits_per_shot(stats) / stats.reload_ticks, 1e-9)
-
-
-@kernel
-def _fire_of_all(world: World) -> float:
-    fire = 0.0
-    for index in range(world.state.tower_count):
-        stats = stats_of(world, world.towers[index])
-        fire += stats.damage / stats.reload_ticks
-    return fire
-
-
-@kernel
-def _help_by_slowing(world: World, stats: TowerStats) -> float:
-    """The damage that the other towers gain. Each slowing tower adds less than the last."""
-    if stats.slow_ticks == 0:
-        return 0.0
-    fire, slowers = _fire_of_all(world), 0
-    for index in range(world.state.tower_count):
-        slowers += stats_of(world, world.towers[index]).slow_ticks > 0
-    enemy = world.enemy_stats[0]
-    return fire * (enemy.stride / enemy.slowed_stride - 1) * SHARE_SLOWED / (1 + slowers) ** 2
+def _buy_blindly(game: World, mind: Mind) -> int:
+    """Any kind that it can pay for, on the best cell that it sees."""
+    kinds = game.config.tower_kinds
+    first = between(mind.memory.random, 0, kinds - 1)
+    for turn in range(kinds):
+        kind = (first + turn) % kinds
+        if _would_build(game, mind, kind) and first_level(game, kind).price <= game.state.gold:
+            place = good_cell(game, mind, kind, first_level(game, kind))
+            if place != NONE:
+                return action_on(game, BUILD, kind, place)
+    return START

@@ -12,11 +12,11 @@ from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.rule_types import as_typed
 from grovegym.games.grove_guard.state import World
 from grovegym_agents.games.grove_guard.bots.survey import distances, route_cells
+from grovegym_agents.games.grove_guard.copies import PLENTY
 
 Point = tuple[int, int]
 
 DETOUR_WEIGHT = 2  # how much a longer route counts, beside the route cells under fire
-_ENDLESS_GOLD = 2**60
 _MOST_FIRST_WALLS = 10  # places tried for the first wall
 
 
@@ -38,7 +38,7 @@ def plan_walls(env: GameEnv, game: GroveGuard, towers: int) -> list[Point]:
         world: World = trial.world(0)
         state = world.state
         built: list[Point] = []
-        state.gold = _ENDLESS_GOLD
+        state.gold = PLENTY
         lengths, total = [state.route_length], 0.0
         for x, y in cells:
             if len(built) == towers:

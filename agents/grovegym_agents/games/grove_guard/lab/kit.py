@@ -19,7 +19,7 @@ from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.workers import Lab
 from grovegym_agents.games.grove_guard import STYLES
 from grovegym_agents.games.grove_guard.bots import graded
-from grovegym_agents.games.grove_guard.bots.graded import WAVE_FIGURES
+from grovegym_agents.games.grove_guard.bots.books import WAVE_FIGURES
 from grovegym_agents.games.grove_guard.lab import exploits, sections
 from grovegym_agents.games.grove_guard.lab.bars import allowed_towers, barring
 from grovegym_agents.graded_player import Traces

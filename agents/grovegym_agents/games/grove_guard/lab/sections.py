@@ -32,9 +32,9 @@ from grovegym_agents.balance.trials import enlist, play
 from grovegym_agents.balance.tutorial import PUBLISHED
 from grovegym_agents.balance.workers import Lab, Task
 from grovegym_agents.games.grove_guard.bots import graded as graded_bots
+from grovegym_agents.games.grove_guard.copies import PLENTY
 from grovegym_agents.games.grove_guard.lab.bars import allowed_towers
 
-PLENTY = 2**50  # of gold and lives
 QUIET = 0.05  # lives lost in a wave, on average, below which it is no threat
 SPIKE = 2  # how many times the lives of the wave before, and of the wave after
 

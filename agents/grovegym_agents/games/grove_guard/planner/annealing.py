@@ -12,12 +12,13 @@ from grovegym.engine.episode import ACCEPTED, PLAYING
 from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.loops import stepper
 from grovegym.engine.random import Stream, uniform
-from grovegym.engine.records import Array, Bytes, Record, dtype_of
+from grovegym.engine.records import Array, Bytes, Record
 from grovegym.games.grove_guard import refusals
 from grovegym.games.grove_guard.board import stats_index
 from grovegym.games.grove_guard.commands import first_cell_action, refusal_of
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.state import NONE, START, WAIT, Shot, World
+from grovegym.games.grove_guard.state import NONE, START, WAIT, World
+from grovegym_agents.games.grove_guard.copies import copy_row, leak_cost
 from grovegym_agents.games.grove_guard.planner.orders import (
     FIRST_STEP,
     LENGTH,
@@ -33,7 +34,6 @@ WOUND_CREDIT = 0.6  # the share of a leak's cost that goes with the health that 
 SPARE_STEPS = 3  # kept beyond the last that the gold reached
 SECOND_CHANGE = 0.25  # the chance of two changes at once
 
-_SHOT_BYTES = dtype_of(Shot).itemsize
 _play = stepper(GroveGuard.kernels)
 
 
@@ -109,19 +109,7 @@ def _play_wave(world: World, order: Numbers, mark: Mark, run: Run, log: Numbers)
         _play(world, action, run.frame_skip)
     mark.lives_lost += lives - state.lives
     mark.waves_survived += mark.lives_lost < run.lives
-    for index in range(state.enemy_count):
-        enemy = world.enemies[index]
-        if enemy.hp > 0:
-            kind = world.enemy_stats[enemy.kind]
-            wounds = 1 - enemy.hp / enemy.full_hp
-            mark.cost += kind.lives * (1 - WOUND_CREDIT * wounds)
-
-
-@kernel
-def _copy_row(source: Bytes, target: Bytes, shared: Bytes, run: Run) -> None:
-    """Most of a row is room for shots, and few are in the air between waves."""
-    for byte in range(run.shots_at + World(source, shared).state.shot_count * _SHOT_BYTES):
-        target[byte] = source[byte]
+    mark.cost += leak_cost(world, WOUND_CREDIT)
 
 
 @kernel
@@ -169,7 +157,7 @@ def anneal_loop() -> Callable[..., None]:
             run.games += 1
             first_wave, side = wave, CURRENT
             while wave < run.waves and marks[side][wave].cost <= limit:
-                _copy_row(saves[side, wave], saves[TRIAL, wave + 1], shared, run)
+                copy_row(saves[side, wave], saves[TRIAL, wave + 1], shared, run.shots_at)
                 marks[TRIAL][wave + 1] = marks[side][wave]
                 wave, side = wave + 1, TRIAL
                 _play_wave(World(saves[TRIAL, wave], shared), trial, marks[TRIAL][wave], run, log)
@@ -184,7 +172,7 @@ def anneal_loop() -> Callable[..., None]:
                 trial[LENGTH] = min(trial[LENGTH], end.place - FIRST_STEP + SPARE_STEPS)
                 copy_order(trial, current)
                 for later in range(first_wave + 1, run.waves + 1):
-                    _copy_row(saves[TRIAL, later], saves[CURRENT, later], shared, run)
+                    copy_row(saves[TRIAL, later], saves[CURRENT, later], shared, run.shots_at)
                     marks[CURRENT][later] = marks[TRIAL][later]
             if run.best.lives_lost == 0:
                 return

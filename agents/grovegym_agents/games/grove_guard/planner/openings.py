@@ -11,7 +11,7 @@ from grovegym.games.grove_guard.board import board_of, stats_index
 from grovegym.games.grove_guard.commands import first_cell_action
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.state import AIR, BUILD, GRASS, GROUND, UPGRADE, World
-from grovegym_agents.games.grove_guard.bots.scripted import Defender
+from grovegym_agents.games.grove_guard.bots import graded
 from grovegym_agents.games.grove_guard.bots.survey import (
     Points,
     distances,
@@ -19,12 +19,11 @@ from grovegym_agents.games.grove_guard.bots.survey import (
     route_cells,
 )
 from grovegym_agents.games.grove_guard.planner.orders import Numbers
-from grovegym_agents.twin import twin_of
 
 Order = tuple[int, ...]
 
 MOST_TICKETS = 30  # of the best cell
-MOST_SCRIPTED_STEPS = 200  # it thinks for a tenth of a second about each on the largest board
+MOST_SCRIPTED_STEPS = 200  # it thinks for long about each, on the largest board
 FIRST_TOWERS = 3, 8, 16  # how many an opening builds before it upgrades
 
 
@@ -71,18 +70,12 @@ def plain_orders(world: World) -> Iterator[Order]:
 
 
 def _scripted_order(env: GameEnv) -> Order:
-    twin = twin_of(env, env.get_state())
-    world: World = twin.batch.world(0)
+    world: World = env.batch.world(0)
     first, area = first_cell_action(world.config), world.config.width * world.config.height
-    player, observation, steps = Defender(twin), np.zeros(0), list[int]()
+    steps: list[int] = []
     builds: dict[int, int] = {}  # by cell
-    for _ in range(env.game.step_budget):
-        if len(steps) == MOST_SCRIPTED_STEPS:
-            break
-        action = player.act(observation)
-        observation, _, ended, _, info = twin.step(action)
-        if ended or "refusal" in info:
-            break
+    waits = env.game.step_budget * bool(world.config.live)
+    for action in graded.scripted(env).plan(MOST_SCRIPTED_STEPS + waits):
         if action >= first:
             step = int(action - first)
             verb = world.verbs[step // area]

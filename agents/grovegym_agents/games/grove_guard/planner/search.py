@@ -11,6 +11,7 @@ from grovegym.engine.records import Bytes, blank, dtype_of, fill
 from grovegym.engine.stopping import check_in
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.state import BUILD, UPGRADE
+from grovegym_agents.games.grove_guard.copies import PLENTY, first_shot_byte
 from grovegym_agents.games.grove_guard.planner.annealing import (
     BEST,
     CURRENT,
@@ -24,7 +25,6 @@ from grovegym_agents.games.grove_guard.planner.orders import FIRST_STEP, LENGTH,
 
 HOT, COLD = 0.02, 0.005  # by how much worse, as a share, an accepted order typically is
 BATCH = 50  # tries between two looks at the budget, and at Ctrl-C
-SPARE_LIVES = 2**50
 _NO_LOG = np.zeros(0, np.int64)
 
 
@@ -51,16 +51,15 @@ class Search:
         self._orders = np.zeros((3, FIRST_STEP + most_steps), np.int64)
         self._saves = np.zeros((2, waves + 1, len(row)), np.uint8)
         self._saves[CURRENT, 0] = row
-        game.world(self._saves[CURRENT, 0]).state.lives = SPARE_LIVES
+        game.world(self._saves[CURRENT, 0]).state.lives = PLENTY
         self._marks = np.zeros((2, waves + 1), dtype_of(Mark))
         self._marks["place"] = FIRST_STEP
         self._runs = blank(Run, 1)
         self._run = run = self._runs[0]
         fill(run, frame_skip=game.frame_skip, lives=world.state.lives, waves=waves)
-        shots_at = np.asarray(world.shots).ctypes.data - self._start.ctypes.data
-        fill(run, builds=len(builds), shots_at=shots_at)
+        fill(run, builds=len(builds), shots_at=first_shot_byte(game))
         fill(run.random, counter=np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
-        fill(run.best, waves_survived=-1, lives_lost=SPARE_LIVES)
+        fill(run.best, waves_survived=-1, lives_lost=PLENTY)
 
     @property
     def games(self) -> int:

@@ -1,0 +1,120 @@
+"""How a Grove Guard bot values a tower: it plays a coming wave on a copy, with and without it.
+
+A defence that holds cannot be told from a better one, so the trial wave is given more health until
+some of it gets through. `rules` are a turn-based copy, in which the bot changes that health.
+"""
+
+from grovegym.engine.episode import ACCEPTED, PLAYING
+from grovegym.engine.jit import kernel
+from grovegym.engine.loops import stepper
+from grovegym.engine.records import Bytes
+from grovegym.games.grove_guard.commands import refusal_of
+from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.state import NONE, START, World
+from grovegym_agents.games.grove_guard.bots.ideas import next_command
+from grovegym_agents.games.grove_guard.bots.mind import Idea, Mind
+from grovegym_agents.games.grove_guard.copies import PLENTY, copy_row, leak_cost
+
+WOUND_CREDIT = 0.75
+DISCOUNT = 0.85  # of a wave's health, for each wave until then: its own defence will grow too
+TELLING = 0.2, 0.7  # the shares of a trial wave's lives that should get through
+PRESSURE_STEP = 1.4
+MOST_PRESSURE = 12.0
+URGENT = 0.15  # of the lives left
+MOST_COMMANDS = 64  # for one idea
+
+_play = stepper(GroveGuard.kernels)
+
+
+@kernel
+def play(world: World, action: int, frame_skip: int) -> None:
+    """Not inlined, so that the game is compiled once for all its callers."""
+    _play(world, action, frame_skip)
+
+
+@kernel
+def _fresh_copy(real: Bytes, copy: Bytes, rules: Bytes, mind: Mind) -> World:
+    copy_row(real, copy, rules, mind.memory.shots_at)
+    world = World(copy, rules)
+    world.state.gold = world.state.lives = PLENTY
+    return world
+
+
+@kernel
+def _play_wave(world: World, real_rules: World, wave: int, health: float) -> float:
+    """Waves count from 0. Gives the cost of what gets through."""
+    first = world.waves[wave].first_spawn
+    for index in range(first, first + world.waves[wave].spawn_count):
+        world.spawns[index].hp_scale = real_rules.spawns[index].hp_scale * health
+    world.state.wave, world.episode.status = wave, PLAYING
+    play(world, START, 1)
+    return leak_cost(world, WOUND_CREDIT)
+
+
+@kernel
+def _lives_in_wave(world: World) -> int:
+    """If all of the last wave had got through."""
+    lives = 0
+    for index in range(world.state.enemy_count):
+        lives += world.enemy_stats[world.enemies[index].kind].lives
+    return lives
+
+
+@kernel
+def choose_trial(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind) -> None:
+    """The next wave if it is a danger, or else the worst of those that it foresees."""
+    memory, coming = mind.memory, game.state.wave
+    world = _fresh_copy(real, copy, rules, mind)
+    cost = _play_wave(world, game, coming, 1.0)
+    lost, memory.income = PLENTY - world.state.lives, world.state.gold - PLENTY
+    memory.is_urgent = lost > URGENT * game.state.lives
+    if memory.is_urgent:
+        memory.trial_wave, memory.trial_health, memory.baseline = coming, 1.0, cost
+        return
+    memory.baseline = -1.0
+    for wave in range(coming, min(coming + mind.habits.foresight, len(game.waves))):
+        health = memory.pressure * DISCOUNT ** (wave - coming)
+        cost = _play_wave(_fresh_copy(real, copy, rules, mind), game, wave, health)
+        if cost > memory.baseline or cost == 0 == memory.baseline:
+            memory.trial_wave, memory.trial_health, memory.baseline = wave, health, cost
+    measure_baseline(game, real, copy, rules, mind)
+
+
+@kernel
+def measure_baseline(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind) -> None:
+    """It also turns the trial wave's health up or down, until the result is telling."""
+    memory, turned = mind.memory, 1.0
+    while True:
+        world = _fresh_copy(real, copy, rules, mind)
+        memory.baseline = _play_wave(world, game, memory.trial_wave, memory.trial_health)
+        share = (PLENTY - world.state.lives) / max(_lives_in_wave(world), 1)
+        if memory.is_urgent and memory.baseline > 0:
+            return
+        memory.is_urgent = False
+        if share < TELLING[0] and memory.pressure < MOST_PRESSURE and turned >= 1:
+            turned = PRESSURE_STEP
+        elif share > TELLING[1] and memory.pressure > 1 >= turned:
+            turned = 1 / PRESSURE_STEP
+        else:
+            return
+        memory.pressure, memory.trial_health = (
+            memory.pressure * turned,
+            memory.trial_health * turned,
+        )
+
+
+@kernel
+def try_idea(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind, idea: Idea) -> bool:
+    """Sets its price and its gain. False if the rules refuse it, or it changes nothing."""
+    world, sells, commands = _fresh_copy(real, copy, rules, mind), idea.sells, 0
+    action = next_command(world, idea)
+    while action >= 0 and commands < MOST_COMMANDS and refusal_of(world, action) == ACCEPTED:
+        play(world, action, 1)
+        idea.sells, commands = NONE, commands + 1
+        action = next_command(world, idea)
+    idea.sells, idea.price = sells, PLENTY - world.state.gold
+    if action != NONE or commands == 0 or idea.price > game.state.gold + 3 * mind.memory.income:
+        return False
+    memory = mind.memory
+    idea.gain = memory.baseline - _play_wave(world, game, memory.trial_wave, memory.trial_health)
+    return True

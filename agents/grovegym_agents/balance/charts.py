@@ -33,6 +33,7 @@ STYLE: dict[Any, Any] = {
 WIDTHS = {"third": 3.6, "half": 5.4, "whole": 11.0}  # inches
 STRIP = 4.5  # a long level is cut into strips this many times as wide as they are high
 MOST_STRIPS = 8
+CUT_SLACK, CUT_CALM = 0.15, 0.06  # of a strip: how far a cut may move; and how near a mark is near
 MOST_LABELS = 16  # along one side of a grid that shows its numbers
 
 
@@ -149,16 +150,32 @@ def _strips(chart: Overlay) -> int:
     return 1 if chart.cells is not None else min(math.ceil(width / height / STRIP), MOST_STRIPS)
 
 
+def _cuts(chart: Overlay, count: int) -> list[int]:
+    """The px at which the strips begin and end, each moved to the quietest place nearby."""
+    width = chart.picture.shape[1]
+    xs, weights = (np.array([spot[n] for spot in chart.spots]) for n in (0, 2))
+    cuts = []
+    for number in range(1, count):
+        places = (number + np.linspace(-CUT_SLACK, CUT_SLACK, 41)) / count
+        near = np.exp(-(((places[:, None] - xs) * count / CUT_CALM) ** 2)) @ weights
+        cuts.append(round(width * places[(near + 1e-4 * abs(places * count - number)).argmin()]))
+    return [0, *cuts, width]
+
+
 def _overlay(panel: Any, chart: Overlay) -> None:
     height, width = chart.picture.shape[:2]
     strips = panel.subplots(_strips(chart), squeeze=False)[:, 0]
     strips[0].set_title(chart.title)
     heaviest = max((spot.weight for spot in chart.spots), default=0) or 1
+    cuts = _cuts(chart, len(strips))
     for number, axes in enumerate(strips):
-        left, right = (round(width * n / len(strips)) for n in (number, number + 1))
+        left, right = cuts[number : number + 2]
         axes.imshow(chart.picture[:, left:right], extent=(left, right, height, 0))
         if chart.cells is not None:
             _cells(axes, chart.cells, width, height)
+        if len(chart.route):
+            xs, ys = np.multiply(chart.route, (width, height)).T
+            axes.plot(xs, ys, color="#111827", linewidth=1, linestyle=(0, (3, 1.5)))
         for spot in chart.spots:
             x, y = spot.x * width, spot.y * height
             if not left <= x < right:
@@ -170,7 +187,7 @@ def _overlay(panel: Any, chart: Overlay) -> None:
                 box = {"facecolor": "#9f1239", "edgecolor": "white", "boxstyle": "round"}
                 side = "right" if x > (left + right) / 2 else "left"
                 axes.text(x, y, spot.label, color="white", bbox=box, ha=side, va="center", size=8)
-        axes.set(xlim=(left, right), ylim=(height, 0), yticks=[])
+        axes.set(xlim=(left, left + max(np.diff(cuts))), ylim=(height, 0), yticks=[])
         _number_columns(axes, chart, left, right)
 
 

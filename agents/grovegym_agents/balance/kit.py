@@ -30,6 +30,7 @@ class Kit:
     """
 
     styles: ClassVar[tuple[str, ...]] = ()  # agents that the report adds to the skills
+    scripts: ClassVar[tuple[str, ...]] = ()  # fixed strategies, which should not beat the expert
     claimed_order: ClassVar[tuple[str, ...]] = ()  # of the levers' impact, by the game's tutorial
 
     def __init__(self, setup: Setup, game: Any) -> None:
@@ -45,6 +46,17 @@ class Kit:
     def has_one_level(self) -> bool:
         """Whether every reset gives the same game."""
         return bool(self.game.options.num_levels == 1)
+
+    @property
+    def is_the_tutorials(self) -> bool:
+        """Whether it is the tutorial's own game, of which the tutorial's claims are made."""
+        options, own = self.game.portable_options(), self.game.rulebook.load(None).portable()
+        return options["rules"] == own and options["level"] is None
+
+    @property
+    def report_effort(self) -> float:
+        """Scales the report's longest parts down, where bots take long to think."""
+        return 1.0
 
     def lever_ranges(self) -> dict[str, Range]:
         """The levers that `levers` moves by default, each with its low and high end."""

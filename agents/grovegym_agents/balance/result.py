@@ -17,6 +17,11 @@ class Finding(NamedTuple):
     tone: Tone
     text: str
     replay: str | None = None  # a command that shows it
+    rests_on_rates: bool = False  # of the graded bots, so it is dropped where those are in doubt
+
+
+def from_rates(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding._replace(rests_on_rates=True) for finding in findings]
 
 
 class Table(NamedTuple):
@@ -73,6 +78,7 @@ class Overlay(NamedTuple):
     cells: NDArray[Any] | None = None  # [y, x]; NaN for none
     spots: Sequence[Spot] = ()
     columns: int = 0  # of tiles, in a level that has no cells
+    route: Any = ()  # the points of a line to draw, each as a Spot's x and y
 
 
 Chart = Lines | Bars | HeatMap | Overlay
@@ -119,7 +125,9 @@ class Result:
             "title": self.title,
             "method": self.method,
             "ok": self.ok,
-            "findings": [finding._asdict() for finding in self.findings],
+            "findings": [
+                {"tone": f.tone, "text": f.text, "replay": f.replay} for f in self.findings
+            ],
             **self.details,
             "rows": self.rows,
         }

@@ -6,7 +6,11 @@ import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from grovegym import registry
 from grovegym.env import GameEnv
@@ -20,6 +24,8 @@ from grovegym_agents.catalog import factory_of
 from grovegym_agents.registry import kit_of
 
 Changes = Mapping[str, Any]  # rules by dotted key; a value may be a table of its own
+
+MOST_CHANGES_NAMED = 4
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,6 +106,24 @@ class Setup:
                 words += ["--set", f"{key}={as_toml(value)}"]
         others = {key: value for key, value in self.given.items() if key != "rules"}
         return words + as_arguments(registry.load_game(self.entry_point).options_model, others)
+
+    def description(self) -> str:
+        """Which level and rules, for a heading."""
+        level, parts = self.given.get("level"), []
+        if isinstance(level, str | os.PathLike):
+            parts.append(f"level {Path(level).name}")
+        elif level:
+            parts.append("a level given as data")
+        if self.given.get("difficulty"):
+            parts.append(f"difficulty {'-'.join(map(str, np.ravel(self.given['difficulty'])))}")
+        files = [
+            Path(each).name for each in self.given["rules"] if isinstance(each, str | os.PathLike)
+        ]
+        changes = [word for flag, word in pairwise(self.arguments()) if flag == "--set"]
+        if len(changes) > MOST_CHANGES_NAMED or len("".join(changes)) > 100:
+            changes = [f"{len(changes)} more"]
+        named = " + ".join(files + changes)
+        return ", ".join([*parts, f"rules {named}" if named else "the tutorial's rules"])
 
     def replay(self, agent: str, seed: int) -> str | None:
         """The command that shows an episode. None for a game or agent that only Python knows."""

@@ -1,4 +1,4 @@
-"""Runs a game's planner on many levels."""
+"""Runs a game's solver on many levels."""
 
 from collections import Counter
 from dataclasses import dataclass, field

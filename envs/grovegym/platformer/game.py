@@ -35,7 +35,6 @@ class Platformer(Game[World]):
     action_names = ACTION_NAMES
     levels: ClassVar[Shelf]
     default_difficulty: ClassVar[tuple[int, int]] = (1, 5)
-    hero_centre: ClassVar[tuple[float, float]] = 0, 0  # from the hero's x and y, in px
     jump_head_start: ClassVar[float]  # ticks: 0.5 if gravity acts after the move, or else -0.5
     characters: ClassVar[str]  # of its text levels
     has_pickups: ClassVar[bool] = False  # gems and beetles

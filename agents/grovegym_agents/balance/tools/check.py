@@ -154,7 +154,7 @@ def _figure(goal: Goal, tally: Tally) -> Verdict:
 def _solvable(goal: Goal, seed: int, lab: Lab) -> Verdict:
     levels = 1 if goal.kit.has_one_level else goal.target.solvable or 1
     solved = solve_levels(goal.kit.setup, levels, goal.target.budget, seed, lab)
-    share, measured = solved.solved / levels, f"the planner {solved.outcome()}"
+    share, measured = solved.solved / levels, f"the solver {solved.outcome()}"
     wanted = (
         "the level can be solved" if levels == 1 else f"{counted(levels, 'level')} can be solved"
     )
@@ -170,8 +170,8 @@ def _barring(goal: Goal, seed: int, lab: Lab) -> Verdict:
     costs = {row["without"]: row["cost"] for row in rows}
     least, wanted = min(costs.values()), target.costs or 0
     return Verdict(
-        f"barring {target.barring} costs the planner {percent(wanted)} or more",
-        listed([f"{name} {percent(cost)}" for name, cost in costs.items()]),
+        f"barring {target.barring} costs the solver {percent(wanted)} or more",
+        listed([f"{row['without']} {percent(row['cost'])}{_spread(row)}" for row in rows]),
         least >= wanted,
         least,
         least,
@@ -192,3 +192,12 @@ def _blaming(where: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
+
+
+def _spread(row: dict[str, Any]) -> str:
+    """Of separate searches, where the game's kit measures it."""
+    return (
+        f" ({percent(row['cost_low'])[:-1]}–{percent(row['cost_high'])})"
+        if "cost_low" in row
+        else ""
+    )

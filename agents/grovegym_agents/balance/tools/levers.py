@@ -78,11 +78,12 @@ def levers(
     rows = list(_rows(kit, ranges, points, tallies, rates, indices))
     rows.sort(key=lambda row: (-row["impact"], -row["impact_margin"]))
     names = [row["lever"] for row in rows]
+    claim = kit.claimed_order if kit.is_the_tutorials else ()
     impact = Series("impact", [r["impact"] for r in rows], [_interval(r) for r in rows])
     return Result(
         title,
         method,
-        [_ranking(rows, bot, indices.varies), *_against_the_claim(rows, kit.claimed_order)],
+        [_ranking(rows, bot, indices.varies), *_against_the_claim(rows, claim)],
         rows,
         [_table(rows)],
         [Bars(f"Impact on the {bot.name} bot's wins", names, [impact], is_share=True)],

@@ -1,6 +1,7 @@
 """A grid over any rules."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
@@ -10,7 +11,16 @@ import numpy as np
 from grovegym.errors import InputError
 from grovegym.rulebook import as_toml
 from grovegym_agents.balance.kit import Kit, kit_for
-from grovegym_agents.balance.result import Chart, Finding, HeatMap, Lines, Result, Series, percent
+from grovegym_agents.balance.result import (
+    Chart,
+    Finding,
+    HeatMap,
+    Lines,
+    Result,
+    Series,
+    listed,
+    percent,
+)
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Match, Tally, tally_table
 from grovegym_agents.balance.trials import enlist, play
@@ -19,6 +29,7 @@ from grovegym_agents.balance.workers import LOCAL, Lab
 MOST_POINTS = 20_000
 DEFAULT_STEPS = 7
 MOST_WHOLE_STEPS = 12  # a range of whole numbers up to this long takes each of them
+MOST_NAMED = 24  # points in a sentence
 SOURCE = "sweep"
 
 
@@ -92,15 +103,7 @@ def _findings(grid: Mapping[str, Sequence[Any]], cube: Any) -> Iterator[Finding]
         if best.rate == worst.rate:
             yield Finding("note", f"The {best.name} bot {best.outcome()} at every point.")
             continue
-        high, low = (
-            ", ".join(f"{key} = {_shown(grid[key][n])}" for key, n in zip(grid, end, strict=True))
-            for end in ends
-        )
-        yield Finding(
-            "note",
-            f"The {best.name} bot {best.outcome()} at {high}, and {worst.outcome()} at {low}.",
-            worst.replay(False),
-        )
+        yield Finding("note", _summary(grid, tallies), worst.replay(False))
         for axis, (key, values) in enumerate(grid.items()):
             lines = np.moveaxis(tallies, axis, -1).reshape(-1, len(values))
             if turn := next(filter(None, (_reversal(line, values) for line in lines)), None):
@@ -109,6 +112,31 @@ def _findings(grid: Mapping[str, Sequence[Any]], cube: Any) -> Iterator[Finding]
                     f"Winning is not monotone in {key}: for the {best.name} bot it is {turn}. "
                     "A search by halving would find a wrong threshold.",
                 )
+
+
+def _summary(grid: Mapping[str, Sequence[Any]], tallies: Any) -> str:
+    """Every point is in it: by name, or in a large sweep by the count of those like it."""
+    several = len(grid) > 1
+    points = [
+        ", ".join(
+            f"{key} = " * several + _shown(value) for key, value in zip(grid, at, strict=True)
+        )
+        for at in product(*grid.values())
+    ]
+    flat, alike = list(tallies.flat), defaultdict(list)
+    is_small = len(points) <= MOST_NAMED
+    for point, tally in sorted(zip(points, flat, strict=True), key=lambda pair: -pair[1].rate):
+        low = min(int(tally.rate * 4), 3) * 25
+        outcome = f"wins {percent(tally.rate)}" if is_small else f"wins {low}–{low + 25}%"
+        alike[tally.rate_text() if tally.is_exact else outcome].append(point)
+    parts = []
+    for outcome, named in alike.items():
+        where = f"{len(named):,} points, such as {named[0]}"
+        if len(named) <= MOST_NAMED // (1 if is_small or not several else 8):
+            where = listed([f"({point})" if several else point for point in named])
+        parts.append(f"{outcome} at {where}")
+    opening = "The" if several else f"By {next(iter(grid))}, the"
+    return f"{opening} {flat[0].name} bot {'; '.join(parts)}."
 
 
 def _reversal(line: Sequence[Tally], values: Sequence[Any]) -> str | None:

@@ -20,6 +20,7 @@ class Place(Record):
     progress: int  # how many of those are taken or open
     off_centre: Float32  # px, of the state that is kept for it
     is_charted: bool
+    is_near_platform: bool
     first_option: Int32
     end_option: Int32
 

@@ -204,7 +204,8 @@ def _chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
         pose, harms, has_left = pose_of(world), world.episode.events.harms, False
         column, line = locate(near, pose.x, pose.y)
         waits = max(survey.waits, survey.riding_waits * (pose.carrier > 1))
-        for waited in range(1 + waits * (near[column, line] and pose.on_ground)):
+        place.is_near_platform = near[column, line] and pose.on_ground
+        for waited in range(1 + waits * place.is_near_platform):
             if not _has_room(chart) or world.episode.events.harms > harms:
                 break
             copy_row(row, states[-1])

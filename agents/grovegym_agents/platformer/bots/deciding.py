@@ -16,7 +16,7 @@ from grovegym.platformer.controls import LEFT, NONE, RIGHT
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.bots.chart import NOWHERE, Chart, find_place, key_of
 from grovegym_agents.platformer.bots.costs import HURT_COST, risk_of
-from grovegym_agents.platformer.bots.moves import BASIC, COMMON, Move, Pace
+from grovegym_agents.platformer.bots.moves import BASIC, COMMON, PREPARED, RARE, Move, Pace
 from grovegym_agents.platformer.bots.rehearsal import (
     HURT,
     LANDED,
@@ -41,7 +41,21 @@ CLEAR = 0.7  # the share of a run that must be progress, for it to look no furth
 GOOD_ENOUGH = 0.3  # of a jump's length; with such a gain, it thinks of no rarer move
 STALLED = 3  # jumps' time with no progress, after which it takes risks
 LEAST_WORRY = 0.15
+PONDERS = 1.5, 4.0  # jumps' time; the least and most until it thinks of every move again
 MOST_THROWS = 3  # that a rehearsal follows
+
+# The order in which moves come to mind: their rarity, and whether they turn back.
+_THOUGHTS = (
+    (BASIC, False),
+    (COMMON, False),
+    (BASIC, True),
+    (COMMON, True),
+    (RARE, False),
+    (RARE, True),
+    (PREPARED, False),
+    (PREPARED, True),
+)
+USUAL_THOUGHTS = 2
 
 
 class Habits(Record):
@@ -58,9 +72,18 @@ class Habits(Record):
     varies: bool
 
     look_ahead: int
+    wait: int  # before it looks again
     patience: int  # it gives up after this long without getting any nearer
+    trip: int  # of the slowest moving platform; it waits that long near one, and stays calm
     restlessness: float  # px by which a step spent on a place makes it dislike that place
     goal_x: float  # infinite on generated levels, where the way is always to the right
+
+
+class Candidate(Record):
+    move: int
+    run_up: int
+    cost: float
+    score: int
 
 
 class Memory(Record):
@@ -73,6 +96,8 @@ class Memory(Record):
     setbacks: int
     pondered_at: int  # the last step on which it thought of the rare moves
     heading: int  # RUN_RIGHT or RUN_LEFT
+    here: float  # what is left to go from where it is choosing
+    best: Candidate
     move: Move  # as its hands make it
     run_up: int
 
@@ -91,6 +116,12 @@ class Bot(BaseWorld):
 @kernel
 def rut_of(bot: Bot, pose: Pose) -> int:
     return int(key_of(pose, 0) >> np.uint64(32)) % len(bot.dislikes)
+
+
+@kernel
+def _stuck_for(bot: Bot) -> float:
+    """In jumps' time."""
+    return (bot.memory.steps - bot.memory.nearest_at) / bot.pace.flight
 
 
 @kernel
@@ -113,10 +144,10 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]:
 
     @kernel
     def judge(
-        bot: Bot, chart: Chart, guide: Guide, world: Any, move: Move, run_up: int, here: float
+        bot: Bot, chart: Chart, guide: Guide, world: Any, move: Move, run_up: int
     ) -> tuple[int, int, float]:
         """Plays a move. Gives how it ends, its steps, and what is then left to go."""
-        is_flying = not pose_of(world).on_ground
+        is_flying, here = not pose_of(world).on_ground, bot.memory.here
         end, steps = rehearse(world, bot.pace, move, run_up, 0, is_flying)
         for _ in range(MOST_THROWS):
             if end == THROWN and find_place(chart, key_of(pose_of(world), 0)) == NOWHERE:
@@ -145,19 +176,49 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]:
         return CORNERED_COST
 
     @kernel
+    def weigh(
+        bot: Bot, chart: Chart, guide: Guide, real: Bytes, rows: Bytes, world: Any, index: int
+    ) -> None:
+        """Tries a move with each run-up, and keeps it if it is the best so far."""
+        habits, memory, pace, move = bot.habits, bot.memory, bot.pace, bot.moves[index]
+        best, stuck_for = memory.best, _stuck_for(bot)
+        count = 1 if move.key == NONE else len(bot.ends) // (1 if move.is_timed else 2)
+        shift = memory.steps % move.unit * (stuck_for > STALLED)  # to try the moments in between
+        if index == WAIT:
+            shift = habits.wait
+        for aim in range(count):
+            copy_row(real, rows[0])
+            score = world.episode.score
+            end, steps, left = judge(bot, chart, guide, world, move, aim * move.unit + shift)
+            bot.scores[aim] = world.episode.score
+            left += TIME_COST * pace.stride * max(steps, habits.wait + 1)
+            left += RARITY_COST * (move.rarity - (index == WAIT))
+            left -= habits.greed * (world.episode.score - score) * (end != HURT)
+            if end == LANDED and left < best.cost:
+                left += cost_of_landing(bot, world, rows[0], rows[1], move)
+            bot.ends[aim] = left
+        unseen = math.ceil(2 * habits.caution / move.unit) * move.is_timed  # what lateness would do
+        for aim in range(max(count - unseen, 1)):
+            cost = bot.ends[aim]
+            if move.is_timed and cost < best.cost:
+                worry = max(1 - stuck_for / STALLED, LEAST_WORRY)
+                cost += worry * risk_of(bot.ends, count, aim, habits.caution / move.unit)
+            if cost < best.cost:
+                best.move, best.run_up = index, aim * move.unit + shift
+                best.cost, best.score = cost, bot.scores[aim]
+
+    @kernel
     def decide(
         bot: Bot, chart: Chart, guide: Guide, real: Bytes, rows: Bytes, world: Any, pose: Pose
     ) -> int:
         """A move, whose run-up it puts in the memory. `world` is that of the first of the rows."""
-        habits, memory, pace, row = bot.habits, bot.memory, bot.pace, rows[0]
-        here = cost_to_go(bot, chart, guide, pose) + bot.dislikes[rut_of(bot, pose)]
+        habits, memory, pace, best = bot.habits, bot.memory, bot.pace, bot.memory.best
+        memory.here = here = cost_to_go(bot, chart, guide, pose) + bot.dislikes[rut_of(bot, pose)]
         is_clear, running_score = False, 0
         for turn in range(2 * pose.on_ground):
-            copy_row(real, row)
+            copy_row(real, rows[0])
             run = memory.heading ^ turn
-            end, steps, left = judge(
-                bot, chart, guide, world, bot.moves[run], habits.look_ahead, here
-            )
+            _, steps, left = judge(bot, chart, guide, world, bot.moves[run], habits.look_ahead)
             is_clear, running_score = here - left > CLEAR * pace.stride * steps, world.episode.score
             if is_clear:
                 memory.heading, memory.run_up = run, RUNS_ON
@@ -165,50 +226,28 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]:
         if is_clear and (habits.greed == 0 or memory.steps % habits.look_ahead):
             return memory.heading
 
-        stuck_for = (memory.steps - memory.nearest_at) / pace.flight  # in jumps
-        is_stalled, worry = stuck_for > STALLED, max(1 - stuck_for / STALLED, LEAST_WORRY)
-        is_fresh = memory.steps - memory.pondered_at >= pace.flight * min(stuck_for / 4, 3)
-        best, best_cost, best_run_up, best_score, rarity = WAIT, math.inf, 0, 0, BASIC
-        for index in range(len(bot.moves)):
-            move = bot.moves[index]
-            if move.rarity > rarity:
-                is_good = here - best_cost > GOOD_ENOUGH * pace.stride * pace.flight
-                is_bearable = best_cost < here + CORNERED_COST and not is_fresh
-                if is_clear or is_good or (move.rarity > COMMON and is_bearable):
-                    break
-                rarity = move.rarity
-                memory.pondered_at = memory.steps if rarity > COMMON else memory.pondered_at
-            if habits.goal_x == math.inf and move.key == LEFT and move.is_timed and not is_stalled:
-                continue
-            count = len(bot.ends) if move.key != NONE else 1
-            shift = memory.steps % move.unit * is_stalled  # to try the moments in between
-            if index == WAIT and pose.on_ground:
-                shift = pace.flight // 5
-            for aim in range(count):
-                copy_row(real, row)
-                score = world.episode.score
-                end, steps, left = judge(
-                    bot, chart, guide, world, move, aim * move.unit + shift, here
-                )
-                bot.scores[aim] = world.episode.score
-                left += TIME_COST * pace.stride * steps + RARITY_COST * move.rarity
-                left -= habits.greed * (world.episode.score - score) * (end != HURT)
-                if end == LANDED and left < best_cost:
-                    left += cost_of_landing(bot, world, row, rows[1], move)
-                bot.ends[aim] = left
-            for aim in range(count):
-                cost = bot.ends[aim]
-                if move.is_timed and cost < best_cost:  # in the end, it takes a risk
-                    spread = habits.caution / move.unit
-                    cost += risk_of(bot.ends, count, aim, spread) * worry
-                if cost < best_cost:
-                    best, best_cost, best_score = index, cost, bot.scores[aim]
-                    best_run_up = aim * move.unit + shift
-        if is_clear and (best_cost > here or best_score <= running_score):
+        best.cost, backwards = math.inf, bot.moves[memory.heading ^ 1].key
+        rest = min(max(_stuck_for(bot), PONDERS[0]), PONDERS[1])
+        is_fresh = memory.steps - memory.pondered_at >= pace.flight * rest
+        for thought in range(len(_THOUGHTS)):
+            rarity, is_backwards = _THOUGHTS[thought]
+            is_good = here - best.cost > GOOD_ENOUGH * pace.stride * pace.flight
+            can_wait = (
+                thought >= USUAL_THOUGHTS and not is_fresh and best.cost < here + CORNERED_COST
+            )
+            if thought > 0 and (is_clear or is_good or can_wait):
+                break
+            if thought == USUAL_THOUGHTS:
+                memory.pondered_at = memory.steps
+            for index in range(len(bot.moves)):
+                move = bot.moves[index]
+                if move.rarity == rarity and is_backwards == (move.key == backwards):
+                    weigh(bot, chart, guide, real, rows, world, index)
+        if is_clear and (best.cost > here or best.score <= running_score):
             return memory.heading
-        memory.run_up = best_run_up
-        if bot.moves[best].key in (LEFT, RIGHT):
-            memory.heading = RUN_LEFT if bot.moves[best].key == LEFT else RUN_RIGHT
-        return best
+        memory.run_up = best.run_up
+        if bot.moves[best.move].key in (LEFT, RIGHT):
+            memory.heading = RUN_LEFT if bot.moves[best.move].key == LEFT else RUN_RIGHT
+        return best.move
 
     return decide

@@ -26,7 +26,7 @@ from grovegym_agents.platformer.bots.playing import HURT_AT, Mishap, play_loop
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 
-RUN_UPS = 8  # that it tries for each move
+RUN_UPS = 10  # that it tries for each move
 RUTS = 1024
 TRIPS_WAITED = 4  # of the slowest moving platform, on top of its patience
 LAPSE = 0.25  # s
@@ -101,8 +101,10 @@ class Jumper(GradedPlayer):
             reflex=skill.reflex,
             varies=self.varies,
             look_ahead=max(round(0.6 * pace.flight), 2),
+            wait=pace.flight // (2 if trip else 5),
             patience=round(PATIENCE * rate + TRIPS_WAITED * trip + 8 * TILE / pace.stride),
-            restlessness=TIME_COST * pace.stride * (0.2 if trip else 1),
+            restlessness=TIME_COST * pace.stride,
+            trip=round(trip),
             goal_x=goal_x,
         )
         return habits
@@ -143,13 +145,13 @@ def _player(skill: Skill) -> Callable[[GameEnv], Jumper]:
     return partial(Jumper, skill)
 
 
-_AVERAGE = Skill(spread=0.07, lateness=0.02, lapses=0.04, caution=0.07, pauses=0.15)
+_AVERAGE = Skill(spread=0.07, lateness=0.02, lapses=0.04, caution=0.05, pauses=0.15)
 
-novice = _player(Skill(spread=0.12, lateness=0.05, lapses=0.1, caution=0.07, pauses=0.4))
+novice = _player(Skill(spread=0.12, lateness=0.05, lapses=0.1, caution=0.05, pauses=0.4))
 average = _player(_AVERAGE)
 expert = _player(Skill(spread=0.035, lapses=0.005, caution=0.05))
 scripted = _player(Skill(caution=0.02))
-rusher = _player(_AVERAGE._replace(caution=0.045, pauses=0))
+rusher = _player(_AVERAGE._replace(caution=0.03, pauses=0))
 collector = _player(_AVERAGE._replace(greed=4, pauses=0.4))
 
 # Mindless.

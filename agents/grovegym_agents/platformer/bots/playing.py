@@ -16,7 +16,7 @@ from grovegym.engine.records import Array, Bytes, Record
 from grovegym.engine.stopping import check_in
 from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT
 from grovegym_agents.graded_player import END, Moves, normal, seed_errors
-from grovegym_agents.platformer.bots.chart import Chart
+from grovegym_agents.platformer.bots.chart import NOWHERE, Chart, find_place, key_of
 from grovegym_agents.platformer.bots.deciding import (
     NO_WAY,
     RUN_RIGHT,
@@ -70,7 +70,7 @@ def _slip(bot: Bot, late: float) -> int:
 
 
 @kernel
-def _note_progress(bot: Bot, pose: Pose, left: float) -> None:
+def _note_progress(bot: Bot, chart: Chart, pose: Pose, left: float) -> None:
     """After a fall to an earlier part of the level, it starts afresh from there."""
     kept = bot.memory
     if kept.nearest + SETBACK < left < NO_WAY and kept.setbacks < MOST_SETBACKS:
@@ -79,7 +79,10 @@ def _note_progress(bot: Bot, pose: Pose, left: float) -> None:
     if left < kept.nearest:
         kept.nearest, kept.nearest_at = left, kept.steps
     elif pose.on_ground:
-        bot.dislikes[rut_of(bot, pose)] += bot.habits.restlessness
+        place = find_place(chart, key_of(pose, 0))
+        is_waiting = place != NOWHERE and chart.places[place].is_near_platform
+        if not (is_waiting and kept.steps - kept.nearest_at < bot.habits.trip):
+            bot.dislikes[rut_of(bot, pose)] += bot.habits.restlessness
 
 
 @kernel
@@ -115,7 +118,7 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
             episode, pose = world.episode, pose_of(world)
             seed_errors(kept.random, episode, habits.varies)
             kept.nearest, kept.nearest_at, kept.heading = math.inf, 0, RUN_RIGHT
-            kept.setbacks = kept.pondered_at = 0
+            kept.setbacks, kept.pondered_at = 0, -NEVER
             _forget_ruts(bot)
             step_of_move, began_in_the_air, stood_x, stood_y = 0, False, pose.x, pose.y
             for step in range(most_steps):
@@ -158,7 +161,7 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
                 left = abs(habits.goal_x - pose.x) if habits.goal_x < math.inf else -pose.x
                 if habits.reflex == NONE:
                     left = cost_to_go(bot, chart, guide, pose) if pose.on_ground else math.inf
-                _note_progress(bot, pose, left)
+                _note_progress(bot, chart, pose, left)
             mishap_counts[slot] = min(count + (episode.status == PLAYING), len(mishaps[slot]))
 
     return compiled(play_levels, kernels.name)

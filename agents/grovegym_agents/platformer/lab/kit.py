@@ -41,6 +41,12 @@ class PlatformerKit(Kit):
         lowest, highest = self.game.difficulty
         return (self.game.level is not None and lowest == highest) or super().has_one_level
 
+    @property
+    def report_effort(self) -> float:
+        """Each change of the rules needs a new chart, and one with moving platforms takes long."""
+        level = self.game.level
+        return 1.0 if not level else 0.25 if level.movers or "keys" in level.contents() else 0.5
+
     def lever_ranges(self) -> dict[str, Range]:
         return self.around(self.physics_levers + (() if self.game.level else self.generator_levers))
 
@@ -96,10 +102,10 @@ class PlatformerKit(Kit):
             [row["without"], f"{row['solved']} of {levels}", pair.change_text(), row["verdict"]]
             for row, pair in zip(rows, pairs, strict=True)
         ]
-        headers = ["Without", "The planner solves", "The average bot's wins", "Verdict"]
+        headers = ["Without", "The solver solves", "The average bot's wins", "Verdict"]
         return Result(
             "Restricted play",
-            f"Each mechanic is taken away in turn. The planner then searches {budget:,} ticks on "
+            f"Each mechanic is taken away in turn. The solver then searches {budget:,} ticks on "
             f"each of {counted(levels, 'level')}, of which it solves {free.solved} with nothing "
             f"taken away. The average bot replays {whole.episodes:,} seeds.",
             list(_findings(rows)),
@@ -125,10 +131,11 @@ def _findings(rows: Sequence[dict[str, Any]]) -> Iterator[Finding]:
         name, points = row["without"], f"{abs(100 * row['win_rate_change']):.0f} points"
         if row["verdict"] == "essential":
             solved = f"{row['solved']} of {counted(row['levels'], 'level')}"
-            yield Finding("note", f"Without {name} the planner solves {solved}.")
+            yield Finding("note", f"Without {name} the solver solves {solved}.")
         elif row["verdict"] != "not missed":
             change = "falls" if row["verdict"] == "helps" else "rises"
             text = f"Without {name} the average bot's win rate {change} by {points}."
-            yield Finding("note", text, row["replay_loss"])
+            yield Finding("note", text, row["replay_loss"], rests_on_rates=True)
     if idle := [row["without"] for row in rows if row["verdict"] == "not missed"]:
-        yield Finding("note", f"No bot measurably misses any one of these: {listed(idle)}.")
+        text = f"No bot measurably misses any one of these: {listed(idle)}."
+        yield Finding("note", text, rests_on_rates=True)

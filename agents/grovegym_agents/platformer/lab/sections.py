@@ -4,10 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.engine.episode import WON
+from grovegym.env import GameEnv
 from grovegym.platformer.terrain import TILE
 from grovegym.render import level_picture
 from grovegym_agents.balance.kit import Kit
@@ -22,18 +25,25 @@ from grovegym_agents.balance.result import (
     Table,
     Tone,
     counted,
+    from_rates,
     listed,
     percent,
 )
-from grovegym_agents.balance.solving import solve_levels
+from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.solving import Solved, solve_levels
 from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.trials import play
 from grovegym_agents.balance.workers import Lab
+from grovegym_agents.catalog import load
+from grovegym_agents.platformer.bots import graded as graded_bots
 from grovegym_agents.platformer.bots.graded import PLACES_IN_A_COLUMN
+from grovegym_agents.platformer.solver.attempt import attempt
+from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 
 MOST_DIFFICULTIES = 10  # on the curve
 TICKS = 5_000_000  # for the solver, on each generated level
 CLIFF = 0.3  # a fall in the win rate from one difficulty to the next
+ROUTE_TICKS = 3  # between the points of a drawn route
 HOT_SPOT = 3  # columns wide
 LABELLED = 0.1  # mishaps a game, from which a spot on a map shows its number
 
@@ -42,8 +52,11 @@ def every_section(kit: Kit, lab: Lab, tallies: Sequence[Tally]) -> Iterator[Resu
     graded, like = [tally for tally in tallies if tally.name not in kit.styles], tallies[0].match
     if not (kit.game.level or kit.has_one_level):
         yield _curve(kit, lab, graded)
-    episodes = like.episodes if kit.game.level else math.ceil(like.episodes / 2)
-    yield death_map(kit, lab, [tally.match._replace(episodes=episodes) for tally in graded])
+    if kit.game.level:
+        yield _map_of(kit.setup, graded, "")
+    else:
+        episodes = math.ceil(like.episodes / 2)
+        yield death_map(kit, lab, [tally.match._replace(episodes=episodes) for tally in graded])
     yield _solvability(kit, lab, like)
 
 
@@ -80,7 +93,7 @@ def _curve(kit: Kit, lab: Lab, players: Sequence[Tally]) -> Result:
     return Result(
         "Difficulty by level",
         f"Each bot plays {episodes} generated levels at each difficulty. Bands are 95% intervals.",
-        list(_curve_findings(levels, curves[: len(kit.skills)])),
+        from_rates(_curve_findings(levels, curves[: len(kit.skills)])),
         [
             {"difficulty": level} | tally.row()
             for curve in curves
@@ -112,11 +125,15 @@ def _curve_findings(levels: Sequence[int], curves: Sequence[Sequence[Tally]]) ->
 
 
 def death_map(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
-    setup, title = kit.setup, "Where bots die"
+    setup, which = kit.setup, ""
     if not (kit.game.level or kit.has_one_level):
         setup = kit.pinned(matches[0].seed, difficulty=kit.game.difficulty[1])
-        title += f", on one level of difficulty {kit.game.difficulty[1]}"
+        which = f", on one level of difficulty {kit.game.difficulty[1]}"
     tallies = play(lab, [match._replace(setup=setup) for match in matches], "Playing one level")
+    return _map_of(setup, tallies, which)
+
+
+def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
     env = setup.make_env()
     env.reset(seed=tallies[0].match.seed)
     level = env.batch.world(0).level
@@ -125,7 +142,7 @@ def death_map(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
     def by_cell(kind: str) -> Counter[tuple[int, int]]:
         cells: Counter[tuple[int, int]] = Counter()
         for place, count in (item for tally in tallies for item in tally.traces[kind].items()):
-            cell = np.add(divmod(place, PLACES_IN_A_COLUMN), kit.game.hero_centre) // TILE
+            cell = np.array(divmod(place, PLACES_IN_A_COLUMN)) // TILE
             cells[min(int(cell[0]), columns - 1), min(int(cell[1]), height - 1)] += count
         return cells
 
@@ -136,9 +153,11 @@ def death_map(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
         for (x, y), n in stuck.items()
         if n / games >= LABELLED / 2
     ]
-    picture = level_picture(env.game, env.batch.memory[0])
+    picture, route = level_picture(env.game, env.batch.memory[0]), _winning_route(env)
+    title = "Circles: where a failed jump began, or a life was lost. Larger is more."
+    title += " Dashes: a way to win." * bool(len(route))
     charts: list[Chart] = [
-        Overlay("Lives lost; a larger circle is more", picture, None, spots, columns),
+        Overlay(title, picture, None, spots, columns, route / (columns * TILE, height * TILE)),
         Lines(
             "Lives lost a game, up to each column",
             "column",
@@ -146,9 +165,7 @@ def death_map(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
             [
                 Series(
                     t.name,
-                    (
-                        _by_column(t, columns, kit.game.hero_centre[0]).cumsum() / t.episodes
-                    ).tolist(),
+                    (_by_column(t, columns).cumsum() / t.episodes).tolist(),
                 )
                 for t in tallies
             ],
@@ -161,13 +178,11 @@ def death_map(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
     ]
     findings = []
     if hurt:
-        along = np.sum(
-            [_by_column(each, columns, kit.game.hero_centre[0]) for each in tallies], axis=0
-        )
+        along = np.sum([_by_column(each, columns) for each in tallies], axis=0)
         near = np.convolve(along, np.ones(HOT_SPOT))[HOT_SPOT // 2 :][:columns]
         column = np.where(near == near.max(), along, -1).argmax()
         text = (
-            f"The deadliest place on the mapped level is around column {column}: "
+            f"The deadliest place on the mapped level begins around column {column}: "
             f"{percent(near.max() / hurt.total())} of the lives that bots lose go there."
         )
         findings.append(Finding("note", text, tallies[0].replay(False)))
@@ -175,31 +190,58 @@ def death_map(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
         (x, y), _ = stuck.most_common(1)[0]
         text = (
             f"Bots give up in {percent(stuck.total() / games)} of their games, most often at "
-            f"column {x}, row {y}. They never plan a detour, so see what the solver says."
+            f"column {x}, row {y}. See what the solver says about that place."
         )
-        findings.append(Finding("problem", text, tallies[-1].replay(False)))
+        findings.append(Finding("note", text, tallies[-1].replay(False)))
     method = f"{counted(games, 'game')} by {counted(len(tallies), 'bot')}. Columns count from 0."
-    return Result(title, method, findings, rows, charts=charts)
+    return Result(f"Where bots die{which}", method, from_rates(findings), rows, charts=charts)
 
 
-def _by_column(tally: Tally, columns: int, offset: float) -> NDArray[np.float64]:
+def _winning_route(env: GameEnv) -> NDArray[np.float64]:
+    """In px. The scripted bot's, which is the plainer; or else the solver's, if it has one."""
+    course = cast(PlatformerPlanner, load("planner", env)).course_type(
+        env.game, env.batch.memory[0]
+    )
+    keys = np.repeat(graded_bots.scripted(env).plan(env.game.step_budget), env.game.frame_skip)
+    trail = course.play(row := course.row.copy(), keys.astype(np.int64))
+    if course.world(row).episode.status != WON:
+        found = attempt(course, TICKS)
+        trail = course.play(
+            course.row.copy(), found.keys[: len(found.keys) * (found.verdict == "solved")]
+        )
+    return np.column_stack([trail["x"], trail["y"]])[::ROUTE_TICKS]
+
+
+def _by_column(tally: Tally, columns: int) -> NDArray[np.float64]:
     counts = np.zeros(columns)
     for place, count in tally.traces["hurt"].items():
-        counts[min(int((place // PLACES_IN_A_COLUMN + offset) // TILE), columns - 1)] += count
+        counts[min(int(place // PLACES_IN_A_COLUMN // TILE), columns - 1)] += count
     return counts
+
+
+def _tone_of_failure(solved: Solved) -> Tone:
+    """A search that ran out is no fault of the level."""
+    return "problem" if solved.verdicts["impossible"] else "note"
 
 
 def _solvability(kit: Kit, lab: Lab, like: Match) -> Result:
     if kit.has_one_level:
         solved = solve_levels(kit.setup, 1, 10 * TICKS, like.seed, lab, brief=False)
-        tone: Tone = "good" if solved.solved else "problem"
+        tone: Tone = "good" if solved.solved else _tone_of_failure(solved)
         findings = [Finding(tone, solved.findings[0], kit.setup.replay("planner", like.seed))]
-        findings += [Finding("note", text) for text in solved.findings[1:]]
+        findings += [
+            Finding("problem" if text.startswith("A trap") else "note", text)
+            for text in solved.findings[1:]
+        ]
     else:
         solved = solve_levels(kit.setup, math.ceil(like.episodes / 2), TICKS, like.seed, lab)
-        text = f"The planner {solved.outcome()}."
+        text = f"The solver {solved.outcome()}."
         findings = [
-            Finding("good" if solved.failed_seed is None else "problem", text, solved.replay)
+            Finding(
+                "good" if solved.failed_seed is None else _tone_of_failure(solved),
+                text,
+                solved.replay,
+            )
         ]
-    method = "The planner searches every way to move, and may press keys on any tick."
+    method = "The solver searches every way to move, and may press keys on any tick."
     return Result("Can it be won at all?", method, findings, [solved.row()])

@@ -66,7 +66,6 @@ class LeafLeap(Platformer[World]):
     rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.javascript:script"}
     feature_count = observe.FEATURE_COUNT
     harm_causes, goal_causes = hero.HARM_CAUSES, ("flag",)
-    hero_centre = HERO_WIDTH / 2, HERO_HEIGHT / 2
     jump_head_start = -0.5
     characters = LEGEND
     has_pickups = True

@@ -1,4 +1,4 @@
-"""How tough the enemies can get before the planner loses.
+"""How tough the enemies can get before the solver loses.
 
 Winning is not monotone in `hp_growth`, so this never bisects. It climbs a ladder, on which each
 rung gives the last wave 1% more health, and it counts only rungs that a build order really wins.
@@ -23,8 +23,9 @@ RUNGS_CHECKED = 16  # below the top, for one that the same build order loses
 
 
 class Ladder:
-    def __init__(self, setup: Setup, seed: int) -> None:
-        self._setup, self._seed = setup, seed
+    def __init__(self, setup: Setup, seed: int, repeat: int) -> None:
+        """`seed` gives the map. Each `repeat` searches it with other luck."""
+        self._setup, self._seed, self._repeat = setup, seed, repeat
         self.env = self._started(setup)
         self._rules = cast(GroveGuard, self.env.game).rules
         self._searches = 0
@@ -37,7 +38,7 @@ class Ladder:
         """A search on that rung, which stands at the best of these orders."""
         env = self._started(self._setup.changed({"hp_growth": self.growth(rung)}))
         self._searches += 1
-        seed = self._seed * 2**20 + self._searches
+        seed = (self._seed * 2**8 + self._repeat) * 2**20 + self._searches
         search = Search(cast(GroveGuard, env.game), env.batch.memory[0], seed)
         search.start_from(search.rank(orders)[0] if len(orders) > 1 else orders[0])
         return search
@@ -49,10 +50,10 @@ class Ladder:
 
 
 def climb(
-    setup: Setup, seed: int, games: int, start: int, borrowed: list[list[int]]
+    setup: Setup, seed: int, repeat: int, games: int, start: int, borrowed: list[list[int]]
 ) -> dict[str, Any] | None:
     """The highest rung won, or None. It begins on rung `start`, with any orders that it is lent."""
-    ladder = Ladder(setup, seed)
+    ladder = Ladder(setup, seed, repeat)
     orders = list(_adapted(ladder.env.batch.world(0), borrowed)) or list(openings(ladder.env))
     rung, leap = start, 4 if borrowed else LEAP // 2
     while not (search := ladder.attempt(rung, orders)).has_won:

@@ -31,6 +31,7 @@ PATH_LENGTH = "path_length"  # in cells; the path is cut short, or drawn out, at
 
 class GroveGuardKit(Kit):
     styles = STYLES
+    scripts = ("mixed", "darts-only", "no-upgrades")
     claimed_order = ("hp_growth", "start_gold", TOWER_COST, PATH_LENGTH)
 
     game: GroveGuard

@@ -24,6 +24,8 @@ from grovegym_agents.balance.result import (
     Spot,
     Table,
     counted,
+    from_rates,
+    listed,
     percent,
 )
 from grovegym_agents.balance.setup import Setup
@@ -35,17 +37,19 @@ from grovegym_agents.games.grove_guard.bots import graded as graded_bots
 from grovegym_agents.games.grove_guard.copies import PLENTY
 from grovegym_agents.games.grove_guard.lab.bars import allowed_towers
 
+GAMES_SEARCHED = 8  # at a time, for one that shows a spike
 QUIET = 0.05  # lives lost in a wave, on average, below which it is no threat
 SPIKE = 2  # how many times the lives of the wave before, and of the wave after
 
 
 def every_section(kit: Kit, lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
     graded = [tally for tally in tallies if tally.name not in kit.styles]
-    yield _difficulty(kit.game, graded)
+    yield _difficulty(kit.game, lab, graded)
     yield board_maps(kit, lab, [tally.match for tally in tallies[: len(kit.skills)]])
     yield _towers(kit.game, tallies)
     yield _gold(kit.game, graded)
-    yield _scenarios(kit, lab, tallies[0].match)
+    if kit.is_the_tutorials:
+        yield _scenarios(kit, lab, tallies[0].match)
 
 
 def _per_wave(game: GroveGuard, tally: Tally, name: str) -> NDArray[np.float64]:
@@ -54,7 +58,7 @@ def _per_wave(game: GroveGuard, tally: Tally, name: str) -> NDArray[np.float64]:
     return tally.trace(name, len(started)) / np.where(started, started, np.nan)
 
 
-def _difficulty(game: GroveGuard, tallies: Sequence[Tally]) -> Result:
+def _difficulty(game: GroveGuard, lab: Lab, tallies: Sequence[Tally]) -> Result:
     waves = list(range(1, game.rules.wave_count + 1))
     alive, lost, rows = [], [], []
     for tally in tallies:
@@ -75,7 +79,7 @@ def _difficulty(game: GroveGuard, tallies: Sequence[Tally]) -> Result:
     return Result(
         "Difficulty by wave",
         "Bands are 95% intervals. Lives lost are means over the games that reached the wave.",
-        list(_difficulty_findings(game, tallies[1], leaks[1])),
+        from_rates(_difficulty_findings(game, lab, tallies[1], leaks[1])),
         rows,
         charts=[
             Lines("Bots still alive after each wave", "wave", waves, alive, is_share=True),
@@ -85,11 +89,14 @@ def _difficulty(game: GroveGuard, tallies: Sequence[Tally]) -> Result:
     )
 
 
-def _difficulty_findings(game: GroveGuard, bot: Tally, leaks: NDArray[Any]) -> Iterator[Finding]:
+def _difficulty_findings(
+    game: GroveGuard, lab: Lab, bot: Tally, leaks: NDArray[Any]
+) -> Iterator[Finding]:
     lost = np.nan_to_num(_per_wave(game, bot, "lives_lost"))
     if not lost.any():
         return
-    by_enemy = leaks.sum(axis=0) * [enemy.lives for enemy in game.rules.enemies.values()]
+    lives = [enemy.lives for enemy in game.rules.enemies.values()]
+    by_enemy = leaks.sum(axis=0) * lives
     worst = list(game.rules.enemies)[by_enemy.argmax()]
     yield Finding(
         "note",
@@ -107,11 +114,26 @@ def _difficulty_findings(game: GroveGuard, bot: Tally, leaks: NDArray[Any]) -> I
         )
     for wave in range(1, int(reached.sum()) - 1):
         if lost[wave] >= max(1, SPIKE * lost[wave - 1], SPIKE * lost[wave + 1]):
+            census = game.rules.census(wave + 1)
+            through = list(game.rules.enemies)[(leaks[wave] * lives).argmax()]
             yield Finding(
                 "problem",
-                f"Wave {wave + 1} is a spike: the {bot.name} bot loses {lost[wave]:.1f} lives "
-                f"in it, against {lost[wave - 1]:.1f} before and {lost[wave + 1]:.1f} after.",
+                f"Wave {wave + 1} ({listed([f'{n} × {name}' for name, n in census.items()])}) is "
+                f"a spike: the {bot.name} bot loses {lost[wave]:.1f} lives in it, most to the "
+                f"{through}, against {lost[wave - 1]:.1f} before and {lost[wave + 1]:.1f} after.",
+                _replay_of_wave(lab, bot, wave, lost[wave]),
             )
+
+
+def _replay_of_wave(lab: Lab, bot: Tally, wave: int, usual: float) -> str | None:
+    """One of its games that loses at least the usual lives in that wave. It counts from 0."""
+    end = bot.match.seed + bot.episodes
+    for first in range(bot.match.seed, end, GAMES_SEARCHED):
+        seeds = range(first, min(first + GAMES_SEARCHED, end))
+        for game in play(lab, [bot.match._replace(episodes=1, seed=s) for s in seeds], "Searching"):
+            if game.traces["lives_lost"][wave] >= usual:
+                return bot.match.setup.replay(bot.name, game.match.seed)
+    return None
 
 
 def board_maps(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
@@ -204,7 +226,7 @@ def _towers(game: GroveGuard, tallies: Sequence[Tally]) -> Result:
         "Towers",
         "Damage is the health really removed. A tower bought early has longer to earn it, and a "
         "slow shows up in the other towers' damage. For what a tower is worth, see the exploits.",
-        [Finding("note", text)] if used else [],
+        from_rates([Finding("note", text)] if used else []),
         rows,
         [Table("", ["Bot", "Tower", "Built a game", "Share of gold", "Damage per gold"], cells)],
         [Bars("Damage per gold", names, yields), Bars("Share of gold spent", names, shares, True)],
@@ -250,7 +272,7 @@ def _scenarios(kit: Kit, lab: Lab, like: Match) -> Result:
     rows = [[*row, said] for row, said in zip(table.rows, PUBLISHED.values(), strict=True)]
     return Result(
         "The tutorial's scenarios",
-        "Four fixed defences. The tutorial's results are for its own rules and map.",
+        "Four fixed defences, beside what the tutorial reports for them.",
         findings,
         [tally.row() for tally in tallies.values()],
         [table._replace(headers=[*table.headers, "In the tutorial"], rows=rows)],

@@ -1,0 +1,51 @@
+"""What the report makes of the bots' win rates, once it has checked that they can be trusted."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from grovegym_agents.balance.result import Finding, percent
+from grovegym_agents.balance.tally import Tally
+
+EASY_ABOVE, HARD_BELOW = 0.6, 0.5  # win rates
+CLEARLY_BETTER = 0.1  # of a win rate; a fixed script has no errors, which is worth this much
+
+
+def distrust(skills: Sequence[Tally], simpler: Sequence[Tally]) -> Finding | None:
+    """Why the rates cannot be trusted, if so. That is a limit of the bots, not of the game."""
+    best, reasons = skills[-1], []
+    if best.unfinished > best.episodes / 2:
+        share = percent(best.unfinished / best.episodes)
+        reasons.append(f"the {best.name} bot leaves {share} of its games unfinished")
+    pairs = [*combinations(skills, 2)]
+    pairs += [(each, best) for each in simpler if each.rate > best.rate + CLEARLY_BETTER]
+    reasons += [
+        f"the {one.name} bot {one.outcome()}, while the {other.name} bot {other.outcome()}"
+        for one, other in pairs
+        if one.interval[0] > other.interval[1]
+    ]
+    if not reasons:
+        return None
+    text = (
+        f"The bots' win rates cannot be trusted here: {reasons[0]}. "
+        "So no findings are drawn from them, and the levers are left out."
+    )
+    return Finding("note", text, best.replay(False))
+
+
+def verdicts(skills: Sequence[Tally], others: Sequence[Tally]) -> Iterator[Finding]:
+    weakest, strongest = skills[0], skills[-1]
+    weak, strong = (f"the {tally.name} bot {tally.outcome()}" for tally in (weakest, strongest))
+    if weakest.interval[0] > EASY_ABOVE:
+        yield Finding("problem", f"The game is easy: even {weak}.", weakest.replay(True))
+    is_easy_for_none = all(tally.rate < EASY_ABOVE for tally in [*skills, *others])
+    if strongest.interval[1] < HARD_BELOW and is_easy_for_none:
+        yield Finding("problem", f"The game is hard: {strong}.", strongest.replay(False))
+    if weakest is strongest or not (weakest.wins or strongest.wins):
+        return
+    if strongest.interval[0] > weakest.interval[1]:
+        low, high = (f"{percent(t.rate)} for the {t.name} bot" for t in (weakest, strongest))
+        yield Finding(
+            "good", f"Skill pays: wins rise from {low} to {high}.", strongest.replay(True)
+        )
+    else:
+        yield Finding("problem", f"Skill makes no clear difference: {weak}, and {strong}.")

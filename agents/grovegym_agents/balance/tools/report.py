@@ -18,7 +18,7 @@ from grovegym_agents.balance.verdicts import distrust, verdicts
 from grovegym_agents.balance.workers import LOCAL, Lab
 
 EPISODES = 200  # by default; the other sizes are for this many, and scale with it
-SAMPLES, EPISODES_PER_SAMPLE = 64, 8  # of the levers
+SAMPLES, EPISODES_PER_SAMPLE = 64, 6  # of the levers
 EFFORT = 0.5  # of restricted play
 
 TONES = ("problem", "note", "good")

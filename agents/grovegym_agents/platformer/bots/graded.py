@@ -145,7 +145,7 @@ def _player(skill: Skill) -> Callable[[GameEnv], Jumper]:
     return partial(Jumper, skill)
 
 
-_AVERAGE = Skill(spread=0.07, lateness=0.02, lapses=0.04, caution=0.05, pauses=0.15)
+_AVERAGE = Skill(spread=0.08, lateness=0.025, lapses=0.06, caution=0.05, pauses=0.15)
 
 novice = _player(Skill(spread=0.12, lateness=0.05, lapses=0.1, caution=0.05, pauses=0.4))
 average = _player(_AVERAGE)

@@ -45,7 +45,9 @@ SPIKE = 2  # how many times the lives of the wave before, and of the wave after
 def every_section(kit: Kit, lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
     graded = [tally for tally in tallies if tally.name not in kit.styles]
     yield _difficulty(kit.game, lab, graded)
-    yield board_maps(kit, lab, [tally.match for tally in tallies[: len(kit.skills)]])
+    skills = tallies[: len(kit.skills)]
+    matches = [tally.match._replace(episodes=-(-tally.episodes // 2)) for tally in skills]
+    yield _maps_of(kit, lab, skills) if kit.has_one_level else board_maps(kit, lab, matches)
     yield _towers(kit.game, tallies)
     yield _gold(kit.game, graded)
     if kit.is_the_tutorials:
@@ -137,9 +139,15 @@ def _replay_of_wave(lab: Lab, bot: Tally, wave: int, usual: float) -> str | None
 
 
 def board_maps(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
-    first, rules = matches[0], kit.game.rules
-    setup, shape = kit.pinned(first.seed), (rules.height, rules.width)
-    tallies = play(lab, [match._replace(setup=setup) for match in matches], "Playing one map")
+    setup = kit.pinned(matches[0].seed)
+    return _maps_of(
+        kit, lab, play(lab, [m._replace(setup=setup) for m in matches], "Playing one map")
+    )
+
+
+def _maps_of(kit: Kit, lab: Lab, tallies: Sequence[Tally]) -> Result:
+    first, rules = tallies[0].match, kit.game.rules
+    setup, shape = first.setup, (rules.height, rules.width)
     env = setup.make_env()
     env.reset(seed=first.seed)
     picture, world = level_picture(env.game, env.batch.memory[0]), env.batch.world(0)

@@ -16,7 +16,7 @@ These names are public: they keep their paths, and any change to them is in the
 """
 PUBLIC = {
     "Environments": {
-        "grovegym": "InputError",
+        "grovegym": "InputError ReadingWarning",
         "grovegym.env": "GameEnv",
         "grovegym.vector": "GameVectorEnv",
         "grovegym.engine.snapshot": "Snapshot",
@@ -36,6 +36,7 @@ PUBLIC = {
     "Levels and replays": {
         "grovegym.platformer.text": "read_text_level parse_rows",
         "grovegym.platformer.tiled": "read_tiled_map write_tiled_map",
+        "grovegym.reading": "Reading",
         "grovegym.render": "level_picture",
         "grovegym.replay": "save_replay Replay",
     },

@@ -1,9 +1,9 @@
 """Three tutorial games as Gymnasium environments. Importing this registers their ids."""
 
-from grovegym.errors import InputError
+from grovegym.errors import InputError, ReadingWarning
 from grovegym.registry import register, register_installed_games
 
-__all__ = ["InputError", "register"]
+__all__ = ["InputError", "ReadingWarning", "register"]
 
 # Gymnasium fixes a step limit per id, so each covers the longest level at frame_skip 1.
 register("leaf-leap", "grovegym/LeafLeap-v0", "grovegym.games.leaf_leap.game:LeafLeap", 1_000_000)

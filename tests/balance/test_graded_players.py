@@ -82,12 +82,12 @@ def test_the_books_add_up_for_any_agent():
     assert mixed.traces["dealt"].total() == pytest.approx(mixed.traces["cell_dealt"].total())
 
 
-def test_deaths_are_mapped_where_the_pit_is(tmp_path):
+def test_deaths_are_mapped_where_the_failed_jump_began(tmp_path):
     level = tmp_path / "pit.txt"
     level.write_text("P" + "." * 28 + "F\n" + "#" * 15 + "." * 4 + "#" * 11 + "\n")
     rows = maps(Setup.of("leaf-leap", level=level), 50).rows
     assert sum(row["per_game"] for row in rows) > 0.1
-    assert {row["column"] for row in rows} <= set(range(15, 19))
+    assert {row["column"] for row in rows} <= set(range(11, 16))  # the pit begins at 15
 
 
 def test_a_rate_leads_to_the_very_game(grovegym):

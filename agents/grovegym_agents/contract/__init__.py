@@ -21,4 +21,4 @@ __all__ = ["GameContract", "Variant"]
 
 @pytest.mark.filterwarnings("error")
 class GameContract(SingleContract, BatchedContract):
-    pass
+    """The tests that every game must pass. Subclass it, with a fixture called `variant`."""

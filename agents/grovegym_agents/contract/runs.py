@@ -10,6 +10,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Variant:
+    """What the contract is tested on: a Gymnasium id, and the options to make it with."""
+
     env_id: str
     options: Mapping[str, Any] = field(default_factory=dict)
 

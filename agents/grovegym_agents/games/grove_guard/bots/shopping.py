@@ -206,13 +206,12 @@ def _gap_in(game: World, wall: Array[int]) -> int:
 
 @kernel
 def _buy_blindly(game: World, mind: Mind) -> int:
-    """Any kind that it can pay for, on the best cell that it sees."""
-    kinds = game.config.tower_kinds
-    first = between(mind.memory.random, 0, kinds - 1)
-    for turn in range(kinds):
-        kind = (first + turn) % kinds
+    """Any kind that it can pay for, each as likely, on the best cell that it sees."""
+    action, choices = START, 0
+    for kind in range(game.config.tower_kinds):
         if _would_build(game, mind, kind) and first_level(game, kind).price <= game.state.gold:
             place = good_cell(game, mind, kind, first_level(game, kind))
-            if place != NONE:
-                return action_on(game, BUILD, kind, place)
-    return START
+            choices += place != NONE
+            if place != NONE and uniform(mind.memory.random) * choices < 1:
+                action = action_on(game, BUILD, kind, place)
+    return action

@@ -1,0 +1,75 @@
+"""A report says only what its rates bear out."""
+
+import shlex
+
+import pytest
+
+from grovegym_agents.balance import Setup, exploits, report, sweep
+from grovegym_agents.balance.tally import Match, Player, Tally
+from grovegym_agents.balance.verdicts import distrust, verdicts
+
+
+def tally(name, wins, unfinished=0):
+    match = Match(Setup.of("grove-guard"), Player(name, None, "", True, False), 200, 0)
+    return Tally(match, 200, wins, unfinished, examples={True: 0, False: 1})
+
+
+def skills(*wins):
+    return list(map(tally, ("novice", "average", "expert"), wins))
+
+
+@pytest.mark.parametrize(
+    ("wins", "simpler", "reason"),
+    [
+        ((36, 92, 8), 0, "the novice bot wins 18%"),
+        ((10, 40, 80), 200, "the spammer bot wins 100%"),
+    ],
+)
+def test_rates_that_are_out_of_order_are_not_trusted(wins, simpler, reason):
+    doubt = distrust(skills(*wins), [tally("spammer", simpler)])
+    assert "cannot be trusted" in doubt.text
+    assert reason in doubt.text
+    assert doubt.tone == "note"
+
+
+def test_rates_that_are_out_of_order_by_chance_are_trusted():
+    assert distrust(skills(100, 96, 104), [tally("spammer", 110)]) is None
+
+
+def test_an_expert_that_gets_stuck_is_not_trusted():
+    assert "unfinished" in distrust([tally("novice", 0), tally("expert", 0, 200)], []).text
+
+
+@pytest.mark.parametrize(("other", "is_hard"), [(20, True), (150, False)])
+def test_hard_is_said_only_if_no_player_finds_it_easy(other, is_hard):
+    findings = verdicts(skills(0, 10, 50), [tally("mine", other)])
+    assert any("The game is hard" in finding.text for finding in findings) == is_hard
+
+
+def test_a_report_on_a_designers_rules(tmp_path, grovegym):
+    rules = tmp_path / "horde.toml"
+    rules.write_text(
+        "wave_count = 4\nstart_lives = 60\n[waves]\n2 = [{ enemy = 'brute', count = 6 }]\n"
+    )
+    result = report(Setup.of("grove-guard", rules=rules), tmp_path / "page.html", episodes=10)
+    assert "horde.toml" in result.title
+    assert "tutorial" not in (tmp_path / "page.html").read_text("utf-8")
+    (spike,) = (finding for finding in result.findings if "spike" in finding.text)
+    assert "Wave 2 (6 × brute)" in spike.text
+    assert grovegym("eval --episodes 1 --json", *shlex.split(spike.replay)[2:])["mean_lives"] < 60
+
+
+def test_a_verdict_on_a_tower_agrees_with_its_spread():
+    result = exploits(Setup.of("grove-guard", rules={"wave_count": 5}), 10, effort=0.03)
+    rows = [row for row in result.rows if row.get("barred")]
+    assert all(row["cost_low"] <= row["cost"] <= row["cost_high"] for row in rows)
+    assert any(row["cost_low"] < row["cost_high"] for row in rows)
+    best_alone = min((row for row in rows if "only" in row), key=lambda row: row["cost"])
+    assert best_alone["only"] not in result.details["useless"]
+
+
+def test_a_sweeps_summary_leaves_no_point_out():
+    golds = [0, 20, 60, 120, 500]
+    result = sweep(Setup.of("grove-guard"), {"start_gold": golds}, ["novice"], episodes=20)
+    words = result.findings[0].text.replace(",", " ").replace(";", " ").rstrip(".").split()
+    assert set(map(str, golds)) <= set(words)

@@ -128,3 +128,11 @@ def test_a_maps_own_preset_lies_under_it_even_if_it_is_named_again():
 def test_options_given_to_reset_are_refused_rather_than_dropped():
     with pytest.raises(InputError, match="when you make the env"):
         started("LeafLeap").reset(options={"difficulty": 3})
+
+
+@pytest.mark.parametrize("choice", ["grove-guard --rules wilds", "leaf-leap --set gravity=1500"])
+def test_rules_written_as_json_load_again(choice, grovegym, tmp_path):
+    written = grovegym(f"rules {choice} --format json")
+    (tmp_path / "mine.json").write_text(written)
+    game = choice.split()[0]
+    assert grovegym(f"rules {game} --format json --rules", tmp_path / "mine.json") == written

@@ -1,5 +1,6 @@
 """Reading files within a size limit, and replacing one without risk to what was there."""
 
+import json
 import os
 import shutil
 import tomllib
@@ -89,6 +90,14 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
         return read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
+
+def parse_json(text: str, what: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        reason = error if text.strip() else "it is empty"
+        raise InputError(f"not a valid {what}: {reason}") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:

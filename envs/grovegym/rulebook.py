@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from grovegym.errors import InputError, suggest
-from grovegym.files import read_toml, user_path
+from grovegym.files import parse_json, read_text, read_toml, user_path
 from grovegym.settings import SettingError, Settings
 
 RULES_FORMAT = 1
@@ -158,11 +158,20 @@ class Rulebook(Generic[Rules]):
         if not isinstance(source, str | os.PathLike):
             raise InputError(f"rules: expected a preset, a TOML file or a dict, got {source!r}")
         path = self.presets.find(source)
+        if path.suffix.lower() == ".json":
+            return Layer(str(source), _read_json(path), path)
         if path.suffix.lower() not in _TABLE_SUFFIXES:
             return Layer(str(source), read_toml(path), path)
         if not self.table_key:
             raise InputError(f"{source}: this game takes its rules as TOML, not as a spreadsheet")
         return Layer(str(source), {self.table_key: path.name}, path)
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    values = parse_json(read_text(path), f"rules file, {path}")
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: expected an object of rules, as `rules --format json` writes")
+    return values
 
 
 def parse_assignment(text: str) -> Layer:

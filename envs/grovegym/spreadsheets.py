@@ -63,9 +63,10 @@ class Sheet:
             usual = self._decimal_marks or {_DECIMAL_MARKS[self._delimiter]} & {found[1]}
             if len(usual) != 1:
                 whole = text.replace(found[1], "")
+                fraction = text[:-1] if text.endswith("0") else f"{text}0"  # not three digits
                 raise InputError(
                     f"{cell.place}: {cell.text} could be {whole} or a fraction; type {whole}, "
-                    f"or {text}0 for the fraction"
+                    f"or {fraction} for the fraction"
                 )
             (mark,) = usual
         whole, _, fraction = (

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from grovegym.engine.batch import Batch
-from grovegym.engine.episode import WON
+from grovegym.engine.episode import PLAYING, WON
 from grovegym_agents import load
 from grovegym_agents.evaluation import play_episode, wilson_interval
 from playing import started
@@ -94,3 +94,10 @@ def test_the_size_of_a_reward_changes_no_bots_play(game, bot):
         ends.append(env.describe())
     assert len(returns) == 3
     assert ends == [ends[0]] * 3
+
+
+def test_a_bot_does_not_give_up_between_springs():
+    rows = [*[""] * 8, ".P" + "." * 26 + "F.", "###...S......S......S.....####"]
+    rows = [row.ljust(30, ".") for row in [*rows, "###^^^#^^^^^^#^^^^^^#^^^^^####"]]
+    env = started("LeafLeap", level={"rows": rows})
+    assert (played(env, "expert", 40).episodes["status"] == PLAYING).sum() == 0

@@ -277,3 +277,15 @@ def test_text_in_another_alphabet(tmp_path):
 def test_bad_hints(read, options, reason):
     with pytest.raises(InputError, match=reason):
         read(layer("Ground", "...... ...1.. ...1.. 111111"), **options)
+
+
+@pytest.mark.parametrize("name", ["Below Player", "Above Player", "Player Layer"])
+def test_a_layer_that_mentions_the_player_does_not_take_the_start(read, name):
+    start = object_layer(at(1, 2, name="Spawn Point"))
+    _, reading, _ = read(layer(name, "...... ...... ....1. ......"), layer("ground", FLOOR), start)
+    assert reading["start"] == [1, 2]
+
+
+def test_a_solid_tile_called_platform_is_mentioned(read):
+    _, reading, _ = read(layer("ground", FLOOR), tiles=[{"id": 0, "type": "platform"}])
+    assert any("--piece platform=one_way" in sentence for sentence in reading["assumed"])

@@ -67,3 +67,15 @@ def test_a_key_wasted_on_the_wrong_door_is_a_trap():
     assert solution.verdict == "solved"
     assert [trap["opened_doors"] for trap in solution.details["traps"]] == [[[2, 1]]]
     assert "having used a key on the door at (2, 1)" in solution.findings[1]
+
+
+def test_a_hop_onto_a_spring_is_not_called_tight():
+    sky = " ".join(["." * 24] * 8)
+    level = f"{sky} .P....................F. ###...S....S....S...#### ###^^^#^^^^#^^^^#^^^####"
+    assert all(jump["window"] > 12 for jump in solved(level).details["tightest_jumps"])
+
+
+def test_a_run_up_does_not_begin_behind_a_shut_door():
+    sky = " ".join(["." * 14] * 3)
+    level = f"{sky} ..F..D........ ..#..D......P. ##############"
+    assert all(jump["window"] > 12 for jump in solved(level).details["tightest_jumps"])

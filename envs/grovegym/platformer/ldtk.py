@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from grovegym.errors import InputError, suggest
-from grovegym.files import read_text
+from grovegym.files import parse_json, read_text
 from grovegym.platformer.layout import MAX_COLUMNS, MAX_ROWS, Layout, check_size
 from grovegym.platformer.reading.documents import (
     MAX_FILE_BYTES,
@@ -18,7 +18,6 @@ from grovegym.platformer.reading.documents import (
     Number,
     Part,
     naming,
-    parse_json,
 )
 from grovegym.platformer.reading.sketch import (
     MAX_CELLS,

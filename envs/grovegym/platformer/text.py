@@ -10,7 +10,7 @@ from grovegym.files import MEGABYTE, read_text
 from grovegym.platformer import layout as tiles
 from grovegym.platformer.layout import Cell, Layout, check_size
 from grovegym.platformer.text_tracks import draw_movers, read_movers
-from grovegym.reading import piece_option
+from grovegym.reading import in_words, piece_option
 
 MAX_FILE_BYTES = 4 * MEGABYTE
 TILE_CHARACTERS = {
@@ -65,6 +65,8 @@ def parse_rows(lines: list[str], offered: str = LEGEND) -> Layout:
                 f"{row[column]!r} is not a tile; use a space or one of {' '.join(offered)}, or say "
                 f"what it is with {piece_option(row[column], 'solid')} or `--legend FILE.json`"
             )
+            if others := sorted(set().union(*rows.values()) - {*LEGEND, row[column]}):
+                reason += f". Also unknown: {in_words(list(map(repr, others)))}"
             raise error(Cell(column, place), reason)
     text = "".join(row.ljust(width, ".") for row in rows.values())
     grid = np.frombuffer(text.encode(), np.uint8).reshape(-1, width)

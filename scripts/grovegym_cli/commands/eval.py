@@ -30,7 +30,7 @@ def command(
     """Measure an agent's win rate."""
     from grovegym.replay import REPLAY, Replay
     from grovegym_agents import load
-    from grovegym_agents.evaluation import play_episodes, summarise
+    from grovegym_agents.evaluation import TRUNCATED, play_episodes, summarise
 
     env = choice.make_env_quietly()
     if env.game.reading:
@@ -54,6 +54,11 @@ def command(
     rows = [["win rate", f"{rate:.1%} (95% interval: {low:.1%} to {high:.1%})"]]
     rows += [[key.replace("_", " "), f"{round(value, 2):,}"] for key, value in summary.items()]
     print_table([env.game.title, f"The bot {agent_name}"], rows)
+    if stopped := sum(outcome.status == TRUNCATED for outcome in played):
+        typer.echo(
+            f"{stopped:,} of the episodes ended because the bot got no further, which may be the "
+            "bot's own limit. `grovegym solve` tells whether there is a way to win."
+        )
     print_doubts(env.game)
 
 

@@ -35,6 +35,7 @@ from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, holder
 STEPS_BETWEEN_CHECKS = 200  # for Ctrl-C
 SETBACK = 400.0  # px
 MOST_SETBACKS = 30
+BOUNCING = 6  # times its patience, that it may spend going from spring to spring on top of that
 HURT_AT, GAVE_UP_AT = range(2)  # kinds of mishap
 
 
@@ -121,13 +122,17 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
             kept.setbacks, kept.pondered_at = 0, -NEVER
             _forget_ruts(bot)
             step_of_move, began_in_the_air, stood_x, stood_y = 0, False, pose.x, pose.y
+            flown, bounced = 0, 0  # steps since it last stood; those past a jump's length, in all
             for step in range(most_steps):
-                kept.steps = step
+                kept.steps, flown = step, 0 if pose.on_ground else flown + 1
+                bounced += flown > 2 * pace.flight
                 if step % STEPS_BETWEEN_CHECKS == STEPS_BETWEEN_CHECKS - 1:
                     check_in()
                 if following:
                     action = moves[slot, step]
-                elif step - kept.nearest_at > habits.patience:
+                elif step - kept.nearest_at > habits.patience + min(
+                    bounced, BOUNCING * habits.patience
+                ):
                     action = END
                 elif habits.reflex != NONE:
                     action = LEFT if habits.goal_x < pose.x else RIGHT

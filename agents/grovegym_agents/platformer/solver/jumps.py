@@ -3,10 +3,12 @@
 A jump is timed from a plain run-up along its own stretch of ground, with no enemies about, so that
 its window belongs to the level and not to a whim of the search. If no such jump gets across, it is
 timed from the route's own approach. Jumps to and from ladders and moving platforms are left out.
+So are those that go on from a spring, where steering counts for more than timing.
 """
 
 import math
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ from grovegym_agents.platformer.solver.distances import stage_of
 from grovegym_agents.platformer.solver.grid import Place, locate, to_cell
 
 PLAIN_HOLDS = (1.0, 0.3, 0.15, 0.0)  # for how much of a full jump a player might hold the key
+STEERS = (0.75, 0.5, 0.25)  # after how much of a full jump a player might let go of the side key
 LONGEST_FLIGHT = 4  # in full jumps, on top of the route's own flight
 LONGEST_RUN_UP = 1500  # ticks
 LANDING_SLACK = 5 * TILE  # of distance from the goal
@@ -44,7 +47,7 @@ def measure_jumps(course: Course[Any], route: Keys) -> list[Jump]:
     trail = course.play(course.row.copy(), route)
     jumps, row, played = [], course.row.copy(), 0
     for stood, press, landing in _flights(route, trail):
-        if trail["is_carried"][[stood, landing]].any():
+        if _is_thrown(course, trail[press:landing]) or trail["is_carried"][[stood, landing]].any():
             continue
         course.play(row, route[played:stood])
         played = stood
@@ -91,6 +94,7 @@ class _Crossing:
         self._flights = [
             *(heading + JUMP * (ticks <= share * course.jump_ticks) for share in PLAIN_HOLDS),
             *(np.append(own_keys, [key] * rest) for key in (_sideways(own_keys[-1]), NONE)),
+            *(heading * (ticks <= share * course.jump_ticks) + JUMP for share in STEERS),
         ]
 
     def try_presses(self, approach: _Approach) -> Any:
@@ -103,7 +107,8 @@ class _Crossing:
             for flight in self._flights:
                 trial[:] = row
                 trail = course.play(trial, flight, until_landing=True)
-                if trail["lives"][-1] >= lives - self._may_lose and self._ends_well(trail, episode):
+                is_unhurt = trail["lives"][-1] >= lives - self._may_lose
+                if _is_thrown(course, trail) or (is_unhurt and self._ends_well(trail, episode)):
                     works[tick] = True
                     break
             course.play(row, approach.keys[tick : tick + 1])
@@ -114,6 +119,10 @@ class _Crossing:
             return bool(episode.status == WON)
         place = _foothold(self._course, trail[-1])
         return place in self.far_side or self._distances[place] <= self._distance
+
+
+def _is_thrown(course: Course[Any], trail: Trail) -> bool:
+    return bool(trail["vy"].min(initial=0) < -course.rules.jump_speed)
 
 
 def _flights(route: Keys, trail: Trail) -> Iterator[tuple[int, int, int]]:
@@ -134,6 +143,9 @@ def _plain_approach(course: Course[Any], state: Bytes, take_off: Place, side: in
     ticks_per_tile = TILE * course.game.ticks_per_second / course.rules.run_speed
     tiles = math.ceil(course.jump_ticks / ticks_per_tile) + 1
     behind = course.stretch(take_off, -side)[: tiles + 1]
+    if course.doors():
+        shut = course.at(state).doors()
+        behind[1:] = takewhile(lambda place: not any(door[place] for door in shut), behind[1:])
     row = course.standing_in(behind[-1], state)
     ticks = min(round((len(behind) + tiles) * ticks_per_tile), LONGEST_RUN_UP)
     keys = np.full(ticks, _key(side))

@@ -1,6 +1,5 @@
 """What the formats' readers share: checked parts of a file, and one-line errors."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,15 +33,6 @@ class Part(BaseModel):
             reason = first["msg"].removeprefix("Input ").removeprefix("Value error, ")
             given = f", got {first['input']!r:.40}" * isinstance(first["input"], str | float | int)
             raise InputError(f"not a valid {what}: {place}: {reason}{given}") from None
-
-
-def parse_json(text: str, what: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"not a valid {what}: {error if text.strip() else 'it is empty'}"
-        ) from None
 
 
 @contextmanager

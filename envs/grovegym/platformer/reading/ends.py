@@ -12,7 +12,7 @@ from grovegym.platformer.layout import AIR, DOOR, Cell, Layout, first_ground, jo
 from grovegym.platformer.reading.board import Board, Found
 from grovegym.platformer.reading.objects import air_cell
 from grovegym.platformer.reading.sketch import Hints
-from grovegym.platformer.reading.vocabulary import Piece
+from grovegym.platformer.reading.vocabulary import Piece, Source
 from grovegym.platformer.shortest_ways import MOVES, distances_to
 from grovegym.reading import Reading
 
@@ -29,14 +29,16 @@ def choose_end(board: Board, marks: Sequence[Found], start: Cell | None) -> tupl
         cell, (thing, meaning) = choice
         distance = abs(complex(*cell) - complex(*start or (0, 0))) * (piece == Piece.GOAL)
         is_by_layer = meaning.label in thing.layer_labels and meaning.label not in thing.labels
-        return is_by_layer, meaning.source, meaning.label.casefold() != piece, -distance
+        is_painted = bool(thing.cells)
+        return is_by_layer, meaning.source, meaning.label.casefold() != piece, is_painted, -distance
 
     cell, chosen = min(usable, key=doubt)
     board.note_read(chosen)
     others = [found for found, at, _ in placed if found is not chosen and at != cell]
     for found in others:
         board.leave_out(found.thing)
-    if others:
+    is_settled = chosen.meaning.source == Source.USER
+    if any(not is_settled or found.meaning.source == Source.USER for found in others):
         board.reading.assumed_cells.append(cell)
         board.reading.assume(
             f"{len(others) + 1:,} things could be the {piece}, and {chosen.thing.place} was taken. "

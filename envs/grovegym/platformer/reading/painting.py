@@ -82,6 +82,13 @@ class Painter:
                 pictured = None if mark else self._pictured(tile)
                 meanings.append(pictured or (plain if is_solid else None))
         self._note_unknown_marks(sheet, marks, meanings)
+        solid = {mark.label: mark for mark in marks if mark and mark.piece == Piece.SOLID}
+        for label, mark in solid.items():
+            if mark.source != Source.USER and has_trait("platform", label):
+                option = piece_option(label, Piece.ONE_WAY)
+                self._board.reading.assume(
+                    f"Tiles marked {label!r} are solid from all sides. {option} changes that."
+                )
         return meanings
 
     def _blocking(self, sheet: Sheet, role: Role, marks: Meanings) -> list[bool]:

@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element
 from pydantic import BeforeValidator, Field, model_validator
 
 from grovegym.errors import InputError
-from grovegym.files import read_text
-from grovegym.platformer.reading.documents import MAX_FILE_BYTES, Count, Number, Part, parse_json
+from grovegym.files import parse_json, read_text
+from grovegym.platformer.reading.documents import MAX_FILE_BYTES, Count, Number, Part
 from grovegym.platformer.reading.sketch import MAX_PARTS, MAX_POINTS
 
 Document = TypeVar("Document", bound=Part)

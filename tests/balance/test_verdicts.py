@@ -73,3 +73,11 @@ def test_a_sweeps_summary_leaves_no_point_out():
     result = sweep(Setup.of("grove-guard"), {"start_gold": golds}, ["novice"], episodes=20)
     words = result.findings[0].text.replace(",", " ").replace(";", " ").rstrip(".").split()
     assert set(map(str, golds)) <= set(words)
+
+
+def test_the_default_report_on_moving_platforms_is_short_and_says_so(tmp_path):
+    level = tmp_path / "lift.txt"
+    level.write_text("P..........F\n##MM~~~~~~##\n")
+    result = report(Setup.of("leaf-leap", level=level))
+    assert {row["episodes"] for row in result.rows} == {50}
+    assert any("--episodes 200" in finding.text for finding in result.findings)

@@ -58,6 +58,11 @@ class Kit:
         """Scales the report's longest parts down, where bots take long to think."""
         return 1.0
 
+    @property
+    def slowed_by(self) -> str:
+        """What makes the bots so slow here that the default report must be a short one."""
+        return ""
+
     def lever_ranges(self) -> dict[str, Range]:
         """The levers that `levers` moves by default, each with its low and high end."""
         keys = [key for key, value in self.numbers.items() if value]

@@ -18,8 +18,9 @@ from grovegym_agents.balance.verdicts import distrust, verdicts
 from grovegym_agents.balance.workers import LOCAL, Lab
 
 EPISODES = 200  # by default; the other sizes are for this many, and scale with it
+SHORT_EPISODES = 50  # by default, where the bots are slow
 SAMPLES, EPISODES_PER_SAMPLE = 64, 6  # of the levers
-EFFORT = 0.5  # of restricted play
+EFFORT = 0.4  # of restricted play
 
 TONES = ("problem", "note", "good")
 
@@ -28,22 +29,27 @@ def report(
     setup: Setup,
     out: str | os.PathLike[str] | None = None,
     players: Sequence[str] = (),
-    episodes: int = EPISODES,
+    episodes: int | None = None,
     seed: int = 0,
     lab: Lab = LOCAL,
     force: bool = False,
 ) -> Result:
     """Runs all the lab's tools, and writes one self-contained HTML page to `out`.
 
-    `players` join the game's own bots, and `episodes` scales all the work. With `force`, `out`
-    may replace a file that is not an earlier report.
+    `players` join the game's own bots, and `episodes` scales all the work. Its default is 200,
+    or 50 and no levers where the bots are slow. With `force`, `out` may replace a file that is
+    not an earlier report.
     """
     for module in ("jinja2", "matplotlib", "SALib"):
         require_extra("lab", module, "balance report")
     from grovegym_agents.balance.page import page
 
     output = Output(out, PAGE, force) if out else None
-    kit, scale = kit_for(setup), episodes / EPISODES
+    kit = kit_for(setup)
+    is_short = episodes is None and bool(kit.slowed_by)
+    if episodes is None:
+        episodes = SHORT_EPISODES if is_short else EPISODES
+    scale = episodes / EPISODES
     bots = enlist(setup, [*kit.skills, *kit.styles, *players])
     tallies = play(lab, [Match(setup, bot, episodes, seed, True) for bot in bots], "Playing")
     skills, styles = tallies[: len(kit.skills)], tallies[len(kit.skills) :][: len(kit.styles)]
@@ -59,7 +65,13 @@ def report(
         notes = [Finding("note", sentence) for sentence in doubts]
         sections.insert(1, Result("How the level was read", method, notes))
     sections.append(exploits(setup, episodes, EFFORT * scale * kit.report_effort, seed, lab))
-    if kit.lever_ranges() and not doubt:
+    if is_short:
+        text = (
+            f"The bots think for long near {kit.slowed_by}, so each played {episodes} games, and "
+            f"the levers are left out. `--episodes {EPISODES}` gives the full report."
+        )
+        sections[0].findings.append(Finding("note", text))
+    elif kit.lever_ranges() and not doubt:
         samples = 2 ** (
             max(round(SAMPLES * scale * kit.report_effort), FEWEST_SAMPLES).bit_length() - 1
         )
@@ -88,7 +100,9 @@ def report(
     if output:
         words = ["grovegym", "balance", "report", *setup.arguments()]
         words += [word for name in players for word in ("--agent", str(name))]
-        command = shlex.join([*words, "--episodes", str(episodes), "--seed", str(seed)])
+        command = shlex.join(
+            [*words, *["--episodes", str(episodes)] * (not is_short), "--seed", str(seed)]
+        )
         caveat = doubt.text if doubt else whole.method
         output.write(page(whole.title, caveat, sections, command, skills))
     return whole

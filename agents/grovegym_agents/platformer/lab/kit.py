@@ -47,6 +47,11 @@ class PlatformerKit(Kit):
         level = self.game.level
         return 1.0 if not level else 0.25 if level.movers or "keys" in level.contents() else 0.5
 
+    @property
+    def slowed_by(self) -> str:
+        movers = self.game.level.movers if self.game.level else ()
+        return "moving platforms" * any(not each.is_wasp and len(each.track) > 1 for each in movers)
+
     def lever_ranges(self) -> dict[str, Range]:
         return self.around(self.physics_levers + (() if self.game.level else self.generator_levers))
 
@@ -93,7 +98,7 @@ class PlatformerKit(Kit):
                 "win_rate_change": pair.change,
                 "change_low": pair.interval[0],
                 "change_high": pair.interval[1],
-                "verdict": _verdict(solved.solved < free.solved, pair),
+                "verdict": _verdict(solved.solved < free.solved, levels, pair),
             }
             | pair.b.row()
             for name, solved, pair in zip(setups, barred, pairs, strict=True)
@@ -118,8 +123,9 @@ class PlatformerKit(Kit):
         )
 
 
-def _verdict(solves_fewer: bool, pair: Pair) -> str:
-    if solves_fewer:
+def _verdict(solves_fewer: bool, levels: int, pair: Pair) -> str:
+    """Where a bot wins the only level, it was the search that fell short."""
+    if solves_fewer and not (levels == 1 and pair.b.wins):
         return "essential"
     if pair.is_real:
         return "helps" if pair.change < 0 else "gets in the way"

@@ -24,8 +24,13 @@ def command(
         typer.Option("--agent", help="A bot, run folder or file, to join the game's own bots."),
     ] = None,
     episodes: Annotated[
-        int, typer.Option(min=1, max=10**6, help="For each bot. All the other work scales with it.")
-    ] = 200,
+        int | None,
+        typer.Option(
+            min=1,
+            max=10**6,
+            help="For each bot: 200, or 50 on a slow level. All the other work scales with it.",
+        ),
+    ] = None,
     force: Force = False,
 ) -> "Result":
     """Write a designer's report: findings, curves, maps, exploits and levers."""

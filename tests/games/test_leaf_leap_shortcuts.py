@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pytest
 
+from grovegym.platformer.text import format_rows
 from playing import NONE, RIGHT, RIGHT_JUMP, on_level, started
 from random_levels import PIECE_RANGES, any_physics, piece_rubble
 
@@ -46,3 +47,14 @@ def test_a_fatal_bite_at_top_speed_still_shows_a_beetle_at_the_edge_of_sight(tmp
         observation, _, lost, _, _ = env.step(action)
     assert lost
     assert observation[-8:-6] == pytest.approx([1, 0.992], abs=0.001)
+
+
+def test_the_rows_that_are_kept_belong_to_their_own_level():
+    env = started("LeafLeap", difficulty=3)
+    seen = []
+    for seed in (0, 1, 0):
+        env.reset(seed=seed)
+        env.describe()["rows"].clear()
+        seen.append(env.describe()["rows"])
+        assert seen[-1] == format_rows(env.game.layout(env.batch.world(0)))
+    assert seen[0] == seen[2] != seen[1]

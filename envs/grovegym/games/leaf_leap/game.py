@@ -34,6 +34,8 @@ from grovegym.platformer.text import LEGEND, format_rows
 from grovegym.rulebook import Rulebook, Shelf
 
 MAX_BEETLES = 10_000
+MOST_BYTES_KEPT = 2**23  # of generated levels, whose text takes about as much again
+_ROWS_KEPT: dict[bytes, list[str]] = {}
 
 KERNELS = Kernels(
     "leaf_leap",
@@ -138,13 +140,23 @@ class LeafLeap(Platformer[World]):
                 )
             ],
             "gems": [{"column": column, "row": line} for column, line in gems_left],
-            "rows": list(self._rows) if self.level else format_rows(self.layout(world)),
+            "rows": list(self._rows if self.level else self._generated_rows(world)),
         }
         return describe_pieces(world, description) if self.is_extended else description
 
     @cached_property
     def _rows(self) -> list[str]:
         return format_rows(self.level) if self.level else []
+
+    def _generated_rows(self, world: World) -> list[str]:
+        """Kept, since `describe` may be called on every step."""
+        parts = world.level, world.tiles, world.gems, world.beetle_homes
+        key = b"".join(np.asarray(part).tobytes() for part in parts)
+        if (rows := _ROWS_KEPT.get(key)) is None:
+            if len(_ROWS_KEPT) * len(key) > MOST_BYTES_KEPT:
+                _ROWS_KEPT.clear()
+            rows = _ROWS_KEPT[key] = format_rows(self.layout(world))
+        return rows
 
     def results(self, world: World) -> dict[str, float]:
         return {"lives": int(world.state.lives), "levels_cleared": int(world.state.levels_cleared)}

@@ -56,7 +56,7 @@ def command(
     print_table([env.game.title, f"The bot {agent_name}"], rows)
     if stopped := sum(outcome.status == TRUNCATED for outcome in played):
         typer.echo(
-            f"{stopped:,} of the episodes ended because the bot got no further, which may be the "
+            f"{stopped:,} of the episodes were stopped unfinished, which may be the "
             "bot's own limit. `grovegym solve` tells whether there is a way to win."
         )
     print_doubts(env.game)

@@ -10,66 +10,81 @@ from numpy.typing import NDArray
 
 from grovegym.array_wrappers import allow_text_in_infos
 from grovegym.display.renderer import RENDER_MODES, Renderer
-from grovegym.engine.batch import Batch
-from grovegym.engine.episode import PLAYING, WON
-from grovegym.engine.loops import Flags, single_step_loop
+from grovegym.engine.episode import ENDED_IN_A_WIN, GOING_ON, OUT_OF_TIME
+from grovegym.engine.loops import Flags
 from grovegym.engine.snapshot import Snapshot
-from grovegym.errors import InputError
+from grovegym.game import Game
+from grovegym.infos import columns_at_reset, one_info
 from grovegym.registry import make_game
+from grovegym.variety.batch import Indices, VariedBatch
 
 
 class GameEnv(gymnasium.Env[NDArray[Any], int]):
     """One env of any registered game: what `gym.make(...).unwrapped` gives.
 
-    Its step limit is the TimeLimit wrapper that `gym.make` adds.
-
-    Attributes:
-        game: The `Game`, with its `rules`, `action_names` and `step_budget`.
+    `max_episode_steps` is the TimeLimit wrapper that `gym.make` adds.
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 30}  # noqa: RUF012
 
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
-        self.game = make_game(game, **options)
-        self.batch = Batch(self.game, 1)
+        self.batch = VariedBatch(make_game(game, **options), 1)
         self.observation_space = self.game.observation_space
         self.action_space = spaces.Discrete(self.game.action_count)  # type: ignore[assignment]
         self.render_mode = render_mode
         self.renderer = Renderer(self.game, self.batch, render_mode)
         self.metadata = self.renderer.metadata
 
+    @property
+    def game(self) -> Game[Any]:
+        """The `Game` of the present episode, with its `rules`, `action_names` and `step_budget`."""
+        return self.batch.game_of(0)
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[Any], dict[str, Any]]:
-        refuse_reset_options(options)
         allow_text_in_infos()
         batch = self.batch
-        batch.seed([seed], batch.everyone())
+        batch.begin(None if seed is None else [seed], batch.everyone(), options)
         super().reset(seed=None if seed is None else int(seed))
-        batch.reset(batch.everyone())
         self.renderer.show()
-        return batch.observe()[0], {}
+        return batch.observe()[0], one_info(columns_at_reset(batch), 0)
 
     def step(self, action: int) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
-        game, batch = self.game, self.batch
+        batch = self.batch
+        game = batch.game
         try:
             number = operator.index(action)
         except TypeError:
             raise game.bad_action(action) from None
-        if not 0 <= number < game.action_count:
+        if not 0 <= number < len(game.action_names):
             raise game.bad_action(number)
-        batch.require_started()
-        if self.render_mode == "human":
-            self.renderer.show_step(number)
+        if not batch.started:
+            batch.require_started()
+        before = batch.row(0).copy() if self.render_mode == "human" else None
         space = game.observation_space
-        observation = np.empty(space.shape, space.dtype)
-        reward, status, refusal = single_step_loop(game.kernels)(
-            batch.memory, game.shared, game.frame_skip, game.reward_kind, number, observation
+        observation = np.empty(space.low.shape, space.dtype)
+        reward, refusal, level_id, difficulty, score, ending, parts = game.single_step(
+            batch.memory, batch.shared, batch.terms, number, observation
         )
-        info: dict[str, Any] = {"is_success": status == WON}
+        if before is not None:
+            self.renderer.show_step(before)
+        # As infos.columns, which would take several times as long as the step.
+        info = {
+            "is_success": ending == ENDED_IN_A_WIN,
+            "level_id": level_id,
+            "difficulty": difficulty,
+            "score": score,
+            "ending": ending,
+        }
+        for key, row in game.reward_keys:
+            info[key] = parts[row]
+        if batch.contexts.size:
+            info["context"] = batch.contexts[0].copy()
         if refusal:
-            info["refusal"] = game.refusals[refusal]
-        return observation, reward, status != PLAYING, False, info
+            info["refusal"] = batch.refusal(0, refusal)
+        is_late = ending == OUT_OF_TIME
+        return observation, reward, ending != GOING_ON and not is_late, is_late, info
 
     def render(self) -> Any:
         frames = self.renderer.render()
@@ -86,9 +101,22 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
         """A snapshot of the whole state, its source of chance included."""
         return self.batch.get_state(0)
 
-    def set_state(self, state: Snapshot) -> None:
-        """Goes back to a snapshot. It may take the place of the first reset."""
+    def set_state(self, state: Snapshot) -> NDArray[Any]:
+        """Goes back to a snapshot, and returns its observation. It may replace the first reset."""
         self.batch.set_state(0, state)
+        return self.observe()
+
+    def observe(self) -> NDArray[Any]:
+        """The observation of the present state."""
+        return np.asarray(self.batch.observe()[0])
+
+    def set_levels(self, choices: Any, indices: Indices = None) -> None:
+        """Plays a level from the next reset on. It takes one choice, or a list of one."""
+        self.batch.set_levels(choices, indices)
+
+    def get_level(self) -> Any:
+        """The level being played, as a choice that can be edited and set again."""
+        return self.batch.get_level(0)
 
     def action_masks(self) -> Flags:
         """True for each action that the rules would accept now."""
@@ -97,11 +125,3 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
     def parse_action(self, text: str) -> int:
         """The number of an action, from its name: "right+jump", "build dart 5 2"."""
         return self.game.parse_action(text)
-
-
-def refuse_reset_options(options: dict[str, Any] | None) -> None:
-    """Autoreset would drop an option given to reset, so all options belong to the constructor."""
-    if options:
-        raise InputError(
-            f"reset() has no option {next(iter(options))!r}; pass options when you make the env"
-        )

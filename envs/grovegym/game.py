@@ -1,29 +1,36 @@
 """What a game provides. The front ends, agents and commands know games only through this."""
 
+import copy
 import hashlib
 import os
 import re
 import zlib
 from abc import abstractmethod
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from gymnasium import spaces
 
-from grovegym.engine.loops import REWARDS
+from grovegym.engine.loops import single_step_loop
+from grovegym.engine.records import Bytes
 from grovegym.engine.world import World
 from grovegym.errors import InputError, suggest
+from grovegym.level_choice import LevelChoice
 from grovegym.options import ALL_LEVELS, Options
 from grovegym.reading import Reading
 from grovegym.render.drawing import DrawnGame, drawing_of, with_pixels
-from grovegym.rulebook import Rulebook, Shelf
+from grovegym.rewards import PartNames, Rewards
+from grovegym.rulebook import Layer, Rulebook, Shelf, undotted
 from grovegym.settings import Settings
 
 __all__ = ["Game", "Options"]
 
 PIXELS = 64  # the side of a pixel observation, by default
 _NOT_PORTABLE = {"rules", "level", "obs_type", "obs_size", "greyscale", "shortcuts"}
+_NOT_PORTABLE |= {"default_reward", "time_limit", "sticky", "randomize"}
+_NOT_PICKLED = ("kernels", "single_step")
 _NOT_IN_A_STATE = {"rules", "reward", "frame_skip", "start_level", "num_levels"}
 
 
@@ -46,6 +53,12 @@ class Game(DrawnGame[World]):
         refuses_actions: Whether learners need action masks.
         harm_causes: Names for the causes that `count_harm` is given.
         goal_causes: Names for the causes that `count_goal` is given.
+        reward_parts: Its `PartNames`, for `info` and the option `reward`.
+        gentle_weights: How `reward="gentle"` weighs those parts, where that is not 1.
+        live_rules: The rules that kernels read just as they are written, and of which a higher
+            value never needs less memory, each as the path of its field: "config.gravity".
+            `randomize` draws these freely, and others from a few hundred values.
+        level_suffixes: Of its level files, for a folder given as `level`.
     """
 
     default_frame_skip: ClassVar[int]
@@ -55,6 +68,11 @@ class Game(DrawnGame[World]):
     rule_formats: ClassVar[dict[str, str]] = {}
     levels: ClassVar[Shelf | None] = None  # None: it takes no `level` option
     refuses_actions: ClassVar[bool] = False  # whether learners need action masks
+    reward_parts: ClassVar[PartNames] = PartNames()
+    gentle_weights: ClassVar[Mapping[str, float]] = {}
+    live_rules: ClassVar[tuple[str, ...]] = ()
+    advice_on_spaces: ClassVar[str] = "make the env with that level"  # where one does not fit
+    level_suffixes: ClassVar[tuple[str, ...]] = (".txt", ".toml")
 
     # Set by the subclass's constructor, beside `shared`, `state_bytes` and `action_names`.
     rules: Settings
@@ -68,14 +86,17 @@ class Game(DrawnGame[World]):
             raise InputError(f"level: {self.title} has no levels to choose from")
         self.options = options
         self.frame_skip = options.frame_skip or self.default_frame_skip
-        self.reward_kind = REWARDS.index(options.reward)
+        self._rewards = Rewards(self.reward_parts, self.gentle_weights)
+        self.weights = self._rewards.weights(options.reward, options.default_reward)
+        self.reward_keys = self._rewards.info_keys(self.weights)
+        self.has_time_limit = options.time_limit
         first = options.start_level
         self.level_ids = first, first + (options.num_levels or ALL_LEVELS) - 1
         self.choose_kernels()
 
     def __getstate__(self) -> dict[str, Any]:
         """Kernels for pixels are closures, which cannot be pickled."""
-        return {name: value for name, value in vars(self).items() if name != "kernels"}
+        return {name: value for name, value in vars(self).items() if name not in _NOT_PICKLED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -85,6 +106,16 @@ class Game(DrawnGame[World]):
         self.kernels = self.feature_kernels
         if self.options.obs_type == "pixels":
             self.kernels = with_pixels(self.kernels, drawing_of(self))
+
+    @cached_property
+    def single_step(self) -> Callable[..., tuple[Any, ...]]:
+        """Kept here, since looking it up would take a tenth of a step."""
+        return single_step_loop(self.kernels)
+
+    @property
+    def endings(self) -> tuple[str, ...]:
+        """What each value of `info["ending"]` means."""
+        return "playing", "won", "out of time", *(f"lost: {cause}" for cause in self.harm_causes)
 
     @property
     @abstractmethod
@@ -118,9 +149,47 @@ class Game(DrawnGame[World]):
         level, left_out = self.options.level, {*_NOT_PORTABLE, *self.options.input_only}
         return self.options.model_dump(mode="json", exclude=left_out) | {
             "frame_skip": self.frame_skip,
+            "reward": self._rewards.portable(self.weights),
             "rules": self.rules.portable(),
             "level": os.fspath(level) if isinstance(level, os.PathLike) else level,
         }
+
+    def plays(self, choice: LevelChoice) -> bool:
+        """Whether it generates this level as it is, with no need of `with_level`."""
+        return choice.is_generated and self.options.level is None and not choice.difficulty
+
+    def with_level(self, choice: LevelChoice) -> Self:
+        """The same game on another level. An id in the choice is left to the reset."""
+        for key in ("difficulty", "rows"):
+            if getattr(choice, key) is not None:
+                raise InputError(f"level: {self.title} takes no {key}")
+        return type(self)(self.options.model_copy(update={"level": choice.file}))
+
+    def with_rules(self, values: Mapping[str, Any], source: str) -> Self:
+        """The same game with more rules on top, by dotted keys. Errors name `source`."""
+        return type(self)(self.options_with_rules(values, source))
+
+    def options_with_rules(self, values: Mapping[str, Any], source: str) -> Any:
+        given = self.options.rules
+        stack = given if type(given) in (list, tuple) else [given]
+        return self.options.model_copy(update={"rules": [*stack, Layer(source, undotted(values))]})
+
+    def grown_to_fit(self, other: Self) -> Self:
+        """With the actions and observations of a game on another level, if it can play so."""
+        return self
+
+    def level_of(self, row: Bytes) -> Any:
+        """A choice of level that gives the one which this env is playing."""
+        return self.options.level or {"id": int(self.world(row).episode.level_id)}
+
+    def changed(self, **attributes: Any) -> Self:
+        """A copy that keeps its spaces, and forgets all else that it has cached."""
+        twin, kept = copy.copy(self), ("observation_space", "_action_numbers")
+        for name in list(vars(twin)):
+            if isinstance(getattr(type(twin), name, None), cached_property) and name not in kept:
+                del vars(twin)[name]
+        vars(twin).update(attributes)
+        return twin
 
     def with_rules_spelt_out(self, given: dict[str, Any]) -> dict[str, Any]:
         """Its options, with any that sets rules as those rules, so that more can go on top."""

@@ -1,14 +1,15 @@
 """Which environments exist. Nothing here imports a game until it is asked for."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, cast
 
 import gymnasium
 
-from grovegym.errors import InputError, ReadingWarning, suggest
+from grovegym.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from grovegym.game import Game
@@ -20,12 +21,14 @@ class Entry:
     env_id: str
     entry_point: str  # "module:Class" of the Game
     max_episode_steps: int
+    options: Mapping[str, Any] = field(default_factory=dict)  # that an earlier id stands for
 
     def load(self) -> "type[Game[Any]]":
         return load_game(self.entry_point)
 
 
 GAMES: dict[str, Entry] = {}
+EARLIER_IDS: dict[str, Entry] = {}
 
 
 def register(name: str, env_id: str, entry_point: str, max_episode_steps: int) -> None:
@@ -33,12 +36,22 @@ def register(name: str, env_id: str, entry_point: str, max_episode_steps: int) -
     if any(name == entry.name or env_id == entry.env_id for entry in GAMES.values()):
         raise InputError(f"a game named {name!r} or {env_id!r} is already registered")
     GAMES[name] = Entry(name, env_id, entry_point, max_episode_steps)
+    _tell_gymnasium(GAMES[name])
+
+
+def register_earlier(name: str, env_id: str, **options: Any) -> None:
+    """Keeps a registered game's earlier id, as the same code with other default options."""
+    EARLIER_IDS[env_id] = replace(GAMES[name], env_id=env_id, options=options)
+    _tell_gymnasium(EARLIER_IDS[env_id])
+
+
+def _tell_gymnasium(entry: Entry) -> None:
     gymnasium.register(
-        env_id,
+        entry.env_id,
         entry_point="grovegym.env:GameEnv",
         vector_entry_point="grovegym.vector:GameVectorEnv",
-        max_episode_steps=max_episode_steps,
-        kwargs={"game": entry_point},
+        max_episode_steps=entry.max_episode_steps,
+        kwargs={"game": entry.entry_point, **entry.options},
     )
 
 
@@ -53,7 +66,7 @@ def register_installed_games() -> None:
 
 def find(name: str) -> Entry:
     """By a game's name on the command line, or by its Gymnasium id."""
-    for entry in GAMES.values():
+    for entry in [*GAMES.values(), *EARLIER_IDS.values()]:
         if name.lower() in (entry.name, entry.env_id.lower()):
             return entry
     known = [entry.env_id for entry in GAMES.values()] if "/" in name else list(GAMES)
@@ -65,11 +78,10 @@ def load_game(entry_point: str) -> "type[Game[Any]]":
 
 
 def make_game(entry_point: str, **options: Any) -> "Game[Any]":
+    from grovegym.variety.stages import varied_game  # slow to import
+
     game = load_game(entry_point)
     for name in options.keys() - game.options_model.model_fields.keys():
         if any(name in entry.load().options_model.model_fields for entry in GAMES.values()):
             raise InputError(f"{name}: {game.title} has no such option")
-    made = game(game.options_model.checked(options))
-    if made.reading and (doubts := made.reading.doubts()):
-        warnings.warn(" ".join([f"{made.options.level}:", *doubts]), ReadingWarning, stacklevel=2)
-    return made
+    return varied_game(game, game.options_model.checked(options))

@@ -18,6 +18,7 @@ from grovegym.errors import InputError
 from grovegym.game import Game
 from grovegym.outputs import Kind
 from grovegym.settings import Settings
+from grovegym.variety.batch import VariedBatch
 
 REPLAY_FORMAT = 2
 MAX_STEPS = 10_000_000
@@ -57,8 +58,8 @@ class Replay(Settings):
         cls, env: Any, seed: int, actions: Iterable[SupportsIndex | str], player: str = ""
     ) -> Self:
         """The run that these actions give after `env.reset(seed=seed)`. `env` is left as it is."""
-        game: Game[Any] = env.unwrapped.game
-        options, level_file = game.portable_options(), None
+        game, options = _as_played(env.unwrapped.batch, operator.index(seed))
+        level_file = None
         level = options["level"]
         if isinstance(level, str) and level.lower() not in ("random", *game.level_names()):
             path, options["level"] = files.user_path(level), None
@@ -175,6 +176,21 @@ def result_of(env: GameEnv) -> Result:
         "ticks": int(episode.ticks),
         **{name: n if isinstance(n, int) else float(n) for name, n in figures.items()},
     }
+
+
+def _as_played(batch: VariedBatch, seed: int) -> tuple[Game[Any], dict[str, Any]]:
+    """The game of that seed's episode, and options that give its very level and rules."""
+    trial = VariedBatch(batch.game.changed(variety=batch.variety), 1)
+    trial.seed([seed], trial.everyone())
+    trial.reset_to(trial.everyone(), {0: batch.booking_for(seed)})
+    game, order = trial.game_of(0), trial.world(0).episode.order
+    options = game.portable_options()
+    if order.has_id and not order.is_label:
+        options |= {"start_level": int(order.level_id), "num_levels": 1}
+    if order.difficulty:
+        options["difficulty"] = int(order.difficulty)
+    sticky = batch.variety.options.sticky
+    return game, options | ({"sticky": sticky} if sticky else {})
 
 
 def _parse(text: str) -> dict[str, Any]:

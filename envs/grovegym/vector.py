@@ -11,16 +11,28 @@ from numpy.typing import NDArray
 
 from grovegym.array_wrappers import allow_text_in_infos
 from grovegym.display.renderer import Renderer
-from grovegym.engine.batch import Batch, Seeds, Transitions
+from grovegym.engine.batch import Seeds, Transitions
 from grovegym.engine.loops import Flags
-from grovegym.engine.snapshot import Snapshot, check_snapshot
-from grovegym.env import GameEnv, refuse_reset_options
+from grovegym.engine.snapshot import Snapshot
+from grovegym.env import GameEnv
 from grovegym.errors import InputError, suggest
+from grovegym.infos import Columns, columns, columns_at_reset
 from grovegym.registry import make_game
+from grovegym.variety.batch import Indices, VariedBatch
 
 Info = dict[str, Any]
 
-_METHODS = ("action_masks", "describe", "get_state", "parse_action", "render", "set_state")
+_METHODS = (
+    "action_masks",
+    "describe",
+    "get_level",
+    "get_state",
+    "observe",
+    "parse_action",
+    "render",
+    "set_levels",
+    "set_state",
+)
 _ATTRIBUTES = ("action_space", "game", "metadata", "observation_space", "render_mode", "spec")
 
 
@@ -42,8 +54,10 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         num_threads: int = 1,
         **options: Any,
     ) -> None:
-        self.game = make_game(game, **options)
-        self.batch = Batch(self.game, num_envs, max_episode_steps, num_threads)
+        self.batch = VariedBatch(
+            make_game(game, **options), num_envs, max_episode_steps, num_threads
+        )
+        self.game = self.batch.game
         self.num_envs = self.batch.size
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.renderer = Renderer(self.game, self.batch, render_mode)
@@ -53,21 +67,18 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         self.single_action_space = spaces.Discrete(self.game.action_count)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._reasons = np.array([None, *self.game.refusals[1:]], object)
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[Any], Info]:
         options = dict(options or {})  # wrappers read reset_mask from the caller's dict afterwards
         chosen = self._checked_mask(options.pop("reset_mask", self.batch.everyone()))
-        refuse_reset_options(options)
         allow_text_in_infos()
-        self.batch.seed(seed, chosen)
+        self.batch.begin(seed, chosen, options)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
-        self.batch.reset(chosen)
         self.renderer.show()
-        return self.batch.observe(), {}
+        return self.batch.observe(), _masked(columns_at_reset(self.batch), chosen)
 
     def step(
         self, actions: NDArray[Any]
@@ -79,13 +90,16 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
                 "reset it with options={'reset_mask': ...}"
             )
         result = self.renderer.step(actions, restarts=True)
+        made, ended = columns(batch, result.figures, result.parts), batch.finished
         if self.autoreset_mode is AutoresetMode.SAME_STEP and batch.finished_count:
-            ended = batch.finished
-            info = self._info(_only(result, ~ended), batch.finished_count < batch.size)
-            info |= self._final_info(result, ended)
+            info = self._final_info(result, made, ended) | self._refusals(result, ~ended)
             batch.restart(ended, result.observations)
+            slots = ended.nonzero()[0]
+            for key, values in columns_at_reset(batch).items():
+                made[key][slots] = values[slots]
+            info |= _masked(made)
         else:
-            info = self._info(result, waiting < batch.size)
+            info = _masked(made) | self._refusals(result)
         return result.observations, result.rewards, result.terminated, result.truncated, info
 
     def render(self) -> Any:
@@ -107,27 +121,46 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         """Each env's state, as JSON-ready data."""
         return [self.batch.describe(slot) for slot in range(self.num_envs)]
 
-    def get_state(self) -> list[Snapshot]:
-        """A snapshot of each env."""
-        return [self.batch.get_state(slot) for slot in range(self.num_envs)]
+    def get_state(self, indices: Indices = None) -> list[Snapshot]:
+        """A snapshot of each of those envs. Default: all of them."""
+        return [self.batch.get_state(slot) for slot in self.batch.slots(indices)]
 
-    def set_state(self, states: list[Snapshot]) -> None:
-        """Gives each env its snapshot. If one does not fit, no env changes."""
-        if isinstance(states, Snapshot) or len(states) != self.num_envs:
-            given = "one, not in a list" if isinstance(states, Snapshot) else len(states)
-            raise InputError(f"expected {self.num_envs} states, got {given}")
-        for state in states:
-            check_snapshot(self.game, state)
-        for slot, state in enumerate(states):
-            self.batch.set_state(slot, state)
+    def set_state(self, states: list[Snapshot], indices: Indices = None) -> NDArray[Any] | None:
+        """Gives those envs their snapshots. If one does not fit, no env changes.
+
+        Returns every env's observation, or None while some env has neither a state nor a reset.
+        """
+        self.batch.set_states(states, indices)
+        return self.observe() if self.batch.started else None
+
+    def observe(self) -> NDArray[Any]:
+        """The observation of each env's present state."""
+        return self.batch.observe()
+
+    def set_levels(self, choices: Any, indices: Indices = None) -> None:
+        """Each of those envs plays its level from its next reset on, until it is set again.
+
+        Args:
+            choices: One for each of those envs, or one for them all. A choice is
+                `{"id": 41, "difficulty": 7}`, `{"rows": [...]}`, a name or a file. None goes
+                back to drawing levels. If one is bad, no env changes.
+            indices: Of the envs, or a mask. Default: all of them.
+        """
+        self.batch.set_levels(choices, indices)
+
+    def get_levels(self, indices: Indices = None) -> list[Any]:
+        """The levels being played, as choices that can be edited and set again."""
+        return [self.batch.get_level(slot) for slot in self.batch.slots(indices)]
 
     def call(self, name: str, *arguments: Any, **named: Any) -> tuple[Any, ...]:
         """Each env's result of a method, or value of an attribute, as from SyncVectorEnv."""
         slots = range(self.num_envs)
-        if name in ("action_masks", "render"):
+        if name == "set_state":
+            arguments, named = ([*arguments, *named.values()] * self.num_envs,), {}
+        if name in ("action_masks", "observe", "render", "set_levels", "set_state"):
             results = getattr(self, name)(*arguments, **named)
             return (None,) * self.num_envs if results is None else tuple(results)
-        if name in ("describe", "get_state", "set_state"):
+        if name in ("describe", "get_level", "get_state"):
             return tuple(getattr(self.batch, name)(slot, *arguments, **named) for slot in slots)
         if name == "parse_action":
             return (self.parse_action(*arguments, **named),) * self.num_envs
@@ -139,22 +172,22 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         """Each env's value of an attribute, such as "game" or "action_space"."""
         return self.call(name)
 
-    def _info(self, result: Transitions, any_stepped: bool) -> Info:
-        """Each key has its mask, and is left out where no env has it."""
-        info: Info = (
-            {"is_success": result.won, "_is_success": result.stepped} if any_stepped else {}
-        )
-        if self.game.refuses_actions and result.refusals.any():
-            info.update(refusal=self._reasons[result.refusals], _refusal=result.refusals > 0)
-        return info
+    def _refusals(self, result: Transitions, chosen: Flags | bool = True) -> Info:
+        """The one key that is left out where no env has it."""
+        if not (self.game.refuses_actions and (refused := (result.refusals > 0) & chosen).any()):
+            return {}
+        reasons = np.array([None, *self.game.refusals[1:]], object)[result.refusals * refused]
+        for slot in refused.nonzero()[0].tolist() if self.batch.refusals_differ else ():
+            reasons[slot] = self.batch.refusal(slot, result.refusals[slot])
+        return {"refusal": reasons, "_refusal": refused}
 
-    def _final_info(self, result: Transitions, ended: Flags) -> Info:
+    def _final_info(self, result: Transitions, made: Columns, ended: Flags) -> Info:
         observations = np.full(self.num_envs, None, object)
         observations[ended] = np.fromiter(result.observations[ended], object)
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),
-            "final_info": self._info(_only(result, ended), True),
+            "final_info": _masked(made, ended) | self._refusals(result, ended),
             "_final_info": ended.copy(),
         }
 
@@ -171,11 +204,17 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         return mask.copy()
 
 
-def _only(result: Transitions, chosen: Flags) -> Transitions:
-    """For the info of some envs alone."""
-    return result._replace(
-        won=result.won & chosen, refusals=result.refusals * chosen, stepped=chosen.copy()
-    )
+def _masked(made: Columns, chosen: Flags | None = None) -> Info:
+    """Each key with its mask. Outside `chosen` its values are zeros, as Gymnasium has them."""
+    masks = np.empty((len(made), len(made["score"])), np.bool_)
+    masks[:] = True if chosen is None else chosen
+    info, slots = {}, None if chosen is None else chosen.nonzero()[0]
+    for (key, values), mask in zip(made.items(), masks, strict=True):
+        info[key], info["_" + key] = values, mask
+        if slots is not None:
+            info[key] = np.zeros(values.shape, values.dtype)
+            info[key][slots] = values[slots]
+    return info
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

@@ -79,7 +79,8 @@ class GameCommand(CarefulCommand):
 
 
 def _names_a_game(word: str) -> bool:
-    return any(word.lower() in (e.name, e.env_id.lower()) for e in registry.GAMES.values())
+    entries = [*registry.GAMES.values(), *registry.EARLIER_IDS.values()]
+    return any(word.lower() in (entry.name, entry.env_id.lower()) for entry in entries)
 
 
 def _parameter(option: "TypedOption") -> inspect.Parameter:

@@ -70,7 +70,7 @@ def _choose(
     from grovegym.rulebook import parse_assignment
 
     entry = registry.find(game)
-    options = _read_options(entry, flags, env_options or [])
+    options = {**entry.options, **_read_options(entry, flags, env_options or [])}
     if assignments:
         options["rules"] = [*options.get("rules", []), *map(parse_assignment, assignments)]
     return Choice(entry, options, seed)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from grovegym.engine.loops import slot_stepper
+from grovegym.engine.terms import TermsView
 from grovegym.registry import GAMES
 from grovegym_agents.contract.runs import Variant, pick
 
@@ -20,7 +21,8 @@ def test_compiled_and_interpreted_agree(name, options):
     for _ in range(60):
         action = pick(env.action_masks(), random)
         step_in_python = slot_stepper(game.kernels)
-        reward = step_in_python(game.world(row), game.frame_skip, 0, action)
+        terms = TermsView(env.batch.terms, env.batch.terms).terms
+        reward, _ = step_in_python(game.world(row), terms, action)
         game.kernels.observe(game.world(row), observation)
         expected = env.step(action)
         assert (observation.tolist(), reward) == (expected[0].tolist(), expected[1])

@@ -1,7 +1,7 @@
 """The native Stable-Baselines3 VecEnv: the whole batch steps in one compiled call."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import gymnasium
@@ -13,11 +13,43 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from grovegym import registry
 from grovegym.display.renderer import Renderer
-from grovegym.engine.batch import Batch
-from grovegym.env import refuse_reset_options
 from grovegym.errors import suggest
+from grovegym.infos import Columns, columns, columns_at_reset, one_info
+from grovegym.variety.batch import Indices, VariedBatch
 
-_PER_ENV_METHODS = ("action_masks", "describe", "get_state", "set_state", "parse_action")
+_PER_ENV_METHODS = (
+    "action_masks",
+    "describe",
+    "get_level",
+    "get_state",
+    "observe",
+    "parse_action",
+    "set_levels",
+    "set_state",
+)
+
+
+class _Infos:
+    """A dict for each env. Copying the last ones is several times as fast as making new ones."""
+
+    def __init__(self) -> None:
+        self._dicts: list[dict[str, Any]] = []
+        self._last: Columns = {}
+
+    def of(self, made: Columns) -> list[dict[str, Any]]:
+        contexts = made.pop("context", None)
+        if not self._dicts:
+            slots = range(len(made["score"]))
+            self._dicts = [one_info(made, slot) | {"TimeLimit.truncated": False} for slot in slots]
+        for key, last in self._last.items():
+            changed = (made[key] != last).nonzero()[0]
+            for slot, value in zip(changed.tolist(), made[key][changed].tolist(), strict=True):
+                self._dicts[slot][key] = value
+        self._last = made
+        infos = list(map(dict.copy, self._dicts))
+        for info, context in zip(infos, () if contexts is None else contexts, strict=False):
+            info["context"] = context
+        return infos
 
 
 class GameVecEnv(VecEnv):
@@ -34,24 +66,26 @@ class GameVecEnv(VecEnv):
         **options: Any,
     ) -> None:
         entry = registry.find(env_id)
-        self.game = registry.make_game(entry.entry_point, **options)
+        game = registry.make_game(entry.entry_point, **{**entry.options, **options})
         limit = entry.max_episode_steps if max_episode_steps is None else max_episode_steps
-        self.batch = Batch(self.game, num_envs, limit, num_threads)
+        self.batch = VariedBatch(game, num_envs, limit, num_threads)
+        self.game = self.batch.game
         self.render_mode = render_mode
         self.renderer = Renderer(self.game, self.batch, render_mode)
         actions = spaces.Discrete(self.game.action_count)
         super().__init__(self.batch.size, self.game.observation_space, actions)
         self.metadata = self.renderer.metadata
-        self._started_at = time.time()
+        self._started_at, self._infos = time.time(), _Infos()
         if seed is not None:
             self.seed(seed)
 
     def reset(self) -> NDArray[Any]:
-        for options in self._options:
-            refuse_reset_options(options)
-        self.batch.seed(self._seeds, self.batch.everyone())
-        self.batch.reset(self.batch.everyone())
+        try:
+            self.batch.begin(self._seeds, self.batch.everyone(), self._options)
+        finally:
+            self._reset_options()
         self._reset_seeds()
+        self._note_resets(range(self.num_envs))
         self.renderer.show()
         return self.batch.observe()
 
@@ -62,11 +96,9 @@ class GameVecEnv(VecEnv):
         batch, result = self.batch, self.renderer.step(self._actions)
         dones = batch.finished.copy()
         # SB3's wrappers edit these in place, so each env needs its own.
-        infos: list[dict[str, Any]] = [
-            {"is_success": won, "TimeLimit.truncated": False} for won in result.won.tolist()
-        ]
+        infos = self._infos.of(columns(batch, result.figures, result.parts))
         for slot in np.flatnonzero(result.refusals).tolist():
-            infos[slot]["refusal"] = self.game.refusals[result.refusals[slot]]
+            infos[slot]["refusal"] = batch.refusal(slot, result.refusals[slot])
         if dones.any():
             steps, returns = batch.episodes["steps"], batch.episodes["total_reward"]
             seconds = round(time.time() - self._started_at, 6)
@@ -81,7 +113,21 @@ class GameVecEnv(VecEnv):
                     },
                 }
             batch.restart(dones, result.observations)
+            self._note_resets(np.flatnonzero(dones).tolist())
         return result.observations, result.rewards.astype(np.float32), dones, infos
+
+    def _note_resets(self, slots: Iterable[int]) -> None:
+        made = columns_at_reset(self.batch)
+        for slot in slots:
+            self.reset_infos[slot] = one_info(made, slot)
+
+    def set_levels(self, choices: Any, indices: Indices = None) -> None:
+        """As the Gymnasium vector env's."""
+        self.batch.set_levels(choices, indices)
+
+    def get_levels(self, indices: Indices = None) -> list[Any]:
+        """As the Gymnasium vector env's."""
+        return [self.batch.get_level(slot) for slot in self.batch.slots(indices)]
 
     def close(self) -> None:
         self.renderer.close()
@@ -120,6 +166,13 @@ class GameVecEnv(VecEnv):
             return list(self.action_masks()[slots])
         if method_name == "parse_action":
             return [self.game.parse_action(*arguments, **named)] * len(slots)
+        if method_name == "set_levels":
+            self.set_levels(*arguments, **named, indices=slots)
+            return [None] * len(slots)
+        if method_name == "set_state":
+            self.batch.set_states([*arguments, *named.values()] * len(slots), slots)
+        if method_name in ("observe", "set_state"):
+            return list(self.batch.observe()[slots]) if self.batch.started else [None] * len(slots)
         return [getattr(self.batch, method_name)(slot, *arguments, **named) for slot in slots]
 
     def env_is_wrapped(

@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from grovegym.engine.batch import Batch, Transitions
@@ -56,9 +55,9 @@ class Renderer:
             self.batch.require_started()
             self._window.show(self.batch.memory[0])
 
-    def show_step(self, action: int) -> None:
-        """Call this before the first env takes `action`. It plays the step out in real time."""
-        self._window.show_step(self.batch.memory[0], action)
+    def show_step(self, before: Bytes) -> None:
+        """Plays out the first env's latest step in real time, from a copy of its earlier row."""
+        self._window.show_step(before, int(self.batch.episodes["action"][0]))
 
     def step(self, actions: ArrayLike, restarts: bool = False) -> Transitions:
         """`Batch.step`, shown in human mode."""
@@ -66,7 +65,7 @@ class Renderer:
             return self.batch.step(actions, restarts)
         before = self.batch.memory[0].copy()
         result = self.batch.step(actions, restarts)
-        self._window.show_step(before, int(np.asarray(actions)[0]))
+        self.show_step(before)
         return result
 
     def close(self) -> None:

@@ -16,6 +16,15 @@ from grovegym.engine.loops import Flags
 from grovegym.engine.packed_game import PackedGame
 from grovegym.engine.records import Bytes, dtype_of
 from grovegym.engine.snapshot import Snapshot, check_snapshot, take_snapshot
+from grovegym.engine.terms import (
+    DIFFICULTY,
+    FIGURES,
+    LEVEL_ID,
+    NO_STEP_LIMIT,
+    PART_COUNT,
+    POINTS,
+    pack_terms,
+)
 from grovegym.engine.threads import in_parallel, split, unclaimed
 from grovegym.engine.world import World
 from grovegym.errors import InputError
@@ -24,7 +33,6 @@ Seeds = SupportsIndex | Sequence[SupportsIndex | None] | None
 
 MAX_BATCH_BYTES = 256 * 2**30
 _EPISODE = dtype_of(Episode)
-_NO_STEP_LIMIT = 2**62
 _WORTH_A_THREAD = 50  # resets; fewer take less time than waking one
 
 
@@ -35,7 +43,8 @@ class Transitions(NamedTuple):
     truncated: Flags
     won: Flags
     refusals: NDArray[np.int64]  # indices into Game.refusals
-    stepped: Flags  # False for an env that had finished before
+    figures: NDArray[np.int64]  # [figure, env], as terms.FIGURES names them
+    parts: NDArray[np.float64]  # [part, env]: they add up to the rewards
 
 
 class Batch(Generic[World]):
@@ -44,24 +53,29 @@ class Batch(Generic[World]):
     def __init__(
         self, game: PackedGame[World], size: int, max_steps: int | None = None, threads: int = 1
     ) -> None:
+        if game.variety:
+            raise InputError(game.variety.refusal)
         self.game = game
         self.size = _positive("num_envs", size)
         self.threads = min(_positive("num_threads", threads), self.size)
         self.max_steps = (
-            _NO_STEP_LIMIT if max_steps in (None, -1) else _positive("max_episode_steps", max_steps)
+            NO_STEP_LIMIT if max_steps in (None, -1) else _positive("max_episode_steps", max_steps)
         )
-        self.memory = _aligned_rows(self.size, game.state_bytes)
+        self.memory = aligned_rows(self.size, game.state_bytes)
+        self.shared, self.stride = game.shared, 0  # as the loops take them
         self.finished = np.zeros(self.size, np.bool_)  # mirrors Episode.finished, but contiguous
         self.finished_count = 0
         self.started = False
         self._restored: set[int] = set()
         self._unclaimed = unclaimed(self.size, self.threads)
-        self._settings = (
-            game.frame_skip,
-            game.reward_kind,
-            self.max_steps,
-            *game.level_ids,
-            game.action_count,
+        self.terms = pack_terms(
+            game.weights,
+            frame_skip=game.frame_skip,
+            action_count=game.action_count,
+            max_steps=self.max_steps,
+            first_id=game.level_ids[0],
+            last_id=game.level_ids[1],
+            has_time_limit=game.has_time_limit,
         )
         self._level_draws[:] = np.random.default_rng(secrets.randbits(128)).integers(
             2**64, size=self.size, dtype=np.uint64
@@ -95,9 +109,9 @@ class Batch(Generic[World]):
     def reset(self, chosen: Flags) -> None:
         if not (self.started or chosen.all()):
             self.require_started()
-        game = self.game
-        loop = loops.reset_loop(game.kernels)
-        self._run(loop, chosen, *game.level_ids, is_big=self._are_many(chosen))
+        self._prepare(chosen)
+        loop = loops.reset_loop(self.game.kernels)
+        self._run(loop, [chosen], self.terms, is_big=self._are_many(chosen))
         self._set_finished(self.finished > chosen)
         self.started = True
 
@@ -109,7 +123,14 @@ class Batch(Generic[World]):
     def observe_into(self, observations: NDArray[Any], chosen: Flags) -> None:
         self.require_started()
         loop = loops.observe_loop(self.game.kernels)
-        self._run(loop, chosen, observations, is_big=self._are_many(chosen))
+        self._run(loop, [chosen, observations], is_big=self._are_many(chosen))
+
+    def figures(self) -> NDArray[np.int64]:
+        """As in `Transitions`, for envs that have just been reset."""
+        figures, episodes = np.zeros((len(FIGURES), self.size), np.int64), self.episodes
+        for row, name in ((LEVEL_ID, "level_id"), (DIFFICULTY, "difficulty"), (POINTS, "score")):
+            figures[row] = episodes[name]
+        return figures
 
     def restart(self, chosen: Flags, observations: NDArray[Any]) -> None:
         """Resets the chosen envs, and puts their first observations in `observations`."""
@@ -124,19 +145,33 @@ class Batch(Generic[World]):
         self.require_started()
         game, size = self.game, self.size
         given = np.asarray(actions)
-        inputs = *self._settings, restarts, self._as_int64(given)
-        result = Transitions(
+        inputs = self.terms, restarts, self._as_int64(given)
+        if restarts and self.finished_count:
+            self._prepare(self.finished, given)
+        # With rows a power of two apart, the loop's writes would all fight for one cache set.
+        figures = np.empty((len(FIGURES), size + CACHE_LINE // 8), np.int64)
+        parts = np.empty((PART_COUNT, size + CACHE_LINE // 8))
+        outputs = (
             self._new_observations(),
             np.empty(size),
             np.empty(size, np.bool_),
             np.empty(size, np.bool_),
             np.empty(size, np.bool_),
             np.empty(size, np.int64),
-            np.empty(size, np.bool_),
         )
         finished = np.empty(size, np.bool_)
         loop, claims = loops.batch_step_loop(game.kernels), self._unclaimed.copy()
-        arguments = claims, self.memory, game.shared, *inputs, *result, finished
+        arguments = (
+            claims,
+            self.memory,
+            self.shared,
+            self.stride,
+            *inputs,
+            *outputs,
+            figures,
+            parts,
+            finished,
+        )
         try:
             if self.threads == 1:
                 count = loop(0, *arguments)
@@ -146,24 +181,32 @@ class Batch(Generic[World]):
             self._set_finished(self.episodes["finished"].copy())
             raise
         if count < 0:  # BAD_ACTION, from each thread
-            raise game.bad_action(given[(given < 0) | (given >= game.action_count)][0].item())
+            self._refuse_bad_actions(given)
         self.finished, self.finished_count = finished, count
-        return result
+        return Transitions(*outputs, figures[:, :size], parts[:, :size])
 
     def action_masks(self) -> Flags:
         self.require_started()
         masks = np.empty((self.size, self.game.action_count), np.bool_)
-        self._run(loops.mask_loop(self.game.kernels), masks)
+        self._run(loops.mask_loop(self.game.kernels), [masks])
         return masks
+
+    def game_of(self, slot: int) -> PackedGame[World]:
+        """With the level and the rules of that env's present episode."""
+        return self.game
+
+    def row(self, slot: int) -> Bytes:
+        """A live view of one env's memory, as its game lays it out."""
+        return self.memory[slot, : self.game_of(slot).state_bytes]
 
     def world(self, slot: int) -> World:
         """A live view of one env."""
-        return self.game.world(self.memory[slot])
+        return self.game_of(slot).world(self.memory[slot])
 
     def describe(self, slot: int) -> dict[str, Any]:
         self.require_started()
         episode = self.world(slot).episode
-        events, game = episode.events, self.game
+        events, game = episode.events, self.game_of(slot)
         return {
             "status": STATUS_NAMES[episode.status],
             "score": int(episode.score),
@@ -175,18 +218,21 @@ class Batch(Generic[World]):
                 "goals": int(events.goals),
                 "last_goal": game.goal_causes[events.goal_cause] if events.goals else None,
             },
-            **game.describe(self.memory[slot].copy()),
+            **game.describe(self.row(slot).copy()),
         }
 
     def get_state(self, slot: int) -> Snapshot:
         self.require_started()
-        return take_snapshot(self.game, self.memory[slot].tobytes())
+        return take_snapshot(self.game_of(slot), self.row(slot).tobytes())
 
     def set_state(self, slot: int, state: Snapshot) -> None:
         """A batch that was never reset starts once each of its envs has a state."""
         check_snapshot(self.game, state)
-        self.memory[slot] = np.frombuffer(state.memory, np.uint8)
-        was_finished, self.finished[slot] = self.finished[slot], self.world(slot).episode.finished
+        self._restore(slot, state)
+
+    def _restore(self, slot: int, state: Snapshot) -> None:
+        self.memory[slot, : len(state.memory)] = np.frombuffer(state.memory, np.uint8)
+        was_finished, self.finished[slot] = self.finished[slot], self.episodes["finished"][slot]
         self.finished_count += int(self.finished[slot]) - int(was_finished)
         if not self.started:
             self._restored.add(slot)
@@ -196,20 +242,32 @@ class Batch(Generic[World]):
         if not self.started:
             raise ResetNeeded("call reset() first")
 
+    def _prepare(self, chosen: Flags, actions: NDArray[Any] | None = None) -> None:
+        """Is called before these envs are reset, with the actions of a step that will do it."""
+
+    def _refuse_bad_actions(self, actions: NDArray[Any]) -> None:
+        for action in actions[(actions < 0) | (actions >= self.game.action_count)]:
+            raise self.game.bad_action(action.item())
+
     def _set_finished(self, finished: Flags) -> None:
         self.finished, self.finished_count = finished, int(np.count_nonzero(finished))
 
-    def _run(self, loop: Callable[..., None], *arguments: Any, is_big: bool = True) -> None:
-        """Each array among the arguments has an item per env, so threads can split them."""
+    def _run(
+        self,
+        loop: Callable[..., None],
+        per_env: list[NDArray[Any]],
+        *more: Any,
+        is_big: bool = True,
+    ) -> None:
         if self.threads == 1 or not is_big:
-            loop(self.memory, self.game.shared, *arguments)
+            loop(self.memory, self.shared, self.stride, *per_env, *more)
             return
         parts = split(self.size, self.threads)
 
         def run_part(thread: int) -> None:
             part = parts[thread]
-            own = (each[part] if isinstance(each, np.ndarray) else each for each in arguments)
-            loop(self.memory[part], self.game.shared, *own)
+            shared, own = self.shared[part.start * self.stride :], (each[part] for each in per_env)
+            loop(self.memory[part], shared, self.stride, *own, *more)
 
         in_parallel(run_part, self.threads)
 
@@ -230,7 +288,7 @@ class Batch(Generic[World]):
         return given if is_usable else np.array(given, np.int64)
 
 
-def _aligned_rows(count: int, row_bytes: int) -> Bytes:
+def aligned_rows(count: int, row_bytes: int) -> Bytes:
     """Rows that start on a cache line touch fewer of them, and threads never share one."""
     if count * row_bytes > MAX_BATCH_BYTES:
         raise InputError(

@@ -8,21 +8,34 @@ from typing import Any, Generic
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.engine.episode import ACCEPTED, PLAYING, WON
+from grovegym.engine.episode import (
+    ACCEPTED,
+    ENDED_BY_HARM,
+    ENDED_IN_A_WIN,
+    GOING_ON,
+    LOST,
+    OUT_OF_TIME,
+    PLAYING,
+    WON,
+    Episode,
+)
 from grovegym.engine.hardware import CACHE_LINE, prefetch
 from grovegym.engine.jit import compiled, inlined, kernel
-from grovegym.engine.random import between
+from grovegym.engine.random import STICKING, between, side_draw
 from grovegym.engine.records import Bytes
+from grovegym.engine.terms import DIFFICULTY, ENDING, LEVEL_ID, PART_COUNT, POINTS, Terms, TermsView
 from grovegym.engine.threads import Claims, claim
 from grovegym.engine.world import World
 
 Flags = NDArray[np.bool_]
+Parts = tuple[float, float, float, float, float, float]  # of a reward, with their weights applied
 
-REWARDS = ("shaped", "sparse", "score")
-SHAPED, SPARSE, SCORE = range(3)
 BAD_ACTION = -1  # from a batch's step, in place of a count; it has changed nothing
 
-_HEAD_BYTES = 6 * CACHE_LINE  # where a row keeps its records
+_HEAD_BYTES = 7 * CACHE_LINE  # where a row keeps its records
+_OWN_RULES_BYTES = 12 * CACHE_LINE  # where an env's own shared block keeps its table and rules
+_ROUNDING = 1e-12  # what a sum in another order may leave of a reward
+_NO_PARTS = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 @inlined
@@ -76,33 +89,39 @@ def stepper(kernels: Kernels[World]) -> Callable[[World, int, int], None]:
 
 
 @cache
-def _resetter(kernels: Kernels[World]) -> Callable[[Bytes, Bytes, int, int], None]:
+def _resetter(kernels: Kernels[World]) -> Callable[[Bytes, Bytes, Terms], None]:
     open_world, reset_world = kernels.world, kernels.reset
 
     @kernel
-    def reset_row(row: Bytes, shared: Bytes, first_id: int, last_id: int) -> None:
+    def reset_row(row: Bytes, shared: Bytes, terms: Terms) -> None:
         world = open_world(row, shared)
-        episode = world.episode
-        level_id = between(episode.level_draws, first_id, last_id)
+        episode, order = world.episode, world.episode.order
+        drawn = between(episode.level_draws, terms.first_id, terms.last_id)
         draws = episode.level_draws.counter
+        asked = order.has_id, order.is_label, order.difficulty, order.level_id
         for byte in range(len(row)):
             row[byte] = 0
         episode.level_draws.counter = draws
-        episode.level_id = level_id
-        episode.random.counter = np.uint64(level_id)
+        order.has_id, order.is_label, order.difficulty, order.level_id = asked
+        episode.level_id = order.level_id if order.has_id else drawn
+        episode.random.counter = np.uint64(drawn if order.is_label else episode.level_id)
         reset_world(world)
 
     return reset_row
+
+
+# In the loops below, env i's rules and level start at byte i × `stride` of `shared`. The stride is
+# 0 where all envs have the same.
 
 
 @cache
 def reset_loop(kernels: Kernels[World]) -> Callable[..., None]:
     reset_row = _resetter(kernels)
 
-    def reset(memory: Bytes, shared: Bytes, chosen: Flags, first_id: int, last_id: int) -> None:
+    def reset(memory: Bytes, shared: Bytes, stride: int, chosen: Flags, packed: Bytes) -> None:
         for slot in range(len(memory)):
             if chosen[slot]:
-                reset_row(memory[slot], shared, first_id, last_id)
+                reset_row(memory[slot], shared[slot * stride :], TermsView(packed, packed).terms)
 
     return compiled(reset, kernels.name)
 
@@ -111,10 +130,12 @@ def reset_loop(kernels: Kernels[World]) -> Callable[..., None]:
 def observe_loop(kernels: Kernels[World]) -> Callable[..., None]:
     open_world, observe_world = kernels.world, kernels.observe
 
-    def observe(memory: Bytes, shared: Bytes, chosen: Flags, observations: NDArray[Any]) -> None:
+    def observe(
+        memory: Bytes, shared: Bytes, stride: int, chosen: Flags, observations: NDArray[Any]
+    ) -> None:
         for slot in range(len(memory)):
             if chosen[slot]:
-                observe_world(open_world(memory[slot], shared), observations[slot])
+                observe_world(open_world(memory[slot], shared[slot * stride :]), observations[slot])
 
     return compiled(observe, kernels.name)
 
@@ -123,54 +144,76 @@ def observe_loop(kernels: Kernels[World]) -> Callable[..., None]:
 def mask_loop(kernels: Kernels[World]) -> Callable[..., None]:
     open_world, legal = kernels.world, kernels.legal
 
-    def mask(memory: Bytes, shared: Bytes, masks: Flags) -> None:
+    def mask(memory: Bytes, shared: Bytes, stride: int, masks: Flags) -> None:
         for slot in range(len(memory)):
-            legal(open_world(memory[slot], shared), masks[slot])
+            legal(open_world(memory[slot], shared[slot * stride :]), masks[slot])
 
     return compiled(mask, kernels.name)
 
 
 @cache
-def slot_stepper(kernels: Kernels[World]) -> Callable[..., float]:
-    """A kernel that steps one env, and returns its reward."""
+def slot_stepper(kernels: Kernels[World]) -> Callable[..., tuple[float, Parts]]:
+    """A kernel that steps one env, and returns its reward and the parts of that."""
     play = stepper(kernels)
 
     @inlined
-    def step_slot(world: World, frame_skip: int, reward_kind: int, action: int) -> float:
-        episode = world.episode
-        status_before, score_before = episode.status, episode.score
-        play(world, action, frame_skip)
+    def step_slot(world: World, terms: Terms, action: int) -> tuple[float, Parts]:
+        episode, paid = world.episode, world.episode.parts
+        if terms.sticky == 0 or not _sticks(episode, terms.sticky):
+            episode.action = action
+        was_playing, score_before = episode.status == PLAYING, episode.score
+        paid.bonus = paid.penalty = paid.goal = 0.0
+        play(world, episode.action, terms.frame_skip)
         episode.steps += 1
-        episode.finished = episode.status != PLAYING
-        if reward_kind == SHAPED:
-            reward = episode.reward
-        elif reward_kind == SPARSE:
-            reward = 1.0 if episode.status == WON and status_before == PLAYING else 0.0
-        else:
-            reward = float(episode.score - score_before)
+        episode.finished = (episode.status != PLAYING) | _is_out_of_time(episode, terms)
+        main, weights = episode.reward - (paid.bonus + paid.penalty + paid.goal), terms.weights
+        parts = (
+            weights.main * (main if abs(main) > _ROUNDING else 0.0),
+            weights.bonus * paid.bonus,
+            weights.penalty * paid.penalty + 0.0,  # never -0.0
+            weights.goal * paid.goal,
+            weights.win * (was_playing & (episode.status == WON)),
+            weights.score * (episode.score - score_before),
+        )
+        weighted = parts[0] + parts[1] + parts[2] + parts[3] + parts[4] + parts[5]
+        reward = episode.reward if terms.is_shaped else weighted
         episode.total_reward += reward
-        return reward
+        return reward, parts
 
     return step_slot
 
 
+@kernel
+def _sticks(episode: Episode, chance: float) -> bool:
+    return episode.steps > 0 and side_draw(episode.level_draws, STICKING, episode.steps) < chance
+
+
+@inlined
+def _is_out_of_time(episode: Episode, terms: Terms) -> bool:
+    is_late = (episode.ticks >= episode.deadline) & (episode.deadline > 0)
+    return terms.has_time_limit & is_late & (episode.status == PLAYING)
+
+
+@inlined
+def _ending(episode: Episode, terms: Terms) -> int:
+    if episode.status == PLAYING:
+        return OUT_OF_TIME if _is_out_of_time(episode, terms) else GOING_ON
+    return ENDED_BY_HARM + episode.events.harm_cause if episode.status == LOST else ENDED_IN_A_WIN
+
+
 @cache
-def single_step_loop(kernels: Kernels[World]) -> Callable[..., tuple[float, int, int]]:
+def single_step_loop(kernels: Kernels[World]) -> Callable[..., tuple[Any, ...]]:
     """One env, with the results as scalars: output arrays would cost more than the step."""
     open_world, step_slot, observe = kernels.world, slot_stepper(kernels), kernels.observe
 
     def single_step(
-        memory: Bytes,
-        shared: Bytes,
-        frame_skip: int,
-        reward_kind: int,
-        action: int,
-        observation: NDArray[Any],
-    ) -> tuple[float, int, int]:
-        world = open_world(memory[0], shared)
-        reward = step_slot(world, frame_skip, reward_kind, action)
+        memory: Bytes, shared: Bytes, packed: Bytes, action: int, observation: NDArray[Any]
+    ) -> tuple[float, int, int, int, int, int, Parts]:
+        world, terms = open_world(memory[0], shared), TermsView(packed, packed).terms
+        reward, parts = step_slot(world, terms, action)
         observe(world, observation)
-        return reward, world.episode.status, world.episode.refusal
+        now, ending = world.episode, _ending(world.episode, terms)
+        return reward, now.refusal, now.level_id, now.difficulty, now.score, ending, parts
 
     return compiled(single_step, kernels.name)
 
@@ -185,12 +228,8 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
         claims: Claims,
         memory: Bytes,
         shared: Bytes,
-        frame_skip: int,
-        reward_kind: int,
-        max_steps: int,
-        first_id: int,
-        last_id: int,
-        action_count: int,
+        stride: int,
+        packed: Bytes,
         restarts: bool,
         actions: NDArray[np.int64],
         observations: NDArray[Any],
@@ -199,39 +238,54 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
         truncated: Flags,
         won: Flags,
         refusals: NDArray[np.int64],
-        stepped: Flags,
+        figures: NDArray[np.int64],
+        reward_parts: NDArray[np.float64],
         finished: Flags,
     ) -> int:
         """Steps the envs that it claims, and returns how many of them are then finished.
 
         It does the bookkeeping too: right after this loop, each NumPy call costs a dozen envs.
         """
-        if not _are_all_below(actions, action_count):
+        terms = TermsView(packed, packed).terms
+        if not _are_all_below(actions, terms.action_count):
             return BAD_ACTION
         finished_count, last_slot = 0, len(memory) - 1
         first, end = claim(claims, thread)
         while first < end:
             for slot in range(first, end):
                 # Rows lie too far apart for the processor to guess which memory comes next. It
-                # can wait for only a dozen cache lines at once, so they are asked for in two lots.
+                # can wait for only a dozen cache lines at once, so they are asked for in lots.
                 for byte in range(0, _HEAD_BYTES, CACHE_LINE):
                     prefetch(memory[min(slot + 4, last_slot)], byte)
-                world = open_world(memory[slot], shared)
-                episode, reward = world.episode, 0.0
-                stepped[slot] = plays = not episode.finished
+                own_shared = shared[slot * stride :]
+                world = open_world(memory[slot], own_shared)
+                episode, reward, parts = world.episode, 0.0, _NO_PARTS
+                plays = not episode.finished
                 if plays:
-                    reward = step_slot(world, frame_skip, reward_kind, actions[slot])
-                    episode.finished |= episode.steps >= max_steps
+                    reward, parts = step_slot(world, terms, actions[slot])
+                    episode.finished |= episode.steps >= terms.max_steps
                 elif restarts:
-                    reset_row(memory[slot], shared, first_id, last_id)
-                prefetch_arrays(open_world(memory[min(slot + 2, last_slot)], shared))
+                    reset_row(memory[slot], own_shared, terms)
+                ahead = min(slot + 2, last_slot)
+                prefetch_arrays(open_world(memory[ahead], shared[ahead * stride :]))
                 if plays or restarts:
                     observe(world, observations[slot])
+                for byte in range(0, _OWN_RULES_BYTES if stride else 0, CACHE_LINE):
+                    prefetch(shared, (slot + 4) * stride + byte)
+                ending = _ending(episode, terms)
                 rewards[slot] = reward
-                terminated[slot] = plays and episode.status != PLAYING
-                truncated[slot] = plays and episode.steps >= max_steps
-                won[slot] = plays and episode.status == WON
+                terminated[slot] = plays & (episode.status != PLAYING)
+                is_cut = (episode.steps >= terms.max_steps) | (ending == OUT_OF_TIME)
+                truncated[slot] = plays & is_cut
+                won[slot] = plays & (episode.status == WON)
                 refusals[slot] = episode.refusal if plays else ACCEPTED
+                figures[LEVEL_ID, slot], figures[DIFFICULTY, slot] = (
+                    episode.level_id,
+                    episode.difficulty,
+                )
+                figures[POINTS, slot], figures[ENDING, slot] = episode.score, ending
+                for part in range(PART_COUNT):
+                    reward_parts[part, slot] = parts[part]
                 finished[slot] = episode.finished
                 finished_count += episode.finished
             first, end = claim(claims, thread)

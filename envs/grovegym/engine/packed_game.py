@@ -7,6 +7,7 @@ from gymnasium import spaces
 
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Bytes
+from grovegym.engine.terms import Weights
 from grovegym.engine.world import World
 from grovegym.errors import InputError
 
@@ -20,7 +21,9 @@ class PackedGame(ABC, Generic[World]):
     state_bytes: int  # per env
     action_names: list[str]
     frame_skip: int
-    reward_kind: int  # an index into loops.REWARDS
+    weights: Weights  # of the reward's parts
+    has_time_limit: bool  # whether Episode.deadline truncates
+    variety: Any = None  # what differs between its episodes, which only a VariedBatch plays
     level_ids: tuple[int, int]  # the first and last that a reset may draw
     harm_causes: tuple[str, ...] = ("harm",)  # the names of the causes in Episode.events
     goal_causes: tuple[str, ...] = ("goal",)

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from grovegym.engine.jit import kernel
+from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Record
 
 # Every constant is typed: Numba turns uint64 mixed with a signed int into another type.
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIX = np.uint64(0x94D049BB133111EB)
+
+STICKING, CHOOSING_RULES, CHOOSING_LEVEL = range(1, 4)  # the purposes of side draws
 
 
 class Stream(Record):
@@ -19,7 +21,18 @@ class Stream(Record):
 def uniform(stream: Stream) -> float:
     """Draws a float from 0 up to 1 from a stream, such as `world.episode.random`."""
     stream.counter += _INCREMENT
-    bits = stream.counter
+    return _as_share(stream.counter)
+
+
+@kernel
+def side_draw(stream: Stream, purpose: int, index: int) -> float:
+    """A float from 0 up to 1 that the stream's present place decides. The stream does not move."""
+    place = (stream.counter ^ np.uint64(purpose) * _SECOND_MIX) * _FIRST_MIX
+    return _as_share((place ^ (place >> np.uint64(32))) + np.uint64(index) * _INCREMENT)
+
+
+@inlined
+def _as_share(bits: np.uint64) -> float:
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIX
     bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MIX
     bits ^= bits >> np.uint64(31)

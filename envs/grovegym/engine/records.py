@@ -1,6 +1,7 @@
 """Records: an annotated class gives both the checker's types and the layout in memory."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Annotated, Any, Protocol, Self, TypeVar, cast, get_type_hints, overload
 
 import numpy as np
@@ -34,6 +35,7 @@ class Array(Protocol[Item]):
     def __setitem__(self, index: int, value: Item) -> None: ...
 
 
+@cache
 def dtype_of(declared: Any) -> np.dtype[Any]:
     """For a Record, a dtype whose items have their fields as attributes, in Python too."""
     dtype = _dtype(declared)

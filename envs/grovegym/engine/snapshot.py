@@ -12,13 +12,17 @@ from grovegym.errors import InputError
 class Snapshot:
     """One env's whole state, from `get_state`. It can be pickled, compared and hashed.
 
-    It fits any env of the same release that has the same game, rules, level and difficulty.
+    It fits any env of the same release that was made with the same options.
     """
 
     fingerprint: str
     memory: bytes = field(repr=False)
     checksum: int = field(repr=False)  # kernels check no bounds, so altered memory could crash
     origin: tuple[tuple[str, str], ...] = field(repr=False, compare=False)
+    # Where envs differ: the level played, the one set for later episodes, and the rules drawn.
+    level: Any = field(default=None, repr=False)
+    later_level: Any = field(default=None, repr=False)
+    context: tuple[float, ...] = ()
 
 
 def take_snapshot(game: PackedGame[Any], memory: bytes) -> Snapshot:

@@ -5,6 +5,7 @@ therefore data: a longer level or a larger board never recompiles, and costs onl
 Records come before arrays, so that kernels find them at fixed offsets without the table.
 """
 
+import copy
 from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar, TypeVar, get_args, get_origin, get_type_hints
 
@@ -85,6 +86,12 @@ class Packer:
         self._shared[name] = items
         return items
 
+    def copy(self) -> "Packer":
+        """One that can be told more without changing this one."""
+        twin = copy.copy(self)
+        twin._shared, twin._lengths = dict(self._shared), dict(self._lengths)
+        return twin
+
     def reserve(self, **lengths: int) -> None:
         """Arrays that each env has for itself."""
         self._lengths.update(lengths)
@@ -109,3 +116,14 @@ class Packer:
 
 def _round_up(size: int, unit: int) -> int:
     return -(-size // unit) * unit
+
+
+def shared_offset(world: type[BaseWorld], path: str) -> int:
+    """The byte of the shared memory at which a record's field lies: "config.rules.gravity"."""
+    record, *names = path.split(".")
+    dtype: Any = world._fields[record].dtype
+    offset = int(world._fields[record].offset or 0)
+    for name in names:
+        dtype, within = dtype.fields[name]
+        offset += within
+    return offset

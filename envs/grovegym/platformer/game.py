@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,14 @@ from grovegym.engine.world import Packer, World
 from grovegym.errors import InputError
 from grovegym.files import write_text
 from grovegym.game import Game
+from grovegym.level_choice import LevelChoice
 from grovegym.level_files import export_level, level_rows, require_suffix
 from grovegym.platformer.controls import ACTION_NAMES
 from grovegym.platformer.jump_size import speeds_for_jump
 from grovegym.platformer.layout import AIR, NO_FLAG, ONE_WAY, Cell, Layout, cell_error
 from grovegym.platformer.level_data import level_data, read_level_data
 from grovegym.platformer.level_sources import TILED_SUFFIXES, read_level
-from grovegym.platformer.options import PlatformerOptions
+from grovegym.platformer.options import MAX_DIFFICULTY, PlatformerOptions
 from grovegym.platformer.reading.documents import naming
 from grovegym.platformer.reading.ends import finished
 from grovegym.platformer.reading.sketch import Hints
@@ -27,7 +28,9 @@ from grovegym.platformer.reading.vocabulary import Piece
 from grovegym.platformer.terrain import cell_count, pack_tiles
 from grovegym.platformer.text import format_level, parse_rows
 from grovegym.reading import Reading
-from grovegym.rulebook import Layer, Shelf
+from grovegym.rulebook import Layer, Shelf, undotted
+
+_FOR_FILES = ("layer", "slope_tiles", "pieces", "start_at", "goal_at", "legend")  # options
 
 
 class Platformer(Game[World]):
@@ -38,12 +41,62 @@ class Platformer(Game[World]):
     jump_head_start: ClassVar[float]  # ticks: 0.5 if gravity acts after the move, or else -0.5
     characters: ClassVar[str]  # of its text levels
     has_pickups: ClassVar[bool] = False  # gems and beetles
+    max_difficulty: ClassVar[int] = MAX_DIFFICULTY
+    level_suffixes = (".txt", *TILED_SUFFIXES, ".ldtk")
+
+    options: PlatformerOptions
 
     def __init__(self, options: PlatformerOptions) -> None:
         super().__init__(options)
         self.rules = self._load_rules(options)
         self.level = self._read_level(options)  # None where levels are generated
         self.difficulty = options.difficulty or ((1, 1) if self.level else self.default_difficulty)
+        self._pack()
+
+    @abstractmethod
+    def _pack(self) -> None:
+        """Sets `shared` and `state_bytes`, from the rules, the level and the difficulty."""
+
+    def plays(self, choice: LevelChoice) -> bool:
+        return (
+            choice.is_generated
+            and not self.level
+            and (choice.difficulty or 0) <= self.difficulty[1]
+        )
+
+    def with_level(self, choice: LevelChoice) -> Self:
+        if choice.path:
+            raise InputError(f"level: {self.title} takes no path")
+        update: dict[str, Any] = {"level": choice.file}
+        if number := choice.difficulty:
+            if number > self.max_difficulty:
+                raise InputError(
+                    f"level: difficulty goes up to {self.max_difficulty}, got {number}"
+                )
+            update["difficulty"] = number, number
+        if choice.file is None:
+            update |= dict.fromkeys(_FOR_FILES)
+        options = self.options.model_copy(update=update)
+        if choice.rows is None:
+            return type(self)(options)
+        game = self.changed(options=options, difficulty=options.difficulty or (1, 1), reading=None)
+        with naming("level"):
+            game.level = parse_rows(list(choice.rows), self.characters)
+            game._check_level(game.level)
+            game._pack()
+        return game
+
+    def with_rules(self, values: Mapping[str, Any], source: str) -> Self:
+        """Without reading its level again."""
+        rules = self.rulebook.load([self.rules.portable(), Layer(source, undotted(values))])
+        game = self.changed(rules=rules, options=self.options_with_rules(values, source))
+        game._pack()
+        return game
+
+    def level_of(self, row: Bytes) -> dict[str, Any]:
+        episode = (world := self.world(row)).episode
+        level = {"rows": format_level(self.layout(world)), "difficulty": int(episode.difficulty)}
+        return level | ({"id": int(episode.level_id)} if episode.level_id >= 0 else {})
 
     def _start_packing(self, config_type: type) -> tuple[Packer, Any]:
         """With the rules, the difficulty and the level. Also gives the config, to add to."""
@@ -122,7 +175,7 @@ class Platformer(Game[World]):
                 self._check_level(layout)
             return layout
         if options.level is None or str(options.level).lower() == "random":
-            for key in ("layer", "slope_tiles", "pieces", "start_at", "goal_at", "legend"):
+            for key in _FOR_FILES:
                 if getattr(options, key) is not None:
                     raise InputError(f"{key} applies only when level is a Tiled map or other file")
             return None

@@ -89,6 +89,14 @@ class Layout:
         return firsts
 
     @property
+    def has_pieces(self) -> bool:
+        """Anything but ground, bricks, gems and beetles."""
+        tiles = self.tiles
+        return (
+            bool(self.movers) or not ((tiles == AIR) | (tiles == GROUND) | (tiles == BRICK)).all()
+        )
+
+    @property
     def longest_route(self) -> int:
         """In tiles, roughly: a level may wind over every floor that it has."""
         return max(self.columns, int(self.floors.sum())) + self.rows

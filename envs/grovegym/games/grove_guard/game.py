@@ -2,20 +2,21 @@
 
 import math
 import re
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from grovegym.engine.loops import Kernels
-from grovegym.engine.records import Bytes, blank, fill
+from grovegym.engine.records import Bytes, blank, dtype_of, fill
 from grovegym.engine.world import Packer
 from grovegym.errors import InputError, suggest
 from grovegym.files import write_text
 from grovegym.game import Game
-from grovegym.games.grove_guard import commands, draw, level, observe, state, tables, tick
+from grovegym.games.grove_guard import commands, draw, level, map_text, observe, state, tables, tick
 from grovegym.games.grove_guard.board import board_of, walker
-from grovegym.games.grove_guard.board_checks import MARGIN
+from grovegym.games.grove_guard.board_checks import MARGIN, check_board
 from grovegym.games.grove_guard.geometry import position
 from grovegym.games.grove_guard.health import is_poisoned
 from grovegym.games.grove_guard.options import GroveGuardOptions
@@ -24,15 +25,16 @@ from grovegym.games.grove_guard.rule_types import TARGETING_NAMES
 from grovegym.games.grove_guard.rules import GroveGuardRules
 from grovegym.games.grove_guard.state import GRASS, NONE, PATH, ROCK, World
 from grovegym.games.grove_guard.wave_edits import with_waves_resolved
+from grovegym.level_choice import LevelChoice
 from grovegym.level_files import export_level, level_rows, require_suffix
-from grovegym.rulebook import Rulebook, Shelf
+from grovegym.rewards import PartNames
+from grovegym.rulebook import Layer, Rulebook, Shelf
 from grovegym.settings import SettingError
 
 RANDOM_LEVEL = "random"
 FLASHES_KEPT = 64  # only for drawing
 
-_BOARD_CHARACTERS = {GRASS: ".", PATH: "#", ROCK: "O"}
-_ROUTE, _ENTRANCE, _EXIT = "#", "S", "E"
+_BOARD_CHARACTERS = {GRASS: map_text.GRASS, PATH: map_text.ROUTE, ROCK: map_text.ROCK}
 _RULE_THAT_ALLOWS = {
     "wait": "only GroveGuardLive-v0 has a clock to wait on",
     "upgrade": "these rules have no upgrades (max_level = 1)",
@@ -66,6 +68,12 @@ class GroveGuard(Game[World]):
     options_model = GroveGuardOptions
     refuses_actions = True
     live: ClassVar[bool] = False
+    reward_parts = PartNames("kill", "wave", goal="goal")
+    live_rules = ("config.start_gold", "config.start_lives", "config.sell_refund")
+    level_suffixes = (".toml",)
+    advice_on_spaces = (
+        "make the env with the same towers and enemies, and a board at least as large"
+    )
 
     options: GroveGuardOptions
     rules: GroveGuardRules
@@ -130,6 +138,52 @@ class GroveGuard(Game[World]):
     def results(self, world: World) -> dict[str, float]:
         return {"wave": int(world.state.wave), "lives": int(world.state.lives)}
 
+    def plays(self, choice: LevelChoice) -> bool:
+        return choice.is_generated and self.random_map and not choice.difficulty
+
+    def with_level(self, choice: LevelChoice) -> Self:
+        if choice.difficulty:
+            raise InputError(f"level: {self.title} has no difficulty; its rules set that")
+        if choice.rows is None:
+            return super().with_level(choice._replace(file=choice.file or RANDOM_LEVEL))
+        try:
+            drawn = map_text.read_map(choice.rows, choice.path, self.rules.maze)
+            check_board(**drawn, maze=self.rules.maze)
+            return self._on_map(drawn)
+        except InputError as error:
+            raise InputError(f"level: {error}") from None
+
+    def _on_map(self, drawn: dict[str, Any]) -> Self:
+        """A new map changes few of the packed tables, so the others are kept."""
+        book = self.rules.model_copy(update=drawn)
+        size = self.rules.width, self.rules.height
+        if book.width <= size[0] and book.height <= size[1]:
+            book = book.model_copy(update=(margin := map_text.padded(book, *size)))
+            drawn |= margin
+        stack = [self._portable_rules, Layer("level", drawn)]
+        options = self.options.model_copy(update={"level": None, "rules": stack})
+        if (book.width, book.height) != size or book.path[0] == book.path[-1]:
+            return type(self)(options)
+        game = self.changed(rules=book, options=options, random_map=False, has_own_map=False)
+        game._pack_map(self._tables.copy())
+        return game
+
+    @cached_property
+    def _portable_rules(self) -> dict[str, Any]:
+        return self.rules.portable()
+
+    def grown_to_fit(self, other: Self) -> Self:
+        own, theirs = self.rules, other.rules
+        if own.width >= theirs.width and own.height >= theirs.height:
+            return self
+        size = {"width": max(own.width, theirs.width), "height": max(own.height, theirs.height)}
+        return self.with_rules(size if self.random_map else map_text.padded(own, **size), "level")
+
+    def level_of(self, row: Bytes) -> dict[str, Any]:
+        number = int(self.world(row).episode.level_id)
+        drawn = {"rows": level_rows(self, row), "path": self.describe(row.copy())["path"]}
+        return drawn | ({"id": number} if number >= 0 else {})
+
     def portable_options(self) -> dict[str, Any]:
         """A level file is part of the rules."""
         return super().portable_options() | {"level": RANDOM_LEVEL if self.random_map else None}
@@ -148,7 +202,7 @@ class GroveGuard(Game[World]):
         return self.rules.top_level * (1 + branching)
 
     def _pack(self) -> None:
-        book, area = self.rules, self.rules.width * self.rules.height
+        book = self.rules
         if self.random_map and min(book.width, book.height) < level.SMALLEST_RANDOM_BOARD:
             raise InputError(
                 f"level: a random map needs a width and height of {level.SMALLEST_RANDOM_BOARD}"
@@ -156,14 +210,13 @@ class GroveGuard(Game[World]):
             )
         packer = Packer(World)
         towers = packer.share("tower_stats", tables.tower_stats(book))
-        config = packer.share("config", blank(state.Config, 1))[0]
+        config = (configs := blank(state.Config, 1))[0]
         fill(
             config,
             width=book.width,
             height=book.height,
             live=self.live,
             maze=book.maze,
-            random_map=self.random_map,
             corners_only=self.options.scenario == "corners",
             shows_targeting=book.targeting,
             start_gold=book.start_gold,
@@ -180,8 +233,6 @@ class GroveGuard(Game[World]):
             shot_stride=book.shot_speed * state.DT,
         )
         waves, spawns, previews = tables.waves(book)
-        packer.share("path", tables.points(book.path))
-        packer.share("rocks", tables.points(book.blocked))
         packer.share("traits", observe.traits(book))
         packer.share("enemy_stats", tables.enemy_stats(book))
         packer.share("waves", waves)
@@ -192,25 +243,40 @@ class GroveGuard(Game[World]):
             "verbs",
             [(*verb, words.partition(" X Y")[0] in barred) for words, verb in self.verbs.items()],
         )
-        self._wave_seconds = tables.longest_wave_seconds(book, self.random_map)
+        area = book.width * book.height
         cells = (book.width + 2 * MARGIN) * (book.height + 2 * MARGIN)
         largest_wave = max(int(wave.enemy_count) for wave in waves)
         packer.reserve(
-            corners=max(len(book.path), level.most_random_corners(book.width, book.height)),
             cells=cells,
             queue=cells if book.maze else 0,
             towers=area,
             due_towers=area,
             enemies=largest_wave,
             walkers=largest_wave,
-            shots=tables.most_shots(book, towers, self._wave_seconds),
             flashes=FLASHES_KEPT,
         )
-        self.shared, self.state_bytes = packer.build()
+        self._tables, self._towers, self._config = packer, towers, np.asarray(configs).tobytes()
+        self._longest_entry = tables.longest_entry(book)
+        self._pack_map(packer.copy())
         world = self.world(np.zeros(self.state_bytes, np.uint8))
         self.first_plane_at = int(observe.first_plane_at(world))
         self.first_tower_plane = int(observe.first_tower_plane(config))
         self.feature_count = self.first_plane_at + observe.plane_count(world) * area
+
+    def _pack_map(self, packer: Packer) -> None:
+        book = self.rules
+        config = np.frombuffer(bytearray(self._config), dtype_of(state.Config))  # with its padding
+        packer.share("config", config)["random_map"] = self.random_map
+        packer.share("path", tables.points(book.path))
+        packer.share("rocks", tables.points(book.blocked))
+        self._wave_seconds = tables.longest_wave_seconds(
+            book, self.random_map, *self._longest_entry
+        )
+        packer.reserve(
+            corners=max(len(book.path), level.most_random_corners(book.width, book.height)),
+            shots=tables.most_shots(book, self._towers, self._wave_seconds),
+        )
+        self.shared, self.state_bytes = packer.build()
 
     def _explain_unknown_action(self, words: str) -> str:
         allowed = [*self.action_names[: 1 + self.live], *self.verbs]
@@ -233,12 +299,13 @@ class GroveGuardLive(GroveGuard):
 @level_rows.register
 def _rows(game: GroveGuard, row: Bytes) -> list[str]:
     rows = [
-        [_ROUTE if cell.on_route else _BOARD_CHARACTERS[cell.ground] for cell in line]
+        [map_text.ROUTE if cell.on_route else _BOARD_CHARACTERS[cell.ground] for cell in line]
         for line in board_of(game.world(row))
     ]
     first, *_, last = game.describe(row.copy())["path"]
-    for (x, y), mark in ((first, _ENTRANCE), (last, _EXIT)):
-        rows[min(max(y, 0), len(rows) - 1)][min(max(x, 0), len(rows[0]) - 1)] = mark
+    for end, mark in ((first, map_text.ENTRANCE), (last, map_text.EXIT)):
+        x, y = map_text.on_board(end, (game.rules.width, game.rules.height))
+        rows[y][x] = mark
     return ["".join(line) for line in rows]
 
 

@@ -36,10 +36,7 @@ ticks_for = cache(rounding.ticks_for)
 
 
 def points(pairs: Sequence[tuple[int, int]]) -> Array[state.Point]:
-    table = blank(state.Point, len(pairs))
-    for point, (x, y) in zip(table, pairs, strict=True):
-        fill(point, x=x, y=y)
-    return table
+    return cast(Any, np.array(list(map(tuple, pairs)), dtype_of(state.Point)))
 
 
 def _padded_levels(rules: GroveGuardRules) -> dict[str, list[TowerRules]]:
@@ -154,7 +151,17 @@ def verbs(rules: GroveGuardRules) -> dict[str, tuple[int, int]]:
     return allowed
 
 
-def longest_wave_seconds(rules: GroveGuardRules, random_map: bool) -> float:
+def longest_entry(rules: GroveGuardRules) -> tuple[float, int]:
+    """The most seconds that a wave takes to enter, and its number."""
+    return max(
+        (sum(group.delay + group.count * rules.gap(group) for group in rules.lineup(n)), n)
+        for n in range(1, rules.wave_count + 1)
+    )
+
+
+def longest_wave_seconds(
+    rules: GroveGuardRules, random_map: bool, entering: float, number: int
+) -> float:
     """If every enemy were slowed all the way. Refuses a wave that would seem never to end."""
     if rules.maze or random_map:
         cells = rules.width * rules.height + 2
@@ -166,10 +173,6 @@ def longest_wave_seconds(rules: GroveGuardRules, random_map: bool) -> float:
     kinds = rules.enemies
     walking *= 1 + sum(
         e.flying and e.children > 0 and not kinds[e.splits_into].flying for e in kinds.values()
-    )
-    entering, number = max(
-        (sum(group.delay + group.count * rules.gap(group) for group in rules.lineup(n)), n)
-        for n in range(1, rules.wave_count + 1)
     )
     if walking + entering > MAX_WAVE_HOURS * 3600:
         raise SettingError(

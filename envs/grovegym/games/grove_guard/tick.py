@@ -1,6 +1,6 @@
 """Grove Guard, tick by tick. The order of the arithmetic is the original's, to match it exactly."""
 
-from grovegym.engine.episode import LOST, UNTIL_STOPPED, WON, count_goal
+from grovegym.engine.episode import LOST, UNTIL_STOPPED, WON, count_goal, pay_bonus, pay_for_goal
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.grove_guard import schedule
 from grovegym.games.grove_guard.combat import fire_towers, move_shots
@@ -60,10 +60,10 @@ def _clear_wave(world: World) -> None:
     state.gold += world.waves[state.wave - 1].bonus
     episode.score = state.wave
     count_goal(episode, 0)
-    episode.reward += REWARD_FOR_WAVE * share_of_lives
+    pay_bonus(episode, REWARD_FOR_WAVE * share_of_lives)
     if state.wave == len(world.waves):
         episode.status = WON
-        episode.reward += REWARD_FOR_WIN * (1 + share_of_lives)
+        pay_for_goal(episode, REWARD_FOR_WIN * (1 + share_of_lives))
     if not world.config.live:
         # A turn has no clock: the break is long enough for shots to land and towers to reload.
         episode.ticks_left = state.shot_count = 0

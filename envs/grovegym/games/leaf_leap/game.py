@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,18 +22,20 @@ from grovegym.games.leaf_leap.extended.beetles import feel_among_pieces
 from grovegym.games.leaf_leap.extended.checks import check_pieces
 from grovegym.games.leaf_leap.extended.describe import describe_pieces
 from grovegym.games.leaf_leap.extended.packing import numbered_tiles, piece_arrays
+from grovegym.games.leaf_leap.goal import seconds_allowed
 from grovegym.games.leaf_leap.route import Errand, Route
 from grovegym.games.leaf_leap.rules import LeafLeapRules
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Place, World
 from grovegym.platformer.controls import ACTION_NAMES, CLIMBING_NAMES
 from grovegym.platformer.game import Platformer
 from grovegym.platformer.layout import FALLING, GROUND, LADDER, RISING, Cell, Layout, first_ground
-from grovegym.platformer.options import PlatformerOptions
 from grovegym.platformer.terrain import TILE, unpack_tiles
 from grovegym.platformer.text import LEGEND, format_rows
+from grovegym.rewards import PartNames
 from grovegym.rulebook import Rulebook, Shelf
 
 MAX_BEETLES = 10_000
+MOST_WAITING = 1200  # s, that a time limit allows for
 MOST_BYTES_KEPT = 2**23  # of generated levels, whose text takes about as much again
 _ROWS_KEPT: dict[bytes, list[str]] = {}
 
@@ -72,20 +74,24 @@ class LeafLeap(Platformer[World]):
     characters = LEGEND
     has_pickups = True
     campaign: ClassVar[bool] = False
+    reward_parts = PartNames("progress", "gem", "life", "goal")
+    gentle_weights: ClassVar = {"life": 0.1}
+    live_rules = tuple(f"config.rules.{name}" for name in state.Rules.__annotations__)
+    advice_on_spaces = 'for a level with pieces, make the env with rules="extended"'
 
     rules: LeafLeapRules
     is_extended = False
 
-    def __init__(self, options: PlatformerOptions) -> None:
-        super().__init__(options)
-        if self.rules.extended or (self.level and set(self.level.contents()) - {"gems", "beetles"}):
+    def _pack(self) -> None:
+        if not self.is_extended and (self.rules.extended or (self.level and self.level.has_pieces)):
+            vars(self).pop("observation_space", None)
             self.is_extended, self.rules = True, self.rules.model_copy(update={"extended": True})
             self.action_names = ACTION_NAMES + CLIMBING_NAMES
             self.feature_count, self.drawing = extended_observe.FEATURE_COUNT, extended_draw.DRAWING
             self.choose_kernels()
         self.errands: list[Errand] = []  # of the route, if the level has one
         packer, config = self._start_packing(state.Config)
-        config.campaign, config.shortcuts = self.campaign, options.shortcuts
+        config.campaign, config.shortcuts = self.campaign, self.options.shortcuts
         arrays: dict[str, Any] = {name: [] for name in _OPTIONAL_ARRAYS.split()}
         if self.level is None:
             columns = self._largest_generated()[0]
@@ -98,6 +104,21 @@ class LeafLeap(Platformer[World]):
             packer.share(name, items)
         packer.reserve(gems_taken=gems, beetles=beetles)
         self.shared, self.state_bytes = packer.build()
+        if self.level:
+            self._note_journey(self.world(np.empty(0, np.uint8)), self.level)
+
+    def _note_journey(self, world: World, layout: Layout) -> None:
+        trips = sum(2 * each.length / each.stride for each in world.movers if each.stride)
+        fill(
+            world.level,
+            route_tiles=layout.longest_route * max(len(self.errands), 1),
+            ladder_tiles=np.count_nonzero(layout.tiles == LADDER),
+            waiting=min(trips * state.DT, MOST_WAITING),
+        )
+
+    def grown_to_fit(self, other: Self) -> Self:
+        is_narrower = other.is_extended and not self.is_extended
+        return self.with_rules({"extended": True}, "level") if is_narrower else self
 
     @property
     def feature_kernels(self) -> Kernels[World]:
@@ -173,14 +194,12 @@ class LeafLeap(Platformer[World]):
 
     @property
     def step_budget(self) -> int:
-        lengths = self._level_lengths()
-        tiles = (sum(lengths) if self.campaign else lengths[-1]) * max(len(self.errands), 1)
-        seconds = 30 + 3 * tiles * TILE / self.rules.run_speed
-        if self.is_extended:  # to climb every ladder, and to wait for every platform
-            world = self.world(np.zeros(self.state_bytes, np.uint8))
-            trips = sum(2 * each.length / each.stride for each in world.movers if each.stride)
-            ladders = int(np.count_nonzero(np.asarray(world.tiles) == LADDER))
-            seconds += min(3 * trips * state.DT, 3600) + 3 * ladders * TILE / self.rules.climb_speed
+        world = self.world(np.zeros(self.state_bytes, np.uint8))
+        lengths = self._level_lengths()[0 if self.campaign else -1 :]
+        journeys = [(tiles, 0, 0.0) for tiles in lengths]
+        if self.level:
+            journeys = [(world.level.route_tiles, world.level.ladder_tiles, world.level.waiting)]
+        seconds = sum(seconds_allowed(*journey, world.config.rules) for journey in journeys)
         return math.ceil(seconds * self.ticks_per_second / self.frame_skip)
 
     def goal_cells(self, layout: Layout) -> NDArray[np.bool_]:
@@ -246,9 +265,8 @@ class LeafLeapCampaign(LeafLeap):
     default_difficulty = (1, 1)
     campaign = True
 
-    def _read_level(self, options: PlatformerOptions) -> None:
-        if super()._read_level(options):
-            raise InputError("level: the campaign generates its own; play a file in leaf-leap")
+    def _check_level(self, layout: Layout) -> None:
+        raise InputError("the campaign generates its own levels; play this one in leaf-leap")
 
 
 @cache

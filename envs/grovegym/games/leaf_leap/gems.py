@@ -2,6 +2,7 @@
 
 import math
 
+from grovegym.engine.episode import pay_bonus
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.rewards import REWARD_PER_GEM
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, World
@@ -35,7 +36,7 @@ def _reach_for_gems(world: World) -> None:
         if abs(y - _centre(gems[index].row)) < GEM_REACH_Y and not world.gems_taken[index]:
             world.gems_taken[index] = True
             world.episode.score += world.config.rules.gem_score
-            world.episode.reward += REWARD_PER_GEM
+            pay_bonus(world.episode, REWARD_PER_GEM)
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The flag's pole, or the level's right edge where there is no flag."""
 
-from grovegym.engine.jit import inlined
-from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Hero, Level
+from grovegym.engine.jit import inlined, kernel
+from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Hero, Level, Rules
 from grovegym.platformer.layout import NO_FLAG
 from grovegym.platformer.terrain import TILE
 
@@ -30,3 +30,10 @@ def reaches_goal(hero: Hero, level: Level, x_before: float, y_before: float) -> 
 @inlined
 def _is_level_with_pole(y: float, level: Level) -> bool:
     return y < level.pole_foot and y + HERO_HEIGHT > level.pole_top
+
+
+@kernel
+def seconds_allowed(route_tiles: int, ladder_tiles: int, waiting: float, rules: Rules) -> float:
+    """To reach the goal: three times what it takes to run, climb and wait, and half a minute."""
+    moving = route_tiles * TILE / rules.run_speed + ladder_tiles * TILE / rules.climb_speed
+    return 30 + 3 * (moving + waiting)

@@ -2,7 +2,7 @@
 
 import math
 
-from grovegym.engine.episode import LOST, count_harm
+from grovegym.engine.episode import LOST, count_harm, pay_penalty
 from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined
 from grovegym.games.leaf_leap.bodies import LANDED, fall, move_across, move_down
@@ -125,7 +125,7 @@ def _survives_losing_a_life(world: World, cause: int) -> bool:
     state = world.state
     if state.lives > 0:
         state.lives -= 1
-        world.episode.reward += REWARD_PER_LIFE
+        pay_penalty(world.episode, REWARD_PER_LIFE)
         count_harm(world.episode, cause, 1)
     if state.lives == 0:
         world.episode.status = LOST

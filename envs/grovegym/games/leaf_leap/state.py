@@ -2,7 +2,7 @@
 
 from grovegym.engine.hardware import prefetch
 from grovegym.engine.jit import inlined
-from grovegym.engine.records import Array, Float32, Int8, Int16, Record
+from grovegym.engine.records import Array, Float32, Int8, Int16, Int32, Record
 from grovegym.engine.world import BaseWorld, OwnOrShared, Shared
 from grovegym.platformer.terrain import Terrain, prefetch_window
 
@@ -71,6 +71,9 @@ class Level(Record):
     pole_foot: float
     gem_count: int
     beetle_count: int
+    route_tiles: Int32  # these three are for the time limit
+    ladder_tiles: Int32
+    waiting: float  # s, for the round trip of every platform and wasp
 
 
 class Config(Record):

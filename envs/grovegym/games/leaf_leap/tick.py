@@ -2,9 +2,8 @@
 
 import math
 
-from grovegym.engine.episode import PLAYING, WON, count_goal
+from grovegym.engine.episode import PLAYING, WON, count_goal, draw_difficulty, pay_for_goal
 from grovegym.engine.jit import inlined, kernel
-from grovegym.engine.random import between
 from grovegym.games.leaf_leap.beetles import (
     Feeler,
     feel_the_way,
@@ -14,7 +13,7 @@ from grovegym.games.leaf_leap.beetles import (
 )
 from grovegym.games.leaf_leap.clearing import find_clearing
 from grovegym.games.leaf_leap.gems import collect_gems
-from grovegym.games.leaf_leap.goal import NEAR, distance_to_goal, reaches_goal
+from grovegym.games.leaf_leap.goal import NEAR, distance_to_goal, reaches_goal, seconds_allowed
 from grovegym.games.leaf_leap.hero import (
     BY_PIT,
     cut_jump_short,
@@ -31,6 +30,7 @@ from grovegym.games.leaf_leap.state import (
     DT,
     HERO_WIDTH,
     NONE,
+    TICKS_PER_SECOND,
     VIEW_WIDTH,
     Hero,
     Level,
@@ -88,8 +88,8 @@ def _look_for_goal(world: World, x_before: float, y_before: float, feeler: Feele
 def start_episode(world: World, feeler: Feeler) -> None:
     config, state = world.config, world.state
     state.lives = config.rules.start_lives
-    state.number = between(
-        world.episode.random, config.lowest_difficulty, config.highest_difficulty
+    state.number = draw_difficulty(
+        world.episode, config.lowest_difficulty, config.highest_difficulty
     )
     _start_level(world, feeler)
 
@@ -99,6 +99,10 @@ def _start_level(world: World, feeler: Feeler) -> None:
     state, hero, level = world.state, world.state.hero, world.level
     if world.config.generated:
         generate(world)
+    seconds = seconds_allowed(
+        level.route_tiles, level.ladder_tiles, level.waiting, world.config.rules
+    )
+    world.episode.deadline = world.episode.ticks + math.ceil(seconds * TICKS_PER_SECOND)
     hero.x = hero.safe_x = state.furthest_x = level.start_x
     hero.y = hero.safe_y = level.start_y
     hero.vx = hero.vy = hero.coyote = hero.jump_buffer = 0.0
@@ -133,7 +137,7 @@ def _camera_target(hero: Hero, level: Level) -> float:
 def _clear_level(world: World, feeler: Feeler) -> None:
     episode, state, rules = world.episode, world.state, world.config.rules
     episode.score += rules.flag_score * state.number
-    episode.reward += REWARD_AT_FLAG
+    pay_for_goal(episode, REWARD_AT_FLAG)
     state.levels_cleared += 1
     count_goal(episode, 0)
     if state.lives < rules.max_lives:
@@ -142,6 +146,7 @@ def _clear_level(world: World, feeler: Feeler) -> None:
         # The original shows a banner here, during which nothing moves. The step ends instead.
         episode.ticks_left = 0
         state.number += 1
+        episode.difficulty = state.number
         _start_level(world, feeler)
     else:
         episode.status = WON

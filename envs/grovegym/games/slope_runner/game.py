@@ -12,9 +12,9 @@ from grovegym.games.slope_runner.rules import SlopeRunnerRules
 from grovegym.games.slope_runner.state import HALF_HEIGHT, HALF_WIDTH, POLE_HEIGHT, World
 from grovegym.platformer.game import Platformer
 from grovegym.platformer.layout import AIR, Layout, cell_error, first_ground
-from grovegym.platformer.options import PlatformerOptions
 from grovegym.platformer.terrain import TILE, Terrain, pack_tiles, unpack_tiles
 from grovegym.platformer.text import format_rows
+from grovegym.rewards import PartNames
 from grovegym.rulebook import Rulebook, Shelf
 
 
@@ -39,11 +39,13 @@ class SlopeRunner(Platformer[World]):
     jump_head_start = 0.5
     characters = ".#=/\\PF"
     harm_causes, goal_causes = ("hole",), ("flag",)
+    reward_parts = PartNames("progress", penalty="life", goal="goal")
+    gentle_weights: ClassVar = {"life": 0.0}
+    live_rules = tuple(f"config.rules.{name}" for name in state.Rules.__annotations__)
 
     rules: SlopeRunnerRules
 
-    def __init__(self, options: PlatformerOptions) -> None:
-        super().__init__(options)
+    def _pack(self) -> None:
         self.shared, self.state_bytes = self._start_packing(state.Config)[0].build()
 
     def describe(self, row: Bytes) -> dict[str, Any]:
@@ -71,7 +73,7 @@ class SlopeRunner(Platformer[World]):
     @property
     def step_budget(self) -> int:
         tiles = self.level.longest_route if self.level else self._largest_generated()[0]
-        seconds = 30 + 2 * tiles * TILE / self.rules.run_speed
+        seconds = tick.seconds_allowed(tiles, self.rules.run_speed)
         return math.ceil(seconds * self.ticks_per_second / self.frame_skip)
 
     def _largest_generated(self) -> tuple[int, int]:
@@ -81,6 +83,7 @@ class SlopeRunner(Platformer[World]):
     def _level_record(self, layout: Layout) -> Array[state.Level]:
         (x, y), packed = _start_position(layout), blank(state.Level, 1)
         fill(packed[0], start_x=x, start_y=y, pole_height=_pole_height(layout))
+        fill(packed[0], route_tiles=layout.longest_route)
         return packed
 
     def _check_level(self, layout: Layout) -> None:

@@ -49,6 +49,7 @@ def generate(world: World) -> None:
         column = _flat(terrain, column, between(random, 2, LONGEST_REST), ground)
 
     level.columns, level.rows = _flat(terrain, column, RUNWAY, ground), ROWS
+    level.route_tiles = level.columns
     build_right_wall(terrain, level.columns)
     level.start_x, level.start_y = TILE, START_GROUND * TILE - HALF_HEIGHT
     level.flag_column, level.pole_height = NO_FLAG, POLE_HEIGHT

@@ -31,6 +31,7 @@ class Level(Record):
     flag_column: int
     flag_row: int
     pole_height: int  # less than POLE_HEIGHT under a ceiling
+    route_tiles: int  # for the time limit
 
 
 class Config(Record):

@@ -1,14 +1,24 @@
 """Slope Runner, tick by tick. The arithmetic keeps the original's order, to match it exactly."""
 
-from grovegym.engine.episode import LOST, WON, count_goal, count_harm
+import math
+
+from grovegym.engine.episode import (
+    LOST,
+    WON,
+    count_goal,
+    count_harm,
+    draw_difficulty,
+    pay_for_goal,
+    pay_penalty,
+)
 from grovegym.engine.jit import inlined, kernel
-from grovegym.engine.random import between
 from grovegym.games.slope_runner.ground import SLACK, find_floor, meets_ceiling, meets_wall
 from grovegym.games.slope_runner.level import generate
 from grovegym.games.slope_runner.state import (
     DT,
     HALF_HEIGHT,
     HALF_WIDTH,
+    TICKS_PER_SECOND,
     VIEW_HEIGHT,
     VIEW_WIDTH,
     Hero,
@@ -34,15 +44,23 @@ REWARD_AT_GOAL = 2.0
 @kernel
 def reset(world: World) -> None:
     config, state, hero, level = world.config, world.state, world.state.hero, world.level
-    state.number = between(
-        world.episode.random, config.lowest_difficulty, config.highest_difficulty
+    state.number = draw_difficulty(
+        world.episode, config.lowest_difficulty, config.highest_difficulty
     )
     if config.generated:
         generate(world)
+    seconds = seconds_allowed(level.route_tiles, config.rules.run_speed)
+    world.episode.deadline = math.ceil(seconds * TICKS_PER_SECOND)
     hero.x, hero.y, hero.facing = level.start_x, level.start_y, 1
     hero.on_ground = find_floor(terrain_of(world), hero.x, hero.y, 0.0)[0] <= hero.y
     state.start_distance = state.best_distance = _distance_to_goal(hero, level)
     state.camera_x, state.camera_y = _camera_target(hero, level)
+
+
+@kernel
+def seconds_allowed(route_tiles: int, run_speed: float) -> float:
+    """To reach the goal: twice what it takes to run there, and half a minute."""
+    return 30 + 2 * route_tiles * TILE / run_speed
 
 
 @inlined
@@ -161,10 +179,10 @@ def _check_ending(world: World) -> None:
     episode, hero = world.episode, world.state.hero
     if hero.y - HALF_HEIGHT > world.level.rows * TILE:
         episode.status = LOST
-        episode.reward += REWARD_IN_HOLE
+        pay_penalty(episode, REWARD_IN_HOLE)
         count_harm(episode, 0, 1)
     elif _distance_to_goal(hero, world.level) <= SLACK:
         episode.status = WON
-        episode.reward += REWARD_AT_GOAL
+        pay_for_goal(episode, REWARD_AT_GOAL)
         episode.score += GOAL_SCORE
         count_goal(episode, 0)

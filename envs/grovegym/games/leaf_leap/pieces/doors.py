@@ -1,5 +1,6 @@
 """Keys and doors. Any key opens any door that the hero touches, and is used up."""
 
+from grovegym.engine.episode import pay_bonus
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.bodies import SLACK
 from grovegym.games.leaf_leap.palette import PLANK_EDGE
@@ -20,7 +21,7 @@ def take_key(world: World, tile: int) -> None:
     if not pieces.keys_taken >> (KEY - tile) & 1:
         pieces.keys_taken |= 1 << (KEY - tile)
         pieces.keys_held += 1
-        world.episode.reward += REWARD_PER_GEM
+        pay_bonus(world.episode, REWARD_PER_GEM)
 
 
 @kernel

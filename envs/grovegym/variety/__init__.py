@@ -1,0 +1,1 @@
+"""Levels and rules that differ from env to env, and from episode to episode."""

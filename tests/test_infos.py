@@ -66,7 +66,7 @@ def test_a_stuck_episode_is_cut_short_at_a_time_that_fits_its_level(earlier):
     lengths = {}
     for step in range(3000):
         *_, terminated, truncated, info = envs.step([NONE, NONE])
-        assert not (terminated.any() or old.step([NONE, NONE])[3].any())
+        assert not (terminated | old.step([NONE, NONE])[3]).any()
         for slot in np.flatnonzero(truncated):
             assert envs.game.endings[info["final_info"]["ending"][slot]] == "out of time"
             lengths.setdefault(slot, step)

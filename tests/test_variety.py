@@ -99,8 +99,14 @@ def test_a_reset_option_lasts_an_episode_and_a_set_level_until_it_is_set_again()
 
 @pytest.mark.parametrize(
     ("env_id", "options"),
-    [(LEAP, {}), (LEAP, {"level": "summit"}), (SLOPE, {}), (GUARD, {"level": "random"})]
-    + [(GUARD, {"level": "random", "rules": "maze"}), (GUARD, {})],
+    [
+        (LEAP, {}),
+        (LEAP, {"level": "summit"}),
+        (SLOPE, {}),
+        (GUARD, {"level": "random"}),
+        (GUARD, {"level": "random", "rules": "maze"}),
+        (GUARD, {}),
+    ],
 )
 def test_a_level_that_is_read_back_plays_the_same(env_id, options):
     env, other = make(env_id, **options), make(env_id, **options)

@@ -14,6 +14,12 @@ register(
     3_000_000,
 )
 register(
+    "leaf-leap-quest",
+    "grovegym/LeafLeapQuest-v0",
+    "grovegym.games.leaf_leap.quest.game:LeafLeapQuest",
+    1_000_000,
+)
+register(
     "slope-runner",
     "grovegym/SlopeRunner-v1",
     "grovegym.games.slope_runner.game:SlopeRunner",

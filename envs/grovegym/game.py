@@ -6,7 +6,7 @@ import os
 import re
 import zlib
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -153,6 +153,11 @@ class Game(DrawnGame[World]):
             "rules": self.rules.portable(),
             "level": os.fspath(level) if isinstance(level, os.PathLike) else level,
         }
+
+    @classmethod
+    def portable_list(cls, games: Sequence[Self], options: Options) -> dict[str, Any]:
+        """What `portable_options` has instead, where a reset draws one of these games' levels."""
+        return {"level": [game.portable_options()["level"] for game in games]}
 
     def plays(self, choice: LevelChoice) -> bool:
         """Whether it generates this level as it is, with no need of `with_level`."""

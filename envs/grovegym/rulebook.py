@@ -87,7 +87,7 @@ class Rulebook(Generic[Rules]):
     table_key: str | None = None
     resolve: Callable[[Layer, Mapping[str, Any], Callable[..., Rules]], Layer] | None = None
 
-    def load(self, rules: object, level_rules: Path | None = None, **context: Any) -> Rules:
+    def load(self, rules: object, level_rules: Path | Layer | None = None, **context: Any) -> Rules:
         """The tutorial's rules, then the level's own, then each of `rules`; the later wins."""
         is_list = isinstance(rules, list | tuple) and not isinstance(rules, Layer)
         given = list(cast(Iterable[object], rules)) if is_list else [rules]
@@ -107,7 +107,9 @@ class Rulebook(Generic[Rules]):
                 raise InputError(f"{layer.source}: {error}") from None
         return check(stacked)
 
-    def _layers(self, level_rules: Path | None, given: list[Any]) -> Iterator[tuple[Layer, bool]]:
+    def _layers(
+        self, level_rules: Path | Layer | None, given: list[Any]
+    ) -> Iterator[tuple[Layer, bool]]:
         """In order, each with whether it is one of `given`, other than a single assignment.
 
         A source's own `preset` comes before it. Named again later, that must not undo the source.

@@ -69,7 +69,7 @@ class BoardLayout(Settings):
 
         count, area = len(observations), self.width * self.height
         planes = observations[:, self.status :].reshape(count, self.planes, area).swapaxes(0, 1)
-        features = self._cell_features(xp, reach, planes)
+        features = self.cell_features(xp, reach, planes)
         # The bias rides on the features' row of ones, which saves a pass over every cell.
         cell = xp.concatenate([weights["cell.weight"], weights["cell.bias"][:, None]], axis=1)
         cell = xp.broadcast_to(cell, (count, *cell.shape))  # or torch would transpose every cell
@@ -87,7 +87,7 @@ class BoardLayout(Settings):
         scores = xp.concatenate([dense("plain", summary), on_cells.reshape(count, -1)], axis=1)
         return scores, summary
 
-    def _cell_features(self, xp: Any, reach: Any, planes: Any) -> Any:
+    def cell_features(self, xp: Any, reach: Any, planes: Any) -> Any:
         """[feature, env, cell]: what is on a cell, the route around it, and who else covers it."""
         rings, near, far = reach[:-2], reach[-2], reach[-1]
         route, pieces = xp.sign(planes[:1]), planes[self.first_piece_plane :]

@@ -1,6 +1,7 @@
 """Builds the Stable-Baselines3 model for a run, and gets its policy out as plain arrays."""
 
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -9,18 +10,20 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.utils import LinearSchedule, get_device
 from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
 
+from grovegym.engine.threads import usable_cores
 from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.learning.board_policy import BoardPolicy, BoardTrunk
-from grovegym_agents.learning.layers import Layer, Stack, Weights
+from grovegym_agents.learning.fast.ppo import FastMaskablePPO, FastPPO
+from grovegym_agents.learning.layers import Floats, Layer, Stack, Weights
+from grovegym_agents.learning.penalties import Penalties, penalty_factor
 from grovegym_agents.learning.policy import Network
 from grovegym_agents.learning.settings import Ramps, TrainingSettings
 
 CONVOLUTIONS = ((16, 4, 4), (32, 3, 2))  # channels, side, stride: small enough for a CPU
-FINAL_RATE = 0.02  # as a share of the first learning rate
 DQN_BUFFER_BYTES = 2**30
 DQN_BUFFER_STEPS = 200_000
 
@@ -40,6 +43,11 @@ class RampLayer(nn.Module):
             width = (each.high - each.low) / each.count
             self.weight[row, each.feature] = 2 / width
             self.bias[row] = -2 * (each.low / width + part + 0.5)
+
+    def table(self) -> Floats:
+        """A row for each ramp: its feature, its slope and its offset."""
+        slopes, features = self.weight.max(dim=1)
+        return torch.stack([features, slopes, self.bias], dim=1).numpy()
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         ramps = nn.functional.linear(features, self.weight, self.bias).clip(-1, 1)
@@ -70,20 +78,26 @@ class Trunk(BaseFeaturesExtractor):
 
 
 def build_model(
-    env: VecEnv, settings: TrainingSettings, board: BoardLayout | None, seed: int, device: str
+    env: VecEnv,
+    settings: TrainingSettings,
+    board: BoardLayout | None,
+    seed: int,
+    device: str,
+    steps_so_far: int = 0,
 ) -> BaseAlgorithm:
     def named(*names: str) -> dict[str, Any]:
         return {name: getattr(settings, name) for name in names}
 
     rate = settings.learning_rate
     trunk = partial(BoardTrunk, layout=board) if board else partial(Trunk, **named("ramps"))
+    is_fast = is_fast_on(settings, device)
     common: dict[str, Any] = {
         "policy": BoardPolicy if board else "MlpPolicy",
-        "env": env,
+        "env": env if is_fast else Penalties(env, settings, steps_so_far),
         "seed": seed,
         "device": device,
         "gamma": settings.gamma,
-        "learning_rate": LinearSchedule(rate, rate * FINAL_RATE, end_fraction=1),
+        "learning_rate": LinearSchedule(rate, rate * settings.final_rate, end_fraction=1),
         "stats_window_size": 500,
         "policy_kwargs": {
             "features_extractor_class": trunk,
@@ -92,6 +106,8 @@ def build_model(
             "optimizer_kwargs": {"eps": 1e-5, "fused": True},
         },
     }
+    if settings.network == "separate":
+        common["policy_kwargs"] = {"net_arch": settings.layers}
     if settings.algorithm == "dqn":
         fits = DQN_BUFFER_BYTES // (2 * env.observation_space.sample().nbytes)
         return DQN(
@@ -108,8 +124,18 @@ def build_model(
     common |= named("n_steps", "gae_lambda", "ent_coef", "vf_coef")
     if settings.algorithm == "a2c":
         return A2C(**common, use_rms_prop=False, normalize_advantage=True)
-    algorithm = MaskablePPO if settings.algorithm == "maskable-ppo" else PPO
-    return algorithm(**common, **named("batch_size", "n_epochs", "clip_range"))
+    common |= named("batch_size", "n_epochs", "clip_range")
+    if not is_fast:
+        return (PPO if settings.algorithm == "ppo" else MaskablePPO)(**common)
+    model = (FastPPO if settings.algorithm == "ppo" else FastMaskablePPO)(**common)
+    model.shard_count = min(settings.threads, settings.batch_size)
+    model.is_threaded, model.penalty_factor = usable_cores() > 1, partial(penalty_factor, settings)
+    return model
+
+
+def is_fast_on(settings: TrainingSettings, device: str) -> bool:
+    is_on_cpu = get_device(device).type == "cpu"
+    return settings.trainer == "fast" and settings.algorithm.endswith("ppo") and is_on_cpu
 
 
 def export(model: BaseAlgorithm) -> tuple[Network, Weights]:
@@ -118,19 +144,24 @@ def export(model: BaseAlgorithm) -> tuple[Network, Weights]:
     if isinstance(board := policy.features_extractor, BoardTrunk):
         return board.layout, _arrays(board.layers)
     if isinstance(model, DQN):
-        trunk, head = policy.q_net.features_extractor, policy.q_net.q_net[0]
+        trunk, (*own, head) = policy.q_net.features_extractor, policy.q_net.q_net
     else:
-        trunk, head = policy.features_extractor, policy.action_net
+        trunk, own, head = (
+            policy.features_extractor,
+            [*policy.mlp_extractor.policy_net],
+            policy.action_net,
+        )
+    hidden = [*getattr(trunk, "layers", []), *own]
     layers: list[Layer] = []
     modules = nn.ModuleDict()
-    for module in trunk.layers:
+    for module, after in pairwise(hidden):
         name = f"hidden{len(layers)}"
         if isinstance(module, RampLayer):
             layers.append(Layer(name=name, activation="Hardtanh", keeps_input=True))
         elif isinstance(module, nn.Conv2d):
             layers.append(Layer(name=name, activation="ReLU", stride=module.stride[0]))
         elif isinstance(module, nn.Linear):
-            layers.append(Layer(name=name, activation="ReLU"))
+            layers.append(Layer(name=name, activation=type(after).__name__))
         else:
             continue
         modules[name] = module

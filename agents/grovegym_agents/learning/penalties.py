@@ -15,6 +15,10 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 from grovegym_agents.learning.settings import TrainingSettings
 
 
+def penalty_factor(settings: TrainingSettings, steps: int) -> float:
+    return settings.penalty_scale * min(steps / max(settings.penalty_warmup, 1), 1.0)
+
+
 class Penalties(VecEnvWrapper):
     """Only the learner sees the scaled rewards. Logs and evaluations show the game's own."""
 
@@ -28,6 +32,7 @@ class Penalties(VecEnvWrapper):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
         self._steps += self.num_envs
-        share = min(self._steps / max(self._settings.penalty_warmup, 1), 1)
-        scaled = np.where(rewards < 0, rewards * self._settings.penalty_scale * share, rewards)
+        scaled = np.where(
+            rewards < 0, rewards * penalty_factor(self._settings, self._steps), rewards
+        )
         return observations, scaled, dones, infos

@@ -16,6 +16,7 @@ from grovegym.errors import InputError
 from grovegym.game import Game
 from grovegym.options import ALL_LEVELS
 from grovegym.settings import Settings
+from grovegym.variety.stages import variety_of
 from grovegym_agents.learning.documents import Document
 from grovegym_agents.learning.settings import TrainingSettings, choose_settings
 
@@ -118,14 +119,16 @@ class Run:
             raise InputError(f"{folder}: no run to resume, as there is no {RECORD}")
         record = Record.read(folder / RECORD)
         upgraded = registry.find(record.game).load().upgraded
-        stored = upgraded(record.options, record.format)
+        stored = {"time_limit": False} | upgraded(record.options, record.format)
         record = record.model_copy(update={"format": RECORD_FORMAT, "options": stored})
         settings = TrainingSettings.checked(record.settings.model_dump() | dict(overrides or {}))
         entry = registry.find(game)
         given = {"game": entry.name, "seed": seed or record.seed}
         given |= settings.model_dump(exclude={"steps"})
         if options and entry.name == record.game:
-            in_full = _options_in_full(_training_game(entry, options))
+            # Options that were left to their defaults keep those of the release that began it.
+            kept = {"time_limit": stored["time_limit"], "reward": stored["reward"]}
+            in_full = _options_in_full(_training_game(entry, kept | dict(options)))
             # The command that began a run of format 1 goes on with it, by the rules of then.
             given |= stored if upgraded(in_full, 1) == stored else in_full
         earlier = record.model_dump() | record.options | record.settings.model_dump()
@@ -172,13 +175,15 @@ def _training_game(entry: registry.Entry, options: Mapping[str, Any]) -> Game[An
     """Unless the user chose a set, its levels lie past all that `eval` plays by default."""
     chosen = "start_level" in options or "num_levels" in options
     levels = {} if chosen else {"start_level": ALL_LEVELS}
-    return registry.make_game(entry.entry_point, **levels, **options)
+    return registry.make_game(entry.entry_point, **{**entry.options, **levels, **options})
 
 
 def _options_in_full(game: Game[Any]) -> dict[str, Any]:
     """They name no file, so a later edit or move cannot change the run."""
-    seeing = game.options.model_dump(mode="json", include={"obs_type", "obs_size", "greyscale"})
-    return game.portable_options() | seeing
+    more = game.options.model_dump(
+        mode="json", include={"obs_type", "obs_size", "greyscale", "time_limit"}
+    )
+    return variety_of(game).portable_options() | more
 
 
 def _differences(

@@ -39,17 +39,21 @@ class TrainingSettings(Settings):
     """Where Stable-Baselines3 has a name for a setting, this has the same."""
 
     algorithm: Literal["ppo", "maskable-ppo", "a2c", "dqn"]
+    trainer: Literal["fast", "stock"] = Field(
+        "fast", description="Of PPO on a CPU. Others are stock."
+    )
     steps: int = Field(ge=1, le=10**12, description="Rounded up to whole rollouts.")
     checkpoint_every: int = Field(ge=1, description="Steps between evaluations and saves.")
     eval_episodes: int = Field(ge=1, le=10_000)
-    threads: int = Field(ge=1, le=256, description="torch's. Small networks are fastest on one.")
-    network: Literal["mlp", "cnn", "board"]
+    threads: int = Field(ge=1, le=256, description="That share the fast trainer's work.")
+    network: Literal["mlp", "separate", "cnn", "board"]
     layers: list[Width] = Field(min_length=1, max_length=8, description="Hidden layers' widths.")
     n_envs: int = Field(ge=1, le=65_536)
     n_steps: int = Field(ge=2, le=65_536, description="Per env, between updates.")
     batch_size: int = Field(ge=2, le=2**20)
     n_epochs: int = Field(ge=1, le=1000, description="For DQN, gradient steps per update.")
     learning_rate: float = Field(gt=0, le=1, description="At the start; it falls linearly.")
+    final_rate: Share = Field(0.02, description="The last learning rate, as a share of the first.")
     gamma: Share
     gae_lambda: Share
     ent_coef: Share
@@ -78,8 +82,12 @@ def choose_settings(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSe
             raise InputError(f"{registered.defaults}: {error}") from None
     if sees_pixels(game):
         values |= tables["pixels"]
+    if game.portable_options()["reward"] == "gentle" and game.weights.penalty:
+        values["penalty_scale"] /= game.weights.penalty  # the defaults count in shaped penalties
     algorithm = TrainingSettings.checked(values | dict(overrides)).algorithm
     values |= tables["algorithms"].get(algorithm, {})
+    if overrides.get("trainer") == "stock" or not algorithm.endswith("ppo"):
+        values["threads"] = 1  # torch's, and small networks are fastest on one
     settings = TrainingSettings.checked(values | dict(overrides))
     if "batch_size" not in overrides and settings.algorithm.endswith("ppo"):
         size = _nearest_divisor(settings.n_envs * settings.n_steps, settings.batch_size)
@@ -118,7 +126,7 @@ def _check_fit(settings: TrainingSettings, game: Game[Any]) -> None:
             "cannot use a mask; use maskable-ppo"
         )
     if (settings.network == "cnn") != sees_pixels(game):
-        raise InputError("network: pixels need cnn, and features need mlp or board")
+        raise InputError("network: pixels need cnn, and features need mlp, separate or board")
     if sees_pixels(game) and min(game.observation_space.shape[:2]) < SMALLEST_PICTURE:
         raise InputError(f"obs_size: the cnn network needs {SMALLEST_PICTURE} pixels a side")
     if settings.network == "board" and len(settings.layers) != 2:

@@ -13,14 +13,14 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 
-from grovegym.engine.batch import Batch
 from grovegym.errors import InputError
 from grovegym.game import Game
+from grovegym.variety.batch import VariedBatch
+from grovegym.variety.stages import variety_of
 from grovegym_agents.learning import checkpoint
 from grovegym_agents.learning.curve import draw_curve
 from grovegym_agents.learning.documents import write_tensors
-from grovegym_agents.learning.models import build_model, export
-from grovegym_agents.learning.penalties import Penalties
+from grovegym_agents.learning.models import build_model, export, is_fast_on
 from grovegym_agents.learning.policy import BEST, DESCRIPTION, LAST, Description, Policy
 from grovegym_agents.learning.run_folder import (
     CHECKPOINT,
@@ -38,7 +38,7 @@ from grovegym_agents.learning.vec_env import GameVecEnv
 # Told the steps so far, the win rate of the latest training episodes, and any new evaluation.
 Reporter = Callable[[int, float | None, Evaluation | None], None]
 
-STEPS_BETWEEN_LOGS = 4000
+SECONDS_BETWEEN_LOGS = 0.5
 
 
 def train(run: Run, device: str = "auto", report: Reporter = lambda *_: None) -> Progress:
@@ -70,13 +70,13 @@ def _train(run: Run, device: str, report: Reporter) -> Progress:
 
     record.write(run.folder / RECORD)
     options = record.options
-    step_budget = run.make_game(options).step_budget
+    step_budget = variety_of(run.make_game(options)).step_budget
     env = GameVecEnv(record.game, settings.n_envs, max_episode_steps=step_budget, **options)
     board = board_layout(env.game) if settings.network == "board" else None
     # Hashed, since env i takes the seed s + i: runs seeded 0 and 1 would share their levels.
     seed = int(np.random.SeedSequence([record.seed, progress.steps]).generate_state(1)[0])
-    with _torch_set_up(settings.threads):
-        model = build_model(Penalties(env, settings, progress.steps), settings, board, seed, device)
+    with _torch_set_up(1 if is_fast_on(settings, device) else settings.threads):
+        model = build_model(env, settings, board, seed, device, progress.steps)
         if progress.steps:
             checkpoint.restore(run.folder / CHECKPOINT, model)
             model.num_timesteps = progress.steps
@@ -99,7 +99,7 @@ def _train(run: Run, device: str, report: Reporter) -> Progress:
 
 def evaluate(policy: Policy, game: Game[Any], episodes: int) -> tuple[float, float]:
     """The win rate and mean return, over the same episodes each time, all played at once."""
-    batch = Batch(game, episodes, game.step_budget)
+    batch = VariedBatch(game, episodes, variety_of(game).step_budget)
     batch.seed(0, batch.everyone())
     batch.reset(batch.everyone())
     observations, actions = batch.observe(), np.zeros(episodes, np.int64)
@@ -120,7 +120,7 @@ class _Keeper(BaseCallback):
         super().__init__()
         self.run, self.progress, self.report = run, progress, report
         self._held_out = run.make_game(run.record.held_out_options())
-        self._logged_at = progress.steps
+        self._logged_at = time.monotonic()
         earlier_seconds = progress.evaluations[-1].seconds if progress.evaluations else 0
         self._started_at = time.monotonic() - earlier_seconds
 
@@ -131,7 +131,7 @@ class _Keeper(BaseCallback):
         interval, steps = self.run.record.settings.checkpoint_every, self.model.num_timesteps
         if steps // interval > self.progress.steps // interval:
             self._save()
-        elif steps >= self._logged_at + STEPS_BETWEEN_LOGS:
+        elif time.monotonic() >= self._logged_at + SECONDS_BETWEEN_LOGS:
             self._log(None)
 
     def _on_training_end(self) -> None:
@@ -162,8 +162,8 @@ class _Keeper(BaseCallback):
 
     def _log(self, evaluation: Evaluation | None) -> None:
         self.model.dump_logs()
-        self._logged_at = self.model.num_timesteps
-        self.report(self._logged_at, _training_win_rate(self.model), evaluation)
+        self._logged_at = time.monotonic()
+        self.report(self.model.num_timesteps, _training_win_rate(self.model), evaluation)
 
 
 def _training_win_rate(model: BaseAlgorithm) -> float | None:

@@ -24,6 +24,10 @@ _NEXT, _END, _BLOCK = range(3)  # the columns of Claims
 _BLOCKS_PER_PART = 128
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def split(length: int, threads: int) -> list[slice]:
     bounds = [length * part // threads for part in range(threads + 1)]
     return [slice(*part) for part in pairwise(bounds)]

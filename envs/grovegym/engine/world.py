@@ -38,6 +38,11 @@ class BaseWorld:
     def __init__(self, own: Bytes, shared: Bytes) -> None:
         self._buffers = own, shared
 
+    @classmethod
+    def dtype_of(cls, name: str) -> np.dtype[Any]:
+        """Of a field, or of its items."""
+        return cls._fields[name].dtype
+
     def __init_subclass__(cls) -> None:
         hints = get_type_hints(cls, include_extras=True)
         del hints["_fields"]

@@ -1,7 +1,7 @@
 """The Python side that both platformers have in common: options, level files and actions."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -134,6 +134,12 @@ class Platformer(Game[World]):
         options = super().portable_options()
         level = self.level and level_data(self.level)
         return options | {"difficulty": list(self.difficulty), "level": level}
+
+    @classmethod
+    def portable_list(cls, games: Sequence[Self], options: Any) -> dict[str, Any]:
+        """Generated levels and hand-made ones have different default difficulties."""
+        difficulty = options.difficulty and list(options.difficulty)
+        return super().portable_list(games, options) | {"difficulty": difficulty}
 
     def with_rules_spelt_out(self, given: dict[str, Any]) -> dict[str, Any]:
         if not given.get("jump"):

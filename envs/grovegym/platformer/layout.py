@@ -67,13 +67,12 @@ class Layout:
     @property
     def floors(self) -> NDArray[np.bool_]:
         """The tiles that can be stood on for good."""
-        above = np.pad(self.tiles, ((1, 0), (0, 0)))[:-1]
+        above = np.vstack([np.zeros_like(self.tiles[:1]), self.tiles[:-1]])
         is_firm = ((self.tiles > AIR) & (self.tiles != DOOR)) | (self.tiles == ONE_WAY)
         return np.asarray(is_firm & (above <= AIR) & (above != SPIKES))
 
-    def cells_of(self, *tiles: int) -> list[Cell]:
-        """Column by column."""
-        return [Cell(*cell) for cell in np.argwhere(np.isin(self.tiles.T, tiles)).tolist()]
+    def cells_of(self, tile: int) -> list[Cell]:
+        return cells_where(self.tiles == tile)
 
     def contents(self) -> dict[str, Cell]:
         """What it holds besides ground and bricks, by name, each with a cell where it is."""
@@ -100,6 +99,12 @@ class Layout:
     def longest_route(self) -> int:
         """In tiles, roughly: a level may wind over every floor that it has."""
         return max(self.columns, int(self.floors.sum())) + self.rows
+
+
+def cells_where(mask: NDArray[np.bool_]) -> list[Cell]:
+    """Column by column. The mask is [row, column]."""
+    places = mask.T.ravel().nonzero()[0].tolist()
+    return [Cell(*divmod(place, len(mask))) for place in places]
 
 
 def cell_error(cell: Cell, reason: str) -> InputError:

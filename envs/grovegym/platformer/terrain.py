@@ -38,6 +38,7 @@ def column_length(rows: int) -> int:
     return _ROWS_ABOVE + rows + _ROWS_BELOW
 
 
+@inlined
 def cell_count(columns: int, rows: int) -> int:
     return (_COLUMNS_LEFT + columns + _COLUMNS_RIGHT) * column_length(rows)
 
@@ -56,9 +57,20 @@ def pack_tiles(tiles: NDArray[np.int8]) -> NDArray[np.int8]:
 
 def with_border(cells: NDArray[Any], outside: Any, walls: Any) -> NDArray[Any]:
     """From [row, column] to [column, row], laid out as the tiles are, so `index_of` fits it."""
-    tall = np.pad(cells.T, ((0, 0), (_ROWS_ABOVE, _ROWS_BELOW)), constant_values=outside)
-    wide = np.pad(tall, ((_COLUMNS_LEFT, _COLUMNS_RIGHT), (0, 0)), constant_values=walls)
-    return np.ascontiguousarray(wide)
+    rows, columns = cells.shape
+    shape = _COLUMNS_LEFT + columns + _COLUMNS_RIGHT, column_length(rows)
+    bordered = np.full(shape, walls, cells.dtype)
+    bordered[_COLUMNS_LEFT:-_COLUMNS_RIGHT] = outside
+    without_border(bordered, columns, rows)[:] = cells
+    return bordered
+
+
+def without_border(cells: Any, columns: int, rows: int) -> NDArray[Any]:
+    """A view as [row, column], of anything that lies as the tiles do."""
+    bordered = (
+        np.asarray(cells).ravel()[: cell_count(columns, rows)].reshape(-1, column_length(rows))
+    )
+    return bordered[_COLUMNS_LEFT:-_COLUMNS_RIGHT, _ROWS_ABOVE:-_ROWS_BELOW].T
 
 
 def place_in_border(column: int, row: int) -> tuple[int, int]:
@@ -66,10 +78,8 @@ def place_in_border(column: int, row: int) -> tuple[int, int]:
 
 
 def unpack_tiles(terrain: Terrain) -> NDArray[np.int8]:
-    cells = np.asarray(terrain.cells)[: cell_count(terrain.columns, terrain.rows)]
-    bordered = cells.reshape(-1, column_length(terrain.rows))
-    inside = bordered[_COLUMNS_LEFT:-_COLUMNS_RIGHT, _ROWS_ABOVE:-_ROWS_BELOW]
-    return np.where(inside == ABYSS, np.int8(AIR), inside).T.copy()
+    inside = without_border(*terrain)
+    return np.ascontiguousarray(np.where(inside == ABYSS, np.int8(AIR), inside))
 
 
 @inlined

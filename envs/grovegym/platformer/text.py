@@ -8,7 +8,7 @@ import numpy as np
 from grovegym.errors import InputError
 from grovegym.files import MEGABYTE, read_text
 from grovegym.platformer import layout as tiles
-from grovegym.platformer.layout import Cell, Layout, check_size
+from grovegym.platformer.layout import Cell, Layout, cells_where, check_size
 from grovegym.platformer.text_tracks import draw_movers, read_movers
 from grovegym.reading import in_words, piece_option
 
@@ -28,8 +28,10 @@ TILE_CHARACTERS = {
     tiles.DOOR: "D",
 }
 GEM, BEETLE, START, FLAG = "*", "b", "P", "F"
-LEGEND = "".join(TILE_CHARACTERS.values()) + GEM + BEETLE + "Mw~|" + START + FLAG
+MOVING = "Mw~|"  # platforms, wasps and their tracks
+LEGEND = "".join(TILE_CHARACTERS.values()) + GEM + BEETLE + MOVING + START + FLAG
 _LETTERS = "".join(filter(str.isalpha, LEGEND))
+_WITHOUT_LEGEND = str.maketrans("", "", LEGEND)
 _SPELLINGS = str.maketrans(" " + _LETTERS.swapcase(), "." + _LETTERS)
 
 _CHARACTER_OF, _TILE_OF = np.zeros(256, np.uint8), np.zeros(256, np.int8)  # by a byte's value
@@ -59,7 +61,7 @@ def parse_rows(lines: list[str], offered: str = LEGEND) -> Layout:
         return InputError(f"line {list(rows)[cell.row]}, column {cell.column + 1}: {reason}")
 
     for place, row in enumerate(rows.values()):
-        if unknown := set(row) - set(LEGEND):
+        if unknown := set(row.translate(_WITHOUT_LEGEND)):
             column = min(map(row.index, unknown))
             reason = (
                 f"{row[column]!r} is not a tile; use a space or one of {' '.join(offered)}, or say "
@@ -72,7 +74,7 @@ def parse_rows(lines: list[str], offered: str = LEGEND) -> Layout:
     grid = np.frombuffer(text.encode(), np.uint8).reshape(-1, width)
 
     def cells(marker: str) -> tuple[Cell, ...]:
-        return tuple(Cell(*cell) for cell in np.argwhere(ord(marker) == grid.T).tolist())
+        return tuple(cells_where(grid == ord(marker)))
 
     def only(marker: str, meaning: str) -> Cell | None:
         if len(found := cells(marker)) > 1:
@@ -80,7 +82,8 @@ def parse_rows(lines: list[str], offered: str = LEGEND) -> Layout:
         return found[0] if found else None
 
     markers = only(START, "start"), only(FLAG, "flag"), cells(GEM), cells(BEETLE)
-    return Layout(_TILE_OF[grid], *markers, read_movers(grid, error))
+    movers = read_movers(grid, error) if any(mark in text for mark in MOVING) else ()
+    return Layout(_TILE_OF.take(grid), *markers, movers)
 
 
 def _level_rows(lines: list[str]) -> dict[int, str]:
@@ -89,7 +92,8 @@ def _level_rows(lines: list[str]) -> dict[int, str]:
     last = max((number for number, row in rows.items() if row), default=0)
     if not last:
         raise InputError("the level is empty")
-    drawn = textwrap.dedent("\n".join(rows.values()))
+    drawn = "\n".join(rows.values())
+    drawn = textwrap.dedent(drawn) if " " in drawn else drawn
     air_is_dots = "." in drawn and " " not in drawn
     width = max(map(len, rows.values()))
     return {

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.errors import InputError
-from grovegym.platformer.layout import MAX_MOVERS, Cell, Mover
+from grovegym.platformer.layout import MAX_MOVERS, Cell, Mover, cells_where
 
 PLATFORM, WASP, LEVEL_TRACK, UPRIGHT_TRACK = "M", "w", "~", "|"
 
@@ -37,7 +37,9 @@ def read_movers(grid: Grid, error: Callable[[Cell, str], InputError]) -> tuple[M
         ends = [end for end in (Cell(-left, down), Cell(right, -up)) if any(end)]
         track = (*ends[:-1], Cell(0, 0), *ends[-1:])
         movers.append(Mover(cell, width, is_wasp, track))
-    for row, column in np.argwhere(np.isin(grid, [ord(LEVEL_TRACK), ord(UPRIGHT_TRACK)]) & ~used):
+    for column, row in cells_where(
+        ((grid == ord(LEVEL_TRACK)) | (grid == ord(UPRIGHT_TRACK))) & ~used
+    ):
         where = "beside" if grid[row, column] == ord(LEVEL_TRACK) else "above or below"
         reason = f"this track belongs to nothing; start it right {where} an {PLATFORM} or a {WASP}"
         raise error(Cell(column, row), reason)
@@ -49,12 +51,13 @@ def _bodies(
 ) -> Iterator[tuple[Cell, int, bool]]:
     """Each with its width, and whether it is a wasp. Left to right."""
     is_platform = grid == ord(PLATFORM)
-    starts = is_platform & ~np.pad(is_platform, ((0, 0), (1, 0)))[:, :-1] | (grid == ord(WASP))
-    cells = np.argwhere(starts.T)
+    starts = is_platform | (grid == ord(WASP))
+    starts[:, 1:] &= ~(is_platform[:, 1:] & is_platform[:, :-1])
+    cells = cells_where(starts)
     if len(cells) > MAX_MOVERS:
         reason = f"more moving platforms and wasps than the limit of {MAX_MOVERS:,}"
-        raise error(Cell(*cells[MAX_MOVERS].tolist()), reason)
-    for column, row in cells.tolist():
+        raise error(cells[MAX_MOVERS], reason)
+    for column, row in cells:
         width = int(np.append(is_platform[row, column:], False).argmin())
         yield Cell(column, row), max(width, 1), not width
 

@@ -1,5 +1,6 @@
 """All the games that one env may come to play: each of its levels, under each draw of its rules."""
 
+import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -34,7 +35,7 @@ class Variety:
     ) -> None:
         self.options, self.levels = options, levels  # None: it has one level, or a generator
         self.root = reduce(lambda one, other: one.grown_to_fit(other), games)
-        self._first = games[0]  # which other levels are made from
+        self._games, self._first = games, games[0]  # other levels are made from the first
         self.ranges = Ranges(self.root, options.randomize or {})
         self.listed = [self._stage(place, game) for place, game in enumerate(games)]
         self._chosen: dict[LevelChoice, Stage] = {}
@@ -53,6 +54,15 @@ class Variety:
         if lowest := self.ranges.lowest():
             games += [game.with_rules(lowest, SOURCE) for game in games]
         return max(game.step_budget for game in games)
+
+    def portable_options(self) -> dict[str, Any]:
+        """As a game's, with what varies."""
+        options = self.root.portable_options()
+        if self.levels:
+            options |= type(self.root).portable_list(self._games, self.options)
+        return options | self.options.model_dump(
+            mode="json", include=set(_VARYING), exclude_defaults=True
+        )
 
     def stage_of(self, choice: LevelChoice) -> Stage:
         if self._first.plays(choice):
@@ -76,7 +86,7 @@ class Variety:
 
     def _stage(self, source: LevelChoice | int, game: Game[Any]) -> Stage:
         level = game.options.level
-        game = self._fitted(game, "level" if isinstance(level, dict | None) else str(level))
+        game = self._fitted(game, str(level) if isinstance(level, str | os.PathLike) else "level")
         if highest := self.ranges.highest():
             game = game.with_rules(highest, SOURCE)
         return Stage(source, game)

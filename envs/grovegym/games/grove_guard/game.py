@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -19,7 +20,7 @@ from grovegym.games.grove_guard.board import board_of, walker
 from grovegym.games.grove_guard.board_checks import MARGIN, check_board
 from grovegym.games.grove_guard.geometry import position
 from grovegym.games.grove_guard.health import is_poisoned
-from grovegym.games.grove_guard.options import GroveGuardOptions
+from grovegym.games.grove_guard.options import GroveGuardOptions, StoredMap
 from grovegym.games.grove_guard.refusals import refusal_texts
 from grovegym.games.grove_guard.rule_types import TARGETING_NAMES
 from grovegym.games.grove_guard.rules import GroveGuardRules
@@ -27,6 +28,7 @@ from grovegym.games.grove_guard.state import GRASS, NONE, PATH, ROCK, World
 from grovegym.games.grove_guard.wave_edits import with_waves_resolved
 from grovegym.level_choice import LevelChoice
 from grovegym.level_files import export_level, level_rows, require_suffix
+from grovegym.options import Options
 from grovegym.rewards import PartNames
 from grovegym.rulebook import Layer, Rulebook, Shelf
 from grovegym.settings import SettingError
@@ -81,8 +83,10 @@ class GroveGuard(Game[World]):
     def __init__(self, options: GroveGuardOptions) -> None:
         super().__init__(options)
         self.random_map = str(options.level).lower() == RANDOM_LEVEL
-        level_file = None
-        if options.level is not None and not self.random_map:
+        level_file: Path | Layer | None = None
+        if isinstance(stored := options.level, StoredMap):
+            level_file, self.random_map = Layer("level", stored.rules), stored.is_random
+        elif options.level is not None and not self.random_map:
             level_file = self.levels.find(options.level, also=[RANDOM_LEVEL])
         self.rules = self.rulebook.load(options.rules, level_file, random_map=self.random_map)
         self.has_own_map = level_file is not None
@@ -187,6 +191,12 @@ class GroveGuard(Game[World]):
     def portable_options(self) -> dict[str, Any]:
         """A level file is part of the rules."""
         return super().portable_options() | {"level": RANDOM_LEVEL if self.random_map else None}
+
+    @classmethod
+    def portable_list(cls, games: Sequence[Self], options: Options) -> dict[str, Any]:
+        """Each level goes as its rules in full, so no others may go on top."""
+        maps = [{"rules": game._portable_rules, "is_random": game.random_map} for game in games]
+        return {"rules": None, "level": maps}
 
     @property
     def step_budget(self) -> int:

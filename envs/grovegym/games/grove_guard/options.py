@@ -8,10 +8,18 @@ from pydantic import Field, field_validator
 from grovegym.errors import InputError, suggest
 from grovegym.games.grove_guard.rule_types import BARRABLE_COMMANDS, as_typed
 from grovegym.options import Flag, Options
+from grovegym.settings import Settings
 
 DART = "dart"
 
 Scenario = Literal["mixed", "no-upgrades", "corners", "darts-only"]
+
+
+class StoredMap(Settings):
+    """One level of a list, as a training run keeps it."""
+
+    rules: dict[str, Any]
+    is_random: bool
 
 
 class GroveGuardOptions(Options):
@@ -21,6 +29,12 @@ class GroveGuardOptions(Options):
     barred: Annotated[tuple[str, ...], Flag("--bar", "NAME", repeats=True)] = Field(
         (), description="Bar a kind of tower, or upgrade, sell or target. Repeat it for more."
     )
+
+    @field_validator("level")
+    @classmethod
+    def _name_or_file(cls, level: Any) -> Any:
+        is_stored = isinstance(level, dict) and "rules" in level
+        return StoredMap.checked(level) if is_stored else super()._name_or_file(level)
 
     @field_validator("barred", mode="before")
     @classmethod

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import kernel
@@ -60,6 +61,17 @@ TURF = GROUND + BRICK  # not a tile: ground with air above it
 Sinking = Callable[[World, float, float], float]
 
 
+class Scenery(NamedTuple):
+    """Colours."""
+
+    sky_top: int
+    sky_low: int
+    far_hills: int
+    near_hills: int
+    dirt: int
+    grass: int
+
+
 @kernel
 def draw(world: World, canvas: Canvas) -> None:
     canvas = aim_camera(world, canvas, OBSERVED_LEAD)
@@ -73,13 +85,20 @@ def _never_sinking(world: World, x: float, feet: float) -> float:
 
 
 @kernel
-def draw_scenery(world: World, canvas: Canvas) -> None:
+def draw_scenery(world: World, canvas: Canvas) -> Scenery:
+    colours = Scenery(SKY_TOP, SKY_LOW, FAR_HILLS, NEAR_HILLS, DIRT, GRASS)
+    draw_distance(world, canvas, colours)
+    draw_tiles(canvas, terrain_of(world), colours)
+    return colours
+
+
+@kernel
+def draw_distance(world: World, canvas: Canvas, colours: Scenery) -> None:
     horizon = float(world.level.rows * TILE)
-    gradient(canvas, horizon - VIEW_HEIGHT, horizon, SKY_TOP, SKY_LOW)
+    gradient(canvas, horizon - VIEW_HEIGHT, horizon, colours.sky_top, colours.sky_low)
     if canvas.purpose != OBSERVATION:
-        _draw_hills(canvas, 0.2, 148.0, 120.0, FAR_HILLS)
-        _draw_hills(canvas, 0.5, 78.0, 70.0, NEAR_HILLS)
-    _draw_tiles(canvas, terrain_of(world))
+        _draw_hills(canvas, 0.2, 148.0, 120.0, colours.far_hills)
+        _draw_hills(canvas, 0.5, 78.0, 70.0, colours.near_hills)
 
 
 @kernel
@@ -103,7 +122,7 @@ def aim_camera(world: World, canvas: Canvas, observed_lead: float) -> Canvas:
     if canvas.purpose == OVERVIEW:
         return showing(canvas, 0.0, 0.0, float(world.level.columns * TILE), height)
     # The original never looks up, and its levels never need it. Hand-made ones may.
-    headroom = 0 if world.config.generated else 64 if height <= VIEW_HEIGHT else 220
+    headroom = 220 if height > VIEW_HEIGHT else 0 if world.config.generated else 64
     top = min(height - VIEW_HEIGHT, hero.y - headroom)
     if canvas.purpose == OBSERVATION:
         return observed_view(
@@ -124,7 +143,7 @@ def _draw_hills(canvas: Canvas, parallax: float, base: float, height: float, col
 
 
 @kernel
-def _draw_tiles(canvas: Canvas, terrain: Terrain) -> None:
+def draw_tiles(canvas: Canvas, terrain: Terrain, colours: Scenery) -> None:
     """A run of like tiles in a row is one rectangle."""
     first, end, top, bottom = visible_cells(canvas)
     for row in range(top, bottom):
@@ -137,16 +156,16 @@ def _draw_tiles(canvas: Canvas, terrain: Terrain) -> None:
                 look = TURF
             if look != run:
                 if run != AIR:
-                    _draw_run(canvas, run, start, column, row)
+                    _draw_run(canvas, run, start, column, row, colours)
                 start, run = column, look
 
 
 @kernel
-def _draw_run(canvas: Canvas, look: int, first: int, end: int, row: int) -> None:
+def _draw_run(canvas: Canvas, look: int, first: int, end: int, row: int, colours: Scenery) -> None:
     x, y, width = float(first * TILE), float(row * TILE), float((end - first) * TILE)
-    rect(canvas, x, y, width, 32.0, BRICKS if look == BRICK else DIRT)
+    rect(canvas, x, y, width, 32.0, BRICKS if look == BRICK else colours.dirt)
     if look == TURF:
-        rect(canvas, x, y, width, 8.0, GRASS)
+        rect(canvas, x, y, width, 8.0, colours.grass)
     elif look == BRICK and canvas.purpose != OBSERVATION:
         rect(canvas, x, y + 15, width, 2.0, MORTAR)
         for column in range(first, end):
@@ -192,7 +211,7 @@ def _draw_flag(world: World, canvas: Canvas, seconds: float) -> None:
     while row < level.rows and row * TILE < level.pole_foot and not is_solid(terrain, column, row):
         row += 1
     y = float(row * TILE - POLE_HEIGHT)
-    if canvas.purpose != OBSERVATION or len(world.errands) > 0:
+    if canvas.purpose != OBSERVATION or world.level.errand_count > 0:
         y = max(y, level.pole_top)
     if canvas.purpose == OBSERVATION:
         rect(canvas, x - 4, y, 8.0, row * TILE - y, FLAG)

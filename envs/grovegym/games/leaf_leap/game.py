@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.jit import compiled
 from grovegym.engine.loops import Kernels
-from grovegym.engine.records import Array, Bytes, blank, copy_fields, fill
+from grovegym.engine.records import Array, Bytes, blank, dtype_of, fill
 from grovegym.errors import InputError
 from grovegym.games.leaf_leap import draw, hero, level, observe, state, tick
 from grovegym.games.leaf_leap.beetles import Feeler, catch_up, feel_the_way
@@ -21,21 +21,32 @@ from grovegym.games.leaf_leap.extended import tick as extended_tick
 from grovegym.games.leaf_leap.extended.beetles import feel_among_pieces
 from grovegym.games.leaf_leap.extended.checks import check_pieces
 from grovegym.games.leaf_leap.extended.describe import describe_pieces
-from grovegym.games.leaf_leap.extended.packing import numbered_tiles, piece_arrays
+from grovegym.games.leaf_leap.extended.packing import (
+    array_lengths,
+    finish_packing,
+    mover_arrays,
+    numbered_tiles,
+)
 from grovegym.games.leaf_leap.goal import seconds_allowed
-from grovegym.games.leaf_leap.route import Errand, Route
 from grovegym.games.leaf_leap.rules import LeafLeapRules
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Place, World
 from grovegym.platformer.controls import ACTION_NAMES, CLIMBING_NAMES
 from grovegym.platformer.game import Platformer
-from grovegym.platformer.layout import FALLING, GROUND, LADDER, RISING, Cell, Layout, first_ground
+from grovegym.platformer.layout import (
+    DOOR,
+    GROUND,
+    KEY,
+    RISING,
+    Cell,
+    Layout,
+    first_ground,
+)
 from grovegym.platformer.terrain import TILE, unpack_tiles
 from grovegym.platformer.text import LEGEND, format_rows
 from grovegym.rewards import PartNames
 from grovegym.rulebook import Rulebook, Shelf
 
 MAX_BEETLES = 10_000
-MOST_WAITING = 1200  # s, that a time limit allows for
 MOST_BYTES_KEPT = 2**23  # of generated levels, whose text takes about as much again
 _ROWS_KEPT: dict[bytes, list[str]] = {}
 
@@ -56,7 +67,9 @@ EXTENDED_KERNELS = Kernels(
     extended_tick.tick,
     extended_observe.observe,
 )
-_OPTIONAL_ARRAYS = "nearby route_left route_move errands looks doors keys movers corners"
+_OPTIONAL_ARRAYS = (
+    "nearby route_left route_move errands looks doors keys movers corners rooms survey heap"
+)
 
 
 class LeafLeap(Platformer[World]):
@@ -66,7 +79,7 @@ class LeafLeap(Platformer[World]):
     rulebook = Rulebook(LeafLeapRules, Shelf(Path(__file__).with_name("presets"), "preset"))
     levels = Shelf(Path(__file__).with_name("levels"), "level")
     kernels = KERNELS
-    drawing = draw.DRAWING
+    drawing, extended_drawing = draw.DRAWING, extended_draw.DRAWING
     rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.javascript:script"}
     feature_count = observe.FEATURE_COUNT
     harm_causes, goal_causes = hero.HARM_CAUSES, ("flag",)
@@ -76,7 +89,11 @@ class LeafLeap(Platformer[World]):
     campaign: ClassVar[bool] = False
     reward_parts = PartNames("progress", "gem", "life", "goal")
     gentle_weights: ClassVar = {"life": 0.1}
-    live_rules = tuple(f"config.rules.{name}" for name in state.Rules.__annotations__)
+    live_rules = tuple(
+        f"config.rules.{name}"
+        for name in state.Rules.__annotations__
+        if name not in ("platform_speed", "wasp_speed")  # each mover has its own copy
+    )
     advice_on_spaces = 'for a level with pieces, make the env with rules="extended"'
 
     rules: LeafLeapRules
@@ -87,34 +104,30 @@ class LeafLeap(Platformer[World]):
             vars(self).pop("observation_space", None)
             self.is_extended, self.rules = True, self.rules.model_copy(update={"extended": True})
             self.action_names = ACTION_NAMES + CLIMBING_NAMES
-            self.feature_count, self.drawing = extended_observe.FEATURE_COUNT, extended_draw.DRAWING
+            self.feature_count, self.drawing = extended_observe.FEATURE_COUNT, self.extended_drawing
             self.choose_kernels()
-        self.errands: list[Errand] = []  # of the route, if the level has one
         packer, config = self._start_packing(state.Config)
         config.campaign, config.shortcuts = self.campaign, self.options.shortcuts
-        arrays: dict[str, Any] = {name: [] for name in _OPTIONAL_ARRAYS.split()}
+        packer.reserve(**dict.fromkeys(_OPTIONAL_ARRAYS.split(), 0))
         if self.level is None:
-            columns = self._largest_generated()[0]
-            gems, beetles = level.most_gems(columns), level.most_beetles(columns)
-            packer.reserve(gems=gems, beetle_homes=beetles)
+            packer.reserve(**self._generated_lengths())
         else:
-            gems, beetles = len(self.level.gems), len(self.level.beetles)
-            arrays |= self._level_arrays(self.level)
-        for name, items in arrays.items():
-            packer.share(name, items)
-        packer.reserve(gems_taken=gems, beetles=beetles)
+            for name, items in self._level_arrays(self.level).items():
+                packer.share(name, items)
+            packer.reserve(gems_taken=len(self.level.gems), beetles=len(self.level.beetles))
         self.shared, self.state_bytes = packer.build()
-        if self.level:
-            self._note_journey(self.world(np.empty(0, np.uint8)), self.level)
+        if self.level and self._has_route(self.level):
+            finish_packing(self.shared, self.level)
+            made = self.world(self.shared).level
+            made.route_tiles *= made.errand_count
 
-    def _note_journey(self, world: World, layout: Layout) -> None:
-        trips = sum(2 * each.length / each.stride for each in world.movers if each.stride)
-        fill(
-            world.level,
-            route_tiles=layout.longest_route * max(len(self.errands), 1),
-            ladder_tiles=np.count_nonzero(layout.tiles == LADDER),
-            waiting=min(trips * state.DT, MOST_WAITING),
-        )
+    def _generated_lengths(self) -> dict[str, int]:
+        columns = self._largest_generated()[0]
+        gems, beetles = level.most_gems(columns), level.most_beetles(columns)
+        return {"gems": gems, "gems_taken": gems, "beetle_homes": beetles, "beetles": beetles}
+
+    def _has_route(self, layout: Layout) -> bool:
+        return self.is_extended or not _is_flag_ahead(layout)
 
     def grown_to_fit(self, other: Self) -> Self:
         is_narrower = other.is_extended and not self.is_extended
@@ -171,7 +184,7 @@ class LeafLeap(Platformer[World]):
 
     def _generated_rows(self, world: World) -> list[str]:
         """Kept, since `describe` may be called on every step."""
-        parts = world.level, world.tiles, world.gems, world.beetle_homes
+        parts = world.level, world.tiles, world.gems, world.beetle_homes, world.corners
         key = b"".join(np.asarray(part).tobytes() for part in parts)
         if (rows := _ROWS_KEPT.get(key)) is None:
             if len(_ROWS_KEPT) * len(key) > MOST_BYTES_KEPT:
@@ -186,7 +199,7 @@ class LeafLeap(Platformer[World]):
         made = world.level
         return self.level or Layout(
             unpack_tiles(state.terrain_of(world)),
-            Cell(level.START_COLUMN, level.START_GROUND - 1),
+            Cell(int(made.start_x // TILE), int(made.start_y // TILE)),
             Cell(int(made.flag_column), int(made.flag_row)),
             _unpack_places(world.gems, made.gem_count),
             _unpack_places(world.beetle_homes, made.beetle_count),
@@ -201,13 +214,6 @@ class LeafLeap(Platformer[World]):
             journeys = [(world.level.route_tiles, world.level.ladder_tiles, world.level.waiting)]
         seconds = sum(seconds_allowed(*journey, world.config.rules) for journey in journeys)
         return math.ceil(seconds * self.ticks_per_second / self.frame_skip)
-
-    def goal_cells(self, layout: Layout) -> NDArray[np.bool_]:
-        """[row, column]: those of the pole, or of the last column."""
-        top, foot = np.clip(np.divide(self._pole_ends(layout), TILE), 0, layout.rows).astype(int)
-        cells = np.zeros(layout.tiles.shape, bool)
-        cells[top : max(foot, 1), layout.flag.column if layout.flag else -1] = True
-        return cells
 
     def _level_lengths(self) -> list[int]:
         """In tiles, for each level that may come up."""
@@ -238,6 +244,7 @@ class LeafLeap(Platformer[World]):
         packed, (top, foot), (x, y) = blank(state.Level, 1), self._pole_ends(layout), _start(layout)
         fill(packed[0], start_x=x, start_y=y, pole_top=top, pole_foot=foot)
         fill(packed[0], gem_count=len(layout.gems), beetle_count=len(layout.beetles))
+        fill(packed[0], mover_count=len(layout.movers), route_tiles=layout.longest_route)
         return packed
 
     def _pole_ends(self, layout: Layout) -> tuple[float, float]:
@@ -245,20 +252,18 @@ class LeafLeap(Platformer[World]):
         if not layout.flag or self.rules.finish == "line":
             return -math.inf, math.inf
         above = layout.tiles[: max(layout.flag.row, 0), layout.flag.column]
-        ceilings = np.flatnonzero(np.isin(above, (GROUND, RISING, FALLING)))
+        ceilings = np.flatnonzero((above >= RISING) & (above <= GROUND))
         top = (ceilings[-1] + 1.0) * TILE if len(ceilings) else -math.inf
         return top, (layout.flag.row + 1.0) * TILE
 
     def _level_arrays(self, layout: Layout) -> dict[str, Any]:
         arrays = {"gems": _pack_places(layout.gems), "beetle_homes": _pack_places(layout.beetles)}
-        if self.is_extended or not _is_flag_ahead(layout):
-            route, (x, y) = (
-                Route(layout, self._tiles, self.rules, self.goal_cells(layout)),
-                _start(layout),
-            )
-            self.errands = route.plan(Cell(int(x // TILE), int(y // TILE)))
-            arrays |= route.arrays(self.errands)
-        return arrays | (piece_arrays(layout, self._tiles, self.rules) if self.is_extended else {})
+        if self._has_route(layout):
+            keys, doors = KEY + 1 - int(self._tiles.min()), int(self._tiles.max()) + 1 - DOOR
+            sizes = layout.columns, layout.rows, max(keys, 0), max(doors, 0)
+            lengths = array_lengths(*sizes, self.is_extended)
+            arrays |= {name: np.zeros(n, World.dtype_of(name)) for name, n in lengths.items()}
+        return arrays | mover_arrays(layout.movers)
 
 
 class LeafLeapCampaign(LeafLeap):
@@ -294,10 +299,7 @@ def _is_flag_ahead(layout: Layout) -> bool:
 
 
 def _pack_places(cells: Sequence[Cell]) -> Array[Place]:
-    places = blank(Place, len(cells))
-    for place, cell in zip(places, sorted(cells), strict=True):
-        copy_fields(place, cell)
-    return places
+    return cast(Any, np.array(sorted(cells), np.int16).view(dtype_of(Place)))
 
 
 def _unpack_places(places: Array[Place], count: int) -> tuple[Cell, ...]:

@@ -4,8 +4,8 @@ import math
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.goal import distance_to_goal
+from grovegym.games.leaf_leap.route import STEPS, field_of
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, NONE, World, terrain_of
-from grovegym.platformer.shortest_ways import MOVES
 from grovegym.platformer.terrain import TILE, cell_of, index_of
 
 REWARD_PER_TILE = 0.05
@@ -18,7 +18,7 @@ MOST_TILES_AT_ONCE = 16.0  # the route overrates a move that it thinks impossibl
 @inlined
 def reward_progress(world: World, has_won: bool) -> None:
     state = world.state
-    if len(world.errands) > 0:
+    if world.level.errand_count > 0:
         if state.hero.on_ground:
             _reward_route(world)
         return
@@ -51,7 +51,7 @@ def _reward_route(world: World) -> None:
 
 @inlined
 def route_index(world: World, column: int, row: int) -> int:
-    return world.state.errand * len(world.tiles) + index_of(terrain_of(world), column, row)
+    return field_of(world, world.state.errand) + index_of(terrain_of(world), column, row)
 
 
 @inlined
@@ -59,6 +59,6 @@ def route_left(world: World) -> float:
     """In tiles, from the hero's centre to the end of the present errand."""
     x, y = world.state.hero.x + HERO_WIDTH / 2, world.state.hero.y + HERO_HEIGHT / 2
     index = route_index(world, cell_of(x), cell_of(y))
-    across, down = MOVES[world.route_move[index]]
+    across, down = STEPS[world.route_move[index]]
     ahead = across * (x / TILE - cell_of(x) - 0.5) + down * (y / TILE - cell_of(y) - 0.5)
     return world.route_left[index] - ahead

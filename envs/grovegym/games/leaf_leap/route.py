@@ -1,149 +1,166 @@
-"""A rough way through a level from a file, for the shaped reward and the extended features.
+"""A rough way through a level that does not just lead right, for the reward and the features.
 
 It goes from cell to cell. It rises only within a jump of something to jump from, and crosses open
 air only near a floor. Any other move is allowed at a high price, so that there is always a way.
 """
 
-import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from grovegym.games.leaf_leap.extended.packing import swept
-from grovegym.games.leaf_leap.rules import LeafLeapRules
-from grovegym.games.leaf_leap.state import NONE
-from grovegym.platformer import layout as kinds
-from grovegym.platformer.layout import DOOR, KEY, Cell, Layout
-from grovegym.platformer.shortest_ways import (
-    DOWNWARDS,
-    MOVES,
-    UPWARDS,
-    Costs,
-    Distances,
-    after_move,
-    backwards,
-    distances_to,
-)
-from grovegym.platformer.terrain import TILE, place_in_border, with_border
+from grovegym.engine.heap import Entry, drop_cheapest, push
+from grovegym.engine.jit import inlined, kernel
+from grovegym.engine.records import Array
+from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, NONE, Survey, World, terrain_of
+from grovegym.games.leaf_leap.survey import FOOTHOLD, GLIDES, INSIDE, OPEN, RISES, survey_level
+from grovegym.platformer.layout import DOOR, KEY, NO_FLAG
+from grovegym.platformer.shortest_ways import DOWNWARDS, MOVES, UPWARDS
+from grovegym.platformer.terrain import TILE, cell_count, cell_of, column_length, index_of
 
+STEPS, NO_STEP = (*MOVES, (0, 0)), len(MOVES)
 # In tiles of running.
-IN_THE_AIR, UNLIKELY, BLOCKED = 0.25, 8.0, 40.0
-LOCKED, OUT_OF_THE_QUESTION = 1e6, 1e9  # while planning, a door counts for more than any detour
-MOST_CELLS = 2**23  # in all the errands together; a huge level's route leaves out its later keys
-
-Mask = NDArray[np.bool_]
+IN_THE_AIR, UNLIKELY, BLOCKED, LOCKED = 0.25, 100.0, 200.0, 2e4
+OUT_OF_THE_QUESTION, UNREACHED = 1e6, float(2**50)
 
 
-class Errand(NamedTuple):
-    key: int  # to fetch, or NONE for the goal
-    doors: frozenset[int]  # that are open by its end
+class Desk(NamedTuple):
+    """Room to work in. It starts as zeros."""
+
+    survey: Array[Survey]  # lies as the tiles do
+    heap: Array[Entry]
 
 
-class Route:
-    """Its arrays are [column, row], with the border that the tiles have in kernels."""
+class Prices(NamedTuple):
+    unlikely: float
+    blocked: float  # to enter rock or spikes
+    locked: float
+    opened: int  # a bit for each door that is open
 
-    def __init__(
-        self, layout: Layout, tiles: NDArray[np.int8], rules: LeafLeapRules, goals: Mask
-    ) -> None:
-        """`tiles` are the numbered ones. They and `goals` are [row, column]."""
-        self._tiles = with_border(tiles, kinds.AIR, kinds.GROUND)
-        self._is_open = (self._tiles < kinds.GROUND) | (self._tiles >= DOOR)
-        self._is_open &= ~np.isin(self._tiles, (kinds.SPIKES, kinds.HANGING_SPIKES))
-        self._is_open[:, place_in_border(0, layout.rows)[1] :] = False
-        self._goals = with_border(goals, False, False)
-        rafts = swept(layout, [mover for mover in layout.movers if not mover.is_wasp])
-        self._survey(with_border(rafts, False, False), rules)
 
-    def plan(self, start: Cell) -> list[Errand]:
-        """The nearest key that it can get to, until those are enough for the doors on the way."""
-        place, keys, held = place_in_border(*start), self._keys(), 0
-        errands: list[Errand] = []
-        opened: frozenset[int] = frozenset()
-        while self._tiles.max() >= DOOR:
-            costs = backwards(self._costs(OUT_OF_THE_QUESTION, OUT_OF_THE_QUESTION, LOCKED, opened))
-            distances = distances_to(self._only(place), costs)
-            goal = np.unravel_index(
-                np.where(self._goals, distances, np.inf).argmin(), distances.shape
-            )
-            doors = self._doors_between(goal, distances, costs) - opened
-            ways = [
-                (key, self._doors_between(keys[key], distances, costs) - opened)
-                for key in sorted(keys, key=lambda key: distances[keys[key]])[:1]
-            ]
-            has_room = (len(errands) + 2) * distances.size <= MOST_CELLS
-            if len(doors) <= held or not (ways and has_room) or len(ways[0][1]) > held:
-                opened |= doors
-                break
-            key, doors = ways[0]
-            place, held, opened = keys.pop(key), held + 1 - len(doors), opened | doors
-            errands.append(Errand(key, opened))
-        return [*errands, Errand(NONE, opened)]
+@kernel
+def plan_route(world: World, desk: Desk) -> None:
+    """The nearest key that it can get to, until those are enough for the doors on the way."""
+    survey_level(world, desk.survey)
+    blocked, level = UNREACHED, world.level
+    x, y = cell_of(level.start_x + HERO_WIDTH / 2), cell_of(level.start_y + HERO_HEIGHT / 2)
+    place, last = index_of(terrain_of(world), x, y), len(world.errands) - 1
+    unlikely = OUT_OF_THE_QUESTION if level.door_count > 0 else UNLIKELY
+    for _ in range(2):  # through rock only if nothing else leads there
+        _spread(world, desk, last, NONE, False, Prices(unlikely, blocked, LOCKED, 0), 0)
+        if world.route_left[field_of(world, last) + place] < UNREACHED:
+            break
+        blocked = OUT_OF_THE_QUESTION
+    errand = taken = opened = 0
+    while errand < last and _count(opened | _doors_between(world, last, place)) > errand:
+        prices = Prices(OUT_OF_THE_QUESTION, blocked, LOCKED, opened)
+        key_place = _spread(world, desk, errand, place, True, prices, taken)
+        doors = opened | _doors_between(world, errand, key_place) if key_place != NONE else 0
+        if key_place == NONE or _count(doors) > errand:
+            break
+        place, opened, key = key_place, doors, KEY - world.tiles[key_place]
+        # In a quest no door opens out of turn, so nothing behind a shut one needs a way.
+        locked = UNREACHED if world.config.generated else LOCKED
+        _spread(world, desk, errand, place, False, _final_prices(blocked, locked, opened), 0)
+        world.errands[errand], taken, errand = key, taken | 1 << key, errand + 1
+    if level.door_count > 0 or errand < last or blocked < UNREACHED:
+        opened |= _doors_between(world, last, place)
+        _spread(world, desk, errand, NONE, False, _final_prices(blocked, LOCKED, opened), 0)
+    world.errands[errand], level.errand_count = NONE, errand + 1
 
-    def arrays(self, errands: list[Errand]) -> dict[str, Any]:
-        left, moves = [], []
-        for key, doors in errands:
-            costs = self._costs(UNLIKELY, BLOCKED, BLOCKED, doors)
-            ends = (
-                np.where(self._goals, 0, np.inf) if key == NONE else self._only(self._keys()[key])
-            )
-            left.append(distances_to(ends, costs).astype(np.float32))
-            moves.append(self._best_moves(left[-1], costs))
-        return {"route_left": left, "route_move": moves, "errands": [each.key for each in errands]}
 
-    def _survey(self, rafts: Mask, rules: LeafLeapRules) -> None:
-        tiles = self._tiles
-        floors = rafts | (tiles > kinds.AIR) | np.isin(tiles, (kinds.ONE_WAY, kinds.LADDER))
-        holds = np.isin(tiles, (kinds.RISING, kinds.FALLING, kinds.LADDER))
-        self._footholds = self._is_open & (after_move(floors, DOWNWARDS) | holds)
-        speeds = np.where(
-            tiles == kinds.SPRING, rules.spring_speed, rules.jump_speed * self._footholds
-        )
-        heights = speeds**2 / (2 * rules.gravity * TILE)
-        heights[holds] = np.maximum(heights[holds], 1)
-        half_lengths = 1 + 1.2 * rules.run_speed * speeds / (rules.gravity * TILE)
+@inlined
+def field_of(world: World, errand: int) -> int:
+    """Where that errand's cells start in `route_left` and `route_move`."""
+    return errand * cell_count(world.level.columns, world.level.rows)
 
-        def left_of(allowance: Distances, *steps: float) -> Distances:
-            """What remains of it, from the best take-off. `steps` lead back there, as MOVES."""
-            costs = np.where(self._is_open, np.array(steps, np.float32)[:, None, None], np.inf)
-            return -distances_to(np.where(speeds > 0, -allowance, np.inf), costs)
 
-        self._rises = left_of(heights, 0.25, 0.25, math.inf, 1) >= 1
-        self._glides = left_of(half_lengths, 1, 1, 0, 0.1) >= 0
+@kernel
+def _final_prices(blocked: float, locked: float, opened: int) -> Prices:
+    return Prices(UNLIKELY, BLOCKED if blocked < UNREACHED else UNREACHED, locked, opened)
 
-    def _costs(
-        self, unlikely: float, blocked: float, locked: float, opened: frozenset[int]
-    ) -> Costs:
-        is_locked = (self._tiles >= DOOR) & ~np.isin(self._tiles, [DOOR + door for door in opened])
-        entry = np.where(self._is_open, 1 + IN_THE_AIR * ~self._footholds, blocked)
-        costs = np.empty((len(MOVES), *entry.shape), np.float32)
+
+@kernel
+def _spread(
+    world: World, desk: Desk, errand: int, source: int, is_from: bool, prices: Prices, taken: int
+) -> int:
+    """Dijkstra's method, into an errand's field: the ways to a cell, or to the goal for NONE.
+
+    With `is_from` they lead from that cell, as far as the nearest key that is not `taken`. It
+    returns that key's cell, or NONE.
+    """
+    first, down = field_of(world, errand), column_length(world.level.rows)
+    left, moves = world.route_left[first:], world.route_move[first:]
+    size = _start_spreading(world, desk.heap, errand, source)
+    while size > 0:
+        distance, here = desk.heap[0].cost, desk.heap[0].index
+        size = drop_cheapest(desk.heap, size)
+        if distance > left[here]:
+            continue
+        if is_from and world.tiles[here] <= KEY and not taken >> (KEY - world.tiles[here]) & 1:
+            return here
         for move in range(len(MOVES)):
-            is_likely: Any = {UPWARDS: self._rises, DOWNWARDS: np.True_}.get(move, self._glides)
-            costs[move] = after_move(entry, move) + unlikely * ~is_likely
-            costs[move] += locked * (after_move(is_locked, move) & ~is_locked)
-        costs[UPWARDS, :, 0] = costs[DOWNWARDS, :, -1] = costs[0, 0] = costs[1, -1] = np.inf
-        return costs
+            there = here + MOVES[move][0] * down + MOVES[move][1]
+            bits = desk.survey[there].bits if there >= 0 else 0
+            if (
+                not bits & (OPEN if prices.blocked >= UNREACHED else INSIDE)
+                or left[there] <= distance
+            ):
+                continue
+            start, end, way = (here, there, move) if is_from else (there, here, move ^ 1)
+            further = np.float32(distance + _price(world, desk.survey, prices, start, end, way))
+            if further < left[there] and size < len(desk.heap):
+                left[there], moves[there] = further, move ^ 1
+                size = push(desk.heap, size, float(further), there)
+    return NONE
 
-    def _keys(self) -> dict[int, tuple[int, int]]:
-        return {
-            KEY - int(self._tiles[x, y]): (x, y)
-            for x, y in np.argwhere(self._tiles <= KEY).tolist()
-        }
 
-    def _only(self, place: tuple[int, int]) -> Distances:
-        ends = np.full(self._tiles.shape, np.inf)
-        ends[place] = 0
-        return ends
+@kernel
+def _start_spreading(world: World, heap: Array[Entry], errand: int, source: int) -> int:
+    """Clears the field, and returns how many cells it has put on the heap."""
+    level, first, size = world.level, field_of(world, errand), 0
+    left, moves = world.route_left[first:], world.route_move[first:]
+    for cell in range(field_of(world, 1)):
+        left[cell], moves[cell] = UNREACHED, NO_STEP
+    if source != NONE:
+        left[source] = 0.0
+        return push(heap, 0, 0.0, source)
+    column = level.columns - 1 if level.flag_column == NO_FLAG else level.flag_column
+    for row in range(level.rows):
+        if level.pole_top <= row * TILE < max(level.pole_foot, TILE):
+            left[index_of(terrain_of(world), column, row)] = 0.0
+            size = push(heap, size, 0.0, index_of(terrain_of(world), column, row))
+    return size
 
-    @staticmethod
-    def _best_moves(distances: NDArray[Any], costs: Costs) -> NDArray[np.int8]:
-        totals = [costs[move] + after_move(distances, move) for move in range(len(MOVES))]
-        return np.asarray(np.argmin(totals, axis=0), np.int8)
 
-    def _doors_between(self, place: Any, distances: Distances, costs: Costs) -> frozenset[int]:
-        """On the shortest way from there to where the distances are 0."""
-        moves, (x, y), doors = self._best_moves(distances, costs), place, set()
-        while distances[x, y] > 0:
-            doors.add(int(self._tiles[x, y]) - DOOR)
-            x, y = x + MOVES[moves[x, y]][0], y + MOVES[moves[x, y]][1]
-        return frozenset(door for door in doors if door >= 0)
+@inlined
+def _price(
+    world: World, survey: Array[Survey], prices: Prices, start: int, end: int, move: int
+) -> float:
+    bits = survey[end].bits
+    price = (1 + IN_THE_AIR * (not bits & FOOTHOLD)) if bits & OPEN else prices.blocked
+    if move != DOWNWARDS and not survey[start].bits & (RISES if move == UPWARDS else GLIDES):
+        price += prices.unlikely
+    door = world.tiles[end] - DOOR
+    if door >= 0 and world.tiles[start] != world.tiles[end] and not prices.opened >> door & 1:
+        price += prices.locked
+    return price
+
+
+@kernel
+def _doors_between(world: World, errand: int, place: int) -> int:
+    """A bit for each door on the way from a cell to the source of that field."""
+    moves, doors = world.route_move[field_of(world, errand) :], 0
+    while moves[place] != NO_STEP:
+        across, down = STEPS[moves[place]]
+        place += across * column_length(world.level.rows) + down
+        if world.tiles[place] >= DOOR:
+            doors |= 1 << (world.tiles[place] - DOOR)
+    return doors
+
+
+@kernel
+def _count(bits: int) -> int:
+    count = 0
+    while bits:
+        bits, count = bits & (bits - 1), count + 1
+    return count

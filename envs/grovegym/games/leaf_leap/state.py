@@ -1,6 +1,7 @@
 """Leaf Leap's records. Lengths are in px, speeds in px/s, and y points down."""
 
 from grovegym.engine.hardware import prefetch
+from grovegym.engine.heap import Entry
 from grovegym.engine.jit import inlined
 from grovegym.engine.records import Array, Float32, Int8, Int16, Int32, Record
 from grovegym.engine.world import BaseWorld, OwnOrShared, Shared
@@ -53,6 +54,8 @@ class Rules(Record):
     campaign_levels: int
     climb_speed: float
     spring_speed: float
+    platform_speed: float
+    wasp_speed: float
 
 
 class Place(Record):
@@ -71,6 +74,11 @@ class Level(Record):
     pole_foot: float
     gem_count: int
     beetle_count: int
+    errand_count: Int8
+    key_count: Int8
+    door_count: Int8
+    mover_count: Int16
+    theme: Int16  # chooses a quest's colours; 0 for the original's
     route_tiles: Int32  # these three are for the time limit
     ladder_tiles: Int32
     waiting: float  # s, for the round trip of every platform and wasp
@@ -138,7 +146,9 @@ class Mover(Record):
     stride: float  # px a tick
     length: float  # of its track
     start: float  # how far along that it begins
-    first_corner: int
+    first_corner: Int32
+    corner_count: Int16
+    home_corner: Int16  # of those, the one that it starts at
 
 
 class Corner(Record):
@@ -159,6 +169,30 @@ class Area(Record):
     right: Int16
     top: Int16
     bottom: Int16
+    is_found: bool
+
+
+class Survey(Record):
+    """What the route knows of a cell."""
+
+    lift: Float32  # tiles that the hero could still rise from here
+    glide: Float32  # and fly sideways
+    bits: Int8
+
+
+class Room(Record):
+    """A place in a quest's grid. Only its generator reads these."""
+
+    role: int
+    parent: int  # the room through which it is reached, or NONE
+    depth: int  # rooms from the start
+    number: int  # of the key that it holds
+    door: int  # in the way from its parent, or NONE
+    left: int  # its first column
+    width: int
+    floor: int  # the row that the hero stands on
+    height: int  # rows of air
+    climbs_on_the_left: bool  # a way to the room above is at that end
 
 
 class Pieces(Record):
@@ -206,19 +240,24 @@ class World(BaseWorld):
     gems: OwnOrShared[Array[Place]]  # left to right
     beetle_homes: OwnOrShared[Array[Place]]  # left to right
 
-    # Only in a level from a file, and only if it needs them. The first three lie as the tiles do.
-    nearby: Shared[Array[Int8]]  # bits for what is near each cell
-    route_left: Shared[Array[Float32]]  # [errand, cell]: tiles to go
-    route_move: Shared[Array[Int8]]  # [errand, cell]: the way on, as an index into MOVES
-    errands: Shared[Array[Int8]]  # the keys to fetch, in order, and then NONE for the goal
-    looks: Shared[Array[Int8]]  # the tiles as an agent sees them, with a wider border
-    doors: Shared[Array[Area]]
-    keys: Shared[Array[Area]]
-    movers: Shared[Array[Mover]]
-    corners: Shared[Array[Corner]]
+    # Only in a level that needs them. The first three lie as the tiles do.
+    nearby: OwnOrShared[Array[Int8]]  # bits for what is near each cell
+    route_left: OwnOrShared[Array[Float32]]  # [errand, cell]: tiles to go
+    route_move: OwnOrShared[Array[Int8]]  # [errand, cell]: the way on, as an index into STEPS
+    errands: OwnOrShared[Array[Int8]]  # the keys to fetch, in order, and then NONE for the goal
+    looks: OwnOrShared[Array[Int8]]  # the tiles as an agent sees them, with a wider border
+    doors: OwnOrShared[Array[Area]]
+    keys: OwnOrShared[Array[Area]]
+    movers: OwnOrShared[Array[Mover]]
+    corners: OwnOrShared[Array[Corner]]
 
     gems_taken: Array[bool]
     beetles: Array[Beetle]
+
+    # Only where quests are generated: room to work in.
+    rooms: Array[Room]
+    survey: Array[Survey]
+    heap: Array[Entry]
 
 
 @inlined

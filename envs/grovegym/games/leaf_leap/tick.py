@@ -86,19 +86,29 @@ def _look_for_goal(world: World, x_before: float, y_before: float, feeler: Feele
 
 @inlined
 def start_episode(world: World, feeler: Feeler) -> None:
+    take_lives_and_number(world)
+    _start_level(world, feeler)
+
+
+@inlined
+def take_lives_and_number(world: World) -> None:
     config, state = world.config, world.state
     state.lives = config.rules.start_lives
     state.number = draw_difficulty(
         world.episode, config.lowest_difficulty, config.highest_difficulty
     )
-    _start_level(world, feeler)
 
 
 @kernel
 def _start_level(world: World, feeler: Feeler) -> None:
-    state, hero, level = world.state, world.state.hero, world.level
     if world.config.generated:
         generate(world)
+    enter_level(world, feeler)
+
+
+@kernel
+def enter_level(world: World, feeler: Feeler) -> None:
+    state, hero, level = world.state, world.state.hero, world.level
     seconds = seconds_allowed(
         level.route_tiles, level.ladder_tiles, level.waiting, world.config.rules
     )
@@ -110,7 +120,7 @@ def _start_level(world: World, feeler: Feeler) -> None:
     hero.facing = 1
     hero.invulnerable = world.config.rules.start_invulnerability
     state.nearest, state.pieces.platform, state.pieces.checkpoint = math.inf, NONE, NONE
-    is_ahead = world.config.shortcuts and len(world.errands) == 0
+    is_ahead = world.config.shortcuts and world.level.errand_count == 0
     state.far_from_goal_x = distance_to_goal(0.0, level) - NEAR if is_ahead else -math.inf
     state.camera_x = _camera_target(hero, level)
     state.next_gem, state.gemless_left, state.gemless_right = 0, 0.0, 0.0

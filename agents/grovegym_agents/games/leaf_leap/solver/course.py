@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Bytes, fill
-from grovegym.games.leaf_leap.extended.packing import swept, widened
 from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.games.leaf_leap.gems import GEM_REACH_X, GEM_REACH_Y
 from grovegym.games.leaf_leap.hero import PIT_DEPTH
@@ -24,6 +23,7 @@ from grovegym.platformer.terrain import TILE, unpack_tiles
 from grovegym_agents.games.leaf_leap.solver.footing import footing_of
 from grovegym_agents.games.leaf_leap.solver.limits import limits_of
 from grovegym_agents.games.leaf_leap.solver.locks import Bits, Locks
+from grovegym_agents.games.leaf_leap.solver.tracks import swept, widened
 from grovegym_agents.platformer.solver.course import Course, Obstacle
 from grovegym_agents.platformer.solver.distances import Guide
 from grovegym_agents.platformer.solver.grid import (
@@ -54,7 +54,7 @@ def _pose(world: World) -> Pose:
     mode = math.floor(2 * hero.vx / world.config.rules.run_speed + 0.5)
     for flag in (hero.jump_held, hero.coyote > 0, hero.invulnerable > 0):
         mode = 2 * mode + int(flag)
-    if len(world.movers) > 0:
+    if world.level.mover_count > 0:
         mode += 64 * _phases(world)
     x, y, lives = hero.x + HERO_WIDTH / 2, hero.y + HERO_HEIGHT / 2, world.state.lives
     keys, doors = pieces.keys_taken, pieces.doors_opened
@@ -69,7 +69,7 @@ def _pose(world: World) -> Pose:
 def _phases(world: World) -> int:
     """A hash of where the movers nearby are. It makes waiting for one lead somewhere new."""
     code = 0
-    for index in range(len(world.movers)):
+    for index in range(world.level.mover_count):
         if passes_near(world.movers[index], world.state.hero, MOVER_RANGE):
             code = (code * 1021 + int(phase_of(world, world.movers[index], 0) / PHASE_PX)) % 2**40
     return code
@@ -89,7 +89,7 @@ class LeafLeapCourse(Course[World]):
 
     @cached_property
     def limits(self) -> Limits:
-        return limits_of(self.rules, self.grid, len(self._now.movers) > 0)
+        return limits_of(self.rules, self.grid, self._now.level.mover_count > 0)
 
     def tiles(self) -> NDArray[np.int8]:
         return unpack_tiles(terrain_of(self._now))
@@ -159,12 +159,12 @@ class LeafLeapCourse(Course[World]):
         return row
 
     def platforms(self) -> tuple[Mask, float, float]:
-        moving = [
-            each for each in self._now.movers if each.length * each.stride and not each.is_wasp
-        ]
-        if not (moving and self.game.level):
+        movers = self._now.movers[: self._now.level.mover_count]
+        moving = [each for each in movers if each.length * each.stride and not each.is_wasp]
+        if not moving:
             return super().platforms()
-        layout, reach = self.game.level, self.rules.run_speed * self.jump_ticks * DT / TILE
+        layout = self.game.layout(self._now)
+        reach = self.rules.run_speed * self.jump_ticks * DT / TILE
         tracks = swept(layout, (mover for mover in layout.movers if not mover.is_wasp))
         near = to_grid(widened(tracks, min(math.ceil(reach), MOST_PLATFORM_REACH)), False)
         return near, max(2 * each.length / each.stride for each in moving), TILE / moving[0].stride

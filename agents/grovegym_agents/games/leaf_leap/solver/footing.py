@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from grovegym.engine.jit import compiled
 from grovegym.engine.records import Bytes
 from grovegym.games.leaf_leap.beetles import Feeler, patrol
-from grovegym.games.leaf_leap.extended.packing import swept
 from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.games.leaf_leap.hero import PIT_DEPTH
 from grovegym.games.leaf_leap.state import (
@@ -25,6 +24,7 @@ from grovegym.games.leaf_leap.state import (
 from grovegym.platformer import layout as tiles
 from grovegym.platformer.layout import Mover
 from grovegym.platformer.terrain import TILE
+from grovegym_agents.games.leaf_leap.solver.tracks import swept
 from grovegym_agents.platformer.solver.grid import (
     FIRST_COLUMN,
     FIRST_ROW,
@@ -42,9 +42,9 @@ LONGEST_DROP = 60 * TICKS_PER_SECOND  # for which a falling beetle is followed
 def footing_of(game: LeafLeap, row: Bytes, grid: NDArray[np.int8]) -> Footing:
     """`grid` has air for the doors that may be open."""
     bouncy = _near_beetles(game, row.copy(), grid)
-    if not (game.level and game.is_extended):
+    if not game.is_extended:
         return Footing(bouncy=bouncy)
-    layout, rules = game.level, game.rules
+    layout, rules = game.layout(game.world(row)), game.rules
 
     def sweep(is_chosen: Callable[[Mover], bool]) -> Mask:
         return to_grid(swept(layout, filter(is_chosen, layout.movers)), False)

@@ -2,8 +2,6 @@
 
 from itertools import pairwise
 
-import numpy as np
-
 from grovegym.games.leaf_leap.pieces.checkpoints import is_floor
 from grovegym.games.leaf_leap.pieces.doors import MAX_KEYS
 from grovegym.platformer.layout import (
@@ -12,7 +10,6 @@ from grovegym.platformer.layout import (
     KEY,
     MAX_MOVERS,
     SPIKES,
-    Cell,
     Layout,
     Mover,
     cell_error,
@@ -27,8 +24,8 @@ def check_pieces(layout: Layout) -> None:
         (KEY, MAX_KEYS, "keys"),
         (CHECKPOINT, MAX_CHECKPOINTS, "checkpoints"),
     ):
-        if len(cells := np.argwhere(tile == layout.tiles.T)) > limit:
-            raise cell_error(Cell(*cells[limit]), f"more {name} than the limit of {limit:,}")
+        if len(cells := layout.cells_of(tile)) > limit:
+            raise cell_error(cells[limit], f"more {name} than the limit of {limit:,}")
     for cell in layout.cells_of(CHECKPOINT):
         below = layout.tiles[cell.row :, cell.column].tolist()
         first = next((tile for tile in below if is_floor(tile) or tile == SPIKES), None)

@@ -14,7 +14,7 @@ def describe_pieces(world: World, classic: dict[str, Any]) -> dict[str, Any]:
         left, top = place_in_border(0, 0)
         checkpoint = {"column": column - left, "row": row - top}
     movers: dict[str, list[dict[str, float]]] = {"platforms": [], "wasps": []}
-    for mover in world.movers:
+    for mover in world.movers[: world.level.mover_count]:
         place = dict(zip("xy", map(float, place_of(world, mover, 0)), strict=True))
         movers["wasps" if mover.is_wasp else "platforms"].append(
             place | {"width": float(mover.width)}
@@ -29,8 +29,8 @@ def describe_pieces(world: World, classic: dict[str, Any]) -> dict[str, Any]:
     return classic | {
         "player": player,
         "keys_held": int(pieces.keys_held),
-        "keys": those_left(world.keys, pieces.keys_taken),
-        "doors": those_left(world.doors, pieces.doors_opened),
+        "keys": those_left(world.keys[: world.level.key_count], pieces.keys_taken),
+        "doors": those_left(world.doors[: world.level.door_count], pieces.doors_opened),
         "checkpoint": checkpoint,
         **movers,
     }

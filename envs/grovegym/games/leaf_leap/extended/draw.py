@@ -32,11 +32,15 @@ MOST_KEYS_SHOWN = 8
 @kernel
 def draw(world: World, canvas: Canvas) -> None:
     canvas = classic.aim_camera(world, canvas, OBSERVED_LEAD)
-    classic.draw_scenery(world, canvas)
+    draw_foreground(world, canvas, classic.draw_scenery(world, canvas))
+
+
+@kernel
+def draw_foreground(world: World, canvas: Canvas, colours: classic.Scenery) -> None:
     first, end, top, bottom = visible_cells(canvas)
     for column in range(first, end):
         for row in range(max(top, 0), min(bottom, world.level.rows)):
-            _draw_piece(world, canvas, column, row)
+            _draw_piece(world, canvas, column, row, colours)
     _draw_movers(world, canvas)
     classic.draw_living(world, canvas, _sinking)
     if canvas.purpose != OVERVIEW:
@@ -46,11 +50,13 @@ def draw(world: World, canvas: Canvas) -> None:
 
 
 @kernel
-def _draw_piece(world: World, canvas: Canvas, column: int, row: int) -> None:
+def _draw_piece(
+    world: World, canvas: Canvas, column: int, row: int, colours: classic.Scenery
+) -> None:
     terrain, hero, pieces = terrain_of(world), world.state.hero, world.state.pieces
     tile, x, y = tile_at(terrain, column, row), float(column * TILE), float(row * TILE)
     if slopes.is_slope(tile):
-        slopes.draw_slope(canvas, tile, x, y)
+        slopes.draw_slope(canvas, tile, x, y, colours.grass, colours.dirt)
     elif tile == tiles.ONE_WAY:
         one_way.draw_one_way(canvas, x, y)
     elif tile == tiles.LADDER:
@@ -72,7 +78,7 @@ def _draw_piece(world: World, canvas: Canvas, column: int, row: int) -> None:
 
 @kernel
 def _draw_movers(world: World, canvas: Canvas) -> None:
-    for index in range(len(world.movers)):
+    for index in range(world.level.mover_count):
         mover = world.movers[index]
         if mover.right < canvas.left or mover.left > right_of(canvas):
             continue

@@ -17,6 +17,7 @@ from grovegym.games.leaf_leap.observe import (
 )
 from grovegym.games.leaf_leap.pieces.tracks import passes_near, place_of
 from grovegym.games.leaf_leap.rewards import route_index, route_left
+from grovegym.games.leaf_leap.route import STEPS
 from grovegym.games.leaf_leap.state import (
     DT,
     HERO_HEIGHT,
@@ -28,8 +29,7 @@ from grovegym.games.leaf_leap.state import (
 )
 from grovegym.platformer import layout as tiles
 from grovegym.platformer.layout import DOOR, KEY, NO_FLAG
-from grovegym.platformer.shortest_ways import MOVES
-from grovegym.platformer.terrain import TILE, cell_of, clip, index_of, tile_at
+from grovegym.platformer.terrain import TILE, Terrain, cell_of, clip, index_of, tile_at
 
 SIDE, ABOVE, BELOW = 8, 8, 7  # tiles around the hero's own
 COLUMNS, ROWS = 2 * SIDE + 1, ABOVE + 1 + BELOW
@@ -63,10 +63,25 @@ STEPS_AHEAD = 4  # of the route
 FAR = 32.0  # tiles; an offset of this many is one half
 
 
-def pack_looks(cells: NDArray[np.int8]) -> NDArray[np.int8]:
-    """From the tiles with a border of one cell, [column, row], to one that any window fits."""
-    looks = LOOK_OF[cells.clip(KEY, DOOR) - KEY]
-    return np.pad(looks, ((SIDE - 1, SIDE - 1), (ABOVE - 1, BELOW - 1)), "edge").ravel()
+def look_count(columns: int, rows: int) -> int:
+    return (columns + COLUMNS - 1) * (rows + ROWS - 1)
+
+
+@kernel
+def fill_looks(world: World) -> None:
+    """With a border that any window fits."""
+    terrain, length = terrain_of(world), world.level.rows + ROWS - 1
+    for across in range(terrain.columns + COLUMNS - 1):
+        sky = index_of(terrain, across - SIDE, -1)
+        for down in range(length):
+            world.looks[across * length + down] = _look(terrain, sky, down - ABOVE)
+
+
+@inlined
+def _look(terrain: Terrain, sky: int, row: int) -> int:
+    """`sky` is the index of its column's first cell."""
+    tile = terrain.cells[sky + min(max(row + 1, 0), terrain.rows + 1)]
+    return LOOK_OF[min(max(tile, KEY), DOOR) - KEY]
 
 
 @inlined
@@ -111,16 +126,15 @@ def _observe_tile_by_tile(world: World, left: int, top: int, out: NDArray[np.flo
     for across in range(COLUMNS):
         sky = index_of(terrain, left + across, -1)
         for down in range(ROWS):
-            tile = terrain.cells[sky + min(max(top + down + 1, 0), terrain.rows + 1)]
-            out[across * ROWS + down] = LOOK_OF[min(max(tile, KEY), DOOR) - KEY] * (1 / FULL)
+            out[across * ROWS + down] = _look(terrain, sky, top + down) * (1 / FULL)
 
 
 @kernel
 def _clear_what_has_gone(world: World, left: int, top: int, out: NDArray[np.float32]) -> None:
-    for key in range(len(world.keys)):
+    for key in range(world.level.key_count):
         if world.state.pieces.keys_taken >> key & 1:
             _clear(world, world.keys[key], KEY - key, left, top, out)
-    for door in range(len(world.doors)):
+    for door in range(world.level.door_count):
         if world.state.pieces.doors_opened >> door & 1:
             _clear(world, world.doors[door], DOOR + door, left, top, out)
 
@@ -143,10 +157,10 @@ def _observe_goal(world: World, column: int, row: int, out: NDArray[np.float32])
     down = 0 if level.flag_column == NO_FLAG else level.flag_row - row
     out[at], out[at + 1] = right / (abs(right) + FAR), down / (abs(down) + FAR)
     across, down, left = STEPS_AHEAD, 0, abs(right)
-    if len(world.errands) > 0:
+    if world.level.errand_count > 0:
         across, left = 0, max(route_left(world), 0.0)
         for _ in range(min(STEPS_AHEAD, math.ceil(left))):
-            move = MOVES[world.route_move[route_index(world, column + across, row + down)]]
+            move = STEPS[world.route_move[route_index(world, column + across, row + down)]]
             across, down = across + move[0], down + move[1]
     out[at + 2], out[at + 3], out[at + 4] = (
         across / STEPS_AHEAD,
@@ -161,7 +175,7 @@ def _list_movers(world: World, out: NDArray[np.float32]) -> None:
     hero, end = world.state.hero, FIRST_MOVER + MOVERS_SEEN * MOVER_FEATURES
     for at in range(FIRST_MOVER, end):
         out[at] = 0.0
-    for index in range(len(world.movers)):
+    for index in range(world.level.mover_count):
         if passes_near(world.movers[index], hero, SIGHT + TILE):
             _insert_mover(world, index, end, out)
 

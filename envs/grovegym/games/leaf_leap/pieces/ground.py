@@ -11,6 +11,7 @@ from grovegym.platformer.layout import AIR, DOOR
 from grovegym.platformer.terrain import Terrain, cell_of, index_of, tile_at
 
 SLOPE_NEAR, PIECE_NEAR, MOVER_NEAR = 1, 2, 4  # bits of World.nearby; a slope is a piece too
+PLATFORM_PASSES = 8  # and through this very cell
 _MIDDLE = 12  # px from a body's top left, for the hero and beetles alike
 
 

@@ -30,7 +30,7 @@ def carry_rider(world: World, ground: Ground) -> None:
 def board_platform(world: World, ground: Ground, y_before: float) -> None:
     """After the hero's own move: its feet may have passed a platform's top, or that its feet."""
     hero = world.state.hero
-    for index in range(len(world.movers)):
+    for index in range(world.level.mover_count):
         platform = world.movers[index]
         if platform.is_wasp or not passes_near(platform, hero, TILE):
             continue

@@ -4,7 +4,6 @@ import math
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.bodies import BUMPED_HEAD, FREE, LANDED, SLACK
-from grovegym.games.leaf_leap.palette import DIRT, GRASS
 from grovegym.games.leaf_leap.pieces.ground import Ground, tile_in
 from grovegym.games.leaf_leap.state import Body
 from grovegym.platformer.layout import AIR, FALLING, RISING
@@ -91,10 +90,10 @@ def fall_among_slopes(body: Body, dy: float, width: int, height: int, ground: Gr
 
 
 @kernel
-def draw_slope(canvas: Canvas, tile: int, x: float, y: float) -> None:
+def draw_slope(canvas: Canvas, tile: int, x: float, y: float, grass: int, dirt: int) -> None:
     left, right = (y + TILE, y) if tile == RISING else (y, y + TILE)
-    ridge(canvas, x, left, x + TILE, right, y + TILE, GRASS)
+    ridge(canvas, x, left, x + TILE, right, y + TILE, grass)
     if tile == RISING:
-        ridge(canvas, x + 8, left, x + TILE, right + 8, y + TILE, DIRT)
+        ridge(canvas, x + 8, left, x + TILE, right + 8, y + TILE, dirt)
     else:
-        ridge(canvas, x, left + 8, x + TILE - 8, right, y + TILE, DIRT)
+        ridge(canvas, x, left + 8, x + TILE - 8, right, y + TILE, dirt)

@@ -18,7 +18,7 @@ YELLOW, BLACK, OBSERVED_WASP = 0xFFC400, 0x221A10, in_grey(0x101010, 195)
 @kernel
 def meet_wasps(world: World) -> None:
     hero = world.state.hero
-    for index in range(len(world.movers)):
+    for index in range(world.level.mover_count):
         wasp = world.movers[index]
         if wasp.is_wasp and passes_near(wasp, hero, TILE):
             x, y = place_of(world, wasp, 0)

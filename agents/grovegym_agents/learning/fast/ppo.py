@@ -1,0 +1,166 @@
+"""PPO and MaskablePPO with the fast rollout and update in place of their own."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+from stable_baselines3.common.utils import explained_variance
+from threadpoolctl import threadpool_limits
+
+from grovegym.engine.episode import WON
+from grovegym.engine.threads import in_parallel, split
+from grovegym.variety.batch import VariedBatch
+from grovegym_agents.learning.board_policy import BoardPolicy
+from grovegym_agents.learning.fast import kernels
+from grovegym_agents.learning.fast.board import HEADS, BoardNetwork
+from grovegym_agents.learning.fast.networks import Network
+from grovegym_agents.learning.fast.rollout import Samples, Shard
+from grovegym_agents.learning.fast.weights import FlatWeights
+
+Result = TypeVar("Result")
+
+
+class Fast(OnPolicyAlgorithm):
+    """Takes the arguments of PPO, on a `GameVecEnv`, with layers that `networks` knows.
+
+    Callbacks hear of a rollout's steps once it is over.
+
+    Attributes:
+        shard_count: Into how many parts the envs and each minibatch are split.
+        is_threaded: Whether each part has a thread. The weights come out the same.
+        penalty_factor: From the steps so far, to what negative rewards are multiplied by.
+    """
+
+    batch_size: int
+    n_epochs: int
+    clip_range: Any
+    ep_info_buffer: Any
+    ep_success_buffer: Any
+    shard_count, is_threaded = 1, True
+    penalty_factor: Callable[[int], float] = staticmethod(lambda steps: 1.0)
+
+    def learn(self, *arguments: Any, **named: Any) -> Any:
+        with threadpool_limits(1, "blas"):  # these matrices are too small for its threads
+            return super().learn(*arguments, **named)
+
+    def _setup_learn(self, *arguments: Any, **named: Any) -> Any:
+        before, result = self._last_obs, super()._setup_learn(*arguments, **named)
+        if self._last_obs is not before:  # the envs have been reset
+            self._make_shards()
+        return result
+
+    def _excluded_save_params(self) -> list[str]:
+        return [*super()._excluded_save_params(), "shards", "samples", "weights", "penalty_factor"]
+
+    def _make_shards(self) -> None:
+        policy: Any = self.policy
+        is_board, whole = isinstance(policy, BoardPolicy), self.env.unwrapped.batch  # type: ignore[union-attr]
+        heads = (
+            [policy.features_extractor.layers[n] for n in HEADS]
+            if is_board
+            else [policy.action_net]
+        )
+        heads.append(policy.value_net)
+        self.weights = FlatWeights(
+            policy.optimizer, [*(e.weight for e in heads), *(e.bias for e in heads)]
+        )
+        self._parts, self.shards = split(whole.size, min(self.shard_count, whole.size)), []
+        for part in self._parts:
+            batch = whole
+            if len(self._parts) > 1:
+                game = whole.game.changed(variety=whole.variety)
+                batch = VariedBatch(game, part.stop - part.start, whole.max_steps)
+                batch.set_states([whole.get_state(slot) for slot in range(part.start, part.stop)])
+            network = (BoardNetwork if is_board else Network)(policy, self.weights)
+            self.shards.append(Shard(batch, network, np.random.randint(2**31)))
+        count, game = self.n_steps * whole.size, whole.game
+        self.samples = Samples(
+            np.zeros((count, kernels.NOTES), np.float32),
+            np.empty((count, game.action_count * isinstance(self, MaskablePPO)), np.bool_),
+            network.blank_inputs(game.observation_space.low, count),
+        )
+
+    def collect_rollouts(self, env: Any, callback: BaseCallback, *_: Any, **__: Any) -> bool:
+        callback.on_rollout_start()
+        steps = self.num_timesteps + env.num_envs * np.arange(1, self.n_steps + 1)
+        factors, (notes, masks, inputs) = (
+            list(map(self.penalty_factor, steps.tolist())),
+            self.samples,
+        )
+
+        def play(number: int) -> list[Any]:
+            rows = slice(
+                self._parts[number].start * self.n_steps, self._parts[number].stop * self.n_steps
+            )
+            own = Samples(notes[rows], masks[rows], [each[rows] for each in inputs])
+            return self.shards[number].play(own, factors, self.gamma, self.gae_lambda)
+
+        if ended := [episodes for shard in self._on_each_shard(play) for episodes in shard]:
+            self._note_episodes(np.concatenate(ended))
+        for self.num_timesteps in steps.tolist():
+            if not callback.on_step():
+                return False
+        callback.on_rollout_end()
+        return True
+
+    def _note_episodes(self, episodes: Any) -> None:
+        self.ep_success_buffer.extend((episodes["status"] == WON).tolist())
+        self.ep_info_buffer.extend(
+            {"r": r, "l": n} for r, n in episodes[["total_reward", "steps"]].tolist()
+        )
+
+    def train(self) -> None:
+        self._update_learning_rate(self.policy.optimizer)
+        clip = float(self.clip_range(self._current_progress_remaining))
+        notes = self.samples.notes
+        for _ in range(self.n_epochs):
+            order = np.random.permutation(len(notes)).reshape(-1, self.batch_size)
+            advantages = notes[order, kernels.ADVANTAGE]
+            advantages -= advantages.mean(axis=1, keepdims=True)
+            advantages /= advantages.std(axis=1, ddof=1, keepdims=True) + 1e-8
+            for minibatch in zip(order, advantages, strict=True):
+                self.weights.step(self.gradient(*minibatch, clip), self.max_grad_norm)
+        self.weights.tell_torch()
+        self._n_updates += self.n_epochs
+        means = sum(shard.sums for shard in self.shards) / (self.n_epochs * len(notes))
+        for shard in self.shards:
+            shard.sums[:] = 0
+        figures = dict(zip(kernels.SUMS, np.ravel(means).tolist(), strict=True))
+        figures["loss"] = np.dot(np.ravel(means)[:3], (1, self.vf_coef, self.ent_coef))
+        figures["explained_variance"] = explained_variance(
+            notes[:, kernels.VALUE], notes[:, kernels.RETURN]
+        )
+        for name, value in (figures | {"clip_range": clip}).items():
+            self.logger.record(f"train/{name}", value)
+        self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
+
+    def gradient(self, chosen: Any, advantages: Any, clip: float) -> Any:
+        """Of the loss over one minibatch, by the flat weights."""
+        terms = 1 / len(chosen), clip, float(self.ent_coef), float(self.vf_coef)
+        parts = split(len(chosen), len(self.shards))
+        self._on_each_shard(
+            lambda n: self.shards[n].learn(
+                self.samples, chosen[parts[n]], advantages[parts[n]], terms
+            )
+        )
+        total = self.shards[0].network.slopes
+        for shard in self.shards[1:]:
+            total += shard.network.slopes
+        return total
+
+    def _on_each_shard(self, work: Callable[[int], Result]) -> list[Result]:
+        if self.is_threaded and len(self.shards) > 1:
+            return in_parallel(work, len(self.shards))
+        return list(map(work, range(len(self.shards))))
+
+
+class FastPPO(Fast, PPO):
+    pass
+
+
+class FastMaskablePPO(Fast, MaskablePPO):  # type: ignore[misc]
+    pass

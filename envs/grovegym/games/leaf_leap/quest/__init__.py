@@ -1,0 +1,1 @@
+"""Leaf Leap Quest: generated levels of many rooms, with every piece."""

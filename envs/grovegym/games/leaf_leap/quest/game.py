@@ -1,0 +1,99 @@
+"""Leaf Leap Quest for the engine."""
+
+import dataclasses
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+
+from grovegym.engine.jit import kernel
+from grovegym.engine.loops import Kernels
+from grovegym.errors import InputError
+from grovegym.games.leaf_leap import state, tick
+from grovegym.games.leaf_leap.extended.beetles import feel_among_pieces
+from grovegym.games.leaf_leap.extended.fitting import MOST_WAITING, fit_pieces
+from grovegym.games.leaf_leap.extended.packing import array_lengths
+from grovegym.games.leaf_leap.game import EXTENDED_KERNELS, LeafLeap
+from grovegym.games.leaf_leap.goal import seconds_allowed
+from grovegym.games.leaf_leap.quest import draw, maze, rooms
+from grovegym.games.leaf_leap.route import Desk, plan_route
+from grovegym.games.leaf_leap.state import World
+from grovegym.platformer.layout import DOOR, HANGING_SPIKES, KEY, SPIKES, Cell, Layout, Mover
+from grovegym.platformer.terrain import TILE, cell_count
+
+# The most in one room.
+GEMS, BEETLES, MOVERS = 9, 3, 3
+HEAP_ENTRIES = 1024  # the edge of a search through rooms is a few dozen cells
+
+
+@kernel
+def reset(world: World) -> None:
+    tick.take_lives_and_number(world)
+    if world.config.generated:
+        rooms.generate_quest(world)
+        fit_pieces(world)
+        plan_route(world, Desk(world.survey, world.heap))
+    tick.enter_level(world, feel_among_pieces)
+
+
+class LeafLeapQuest(LeafLeap):
+    title = "Leaf Leap Quest"
+    kernels = dataclasses.replace(EXTENDED_KERNELS, name="quest", reset=reset)
+    default_difficulty = (5, 10)
+    max_difficulty = maze.MAX_DIFFICULTY
+    extended_drawing = draw.DRAWING
+    rule_formats: ClassVar[dict[str, str]] = {}  # the original cannot play its pieces
+
+    def _pack(self) -> None:
+        if self.difficulty[1] > self.max_difficulty:
+            raise InputError(f"difficulty: {self.title} goes up to {self.max_difficulty}")
+        self.rules = self.rules.model_copy(update={"extended": True})
+        super()._pack()
+
+    @property
+    def feature_kernels(self) -> Kernels[World]:
+        return type(self).kernels
+
+    def layout(self, world: World) -> Layout:
+        if self.level:
+            return self.level
+        made = super().layout(world)
+        tiles = np.where(made.tiles == HANGING_SPIKES, np.int8(SPIKES), made.tiles.clip(KEY, DOOR))
+        movers = (_unpacked(world, each) for each in world.movers[: world.level.mover_count])
+        return dataclasses.replace(made, tiles=tiles, movers=tuple(sorted(movers)))
+
+    @property
+    def step_budget(self) -> int:
+        if self.level:
+            return super().step_budget
+        count, rules = maze.most_rooms(self.difficulty[1]), self.rules
+        paces = min(speed for speed in (rules.platform_speed, rules.wasp_speed, 1e9) if speed)
+        waiting = min(count * MOVERS * 2 * rooms.TALLEST * TILE / paces, MOST_WAITING)
+        journey = (
+            count * (rooms.WIDEST + rooms.TALLEST),
+            count * (rooms.TALLEST + rooms.FLOOR_DEPTH),
+        )
+        seconds = seconds_allowed(*journey, waiting, self.world(self.shared).config.rules)
+        return math.ceil(seconds * self.ticks_per_second / self.frame_skip)
+
+    def _largest_generated(self) -> tuple[int, int]:
+        return rooms.largest_level(self.difficulty[1])
+
+    def _generated_lengths(self) -> dict[str, int]:
+        size, count = maze.size_at(self.difficulty[1]), maze.most_rooms(self.difficulty[1])
+        extent = self._largest_generated()
+        return (
+            array_lengths(*extent, size.keys, size.keys, has_pieces=True)
+            | dict.fromkeys(("gems", "gems_taken"), count * GEMS)
+            | dict.fromkeys(("beetle_homes", "beetles"), count * BEETLES)
+            | {"movers": count * MOVERS, "corners": 3 * count * MOVERS, "heap": HEAP_ENTRIES}
+            | {"rooms": size.across * size.down, "survey": cell_count(*extent)}
+        )
+
+
+def _unpacked(world: World, mover: state.Mover) -> Mover:
+    corners: Any = np.asarray(world.corners)[mover.first_corner :][: mover.corner_count]
+    cells = [Cell(int(x // TILE), int(y // TILE)) for x, y in corners[["x", "y"]].tolist()]
+    column, row = cells[mover.home_corner]
+    track = tuple(Cell(x - column, y - row) for x, y in cells)
+    return Mover(Cell(column, row), int(mover.width // TILE), bool(mover.is_wasp), track)

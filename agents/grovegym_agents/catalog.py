@@ -3,20 +3,31 @@
 import os
 from collections.abc import Callable
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, cast, overload
 
 import gymnasium
+from gymnasium.vector import SyncVectorEnv, VectorEnv
 
 from grovegym.errors import InputError, suggest
 from grovegym.files import user_path
 from grovegym_agents.agent import Agent
 from grovegym_agents.registry import agent_factories
+from grovegym_agents.user_agent import UserAgent
+from grovegym_agents.user_code import importable_name, names_code
 
 if TYPE_CHECKING:
-    from grovegym.env import GameEnv
+    from grovegym.engine.batch import Batch
     from grovegym.game import Game
+    from grovegym_agents.vector_agent import VectorAgent
+
+__all__ = ["agent_names", "batched_form", "factory_of", "is_named", "load", "names_code"]
 
 WEIGHTS = ".safetensors"  # a run folder is opened as its weights are
+_BATCHED_FORMS = {  # by an agent's exact class, since a subclass may act otherwise
+    f"{__package__}.learning.player:PolicyAgent": (
+        f"{__package__}.learning.vector_player:VectorPolicy"
+    )
+}
 
 
 def agent_names(game: "type[Game[Any]]") -> list[str]:
@@ -25,6 +36,8 @@ def agent_names(game: "type[Game[Any]]") -> list[str]:
 
 def factory_of(name: str | os.PathLike[str], game: "type[Game[Any]]") -> str | None:
     """The "module:name" that makes this agent, if it has a known name or kind of file."""
+    if names_code(name):
+        return importable_name(os.fspath(name))
     factories, path = agent_factories(game), user_path(name)
     if is_named(name, game):
         return factories[str(name).lower()]
@@ -32,25 +45,35 @@ def factory_of(name: str | os.PathLike[str], game: "type[Game[Any]]") -> str | N
 
 
 def is_named(name: object, game: "type[Game[Any]]") -> bool:
-    return isinstance(name, str) and name.lower() in agent_names(game)
+    """Whether the name alone makes the agent, with no file of data."""
+    return names_code(name) or (isinstance(name, str) and name.lower() in agent_names(game))
 
 
-def load(name: str | os.PathLike[str], env: gymnasium.Env[Any, Any]) -> Agent:
-    """Makes an `Agent` for an env.
+@overload
+def load(name: str | os.PathLike[str], env: gymnasium.Env[Any, Any]) -> Agent: ...
+@overload
+def load(name: str | os.PathLike[str], env: VectorEnv[Any, Any, Any]) -> "VectorAgent": ...
+def load(name: str | os.PathLike[str], env: Any) -> "Agent | VectorAgent":
+    """Makes an `Agent` for an env, or a `VectorAgent` for a vector env.
 
     Args:
         name: One from `grovegym list`, or a run folder, a weights file, a Stable-Baselines3
-            zip or a build order.
-        env: One env, which may be wrapped.
+            zip or a build order. "FILE.py:NAME" and "MODULE:NAME" run your own code:
+            `NAME(env)` returns an object with `act(observation)`, and perhaps `reset()`.
+        env: One env, a native vector env or a SyncVectorEnv. It may be wrapped.
     """
-    game_env = cast("GameEnv", env.unwrapped)
+    game_env = getattr(env, "unwrapped", env)
     if not isinstance(game_env, resolve_name("grovegym.env:GameEnv")):
-        raise InputError(f"an agent plays one grovegym env, not a {type(game_env).__name__}")
+        return _load_for_many(name, game_env)
+    if names_code(name):
+        return UserAgent(game_env, os.fspath(name))
     game = type(game_env.game)
     path = user_path(name)
     if factory := factory_of(name, game):
         build = cast(Callable[..., Agent], resolve_name(factory))
         return build(game_env) if is_named(name, game) else build(game_env, path)
+    if path.suffix.lower() == ".py":
+        raise InputError(f"{path}: say which class or function makes the agent, as {path}:NAME")
     if path.exists():
         kinds = ", ".join(name for name in agent_factories(game) if name.startswith(".")) or "none"
         raise InputError(f"{path}: not an agent for {game.title}; its kinds of file: {kinds}")
@@ -58,3 +81,26 @@ def load(name: str | os.PathLike[str], env: gymnasium.Env[Any, Any]) -> Agent:
         f"no {game.title} agent or file is named {str(name)!r}; "
         f"{suggest(str(name), agent_names(game))}"
     )
+
+
+def batched_form(agent: Agent, batch: "Batch[Any]") -> "VectorAgent | None":
+    """The same agent for a whole batch, if it can decide for all the envs in one call."""
+    form = _BATCHED_FORMS.get(f"{type(agent).__module__}:{type(agent).__qualname__}")
+    return cast("VectorAgent", resolve_name(form)(agent, batch)) if form else None
+
+
+def _load_for_many(name: str | os.PathLike[str], envs: Any) -> "VectorAgent":
+    # Imported here, since a plug-in may import this module before grovegym.env can be.
+    from grovegym.engine.batch import Batch
+    from grovegym_agents.twin import single_env_of
+    from grovegym_agents.vector_agent import AgentForEachEnv, AgentForEachRow
+
+    if isinstance(envs, SyncVectorEnv):
+        return AgentForEachEnv([load(name, env) for env in envs.envs])
+    if not isinstance(batch := getattr(envs, "batch", None), Batch):
+        raise InputError(
+            "an agent plays a grovegym env, its native vector env or a SyncVectorEnv, "
+            f"not a {type(envs).__name__}"
+        )
+    first = load(name, single_env_of(envs.game))
+    return batched_form(first, batch) or AgentForEachRow(first, lambda env: load(name, env), batch)

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
 from grovegym.engine.episode import PLAYING, STATUS_NAMES
 from grovegym.engine.stopping import check_in
 from grovegym.env import GameEnv
+from grovegym.game import Game
 from grovegym_agents.agent import Agent
+from grovegym_agents.episode_rows import Row, episode_row
 
 TRUNCATED = "truncated"
 Z_95 = 1.959964  # standard errors on each side of a 95% interval
@@ -23,28 +25,38 @@ class Outcome:
     refused: int
     reward: float
     results: dict[str, float]  # the score, and the game's own figures
+    info: dict[str, Any] = field(default_factory=dict, compare=False)  # of the last step
+
+    def row(self) -> Row:
+        """As `evaluate` gives it."""
+        first = self.seed, self.status, len(self.actions) + self.refused, self.reward, self.refused
+        return episode_row(first, self.results, self.info)
 
 
 def play_episode(env: GameEnv, agent: Agent, seed: int, max_steps: int | None = None) -> Outcome:
     """A stuck player is stopped after `max_steps`, by default the game's step budget."""
-    observation, _ = env.reset(seed=seed)
+    observation, info = env.reset(seed=seed)
     agent.reset()
     actions, refused, total = [], 0, 0.0
     for _ in range(max_steps or env.game.step_budget):
         check_in()
         action = agent.act(observation)
-        observation, reward, terminated, _, info = env.step(action)
+        observation, reward, terminated, truncated, info = env.step(action)
         total += reward
         if "refusal" in info:
             refused += 1
         else:
             actions.append(action)
-        if terminated:
+        if terminated or truncated:
             break
-    world = env.batch.world(0)
+    status, results = ending_of(env.game, env.batch.world(0))
+    return Outcome(seed, status, actions, refused, total, results, info)
+
+
+def ending_of(game: Game[Any], world: Any) -> tuple[str, dict[str, float]]:
+    """The status and the results of an episode that is over, or has been stopped."""
     status = TRUNCATED if world.episode.status == PLAYING else STATUS_NAMES[world.episode.status]
-    results = {"score": int(world.episode.score), **env.game.results(world)}
-    return Outcome(seed, status, actions, refused, total, results)
+    return status, {"score": int(world.episode.score), **game.results(world)}
 
 
 def play_episodes(

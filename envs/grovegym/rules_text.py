@@ -23,7 +23,7 @@ def rules_in_format(game: Game[Any], name: str) -> str:
         return format_rules(game.rules, game.title)
     if name == "json":
         return rules_as_json(game.rules.model_dump(mode="json", exclude_none=True))
-    known = ", ".join(dict.fromkeys(["toml", "json", *game.rule_formats]))
+    known = ", ".join(dict.fromkeys(["toml", "json", *game.rule_formats, "prompt"]))
     raise InputError(f"--format: {game.title} has no {name!r}; choose from {known}")
 
 

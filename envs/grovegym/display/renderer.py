@@ -10,12 +10,13 @@ from grovegym.engine.batch import Batch, Transitions
 from grovegym.engine.records import Bytes
 from grovegym.errors import InputError, suggest
 from grovegym.render.drawing import DrawnGame, drawing_of
+from grovegym.render.text_view import text_view_of
 
 if TYPE_CHECKING:
     from grovegym.display.live import LiveWindow
     from grovegym.render.view import View
 
-RENDER_MODES = ["human", "rgb_array"]
+RENDER_MODES = ["human", "rgb_array", "ansi"]
 
 
 class Renderer:
@@ -40,8 +41,11 @@ class Renderer:
         steps_per_second = max(round(game.ticks_per_second / game.frame_skip), 1)
         return {"render_modes": list(RENDER_MODES), "render_fps": steps_per_second}
 
-    def render(self) -> tuple[Bytes, ...] | None:
-        """A new frame for each env in rgb_array mode."""
+    def render(self) -> tuple[Bytes, ...] | tuple[str, ...] | None:
+        """For each env, a new frame in rgb_array mode, or its text in ansi mode."""
+        if self.mode == "ansi":
+            view = text_view_of(self.game)
+            return tuple(view.text(self.batch, slot) for slot in range(self.batch.size))
         if self.mode == "rgb_array":
             return self.frames()
         self.show()

@@ -29,12 +29,14 @@ class Drawing(Generic[World]):
         size: A frame's width and height in pixels. The canvas starts in these units.
         level_size: Gives the size of a picture of the whole level. Default: `size`.
         view: "module:Class" of a `View`, which adds text, sounds and controls.
+        text_view: "module:Class" of a `TextView`, for `render_mode="ansi"` and the prompt.
     """
 
     draw: Callable[[World, Canvas], None]
     size: tuple[int, int] = (640, 480)
     level_size: Callable[[World], tuple[int, int]] | None = None
     view: str = "grovegym.render.view:View"
+    text_view: str | None = None
 
 
 class DrawnGame(PackedGame[World]):
@@ -42,6 +44,7 @@ class DrawnGame(PackedGame[World]):
 
     ticks_per_second: ClassVar[int]
     drawing: Drawing[Any] | None = None  # for pictures, videos and pixels
+    refusals: tuple[str, ...]
 
     @property
     def feature_kernels(self) -> Kernels[World]:

@@ -1,6 +1,8 @@
 """`grovegym eval`"""
 
 import re
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -24,27 +26,37 @@ def command(
         Path | None,
         typer.Option(metavar="FOLDER", help="Save each episode's replay, as SEED-STATUS.json."),
     ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a row for each episode.")
+    ] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure an agent's win rate."""
     from grovegym.replay import REPLAY, Replay
+    from grovegym.spreadsheets import as_csv
     from grovegym_agents import load
+    from grovegym_agents.episode_rows import EPISODE_TABLE
     from grovegym_agents.evaluation import TRUNCATED, play_episodes, summarise
 
     env = choice.make_env_quietly()
     if env.game.reading:
         env.game.reading.require_answers()
-    outcomes = play_episodes(env, load(agent_name, env), episodes, choice.seed, max_steps)
+    table = Output(csv, EPISODE_TABLE, force) if csv else None
     seeds = range(choice.seed, choice.seed + episodes)
     taken = {path: Output(path, REPLAY, force) for path in _taken_names(record, seeds)}
     played = []
-    for outcome in with_progress(outcomes, episodes, "Playing"):
-        played.append(outcome)
-        if record:
-            path = record / f"{outcome.seed}-{outcome.status}.json"
-            replay = Replay.record(env, outcome.seed, outcome.actions, agent_name)
-            (taken.get(path) or Output(path, REPLAY, force)).write(replay.text())
+    with redirect_stdout(sys.stderr):  # what a user's agent prints is no part of the result
+        outcomes = play_episodes(env, load(agent_name, env), episodes, choice.seed, max_steps)
+        for outcome in with_progress(outcomes, episodes, "Playing"):
+            played.append(outcome)
+            if record:
+                path = record / f"{outcome.seed}-{outcome.status}.json"
+                replay = Replay.record(env, outcome.seed, outcome.actions, agent_name)
+                (taken.get(path) or Output(path, REPLAY, force)).write(replay.text())
+    if table:
+        names = {"game": choice.entry.name, "agent": agent_name}
+        table.write(as_csv([outcome.row() | names for outcome in played]))
     summary = summarise(played)
     if as_json:
         summary |= reading_json(env.game)

@@ -1,5 +1,7 @@
 """`grovegym watch`"""
 
+import sys
+from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
@@ -36,17 +38,21 @@ def command(
 
     screen = showing.Screen(video, speed, overlay, scale, frame_rate, start, seconds, mute, force)
     env = choice.make_env()
-    agent, limit = load(agent_name, env), max_steps or env.game.step_budget
-    replays = showing.numbered_outputs(record, episodes, REPLAY, force) if record else []
-    show = screen.prepare(episodes)
-    runs = (Run(env, agent, agent_name, choice.seed + index, limit) for index in range(episodes))
     results = []
-    for number, run in enumerate(show(runs)):
-        result = result_of(env) | {"steps": len(run.actions), "illegal_actions": run.refused}
-        results.append({"seed": run.seed, **result})
-        if record:
-            replays[number].write(Replay.record(env, run.seed, run.actions, agent_name).text())
-        if not as_json:
-            print(f"Seed {run.seed}: {showing.describe_result(result)}")
+    # What a user's agent prints must stay out of the JSON.
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        agent, limit = load(agent_name, env), max_steps or env.game.step_budget
+        replays = showing.numbered_outputs(record, episodes, REPLAY, force) if record else []
+        show = screen.prepare(episodes)
+        runs = (
+            Run(env, agent, agent_name, choice.seed + index, limit) for index in range(episodes)
+        )
+        for number, run in enumerate(show(runs)):
+            result = result_of(env) | {"steps": len(run.actions), "illegal_actions": run.refused}
+            results.append({"seed": run.seed, **result})
+            if record:
+                replays[number].write(Replay.record(env, run.seed, run.actions, agent_name).text())
+            if not as_json:
+                print(f"Seed {run.seed}: {showing.describe_result(result)}")
     if as_json:
         print_json({"game": choice.entry.name, "agent": agent_name, "episodes": results})

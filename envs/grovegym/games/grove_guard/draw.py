@@ -128,4 +128,10 @@ def _board_size(world: World) -> tuple[int, int]:
     return int(world.config.width) * OVERVIEW_CELL, int(world.config.height) * OVERVIEW_CELL
 
 
-DRAWING = Drawing(draw, (800, 560), _board_size, "grovegym.games.grove_guard.view:GroveGuardView")
+DRAWING = Drawing(
+    draw,
+    (800, 560),
+    _board_size,
+    "grovegym.games.grove_guard.view:GroveGuardView",
+    "grovegym.games.grove_guard.text_view:GroveGuardTextView",
+)

@@ -257,5 +257,9 @@ def _draw_for_agent(world: World, canvas: Canvas) -> None:
 
 
 DRAWING = Drawing(
-    draw, (VIEW_WIDTH, VIEW_HEIGHT), level_size, "grovegym.games.leaf_leap.view:LeafLeapView"
+    draw,
+    (VIEW_WIDTH, VIEW_HEIGHT),
+    level_size,
+    "grovegym.games.leaf_leap.view:LeafLeapView",
+    "grovegym.games.leaf_leap.text_view:LeafLeapTextView",
 )

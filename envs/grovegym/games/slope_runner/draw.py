@@ -202,4 +202,5 @@ DRAWING = Drawing(
     (round(VIEW_WIDTH * ZOOM), round(VIEW_HEIGHT * ZOOM)),
     level_size,
     "grovegym.games.slope_runner.view:SlopeRunnerView",
+    "grovegym.games.slope_runner.text_view:SlopeRunnerTextView",
 )

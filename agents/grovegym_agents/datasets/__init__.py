@@ -1,0 +1,1 @@
+"""Episodes as Minari datasets, for offline learning. It needs the `datasets` extra."""

@@ -1,0 +1,54 @@
+"""Plays an episode, and keeps every step of it as Minari stores them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from minari.data_collector import EpisodeBuffer
+
+from grovegym.engine.stopping import check_in
+from grovegym.env import GameEnv
+from grovegym.window.run import Player
+
+
+def record_episode(env: GameEnv, player: Player, seed: int, max_steps: int) -> EpisodeBuffer:
+    """Observations and infos have one more item than actions: the reset's comes first."""
+    observation, info = env.reset(seed=seed)
+    player.reset()
+    observations, infos = [observation.copy()], [_with_mask(env, info)]
+    actions, rewards, terminations, truncations = [], [], [], []
+    for step in range(1, max_steps + 1):
+        check_in()
+        actions.append(int(player.act(observation)))
+        observation, reward, terminated, truncated, info = env.step(actions[-1])
+        observations.append(observation.copy())  # a player may change the one that it is given
+        infos.append(_with_mask(env, info))
+        rewards.append(reward)
+        terminations.append(terminated)
+        truncations.append(truncated or (step == max_steps and not terminated))
+        if terminated or truncated:
+            break
+    arrays: dict[str, Any] = {"observations": np.stack(observations), "actions": np.array(actions)}
+    return EpisodeBuffer(
+        seed=seed % 2**64,  # as the env takes it
+        rewards=rewards,
+        terminations=terminations,
+        truncations=truncations,
+        infos=_stacked(infos),
+        **arrays,
+    )
+
+
+def _with_mask(env: GameEnv, info: dict[str, Any]) -> dict[str, Any]:
+    return info | {"action_mask": env.action_masks()} if env.game.refuses_actions else info
+
+
+def _stacked(infos: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Only the keys that every step has, since Minari keeps an array for each."""
+    columns = {
+        key: [info[key] for info in infos] for key in infos[0] if all(key in at for at in infos)
+    }
+    return {
+        key: _stacked(values) if isinstance(values[0], Mapping) else np.array(values)
+        for key, values in columns.items()
+    }

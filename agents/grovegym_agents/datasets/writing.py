@@ -1,0 +1,114 @@
+"""Puts a dataset among the user's others, whole or not at all."""
+
+import dataclasses
+import os
+import tempfile
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import minari
+from gymnasium.envs.registration import EnvSpec
+from minari.data_collector import EpisodeBuffer
+from minari.dataset.minari_dataset import DATASET_ID_RE, parse_dataset_id
+from minari.dataset.minari_storage import METADATA_FILE_NAME, MinariStorage
+from minari.namespace import create_namespace, list_local_namespaces
+from minari.storage import get_dataset_path
+
+from grovegym import files
+from grovegym.env import GameEnv
+from grovegym.errors import InputError
+from grovegym.game import Game
+
+OBSERVATION_OPTIONS = "obs_type", "obs_size", "greyscale"
+_DATA = "data"  # Minari takes any folder that holds one of this name for a dataset
+
+
+class DatasetOutput:
+    """A dataset to write. Make it before the work, so that no result is lost to a refusal."""
+
+    def __init__(self, dataset_id: str, force: bool = False) -> None:
+        match = DATASET_ID_RE.fullmatch(dataset_id)
+        if not (match and match["version"]) or "//" in dataset_id:
+            raise InputError(
+                f"{dataset_id!r:.80} is not a dataset's id, which has letters, digits, - and _, "
+                "and ends in a version: grovegym/leaf-leap/expert-v0"
+            )
+        self.id, self.force = dataset_id, force
+        try:
+            self._root = get_dataset_path()
+        except OSError as error:
+            raise InputError(f"cannot write {error.filename}: {error.strerror}") from None
+        self.path = files.user_path(self._root / dataset_id)
+        self._check_place()
+
+    def write(
+        self, env_id: str, env: GameEnv, episodes: Iterable[EpisodeBuffer], player: str
+    ) -> minari.MinariDataset:
+        """Each episode goes to disk as it comes, in a hidden folder that is renamed at the end."""
+        with tempfile.TemporaryDirectory(prefix=".grovegym-", dir=self._root) as scratch:
+            (draft := Path(scratch, "new")).mkdir()
+            storage = MinariStorage.new(
+                draft / _DATA,
+                env.observation_space,
+                env.action_space,
+                _spec_of(env_id, env.game),
+                jpeg_encoding=False,  # which would alter the pixels
+            )
+            storage.update_episodes(episodes)
+            if not storage.total_episodes:
+                raise InputError(f"there is no episode to put in {self.id}")
+            storage.update_metadata(
+                {
+                    "dataset_id": self.id,
+                    "minari_version": minari.__version__,
+                    "algorithm_name": player,
+                    "description": f"{env.game.title}, played by {player}.",
+                    "requirements": [f"grovegym>={version('grovegym')}"],
+                }
+            )
+            self._move_in(draft, Path(scratch, "old"))
+        return minari.load_dataset(self.id)
+
+    def _move_in(self, draft: Path, aside: Path) -> None:
+        self._check_place()  # again, since work takes time
+        namespace = parse_dataset_id(self.id)[0]
+        if namespace and namespace not in list_local_namespaces():
+            create_namespace(namespace)
+        try:
+            if os.path.lexists(self.path):
+                self.path.rename(aside)
+            draft.rename(self.path)
+        except BaseException:
+            if os.path.lexists(aside) and not os.path.lexists(self.path):
+                aside.rename(self.path)
+            raise
+
+    def _check_place(self) -> None:
+        for folder in (self._root / part for part in Path(self.id).parents[:-1]):
+            if folder.name == _DATA or (folder / _DATA).exists() or folder.is_file():
+                raise InputError(f"{self.id}: {folder} cannot hold datasets; choose another id")
+        if not os.path.lexists(self.path):
+            return
+        if not (self.path / _DATA / METADATA_FILE_NAME).is_file():
+            raise InputError(f"{self.path} exists, and is not a dataset; choose another id")
+        if not self.force:
+            raise InputError(
+                f"the dataset {self.id} exists; choose another id, or replace it with --force"
+            )
+
+
+def self_contained_options(game: Game[Any]) -> dict[str, Any]:
+    """Those that make this env again, with the rules and the level in full."""
+    options = game.portable_options()
+    level = options["level"]
+    if isinstance(level, str) and level.lower() not in ("random", *game.level_names()):
+        options["level"] = str(files.user_path(level).resolve())  # a game that knows only files
+    return options | game.options.model_dump(mode="json", include=set(OBSERVATION_OPTIONS))
+
+
+def _spec_of(env_id: str, game: Game[Any]) -> EnvSpec:
+    spec = gymnasium.spec(env_id)
+    return dataclasses.replace(spec, kwargs=spec.kwargs | self_contained_options(game))

@@ -1,0 +1,139 @@
+"""Leaf Leap as text."""
+
+import math
+from typing import Any
+
+from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym.games.leaf_leap.pieces.tracks import place_of
+from grovegym.games.leaf_leap.state import (
+    BEETLE_HEIGHT,
+    BEETLE_WIDTH,
+    HERO_HEIGHT,
+    HERO_WIDTH,
+    TICKS_PER_SECOND,
+    World,
+)
+from grovegym.platformer.layout import Cell, joined_cells
+from grovegym.platformer.terrain import TILE
+from grovegym.platformer.text_view import AIR, Mark, PlatformerTextView, Window, nearest_first
+from grovegym.render.text_view import number
+
+
+class LeafLeapTextView(PlatformerTextView[World]):
+    hero_size = HERO_WIDTH, HERO_HEIGHT
+
+    game: LeafLeap
+
+    def feet(self, player: dict[str, Any]) -> tuple[float, float]:
+        return player["x"] + HERO_WIDTH / 2, player["y"] + HERO_HEIGHT
+
+    def figures(self, world: World, description: dict[str, Any]) -> list[str]:
+        figures = [f"lives {description['lives']}"]
+        if description.get("doors") or description.get("keys_held"):
+            figures.append(f"keys held {description['keys_held']}")
+        return figures
+
+    def add_things(self, window: Window, world: World, description: dict[str, Any]) -> list[str]:
+        hero = [at / TILE for at in self.feet(description["player"])]
+        keys = description.get("keys", [])
+        for character, places in (("*", description["gems"]), ("k", keys)):
+            for place in places:
+                window.put(Mark(character, place["column"], place["row"]))
+        kinds = {
+            "Beetles": self._add_beetles(window, world, description, hero),
+            "Keys": [  # even out of view, as the flag is
+                (math.dist(hero, at := (key["column"] + 0.5, key["row"] + 1)), _place(*at))
+                for key in keys
+            ],
+        }
+        if self.game.is_extended:
+            _clear_opened_doors(window, description)
+            kinds |= _add_movers(window, world, hero)
+        return [f"{kind}: {nearest_first(places)}" for kind, places in kinds.items() if places]
+
+    def _add_beetles(
+        self, window: Window, world: World, description: dict[str, Any], hero: list[float]
+    ) -> list[tuple[float, str]]:
+        """Only the description has the true place of a beetle that is out of the camera's sight."""
+        state, places = world.state, []
+        awake = (world.beetles[index] for index in range(state.first_awake, state.end_awake))
+        speeds = {(beetle.x, beetle.y): beetle.vx for beetle in awake}
+        for beetle in description["beetles"]:
+            x, y = (beetle["x"] + BEETLE_WIDTH / 2) / TILE, (beetle["y"] + BEETLE_HEIGHT) / TILE
+            if window.holds(x, middle := y - BEETLE_HEIGHT / 2 / TILE):
+                window.put(Mark("b", math.floor(x), math.floor(middle)))
+                speed = speeds.get((beetle["x"], beetle["y"]))
+                motion = "" if speed is None else f" vx={number(speed / TILE, 1)}"
+                places.append((math.dist(hero, (x, y)), _place(x, y) + motion))
+        return places
+
+    def briefing(self, world: World) -> list[str]:
+        rules = world.config.rules
+        aim = "Clear every level" if world.config.campaign else "Reach the goal"
+        finish = "passing its column" if self.game.rules.finish == "line" else "touching its pole"
+        run_up = rules.run_speed / rules.ground_acceleration
+        lines = [
+            f"{aim}. A flag is reached by {finish}. Lives at the start: {rules.start_lives}. "
+            "Falling down a pit costs one, and losing the last ends the game.",
+            *self.basics(world),
+            f"* is a gem, worth {rules.gem_score} points. b is a beetle, which walks to and fro. "
+            f"Landing on it kills it, for {rules.stomp_score} points. Any other touch costs a "
+            "life, unless you are invulnerable.",
+            f"Reaching full speed takes {number(run_up)} s. A full jump needs jump held all the "
+            f"way up: letting go cuts the upward speed to {rules.short_hop:.0%} of the take-off's. "
+            "To jump again, first take an action without jump.",
+        ]
+        if self.game.is_extended:
+            lines += [
+                "^ spikes: touching them costs a life.",
+                "- a one-way platform: jump up through it, stand on it, leave it with down.",
+                f"H a ladder: up and down climb it, at {number(rules.climb_speed / TILE)} tiles a "
+                "second. Its top can be stood on.",
+                "S a spring: it throws you about "
+                f"{number(rules.spring_speed**2 / (2 * rules.gravity) / TILE, 1)} tiles up.",
+                "C a checkpoint: after a pit or spikes you return to the last one touched.",
+                "k a key, D a door: touching a door with a key opens it, and uses up the key.",
+                "M a moving platform, which carries you. w a wasp, which costs a life and cannot "
+                "be killed. ~ and | are their tracks, and are air. Each goes to the end and back.",
+            ]
+        return lines
+
+
+def _clear_opened_doors(window: Window, description: dict[str, Any]) -> None:
+    """The level's rows show every door, and the description has the top left of each shut one."""
+    if "D" not in window.cells.values():
+        return
+    rows, shut = window.level, {Cell(**door) for door in description["doors"]}
+    cells = [Cell(x, y) for y, row in enumerate(rows) for x, at in enumerate(row) if at == "D"]
+    for door in joined_cells(cells):
+        if Cell(min(at.column for at in door), min(at.row for at in door)) not in shut:
+            for cell in door:
+                window.put(Mark(AIR, *cell))
+
+
+def _add_movers(
+    window: Window, world: World, hero: list[float]
+) -> dict[str, list[tuple[float, str]]]:
+    kinds: dict[str, list[tuple[float, str]]] = {"Moving platforms": [], "Wasps": []}
+    for mover in world.movers:
+        (left, top), (left_before, top_before) = (
+            (at / TILE for at in place_of(world, mover, ticks_ago)) for ticks_ago in (0, 1)
+        )
+        width, row = round(mover.width / TILE), math.floor(top + 0.5)
+        columns = [math.floor(left + 0.5) + cell for cell in range(width)]
+        if not any(window.holds(column, row) for column in columns):
+            continue
+        for column in columns:
+            window.put(Mark("w" if mover.is_wasp else "M", column, row))
+        vx, vy = (TICKS_PER_SECOND * step for step in (left - left_before, top - top_before))
+        span = f"x={number(left, 1)} to {number(left + width, 1)} y={number(top, 1)}"
+        where = _place(left + 0.5, top + 1) if mover.is_wasp else span
+        words = f"{where} vx={number(vx, 1)} vy={number(vy, 1)}"
+        kinds["Wasps" if mover.is_wasp else "Moving platforms"].append(
+            (math.dist(hero, (left, top)), words)
+        )
+    return kinds
+
+
+def _place(x: float, y: float) -> str:
+    return f"x={number(x, 1)} y={number(y, 1)}"

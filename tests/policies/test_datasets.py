@@ -1,0 +1,150 @@
+"""`grovegym collect`, and Minari's own collector."""
+
+import json
+import sys
+
+import gymnasium as gym
+import minari
+import numpy as np
+import pytest
+
+from grovegym.registry import GAMES
+from grovegym_agents import evaluate, load
+
+ID = "grovegym/trial/some-v0"
+
+
+@pytest.fixture(autouse=True)
+def root(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "datasets"))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    return tmp_path / "datasets"
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def checked_episodes():
+    """Each must play again, step for step, in the recovered env. Gives their seeds and returns."""
+    dataset, returns = minari.load_dataset(ID), {}
+    env = dataset.recover_environment()
+    for episode, about in zip(
+        dataset, dataset.storage.get_episode_metadata(range(len(dataset))), strict=True
+    ):
+        first = env.reset(seed=about["seed"])[0]
+        observations, rewards, terminations, _, _ = zip(
+            *map(env.step, episode.actions), strict=True
+        )
+        np.testing.assert_array_equal(episode.observations, [first, *observations])
+        assert list(episode.rewards) == list(rewards)
+        assert list(episode.terminations) == list(terminations)
+        assert list(np.flatnonzero(episode.terminations | episode.truncations)) == [
+            len(episode) - 1
+        ]
+        returns[about["seed"]] = sum(rewards)
+    return returns
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        *GAMES,
+        "leaf-leap --obs-type pixels --obs-size 32",
+        "leaf-leap --level treehouse --set gravity=1800",
+        "grove-guard --rules wilds --level river --bar sell",
+    ],
+)
+def test_the_recovered_env_plays_the_episodes_again(grovegym, game):
+    told = grovegym(
+        f"collect {game} --agent random --episodes 2 --max-steps 30 --json --dataset", ID
+    )
+    assert told["episodes"] == 2
+    assert list(checked_episodes()) == [0, 1]
+    assert list(minari.list_local_datasets()) == [ID]
+
+
+def test_it_has_the_episodes_of_eval_and_needs_no_file(grovegym, tmp_path):
+    (level := tmp_path / "level.txt").write_text(".P..*.....F.\n#####..#####")
+    grovegym(
+        f"collect leaf-leap --level {level} --agent pretrained --seed 3 --episodes 2 --dataset", ID
+    )
+    rows = evaluate("pretrained", "leaf-leap", 2, seed=3, level=level)
+    level.unlink()
+    assert checked_episodes() == {row["seed"]: row["return"] for row in rows}
+
+
+def test_it_keeps_the_masks_of_a_game_that_refuses_actions(grovegym):
+    grovegym("collect grove-guard --agent random --episodes 1 --dataset", ID)
+    episode = minari.load_dataset(ID)[0]
+    masks = episode.infos["action_mask"]
+    assert masks[np.arange(len(episode)), episode.actions].all()
+    assert masks.shape == (len(episode) + 1, 401)
+    assert not masks.all()
+
+
+def test_only_force_replaces_a_dataset_and_only_with_a_whole_one(grovegym, root, tmp_path):
+    line = f"collect leaf-leap --max-steps 9 --dataset {ID}"
+    (tmp_path / "bot.py").write_text(
+        "class Bot:\n"
+        "  def __init__(self, env): self.moves = [2] * 12\n"
+        "  def act(self, observation): return self.moves.pop()"
+    )
+    assert "IndexError" in grovegym(f"{line} --agent bot.py:Bot", status=2)
+    assert not contents(root)
+    grovegym(f"{line} --agent random --episodes 1")
+    before = contents(root)
+    assert "--force" in grovegym(f"{line} --agent random", status=2)
+    grovegym(f"{line} --agent bot.py:Bot --force", status=2)
+    assert contents(root) == before
+    grovegym(f"{line} --agent random --episodes 3 --force")
+    assert len(checked_episodes()) == 3
+
+
+@pytest.mark.parametrize(
+    "name", ["plain", "../up-v0", "/tmp/a-v0", "mine-v0", "old-v0/in-v0", "data/a-v0", "ab//c-v0"]
+)
+def test_a_bad_id_changes_nothing(grovegym, root, name):
+    for folder in ("mine-v0/notes", "old-v0/data"):
+        (root / folder).mkdir(parents=True)
+    before = contents(root)
+    assert name in grovegym("collect leaf-leap --force --dataset", name, status=2)
+    assert contents(root) == before
+
+
+def test_replays_that_do_not_belong_are_named_and_skipped(grovegym, tmp_path):
+    record = "--agent pretrained --max-steps 60 --record runs --episodes"
+    grovegym(f"eval leaf-leap --difficulty 2 {record} 3")
+    grovegym(f"eval leaf-leap --difficulty 2 --set gravity=1900 --seed 10 {record} 1")
+    grovegym(f"eval slope-runner --seed 20 {record} 1")
+    (tmp_path / "runs" / "cut.json").write_text('{"format": 2, "ac')
+    replay = json.loads(next(tmp_path.glob("runs/0-*")).read_text())
+    (tmp_path / "runs" / "edited.json").write_text(json.dumps(replay | {"actions": [[5, "left"]]}))
+    line = f"collect leaf-leap --replays runs --dataset {ID} --force"
+    skipped = sorted(grovegym(f"{line} --json")["skipped"])
+    causes = {"10-": "in rules", "20-": "slope-runner", "cut": "JSON", "edited": "its record"}
+    for told, (name, cause) in zip(skipped, causes.items(), strict=True):
+        assert told.startswith(f"runs/{name}")
+        assert cause in told
+    assert list(checked_episodes()) == [0, 1, 2]
+    grovegym(f"{line} --difficulty 2 --set gravity=1900 --reward sparse")
+    assert checked_episodes() == {10: 0}
+    assert "no episode" in grovegym(f"{line} --set gravity=5", status=2)
+    assert "--agent" in grovegym(f"{line} --agent random", status=2)
+
+
+@pytest.mark.filterwarnings("ignore:`.*` is set to None")  # Minari asks for an author, and so on
+@pytest.mark.parametrize("entry", GAMES.values(), ids=lambda entry: entry.name)
+def test_minaris_own_collector_records_infos(entry):
+    env = minari.DataCollector(gym.make(entry.env_id, max_episode_steps=12), record_infos=True)
+    agent = load("random", env)
+    for seed in range(2):
+        observation, is_over = env.reset(seed=seed)[0], False
+        agent.reset()
+        while not is_over:
+            observation, _, terminated, truncated, _ = env.step(agent.act(observation))
+            is_over = terminated or truncated
+    dataset = env.create_dataset(ID)
+    env.close()
+    assert [len(each.infos["is_success"]) - len(each) for each in dataset] == [1, 1]

@@ -1,0 +1,140 @@
+"""Agents on vector envs, and `evaluate`, against the same agents on one env."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.vector import AutoresetMode
+
+from grovegym import InputError
+from grovegym_agents import Agent, evaluate, load
+from grovegym_agents.episode_rows import episode_row, info_of_env
+from grovegym_agents.evaluation import play_episodes
+from playing import started
+
+
+def rows_one_by_one(name, make_agent, count, limit=None, **options):
+    env = started(name, **options)
+    return [each.row() for each in play_episodes(env, make_agent(env), count, 5, limit)]
+
+
+@pytest.mark.parametrize(
+    ("name", "agent", "options"),
+    [
+        ("LeafLeap", "pretrained", {"difficulty": (1, 20)}),
+        ("LeafLeap", "pretrained", {"frame_skip": 4, "rules": {"gravity": 3000}}),
+        ("SlopeRunner", "pretrained", {"reward": "score"}),
+        ("GroveGuard", "pretrained", {"level": "random"}),
+        ("GroveGuardLive", "random", {}),
+    ],
+)
+def test_an_agents_rows_do_not_depend_on_the_batch(name, agent, options):
+    expected = rows_one_by_one(name, lambda env: load(agent, env), 7, 400, **options)
+    for size in (1, 3, 50):
+        given = {"seed": 5, "num_envs": size, "max_steps": 400, **options}
+        assert evaluate(agent, f"grovegym/{name}-v0", 7, **given) == expected
+    assert len({row["return"] for row in expected}) > 1
+
+
+class Counting(Agent):
+    """Its moves depend on how long the episode has run, and on the mask."""
+
+    def reset(self):
+        self.count = 0
+
+    def act(self, observation):
+        self.count += 1
+        return self.choose(self.count, self.env.action_masks())
+
+    @staticmethod
+    def choose(count, mask):
+        legal = np.flatnonzero(mask)
+        return 1 if count % 11 == 0 else int(legal[[2, 5, 5, 0][count % 4] % len(legal)])
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("LeafLeap", {}), ("GroveGuard", {"level": "random"})]
+)
+def test_a_function_learns_of_starts_and_masks(name, options):
+    counts = np.zeros(3, int)
+
+    def policy(observations, episode_starts, action_masks):
+        assert len(observations) == 3
+        counts[:] = np.where(episode_starts, 1, counts + 1)
+        return list(map(Counting.choose, counts, action_masks))
+
+    rows = evaluate(policy, f"grovegym/{name}-v0", 10, seed=5, num_envs=3, max_steps=300, **options)
+    assert rows == rows_one_by_one(name, Counting, 10, 300, **options)
+    assert len({row["steps"] for row in rows}) > 1
+    assert any(row["illegal_actions"] for row in rows) == (name == "GroveGuard")
+
+
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+@pytest.mark.parametrize(
+    ("name", "agent", "vectorised"),
+    [
+        ("LeafLeap", "pretrained", "vector_entry_point"),
+        ("LeafLeap", "random", "vector_entry_point"),
+        ("GroveGuard", "mixed", "vector_entry_point"),
+        ("GroveGuard", "novice", "vector_entry_point"),
+        ("LeafLeap", "pretrained", "sync"),
+    ],
+)
+def test_on_a_vector_env_an_agent_plays_as_it_does_alone(name, agent, vectorised, mode):
+    options, limit = ({"frame_skip": 4} if name == "LeafLeap" else {"level": "random"}), 15
+    how = {"autoreset_mode": mode}
+    how = {"vector_kwargs": how} if vectorised == "sync" else how
+    envs = gym.make_vec(
+        f"grovegym/{name}-v0", 2, vectorised, max_episode_steps=limit, **how, **options
+    )
+    player, moves = load(agent, envs), [[], []]
+    observations, waiting = envs.reset(seed=3)[0], np.zeros(2, bool)
+    for _ in range(50):
+        actions = player.act(observations)
+        for slot in np.flatnonzero(~waiting):
+            moves[slot].append(actions[slot])
+        observations, _, terminated, truncated, _ = envs.step(actions)
+        ended = terminated | truncated
+        if mode is AutoresetMode.NEXT_STEP:
+            waiting = ended
+        elif mode is AutoresetMode.DISABLED and ended.any():
+            observations, _ = envs.reset(options={"reset_mask": ended})
+    for slot, seen in enumerate(moves):
+        env = gym.make(f"grovegym/{name}-v0", max_episode_steps=limit, **options)
+        alone, (observation, _) = load(agent, env), env.reset(seed=3 + slot)
+        alone.reset()
+        for action in seen:
+            assert alone.act(observation) == action
+            observation, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                observation, _ = env.reset()
+                alone.reset()
+
+
+def test_a_row_has_every_number_of_the_info():
+    infos = {
+        "parts": {"gem": np.array([0.0, 0.5]), "_gem": np.array([True, True])},
+        "context": np.arange(24.0).reshape(2, 12),
+        "refusal": np.array([None, "no"], object),
+        "others": np.array([3, 0]),
+        "_others": np.array([True, False]),
+    }
+    row = episode_row((1, "won", 2, 3.0, 0), {"score": 9}, info_of_env(infos, 1))
+    context = [(f"context_{n}", 12.0 + n) for n in range(12)]
+    assert list(row.items())[5:] == [("score", 9), *context, ("parts_gem", 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("policy", "given", "told"),
+    [
+        ("random", {"episodes": 0}, "episodes"),
+        ("random", {"num_envs": 1.5}, "num_envs"),
+        ("random", {"max_episode_steps": 5}, "max_steps"),
+        (3, {}, "policy"),
+        (lambda seen: [0], {}, "expected 100 whole-number actions"),
+        (lambda seen: [9] * len(seen), {}, "got 9"),
+        (lambda seen: (np.zeros(len(seen), int), None), {}, "only the actions"),
+    ],
+)
+def test_bad_input_is_named(policy, given, told):
+    with pytest.raises(InputError, match=told):
+        evaluate(policy, "leaf-leap", **given)

@@ -7,7 +7,6 @@ The first line trains a model, and saves it in the folder `sb3-model`. SB3's fil
 load only those that you trust.
 """
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -54,4 +53,4 @@ class StackedAgent:
 
 
 if __name__ == "__main__":
-    train(*sys.argv[1:2])
+    train()

@@ -1,5 +1,6 @@
 """`grovegym collect`, and Minari's own collector."""
 
+import gc
 import json
 import sys
 
@@ -135,6 +136,7 @@ def test_replays_that_do_not_belong_are_named_and_skipped(grovegym, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:`.*` is set to None")  # Minari asks for an author, and so on
+@pytest.mark.filterwarnings("ignore:Implicitly cleaning up")  # its own scratch folders
 @pytest.mark.parametrize("entry", GAMES.values(), ids=lambda entry: entry.name)
 def test_minaris_own_collector_records_infos(entry):
     env = minari.DataCollector(gym.make(entry.env_id, max_episode_steps=12), record_infos=True)
@@ -147,4 +149,6 @@ def test_minaris_own_collector_records_infos(entry):
             is_over = terminated or truncated
     dataset = env.create_dataset(ID)
     env.close()
+    del env
+    gc.collect()  # while that warning is ignored
     assert [len(each.infos["is_success"]) - len(each) for each in dataset] == [1, 1]

@@ -23,7 +23,7 @@ def rows_one_by_one(name, make_agent, count, limit=None, **options):
         ("LeafLeap", "pretrained", {"difficulty": (1, 20)}),
         ("LeafLeap", "pretrained", {"frame_skip": 4, "rules": {"gravity": 3000}}),
         ("SlopeRunner", "pretrained", {"reward": "score"}),
-        ("GroveGuard", "pretrained", {"level": "random"}),
+        ("GroveGuard", "pretrained", {"level": "random", "rules": {"hp_growth": 1.6}}),
         ("GroveGuardLive", "random", {}),
     ],
 )

@@ -95,7 +95,7 @@ def test_grove_guard_shows_towers_enemies_and_refusals():
     text, rows = scene_text(env), [row.split() for row in grid(env)]
     assert rows[2][5] == "T"
     assert "e" in rows[1]
-    assert f"Gold {env.describe()['gold']}, lives 20, wave 1 of 12 is on" in text
+    assert f"Gold {env.describe()['gold']}, lives 20, wave 1 of 10 is on" in text
     assert "Towers: dart 5 2 (level 1, upgrade 38)" in text
     assert text.endswith("Last action refused: that cell already has a tower\n")
 

@@ -60,4 +60,4 @@ class _NoiseForEachEnv:
             self._drawn[slot] = self._streams[slot].gumbel(size=self._drawn.shape[1:])
             self._used[slot] = 0
         self._used[slots] += 1
-        return self._drawn[slots, self._used[slots] - 1].reshape(size)
+        return np.reshape(self._drawn[slots, self._used[slots] - 1], size)

@@ -14,7 +14,7 @@ from grovegym.render.text_view import TextView, listed, number
 
 BEHIND, AHEAD, ABOVE, BELOW = 10, 16, 8, 7  # tiles in view around the hero
 HERO, AIR, WALLS, FLOORS = "@", ".", "#=D", "#=D/\\-HS"
-_REDRAWN = "PF*bkMw"  # the level's rows show these where they were at the start
+_MARKERS, _MOVERS = "PF*bk", "Mw"  # the level's rows show these where they were at the start
 _MOST_NAMED = 6  # of each kind of thing
 
 
@@ -32,11 +32,17 @@ class Window:
         self.columns = range(max(hero.column - BEHIND, 0), min(hero.column + AHEAD, len(rows[0])))
         top, foot = max(hero.row - ABOVE, min(hero.row, 0)), max(len(rows), hero.row + 1)
         self.rows = range(top, min(hero.row + BELOW + 1, foot))
-        self.cells = {
-            (x, y): rows[y][x] if 0 <= y < len(rows) and rows[y][x] not in _REDRAWN else AIR
-            for y in self.rows
-            for x in self.columns
-        }
+        self.cells = {(x, y): self._backdrop(x, y) for y in self.rows for x in self.columns}
+
+    def _backdrop(self, x: int, y: int) -> str:
+        """What the cell shows with nothing in it. Where a mover started, that is its track."""
+        rows = self.level
+        tile = rows[y][x] if 0 <= y < len(rows) else AIR
+        if tile in _MOVERS:
+            if "~" in rows[y][:x].rstrip(tile)[-1:] + rows[y][x:].lstrip(tile)[:1]:
+                return "~"
+            return "|" if any(row[x] == "|" for row in rows[max(y - 1, 0) : y + 2]) else AIR
+        return AIR if tile in _MARKERS else tile
 
     def put(self, mark: Mark) -> None:
         if (mark.column, mark.row) in self.cells:

@@ -1,5 +1,8 @@
 """Agents on vector envs, and `evaluate`, against the same agents on one env."""
 
+import re
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -138,3 +141,11 @@ def test_a_row_has_every_number_of_the_info():
 def test_bad_input_is_named(policy, given, told):
     with pytest.raises(InputError, match=told):
         evaluate(policy, "leaf-leap", **given)
+
+
+def test_the_manuals_examples_run():
+    page = (Path(__file__).parents[2] / "docs" / "own-policies.md").read_text("utf-8")
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(code, names)
+    assert [row["illegal_actions"] for row in names["rows"]] == [0] * 20

@@ -1,6 +1,7 @@
 """Scores a policy on many episodes at once."""
 
 import dataclasses
+import functools
 import inspect
 import operator
 import os
@@ -23,6 +24,7 @@ from grovegym_agents.twin import single_env_of
 
 # From the observations, and which envs play an episode that counts.
 _Act = Callable[[NDArray[Any], Flags], ArrayLike]
+_BUDGETS_KEPT = 256  # each level and draw of the rules has its own
 
 
 def evaluate(
@@ -59,12 +61,12 @@ def evaluate(
         raise InputError(f"{name}: evaluate resets the envs itself; for a limit, give max_steps")
     if not (callable(policy) or isinstance(policy, str | os.PathLike)):
         raise InputError(f"policy: expected a function or an agent's name, got {policy!r:.60}")
+    limit = None if max_steps is None else _at_least(1, "max_steps", max_steps)
     envs = _make_envs(game, size, options)
-    limit = envs.game.step_budget if max_steps is None else _at_least(1, "max_steps", max_steps)
     try:
         if callable(policy):
             return _play(envs, _calling(policy, envs), range(seed, seed + episodes), limit)
-        agent = load(policy, env := single_env_of(envs.game))
+        agent = load(policy, env := single_env_of(envs.batch))
         if batched := batched_form(agent, envs.batch):
             return _play(envs, batched.act, range(seed, seed + episodes), limit)
         return [outcome.row() for outcome in play_episodes(env, agent, episodes, seed, limit)]
@@ -72,13 +74,15 @@ def evaluate(
         envs.close()
 
 
-def _play(envs: GameVectorEnv, act: _Act, seeds: range, limit: int) -> list[Row]:
+def _play(envs: GameVectorEnv, act: _Act, seeds: range, limit: int | None) -> list[Row]:
     """An env that ends takes the next seed. Once none is left it plays on, and is not counted."""
     batch, size = envs.batch, envs.num_envs
     observations, _ = envs.reset(seed=seeds.start)
     seed_of, waiting, rows = list(seeds[:size]), iter(seeds[size:]), dict[int, Row]()
     counts, returns = batch.everyone(), np.zeros(size)
     steps, refused = np.zeros((2, size), np.int64)
+    limit_of = functools.lru_cache(_BUDGETS_KEPT)(lambda game: limit or game.step_budget)
+    limits = np.array([limit_of(batch.game_of(slot)) for slot in range(size)])
     while len(rows) < len(seeds):
         check_in()
         actions = np.asarray(act(observations, counts))
@@ -87,8 +91,8 @@ def _play(envs: GameVectorEnv, act: _Act, seeds: range, limit: int) -> list[Row]
         steps += 1
         refused += infos.get("_refusal", 0)
         restarting = np.zeros(size, np.bool_)
-        for slot in np.flatnonzero(counts & (terminated | truncated | (steps >= limit))).tolist():
-            status, results = ending_of(envs.game, batch.world(slot))
+        for slot in np.flatnonzero(counts & (terminated | truncated | (steps >= limits))).tolist():
+            status, results = ending_of(batch.game_of(slot), batch.world(slot))
             figures = int(steps[slot]), float(returns[slot]), int(refused[slot])
             first = seed_of[slot], status, *figures
             rows[seed_of[slot]] = episode_row(first, results, info_of_env(infos, slot))
@@ -100,6 +104,8 @@ def _play(envs: GameVectorEnv, act: _Act, seeds: range, limit: int) -> list[Row]
         if restarting.any():
             returns[restarting] = steps[restarting] = refused[restarting] = 0
             batch.restart(restarting, observations)
+            for slot in np.flatnonzero(restarting).tolist():
+                limits[slot] = limit_of(batch.game_of(slot))
     return [rows[seed] for seed in seeds]
 
 
@@ -126,8 +132,7 @@ def _make_envs(game: str, size: int, options: dict[str, Any]) -> GameVectorEnv:
     """Without the id's TimeLimit, like the unwrapped env that `play_episodes` takes."""
     if not isinstance(game, str):
         raise InputError(f"game: expected a name or an id, got a {type(game).__name__}")
-    is_our_id = "game" in getattr(gymnasium.registry.get(game), "kwargs", {})
-    spec = gymnasium.registry[game if is_our_id else registry.find(game).env_id]
+    spec = gymnasium.registry[registry.find(game).env_id]
     unlimited = dataclasses.replace(spec, max_episode_steps=None)
     return cast(GameVectorEnv, gymnasium.make_vec(unlimited, size, **options))
 

@@ -10,7 +10,8 @@ from gymnasium.vector import SyncVectorEnv, VectorEnv
 
 from grovegym.errors import InputError, suggest
 from grovegym.files import user_path
-from grovegym_agents.agent import Agent
+from grovegym_agents.agent import Agent, RandomAgent
+from grovegym_agents.following import Following
 from grovegym_agents.registry import agent_factories
 from grovegym_agents.user_agent import UserAgent
 from grovegym_agents.user_code import importable_name, names_code
@@ -71,7 +72,10 @@ def load(name: str | os.PathLike[str], env: Any) -> "Agent | VectorAgent":
     path = user_path(name)
     if factory := factory_of(name, game):
         build = cast(Callable[..., Agent], resolve_name(factory))
-        return build(game_env) if is_named(name, game) else build(game_env, path)
+        if not is_named(name, game):
+            return build(game_env, path)
+        agent = build(game_env)  # a RandomAgent, as a policy is, keeps nothing of its game
+        return agent if isinstance(agent, RandomAgent) else Following(game_env, build, agent)
     if path.suffix.lower() == ".py":
         raise InputError(f"{path}: say which class or function makes the agent, as {path}:NAME")
     if path.exists():
@@ -91,16 +95,16 @@ def batched_form(agent: Agent, batch: "Batch[Any]") -> "VectorAgent | None":
 
 def _load_for_many(name: str | os.PathLike[str], envs: Any) -> "VectorAgent":
     # Imported here, since a plug-in may import this module before grovegym.env can be.
-    from grovegym.engine.batch import Batch
+    from grovegym.variety.batch import VariedBatch
     from grovegym_agents.twin import single_env_of
     from grovegym_agents.vector_agent import AgentForEachEnv, AgentForEachRow
 
     if isinstance(envs, SyncVectorEnv):
         return AgentForEachEnv([load(name, env) for env in envs.envs])
-    if not isinstance(batch := getattr(envs, "batch", None), Batch):
+    if not isinstance(batch := getattr(envs, "batch", None), VariedBatch):
         raise InputError(
             "an agent plays a grovegym env, its native vector env or a SyncVectorEnv, "
             f"not a {type(envs).__name__}"
         )
-    first = load(name, single_env_of(envs.game))
+    first = load(name, single_env_of(batch))
     return batched_form(first, batch) or AgentForEachRow(first, lambda env: load(name, env), batch)

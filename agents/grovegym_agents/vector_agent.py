@@ -13,7 +13,7 @@ from grovegym.engine.loops import Flags
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym_agents.agent import Agent
-from grovegym_agents.twin import twin_of
+from grovegym_agents.twin import unstarted_twin_of
 
 Actions = NDArray[np.int64]
 
@@ -81,7 +81,9 @@ class AgentForEachRow(AgentForEachEnv):
     """For a native batch. Each agent has an env of its own, which is given its row's state."""
 
     def __init__(self, first: Agent, make: Callable[[GameEnv], Agent], batch: Batch[Any]) -> None:
-        super().__init__([first, *(make(twin_of(first.env)) for _ in range(batch.size - 1))])
+        super().__init__(
+            [first, *(make(unstarted_twin_of(first.env)) for _ in range(batch.size - 1))]
+        )
         self._batch = batch
 
     def _episodes(self) -> NDArray[Any]:

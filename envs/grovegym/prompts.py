@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from grovegym.engine.batch import Batch
 from grovegym.errors import InputError
 from grovegym.game import Game
-from grovegym.render.text_view import in_brief, listed, text_view_of
+from grovegym.render.text_view import in_brief, listed, text_of, text_view_of
+from grovegym.variety.batch import VariedBatch
 
 _MOST_COMMANDS = 200
 
@@ -19,16 +19,18 @@ def rules_prompt(env: Any, index: int = 0) -> str:
         env: One env or a native vector env. It may be wrapped.
         index: Which env of a vector env.
     """
-    game, batch = _game_and_batch(env, index)
+    batch = _batch_of(env, index)
     if not batch.started:
-        batch, index = Batch(game, 1), 0
+        batch, index = VariedBatch(batch.game.changed(variety=batch.variety), 1), 0
         batch.seed(0, batch.everyone())
         batch.reset(batch.everyone())
+    game, sticky = batch.game_of(index), batch.variety.options.sticky
     view = text_view_of(game)
     lines = [
         f"You are playing {game.title}. On each turn you are shown the scene as text.",
         "",
         *(view.briefing(batch.world(index)) or _rules_as_described(game)),
+        *[f"On {sticky:.0%} of turns, your action is replaced by the one before."] * (sticky > 0),
         "",
         f"Reply with one action, and nothing else: {listed(view.commands(), _MOST_COMMANDS, ', ')}",
     ]
@@ -42,19 +44,18 @@ def scene_text(env: Any, index: int = 0) -> str:
         env: One env or a native vector env. It may be wrapped.
         index: Which env of a vector env.
     """
-    game, batch = _game_and_batch(env, index)
-    return text_view_of(game).text(batch, index)
+    return text_of(_batch_of(env, index), index)
 
 
-def _game_and_batch(env: Any, index: int) -> tuple[Game[Any], Batch[Any]]:
+def _batch_of(env: Any, index: int) -> VariedBatch:
     inner = getattr(env, "unwrapped", env)
-    if not isinstance(batch := getattr(inner, "batch", None), Batch):
+    if not isinstance(batch := getattr(inner, "batch", None), VariedBatch):
         raise InputError(
             f"expected a grovegym env or native vector env, not {type(inner).__name__}"
         )
     if index not in range(batch.size):
         raise InputError(f"index: expected 0 to {batch.size - 1}, got {index!r}")
-    return inner.game, batch
+    return batch
 
 
 def _rules_as_described(game: Game[Any]) -> list[str]:

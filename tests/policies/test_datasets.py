@@ -55,14 +55,22 @@ def checked_episodes():
         "leaf-leap --obs-type pixels --obs-size 32",
         "leaf-leap --level treehouse --set gravity=1800",
         "grove-guard --rules wilds --level river --bar sell",
+        "grovegym/LeafLeap-v0 --option sticky=0.3 --randomize gravity=1500:2500",
+        "leaf-leap --level levels",
+        "grove-guard --level maps --randomize start_gold=50:400",
     ],
 )
-def test_the_recovered_env_plays_the_episodes_again(grovegym, game):
+def test_the_recovered_env_plays_the_episodes_again(grovegym, game, tmp_path):
+    files = {"levels/a.txt": "P.*.F\n#####", "levels/b.txt": "P..b...F\n###.####"}
+    files |= {f"maps/{y}.toml": f"path = [[-1, {y}], [10, {y}]]" for y in (2, 5)}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
     told = grovegym(
-        f"collect {game} --agent random --episodes 2 --max-steps 30 --json --dataset", ID
+        f"collect {game} --agent random --episodes 6 --max-steps 30 --json --dataset", ID
     )
-    assert told["episodes"] == 2
-    assert list(checked_episodes()) == [0, 1]
+    assert told["episodes"] == 6
+    assert list(checked_episodes()) == list(range(6))
     assert list(minari.list_local_datasets()) == [ID]
 
 
@@ -152,3 +160,10 @@ def test_minaris_own_collector_records_infos(entry):
     del env
     gc.collect()  # while that warning is ignored
     assert [len(each.infos["is_success"]) - len(each) for each in dataset] == [1, 1]
+
+
+def test_replays_of_episodes_that_drew_their_rules(grovegym):
+    options = "leaf-leap --randomize gravity=1500:2500 --option sticky=0.2"
+    grovegym(f"eval {options} --agent pretrained --max-steps 60 --episodes 3 --record runs")
+    assert grovegym(f"collect {options} --replays runs --dataset {ID} --json")["skipped"] == []
+    assert list(checked_episodes()) == [0, 1, 2]

@@ -1,7 +1,9 @@
 """Agents on vector envs, and `evaluate`, against the same agents on one env."""
 
+import copy
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -28,6 +30,8 @@ def rows_one_by_one(name, make_agent, count, limit=None, **options):
         ("SlopeRunner", "pretrained", {"reward": "score"}),
         ("GroveGuard", "pretrained", {"level": "random", "rules": {"hp_growth": 1.6}}),
         ("GroveGuardLive", "random", {}),
+        ("LeafLeap", "pretrained", {"randomize": {"gravity": (1500, 2500)}, "sticky": 0.2}),
+        ("GroveGuard", "pretrained", {"randomize": {"start_gold": (0, 100)}}),
     ],
 )
 def test_an_agents_rows_do_not_depend_on_the_batch(name, agent, options):
@@ -36,6 +40,44 @@ def test_an_agents_rows_do_not_depend_on_the_batch(name, agent, options):
         given = {"seed": 5, "num_envs": size, "max_steps": 400, **options}
         assert evaluate(agent, f"grovegym/{name}-v0", 7, **given) == expected
     assert len({row["return"] for row in expected}) > 1
+
+
+def test_each_episode_has_the_limit_of_its_own_level():
+    options = {"level": ["meadow", "burrow"], "frame_skip": 200}
+    for version in ("v0", "v1"):
+        env = gym.make(env_id := f"grovegym/LeafLeap-{version}", **options).unwrapped
+        idler = SimpleNamespace(reset=lambda: None, act=lambda _: 0)
+        rows = evaluate(lambda seen: [0] * len(seen), env_id, 8, num_envs=2, **options)
+        assert rows == [each.row() for each in play_episodes(env, idler, 8)]
+        assert len({row["steps"] for row in rows}) == 2
+
+
+def test_an_agent_follows_each_envs_own_level():
+    levels = [{"id": 4, "difficulty": 3}, {"rows": ["P..b...*.F", "#####.####"]}]
+    envs = gym.make_vec("grovegym/LeafLeap-v1", 2)
+    envs.set_levels(levels)
+    agent, (observations, _), won = load("scripted", envs), envs.reset(seed=0), np.zeros(2, bool)
+    for _ in range(500):
+        observations, *_, infos = envs.step(agent.act(observations))
+        won |= infos["is_success"]
+    assert won.all()
+
+
+@pytest.mark.parametrize(
+    ("name", "bot", "ranges"),
+    [
+        ("LeafLeap", "scripted", {"gravity": (1500, 2500)}),
+        ("GroveGuard", "mixed", {"towers.dart.cost": (20, 80)}),
+        ("GroveGuard", "novice", {"start_gold": (100, 400)}),
+    ],
+)
+def test_a_bot_plays_drawn_rules_as_one_that_was_made_for_them(name, bot, ranges):
+    env = started(name, randomize=ranges)
+    agent = copy.deepcopy(load(bot, env))
+    for outcome in play_episodes(agent.env, agent, 3):
+        fixed = started(name, rules=agent.env.game.rules.portable())
+        [expected] = play_episodes(fixed, load(bot, fixed), 1, outcome.seed)
+        assert outcome == expected
 
 
 class Counting(Agent):

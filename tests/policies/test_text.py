@@ -10,7 +10,7 @@ import pytest
 
 from grovegym.prompts import rules_prompt, scene_text
 from grovegym.registry import GAMES
-from grovegym_agents import load
+from grovegym_agents import load, make_vec_env
 from playing import NONE, RIGHT, command, hold, on_level, started
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "example-game"
@@ -42,6 +42,16 @@ def test_the_scene_is_short_and_live_and_changes_nothing(name, options):
         scenes.add(text.partition("\n")[2])
         observations = envs.step(agent.act(observations))[0]
     assert len(scenes) > 10
+
+
+def test_each_env_shows_its_own_level_and_rules():
+    ranges = {"gravity": (1000, 3000)}
+    envs = make_vec_env("leaf-leap", 2, seed=0, render_mode="ansi", randomize=ranges)
+    envs.set_levels([{"rows": ["P.*.F", "#####"]}, None])
+    envs.reset()
+    assert grid(envs) == ["@.*.F", "#####"]
+    assert envs.renderer.render() == (scene_text(envs, 0), scene_text(envs, 1))
+    assert rules_prompt(envs, 0) != rules_prompt(envs, 1)
 
 
 def test_it_needs_no_pygame():

@@ -11,13 +11,14 @@ from grovegym.env import GameEnv
 from grovegym.window.run import Player
 
 
-def record_episode(env: GameEnv, player: Player, seed: int, max_steps: int) -> EpisodeBuffer:
+def record_episode(env: GameEnv, player: Player, seed: int, max_steps: int | None) -> EpisodeBuffer:
     """Observations and infos have one more item than actions: the reset's comes first."""
     observation, info = env.reset(seed=seed)
     player.reset()
+    limit = max_steps or env.game.step_budget
     observations, infos = [observation.copy()], [_with_mask(env, info)]
     actions, rewards, terminations, truncations = [], [], [], []
-    for step in range(1, max_steps + 1):
+    for step in range(1, limit + 1):
         check_in()
         actions.append(int(player.act(observation)))
         observation, reward, terminated, truncated, info = env.step(actions[-1])
@@ -25,7 +26,7 @@ def record_episode(env: GameEnv, player: Player, seed: int, max_steps: int) -> E
         infos.append(_with_mask(env, info))
         rewards.append(reward)
         terminations.append(terminated)
-        truncations.append(truncated or (step == max_steps and not terminated))
+        truncations.append(truncated or (step == limit and not terminated))
         if terminated or truncated:
             break
     arrays: dict[str, Any] = {"observations": np.stack(observations), "actions": np.array(actions)}

@@ -11,14 +11,13 @@ from minari.data_collector import EpisodeBuffer
 from grovegym import registry
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
-from grovegym.game import Game
 from grovegym.replay import Replay, result_of
 from grovegym.window.run import ReplayPlayer
 from grovegym_agents.datasets.recording import record_episode
 from grovegym_agents.datasets.writing import OBSERVATION_OPTIONS
 
 # Options that leave the play as it is, so the dataset may have others than a replay had.
-_FREE_OPTIONS = {"reward", "shortcuts", *OBSERVATION_OPTIONS}
+_FREE_OPTIONS = {"reward", "default_reward", "time_limit", "shortcuts", *OBSERVATION_OPTIONS}
 
 
 class ReplayFolder:
@@ -45,7 +44,7 @@ class ReplayFolder:
             raise InputError(f"{path}: it is a replay of {replay.game}")
         if not replay.steps:
             raise InputError(f"{path}: it has no steps")
-        self.replays[path], self._settings[path] = replay, _settings_of(replay.make_env().game)
+        self.replays[path], self._settings[path] = replay, _settings_of(replay.make_env())
 
     def env_for(self, asked: GameEnv, chosen: set[str]) -> GameEnv:
         """`asked`, unless no replay was played in it and the user has `chosen` no rules or level.
@@ -53,18 +52,18 @@ class ReplayFolder:
         Then it is the env that most of the replays were played in.
         """
         counts = Counter(self._settings.values())
-        if chosen - _FREE_OPTIONS or not counts or _settings_of(asked.game) in counts:
+        if chosen - _FREE_OPTIONS or not counts or _settings_of(asked) in counts:
             return asked
-        options = asked.game.options
+        options = asked.batch.variety.options
         free = {name: getattr(options, name) for name in _FREE_OPTIONS}
         recorded = json.loads(counts.most_common(1)[0][0])
         return GameEnv(self._entry.entry_point, **recorded | free)
 
     def episodes(self, env: GameEnv) -> Iterator[EpisodeBuffer]:
         """Those that were played as `env` plays, and that end as they were recorded."""
-        ours = json.loads(_settings_of(env.game))
         for path, replay in self.replays.items():
-            theirs = json.loads(self._settings[path])
+            env.reset(seed=replay.seed)  # the seed may draw the level and the rules
+            ours, theirs = json.loads(_settings_of(env)), json.loads(self._settings[path])
             if differing := _differences(ours, theirs):
                 self._skip(f"{path}: it differs from the dataset's env in {differing}")
                 continue
@@ -76,9 +75,10 @@ class ReplayFolder:
             yield episode
 
 
-def _settings_of(game: Game[Any]) -> str:
+def _settings_of(env: GameEnv) -> str:
     """As JSON. A level that is only a file's name is left out, and shows in a replay's result."""
-    options = {key: at for key, at in game.portable_options().items() if key not in _FREE_OPTIONS}
+    played = env.game.portable_options() | {"sticky": env.batch.variety.options.sticky}
+    options = {key: at for key, at in played.items() if key not in _FREE_OPTIONS}
     if isinstance(level := options["level"], str) and Path(level).suffix:
         del options["level"]
     return json.dumps(options)

@@ -23,6 +23,7 @@ from grovegym.errors import InputError
 from grovegym.game import Game
 
 OBSERVATION_OPTIONS = "obs_type", "obs_size", "greyscale"
+_NOT_IN_A_REPLAY = {*OBSERVATION_OPTIONS, "time_limit", "sticky", "randomize"}
 _DATA = "data"  # Minari takes any folder that holds one of this name for a dataset
 
 
@@ -54,7 +55,7 @@ class DatasetOutput:
                 draft / _DATA,
                 env.observation_space,
                 env.action_space,
-                _spec_of(env_id, env.game),
+                _spec_of(env_id, env),
                 jpeg_encoding=False,  # which would alter the pixels
             )
             storage.update_episodes(episodes)
@@ -100,15 +101,21 @@ class DatasetOutput:
             )
 
 
-def self_contained_options(game: Game[Any]) -> dict[str, Any]:
-    """Those that make this env again, with the rules and the level in full."""
-    options = game.portable_options()
-    level = options["level"]
-    if isinstance(level, str) and level.lower() not in ("random", *game.level_names()):
-        options["level"] = str(files.user_path(level).resolve())  # a game that knows only files
-    return options | game.options.model_dump(mode="json", include=set(OBSERVATION_OPTIONS))
+def _spec_of(env_id: str, env: GameEnv) -> EnvSpec:
+    """With the rules and the level in full. Of a list of levels, it has the files' paths."""
+    variety, spec = env.batch.variety, gymnasium.spec(env_id)
+    options = variety.root.portable_options()
+    options |= variety.options.model_dump(mode="json", include=_NOT_IN_A_REPLAY)
+    if variety.levels:
+        options["level"] = [_findable(level, variety.root) for level in variety.levels]
+    else:
+        options["level"] = _findable(options["level"], variety.root)
+    return dataclasses.replace(spec, kwargs=spec.kwargs | options)
 
 
-def _spec_of(env_id: str, game: Game[Any]) -> EnvSpec:
-    spec = gymnasium.spec(env_id)
-    return dataclasses.replace(spec, kwargs=spec.kwargs | self_contained_options(game))
+def _findable(level: Any, game: Game[Any]) -> Any:
+    """From any folder."""
+    if not isinstance(level, str | os.PathLike):
+        return level
+    is_name = isinstance(level, str) and level.lower() in ("random", *game.level_names())
+    return level if is_name else str(files.user_path(level).resolve())

@@ -9,7 +9,7 @@ from grovegym.engine.batch import Batch, Transitions
 from grovegym.engine.records import Bytes
 from grovegym.errors import InputError, suggest
 from grovegym.render.drawing import DrawnGame, drawing_of
-from grovegym.render.text_view import text_view_of
+from grovegym.render.text_view import text_of
 
 if TYPE_CHECKING:
     from grovegym.display.live import LiveWindow
@@ -43,8 +43,7 @@ class Renderer:
     def render(self) -> tuple[Bytes, ...] | tuple[str, ...] | None:
         """For each env, a new frame in rgb_array mode, or its text in ansi mode."""
         if self.mode == "ansi":
-            view = text_view_of(self.game)
-            return tuple(view.text(self.batch, slot) for slot in range(self.batch.size))
+            return tuple(text_of(self.batch, slot) for slot in range(self.batch.size))
         if self.mode == "rgb_array":
             return self.frames()
         self.show()

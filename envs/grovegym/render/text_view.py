@@ -27,7 +27,7 @@ class TextView(Generic[World]):
         """One env, under a line that says how its episode stands."""
         description, episode = batch.describe(slot), batch.world(slot).episode
         heading = f"step {episode.steps}, score {episode.score}, {description['status']}"
-        lines = [f"{self.game.title}: {heading}", *self.scene(batch.memory[slot], description)]
+        lines = [f"{self.game.title}: {heading}", *self.scene(batch.row(slot), description)]
         if episode.refusal:
             lines.append(f"Last action refused: {self.game.refusals[episode.refusal]}")
         return "\n".join(lines) + "\n"
@@ -52,6 +52,11 @@ class TextView(Generic[World]):
 def text_view_of(game: DrawnGame[World]) -> TextView[World]:
     named = game.drawing and game.drawing.text_view
     return cast(type[TextView[World]], resolve_name(named) if named else TextView)(game)
+
+
+def text_of(batch: Batch[Any], slot: int) -> str:
+    """One env, under the level and rules of its present episode."""
+    return text_view_of(cast(DrawnGame[Any], batch.game_of(slot))).text(batch, slot)
 
 
 def number(value: float, decimals: int = 2) -> str:

@@ -67,9 +67,8 @@ def command(
             played, player = islice(folder.episodes(env), count), "recorded players"
         else:
             player, count = agent_name or DEFAULT_AGENT, episodes or DEFAULT_EPISODES
-            agent, limit = load(player, env), max_steps or env.game.step_budget
-            seeds = range(choice.seed, choice.seed + count)
-            played = islice((record_episode(env, agent, seed, limit) for seed in seeds), count)
+            agent, seeds = load(player, env), range(choice.seed, choice.seed + count)
+            played = islice((record_episode(env, agent, seed, max_steps) for seed in seeds), count)
         shown = with_progress(played, count, "Playing")
         dataset = output.write(choice.entry.env_id, env, shown, player)
     size = {"episodes": int(dataset.total_episodes), "steps": int(dataset.total_steps)}

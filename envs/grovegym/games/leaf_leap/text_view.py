@@ -48,7 +48,8 @@ class LeafLeapTextView(PlatformerTextView[World]):
         }
         if self.game.is_extended:
             _clear_opened_doors(window, description)
-            kinds |= _add_movers(window, world, hero)
+            count = len(description["platforms"]) + len(description["wasps"])
+            kinds |= _add_movers(window, world, count, hero)
         return [f"{kind}: {nearest_first(places)}" for kind, places in kinds.items() if places]
 
     def _add_beetles(
@@ -112,10 +113,10 @@ def _clear_opened_doors(window: Window, description: dict[str, Any]) -> None:
 
 
 def _add_movers(
-    window: Window, world: World, hero: list[float]
+    window: Window, world: World, count: int, hero: list[float]
 ) -> dict[str, list[tuple[float, str]]]:
     kinds: dict[str, list[tuple[float, str]]] = {"Moving platforms": [], "Wasps": []}
-    for mover in world.movers:
+    for mover in world.movers[:count]:
         (left, top), (left_before, top_before) = (
             (at / TILE for at in place_of(world, mover, ticks_ago)) for ticks_ago in (0, 1)
         )

@@ -22,7 +22,11 @@ PUBLIC = {
         "grovegym.engine.snapshot": "Snapshot",
     },
     "Agents and training": {
-        "grovegym_agents": "load Agent make_vec_env",
+        "grovegym_agents": "load Agent evaluate make_vec_env",
+        "grovegym_agents.vector_agent": "VectorAgent",
+        "grovegym_agents.catalog": "names_code",
+        "grovegym.prompts": "rules_prompt scene_text",
+        "grovegym.render.text_view": "TextView",
         "grovegym_agents.evaluation": "play_episodes summarise",
         "grovegym_agents.learning.run_folder": "Run",
         "grovegym_agents.learning.training": "train",

@@ -60,7 +60,7 @@ class GradedPlayer(Agent):
 
     def act(self, observation: NDArray[Any]) -> int:
         """It plans the whole episode, and again if the game turns out otherwise."""
-        game, row = self.env.game, self.env.batch.memory[0]
+        game, row = self.env.game, self.env.batch.row(0)
         if not (self._expected and np.array_equal(self._expected.memory[0], row)):
             self._expected = Batch(game, 1)
             self._expected.set_state(0, self.env.get_state())

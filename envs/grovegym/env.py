@@ -15,6 +15,7 @@ from grovegym.engine.loops import Flags
 from grovegym.engine.snapshot import Snapshot
 from grovegym.game import Game
 from grovegym.infos import columns_at_reset, one_info
+from grovegym.prompts import rules_prompt
 from grovegym.registry import make_game
 from grovegym.variety.batch import Indices, VariedBatch
 
@@ -96,6 +97,10 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
     def describe(self) -> dict[str, Any]:
         """The present state as JSON-ready data. Each game's page lists its keys."""
         return self.batch.describe(0)
+
+    def prompt(self) -> str:
+        """The rules in force, for a language model that plays from `render_mode="ansi"`."""
+        return rules_prompt(self)
 
     def get_state(self) -> Snapshot:
         """A snapshot of the whole state, its source of chance included."""

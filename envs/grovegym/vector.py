@@ -103,7 +103,7 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         return result.observations, result.rewards, result.terminated, result.truncated, info
 
     def render(self) -> Any:
-        """In rgb_array mode, a tuple with a frame for each env."""
+        """A tuple with a frame for each env in rgb_array mode, or a string in ansi mode."""
         return self.renderer.render()
 
     def close_extras(self, **_: Any) -> None:

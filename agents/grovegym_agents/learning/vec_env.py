@@ -135,11 +135,13 @@ class GameVecEnv(VecEnv):
     def get_images(self) -> Sequence[NDArray[Any]]:
         return self.renderer.frames()
 
-    def render(self, mode: str | None = None) -> NDArray[Any] | None:
-        """In rgb_array mode, every env's frame in one picture."""
+    def render(self, mode: str | None = None) -> Any:
+        """Every env's frame in one picture, or in ansi mode every env's text in one string."""
         if self.render_mode == "human" and mode in (None, "human"):
             self.renderer.show()
             return None
+        if self.render_mode == "ansi" and mode in (None, "ansi"):
+            return "\n".join(map(str, self.renderer.render() or ()))
         return super().render(mode)
 
     def action_masks(self) -> NDArray[np.bool_]:

@@ -55,7 +55,8 @@ class Run:
     def step(self) -> int:
         self.observation = self._next_observation
         action = int(self._player.act(self.observation))
-        self._next_observation, self.reward, self._ended, _, info = self.env.step(action)
+        self._next_observation, self.reward, terminated, truncated, info = self.env.step(action)
+        self._ended = terminated or truncated
         self.refused += "refusal" in info
         self.total += self.reward
         self.actions.append(action)

@@ -32,7 +32,7 @@ from grovegym.errors import InputError
 Seeds = SupportsIndex | Sequence[SupportsIndex | None] | None
 
 MAX_BATCH_BYTES = 256 * 2**30
-_EPISODE = dtype_of(Episode)
+EPISODE = dtype_of(Episode)
 _WORTH_A_THREAD = 50  # resets; fewer take less time than waking one
 
 
@@ -84,7 +84,7 @@ class Batch(Generic[World]):
     @property
     def episodes(self) -> NDArray[Any]:
         """A live view of every env's Episode record."""
-        return self.memory[:, : _EPISODE.itemsize].view(_EPISODE)[:, 0]
+        return np.ndarray(self.size, EPISODE, self.memory, 0, self.memory.strides[:1])
 
     @property
     def _level_draws(self) -> NDArray[np.uint64]:

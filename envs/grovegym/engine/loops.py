@@ -32,8 +32,8 @@ Parts = tuple[float, float, float, float, float, float]  # of a reward, with the
 
 BAD_ACTION = -1  # from a batch's step, in place of a count; it has changed nothing
 
-_HEAD_BYTES = 7 * CACHE_LINE  # where a row keeps its records
-_OWN_RULES_BYTES = 12 * CACHE_LINE  # where an env's own shared block keeps its table and rules
+_HEAD_BYTES = 8 * CACHE_LINE  # where a row keeps its records
+_OWN_RULES_BYTES = 14 * CACHE_LINE  # where an env's own shared block keeps its table and rules
 _ROUNDING = 1e-12  # what a sum in another order may leave of a reward
 _NO_PARTS = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 

@@ -11,6 +11,7 @@ from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.utils import explained_variance
 from threadpoolctl import threadpool_limits
 
+from grovegym.engine.batch import EPISODE
 from grovegym.engine.episode import WON
 from grovegym.engine.threads import in_parallel, split
 from grovegym.variety.batch import VariedBatch
@@ -100,7 +101,7 @@ class Fast(OnPolicyAlgorithm):
             return self.shards[number].play(own, factors, self.gamma, self.gae_lambda)
 
         if ended := [episodes for shard in self._on_each_shard(play) for episodes in shard]:
-            self._note_episodes(np.concatenate(ended))
+            self._note_episodes(np.concatenate(ended).view(EPISODE)[:, 0])
         for self.num_timesteps in steps.tolist():
             if not callback.on_step():
                 return False

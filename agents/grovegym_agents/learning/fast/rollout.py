@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.engine.batch import Batch
+from grovegym.engine.batch import EPISODE, Batch
 from grovegym.engine.loops import Flags
 from grovegym_agents.learning.fast import kernels
 from grovegym_agents.learning.fast.networks import Inputs, Network, Scratch, softmax_parts
@@ -32,7 +32,7 @@ class Shard:
     def play(
         self, out: Samples, penalty_factors: Sequence[float], gamma: float, decay: float
     ) -> list[NDArray[Any]]:
-        """Takes a step for each factor. Returns the Episode records of those that ended."""
+        """Takes a step for each factor. Returns the Episode records of those that ended, as bytes."""
         batch, network, ended = self.batch, self.network, []
         notes, masks, *inputs = (
             each.reshape(len(penalty_factors), batch.size, *each.shape[1:])
@@ -57,7 +57,7 @@ class Shard:
                     notes[step, cut, kernels.REWARD] += gamma * self._values(
                         result.observations[cut]
                     )
-                ended.append(batch.episodes[batch.finished])
+                ended.append(batch.memory[batch.finished, : EPISODE.itemsize])
                 batch.restart(batch.finished, result.observations)
         kernels.estimate_advantages(notes, self._values(self._observations), gamma, decay)
         return ended

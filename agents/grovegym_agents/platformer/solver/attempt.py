@@ -9,13 +9,16 @@ import numpy as np
 
 from grovegym.engine.records import Bytes
 from grovegym.platformer.layout import Cell
+from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.course import Course, Keys
+from grovegym_agents.platformer.solver.distances import distance_at
 from grovegym_agents.platformer.solver.grid import locate, to_cell
-from grovegym_agents.platformer.solver.search import DIRECT, WIDE, Search, Style
+from grovegym_agents.platformer.solver.search import DIRECT, ONWARD, WIDE, Search, Style
 from grovegym_agents.search.planner import Verdict
 
 UNHARMED_SHARE = 0.6  # of the budget goes to a search that may not lose a life
 SHORTEST_TURN, LONGEST_TURN = 400_000, 5_000_000  # ticks; Ctrl-C works between turns
+LONG_WAY = 64 * TILE  # through a level with pieces
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,8 @@ def _take_turns(
     """The search that won or came nearest, and the ticks spent. The styles spoil a shared tree."""
     searches: dict[Style, Search] = {}
     spent = 0
-    for style in itertools.cycle((DIRECT, WIDE)):
+    is_long = course.variety > 1 and distance_at(course.guide, course.pose) > LONG_WAY
+    for style in itertools.cycle((ONWARD, DIRECT, ONWARD, WIDE) if is_long else (DIRECT, WIDE)):
         if style not in searches:
             searches[style] = Search(course, row, style, step_ticks)
         search = searches[style]

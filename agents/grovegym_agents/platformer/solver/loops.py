@@ -255,7 +255,7 @@ def _bucket(tree: Tree, pose: Pose) -> np.uint64:
 @kernel
 def _crowd_of(tree: Tree, guide: Guide, pose: Pose) -> int:
     column, row = locate(guide.fields[0], pose.x, pose.y)
-    shift = int(_progress_code(pose) >> np.uint64(32))
+    shift = int(mixed(_progress_code(pose), pose.carrier) >> np.uint64(32))
     return int(column * guide.fields.shape[2] + row + shift) % len(tree.crowds)
 
 
@@ -296,10 +296,9 @@ def _add_node(
 @kernel
 def _enqueue(tree: Tree, index: int, distance: float) -> None:
     node, progress = tree.nodes[index], tree.progress
+    distance += 0.0 if node.on_ground else progress.air_cost
     retries = FIRST_RETRY_COST * (node.picks > 0) + progress.retry_cost * node.picks
-    cost = (
-        distance + retries + progress.crowd_cost * node.rank + node.handicap * progress.stops_at_win
-    )
+    cost = distance + retries + progress.crowd_cost * node.rank + node.handicap * progress.thrift
     progress.heap_size = push(tree.heap, progress.heap_size, cost, index)
 
 

@@ -26,11 +26,14 @@ class Style(NamedTuple):
 
     retry_cost: float
     crowd_cost: float
+    thrift: float = 1  # how much the time and the key presses that led to a node count against it
+    air_cost: float = 0  # px added to a node in the air, which leaves jumps to the random runs
 
 
 DIRECT = Style(8, 0)  # keeps to the shortest way, and hammers at a hard jump
 WIDE = Style(2000, 300)  # spreads thinly, to find detours
-ROAMING = Style(300, 50)
+ONWARD = Style(10, 20, 0.05, 1e4)  # seldom looks back, which suits a long way with waits and climbs
+ROAMING = Style(300, 50, 0)
 
 
 class Search:

@@ -68,6 +68,8 @@ class Progress(Record):
     ticks: int  # simulated
     retry_cost: float  # see Style
     crowd_cost: float
+    thrift: float
+    air_cost: float
     stops_at_win: bool  # if not, it only roams, and any way to a place is as good as another
     random: Stream
 

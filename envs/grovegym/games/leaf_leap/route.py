@@ -19,8 +19,9 @@ from grovegym.platformer.terrain import TILE, cell_count, cell_of, column_length
 
 STEPS, NO_STEP = (*MOVES, (0, 0)), len(MOVES)
 # In tiles of running.
-IN_THE_AIR, UNLIKELY, BLOCKED, LOCKED = 0.25, 100.0, 200.0, 2e4
+IN_THE_AIR, UNLIKELY, BLOCKED, LOCKED = 0.25, 500.0, 1000.0, 2e4
 OUT_OF_THE_QUESTION, UNREACHED = 1e6, float(2**50)
+LIKELY_ONLY, UNLIKELY_TOO, THROUGH_ROCK = range(3)
 
 
 class Desk(NamedTuple):
@@ -41,31 +42,45 @@ class Prices(NamedTuple):
 def plan_route(world: World, desk: Desk) -> None:
     """The nearest key that it can get to, until those are enough for the doors on the way."""
     survey_level(world, desk.survey)
-    blocked, level = UNREACHED, world.level
+    level, last = world.level, len(world.errands) - 1
     x, y = cell_of(level.start_x + HERO_WIDTH / 2), cell_of(level.start_y + HERO_HEIGHT / 2)
-    place, last = index_of(terrain_of(world), x, y), len(world.errands) - 1
-    unlikely = OUT_OF_THE_QUESTION if level.door_count > 0 else UNLIKELY
-    for _ in range(2):  # through rock only if nothing else leads there
-        _spread(world, desk, last, NONE, False, Prices(unlikely, blocked, LOCKED, 0), 0)
+    place = index_of(terrain_of(world), x, y)
+    for daring in (UNLIKELY_TOO, THROUGH_ROCK):  # only if nothing else leads there
+        _spread(world, desk, last, NONE, False, _prices(daring, True, LOCKED, 0), 0)
         if world.route_left[field_of(world, last) + place] < UNREACHED:
             break
-        blocked = OUT_OF_THE_QUESTION
     errand = taken = opened = 0
     while errand < last and _count(opened | _doors_between(world, last, place)) > errand:
-        prices = Prices(OUT_OF_THE_QUESTION, blocked, LOCKED, opened)
-        key_place = _spread(world, desk, errand, place, True, prices, taken)
+        key_place = _spread(
+            world, desk, errand, place, True, _prices(daring, True, LOCKED, opened), taken
+        )
         doors = opened | _doors_between(world, errand, key_place) if key_place != NONE else 0
         if key_place == NONE or _count(doors) > errand:
             break
         place, opened, key = key_place, doors, KEY - world.tiles[key_place]
-        # In a quest no door opens out of turn, so nothing behind a shut one needs a way.
-        locked = UNREACHED if world.config.generated else LOCKED
-        _spread(world, desk, errand, place, False, _final_prices(blocked, locked, opened), 0)
+        _spread(world, desk, errand, place, False, _prices(daring, False, LOCKED, opened), 0)
         world.errands[errand], taken, errand = key, taken | 1 << key, errand + 1
-    if level.door_count > 0 or errand < last or blocked < UNREACHED:
-        opened |= _doors_between(world, last, place)
-        _spread(world, desk, errand, NONE, False, _final_prices(blocked, LOCKED, opened), 0)
+    opened |= _doors_between(world, last, place)
+    _spread(world, desk, errand, NONE, False, _prices(daring, False, LOCKED, opened), 0)
     world.errands[errand], level.errand_count = NONE, errand + 1
+
+
+@kernel
+def follow_keys_in_order(world: World, desk: Desk) -> None:
+    """As `plan_route`, but quicker, for a level in which key n is for door n, one after another."""
+    survey_level(world, desk.survey)
+    level, terrain = world.level, terrain_of(world)
+    start = index_of(terrain, cell_of(level.start_x), cell_of(level.start_y))
+    level.errand_count = level.key_count + 1
+    for errand in range(level.errand_count):
+        key = world.errands[errand] = errand if errand < level.key_count else NONE
+        end = NONE if key == NONE else index_of(terrain, world.keys[key].left, world.keys[key].top)
+        for daring in (LIKELY_ONLY, UNLIKELY_TOO):  # the second for rules with a weak jump
+            _spread(
+                world, desk, errand, end, False, _prices(daring, False, UNREACHED, 2**errand - 1), 0
+            )
+            if world.route_left[field_of(world, errand) + start] < UNREACHED:
+                break
 
 
 @inlined
@@ -75,8 +90,17 @@ def field_of(world: World, errand: int) -> int:
 
 
 @kernel
-def _final_prices(blocked: float, locked: float, opened: int) -> Prices:
-    return Prices(UNLIKELY, BLOCKED if blocked < UNREACHED else UNREACHED, locked, opened)
+def _prices(daring: int, is_planning: bool, locked: float, opened: int) -> Prices:
+    """While planning, any number of doors is better than a move that may be impossible."""
+    unlikely, blocked = (
+        (OUT_OF_THE_QUESTION, OUT_OF_THE_QUESTION) if is_planning else (UNLIKELY, BLOCKED)
+    )
+    return Prices(
+        unlikely if daring >= UNLIKELY_TOO else UNREACHED,
+        blocked if daring >= THROUGH_ROCK else UNREACHED,
+        locked,
+        opened,
+    )
 
 
 @kernel
@@ -111,6 +135,8 @@ def _spread(
             if further < left[there] and size < len(desk.heap):
                 left[there], moves[there] = further, move ^ 1
                 size = push(desk.heap, size, float(further), there)
+            elif further == left[there] < LOCKED:  # the same way wins a tie in any order of search
+                moves[there] = min(moves[there], move ^ 1)
     return NONE
 
 

@@ -72,8 +72,17 @@ def end_tick(world: World, x_before: float, y_before: float, feeler: Feeler) -> 
     keep_nearby_awake(world, feeler)
     if world.state.hero.x < world.state.far_from_goal_x:
         reward_new_ground(world, world.state.hero.x)
-    else:
+    elif _may_gain(world):
         _look_for_goal(world, x_before, y_before, feeler)
+
+
+@inlined
+def _may_gain(world: World) -> bool:
+    """A route pays only on the ground."""
+    hero, level = world.state.hero, world.level
+    return (
+        hero.on_ground | (level.errand_count == 0) | (abs(distance_to_goal(hero.x, level)) <= NEAR)
+    )
 
 
 @kernel

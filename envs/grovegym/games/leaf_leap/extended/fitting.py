@@ -5,10 +5,12 @@ import math
 from grovegym.engine.jit import kernel
 from grovegym.games.leaf_leap.extended.observe import fill_looks
 from grovegym.games.leaf_leap.pieces.ground import (
-    MOVER_NEAR,
+    GEM_NEAR,
     PIECE_NEAR,
+    PLATFORM_NEAR,
     PLATFORM_PASSES,
     SLOPE_NEAR,
+    WASP_NEAR,
 )
 from grovegym.games.leaf_leap.rules import MAX_BEETLE_SPEED
 from grovegym.games.leaf_leap.state import DT, Area, Mover, Rules, World, terrain_of
@@ -40,6 +42,9 @@ def fit_pieces(world: World) -> None:
                 level.key_count = max(level.key_count, KEY - tile + 1)
     for index in range(level.mover_count):
         _fit_track(world, world.movers[index], reach + 1)
+    for index in range(level.gem_count):
+        gem = world.gems[index]
+        _mark(world, gem.column, gem.column, gem.row, gem.row, reach, GEM_NEAR)
     fill_looks(world)
 
 
@@ -114,5 +119,7 @@ def _mark_stretch(
         ys = y + down * step / steps, y + down * (step + 1) / steps
         left, right = math.floor(min(xs)), math.ceil(max(xs) + mover.width / TILE) - 1
         top, bottom = math.floor(min(ys)), math.ceil(max(ys))
-        _mark(world, left, right, top, bottom, margin, MOVER_NEAR)
+        _mark(
+            world, left, right, top, bottom, margin, WASP_NEAR if mover.is_wasp else PLATFORM_NEAR
+        )
         _mark(world, left, right, top, bottom, 0, PLATFORM_PASSES * (not mover.is_wasp))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.engine.hardware import LANES, scale_bytes
+from grovegym.engine.hardware import LANES, prefetch, scale_bytes
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.goal import distance_to_goal
 from grovegym.games.leaf_leap.observe import (
@@ -29,7 +29,15 @@ from grovegym.games.leaf_leap.state import (
 )
 from grovegym.platformer import layout as tiles
 from grovegym.platformer.layout import DOOR, KEY, NO_FLAG
-from grovegym.platformer.terrain import TILE, Terrain, cell_of, clip, index_of, tile_at
+from grovegym.platformer.terrain import (
+    TILE,
+    Terrain,
+    cell_of,
+    clip,
+    column_length,
+    index_of,
+    tile_at,
+)
 
 SIDE, ABOVE, BELOW = 8, 8, 7  # tiles around the hero's own
 COLUMNS, ROWS = 2 * SIDE + 1, ABOVE + 1 + BELOW
@@ -201,3 +209,27 @@ def _insert_mover(world: World, index: int, end: int, out: NDArray[np.float32]) 
     out[at + 3] = clip((next_x - x) * (1 / DT / RUN_SCALE))
     out[at + 4] = clip((next_y - y) * (1 / DT / RUN_SCALE))
     out[at + 5] = clip(mover.width / SIGHT)
+
+
+@inlined
+def prefetch_own_level(world: World) -> None:
+    """What the next step reads of a level that is the env's own, and so in no cache."""
+    hero, level = world.state.hero, world.level
+    column, row = cell_of(hero.x), cell_of(hero.y)
+    length, here = level.rows + ROWS - 1, route_index(world, column, row)
+    for across in range(COLUMNS + 1):
+        prefetch(world.looks, (column + across) * length + row + ABOVE)
+    for beside in (-1, 1):
+        cell = index_of(terrain_of(world), column + beside, row)
+        prefetch(world.tiles, cell)
+        prefetch(world.nearby, cell)
+        prefetch(world.route_move, here + 2 * beside * column_length(level.rows))
+    prefetch(world.route_move, here)
+    prefetch(world.route_left, here)
+    prefetch(world.errands, 0)
+    prefetch(world.gems, world.state.next_gem)
+    prefetch(world.gems_taken, world.state.next_gem)
+    for index in range(level.mover_count):
+        prefetch(world.movers, index)
+    for index in range(world.state.first_awake, world.state.end_awake):
+        prefetch(world.beetles, index)

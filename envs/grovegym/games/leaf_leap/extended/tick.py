@@ -9,8 +9,10 @@ from grovegym.games.leaf_leap.gems import collect_gems
 from grovegym.games.leaf_leap.hero import BY_PIT, BY_SPIKES
 from grovegym.games.leaf_leap.pieces import checkpoints, doors, ladders, platforms, springs, wasps
 from grovegym.games.leaf_leap.pieces.ground import (
-    MOVER_NEAR,
+    GEM_NEAR,
     PIECE_NEAR,
+    PLATFORM_NEAR,
+    WASP_NEAR,
     ground_around,
     nearby_bits,
 )
@@ -21,6 +23,8 @@ from grovegym.games.leaf_leap.tick import end_tick, start_episode
 from grovegym.platformer.controls import DOWN, UP
 from grovegym.platformer.layout import CHECKPOINT, HANGING_SPIKES, KEY, SPIKES, SPRING
 from grovegym.platformer.terrain import cell_of, tile_at
+
+GEM_TICKS = 32  # so often it looks even far from any gem, which keeps State.next_gem near
 
 
 @kernel
@@ -43,16 +47,17 @@ def tick(world: World) -> None:
     pieces.is_thrown &= hero.vy < 0
     if not pieces.is_thrown:
         classic.cut_jump_short(hero, rules)
-    if nearby:
+    if nearby & (PIECE_NEAR | PLATFORM_NEAR):
         _move_among_pieces(world, nearby)
     else:
         classic.move(world)
     is_spiked = nearby & PIECE_NEAR != 0 and _touch_pieces(world)
     checkpoints.remember_firm_spot(world)
     meet_beetles(world, feel_among_pieces)
-    if nearby & MOVER_NEAR:
+    if nearby & WASP_NEAR:
         wasps.meet_wasps(world)
-    collect_gems(world)
+    if nearby & GEM_NEAR or world.episode.ticks % GEM_TICKS == 0:
+        collect_gems(world)
     if is_spiked or classic.is_in_pit(world):
         checkpoints.return_to_safety(world, BY_SPIKES if is_spiked else BY_PIT)
         x, y = hero.x, hero.y
@@ -83,7 +88,7 @@ def _move_among_pieces(world: World, nearby: int) -> None:
         hero.vx = 0.0
     walked = abs(hero.x - x) if hero.on_ground else 0.0
     hero.on_ground = follow_ground(hero, walked, HERO_WIDTH, HERO_HEIGHT, ground, stays_on_ledges)
-    if nearby & MOVER_NEAR and stays_on_ledges:
+    if nearby & PLATFORM_NEAR and stays_on_ledges:
         platforms.board_platform(world, ground, y)
 
 

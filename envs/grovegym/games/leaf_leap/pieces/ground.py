@@ -10,8 +10,9 @@ from grovegym.games.leaf_leap.state import Body, World, terrain_of
 from grovegym.platformer.layout import AIR, DOOR
 from grovegym.platformer.terrain import Terrain, cell_of, index_of, tile_at
 
-SLOPE_NEAR, PIECE_NEAR, MOVER_NEAR = 1, 2, 4  # bits of World.nearby; a slope is a piece too
-PLATFORM_PASSES = 8  # and through this very cell
+# The bits of World.nearby. A slope is a piece too.
+SLOPE_NEAR, PIECE_NEAR, PLATFORM_NEAR, WASP_NEAR, GEM_NEAR = 1, 2, 4, 8, 16
+PLATFORM_PASSES = 32  # through this very cell
 _MIDDLE = 12  # px from a body's top left, for the hero and beetles alike
 
 
@@ -23,9 +24,9 @@ class Ground(NamedTuple):
 
 @inlined
 def nearby_bits(world: World, body: Body) -> int:
-    everything = 0 if world.config.shortcuts else PIECE_NEAR | MOVER_NEAR
+    everything = 0 if world.config.shortcuts else PIECE_NEAR | PLATFORM_NEAR | WASP_NEAR | GEM_NEAR
     if len(world.nearby) == 0:
-        return everything
+        return everything | GEM_NEAR
     index = index_of(terrain_of(world), cell_of(body.x + _MIDDLE), cell_of(body.y + _MIDDLE))
     return world.nearby[index] | everything
 

@@ -34,7 +34,10 @@ def is_air(world: World, column: int, row: int) -> bool:
 
 @kernel
 def is_free(world: World, column: int, row: int) -> bool:
-    """Of tiles and of tracks, so that the level can be written as text."""
+    """Of tiles, beetles and tracks, so that the level can be written as text."""
+    for index in range(world.level.beetle_count):
+        if (world.beetle_homes[index].column, world.beetle_homes[index].row) == (column, row):
+            return False
     for index in range(world.level.mover_count):
         mover = world.movers[index]
         if mover.left <= column * TILE < mover.right and mover.top <= row * TILE < mover.bottom:

@@ -12,18 +12,19 @@ from grovegym.errors import InputError
 from grovegym.games.leaf_leap import state, tick
 from grovegym.games.leaf_leap.extended.beetles import feel_among_pieces
 from grovegym.games.leaf_leap.extended.fitting import MOST_WAITING, fit_pieces
+from grovegym.games.leaf_leap.extended.observe import prefetch_own_level
 from grovegym.games.leaf_leap.extended.packing import array_lengths
 from grovegym.games.leaf_leap.game import EXTENDED_KERNELS, LeafLeap
 from grovegym.games.leaf_leap.goal import seconds_allowed
 from grovegym.games.leaf_leap.quest import draw, maze, rooms
-from grovegym.games.leaf_leap.route import Desk, plan_route
+from grovegym.games.leaf_leap.route import Desk, follow_keys_in_order
 from grovegym.games.leaf_leap.state import World
 from grovegym.platformer.layout import DOOR, HANGING_SPIKES, KEY, SPIKES, Cell, Layout, Mover
 from grovegym.platformer.terrain import TILE, cell_count
 
 # The most in one room.
 GEMS, BEETLES, MOVERS = 9, 3, 3
-HEAP_ENTRIES = 1024  # the edge of a search through rooms is a few dozen cells
+HEAP_ENTRIES = 512  # the edge of a search through rooms is a few dozen cells
 
 
 @kernel
@@ -32,14 +33,16 @@ def reset(world: World) -> None:
     if world.config.generated:
         rooms.generate_quest(world)
         fit_pieces(world)
-        plan_route(world, Desk(world.survey, world.heap))
+        follow_keys_in_order(world, Desk(world.survey, world.heap))
     tick.enter_level(world, feel_among_pieces)
 
 
 class LeafLeapQuest(LeafLeap):
     title = "Leaf Leap Quest"
-    kernels = dataclasses.replace(EXTENDED_KERNELS, name="quest", reset=reset)
-    default_difficulty = (5, 10)
+    kernels = dataclasses.replace(
+        EXTENDED_KERNELS, name="quest", reset=reset, prefetch=prefetch_own_level
+    )
+    default_difficulty = (4, 8)
     max_difficulty = maze.MAX_DIFFICULTY
     extended_drawing = draw.DRAWING
     rule_formats: ClassVar[dict[str, str]] = {}  # the original cannot play its pieces

@@ -70,7 +70,7 @@ def _hill(world: World, span: Span) -> None:
         fill(world, left + step, width - 2 * step, row, 1, tiles.GROUND)
         fill(world, left + step, 1, row, 1, tiles.RISING)
         fill(world, left + width - 1 - step, 1, row, 1, tiles.FALLING)
-    if chance(world, 0.3, 1.0):
+    if chance(world, -0.4, 1.2):
         add_beetle(world, left + width // 2, span.floor - rise - 1)
 
 
@@ -84,7 +84,7 @@ def _terraces(world: World, span: Span) -> None:
         rise = roll(world, 0, most - 1)
         rise += rise >= earlier
         fill(world, column, width, span.floor - rise, rise, tile)
-        if width >= 3 and chance(world, 0.2, 0.9):
+        if width >= 3 and (rise > 0 or column + width < end) and chance(world, 0.2, 0.9):
             add_beetle(world, column + 1, span.floor - rise - 1)
         column += width
 
@@ -110,9 +110,11 @@ def _stepping_stones(world: World, span: Span, are_planks: bool) -> None:
 
 @kernel
 def _hall(world: World, span: Span) -> None:
-    """Beetles, and a ledge to dodge them on."""
-    width = roll(world, 2, span.width - 3)
-    left = span.left + roll(world, 1, span.width - width - 1)
+    """Beetles between two kerbs, and a ledge to dodge them on."""
+    for kerb in (span.left, span.left + span.width - 1):
+        fill(world, kerb, 1, span.floor - 1, 1, tiles.BRICK)
+    width = roll(world, 1, span.width - 4)
+    left = span.left + roll(world, 2, span.width - width - 2)
     tile = tiles.BRICK if chance(world, 0.5, 0.5) else tiles.ONE_WAY
     fill(world, left, width, span.floor - 3, 1, tile)
     add_beetle(world, span.left + 1, span.floor - 1)

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-plain docs lint check-install check-notebooks
+.PHONY: demo test test-plain docs lint check-baselines check-install check-notebooks
 
 demo: .venv/installed
 	$(BIN)/grovegym balance tutorial
@@ -26,6 +26,9 @@ lint: .venv/installed
 
 check-notebooks: .venv/installed
 	PATH=$(CURDIR)/$(BIN):$$PATH jupyter-execute notebooks/*.ipynb
+
+check-baselines: .venv/installed
+	$(BIN)/grovegym baselines --tiny --out "$$(mktemp -d)"
 
 check-install:
 	PYTHON=$(PYTHON) tests/check_install.sh

@@ -21,7 +21,8 @@ class Training(NamedTuple):
 _AGENTS: list[tuple[str, str, str]] = []
 _KITS: dict[str, str] = {}
 _TRAINING: dict[str, Training] = {}
-_POLICIES: dict[str, Path] = {}
+_POLICIES: dict[str, list[Path]] = {}
+_MINDLESS: dict[str, tuple[str, ...]] = {}
 TARGETS_FOLDERS: list[Path] = []
 
 
@@ -61,15 +62,23 @@ def register_training(
     _TRAINING[game] = Training(Path(defaults), board)
 
 
-def register_pretrained(game: str, folder: str | os.PathLike[str]) -> None:
+def register_pretrained(
+    game: str, folder: str | os.PathLike[str], *others: str | os.PathLike[str]
+) -> None:
     """Ships a trained policy as the agent `pretrained`.
 
     Args:
         game: "module:Class" of a Game. The policy plays that game and its subclasses.
         folder: Holds a run's `policy.json` and `best.safetensors`.
+        others: More such folders, for envs that the first policy does not fit.
     """
-    _POLICIES[game] = Path(folder)
+    _POLICIES[game] = list(map(Path, (folder, *others)))
     register_agent(game, "pretrained", "grovegym_agents.learning.player:pretrained")
+
+
+def register_mindless(game: str, names: tuple[str, ...]) -> None:
+    """Says which of a game's agents look at nothing. The best of them scores 0 in the suite."""
+    _MINDLESS[game] = names
 
 
 def agent_factories(game: type) -> dict[str, str]:
@@ -87,8 +96,12 @@ def training_of(game: type) -> list[Training]:
     return _inherited(_TRAINING, game)
 
 
-def pretrained_folder(game: type) -> Path:
+def pretrained_folders(game: type) -> list[Path]:
     return _inherited(_POLICIES, game)[-1]
+
+
+def mindless_bots(game: type) -> list[str]:
+    return ["random", *(name for names in _inherited(_MINDLESS, game) for name in names)]
 
 
 def _inherited(table: Mapping[str, Item], game: type) -> list[Item]:

@@ -41,6 +41,12 @@ OtherRules = Annotated[
     typer.Option("--rules", help="A preset or file, in place of the file's rules."),
 ]
 OtherSeed = Annotated[int | None, typer.Option(min=0, max=2**60, help="In place of the file's.")]
+Workers = Annotated[
+    int | None, typer.Option(min=1, max=4096, help="Working at once. Default: one for each core.")
+]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this dask.distributed scheduler.")
+]
 
 _log = logging.getLogger("grovegym")
 
@@ -52,12 +58,8 @@ def _shared(
         Path | None, typer.Option(help="Draw the result in a file: .html, .png, .svg or .pdf.")
     ] = None,
     force: Force = False,
-    workers: Annotated[
-        int | None, typer.Option(min=1, max=4096, help="Threads. Default: one for each core.")
-    ] = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this dask.distributed scheduler.")
-    ] = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
     journal: Annotated[
         Path | None,
         typer.Option(

@@ -1,5 +1,6 @@
 """Builds the Stable-Baselines3 model for a run, and gets its policy out as plain arrays."""
 
+import os
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -24,6 +25,7 @@ from grovegym_agents.learning.policy import Network
 from grovegym_agents.learning.settings import Ramps, TrainingSettings
 
 CONVOLUTIONS = ((16, 4, 4), (32, 3, 2))  # channels, side, stride: small enough for a CPU
+ONE_CORE = "GROVEGYM_ONE_CORE"  # set for a run that shares the machine with others
 DQN_BUFFER_BYTES = 2**30
 DQN_BUFFER_STEPS = 200_000
 
@@ -129,7 +131,8 @@ def build_model(
         return (PPO if settings.algorithm == "ppo" else MaskablePPO)(**common)
     model = (FastPPO if settings.algorithm == "ppo" else FastMaskablePPO)(**common)
     model.shard_count = min(settings.threads, settings.batch_size)
-    model.is_threaded, model.penalty_factor = usable_cores() > 1, partial(penalty_factor, settings)
+    model.is_threaded = usable_cores() > 1 and not os.environ.get(ONE_CORE)
+    model.penalty_factor = partial(penalty_factor, settings)
     return model
 
 

@@ -11,7 +11,7 @@ from grovegym.game import Game
 from grovegym_agents.agent import Agent, RandomAgent
 from grovegym_agents.learning.policy import Policy, misfit, read_policy
 from grovegym_agents.learning.sb3_zip import read_zip
-from grovegym_agents.registry import pretrained_folder
+from grovegym_agents.registry import pretrained_folders
 
 PRETRAINED_NAME = Path("pretrained")  # in messages
 
@@ -67,4 +67,11 @@ def pretrained(env: GameEnv) -> Agent:
 
 
 def shipped_policy(game: Game[Any]) -> Policy:
-    return read_policy(pretrained_folder(type(game)))
+    """The first that fits, or else the first, whose misfit the caller explains."""
+    policies = [read_policy(folder) for folder in pretrained_folders(type(game))]
+    for policy in policies:
+        # Being registered for the game, it may have trained under a relative's title.
+        description = policy.description.model_copy(update={"game": game.title})
+        if not description.difference_from(game):
+            return Policy(description, policy.weights)
+    return policies[0]

@@ -88,9 +88,7 @@ class Run:
             overrides: Training settings, as `--param` takes them, and `steps`.
             seed: Decides the first weights and the levels.
         """
-        _refuse_a_run_in(folder)
-        if folder.exists() and (not folder.is_dir() or {f.name for f in folder.iterdir()} - {LOCK}):
-            raise InputError(f"{folder} is not an empty folder; choose another --out")
+        _refuse_a_used(folder)
         entry = registry.find(game)
         made = _training_game(entry, options or {})
         record = Record(
@@ -140,6 +138,32 @@ class Run:
             )
         return cls(folder, record.model_copy(update={"settings": settings}))
 
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        """The run in a folder, as it stands."""
+        return cls.resume(folder, Record.read(folder / RECORD).game)
+
+    def for_seed(self, folder: Path, seed: int) -> Self:
+        """A new run like this one."""
+        _refuse_a_used(folder)
+        return type(self)(folder, Record.checked(dict(self.record) | {"seed": seed}), is_new=True)
+
+    def has_options(self, options: Mapping[str, Any]) -> bool:
+        entry = registry.find(self.record.game)
+        return _options_in_full(_training_game(entry, options)) == self.record.options
+
+    def progress(self) -> Progress:
+        return (
+            Progress.read(self.folder / PROGRESS)
+            if (self.folder / PROGRESS).exists()
+            else Progress()
+        )
+
+    def announce(self) -> None:
+        """Writes its record, so that another process can open it."""
+        with self.claimed():
+            self.record.write(self.folder / RECORD)
+
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Keeps others out of the folder. The system lets go of the lock if the process dies."""
@@ -162,6 +186,12 @@ class Run:
 
     def make_game(self, options: Mapping[str, Any]) -> Game[Any]:
         return registry.make_game(registry.find(self.record.game).entry_point, **options)
+
+
+def _refuse_a_used(folder: Path) -> None:
+    _refuse_a_run_in(folder)
+    if folder.exists() and (not folder.is_dir() or {f.name for f in folder.iterdir()} - {LOCK}):
+        raise InputError(f"{folder} is not an empty folder; choose another --out")
 
 
 def _refuse_a_run_in(folder: Path) -> None:

@@ -39,6 +39,9 @@ class TrainingSettings(Settings):
     """Where Stable-Baselines3 has a name for a setting, this has the same."""
 
     algorithm: Literal["ppo", "maskable-ppo", "a2c", "dqn"]
+    defaults: Literal["tuned", "plain"] = Field(
+        "tuned", description="Ours, or Stable-Baselines3's."
+    )
     trainer: Literal["fast", "stock"] = Field(
         "fast", description="Of PPO on a CPU. Others are stock."
     )
@@ -84,6 +87,8 @@ def choose_settings(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSe
         values |= tables["pixels"]
     if game.portable_options()["reward"] == "gentle" and game.weights.penalty:
         values["penalty_scale"] /= game.weights.penalty  # the defaults count in shaped penalties
+    if overrides.get("defaults") == "plain":
+        values |= tables["plain"] | {"network": "cnn" if sees_pixels(game) else "separate"}
     algorithm = TrainingSettings.checked(values | dict(overrides)).algorithm
     values |= tables["algorithms"].get(algorithm, {})
     if overrides.get("trainer") == "stock" or not algorithm.endswith("ppo"):

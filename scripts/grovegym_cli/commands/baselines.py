@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from grovegym.errors import InputError, require_extra, suggest
-from grovegym_cli.output import AsJson, print_json
+from grovegym.errors import require_extra
+from grovegym_cli.lab_options import Cluster, Workers
+from grovegym_cli.output import AsJson, print_json, with_progress
 
 
 def command(
@@ -14,23 +15,24 @@ def command(
         Path, typer.Option(help="Keeps the runs and results. Give it again to go on.")
     ] = Path("runs/baselines"),
     only: Annotated[
-        list[str] | None, typer.Option(metavar="TASK", help="Only this task. Repeat it for more.")
+        list[str] | None,
+        typer.Option(metavar="TASK", help="A task, or `gap`. Repeat it for more. Default: all."),
     ] = None,
+    tiny: Annotated[
+        bool, typer.Option("--tiny", help="A few steps and episodes, to see that it all runs.")
+    ] = False,
+    workers: Workers = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make the benchmark table of every player on every game, as Markdown. It trains for long."""
+    """Make the benchmark's tables, as Markdown. It trains for over an hour."""
     require_extra("train", "stable_baselines3", "grovegym baselines")
-    from grovegym_agents.baselines.measure import measure
-    from grovegym_agents.baselines.table import markdown, rows_of
-    from grovegym_agents.baselines.tasks import TASKS
+    from grovegym_agents.balance import open_lab
+    from grovegym_agents.experiments.baselines import markdown, measure
 
-    known = {task.name: task for task in TASKS}
-    for name in only or []:
-        if name not in known:
-            raise InputError(f"--only: no task is named {name!r}; {suggest(name, known)}")
-    tasks = [known[name] for name in only or known]
-    rows = [row for task in tasks for row in rows_of(task, measure(task, out))]
+    with open_lab(workers or (1 if tiny else None), cluster, progress=with_progress) as lab:
+        measured = measure(out, only or [], lab, tiny)
     if as_json:
-        print_json({"rows": rows})
+        print_json(measured)
     else:
-        print(markdown(rows), end="")
+        print(markdown(measured), end="")

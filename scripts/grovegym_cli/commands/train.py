@@ -1,5 +1,6 @@
 """`grovegym train`"""
 
+import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -11,14 +12,15 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from grovegym.errors import require_extra
+from grovegym.errors import InputError, require_extra
 from grovegym_cli.exits import INTERRUPTED
 from grovegym_cli.game_options import Choice, takes_game
-from grovegym_cli.output import AsJson, print_json, print_table
+from grovegym_cli.lab_options import Cluster, Workers
+from grovegym_cli.output import AsJson, print_json, print_table, with_progress
 from grovegym_cli.parsing import once_each
 
 if TYPE_CHECKING:
-    from grovegym_agents.learning.run_folder import Evaluation
+    from grovegym_agents.learning.run_folder import Evaluation, Run
     from grovegym_agents.learning.training import Reporter
 
 
@@ -40,6 +42,12 @@ def command(
         ),
     ] = None,
     device: Annotated[str, typer.Option(help="auto takes a GPU if torch finds one.")] = "auto",
+    seeds: Annotated[
+        str | None,
+        typer.Option(metavar="0-4|0,2,5", help="Train a run for each seed, in --out/seed-N."),
+    ] = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Train an agent with Stable-Baselines3. Afterwards its folder works as --agent."""
@@ -52,16 +60,24 @@ def command(
     pairs = [(key, parse_value(written)) for key, written in typed]
     pairs += [("steps", steps), ("algorithm", algorithm)]
     overrides = once_each("--param", (pair for pair in pairs if pair[1] is not None))
+    if seeds is not None:
+        from grovegym_agents.balance import open_lab
+        from grovegym_agents.experiments import train_seeds
+
+        numbers = _parse_seeds(seeds, choice.seed)
+        with _resumable(), open_lab(workers, cluster, progress=with_progress) as lab:
+            asked = choice.entry.name, numbers, choice.options, overrides
+            folders = train_seeds(out, *asked, resume=resume, device=device, lab=lab)
+        _show_runs(out, list(map(Run.open, folders)), as_json)
+        return
+    if workers or cluster:
+        raise InputError("--workers and --cluster share out the runs of --seeds; give that too")
     begin = Run.resume if resume else Run.create
     run = begin(out, choice.entry.name, choice.options, overrides, choice.seed)
     from grovegym_agents.learning.training import train  # slow to import, so after the checks
 
-    try:
-        with _reporter(run.record.settings.steps) as report:
-            progress = train(run, device, report)
-    except KeyboardInterrupt:
-        print("Stopped. Add --resume to go on from the last checkpoint.", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None
+    with _resumable(), _reporter(run.record.settings.steps) as report:
+        progress = train(run, device, report)
     best, last = progress.best, progress.evaluations[-1]
     if as_json:
         summary = {"game": run.record.game, "out": str(out), "steps": progress.steps}
@@ -76,6 +92,44 @@ def command(
     )
     print(f"The run is finished. Its curve is {out / CURVE}.")
     print("Use it with --agent", shlex.quote(str(out)))
+
+
+def _parse_seeds(text: str, seed: int) -> list[int]:
+    from grovegym_agents.experiments.seeds import MAX_SEEDS
+
+    if seed:
+        raise InputError("--seeds: give either this or --seed")
+    numbers: list[int] = []
+    for part in re.split(r"[,\s]+", re.sub(r"\s*(?:[-–:]|\.\.)\s*", "-", text).strip(", ")):
+        match = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", part)
+        if not match or not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
+            raise InputError(
+                f"--seeds {text}: expected a range such as 0-4, or a list such as 0,2,5"
+            )
+        numbers += span[: MAX_SEEDS + 1]
+    return numbers
+
+
+def _show_runs(out: Path, runs: list["Run"], as_json: bool) -> None:
+    bests = [(run, run.progress().best) for run in runs]
+    if as_json:
+        listed = [
+            {"seed": r.record.seed, "out": str(r.folder), "best": b.model_dump()} for r, b in bests
+        ]
+        print_json({"game": runs[0].record.game, "out": str(out), "runs": listed})
+        return
+    rows = ([run.folder, f"{best.steps:,}", f"{best.win_rate:.1%}"] for run, best in bests)
+    print_table(["Run", "Best policy's steps", "Won in evaluation"], rows)
+    print("Score them on unseen levels with: grovegym scores", shlex.quote(str(out)))
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("Stopped. Add --resume to go on from the last checkpoint.", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
 
 
 @contextmanager

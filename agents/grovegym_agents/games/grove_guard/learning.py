@@ -40,7 +40,9 @@ def saved_live_agent(env: GameEnv, path: Path) -> Agent:
 
 
 def pretrained_live(env: GameEnv) -> Agent:
-    return TurnTaker(env, shipped_policy(env.game), PRETRAINED_NAME)
+    return TurnTaker(
+        env, shipped_policy(GroveGuard(cast(GroveGuard, env.game).options)), PRETRAINED_NAME
+    )
 
 
 def board_layout(game: GroveGuard) -> BoardLayout:

@@ -32,7 +32,7 @@ class Shard:
     def play(
         self, out: Samples, penalty_factors: Sequence[float], gamma: float, decay: float
     ) -> list[NDArray[Any]]:
-        """Takes a step for each factor. Returns the Episode records of those that ended, as bytes."""
+        """Takes a step for each factor. Returns the bytes of each Episode that ended."""
         batch, network, ended = self.batch, self.network, []
         notes, masks, *inputs = (
             each.reshape(len(penalty_factors), batch.size, *each.shape[1:])

@@ -1,1 +1,0 @@
-"""The benchmark table: how random, scripted, planning and trained players do on each task."""

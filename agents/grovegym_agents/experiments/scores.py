@@ -1,0 +1,185 @@
+"""Scores sets of training runs on levels that none of them has seen, and compares the sets."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from grovegym.errors import InputError, require_extra
+from grovegym.files import user_path
+from grovegym.options import ALL_LEVELS
+from grovegym_agents.balance.workers import LOCAL, Lab, Task
+from grovegym_agents.experiments.statistics import chance_of_beating, interquartile_mean
+from grovegym_agents.experiments.suite import SPLITS, TASKS, score_on_task, wins_of
+
+if TYPE_CHECKING:
+    from grovegym_agents.learning.run_folder import Run
+
+DEEPEST = 3  # folders between one that is given and its runs
+CURVE_POINTS = 25
+_LEVEL_SET = ("start_level", "num_levels")
+
+
+class Trial(NamedTuple):
+    """One run, on one task."""
+
+    group: str
+    task: str
+    run: "Run"
+
+
+def score_runs(
+    folders: Iterable[str | os.PathLike[str]],
+    episodes: int = 500,
+    suite: bool = False,
+    lab: Lab = LOCAL,
+) -> dict[str, Any]:
+    """What `grovegym scores --json` prints: `sets`, and the `comparisons` between them.
+
+    Args:
+        folders: A folder of runs is one set. Run folders given singly make a set for each choice
+            of training settings.
+        episodes: That each run's best policy plays, on levels that it has not seen.
+        suite: Scores each run on the suite's tasks that it was trained for, and not by win rate.
+        lab: Where the work runs, from `open_lab`.
+    """
+    require_extra("train", "filelock", "scoring runs")
+    trials = list(_trials(_sets(map(user_path, folders)), suite))
+    tasks = [Task(_play, (str(e.run.folder), e.task if suite else "", episodes)) for e in trials]
+    results: dict[str, list[tuple[Trial, dict[str, float]]]] = defaultdict(list)
+    for trial, result in zip(trials, lab.run(tasks, len(tasks), "Playing"), strict=True):
+        results[trial.group].append((trial, result))
+    samples = {
+        name: _by_task((t.task, r["score"]) for t, r in own) for name, own in results.items()
+    }
+    sets = []
+    for name, own in results.items():
+        iqm, curves = interquartile_mean(samples[name]), _by_task((t.task, t.run) for t, _ in own)
+        runs = [
+            {
+                "run": str(t.run.folder),
+                "task": t.task,
+                "seed": t.run.record.seed,
+                "steps": t.run.progress().steps,
+                "is_finished": t.run.progress().steps >= t.run.record.settings.steps,
+                **r,
+            }
+            for t, r in own
+        ]
+        sets.append({"name": name, "iqm": iqm.value, "interval": iqm.interval, "runs": runs})
+        sets[-1]["curves"] = [{"task": task, **_curve(each)} for task, each in curves.items()]
+    comparisons = [
+        {"set": one, "against": other, "probability": chance.value, "interval": chance.interval}
+        for one, other in combinations(samples, 2)
+        if (chance := chance_of_beating(samples[one], samples[other]))
+    ]
+    return {
+        "format": 1,
+        "measure": "suite score" if suite else "win rate",
+        "sets": sets,
+        "comparisons": comparisons,
+    }
+
+
+def _sets(folders: Iterable[Path]) -> dict[str, list["Run"]]:
+    from grovegym_agents.learning.run_folder import RECORD, Run
+
+    sets: dict[str, list[Run]] = {}
+    singles: dict[str, list[Run]] = defaultdict(list)
+    for folder in {os.path.realpath(folder): folder for folder in folders}.values():
+        found = (folder.glob("*/" * depth + RECORD) for depth in range(DEEPEST + 1))
+        runs = [Run.open(record.parent) for records in found for record in sorted(records)]
+        if not runs:
+            raise InputError(
+                f"{folder}: neither a run folder nor a folder of runs; it has no {RECORD}"
+            )
+        if runs[0].folder == folder:
+            singles[runs[0].record.settings.model_dump_json()].append(runs[0])
+        else:
+            sets[str(folder)] = runs
+    for runs in singles.values():
+        sets[f"{runs[0].folder}" + f" and {len(runs) - 1} more" * (len(runs) > 1)] = runs
+    if not sets:
+        raise InputError("give at least one run folder")
+    return sets
+
+
+def _trials(sets: dict[str, list["Run"]], suite: bool) -> Iterator[Trial]:
+    names: dict[str, str] = {}  # of the tasks met so far, by their game and options
+    for group, runs in sets.items():
+        for run in runs:
+            if not run.progress().evaluations:
+                raise InputError(
+                    f"{run.folder}: no policy yet; the run has not reached a checkpoint"
+                )
+            if suite:
+                yield from (Trial(group, name, run) for name in _suite_tasks(run))
+                continue
+            options = _test_options(run) | dict.fromkeys((*_LEVEL_SET, "reward"))
+            earlier = sum(name.split()[0] == run.record.game for name in names.values())
+            name = run.record.game + f" ({earlier + 1})" * bool(earlier)
+            yield Trial(group, names.setdefault(json.dumps([run.record.game, options]), name), run)
+
+
+def _suite_tasks(run: "Run") -> list[str]:
+    names = [
+        name
+        for name, task in TASKS.items()
+        if task.game == run.record.game and run.has_options(task.options("train"))
+    ]
+    if not names:
+        raise InputError(f"{run.folder}: its game and options are those of no task of the suite")
+    settings = run.record.settings
+    if run.progress().steps >= TASKS[names[0]].steps + settings.n_envs * settings.n_steps:
+        raise InputError(
+            f"{run.folder}: it trained past the {TASKS[names[0]].steps:,} steps of {names[0]}"
+        )
+    return names
+
+
+def _test_options(run: "Run") -> dict[str, Any]:
+    """Levels on which it neither trained nor had its best checkpoint chosen."""
+    options = run.record.options
+    starts = options["start_level"], run.record.held_out_options()["start_level"]
+    blocks = range(SPLITS["test"], 8 * ALL_LEVELS, ALL_LEVELS)
+    start = next(
+        block for block in blocks if min(abs(block - used) for used in starts) >= ALL_LEVELS
+    )
+    return options | {"start_level": start, "num_levels": None}
+
+
+def _play(folder: str, task: str, episodes: int) -> dict[str, Any]:
+    from grovegym_agents.learning.run_folder import Run
+
+    if task:
+        return score_on_task(task, folder)
+    run = Run.open(Path(folder))
+    rate = fmean(wins_of(folder, run.record.game, episodes, _test_options(run)))
+    return {"score": rate, "win_rate": rate, "episodes": episodes}
+
+
+def _by_task(pairs: Iterable[tuple[str, Any]]) -> dict[str, list[Any]]:
+    grouped = defaultdict(list)
+    for task, item in pairs:
+        grouped[task].append(item)
+    return grouped
+
+
+def _curve(runs: Sequence["Run"]) -> dict[str, Any]:
+    """The checkpoints' win rates, over the steps that all the runs have reached."""
+    points = [[(e.steps, e.win_rate) for e in run.progress().evaluations] for run in runs]
+    first, last = max(each[0][0] for each in points), min(each[-1][0] for each in points)
+    steps = np.linspace(min(first, last), last, min(CURVE_POINTS, *map(len, points))).round()
+    rates = np.array([np.interp(steps, *zip(*each, strict=True)) for each in points])
+    middles = [interquartile_mean({"": column}) for column in rates.T]
+    return {
+        "steps": steps.astype(int).tolist(),
+        "win_rate": [each.value for each in middles],
+        "band": [each.interval for each in middles],
+    }

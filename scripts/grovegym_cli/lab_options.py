@@ -33,6 +33,10 @@ Players = Annotated[
     ),
 ]
 Episodes = Annotated[int, typer.Option(min=1, max=10**8, help="For each bot and rule set.")]
+Replays = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="Recorded attempts, to show beside the bots."),
+]
 TargetsFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A targets file, or the shipped `balanced`.")
 ]

@@ -32,6 +32,7 @@ STYLE: dict[Any, Any] = {
 }
 WIDTHS = {"third": 3.6, "half": 5.4, "whole": 11.0}  # inches
 STRIP = 4.5  # a long level is cut into strips this many times as wide as they are high
+SMALL_STRIP = 12  # the same, for one level of many
 MOST_STRIPS = 8
 CUT_SLACK, CUT_CALM = 0.15, 0.06  # of a strip: how far a cut may move; and how near a mark is near
 MOST_LABELS = 16  # along one side of a grid that shows its numbers
@@ -41,19 +42,23 @@ def shape_of(chart: Chart) -> str:
     """How much of a page's width it takes."""
     if not isinstance(chart, Overlay):
         return "half"
+    height, width = chart.picture.shape[:2]
+    if chart.cells is None and chart.is_one_of_many and width < 2.5 * height:
+        return "half"
     return "whole" if chart.cells is None else "third"
 
 
-def render(charts: Sequence[Chart], kind: str) -> bytes:
-    """One picture of them all, one below the other."""
+def render(charts: Sequence[Chart], kind: str, across: int = 1) -> bytes:
+    """One picture of them all, in rows of `across`."""
     picture = io.BytesIO()
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # in SVG the browser's fonts apply
         warnings.filterwarnings("ignore", "constrained_layout not applied")  # very long names
-        heights = [_height(chart) for chart in charts] or [1.0]
+        rows = (charts[first : first + across] for first in range(0, len(charts), across))
+        heights = [max(map(_height, row)) for row in rows] or [1.0]
         width = max((WIDTHS[shape_of(chart)] for chart in charts), default=1.0)
-        figure = Figure((width, sum(heights)), layout="constrained")
-        panels: Any = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)
+        figure = Figure((width * across, sum(heights)), layout="constrained")
+        panels: Any = figure.subfigures(len(heights), across, squeeze=False, height_ratios=heights)
         for chart, panel in zip(charts, panels.flat, strict=False):
             _DRAWERS[type(chart)](panel, chart)
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
@@ -147,7 +152,8 @@ def _heat_map(panel: Any, chart: HeatMap) -> None:
 
 def _strips(chart: Overlay) -> int:
     height, width = chart.picture.shape[:2]
-    return 1 if chart.cells is not None else min(math.ceil(width / height / STRIP), MOST_STRIPS)
+    strip = SMALL_STRIP if chart.is_one_of_many else STRIP
+    return 1 if chart.cells is not None else min(math.ceil(width / height / strip), MOST_STRIPS)
 
 
 def _cuts(chart: Overlay, count: int) -> list[int]:
@@ -182,6 +188,8 @@ def _overlay(panel: Any, chart: Overlay) -> None:
                 continue
             if chart.cells is None:
                 size = 30 + 900 * spot.weight / heaviest
+                if chart.is_one_of_many:  # on one scale, so that the levels can be compared
+                    size = 12 + 500 * min(spot.weight, 1)
                 axes.scatter(x, y, size, "#e11d48", alpha=0.6, edgecolors="white", clip_on=False)
             if spot.label:
                 box = {"facecolor": "#9f1239", "edgecolor": "white", "boxstyle": "round"}

@@ -35,6 +35,9 @@ def _is_table(path: Path) -> bool:
 PAGE = Kind("page of results", PAGE_SUFFIXES, _is_page)
 TABLE = Kind("table of results", (".csv",), _is_table)
 CHART = Kind("chart", (".html", ".png", ".svg", ".pdf"))
+PLAYER = Kind("fitted player file", (".toml",))
+LEVEL = Kind("level")
+SHEET = Kind("sheet of levels", (".png",))
 TUNED_RULES = Kind("tuned rules file")
 
 

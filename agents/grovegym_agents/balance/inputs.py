@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 import sys
 import sysconfig
@@ -14,7 +15,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from grovegym.errors import InputError
-from grovegym.files import MEGABYTE, read_bytes
+from grovegym.files import MEGABYTE, read_bytes, user_path
 
 MAX_FILE_BYTES = 1024 * MEGABYTE
 OUR_PACKAGES = ("grovegym", "grovegym_agents")
@@ -63,6 +64,25 @@ def code_digest(*names: str) -> str:
     """Of grovegym, and of the packages that hold these "module:name"s."""
     packages = sorted({*OUR_PACKAGES, *map(_package_of, names)})
     return hashlib.sha256("".join(map(_package_digest, packages)).encode()).hexdigest()
+
+
+def names_code(agent: str) -> bool:
+    """Whether it is FILE.py:NAME or MODULE:NAME. A Windows drive, as in C:\\x.txt, is neither."""
+    source, _, name = agent.strip().rpartition(":")
+    if source.lower().endswith(".py"):
+        return True
+    return bool(re.fullmatch(r"[\w.-]+", source) and re.fullmatch(r"[\w.]+", name))
+
+
+def agent_code_digest(agent: str) -> str:
+    """Of an agent that names code, once it is loaded: its file, and the modules beside that."""
+    source = agent.strip().rpartition(":")[0]
+    if not source.lower().endswith(".py"):
+        return code_digest(source) if _package_of(source) in sys.modules else secrets.token_hex()
+    file = user_path(source).resolve()
+    helpers = {each for each in _modules_in(file.parent) if each.parent == file.parent}
+    contents = (read_bytes(each, MAX_FILE_BYTES) for each in sorted({file, *helpers}))
+    return hashlib.sha256(b"".join(contents)).hexdigest()
 
 
 def is_installed(name: str) -> bool:

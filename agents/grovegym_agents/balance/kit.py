@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar, cast
 
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.errors import InputError, suggest
-from grovegym_agents.balance.result import Result
+from grovegym.game import Game
+from grovegym.render import level_picture
+from grovegym_agents.balance.imitation import Imitation
+from grovegym_agents.balance.result import Chart, Overlay, Result
 from grovegym_agents.balance.setup import Changes, Setup, flattened
 from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.workers import Lab
@@ -32,6 +36,10 @@ class Kit:
     styles: ClassVar[tuple[str, ...]] = ()  # agents that the report adds to the skills
     scripts: ClassVar[tuple[str, ...]] = ()  # fixed strategies, which should not beat the expert
     claimed_order: ClassVar[tuple[str, ...]] = ()  # of the levers' impact, by the game's tutorial
+    solver_budget: ClassVar[int | None] = None  # for one level of many, in the solver's own unit
+    level_suffix: ClassVar[str] = ".txt"  # of the files that hold what `draft_level` gives
+    imitation: ClassVar[type[Imitation] | None] = None  # for `fit`
+    map_legend: ClassVar[str] = ""  # what `marked_map` marks
 
     def __init__(self, setup: Setup, game: Any) -> None:
         self.setup, self.game = setup, game
@@ -62,6 +70,46 @@ class Kit:
     def slowed_by(self) -> str:
         """What makes the bots so slow here that the default report must be a short one."""
         return ""
+
+    @property
+    def start_lives(self) -> float:
+        return self.numbers.get("start_lives") or 1
+
+    @classmethod
+    def find_levels(cls, game: type[Game[Any]], files: Sequence[Path]) -> list[tuple[Path, str]]:
+        """The files that are meant as levels, each with the name of one level in it, or with "".
+
+        By default, those that end as the game's shipped levels do.
+        """
+        suffixes = {game.levels.find(name).suffix for name in game.level_names() if game.levels}
+        levels = (file for file in files if file.suffix.lower() in suffixes)
+        return [(file, "") for file in levels if file.stem.lower() != "readme"]
+
+    def pieces(self) -> dict[str, bool]:
+        """What `draft_level` can be allowed to use, and whether each is allowed by default."""
+        return {}
+
+    def draft_level(self, seed: int, hardness: float, pieces: Sequence[str]) -> str:
+        """The text of a level's file, as a candidate for `generate`, which plays and solves it.
+
+        Args:
+            seed: Decides the design. The same arguments must give the same text.
+            hardness: From 0 to 1. For one seed, more should give a harder form of that design.
+            pieces: Those of `pieces()` that it may use.
+        """
+        raise InputError(f"the lab cannot make levels of {self.game.title}: its Kit drafts none")
+
+    def for_bots(self) -> Setup:
+        """The game in which bots stand in for somebody who played this one."""
+        return self.setup
+
+    def marked_map(self, title: str, seed: int, tallies: Sequence[Tally]) -> list[Chart]:
+        """The level's picture if it has one, with where these traced games on it went wrong."""
+        if self.game.drawing is None:
+            return []
+        env = self.setup.make_env()
+        env.reset(seed=seed)
+        return [Overlay(title, level_picture(env.game, env.batch.memory[0]), is_one_of_many=True)]
 
     def lever_ranges(self) -> dict[str, Range]:
         """The levers that `levers` moves by default, each with its low and high end."""
@@ -172,8 +220,12 @@ class Kit:
 
 def kit_for(setup: Setup) -> Kit:
     game = setup.make_env().game
-    name = kit_of(type(game))
-    return cast(Kit, (resolve_name(name) if name else Kit)(setup, game))
+    return kit_type(type(game))(setup, game)
+
+
+def kit_type(game: type[Game[Any]]) -> type[Kit]:
+    name = kit_of(game)
+    return cast(type[Kit], resolve_name(name)) if name else Kit
 
 
 def _is_number(value: object) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from numpy.typing import NDArray
 
@@ -22,6 +22,11 @@ class Finding(NamedTuple):
 
 def from_rates(findings: Iterable[Finding]) -> list[Finding]:
     return [finding._replace(rests_on_rates=True) for finding in findings]
+
+
+def by_tone(findings: Iterable[Finding]) -> list[Finding]:
+    """The problems first."""
+    return sorted(findings, key=lambda finding: get_args(Tone).index(finding.tone))
 
 
 class Table(NamedTuple):
@@ -79,6 +84,7 @@ class Overlay(NamedTuple):
     spots: Sequence[Spot] = ()
     columns: int = 0  # of tiles, in a level that has no cells
     route: Any = ()  # the points of a line to draw, each as a Spot's x and y
+    is_one_of_many: bool = False  # and so is drawn smaller
 
 
 Chart = Lines | Bars | HeatMap | Overlay

@@ -19,7 +19,7 @@ from grovegym.option_flags import as_arguments
 from grovegym.options import Options
 from grovegym.reading import Reading
 from grovegym.rulebook import Layer, as_toml, key_part, undotted
-from grovegym_agents.balance.inputs import FileCopy, code_digest, is_installed
+from grovegym_agents.balance.inputs import FileCopy, code_digest, is_installed, names_code
 from grovegym_agents.catalog import factory_of
 from grovegym_agents.registry import kit_of
 
@@ -127,8 +127,10 @@ class Setup:
 
     def replay(self, agent: str, seed: int) -> str | None:
         """The command that shows an episode. None for a game or agent that only Python knows."""
-        factory = factory_of(agent, registry.load_game(self.entry_point)) or self.entry_point
-        if not (is_installed(self.entry_point) and is_installed(factory)):
+        factory = (
+            None if names_code(agent) else factory_of(agent, registry.load_game(self.entry_point))
+        )
+        if not (is_installed(self.entry_point) and is_installed(factory or self.entry_point)):
             return None
         words = ["grovegym", "watch", *self.arguments(), "--agent", agent, "--seed", str(seed)]
         return shlex.join(words)

@@ -56,6 +56,8 @@ class Tally:
     episodes: int = 0
     wins: int = 0
     unfinished: int = 0
+    harms: int = 0  # lives lost
+    harms_squared: int = 0
     sums: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     squares: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     examples: dict[bool, int] = field(default_factory=dict)  # the seeds of a win and of a loss
@@ -67,6 +69,8 @@ class Tally:
             self.episodes += 1
             self.wins += status == WON
             self.unfinished += status == PLAYING
+        self.harms += sum(chunk["harms"])
+        self.harms_squared += sum(count**2 for count in chunk["harms"])
         for name, values in chunk["figures"].items():
             self.sums[name] += sum(values)
             self.squares[name] += sum(value**2 for value in values)
@@ -88,6 +92,17 @@ class Tally:
     @property
     def interval(self) -> tuple[float, float]:
         return self.interval_of(self.wins)
+
+    @property
+    def lives_lost(self) -> float:
+        """In a game, on average."""
+        return self.harms / self.episodes
+
+    @property
+    def lives_lost_error(self) -> float:
+        """The standard error of that mean."""
+        spread = max(self.harms_squared / self.episodes - self.lives_lost**2, 0)
+        return math.sqrt(spread / max(self.episodes - 1, 1))
 
     def interval_of(self, count: float) -> tuple[float, float]:
         if self.is_exact:

@@ -12,6 +12,8 @@ from grovegym.errors import InputError
 from grovegym.files import read_toml, tracking_files, user_path
 from grovegym.rulebook import Shelf
 from grovegym.settings import SettingError, Settings
+from grovegym_agents.balance.inputs import names_code
+from grovegym_agents.balance.packs import Level, Pack, read_pack
 from grovegym_agents.balance.setup import Setup, flattened
 from grovegym_agents.catalog import agent_names
 from grovegym_agents.registry import TARGETS_FOLDERS
@@ -25,6 +27,7 @@ _KINDS = {  # the key that gives a target its kind, and the keys that it needs
     "figure": ("player", "between"),
     "solvable": (),
     "barring": ("costs",),
+    "max_drop": ("player",),
 }
 
 
@@ -32,6 +35,7 @@ class Place(Settings):
     """Options of the env. A target's own take the place of the file's."""
 
     level: str | None = None
+    pack: str | None = None  # in place of a level: each of its levels in turn
     layer: str | None = None
     difficulty: Any = None
     frame_skip: int | None = None
@@ -53,6 +57,23 @@ class Target(Place):
     barring: str | None = None
     costs: Share | None = None
     effort: float = Field(1, gt=0, le=1000)
+    max_drop: Share | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _true_is_one_level(cls, values: Any) -> Any:
+        is_true = isinstance(values, Mapping) and values.get("solvable") is True
+        return {**values, "solvable": 1} if is_true else values
+
+    @field_validator("player")
+    @classmethod
+    def _is_not_code(cls, player: str | None) -> str | None:
+        if player and names_code(player):
+            raise ValueError(
+                f"{player!r:.80} names code, which a targets file may not run; "
+                "use a bot's name or a player file"
+            )
+        return player
 
     @field_validator("result", mode="before")
     @classmethod
@@ -70,7 +91,7 @@ class Target(Place):
         for key, kind in ("budget", "solvable"), ("effort", "barring"):
             if key in self.model_fields_set and kind not in kinds:
                 raise SettingError(key, f"of no use with {kinds[0]}")
-        if self.wave and not self.player:
+        if self.wave and (not self.player or "max_drop" in kinds):
             raise SettingError("wave", f"of no use with {kinds[0]}")
         for key in ("win_rate", "between"):
             if (ends := getattr(self, key)) and ends[0] > ends[1]:
@@ -98,12 +119,23 @@ class Document(Place):
         return dict(flattened(tune)) if isinstance(tune, Mapping) else tune
 
 
+class Aim(NamedTuple):
+    """A target on one level. One that covers a pack has an aim for each level."""
+
+    number: int  # of the target, from 1
+    target: Target
+    setup: Setup
+    level: str = ""  # its name in the pack
+    before: Level | None = None  # for `max_drop`
+
+
 class Targets(NamedTuple):
     source: str  # for messages
     document: Document
     setup: Setup
-    goals: list[tuple[Target, Setup]]
+    goals: list[Aim]
     inputs: frozenset[Path] = frozenset()  # the files that all this was read from
+    unloaded: tuple[Level, ...] = ()  # of the packs
 
 
 def read_targets(
@@ -139,21 +171,47 @@ def _read(path: Path, rules: list[Any] | None, changes: list[Any] | None) -> Tar
             return str(beside) if beside.suffix or beside.exists() else name
 
         def options(place: Place) -> dict[str, Any]:
-            given = {key: getattr(place, key) for key in Place.model_fields}
+            given = {key: getattr(place, key) for key in Place.model_fields if key != "pack"}
             given["level"] = located(place.level, [*game.level_names(), "random"])
             return {key: value for key, value in given.items() if value is not None}
 
         own = [located(source, game.rulebook.presets.names()) for source in document.rules]
         layers = [*(rules or own), *(changes or [])]
-        setup, goals = Setup.of(document.game, rules=layers, **options(document)), []
+        if document.pack and document.level:
+            raise InputError("pack: it takes the place of `level`, so keep one of them")
+        shared = options(document) | {"rules": layers}
+        for_any_level = {"rules": layers} if document.pack else shared  # `layer` needs a level
+        setup, goals, unloaded = Setup.of(document.game, **for_any_level), [], {}
         for number, target in enumerate(document.target, 1):
             where = f"{path}: target {number}"
             player = located(target.player, agent_names(game))
             target = target.model_copy(update={"player": player})
-            goals.append((target, setup.with_options(**options(target))))
+            if target.pack and target.level:
+                raise InputError("pack: it takes the place of `level`, so keep one of them")
+            if folder := target.pack or (None if target.level else document.pack):
+                chosen = shared | options(target) | {"level": None}
+                pack = read_pack(document.game, path.parent / user_path(folder), **chosen)
+                pack.require_a_level()
+                goals += _aims(number, target, pack)
+                unloaded |= {level.source: level for level in pack.levels if level.error}
+            elif target.max_drop is not None:
+                raise InputError("max_drop: it compares the levels of a pack, so name a `pack`")
+            else:
+                chosen = (options(document) if document.pack else {}) | options(target)
+                goals.append(Aim(number, target, setup.with_options(**chosen)))
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
-    return Targets(str(path), document, setup, goals)
+    return Targets(str(path), document, setup, goals, unloaded=tuple(unloaded.values()))
+
+
+def _aims(number: int, target: Target, pack: Pack) -> list[Aim]:
+    aims = [Aim(number, target, setup, name) for name, setup in pack.loaded.items()]
+    if target.max_drop is None:
+        return aims
+    if len(aims) < 2:
+        raise InputError(f"max_drop: {pack.path} has only one level that loads")
+    loaded = [level for level in pack.levels if level.setup]
+    return [aim._replace(before=before) for aim, before in zip(aims[1:], loaded, strict=False)]
 
 
 def _counted_from_one(error: SettingError) -> str:

@@ -8,21 +8,24 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from grovegym.engine.batch import Batch
+from grovegym.engine.records import Bytes
 from grovegym.env import GameEnv
 from grovegym.files import tracking_files, user_path
+from grovegym.game import Game
 from grovegym_agents.agent import Agent, RandomAgent
-from grovegym_agents.balance.inputs import FileCopy, code_digest
+from grovegym_agents.balance.inputs import FileCopy, agent_code_digest, code_digest, names_code
 from grovegym_agents.balance.kit import kit_for
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Chunk, Match, Player, Tally
 from grovegym_agents.balance.workers import Lab, Task
 from grovegym_agents.catalog import factory_of, is_named, load
 from grovegym_agents.evaluation import play_episode
-from grovegym_agents.graded_player import GradedPlayer
+from grovegym_agents.graded_player import GradedPlayer, Traces
 from grovegym_agents.search.planner import Planner
 
 PROBES = 3  # episodes that must be alike, for a player to count as always playing the same game
@@ -36,8 +39,11 @@ def enlist(setup: Setup, names: Sequence[str]) -> list[Player]:
     for name in dict.fromkeys(map(str, names)):
         with tracking_files() as use:
             agent = load(name, env)
-        file = None if is_named(name, game) else FileCopy(user_path(name), use.input_names)
-        code = code_digest(factory := str(factory_of(name, game))) + factory
+        if names_code(name) and not user_path(name).exists():  # a worker loads it by that name
+            file, code = None, agent_code_digest(name)
+        else:
+            file = None if is_named(name, game) else FileCopy(user_path(name), use.input_names)
+            code = code_digest(factory := str(factory_of(name, game))) + factory
         repeats = has_one_level and _always_plays_alike(env, agent)
         players.append(Player(name, file, code, isinstance(agent, GradedPlayer), repeats))
     return players
@@ -86,11 +92,17 @@ def _play_episodes(setup: Setup, env: GameEnv, agent: Agent, seeds: range, trace
             scripts.append(play_episode(env, agent, seed).actions)
             ends[slot] = env.batch.memory[0]
         traces = kit_for(setup).trace(env, batch, scripts) if traced else {}
-    statuses, figures = [], defaultdict(list)
+    return chunk_of(game, ends, traces if traced else {})
+
+
+def chunk_of(game: Game[Any], ends: Bytes, traces: Traces) -> Chunk:
+    """`ends` has a row for the last state of each episode."""
+    statuses, harms, figures = [], [], defaultdict(list)
     for world in map(game.world, ends):
         statuses.append(int(world.episode.status))
+        harms.append(int(world.episode.events.harms))
         seconds = world.episode.ticks / game.ticks_per_second
         results = {**game.results(world), "score": world.episode.score, "seconds": seconds}
         for name, value in results.items():
             figures[name].append(float(value))
-    return {"statuses": statuses, "figures": figures, "traces": traces if traced else {}}
+    return {"statuses": statuses, "harms": harms, "figures": figures, "traces": traces}

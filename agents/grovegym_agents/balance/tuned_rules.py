@@ -9,6 +9,7 @@ from grovegym import registry
 from grovegym.errors import InputError
 from grovegym.game import Game
 from grovegym.rulebook import RULES_FORMAT, merged, undotted
+from grovegym.settings import Settings
 from grovegym_agents.balance.setup import Changes, Setup
 
 
@@ -32,10 +33,15 @@ class RulesWriter:
         kept: dict[str, Any] = {"format": RULES_FORMAT}
         for setup, bare in zip(self._setups, self._bare, strict=True):
             rules = setup.changed(changes).make_env().game.rules
-            new, old = (r.model_dump(mode="json", exclude_none=True) for r in (rules, bare.rules))
-            kept = merged(kept, _difference(new, old, rules.portable()))
+            kept = merged(kept, changes_from(bare.rules, rules))
         made = f"Made by `grovegym balance tune`, to meet the targets in {self._targets_name!r}."
         return f"# {made}\n{tomlkit.dumps(kept)}"
+
+
+def changes_from(base: Settings, rules: Settings) -> dict[str, Any]:
+    """What a file must say to turn the one into the other."""
+    new, old = (each.model_dump(mode="json", exclude_none=True) for each in (rules, base))
+    return _difference(new, old, rules.portable())
 
 
 def _without_rules(setup: Setup) -> Game[Any]:

@@ -10,8 +10,7 @@ EASY_ABOVE, HARD_BELOW = 0.6, 0.5  # win rates
 CLEARLY_BETTER = 0.1  # of a win rate; a fixed script has no errors, which is worth this much
 
 
-def distrust(skills: Sequence[Tally], simpler: Sequence[Tally]) -> Finding | None:
-    """Why the rates cannot be trusted, if so. That is a limit of the bots, not of the game."""
+def reasons_to_distrust(skills: Sequence[Tally], simpler: Sequence[Tally]) -> list[str]:
     best, reasons = skills[-1], []
     if best.unfinished > best.episodes / 2:
         share = percent(best.unfinished / best.episodes)
@@ -23,13 +22,18 @@ def distrust(skills: Sequence[Tally], simpler: Sequence[Tally]) -> Finding | Non
         for one, other in pairs
         if one.interval[0] > other.interval[1]
     ]
-    if not reasons:
+    return reasons
+
+
+def distrust(skills: Sequence[Tally], simpler: Sequence[Tally]) -> Finding | None:
+    """Why the rates cannot be trusted, if so. That is a limit of the bots, not of the game."""
+    if not (reasons := reasons_to_distrust(skills, simpler)):
         return None
     text = (
         f"The bots' win rates cannot be trusted here: {reasons[0]}. "
         "So no findings are drawn from them, and the levers are left out."
     )
-    return Finding("note", text, best.replay(False))
+    return Finding("note", text, skills[-1].replay(False))
 
 
 def verdicts(skills: Sequence[Tally], others: Sequence[Tally]) -> Iterator[Finding]:

@@ -8,3 +8,4 @@ STYLES, MINDLESS = ("rusher", "collector"), ("hold-right", "hopper")
 def register_graded_bots(game: str) -> None:
     for name in ("scripted", *SKILLS, *STYLES, *MINDLESS):
         register_agent(game, name, f"{__name__}.bots.graded:{name.replace('-', '_')}")
+    register_agent(game, ".toml", f"{__name__}.bots.player_file:read_player")

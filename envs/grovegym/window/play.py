@@ -1,12 +1,14 @@
 """A person plays: the title screen, the fixed time step, pause, restart and the level select."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any
 
 from grovegym import registry
 from grovegym.display.playback import Moment, Playback
 from grovegym.display.screen import FRAME_RATE, Window
+from grovegym.engine.episode import WON
 from grovegym.engine.records import Bytes
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
@@ -31,20 +33,42 @@ class Phase(Enum):
 
 
 class Session:
+    """A `campaign` has levels by name, to be played in turn. Each starts with full lives."""
+
     def __init__(
-        self, name: str, options: dict[str, Any], seed: int, speaker: Speaker, recorder: Recorder
+        self,
+        name: str,
+        options: dict[str, Any],
+        seed: int,
+        speaker: Speaker,
+        recorder: Recorder,
+        campaign: Mapping[str, str] | None = None,
     ) -> None:
         self._name, self._seed = name, seed
         self._options: dict[str, Any] = {"frame_skip": 1} | options
         self._speaker, self._recorder = speaker, recorder
         self._actions: list[int] = []
         self._spent_keys: set[str] = set()  # the Space that starts a game is not also a jump
-        self.env = self._make_env({})
+        self._in_campaign, self._place = bool(campaign), 0  # among the menu's levels
+        self._levels: dict[str, dict[str, Any]] = {
+            label: {"level": level} for label, level in (campaign or {}).items()
+        } or {"As started": {}}
+        self.env = self._make_env(next(iter(self._levels.values())))
         self.phase = Phase.READY
         self._owed = 0.0  # seconds still to be played, or since the end
         self._begin(Phase.READY)
-        self._levels: dict[str, dict[str, Any]] = {"As started": {}} | self.view.level_choices()
+        self._levels |= {} if campaign else self.view.level_choices()
         self._menu, self._in_menu = Menu(list(self._levels), self.view.whole), False
+
+    @property
+    def level_name(self) -> str:
+        """Of the level being played; the game's, where it makes its own."""
+        label, choice = list(self._levels.items())[self._place]
+        level = (self._options | choice).get("level")
+        if not (self._in_campaign or isinstance(level, str | Path)):
+            return self._name
+        project, _, part = (label if self._in_campaign else Path(str(level)).name).rpartition("#")
+        return part if project else part.rsplit(".", 1)[0]
 
     def warm_up(self) -> None:
         """Compiles now what would otherwise freeze the window."""
@@ -86,8 +110,7 @@ class Session:
             if phase is not Phase.OVER:
                 self.phase = Phase.PLAYING
             elif self._owed > DEAF_SECONDS:
-                self._seed += 1
-                self._begin(Phase.PLAYING)
+                self._go_on()
         return True
 
     def pass_time(self, seconds: float, held: set[str]) -> None:
@@ -111,10 +134,9 @@ class Session:
 
     def _make_env(self, level: dict[str, Any]) -> GameEnv:
         options = self._options
-        if level:  # these belong to the level that it replaces
-            options = {
-                k: v for k, v in options.items() if k not in ("layer", "slope_tiles")
-            } | level
+        if level and not self._in_campaign:  # these belong to the level that it replaces
+            options = {k: v for k, v in options.items() if k not in ("layer", "slope_tiles")}
+        options = options | level
         name = view_class_of(registry.find(self._name).load()).played_as(self._name, options)
         return GameEnv(registry.find(name).entry_point, **options)
 
@@ -156,22 +178,47 @@ class Session:
         if given.name in ("escape", "l", "pad back", "pad b"):
             self._in_menu = False
         elif menu.handle(given):
-            try:
-                env = self._make_env(list(self._levels.values())[menu.chosen])
-            except InputError as error:  # the user's rules may not fit this level
-                menu.complaint = str(error)
-            else:
-                self._in_menu, menu.complaint = False, ""
-                self._begin(Phase.READY, env)
+            self._open_level(menu.chosen)
+
+    def _open_level(self, place: int) -> None:
+        menu = self._menu
+        menu.chosen = place
+        try:
+            env = self._make_env(list(self._levels.values())[place])
+        except InputError as error:  # the user's rules may not fit this level
+            self._in_menu, menu.complaint = True, str(error)
+        else:
+            self._keep_result()  # under the name of the level that it was played on
+            self._in_menu, menu.complaint, self._place = False, "", place
+            self._begin(Phase.READY, env)
+
+    @property
+    def _has_cleared_a_level(self) -> bool:
+        return self._in_campaign and self.env.batch.world(0).episode.status == WON
+
+    def _go_on(self) -> None:
+        self._seed += 1
+        if self._has_cleared_a_level:
+            self._open_level((self._place + 1) % len(self._levels))
+        else:
+            self._begin(Phase.PLAYING)
 
     def _banner(self) -> Banner | None:
         best = [f"Best score {self._best}"] * (self._best > 0)
         if self.phase is Phase.READY:
             lines = *self._controls.instructions, KEYS, *best
-            return Banner(self.env.game.title, lines, "Press Space or click to start")
+            title = self.env.game.title
+            if self._in_campaign:
+                title = f"{self._place + 1} of {len(self._levels)}: {self.level_name:.30}"
+            return Banner(title, lines, "Press Space or click to start")
         if self.phase is Phase.PAUSED:
             return Banner("Paused", (KEYS, "Esc quits"), "Press P to go on")
         if ending := self.view.ending(self.env.batch.world(0)):
             lines = *ending.lines, *best, "R retries · L levels · Esc quits"
-            return Banner(ending.title, lines, "Press Space or click for a new game")
+            title, onward = ending.title, "to try again" if self._in_campaign else "for a new game"
+            if self._has_cleared_a_level and self._place + 1 < len(self._levels):
+                onward = "for the next level"
+            elif self._has_cleared_a_level:
+                title, onward = "That was the last level", "to start again"
+            return Banner(title, lines, f"Press Space or click {onward}")
         return None

@@ -1,10 +1,13 @@
 """`grovegym play`"""
 
 import itertools
+import sys
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from grovegym.outputs import Output
 from grovegym_cli import showing
@@ -18,7 +21,22 @@ if TYPE_CHECKING:
 @takes_game
 def command(
     choice: Choice,
-    record: showing.Record = None,
+    pack: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[PACK]", help="A folder of levels or an LDtk project, to play as a campaign."
+        ),
+    ] = None,
+    record: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER|FILE.json",
+            help="Keep every attempt in a folder. After a file, further ones get -2, -3...",
+        ),
+    ] = None,
+    player: Annotated[
+        str, typer.Option(metavar="NAME", help="Who is playing, for the replays.")
+    ] = "a person",
     scale: showing.Scale = 1,
     mute: showing.Mute = False,
     force: Force = False,
@@ -26,6 +44,7 @@ def command(
     """Play a game yourself."""
     from grovegym.display.screen import Window, require_display
     from grovegym.replay import REPLAY, Replay, is_replay, result_of
+    from grovegym.window.attempts import AttemptFolder, is_folder
     from grovegym.window.play import Session
     from grovegym.window.sound import Speaker
 
@@ -37,15 +56,45 @@ def command(
                 yield Output(later, REPLAY)
 
     def report(env: "GameEnv", seed: int, actions: list[int]) -> None:
-        if record:
-            next(replays).write(Replay.record(env, seed, actions, "a person").text())
-        print(f"Seed {seed}: {showing.describe_result(result_of(env))}", flush=True)
+        if folder:
+            folder.save(Replay.record(env, seed, actions, player), session.level_name)
+        elif record:
+            next(replays).write(Replay.record(env, seed, actions, player).text())
+        where = f"{session.level_name}, seed" if campaign else "Seed"
+        print(f"{where} {seed}: {showing.describe_result(result_of(env))}", flush=True)
 
-    if record:
+    options, campaign = _campaign(choice, pack)
+    folder = AttemptFolder(record) if record and is_folder(record) else None
+    if record and not folder:
         replays = itertools.chain([Output(record, REPLAY, force)], outputs(record))
     with closing(Speaker(mute)) as speaker:
-        session = Session(choice.entry.name, choice.options, choice.seed, speaker, report)
+        session = Session(choice.entry.name, options, choice.seed, speaker, report, campaign)
         require_display("play at a desktop, or film an agent with `watch GAME --video run.mp4`")
         session.warm_up()
         with closing(Window(session.env.game.title, session.view.size, scale)) as window:
             session.play(window)
+
+
+def _campaign(choice: Choice, pack: Path | None) -> tuple[dict[str, Any], dict[str, str]]:
+    """The env's other options, and the pack's levels by name. `--level` may name a pack too."""
+    from grovegym.files import user_path
+
+    options, level = dict(choice.options), choice.options.get("level")
+    if (
+        not pack
+        and isinstance(level, str)
+        and level.lower() not in choice.entry.load().level_names()
+    ):
+        path = user_path(level)
+        if level.lower() != "random" and (path.is_dir() or path.suffix.lower() == ".ldtk"):
+            pack = user_path(options.pop("level"))
+    if not pack:
+        return options, {}
+    from grovegym_agents.balance import read_pack
+
+    found = read_pack(choice.entry.name, pack, **options)
+    found.require_a_level()
+    for each in found.levels:
+        if each.error:
+            print(f"Left out: {each.error}", file=sys.stderr)
+    return options, {each.name: each.source for each in found.levels if not each.error}

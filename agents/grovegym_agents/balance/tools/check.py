@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from grovegym.errors import InputError, suggest
 from grovegym_agents.balance.kit import Kit, kit_for
 from grovegym_agents.balance.result import Finding, Result, Table, counted, listed, percent
+from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.solving import solve_levels
 from grovegym_agents.balance.tally import Match, Player, Tally
-from grovegym_agents.balance.targets import Target, Targets
+from grovegym_agents.balance.targets import Aim, Target, Targets
 from grovegym_agents.balance.trials import enlist, play
 from grovegym_agents.balance.workers import LOCAL, Lab
 
@@ -37,6 +38,8 @@ class Goal:
     kit: Kit
     player: Player | None
     episodes: int
+    level: str = ""  # in a pack
+    before: "Goal | None" = None  # the same on the level before, for `max_drop`
 
     @property
     def is_slow(self) -> bool:
@@ -44,17 +47,24 @@ class Goal:
 
     def changed(self, rules: Mapping[str, Any]) -> "Goal":
         setup = self.kit.setup.changed(rules, "tune")
-        return replace(self, kit=kit_for(setup)) if rules else self
+        before = self.before and self.before.changed(rules)
+        return replace(self, kit=kit_for(setup), before=before) if rules else self
 
 
 def goals_of(targets: Targets) -> list[Goal]:
-    goals = []
-    for number, (target, setup) in enumerate(targets.goals, 1):
-        where = f"{targets.source}: target {number}"
+    def goal_on(level: str, setup: Setup, aim: Aim) -> Goal:
+        where, target = f"{targets.source}: target {aim.number}", aim.target
         with _blaming(where):
             player = enlist(setup, [target.player])[0] if target.player else None
         episodes = target.episodes or targets.document.episodes
-        goals.append(Goal(where, target, kit_for(setup), player, episodes))
+        return Goal(where, target, kit_for(setup), player, episodes, level)
+
+    goals = []
+    for aim in targets.goals:
+        goal, before = goal_on(aim.level, aim.setup, aim), aim.before
+        if before and before.setup:
+            goal = replace(goal, before=goal_on(before.name, before.setup, aim))
+        goals.append(goal)
     return goals
 
 
@@ -62,25 +72,34 @@ def check(targets: Targets, seed: int | None = None, lab: Lab = LOCAL) -> Result
     """Measures a game against its targets. The result's `ok` says whether all are met."""
     seed = targets.document.seed if seed is None else seed
     goals = goals_of(targets)
-    result = summary(f"{goals[0].kit.game.title}: targets", measure(goals, seed, lab))
+    unloaded = [
+        Verdict(f"the level loads ({level.name})", level.error, False, 0, 0, 0, 1)
+        for level in targets.unloaded
+    ]
+    result = summary(f"{goals[0].kit.game.title}: targets", unloaded + measure(goals, seed, lab))
     result.details |= {"game": targets.setup.name, "seed": seed}
     return result
 
 
 def measure(goals: Sequence[Goal], seed: int, lab: Lab) -> list[Verdict]:
-    matches = [
-        Match(g.kit.setup, g.player, g.episodes, seed, bool(g.target.wave))
-        for g in goals
-        if g.player
-    ]
-    tallies, verdicts = iter(play(lab, matches, "Checking")), []
+    def match_of(goal: Goal, player: Player) -> Match:
+        return Match(goal.kit.setup, player, goal.episodes, seed, bool(goal.target.wave))
+
+    played = (each for goal in goals for each in (goal.before, goal) if each)
+    matches = [match_of(goal, goal.player) for goal in played if goal.player]
+    distinct = {repr(match): match for match in matches}  # a pack's level is in two comparisons
+    results = dict(zip(distinct, play(lab, list(distinct.values()), "Checking"), strict=True))
+    tallies, verdicts = (results[repr(match)] for match in matches), []
     for goal in goals:
         with _blaming(goal.where):
-            if goal.player:
+            if goal.before:
+                verdict = _drop(goal, goal.before.level, next(tallies), next(tallies))
+            elif goal.player:
                 verdict = (_figure if goal.target.figure else _wins)(goal, next(tallies))
             else:
                 verdict = (_solvable if goal.target.solvable else _barring)(goal, seed, lab)
-        verdicts.append(verdict._replace(target=goal.target.name or verdict.target + _where(goal)))
+        name = goal.target.name or verdict.target + _where(goal)
+        verdicts.append(verdict._replace(target=f"{name} ({goal.level})" if goal.level else name))
     return verdicts
 
 
@@ -129,6 +148,24 @@ def _wins(goal: Goal, whole: Tally) -> Verdict:
     replay = tally.replay(is_easy) or tally.replay(not is_easy)
     return Verdict(
         f"{tally.name} {wanted}", measured, met, tally.rate, start, end, miss, is_close, replay
+    )
+
+
+def _drop(goal: Goal, level_before: str, before: Tally, after: Tally) -> Verdict:
+    most, drop = goal.target.max_drop or 0, before.rate - after.rate
+    # Newcombe's interval for the difference of two rates.
+    low = drop - math.hypot(before.rate - before.interval[0], after.interval[1] - after.rate)
+    high = drop + math.hypot(before.interval[1] - before.rate, after.rate - after.interval[0])
+    return Verdict(
+        f"{after.name} wins at most {100 * most:g} points less than on the level before",
+        f"{after.rate_text()}, after {before.rate_text()} on {level_before}",
+        round(drop, 9) <= most,
+        drop,
+        low,
+        high,
+        max(round(drop, 9) - most, 0),
+        low < most < high,
+        after.replay(False),
     )
 
 

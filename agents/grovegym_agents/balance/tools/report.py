@@ -6,9 +6,11 @@ from collections.abc import Sequence
 
 from grovegym.errors import require_extra
 from grovegym.outputs import Output
+from grovegym_agents.balance.attempts import read_attempts
 from grovegym_agents.balance.file_kinds import PAGE
 from grovegym_agents.balance.kit import kit_for
-from grovegym_agents.balance.result import Bars, Finding, Result, Series
+from grovegym_agents.balance.people import beside_bots
+from grovegym_agents.balance.result import Bars, Finding, Result, Series, by_tone
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Match, Tally, tally_table
 from grovegym_agents.balance.tools.exploits import exploits
@@ -22,8 +24,6 @@ SHORT_EPISODES = 50  # by default, where the bots are slow
 SAMPLES, EPISODES_PER_SAMPLE = 64, 6  # of the levers
 EFFORT = 0.4  # of restricted play
 
-TONES = ("problem", "note", "good")
-
 
 def report(
     setup: Setup,
@@ -33,19 +33,20 @@ def report(
     seed: int = 0,
     lab: Lab = LOCAL,
     force: bool = False,
+    replays: str | os.PathLike[str] | None = None,
 ) -> Result:
     """Runs all the lab's tools, and writes one self-contained HTML page to `out`.
 
     `players` join the game's own bots, and `episodes` scales all the work. Its default is 200,
     or 50 and no levers where the bots are slow. With `force`, `out` may replace a file that is
-    not an earlier report.
+    not an earlier report. `replays` is a folder of recorded attempts, to show beside the bots.
     """
     for module in ("jinja2", "matplotlib", "SALib"):
         require_extra("lab", module, "balance report")
     from grovegym_agents.balance.page import page
 
     output = Output(out, PAGE, force) if out else None
-    kit = kit_for(setup)
+    kit, recordings = kit_for(setup), read_attempts(replays, lab) if replays else None
     is_short = episodes is None and bool(kit.slowed_by)
     if episodes is None:
         episodes = SHORT_EPISODES if is_short else EPISODES
@@ -59,6 +60,8 @@ def report(
     doubt = distrust(skills, styles + simpler)
     findings = [doubt] if doubt else list(verdicts(skills, tallies + simpler))
     sections = [_players(tallies, findings), *kit.sections(lab, tallies)]
+    recorded = [beside_bots(kit, recordings, skills, lab)] if recordings else []
+    sections[1:1] = recorded
     doubts = setup.reading.doubts() if setup.reading else []
     if was_guessed := bool(doubts):
         method = "Every result rests on this. `grovegym level` shows it in full."
@@ -84,22 +87,25 @@ def report(
     whole = Result(
         f"{kit.game.title}: balance report for {setup.description()}",
         "Every rate is a bot's. They make human-like errors, but were not fitted to people."
+        + " Only the section on recorded players comes from the replays." * bool(replays)
         + " This rests on how the level was read, which a section below tells." * was_guessed,
-        sorted((f for each in sections for f in each.findings), key=lambda f: TONES.index(f.tone)),
+        by_tone(finding for each in sections for finding in each.findings),
         sections[0].rows,
-        sections[0].tables,
+        [table for each in [sections[0], *recorded] for table in each.tables],
         details={
             "game": setup.name,
             "seed": seed,
             "rates_are_trusted": not doubt,
             "out": out and str(out),
             **({"reading": setup.reading.as_json()} if setup.reading else {}),
+            **(recorded[0].details if recorded else {}),
             "sections": [section.as_json() for section in sections],
         },
     )
     if output:
         words = ["grovegym", "balance", "report", *setup.arguments()]
         words += [word for name in players for word in ("--agent", str(name))]
+        words += ["--replays", str(replays)] if replays else []
         command = shlex.join(
             [*words, *["--episodes", str(episodes)] * (not is_short), "--seed", str(seed)]
         )

@@ -128,6 +128,8 @@ def tune(
     require_extra("lab", "optuna", "balance tune")
     for path in targets.inputs:
         note_input(path)
+    for level in targets.unloaded:
+        raise InputError(f"{targets.source}: mend this level first: {level.error}")
     goals = goals_of(targets)
     kit = goals[0].kit
     output = Output(out, TUNED_RULES, force) if out else None

@@ -4,11 +4,15 @@ from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from grovegym.errors import InputError
-from grovegym_agents.balance.result import Bars, Result, Series
+from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym.games.leaf_leap.state import HERO_WIDTH
+from grovegym.platformer.terrain import TILE
+from grovegym_agents.balance.result import Bars, Chart, Result, Series
 from grovegym_agents.balance.setup import Changes
 from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.workers import Lab
 from grovegym_agents.platformer.lab.kit import NO_JUMP, PlatformerKit
+from grovegym_agents.platformer.lab.set_pieces import BY_PIECE
 
 
 class LeafLeapKit(PlatformerKit):
@@ -24,6 +28,19 @@ class LeafLeapKit(PlatformerKit):
         "spare lives": {"start_lives": 1, "max_lives": 1},
     }
 
+    game: LeafLeap
+
+    @property
+    def jump_slack(self) -> float:
+        """A jump still works for a moment after the edge."""
+        rules = self.game.rules
+        return (HERO_WIDTH + min(rules.coyote_time, 0.15) * rules.run_speed) / TILE
+
+    def pieces(self) -> dict[str, bool]:
+        """By default the tutorial's, or all of them under the extended rules."""
+        names = ["gems", *BY_PIECE, "checkpoints"]
+        return {name: name in ("gems", "beetles") or self.game.rules.extended for name in names}
+
 
 class CampaignKit(LeafLeapKit):
     """A campaign's levels are Leaf Leap's, so what needs a single level is left to that game."""
@@ -32,6 +49,12 @@ class CampaignKit(LeafLeapKit):
 
     def lever_ranges(self) -> dict[str, tuple[float, float]]:
         return {}  # levers move the win rate, and no bot wins a whole campaign by default
+
+    def draft_level(self, seed: int, hardness: float, pieces: Sequence[str]) -> str:
+        raise InputError("the campaign makes its own levels, so generate them for leaf-leap")
+
+    def marked_map(self, title: str, seed: int, tallies: Sequence[Tally]) -> list[Chart]:
+        return []  # its games cross many levels
 
     def maps(self, lab: Lab, matches: Sequence[Match]) -> Result:
         raise InputError("a map shows one level, so ask for leaf-leap and not for its campaign")

@@ -10,3 +10,6 @@ class SlopeRunnerKit(PlatformerKit):
     physics_levers = "gravity", "jump_speed", "run_speed"
     generator_levers = ("base_obstacles",)
     mechanics: ClassVar[dict[str, Changes]] = {"jumping": NO_JUMP}
+
+    def pieces(self) -> dict[str, bool]:
+        return {"slopes": True}

@@ -1,10 +1,11 @@
 """The platformers' bots: one player, with hands and habits of several grades."""
 
+import copy
 import math
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -51,11 +52,18 @@ class Jumper(GradedPlayer):
     def __init__(self, skill: Skill, env: GameEnv) -> None:
         super().__init__(env)
         self._skill, self._game = skill, cast(Platformer[Any], env.game)
-        self.varies = bool(skill.spread)
+        self.varies = bool(skill.spread or skill.lapses or skill.pauses)
         self._course_type = cast(PlatformerPlanner, load("planner", env)).course_type
 
+    def with_skill(self, skill: Skill) -> Self:
+        """Quicker than a new one, as it keeps what it knows of the level."""
+        other = copy.copy(self)
+        other._skill, other.course, other.varies = skill, self.course, True
+        vars(other).pop("_thinking", None)
+        return other
+
     @cached_property
-    def _course(self) -> Course[Any]:
+    def course(self) -> Course[Any]:
         """At the start of a level."""
         batch = Batch(self._game, 1)
         batch.seed(0, batch.everyone())
@@ -65,14 +73,14 @@ class Jumper(GradedPlayer):
     @cached_property
     def _thinking(self) -> tuple[Atlas, Bytes, int]:
         needs_chart = self._game.level and self._skill.reflex == NONE
-        return self._packed(atlas_of(self._course) if needs_chart else empty_atlas())
+        return self._packed(atlas_of(self.course) if needs_chart else empty_atlas())
 
     def _packed(self, atlas: Atlas) -> tuple[Atlas, Bytes, int]:
         """With the layout and the size of a Bot."""
-        packer, pace = Packer(Bot), pace_of(self._course)
+        packer, pace = Packer(Bot), pace_of(self.course)
         habits = packer.share("habits", self._habits(pace[0]))[0]
         packer.share("pace", pace)
-        packer.share("moves", repertoire(self._course, pace[0]))
+        packer.share("moves", repertoire(self.course, pace[0]))
         packer.share(
             "costs", costs_to_go(atlas, habits.caution) if atlas.chart.counts.places else []
         )
@@ -83,7 +91,7 @@ class Jumper(GradedPlayer):
     def _habits(self, pace: Pace) -> Array[Habits]:
         skill, game, habits = self._skill, self._game, blank(Habits, 1)
         rate = game.ticks_per_second / game.frame_skip  # steps a second
-        trip = self._course.platforms()[1] / game.frame_skip
+        trip = self.course.platforms()[1] / game.frame_skip
         goal_x = math.inf
         if game.level:
             goal_x = (
@@ -145,14 +153,14 @@ def _player(skill: Skill) -> Callable[[GameEnv], Jumper]:
     return partial(Jumper, skill)
 
 
-_AVERAGE = Skill(spread=0.08, lateness=0.025, lapses=0.06, caution=0.05, pauses=0.15)
+AVERAGE = Skill(spread=0.08, lateness=0.025, lapses=0.06, caution=0.05, pauses=0.15)
 
 novice = _player(Skill(spread=0.12, lateness=0.05, lapses=0.1, caution=0.05, pauses=0.4))
-average = _player(_AVERAGE)
+average = _player(AVERAGE)
 expert = _player(Skill(spread=0.035, lapses=0.005, caution=0.05))
 scripted = _player(Skill(caution=0.02))
-rusher = _player(_AVERAGE._replace(caution=0.03, pauses=0))
-collector = _player(_AVERAGE._replace(greed=4, pauses=0.4))
+rusher = _player(AVERAGE._replace(caution=0.03, pauses=0))
+collector = _player(AVERAGE._replace(greed=4, pauses=0.4))
 
 # Mindless.
 hold_right = _player(Skill(reflex=RIGHT))

@@ -1,13 +1,15 @@
 """What the lab does alike for both platformers."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
+from grovegym.game import Game
 from grovegym.platformer.game import Platformer
 from grovegym_agents.balance.kit import Kit, Range
-from grovegym_agents.balance.result import Finding, Result, Table, counted, listed
+from grovegym_agents.balance.result import Chart, Finding, Result, Table, counted, listed
 from grovegym_agents.balance.setup import Changes, Setup
 from grovegym_agents.balance.solving import solve_levels
 from grovegym_agents.balance.tally import Match, Tally
@@ -17,7 +19,9 @@ from grovegym_agents.balance.workers import Lab
 from grovegym_agents.graded_player import Traces
 from grovegym_agents.platformer import STYLES
 from grovegym_agents.platformer.bots import graded
-from grovegym_agents.platformer.lab import sections
+from grovegym_agents.platformer.lab import level_files, sections
+from grovegym_agents.platformer.lab.drafting import draft
+from grovegym_agents.platformer.lab.imitation import JumperImitation
 from grovegym_agents.registry import SKILLS
 
 NO_JUMP = {"jump_speed": 0.001}
@@ -26,6 +30,9 @@ LEVELS, EPISODES, TICKS = 30, 400, 3_000_000  # for each restriction, at an effo
 
 class PlatformerKit(Kit):
     styles = STYLES
+    solver_budget = 20_000_000
+    imitation = JumperImitation
+    map_legend = "Circles mark where a failed jump began, or a life was lost. Larger is more."
     physics_levers: ClassVar[tuple[str, ...]]
     generator_levers: ClassVar[tuple[str, ...]]
     mechanics: ClassVar[dict[str, Changes]]  # the rules that take each away
@@ -51,6 +58,21 @@ class PlatformerKit(Kit):
     def slowed_by(self) -> str:
         movers = self.game.level.movers if self.game.level else ()
         return "moving platforms" * any(not each.is_wasp and len(each.track) > 1 for each in movers)
+
+    @property
+    def jump_slack(self) -> float:
+        """How many tiles wider than the hero's jump a gap can be, thanks to its own width."""
+        return 0.5
+
+    @classmethod
+    def find_levels(cls, game: type[Game[Any]], files: Sequence[Path]) -> list[tuple[Path, str]]:
+        return list(level_files.find_levels(files))
+
+    def draft_level(self, seed: int, hardness: float, pieces: Sequence[str]) -> str:
+        return draft(self.game.rules, self.jump_slack, seed, hardness, pieces)
+
+    def marked_map(self, title: str, seed: int, tallies: Sequence[Tally]) -> list[Chart]:
+        return [sections.marked_map(self.setup, title, seed, tallies)]
 
     def lever_ranges(self) -> dict[str, Range]:
         return self.around(self.physics_levers + (() if self.game.level else self.generator_levers))

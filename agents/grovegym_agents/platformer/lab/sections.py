@@ -133,26 +133,42 @@ def death_map(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
     return _map_of(setup, tallies, which)
 
 
+def marked_map(setup: Setup, title: str, seed: int, tallies: Sequence[Tally]) -> Overlay:
+    env = setup.make_env()
+    env.reset(seed=seed)
+    level, picture = env.batch.world(0).level, level_picture(env.game, env.batch.memory[0])
+    spots = _spots(tallies, int(level.columns), int(level.rows))
+    return Overlay(title, picture, None, spots, int(level.columns), is_one_of_many=True)
+
+
+def _by_cell(
+    tallies: Sequence[Tally], kind: str, columns: int, height: int
+) -> Counter[tuple[int, int]]:
+    cells: Counter[tuple[int, int]] = Counter()
+    for place, count in (item for tally in tallies for item in tally.traces[kind].items()):
+        cell = np.array(divmod(place, PLACES_IN_A_COLUMN)) // TILE
+        cells[min(int(cell[0]), columns - 1), min(int(cell[1]), height - 1)] += count
+    return cells
+
+
+def _spots(tallies: Sequence[Tally], columns: int, height: int) -> list[Spot]:
+    games = sum(tally.episodes for tally in tallies)
+    hurt, stuck = (_by_cell(tallies, kind, columns, height) for kind in ("hurt", "gave_up"))
+    spots = [Spot((x + 0.5) / columns, (y + 0.5) / height, n / games) for (x, y), n in hurt.items()]
+    return spots + [
+        Spot((x + 0.5) / columns, (y + 0.5) / height, n / games, f"{percent(n / games)} stuck")
+        for (x, y), n in stuck.items()
+        if n / games >= LABELLED / 2
+    ]
+
+
 def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
     env = setup.make_env()
     env.reset(seed=tallies[0].match.seed)
     level = env.batch.world(0).level
     columns, height = int(level.columns), int(level.rows)
-
-    def by_cell(kind: str) -> Counter[tuple[int, int]]:
-        cells: Counter[tuple[int, int]] = Counter()
-        for place, count in (item for tally in tallies for item in tally.traces[kind].items()):
-            cell = np.array(divmod(place, PLACES_IN_A_COLUMN)) // TILE
-            cells[min(int(cell[0]), columns - 1), min(int(cell[1]), height - 1)] += count
-        return cells
-
-    games, hurt, stuck = sum(t.episodes for t in tallies), by_cell("hurt"), by_cell("gave_up")
-    spots = [Spot((x + 0.5) / columns, (y + 0.5) / height, n / games) for (x, y), n in hurt.items()]
-    spots += [
-        Spot((x + 0.5) / columns, (y + 0.5) / height, n / games, f"{percent(n / games)} stuck")
-        for (x, y), n in stuck.items()
-        if n / games >= LABELLED / 2
-    ]
+    games, spots = sum(tally.episodes for tally in tallies), _spots(tallies, columns, height)
+    hurt, stuck = (_by_cell(tallies, kind, columns, height) for kind in ("hurt", "gave_up"))
     picture, route = level_picture(env.game, env.batch.memory[0]), _winning_route(env)
     title = "Circles: where a failed jump began, or a life was lost. Larger is more."
     title += " Dashes: a way to win." * bool(len(route))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from grovegym_cli.game_options import Choice, takes_game
-from grovegym_cli.lab_options import in_lab, setup_of
+from grovegym_cli.lab_options import Replays, in_lab, setup_of
 from grovegym_cli.output import Force
 
 if TYPE_CHECKING:
@@ -31,9 +31,10 @@ def command(
             help="For each bot: 200, or 50 on a slow level. All the other work scales with it.",
         ),
     ] = None,
+    replays: Replays = None,
     force: Force = False,
 ) -> "Result":
     """Write a designer's report: findings, curves, maps, exploits and levers."""
     from grovegym_agents.balance import report
 
-    return report(setup_of(choice), out, players or (), episodes, choice.seed, lab, force)
+    return report(setup_of(choice), out, players or (), episodes, choice.seed, lab, force, replays)

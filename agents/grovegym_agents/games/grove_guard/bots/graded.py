@@ -51,6 +51,7 @@ from grovegym_agents.twin import twin_of
 
 WALL_LENGTH = 1.4  # in lengths of the board
 STEPS_BETWEEN_CHECKS = 50  # for Ctrl-C
+_ERRORS = "misjudgement", "bias", "forgetfulness"
 
 
 class Builder(GradedPlayer):
@@ -58,7 +59,7 @@ class Builder(GradedPlayer):
         super().__init__(env)
         self._habits = blank(Habits, 1)
         fill(self._habits[0], **habits)
-        self.varies = self._habits[0].varies = bool(habits.get("misjudgement"))
+        self.varies = self._habits[0].varies = any(map(habits.get, _ERRORS))
 
     def _play(self, batch: Batch[Any], moves: Moves, following: bool) -> Traces:
         game = cast(GroveGuard, batch.game)
@@ -190,14 +191,14 @@ _GRADES = {  # novice, average, expert
     "wall_sense": (0.6, 0.85, 1),
     "tinkering": (0, 0.05, 0.2),
 }
-_NOVICE, _AVERAGE, _EXPERT = (
+_NOVICE, AVERAGE, _EXPERT = (
     {habit: float(values[grade]) for habit, values in _GRADES.items()} for grade in range(3)
 )
 
-novice, average, expert = map(_player, (_NOVICE, _AVERAGE, _EXPERT))
+novice, average, expert = map(_player, (_NOVICE, AVERAGE, _EXPERT))
 scripted = _player(_EXPERT | {"misjudgement": 0, "bias": 0, "patience": 1, "forgetfulness": 0})
-spammer = _player(_AVERAGE | {"cheapest_only": True, "upgrade_liking": 0, "tinkering": 0})
-upgrader = _player(_AVERAGE | {"upgrade_liking": 100})
+spammer = _player(AVERAGE | {"cheapest_only": True, "upgrade_liking": 0, "tinkering": 0})
+upgrader = _player(AVERAGE | {"upgrade_liking": 100})
 
 # Mindless: the cheapest tower on the best cells; and any tower on any inner cell.
 pure_spam = _player({"glances": EVERY_CELL, "cheapest_only": True})

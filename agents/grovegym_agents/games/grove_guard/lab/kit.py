@@ -3,25 +3,28 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
+from grovegym.game import Game
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.wave_edits import WHOLE_WAVE_KEYS
 from grovegym.games.grove_guard.wave_table import GROUP_NUMBERS
 from grovegym.rulebook import key_part
 from grovegym_agents.balance.kit import SWING, Kit, Range, kit_for
-from grovegym_agents.balance.result import Result, counted
+from grovegym_agents.balance.result import Chart, Result, counted
 from grovegym_agents.balance.setup import Changes, Setup, flattened
 from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.workers import Lab
 from grovegym_agents.games.grove_guard import STYLES
 from grovegym_agents.games.grove_guard.bots import graded
 from grovegym_agents.games.grove_guard.bots.books import WAVE_FIGURES
-from grovegym_agents.games.grove_guard.lab import exploits, sections
+from grovegym_agents.games.grove_guard.lab import drafting, exploits, level_files, sections
 from grovegym_agents.games.grove_guard.lab.bars import allowed_towers, barring
+from grovegym_agents.games.grove_guard.lab.imitation import BuilderImitation
 from grovegym_agents.graded_player import Traces
 from grovegym_agents.registry import SKILLS
 
@@ -33,6 +36,10 @@ class GroveGuardKit(Kit):
     styles = STYLES
     scripts = ("mixed", "darts-only", "no-upgrades")
     claimed_order = ("hp_growth", "start_gold", TOWER_COST, PATH_LENGTH)
+    solver_budget = 6_000
+    level_suffix = ".toml"
+    imitation = BuilderImitation
+    map_legend = "Each cell shows the enemies killed there in a game, and the exit those that leak."
 
     game: GroveGuard
 
@@ -43,6 +50,28 @@ class GroveGuardKit(Kit):
     @property
     def has_one_level(self) -> bool:
         return not self.game.random_map or super().has_one_level
+
+    @classmethod
+    def find_levels(cls, game: type[Game[Any]], files: Sequence[Path]) -> list[tuple[Path, str]]:
+        return [(file, "") for file in level_files.find_levels(files)]
+
+    def pieces(self) -> dict[str, bool]:
+        """The enemies. By default, those that enter in the rules' own waves."""
+        rules = self.game.rules
+        used = {group.enemy for n in range(1, rules.wave_count + 1) for group in rules.groups(n)}
+        return {name: name in used or not used for name in rules.enemies}
+
+    def draft_level(self, seed: int, hardness: float, pieces: Sequence[str]) -> str:
+        return drafting.draft(self.game, seed, hardness, pieces)
+
+    def for_bots(self) -> Setup:
+        """Bots buy only between waves, so the turn-based game is the same to them, and quicker."""
+        return Setup.of("grove-guard", **self.setup.options | {"frame_skip": None})
+
+    def marked_map(self, title: str, seed: int, tallies: Sequence[Tally]) -> list[Chart]:
+        env = self.setup.make_env()
+        env.reset(seed=seed)
+        return [sections.kill_map(env, title, tallies)]
 
     def lever_ranges(self) -> dict[str, Range]:
         growth = self.game.rules.hp_growth

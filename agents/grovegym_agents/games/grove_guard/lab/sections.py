@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.batch import Batch
+from grovegym.env import GameEnv
 from grovegym.games.grove_guard.board import board_of
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.state import GRASS, START, World
@@ -145,21 +146,27 @@ def board_maps(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
     )
 
 
+def kill_map(env: GameEnv, title: str, tallies: Sequence[Tally]) -> Overlay:
+    """Of the board that `env` is playing. Without tallies it is only the picture."""
+    world, games = env.batch.world(0), sum(tally.episodes for tally in tallies)
+    shape, exit_ = board_of(world).shape, world.corners[world.state.corner_count - 1]
+    kills = sum((tally.trace("kills", *shape) / games for tally in tallies), np.zeros(shape))
+    leaks = sum(tally.traces["leaks"].total() / games for tally in tallies)
+    x, y = (np.clip([exit_.x, exit_.y], 0, np.flip(shape) - 1) + 0.5) / np.flip(shape)
+    spots = [Spot(x, y, leaks, f"{leaks:.1f} get through")] if tallies else []
+    picture = level_picture(env.game, env.batch.memory[0])
+    return Overlay(title, picture, np.where(kills > 0, kills, np.nan), spots)
+
+
 def _maps_of(kit: Kit, lab: Lab, tallies: Sequence[Tally]) -> Result:
     first, rules = tallies[0].match, kit.game.rules
-    setup, shape = first.setup, (rules.height, rules.width)
+    setup = first.setup
     env = setup.make_env()
     env.reset(seed=first.seed)
     picture, world = level_picture(env.game, env.batch.memory[0]), env.batch.world(0)
-    exit_ = world.corners[world.state.corner_count - 1]
-    x, y = (np.clip([exit_.x, exit_.y], 0, np.flip(shape) - 1) + 0.5) / np.flip(shape)
-    charts: list[Chart] = []
-    for tally in tallies:
-        kills = tally.trace("kills", *shape) / tally.episodes
-        leaks = tally.traces["leaks"].total() / tally.episodes
-        title = f"Where enemies die, a game: {tally.name}"
-        spots = [Spot(x, y, leaks, f"{leaks:.1f} get through")]
-        charts.append(Overlay(title, picture, np.where(kills > 0, kills, np.nan), spots))
+    charts: list[Chart] = [
+        kill_map(env, f"Where enemies die, a game: {tally.name}", [tally]) for tally in tallies
+    ]
 
     towers = [n for n in allowed_towers(kit.game, on_grass=True) if rules.towers[n].fires]
     tasks = [Task(cell_worths, (setup, name, first.seed)) for name in towers]

@@ -1,0 +1,110 @@
+"""How hard each of a pack's levels is for the bots, and which differences are more than noise."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from statistics import fmean
+
+from grovegym_agents.balance.kit import Kit, kit_for
+from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.solving import solve_chunk
+from grovegym_agents.balance.tally import Match, Tally
+from grovegym_agents.balance.trials import enlist, play
+from grovegym_agents.balance.verdicts import reasons_to_distrust
+from grovegym_agents.balance.workers import Lab, Task
+from grovegym_agents.catalog import agent_names
+from grovegym_agents.evaluation import Z_95
+
+EPISODES, SLOW_EPISODES = 100, 40  # for each bot on a level, by default
+LIVES_WEIGHT = 10  # points of 100 that lives lost decide; games lost decide the rest
+
+
+@dataclass(frozen=True)
+class Measured:
+    name: str
+    kit: Kit
+    tallies: Sequence[Tally]  # the skills come first, unless other players were asked for
+    verdict: str  # solved, impossible or unknown
+    reason: str  # for the verdict
+
+    @property
+    def difficulty(self) -> float:
+        """0 if no bot ever loses a life, and 100 if every game and every life is lost."""
+        return fmean(
+            (100 - LIVES_WEIGHT) * (1 - tally.rate)
+            + LIVES_WEIGHT * min(tally.lives_lost / self.kit.start_lives, 1)
+            for tally in self.tallies
+        )
+
+    @property
+    def error(self) -> float:
+        """The standard error of that. Its two parts rise together, so theirs are added."""
+        errors = (
+            (100 - LIVES_WEIGHT) * math.sqrt(tally.rate * (1 - tally.rate) / tally.episodes)
+            + LIVES_WEIGHT * tally.lives_lost_error / self.kit.start_lives
+            for tally in self.tallies
+        )
+        return math.hypot(*errors) / len(self.tallies)
+
+    @property
+    def rank(self) -> tuple[bool, float, float]:
+        """Of levels that every bot loses, the one in which they get further is the easier."""
+        closeness = fmean(map(self.kit.closeness, self.tallies))
+        return self.verdict == "impossible", self.difficulty, -closeness
+
+    @property
+    def doubt(self) -> str:
+        """Why the bots' rates say little here, if so. That is no fault of the level."""
+        skills = [tally for tally in self.tallies if tally.name in self.kit.skills]
+        if self.verdict == "impossible" or not skills:
+            return ""
+        return next(iter(reasons_to_distrust(skills, [])), "")
+
+    @property
+    def is_judged(self) -> bool:
+        return self.verdict != "impossible" and not self.doubt
+
+    def differs_from(self, other: "Measured", errors: float = Z_95) -> bool:
+        return abs(self.difficulty - other.difficulty) > errors * math.hypot(
+            self.error, other.error
+        )
+
+
+def measure_levels(
+    levels: Mapping[str, Setup], players: Sequence[str], episodes: int | None, seed: int, lab: Lab
+) -> list[Measured]:
+    """A game that a bot wins proves that a level can be finished, so the solver gets the rest."""
+    kits = {name: kit_for(setup) for name, setup in levels.items()}
+    matches = [
+        [
+            Match(
+                kit.setup,
+                bot,
+                episodes or (SLOW_EPISODES if kit.slowed_by else EPISODES),
+                seed,
+                True,
+            )
+            for bot in enlist(kit.setup, players or kit.skills)
+        ]
+        for kit in kits.values()
+    ]
+    played = iter(play(lab, [match for own in matches for match in own], "Playing the levels"))
+    tallies = {
+        name: list(islice(played, len(own))) for name, own in zip(kits, matches, strict=True)
+    }
+    verdicts = {
+        name: ("solved", "A bot won it.")
+        if any(tally.wins for tally in own)
+        else ("unknown", "No bot won it, and the game has no solver.")
+        for name, own in tallies.items()
+    }
+    tasks = {
+        name: Task(solve_chunk, (kit.setup, range(seed, seed + 1), kit.solver_budget, True))
+        for name, kit in kits.items()
+        if verdicts[name][0] != "solved" and "planner" in agent_names(type(kit.game))
+    }
+    solutions = list(lab.run(tasks.values(), len(tasks), "Solving"))
+    for name, [(_, verdict, findings)] in zip(tasks, solutions, strict=True):
+        verdicts[name] = verdict, " ".join(findings)
+    return [Measured(name, kit, tallies[name], *verdicts[name]) for name, kit in kits.items()]

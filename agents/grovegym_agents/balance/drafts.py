@@ -1,0 +1,92 @@
+"""Makes one design as hard as is wanted: drafts it, has a player try it, and drafts it again."""
+
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from grovegym_agents.balance.kit import kit_for
+from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.solving import solve_chunk
+from grovegym_agents.balance.tally import Match, Player, Tally
+from grovegym_agents.balance.trials import play_chunk
+
+MOST_DRAFTS = 9  # of one design
+LOOKS = (12, 40, 120)  # games after which a draft is dropped, if it is clearly off its aim
+MOST_UNFINISHED = 0.1  # of the games; more, and the rate tells of the bot's limits, not the level
+FRESH = 2**40  # added to a seed, for games that the search has not seen
+SOLVER_EFFORT = 5  # times the kit's budget, as a win is known to exist
+
+
+class Order(NamedTuple):
+    """What is wanted of a level."""
+
+    setup: Setup
+    player: Player
+    pieces: tuple[str, ...]
+    low: float
+    high: float
+    episodes: int  # that confirm the rate
+
+
+def setup_with(setup: Setup, text: str) -> Setup:
+    """With the level that a file of this text gives."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"level{kit_for(setup).level_suffix}")
+        path.write_text(text, encoding="utf-8")
+        return Setup.of(setup.name, **setup.options | {"level": str(path)})
+
+
+def work_on(order: Order, design: int) -> dict[str, Any]:
+    """The draft that came nearest, by bisection on its hardness. Its rate is from fresh seeds."""
+    kit, aim = kit_for(order.setup), (order.low + order.high) / 2
+    easy, hard, hardness = 0.0, 1.0, 0.5
+    tried: dict[str, Tally] = {}
+
+    def miss(tally: Tally) -> float:
+        return abs(tally.rate - aim) + _is_stuck(tally)
+
+    for _ in range(MOST_DRAFTS):
+        text = kit.draft_level(design, hardness, order.pieces)
+        if text not in tried:
+            tried[text] = _tried(order, setup_with(order.setup, text), design)
+        if miss(tried[text]) <= (order.high - order.low) / 2 * (
+            0.7 if 0 < order.low < order.high < 1 else 1
+        ):
+            break
+        easy, hard = (hardness, hard) if tried[text].rate > aim else (easy, hardness)
+        hardness = (easy + hard) / 2
+        if hard - easy < 0.2 and (easy == 0 or hard == 1) and 0 < hardness < 1:
+            hardness = float(hard == 1) if len(tried) == 3 else hardness  # is it in reach at all?
+    text = min(tried, key=lambda each: miss(tried[each]))
+    setup, is_near = tried[text].match.setup, miss(tried[text]) <= order.high - order.low + 0.05
+    fresh = Tally(Match(setup, order.player, order.episodes, FRESH + design))
+    _play_up_to(fresh, order.episodes if is_near else min(order.episodes, LOOKS[1]))
+    budget = kit.solver_budget and kit.solver_budget * (SOLVER_EFFORT if fresh.wins else 1)
+    [(_, verdict, _)] = solve_chunk(setup, range(1), budget, True)
+    return {
+        "text": text,
+        "verdict": verdict,
+        "wins": fresh.wins,
+        "episodes": fresh.episodes,
+        "seed": fresh.match.seed,
+        "is_confirmed": is_near and not _is_stuck(fresh),
+    }
+
+
+def _tried(order: Order, setup: Setup, seed: int) -> Tally:
+    tally = Tally(Match(setup, order.player, LOOKS[-1], seed))
+    for games in LOOKS:
+        _play_up_to(tally, games)
+        if tally.interval[1] < order.low or tally.interval[0] > order.high:
+            break
+    return tally
+
+
+def _play_up_to(tally: Tally, games: int) -> None:
+    match = tally.match
+    if count := (1 if match.player.repeats else games) - tally.episodes:
+        tally.add(play_chunk(match.setup, match.player, match.seed + tally.episodes, count, False))
+
+
+def _is_stuck(tally: Tally) -> bool:
+    return tally.match.player.is_compiled and tally.unfinished > MOST_UNFINISHED * tally.episodes

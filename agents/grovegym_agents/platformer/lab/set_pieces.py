@@ -1,0 +1,200 @@
+"""The short scenes that generated levels are made of. Each begins and ends on firm ground."""
+
+import math
+from collections.abc import Callable
+
+from grovegym_agents.platformer.lab.site import HIGHEST, LOWEST, Site
+
+Scene = Callable[[Site], None]
+
+
+def _rises(site: Site) -> list[int]:
+    """Those that keep the ground in the middle of the picture."""
+    return [rise for rise in (0, 1, -1, 2, -2) if LOWEST <= site.ground + rise <= HIGHEST] or [-2]
+
+
+def _foothold(site: Site) -> int:
+    return max(site.graded(min(site.rest, 4), 0.6), 1)
+
+
+def _beetles(site: Site, across: int, count: int) -> None:
+    if "beetles" in site.pieces:
+        site.put(across, 0, "b.." * count)
+
+
+def _climb_down(site: Site, height: int) -> None:
+    """By stairs, to that height."""
+    while site.ground > height:
+        site.floor(2, -min(2, site.ground - height))
+
+
+def pits(site: Site) -> None:
+    """Two, with room to stop between them."""
+    site.leap(site.jump(*_rises(site), harder=-0.1))
+    site.floor(site.rest + 1)
+    site.leap(site.jump(*_rises(site)))
+
+
+def pillars(site: Site) -> None:
+    """Evenly spaced, so they have a rhythm."""
+    count, width = site.random.randint(2, 3), _foothold(site)
+    rises = [rise for rise in (0, 1, -1) if LOWEST <= site.ground + rise * (count + 1) <= HIGHEST]
+    jump = site.jump(*rises, harder=-0.1)
+    for _ in range(count):
+        site.column, site.ground = site.column + jump.gap, site.ground + jump.rise
+        site.gems((width - 1) // 2, 1, "*" * (2 - width % 2))
+        site.floor(width)
+    site.column, site.ground = site.column + jump.gap, site.ground + jump.rise
+
+
+def _arch(site: Site, mark: str) -> None:
+    """Platforms over a chasm, up to a peak and down again."""
+    width, rise = _foothold(site) + 1, min(site.step, site.random.randint(1, 2))
+    for number, change in enumerate((rise, rise, -rise, -rise)):
+        jump = site.jump(change, harder=-0.1)
+        site.column, site.ground = site.column + jump.gap, site.ground + jump.rise
+        if number < 3:
+            site.gems(0, 1, "*" * width * (number == 1))
+            site.shelf(width, mark)
+
+
+def islands(site: Site) -> None:
+    _arch(site, "=")
+
+
+def branches(site: Site) -> None:
+    _arch(site, "-")
+
+
+def terraces(site: Site) -> None:
+    """A stepped mound, split by a gorge."""
+    start, rise, tread = (
+        site.ground,
+        min(site.step, site.random.randint(1, 2)),
+        max(site.rest - 1, 2),
+    )
+    site.floor(tread, rise)
+    site.floor(tread + 1, rise)
+    site.leap(site.jump(0, -1))
+    site.floor(tread + 1)
+    _climb_down(site, start)
+
+
+def gallery(site: Site) -> None:
+    """A breather: a ledge with gems, or a roof where the hero cannot jump that high."""
+    length = site.random.choice((3, 5))
+    if site.step >= 3:
+        site.put(1, 2, "=" * length)
+        site.gems(1, 3, "*.*.*"[:length])
+    else:
+        site.put(1, 2, "#" * length)
+        site.put(2, 3, "#" * (length - 2))
+    _beetles(site, length // 2 + 1, min(site.graded(0.3, 1.5), 1))
+    site.floor(length + 2)
+
+
+def hill(site: Site) -> None:
+    """A ramp up to a gap, and a ramp down from it."""
+    height = site.random.randint(1, 2) + (site.ground <= LOWEST + 1)
+    site.slope(height, True)
+    site.floor(site.rest)
+    site.leap(site.jump(0, -1, -2))
+    site.floor(site.rest)
+    site.slope(min(height, site.ground - LOWEST), False)
+
+
+def valley(site: Site) -> None:
+    depth = min(site.random.randint(1, 2), site.ground - LOWEST)
+    site.slope(depth, False)
+    site.floor(site.rest)
+    site.leap(site.jump(0, 1))
+    site.floor(site.rest)
+    site.slope(max(depth, 1), True)
+
+
+def beetle_yard(site: Site) -> None:
+    """Low walls keep them in."""
+    count, wall = site.graded(1, 3), min(site.step, 1)
+    site.floor(1, wall)
+    site.ground -= wall
+    _beetles(site, 3, count)
+    site.gems(2, site.step, "*.." * (count + 1))
+    site.floor(3 * count + 5)
+    site.floor(1, wall)
+    site.ground -= wall
+
+
+def spike_beds(site: Site) -> None:
+    jump, between = site.jump(0, harder=-0.2), _foothold(site) + 1
+    for number in range(site.random.randint(2, 3)):
+        site.floor(between * (number > 0))
+        site.leap(jump, over="^")
+
+
+def _cliff_top(site: Site, height: int) -> None:
+    start = site.ground
+    site.ground += height
+    site.gems(1, 1, "***")
+    site.floor(site.rest + 1)
+    site.leap(site.jump(-1, -2))
+    site.floor(site.rest)
+    _climb_down(site, max(start, LOWEST + 1))
+
+
+def ladder_cliff(site: Site) -> None:
+    height = math.ceil(site.high) + 1
+    for up in range(height):
+        site.put(0, up, "H")
+    site.floor(1)
+    _cliff_top(site, height)
+
+
+def spring_cliff(site: Site) -> None:
+    height = max(min(int(site.height_of(site.rules.spring_speed)) - 2, math.ceil(site.high) + 1), 1)
+    site.put(0, 0, "S")
+    for up in range(2, height + 2):
+        site.gems(0, up, "*")
+    site.floor(2)
+    _cliff_top(site, height)
+
+
+def gate(site: Site) -> None:
+    """The key lies on a ledge, in sight of its door."""
+    if site.step >= 3:
+        site.put(0, 2, "===")
+    site.put(1, 3 if site.step >= 3 else site.step, "k")
+    site.floor(site.rest + 3)
+    for up in range(site.step + math.ceil(site.high) + 1):
+        site.put(0, up, "D" if up < 2 else "#")
+        site.put(1, up, "" if up < 2 else "#")
+    site.floor(3)
+
+
+def ferry(site: Site) -> None:
+    width, track = max(site.graded(4, 2), 2), site.rest + 1
+    site.put(0, -1, "M" * width + "~" * track)
+    site.gems(width, 1, "*.*")
+    site.column += width + track
+
+
+def wasp_alley(site: Site) -> None:
+    for _ in range(site.graded(1, 3)):
+        for up in range(4):
+            site.put(1, up, "|" if up < 3 else "w")
+        site.gems(3, 0, "*")
+        site.floor(4)
+
+
+PLAIN: tuple[Scene, ...] = (pits, pillars, islands, terraces)
+BY_PIECE: dict[str, tuple[Scene, ...]] = {
+    "beetles": (beetle_yard,),
+    "slopes": (hill, valley),
+    "spikes": (spike_beds,),
+    "one-way platforms": (branches,),
+    "ladders": (ladder_cliff,),
+    "springs": (spring_cliff,),
+    "keys and doors": (gate,),
+    "moving platforms": (ferry,),
+    "wasps": (wasp_alley,),
+}
+ONCE = (gate, ferry, ladder_cliff)  # a second would be a chore

@@ -1,0 +1,104 @@
+"""A level under construction, from left to right, with jumps sized to the rules. Units: tiles."""
+
+import math
+from random import Random
+from typing import Any, NamedTuple
+
+from grovegym.platformer.terrain import TILE
+
+LOWEST, HIGHEST = 2, 8  # the ground keeps between these heights, but for a cliff
+EASIEST_WINDOW, HARDEST_WINDOW = 0.75, 0.07  # s in which a jump must begin
+WIDEST_GAP, TALLEST_STEP = 24, 3
+FEWEST_ROWS, SKY = 12, 3
+
+
+class Jump(NamedTuple):
+    gap: int
+    rise: int
+
+
+class Site:
+    """Heights count up from the bottom. The hero stands at the height `ground`."""
+
+    def __init__(self, rules: Any, slack: float, pieces: set[str]) -> None:
+        self.rules, self.pieces, self._slack = rules, pieces, slack
+        self.column, self.ground = 0, LOWEST + 1
+        self.heat, self.random = 0.0, Random(0)  # how hard the part being built is, and its dice
+        self.high = self.height_of(rules.jump_speed)
+        self.step = min(int(self.high - 0.3), TALLEST_STEP)  # up, that is comfortable
+        self.rest = min(max(round(self._far(0)), 2), 8)  # flat ground, to land on and set off from
+        self._cells: dict[tuple[int, int], str] = {}
+
+    def height_of(self, speed: float) -> float:
+        return float(min(speed**2 / (2 * self.rules.gravity) / TILE, 20))
+
+    def graded(self, easy: float, hard: float) -> int:
+        """A whole number between the two, by the heat. Its rounding is left to chance."""
+        return math.floor(easy + (hard - easy) * self.heat + self.random.random())
+
+    def jump(self, *rises: int, harder: float = 0) -> Jump:
+        """Of the gaps with these rises, the one whose timing suits the heat best."""
+        heat = min(max(self.heat + harder + self.random.uniform(-0.12, 0.12), 0), 1)
+        wanted = EASIEST_WINDOW * (HARDEST_WINDOW / EASIEST_WINDOW) ** heat
+        allowed = [r for r in rises if r <= self.step and self.ground + r >= LOWEST] or [0]
+        jumps = [Jump(gap, rise) for rise in allowed for gap in range(1, WIDEST_GAP + 1)]
+        jumps = [each for each in jumps if each.gap >= self._far(0) / 3] or jumps[-1:]
+        return min(jumps, key=lambda each: abs(math.log(max(self._window(each), 1e-3) / wanted)))
+
+    def _far(self, rise: int) -> float:
+        speed, gravity = self.rules.jump_speed, self.rules.gravity
+        falling = math.sqrt(max(speed**2 - 2 * gravity * rise * TILE, 0))
+        return float(self.rules.run_speed * (speed + falling) / gravity / TILE)
+
+    def _window(self, jump: Jump) -> float:
+        return float((self._far(jump.rise) + self._slack - jump.gap) * TILE / self.rules.run_speed)
+
+    def put(self, across: int, up: int, marks: str) -> None:
+        """From the next column to be built, and from where the hero stands."""
+        for offset, mark in enumerate(marks):
+            if mark != ".":
+                self._cells[self.column + across + offset, self.ground + up] = mark
+
+    def gems(self, across: int, up: int, pattern: str) -> None:
+        """They never take the place of anything."""
+        for offset, mark in enumerate(pattern if "gems" in self.pieces else ""):
+            if mark != ".":
+                self._cells.setdefault((self.column + across + offset, self.ground + up), mark)
+
+    def floor(self, length: int, rise: int = 0, top: str = "") -> None:
+        """`top` takes the place of the highest tile."""
+        self.ground += rise
+        for _ in range(length):
+            for height in range(self.ground):
+                self._cells[self.column, height] = "#"
+            self.put(0, -1, top)
+            self.column += 1
+
+    def shelf(self, length: int, mark: str) -> None:
+        """A floor with nothing under it."""
+        self.put(0, -1, mark * length)
+        self.column += length
+
+    def leap(self, jump: Jump, over: str = "") -> None:
+        """A gap, or a bed of `over`, with gems along the line of the jump."""
+        up = max(min(self.step, jump.gap) - 1, jump.rise, 0)
+        if jump.gap > 2:
+            self.gems(0, up, "*".ljust(jump.gap - 1, ".") + "*")
+            self.gems(1, up + 1, "*" * min(jump.gap - 2, 3) if jump.gap < 6 else "")
+        if over:
+            self.floor(jump.gap, top=over)
+        else:
+            self.column += jump.gap
+        self.ground += jump.rise
+
+    def slope(self, length: int, is_rising: bool) -> None:
+        for _ in range(length):
+            self.floor(1, is_rising, "/" if is_rising else "\\")
+            self.ground -= not is_rising
+
+    def text(self) -> str:
+        rows = max(max(height for _, height in self._cells) + 1 + SKY, FEWEST_ROWS)
+        return "".join(
+            "".join(self._cells.get((x, height), ".") for x in range(self.column)) + "\n"
+            for height in reversed(range(rows))
+        )

@@ -11,6 +11,7 @@ from grovegym_agents.balance.tally import Match, Player, Tally
 from grovegym_agents.balance.trials import play_chunk
 
 MOST_DRAFTS = 9  # of one design
+ONE_WAY_DRAFTS = 3  # if so many all miss on one side, the extreme shows if the aim is in reach
 LOOKS = (12, 40, 120)  # games after which a draft is dropped, if it is clearly off its aim
 MOST_UNFINISHED = 0.1  # of the games; more, and the rate tells of the bot's limits, not the level
 FRESH = 2**40  # added to a seed, for games that the search has not seen
@@ -45,18 +46,18 @@ def work_on(order: Order, design: int) -> dict[str, Any]:
     def miss(tally: Tally) -> float:
         return abs(tally.rate - aim) + _is_stuck(tally)
 
-    for _ in range(MOST_DRAFTS):
+    # Well inside the range, so that fresh seeds agree. Nothing lies beyond 0 or 1.
+    margin = (order.high - order.low) / 2 * (0.7 if 0 < order.low < order.high < 1 else 1)
+    for number in range(1, MOST_DRAFTS + 1):
         text = kit.draft_level(design, hardness, order.pieces)
         if text not in tried:
             tried[text] = _tried(order, setup_with(order.setup, text), design)
-        if miss(tried[text]) <= (order.high - order.low) / 2 * (
-            0.7 if 0 < order.low < order.high < 1 else 1
-        ):
+        if miss(tried[text]) <= margin + 1e-9:
             break
         easy, hard = (hardness, hard) if tried[text].rate > aim else (easy, hardness)
         hardness = (easy + hard) / 2
-        if hard - easy < 0.2 and (easy == 0 or hard == 1) and 0 < hardness < 1:
-            hardness = float(hard == 1) if len(tried) == 3 else hardness  # is it in reach at all?
+        if number == ONE_WAY_DRAFTS and (easy == 0 or hard == 1):
+            hardness = float(hard == 1)
     text = min(tried, key=lambda each: miss(tried[each]))
     setup, is_near = tried[text].match.setup, miss(tried[text]) <= order.high - order.low + 0.05
     fresh = Tally(Match(setup, order.player, order.episodes, FRESH + design))

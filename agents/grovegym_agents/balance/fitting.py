@@ -18,7 +18,7 @@ from grovegym_agents.balance.kit import kit_for, kit_type
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.workers import Lab, Task
 
-FIRST_GAMES, LATER_GAMES = 500, (900, 1800)  # for each style; then in each narrower box
+FIRST_GAMES, LATER_GAMES = 400, (600, 1300)  # for each style; then in each narrower box
 CHUNK = 30  # games in a task
 FEWEST_GAMES = 4  # on each level, in a round
 NO_LIMIT = 2**62
@@ -83,7 +83,7 @@ class Fitter:
     def fit(self, training: NDArray[np.bool_]) -> Fitted:
         """Only the `training` replays steer the search, so the others can test it."""
         tried = []
-        for style in self._imitation.styles:
+        for style in self._imitation.styles(self.seen[training].mean(axis=0).tolist()):
             count = len(self.spans(style))
             emulator = self._emulate(style, Box(np.zeros(count), np.ones(count)), FIRST_GAMES)
             tried.append((style, emulator.estimate(self.seen, training, self._seed)))

@@ -28,10 +28,13 @@ class Imitation(ABC):
     """Is made for one env, whose level its methods then play."""
 
     habits: ClassVar[type[Settings]]  # as a player file holds them
-    styles: ClassVar[Sequence[Mapping[str, Any]]] = ({},)  # ways to play, as habits that are fixed
 
     def __init__(self, env: GameEnv) -> None:
         self.env = env
+
+    def styles(self, clues: Sequence[float]) -> list[dict[str, Any]]:
+        """The ways to play that might give these clues on average, each as some fixed habits."""
+        return [{}]
 
     @abstractmethod
     def spans(self) -> dict[str, Span]:

@@ -1,5 +1,6 @@
 """Recorded players, counted as the bots are, and shown beside them."""
 
+import math
 import shlex
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,7 +13,6 @@ from grovegym_agents.balance.result import Bars, Chart, Finding, Result, Series,
 from grovegym_agents.balance.tally import Match, Player, Tally
 from grovegym_agents.balance.trials import chunk_of, play
 from grovegym_agents.balance.workers import Lab
-from grovegym_agents.evaluation import wilson_interval
 
 METHOD = (
     "These rates come from the replays, with 95% intervals. An attempt that was given up or "
@@ -135,15 +135,13 @@ def _maps(kit: Kit, attempts: Sequence[Attempt], bots: Sequence[Tally], lab: Lab
 def rates_by_level(
     players: Mapping[str, Sequence[Tally]], bots: Mapping[str, Sequence[Tally]]
 ) -> list[Chart]:
-    """On the levels that have been played: all the recorded players together, and each bot."""
-    if not (levels := [name for name, own in players.items() if own]):
-        return []
-    counts = [
-        (sum(t.wins for t in players[n]), sum(t.episodes for t in players[n])) for n in levels
-    ]
-    rates, intervals = [wins / n for wins, n in counts], [wilson_interval(*each) for each in counts]
-    series = [Series("recorded players", rates, intervals)] + [
-        Series(f"{own[0].name} (bot)", [t.rate for t in own], [t.interval for t in own])
-        for own in zip(*(bots[name] for name in levels), strict=True)
-    ]
-    return [Bars("Win rates", levels, series, is_share=True)]
+    """On the levels that have been played: each recorded player, and each bot."""
+    levels = [name for name, own in players.items() if own]
+    series = []
+    for kind, tallies in (("recorded", players), ("bot", bots)):
+        by_name = [{tally.name: tally for tally in tallies[level]} for level in levels]
+        for name in dict.fromkeys(name for own in by_name for name in own):
+            rates = [own[name].rate if name in own else math.nan for own in by_name]
+            ends = [own[name].interval if name in own else (math.nan,) * 2 for own in by_name]
+            series.append(Series(f"{name} ({kind})", rates, ends))
+    return [Bars("Win rates", levels, series, is_share=True)] if levels else []

@@ -181,7 +181,8 @@ def _read(path: Path, rules: list[Any] | None, changes: list[Any] | None) -> Tar
             raise InputError("pack: it takes the place of `level`, so keep one of them")
         shared = options(document) | {"rules": layers}
         for_any_level = {"rules": layers} if document.pack else shared  # `layer` needs a level
-        setup, goals, unloaded = Setup.of(document.game, **for_any_level), [], {}
+        setup, goals = Setup.of(document.game, **for_any_level), []
+        unloaded: dict[str, Level] = {}
         for number, target in enumerate(document.target, 1):
             where = f"{path}: target {number}"
             player = located(target.player, agent_names(game))

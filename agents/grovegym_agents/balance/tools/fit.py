@@ -31,7 +31,7 @@ from grovegym_agents.player_files import player_text
 
 HELD_OUT = 4  # one replay in this many
 ENOUGH_REPLAYS, MOST_REPLAYS = 20, 120
-TEST_GAMES = 240
+TEST_GAMES = 200
 TOUCHED_UP = 0.8  # the likeness of a level that is taken for an edited copy of another
 RARE = 0.25  # if it also has at most this share of the other's replays
 
@@ -165,9 +165,9 @@ def _held_out(fitter: Fitter, fitted: Fitted, is_held_out: Any) -> Result:
     agrees = low <= bot_rate <= high and abs(lives - bot_lives) <= margin
     text = (
         f"The fit {'agrees with' if agrees else 'misses'} the {counted(count, 'replay')} held out. "
-        f"They win {percent(rate)} ({percent(low)[:-1]}–{percent(high)}) and lose {lives:.1f} lives "
-        f"a game. On their levels, a bot fitted without them wins {percent(bot_rate)} and loses "
-        f"{bot_lives:.1f}."
+        f"They win {percent(rate)} ({percent(low)[:-1]}–{percent(high)}) and lose {lives:.1f} "
+        f"lives a game. On their levels, a bot fitted without them wins {percent(bot_rate)} and "
+        f"loses {bot_lives:.1f}."
     )
     details = {
         "replays": count,

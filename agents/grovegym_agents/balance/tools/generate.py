@@ -93,7 +93,7 @@ def generate(
     if sheet and result.charts:
         from grovegym_agents.balance import charts
 
-        across = {"whole": 1, "half": 2, "third": 3}[charts.shape_of(result.charts[0])]
+        across = {"whole": 1, "half": 2, "third": 4}[charts.shape_of(result.charts[0])]
         sheet.write(charts.render(result.charts, "png", min(across, len(result.charts))))
         result.details["sheet"] = str(sheet.path)
     return result

@@ -9,6 +9,7 @@ import numpy as np
 from grovegym.engine.episode import LOST, PLAYING, WON
 from grovegym.engine.records import Bytes
 from grovegym.platformer.controls import JUMP, NONE, UP
+from grovegym.platformer.game import Platformer
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.balance.imitation import Imitation, Span
 from grovegym_agents.platformer.bots.graded import AVERAGE, Jumper, Skill
@@ -21,11 +22,15 @@ HOLDS = (0.13, 0.24, 0.35, 0.45, 0.55, 0.65, 0.75)  # of the jump key
 LOOK_AHEAD = 0.65
 EDGE, WALL, HARM = range(3)  # what running on would have met
 PAUSE = 0.25  # with no key down, from which it is a pause
+COLLECTORS_GREED = 4
 
 
 class JumperImitation(Imitation):
     habits = JumperHabits
-    styles = ({"greed": 0}, {"greed": 4})
+
+    def styles(self, clues: Sequence[float]) -> list[dict[str, Any]]:
+        has_pickups = cast(Platformer[Any], self.env.game).has_pickups
+        return [{"greed": 0}, *[{"greed": COLLECTORS_GREED}] * has_pickups]
 
     def spans(self) -> dict[str, Span]:
         return {
@@ -45,7 +50,7 @@ class JumperImitation(Imitation):
 
     def clues(self, actions: Sequence[int], most_ticks: int) -> list[float]:
         game, course, row = self.env.game, self._model.course, self.env.batch.memory[0].copy()
-        keys = cast(Keys, np.repeat(np.array(actions, np.int64), game.frame_skip)[:most_ticks])
+        keys = np.repeat(np.array(actions, np.int64), game.frame_skip)[:most_ticks]
         episode, flight = game.world(row).episode, course.jump_ticks
         presses, releases = _runs((keys >= JUMP) & (keys < UP))
         margins, in_the_air, played = np.zeros((3, len(MARGINS) + 1)), 0, 0

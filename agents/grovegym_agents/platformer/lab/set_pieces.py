@@ -14,7 +14,7 @@ def _rises(site: Site) -> list[int]:
 
 
 def _foothold(site: Site) -> int:
-    return max(site.graded(min(site.rest, 4), 0.6), 1)
+    return max(site.graded(site.rest + 1, 0.6, eagerness=2), 1)
 
 
 def _beetles(site: Site, across: int, count: int) -> None:
@@ -31,7 +31,7 @@ def _climb_down(site: Site, height: int) -> None:
 def pits(site: Site) -> None:
     """Two, with room to stop between them."""
     site.leap(site.jump(*_rises(site), harder=-0.1))
-    site.floor(site.rest + 1)
+    site.floor(site.landing + 1)
     site.leap(site.jump(*_rises(site)))
 
 

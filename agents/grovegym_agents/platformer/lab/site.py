@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from grovegym.platformer.terrain import TILE
 
-LOWEST, HIGHEST = 2, 8  # the ground keeps between these heights, but for a cliff
-EASIEST_WINDOW, HARDEST_WINDOW = 0.75, 0.07  # s in which a jump must begin
+LOWEST, HIGHEST = 2, 7  # the ground keeps between these heights, but for a cliff
+EASIEST_WINDOW, HARDEST_WINDOW = 0.85, 0.07  # s in which a jump must begin
 WIDEST_GAP, TALLEST_STEP = 24, 3
 FEWEST_ROWS, SKY = 12, 3
 
@@ -32,9 +32,15 @@ class Site:
     def height_of(self, speed: float) -> float:
         return float(min(speed**2 / (2 * self.rules.gravity) / TILE, 20))
 
-    def graded(self, easy: float, hard: float) -> int:
+    @property
+    def landing(self) -> int:
+        """Flat ground after a jump. In a gentle part there is room to overshoot."""
+        return round(self.rest * (1 + max(1 - 4 * self.heat, 0)))
+
+    def graded(self, easy: float, hard: float, eagerness: float = 1) -> int:
         """A whole number between the two, by the heat. Its rounding is left to chance."""
-        return math.floor(easy + (hard - easy) * self.heat + self.random.random())
+        way: float = 1 - (1 - self.heat) ** eagerness
+        return math.floor(easy + (hard - easy) * way + self.random.random())
 
     def jump(self, *rises: int, harder: float = 0) -> Jump:
         """Of the gaps with these rises, the one whose timing suits the heat best."""
@@ -42,7 +48,9 @@ class Site:
         wanted = EASIEST_WINDOW * (HARDEST_WINDOW / EASIEST_WINDOW) ** heat
         allowed = [r for r in rises if r <= self.step and self.ground + r >= LOWEST] or [0]
         jumps = [Jump(gap, rise) for rise in allowed for gap in range(1, WIDEST_GAP + 1)]
-        jumps = [each for each in jumps if each.gap >= self._far(0) / 3] or jumps[-1:]
+        jumps = [
+            each for each in jumps if each.gap >= self._far(0) * min(self.heat * 2, 0.4)
+        ] or jumps[-1:]
         return min(jumps, key=lambda each: abs(math.log(max(self._window(each), 1e-3) / wanted)))
 
     def _far(self, rise: int) -> float:

@@ -33,7 +33,7 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="RULES",
-            help="Rules to compare with: a preset or file in place of --rules, or KEY=VALUE on top.",
+            help="Rules to compare: a preset or file in place of --rules, or KEY=VALUE on top.",
         ),
     ] = None,
     replays: Replays = None,

@@ -6,7 +6,8 @@ from grovegym.games.grove_guard.board_checks import Point, path_cells
 
 WALKS = 300  # tried, for the one nearest to the length wanted
 MOST_LANES = 7  # along a side; on a larger board they lie further apart
-CELLS_PER_CLUMP = 35
+CELLS_PER_CLUMP = 30
+FEWEST_TURNS = 6
 CLUMPS = (
     ((0, 0), (1, 0)),
     ((0, 0), (0, 1)),
@@ -22,17 +23,12 @@ Board = tuple[list[Point], list[Point]]  # the path's corners, and the rocks
 def road(random: Random, width: int, height: int) -> Board:
     """It runs along lanes with grass between them, so it never touches itself."""
     xs, ys = _lanes(random, width), _lanes(random, height)
-    wanted = random.uniform(0.65, 0.95) * len(xs) * len(ys)
+    wanted = random.uniform(0.75, 1) * len(xs) * len(ys)
     walks = [_walk(random, len(xs), len(ys)) for _ in range(WALKS)]
-    walk = min(walks, key=lambda each: abs(len(each) - 2 - wanted) + _is_tight(each))
+    walk = min(walks, key=lambda each: abs(len(each) - 2 - wanted) + _dullness(each))
     xs, ys = [*xs, width, -1], [*ys, height, -1]  # a step off the lanes leaves the board
     points = [(xs[x], ys[y]) for x, y in walk]
-    turns = [
-        b
-        for a, b, c in zip(points, points[1:], points[2:], strict=False)
-        if a[0] != c[0] and a[1] != c[1]
-    ]
-    path = [points[0], *turns, points[-1]]
+    path = [points[0], *_turns(points), points[-1]]
     taken, rocks = path_cells(path), set[Point]()
     free = {(x, y) for x in range(width) for y in range(height)} - taken
     clumps = width * height // CELLS_PER_CLUMP
@@ -55,13 +51,14 @@ def maze(random: Random, width: int, height: int) -> Board:
         size = random.randint(breadth // 3, max(2 * breadth // 3, breadth // 3))
         rocks += [(along, n if from_top else breadth - 1 - n) for n in range(size)]
         from_top = not from_top
-    order = -1 if is_turned else 1
-    return [each[::order] for each in ends], sorted(each[::order] for each in rocks)
+    if is_turned:
+        ends, rocks = ([(y, x) for x, y in points] for points in (ends, rocks))
+    return ends, sorted(rocks)
 
 
 def _lanes(random: Random, side: int) -> list[int]:
-    least, lanes = max(side // MOST_LANES, 2), [min(random.randint(1, 2), (side - 1) // 2)]
-    while (lane := lanes[-1] + least + random.choice((0, 1, 1))) < side - 1:
+    least, lanes = max(side // MOST_LANES, 2), [min(random.choice((1, 1, 2)), (side - 1) // 2)]
+    while (lane := lanes[-1] + least + random.randint(0, 1)) < side - 1:
         lanes.append(lane)
     return lanes
 
@@ -87,7 +84,12 @@ def _walk(random: Random, columns: int, rows: int) -> list[Point]:
     return [*walk, random.choice(exits)]
 
 
-def _is_tight(walk: list[Point]) -> int:
-    """A penalty for an exit next to the entrance, which looks like a mistake."""
+def _turns(points: list[Point]) -> list[Point]:
+    threes = zip(points, points[1:], points[2:], strict=False)
+    return [at for before, at, after in threes if before[0] != after[0] and before[1] != after[1]]
+
+
+def _dullness(walk: list[Point]) -> int:
+    """A penalty for too few bends, and for an exit next to the entrance."""
     (x, y), (u, v) = walk[0], walk[-1]
-    return 3 * (abs(x - u) + abs(y - v) < 3)
+    return 3 * (abs(x - u) + abs(y - v) < 3) + max(FEWEST_TURNS - len(_turns(walk)), 0)

@@ -88,7 +88,7 @@ def _waves(
             yield "a new enemy", [*escort, group(new, 0.5, delay=2) if escort else group(new, 1)]
             continue
         fastest = max(seen, key=lambda name: rules.enemies[name].speed)
-        toughest, (one, other) = max(seen, key=health), random.sample(seen * 2, 2)
+        toughest, (one, other) = max(seen, key=health), (random.sample(seen, len(seen)) * 2)[:2]
         themes = themes or random.sample(["a rush", "heavies first", "two packs", "an escort"], 4)
         if number == rules.wave_count:
             kinds = sorted(seen, key=health, reverse=True)[:4]
@@ -96,7 +96,7 @@ def _waves(
         elif number == rules.wave_count // 2 + 1:
             yield "a breather", [group(seen[0], BREATHER)]
         elif (theme := themes.pop() if len(seen) > 1 else "two packs") == "a rush":
-            yield theme, [group(one, 0.4), group(fastest, 0.6, gap=packed(fastest), delay=2)]
+            yield theme, [group(seen[0], 0.4), group(fastest, 0.6, gap=packed(fastest), delay=2)]
         elif theme == "heavies first":
             yield theme, [group(toughest, 0.55), group(fastest, 0.45, delay=3)]
         elif theme == "two packs":

@@ -24,16 +24,20 @@ from grovegym_agents.games.grove_guard.copies import PLENTY
 
 TOUGHNESS = 50  # multiplies the health in a trial wave, so that the towers never lack a target
 STAGES = 4  # parts of a game, each with its own clues
+MOSTLY_UPGRADES = 0.5  # of the gold spent
 TENFOLD = 10  # for shares and logarithms, whose small differences matter
 
 
 class BuilderImitation(Imitation):
     habits = BuilderHabits
-    styles = (
-        {},
-        {"upgrade_liking": 100},
-        {"cheapest_only": True, "upgrade_liking": 0, "tinkering": 0},
-    )
+
+    def styles(self, clues: Sequence[float]) -> list[dict[str, Any]]:
+        on_upgrades, on_the_cheapest = (share / TENFOLD for share in clues[-2:])
+        if on_the_cheapest > 0.99:
+            return [{"cheapest_only": True, "upgrade_liking": 0, "tinkering": 0}]
+        if on_upgrades < 0.01:
+            return [{"upgrade_liking": 0}]
+        return [{}, *[{"upgrade_liking": 100}] * (on_upgrades > MOSTLY_UPGRADES)]
 
     @property
     def _game(self) -> GroveGuard:
@@ -98,9 +102,9 @@ class BuilderImitation(Imitation):
             *_by_stage(unspent, waves),
             fmean(cells or [0]),
             min(cells, default=0),
+            max(built, default=0) / max(sum(built), 1),
             spent[NONE] / total,
             spent[cheapest] / total,
-            max(built, default=0) / max(sum(built), 1),
         ]
         outcomes = episode.status == WON, episode.events.harms, episode.events.goals
         counts = len(cells), len(built), others, state.route_length
@@ -118,7 +122,7 @@ class BuilderImitation(Imitation):
         return batch
 
     def _strength(self, real: Batch[World]) -> float:
-        """The logarithm of the damage that the towers could do to the next wave, over its health."""
+        """The logarithm of the damage that the towers can do to the next wave, over its health."""
         self._trial.memory[0] = real.memory[0]
         world = self._trial.world(0)
         towers = np.asarray(world.towers)[: world.state.tower_count]

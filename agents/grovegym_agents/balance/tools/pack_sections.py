@@ -62,7 +62,7 @@ def overview(pack: Pack, levels: Levels) -> Result:
             figures = [*(tally.rate_text() for tally in tallies), f"{lives:.2f}"]
         cells.append([str(number), level.name, _FINISHABLE[verdict], *figures])
         replays.append([(f"{t.name}, {n}", command) for t in tallies for n, command in t.replays()])
-        named = {"level": level.name, "verdict": verdict}
+        named: dict[str, Any] = {"level": level.name, "verdict": verdict}
         rows += [named | t.row() | {"lives_lost": t.lives_lost} for t in tallies] or [named]
     headers = ["#", "Level", "Can be finished", *bots, "Lives lost"]
     counts = sorted({t.match.episodes for each in levels.values() for t in each.tallies})
@@ -117,8 +117,8 @@ def curve(pack: Pack, levels: Levels) -> Result:
         if falls:
             easy, hard = max(falls, key=lambda pair: pair[0].rate - pair[1].rate)
             text = (
-                f"{after.name} is a spike: the {hard.name} bot's wins fall to {percent(hard.rate)}, "
-                f"from {percent(easy.rate)} on {before.name}."
+                f"{after.name} is a spike: the {hard.name} bot's wins fall to "
+                f"{percent(hard.rate)}, from {percent(easy.rate)} on {before.name}."
             )
             findings.append(Finding("problem", text, hard.replay(False)))
             spikes.append(after.name)
@@ -127,9 +127,9 @@ def curve(pack: Pack, levels: Levels) -> Result:
     axis = "level, in your order"
     return Result(
         "The curve, in your order",
-        f"A spike is a clear fall of {100 * SPIKE:.0f} points or more in some bot's win rate. Of the "
-        f"100 points of difficulty, {100 - LIVES_WEIGHT} are for the games that the bots lose, and "
-        f"{LIVES_WEIGHT} for the lives. Bands are 95% intervals.",
+        f"A spike is a clear fall of {100 * SPIKE:.0f} points or more in some bot's win rate. "
+        f"Of the 100 points of difficulty, {100 - LIVES_WEIGHT} are for the games that the bots "
+        f"lose, and {LIVES_WEIGHT} for the lives. Bands are 95% intervals.",
         findings,
         charts=[
             Lines("Bots' win rates", axis, numbers, wins, is_share=True),
@@ -151,12 +151,12 @@ def suggested_order(levels: Levels) -> Result:
     if order == list(levels):
         findings = [Finding("good", "Your order already runs from easiest to hardest.")]
     if ties:
-        pairs = _some([f"{one} from {other}" for one, other in ties])
+        pairs = _some([f"{one} from {other}" for one, other in ties], MOST_LISTED // 3)
         text = (
             f"The bots cannot tell {pairs}. Either may come first; more --episodes may part them."
         )
         findings.append(Finding("note", text))
-    places, tied = {name: n for n, name in enumerate(levels, 1)}, {other for _, other in ties}
+    tied = {other for _, other in ties}
     cells = [
         [
             str(number),
@@ -166,17 +166,16 @@ def suggested_order(levels: Levels) -> Result:
             if each.rank[0]
             else "a guess"
             if each.doubt
-            else "no clearly harder than the one above" * (each.name in tied),
+            else "not clearly harder than the one above" * (each.name in tied),
         ]
         for number, each in enumerate(ranked, 1)
     ]
-    labels = [f"{places[name]}. {name}" for name in order]
     return Result(
         "Suggested order",
         "By difficulty, so levels that every bot wins are ranked by the lives that they cost.",
         findings,
         tables=[Table("Suggested order", ["#", "Level", "Difficulty", ""], cells)],
-        charts=[Bars("Difficulty", labels, [_difficulties(ranked)])],
+        charts=[Bars("Difficulty", order, [_difficulties(ranked)])],
         details={"order": order, "ties": ties},
     )
 
@@ -262,6 +261,6 @@ def _difficulties(levels: Sequence[Measured]) -> Series:
     return Series("all bots", [each.difficulty for each in levels], bands)
 
 
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - MOST_LISTED
-    return listed([*names[:MOST_LISTED], counted(more, "other")] if more > 0 else names)
+def _some(names: Sequence[str], most: int = MOST_LISTED) -> str:
+    more = len(names) - most
+    return listed([*names[:most], counted(more, "other")] if more > 0 else names)

@@ -1,5 +1,6 @@
 """Tools that tell a designer how a set of rules plays. Most of them take a Setup."""
 
+from grovegym_agents.balance.imitation import Imitation, Span
 from grovegym_agents.balance.kit import Kit
 from grovegym_agents.balance.packs import Pack, read_pack
 from grovegym_agents.balance.result import Result
@@ -19,11 +20,13 @@ from grovegym_agents.balance.workers import Lab, open_lab
 from grovegym_agents.registry import register_kit
 
 __all__ = [
+    "Imitation",
     "Kit",
     "Lab",
     "Pack",
     "Result",
     "Setup",
+    "Span",
     "check",
     "compare",
     "exploits",

@@ -16,7 +16,7 @@ from grovegym_agents.balance.workers import Lab, Task
 from grovegym_agents.catalog import agent_names
 from grovegym_agents.evaluation import Z_95
 
-EPISODES, SLOW_EPISODES = 100, 40  # for each bot on a level, by default
+EPISODES, FEWEST_EPISODES = 100, 30  # for each bot on a level, by default; and where they are slow
 LIVES_WEIGHT = 10  # points of 100 that lives lost decide; games lost decide the rest
 
 
@@ -71,6 +71,10 @@ class Measured:
         )
 
 
+def _default_episodes(kit: Kit) -> int:
+    return max(int(round(EPISODES / kit.slowness(), -1)), FEWEST_EPISODES)
+
+
 def measure_levels(
     levels: Mapping[str, Setup], players: Sequence[str], episodes: int | None, seed: int, lab: Lab
 ) -> list[Measured]:
@@ -78,13 +82,7 @@ def measure_levels(
     kits = {name: kit_for(setup) for name, setup in levels.items()}
     matches = [
         [
-            Match(
-                kit.setup,
-                bot,
-                episodes or (SLOW_EPISODES if kit.slowed_by else EPISODES),
-                seed,
-                True,
-            )
+            Match(kit.setup, bot, episodes or _default_episodes(kit), seed, traced=True)
             for bot in enlist(kit.setup, players or kit.skills)
         ]
         for kit in kits.values()

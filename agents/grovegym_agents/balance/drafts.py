@@ -1,5 +1,6 @@
 """Makes one design as hard as is wanted: drafts it, has a player try it, and drafts it again."""
 
+import math
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +13,8 @@ from grovegym_agents.balance.trials import play_chunk
 
 MOST_DRAFTS = 9  # of one design
 ONE_WAY_DRAFTS = 3  # if so many all miss on one side, the extreme shows if the aim is in reach
-LOOKS = (12, 40, 120)  # games after which a draft is dropped, if it is clearly off its aim
+# After these shares of the order's episodes, a draft is dropped if it is clearly off its aim.
+LOOKS, FEWEST_GAMES = (0.04, 0.14, 0.4), 6
 MOST_UNFINISHED = 0.1  # of the games; more, and the rate tells of the bot's limits, not the level
 FRESH = 2**40  # added to a seed, for games that the search has not seen
 SOLVER_EFFORT = 5  # times the kit's budget, as a win is known to exist
@@ -61,7 +63,7 @@ def work_on(order: Order, design: int) -> dict[str, Any]:
     text = min(tried, key=lambda each: miss(tried[each]))
     setup, is_near = tried[text].match.setup, miss(tried[text]) <= order.high - order.low + 0.05
     fresh = Tally(Match(setup, order.player, order.episodes, FRESH + design))
-    _play_up_to(fresh, order.episodes if is_near else min(order.episodes, LOOKS[1]))
+    _play_up_to(fresh, order.episodes if is_near else math.ceil(order.episodes * LOOKS[1]))
     budget = kit.solver_budget and kit.solver_budget * (SOLVER_EFFORT if fresh.wins else 1)
     [(_, verdict, _)] = solve_chunk(setup, range(1), budget, True)
     return {
@@ -75,9 +77,9 @@ def work_on(order: Order, design: int) -> dict[str, Any]:
 
 
 def _tried(order: Order, setup: Setup, seed: int) -> Tally:
-    tally = Tally(Match(setup, order.player, LOOKS[-1], seed))
-    for games in LOOKS:
-        _play_up_to(tally, games)
+    tally = Tally(Match(setup, order.player, order.episodes, seed))
+    for share in LOOKS:
+        _play_up_to(tally, max(round(share * order.episodes), FEWEST_GAMES))
         if tally.interval[1] < order.low or tally.interval[0] > order.high:
             break
     return tally

@@ -71,6 +71,10 @@ class Kit:
         """What makes the bots so slow here that the default report must be a short one."""
         return ""
 
+    def slowness(self, player: str = "") -> float:
+        """About how many times longer than usual its games take. Defaults then play fewer."""
+        return 2.5 if self.slowed_by else 1.0
+
     @property
     def start_lives(self) -> float:
         return self.numbers.get("start_lives") or 1

@@ -39,8 +39,11 @@ def command(
         ),
     ] = None,
     episodes: Annotated[
-        int, typer.Option(min=1, max=10**5, help="Fresh games that confirm each rate.")
-    ] = 300,
+        int | None,
+        typer.Option(
+            min=1, max=10**5, help="Fresh games that confirm each rate: 300, or fewer if slow."
+        ),
+    ] = None,
     force: Force = False,
 ) -> "Result":
     """Make new levels that a player wins at a given rate. The exit status is 1 if it cannot."""

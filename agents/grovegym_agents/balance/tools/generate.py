@@ -20,9 +20,11 @@ from grovegym_agents.balance.trials import enlist
 from grovegym_agents.balance.workers import LOCAL, Lab, Task
 
 MOST_LEVELS = 100
+EPISODES, FEWEST_EPISODES = 300, 100
 ROUNDS = 8  # designs tried for each level
 HOPELESS = 3  # rounds after which it stops, if no design has come near
 LEEWAY = 0.06  # of a win rate, on each side of a level's own aim
+EASING = 0.02  # added to that in each round, though never beyond the range that was asked for
 MOST_ALIKE = 0.5  # the likeness of any two levels
 DESIGNS_PER_SEED = 2**16
 SHEET_NAME = "sheet.png"
@@ -46,7 +48,7 @@ def generate(
     count: int = 4,
     out: str | os.PathLike[str] | None = None,
     pieces: Sequence[str] | None = None,
-    episodes: int = 300,
+    episodes: int | None = None,
     seed: int = 0,
     lab: Lab = LOCAL,
     force: bool = False,
@@ -62,7 +64,7 @@ def generate(
         count: How many levels.
         out: A folder for their files, and for a sheet of their pictures.
         pieces: What they may hold, or "all" or "none". Default: what the rules use.
-        episodes: The fresh games that confirm each rate.
+        episodes: The fresh games that confirm each rate. Default: 300, or fewer if they are slow.
         seed: Another gives other levels.
         lab: From `open_lab`.
         force: Whether files of the same names may be replaced.
@@ -70,13 +72,15 @@ def generate(
     low, high = sorted(win_rate)
     if not 0 <= low <= high <= 1:
         raise InputError(f"win_rate: rates run from 0 to 1, got {low:g} and {high:g}")
+    kit = kit_for(setup)
+    if episodes is None:
+        episodes = max(int(round(EPISODES / kit.slowness(str(player)), -1)), FEWEST_EPISODES)
     if not (1 <= count <= MOST_LEVELS and episodes >= 1 and 0 <= seed < 2**40):
         raise InputError(
             f"count runs from 1 to {MOST_LEVELS}, episodes from 1, and seed from 0 to 2^40"
         )
     if setup.given.get("level") is not None:
         raise InputError("level: generate makes the levels, so leave this option out")
-    kit = kit_for(setup)
     allowed = _allowed(kit, pieces)
     example = setup_with(setup, kit.draft_level(0, 0.5, allowed))
     names = [f"level-{n:0{max(len(str(count)), 2)}}{kit.level_suffix}" for n in range(1, count + 1)]
@@ -163,6 +167,14 @@ def _search(order: Order, count: int, first: int, lab: Lab) -> tuple[list[_Made]
         ]
         label = "Making levels" if attempt == 0 else f"Making the other {len(tasks)}"
         spare += [_made(order, draft) for draft in lab.run(tasks, len(tasks), label)]
+        bands = {
+            place: (
+                max(round(low - EASING, 6), order.low),
+                min(round(high + EASING, 6), order.high),
+            )
+            for place, (low, high) in bands.items()
+            if not take(low, high)
+        }
         bands = {place: band for place, band in bands.items() if not take(*band)}
         is_near = any(each.miss(order.low, order.high) < 2 * LEEWAY for each in made + spare)
         if not bands or (attempt + 1 >= HOPELESS and not is_near):

@@ -33,7 +33,7 @@ def pack(
         levels: From `read_pack`.
         out: An HTML page to write.
         players: In place of the game's graded bots.
-        episodes: For each bot on each level. Default: 100, or 40 where the bots are slow.
+        episodes: For each bot on each level. Default: 100, or fewer where bots are slow.
         seed: Of the first episode.
         against: The same levels under other rules, from `levels.under(rules)`.
         replays: A folder of recorded attempts, to show beside the bots.

@@ -66,9 +66,10 @@ def overview(pack: Pack, levels: Levels) -> Result:
         rows += [named | t.row() | {"lives_lost": t.lives_lost} for t in tallies] or [named]
     headers = ["#", "Level", "Can be finished", *bots, "Lives lost"]
     counts = sorted({t.match.episodes for each in levels.values() for t in each.tallies})
+    times = " to ".join(map(str, dict.fromkeys([counts[0], counts[-1]])))
     return Result(
         "Levels",
-        f"Each bot plays each level {' or '.join(map(str, counts))} times, and its win rate has a "
+        f"Each bot plays each level {times} times, and its win rate has a "
         "95% interval. Where no bot wins, the solver searches for a way.",
         list(_level_findings(pack, levels)),
         rows,

@@ -26,7 +26,7 @@ def command(
     episodes: Annotated[
         int | None,
         typer.Option(
-            min=1, max=10**6, help="For each bot on each level: 100, or 40 on a slow one."
+            min=1, max=10**6, help="For each bot on each level: 100, or fewer on a slow one."
         ),
     ] = None,
     against: Annotated[

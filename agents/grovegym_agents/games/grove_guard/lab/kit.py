@@ -30,6 +30,7 @@ from grovegym_agents.registry import SKILLS
 
 TOWER_COST = "tower_cost"  # multiplies every tower's cost, and so sets cost against damage
 PATH_LENGTH = "path_length"  # in cells; the path is cut short, or drawn out, at its exit
+TUTORIALS_SIZE = 1700  # its enemies times its waves
 
 
 class GroveGuardKit(Kit):
@@ -54,6 +55,13 @@ class GroveGuardKit(Kit):
     @classmethod
     def find_levels(cls, game: type[Game[Any]], files: Sequence[Path]) -> list[tuple[Path, str]]:
         return [(file, "") for file in level_files.find_levels(files)]
+
+    def slowness(self, player: str = "") -> float:
+        """Before each wave a bot tries its ideas against whole waves, and the expert has most."""
+        rules = self.game.rules
+        enemies = sum(rules.census(number).total() for number in range(1, rules.wave_count + 1))
+        size = enemies * rules.wave_count / TUTORIALS_SIZE
+        return float(max(size**1.4 * (2.5 if player.lower() == "expert" else 1), 1))
 
     def pieces(self) -> dict[str, bool]:
         """The enemies. By default, those that enter in the rules' own waves."""

@@ -16,7 +16,8 @@ from grovegym_agents.balance.workers import Lab, Task
 from grovegym_agents.catalog import agent_names
 from grovegym_agents.evaluation import Z_95
 
-EPISODES, FEWEST_EPISODES = 100, 30  # for each bot on a level, by default; and where they are slow
+EPISODES = 100  # for each bot on a level, by default
+SLOW_EPISODES, FEWEST_EPISODES = 30, 3  # where games are slow; and where they take minutes
 LIVES_WEIGHT = 10  # points of 100 that lives lost decide; games lost decide the rest
 
 
@@ -72,7 +73,8 @@ class Measured:
 
 
 def _default_episodes(kit: Kit) -> int:
-    return max(int(round(EPISODES / kit.slowness(), -1)), FEWEST_EPISODES)
+    usual = EPISODES / kit.slowness()
+    return max(int(round(usual, -1)), min(round(2 * usual), SLOW_EPISODES), FEWEST_EPISODES)
 
 
 def measure_levels(

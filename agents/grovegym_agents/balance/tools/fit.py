@@ -1,7 +1,6 @@
 """A bot whose errors are estimated from replays."""
 
 import json
-import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -26,12 +25,13 @@ from grovegym_agents.balance.kit import kit_type
 from grovegym_agents.balance.likeness import likeness
 from grovegym_agents.balance.result import Finding, Result, Table, counted, listed, percent
 from grovegym_agents.balance.workers import LOCAL, Lab
-from grovegym_agents.evaluation import Z_95, wilson_interval
+from grovegym_agents.evaluation import wilson_interval
 from grovegym_agents.player_files import player_text
 
 HELD_OUT = 4  # one replay in this many
 ENOUGH_REPLAYS, MOST_REPLAYS = 20, 120
 TEST_GAMES = 200
+MISS = 2.24  # standard errors, by which wins or lives differ by chance in one test of 20
 TOUCHED_UP = 0.8  # the likeness of a level that is taken for an edited copy of another
 RARE = 0.25  # if it also has at most this share of the other's replays
 
@@ -155,14 +155,14 @@ def _held_out(fitter: Fitter, fitted: Fitted, is_held_out: Any) -> Result:
         text = f"The fit is untested: with under {HELD_OUT} replays, none could be held out."
         return Result("", findings=[Finding("note", text)], details={"held_out": None})
     habits = fitter.habits(fitted.style, fitted.trained.centre)
-    real, bots = (
-        fitter.seen[is_held_out, :2],
-        fitter.games_of(habits, is_held_out, TEST_GAMES)[:, :2],
-    )
+    real = fitter.seen[is_held_out, :2]
+    bots = fitter.games_of(habits, is_held_out, TEST_GAMES)[:, :2]
     (rate, lives), (bot_rate, bot_lives) = real.mean(axis=0).tolist(), bots.mean(axis=0).tolist()
     low, high = wilson_interval(round(rate * count), count)
-    margin = Z_95 * math.sqrt(max(bots[:, 1].var(), real[:, 1].var()) * (1 / count + 1 / len(bots)))
-    agrees = low <= bot_rate <= high and abs(lives - bot_lives) <= margin
+    # Both sides are uncertain: the one rests on the replays held out, and the bot on the others.
+    variance = np.maximum(bots.var(axis=0), real.var(axis=0))
+    errors = np.sqrt(variance * (1 / count + 1 / (len(is_held_out) - count)))
+    agrees = bool((abs(real.mean(axis=0) - bots.mean(axis=0)) <= MISS * errors).all())
     text = (
         f"The fit {'agrees with' if agrees else 'misses'} the {counted(count, 'replay')} held out. "
         f"They win {percent(rate)} ({percent(low)[:-1]}–{percent(high)}) and lose {lives:.1f} "
@@ -187,19 +187,19 @@ def _sureness(fitter: Fitter, fitted: Fitted) -> Result:
     samples, count = fitted.whole.samples, len(fitter.stages)
     tail = len(samples) // 20
     candidates: Sequence[Any] = fitted.whole.centre, samples[:tail].mean(0), samples[-tail:].mean(0)
-    rates = [
-        float(
-            fitter.games_of(fitter.habits(fitted.style, each), np.ones(count, bool), TEST_GAMES)[
-                :, 0
-            ].mean()
-        )
-        for each in candidates
-    ]
+    bots, everywhere = (
+        (fitter.habits(fitted.style, each) for each in candidates),
+        np.ones(count, bool),
+    )
+    rates, lives = np.transpose(
+        [fitter.games_of(bot, everywhere, TEST_GAMES)[:, :2].mean(axis=0) for bot in bots]
+    ).tolist()
     recorded = float(fitter.seen[:, 0].mean())
     text = (
         f"The replays win {percent(recorded)}, and on their levels the fitted bot wins "
         f"{percent(rates[0])}. Bots that fit about as well win {percent(min(rates))} to "
-        f"{percent(max(rates))}, and may differ more on harder levels."
+        f"{percent(max(rates))} and lose {min(lives):.1f} to {max(lives):.1f} lives a game. "
+        "On harder levels they may differ more."
     )
     findings = [Finding("note", text)]
     if count < ENOUGH_REPLAYS:

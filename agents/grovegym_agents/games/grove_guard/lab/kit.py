@@ -61,7 +61,8 @@ class GroveGuardKit(Kit):
         rules = self.game.rules
         enemies = sum(rules.census(number).total() for number in range(1, rules.wave_count + 1))
         size = enemies * rules.wave_count / TUTORIALS_SIZE
-        return float(max(size**1.4 * (2.5 if player.lower() == "expert" else 1), 1))
+        factor = (2.5 if player.lower() == "expert" else 1) * (2 if rules.maze else 1)
+        return float(max(size**1.4 * factor, 1))
 
     def pieces(self) -> dict[str, bool]:
         """The enemies. By default, those that enter in the rules' own waves."""

@@ -35,6 +35,7 @@ STRIP = 4.5  # a long level is cut into strips this many times as wide as they a
 SMALL_STRIP = 12  # the same, for one level of many
 MOST_STRIPS = 8
 CUT_SLACK, CUT_CALM = 0.15, 0.06  # of a strip: how far a cut may move; and how near a mark is near
+BOARD_TITLE = 34  # characters that fit above a board
 MOST_LABELS = 16  # along one side of a grid that shows its numbers
 
 
@@ -171,7 +172,8 @@ def _cuts(chart: Overlay, count: int) -> list[int]:
 def _overlay(panel: Any, chart: Overlay) -> None:
     height, width = chart.picture.shape[:2]
     strips = panel.subplots(_strips(chart), squeeze=False)[:, 0]
-    strips[0].set_title(chart.title)
+    is_too_long = chart.cells is not None and len(chart.title) > BOARD_TITLE
+    strips[0].set_title(chart.title.replace(": ", ":\n", 1) if is_too_long else chart.title)
     heaviest = max((spot.weight for spot in chart.spots), default=0) or 1
     cuts = _cuts(chart, len(strips))
     for number, axes in enumerate(strips):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -12,7 +13,7 @@ from grovegym import registry
 from grovegym.env import GameEnv
 from grovegym.settings import Settings
 from grovegym_agents.balance.attempts import Attempt
-from grovegym_agents.balance.imitation import Imitation
+from grovegym_agents.balance.imitation import Imitation, Span
 from grovegym_agents.balance.inference import Box, Emulator, Estimate, Floats
 from grovegym_agents.balance.kit import kit_for, kit_type
 from grovegym_agents.balance.setup import Setup
@@ -70,7 +71,7 @@ class Fitter:
         self.seen = np.array(seen, float)
         self._imitation = imitation_of(self.stages[0].setup.make_env())
 
-    def spans(self, style: Mapping[str, Any]) -> dict[str, Any]:
+    def spans(self, style: Mapping[str, Any]) -> dict[str, Span]:
         return {key: span for key, span in self._imitation.spans().items() if key not in style}
 
     def habits(self, style: Mapping[str, Any], shares: Floats) -> Settings:
@@ -103,7 +104,20 @@ class Fitter:
         each = max(math.ceil(games * self._effort / len(self.stages)), FEWEST_GAMES)
         shares = box.draw(self._random, len(self.stages), each)
         bots = [[self.habits(style, one) for one in row] for row in shares]
-        return Emulator(box, shares, self._play(self.stages, bots, "Trying habits"))
+        clues = self._play(self.stages, bots, "Trying habits")
+        return Emulator(box, shares, clues, self._grades(style))
+
+    def _grades(self, style: Mapping[str, Any]) -> Floats:
+        """The game's grades, and steps between them."""
+        spans = self.spans(style).items()
+        own = [
+            np.array([span.share_of(g[key]) for key, span in spans])
+            for g in self._imitation.grades()
+        ]
+        steps = [
+            np.linspace(weaker, stronger, 4, endpoint=False) for weaker, stronger in pairwise(own)
+        ]
+        return np.vstack([np.empty((0, len(spans))), *steps, *own[-1:]])
 
     def _play(
         self, stages: Sequence[Stage], bots: Sequence[Sequence[Settings]], label: str

@@ -1,5 +1,6 @@
 """What a game tells `balance fit`: the habits that its bot can have, and how they show in play."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
@@ -23,6 +24,11 @@ class Span(NamedTuple):
             return float(self.low * (self.high / self.low) ** share)
         return float(self.low + (self.high - self.low) * share)
 
+    def share_of(self, value: float) -> float:
+        if self.is_ratio:
+            return math.log(value / self.low) / math.log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
 
 class Imitation(ABC):
     """Is made for one env, whose level its methods then play."""
@@ -31,6 +37,13 @@ class Imitation(ABC):
 
     def __init__(self, env: GameEnv) -> None:
         self.env = env
+
+    def grades(self) -> Sequence[Mapping[str, float]]:
+        """The habits of typical players, from weak to strong, if the game has such.
+
+        A habit that replays hardly show is then guessed from those that they do show.
+        """
+        return ()
 
     def styles(self, clues: Sequence[float]) -> list[dict[str, Any]]:
         """The ways to play that might give these clues on average, each as some fixed habits."""

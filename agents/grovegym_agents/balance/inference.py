@@ -19,6 +19,7 @@ LEAST_VARIANCE = 0.01  # so that a clue which the bots never showed is not impos
 USUAL_MISFIT = 2.0  # χ² for each clue, up to which a player is one that the bots can be
 BOX_WIDTH = 3.0  # standard deviations on each side of the estimate, for the next box
 NARROWEST_BOX = 0.25
+GRADE_SPREAD = 0.13  # of each habit around a grade's
 
 
 class Box(NamedTuple):
@@ -45,10 +46,13 @@ class Estimate(NamedTuple):
 
 
 class Emulator:
-    """`habits` and `clues` are [level, game, ...]. Each level has its own mean."""
+    """`habits` and `clues` are [level, game, ...]. Each level has its own mean.
 
-    def __init__(self, box: Box, habits: Floats, clues: Floats) -> None:
-        self._box = box
+    Beforehand, a player is as likely to be near one of the `grades` as to be anywhere.
+    """
+
+    def __init__(self, box: Box, habits: Floats, clues: Floats, grades: Floats) -> None:
+        self._box, self._grades = box, grades
         terms = self._terms(habits)
         self._games, width = terms[..., 0].size, terms.shape[-1]
         x, y = (each - each.mean(axis=1, keepdims=True) for each in (terms, clues))
@@ -64,6 +68,12 @@ class Emulator:
         scaled = (2 * habits - low - high) / (high - low)
         one, other = np.triu_indices(len(low))
         return np.concatenate([scaled, scaled[..., one] * scaled[..., other]], axis=-1)
+
+    def _rarity(self, habits: Floats) -> Floats:
+        """Minus twice the logarithm of the prior density."""
+        squares = (((habits[:, None] - self._grades) / GRADE_SPREAD) ** 2).sum(axis=2)
+        near = np.exp(-squares / 2) / (GRADE_SPREAD * np.sqrt(2 * np.pi)) ** habits.shape[1]
+        return np.asarray(-2 * np.log1p(near.sum(axis=1) / max(len(self._grades), 1)))
 
     def estimate(self, seen: Floats, chosen: NDArray[np.bool_], seed: int) -> Estimate:
         """From the chosen ones of the recorded games. `seen` is [level, clue]."""
@@ -84,11 +94,12 @@ class Emulator:
         misfit, weights = best / len(gap), np.ones(len(gap))
         weights[OUTCOMES:] = min(USUAL_MISFIT / max(misfit, 1e-9), 1) ** 2
 
-        starts = np.argsort(errors @ weights + 2 * np.log(random.exponential(size=DRAWS)))[:CHAINS]
-        samples, cost = drawn[starts], errors[starts] @ weights
+        costs = errors @ weights + self._rarity(drawn)
+        starts = np.argsort(costs + 2 * np.log(random.exponential(size=DRAWS)))[:CHAINS]
+        samples, cost = drawn[starts], costs[starts]
         for _ in range(STEPS):  # Metropolis, with steps along the differences between chains
             moved = samples + 0.5 * (random.permutation(samples) - random.permutation(samples))
-            new = squares(moved) @ weights
+            new = squares(moved) @ weights + self._rarity(moved)
             is_inside = ((self._box.low <= moved) & (moved <= self._box.high)).all(axis=1)
             accepted = is_inside & (new - cost < 2 * random.exponential(size=CHAINS))
             samples[accepted], cost[accepted] = moved[accepted], new[accepted]

@@ -52,7 +52,8 @@ def level_json(level: Level, measured: Measured | None) -> dict[str, Any]:
 
 def overview(pack: Pack, levels: Levels) -> Result:
     bots = [tally.name for tally in next(iter(levels.values())).tallies]
-    cells, replays, rows = [], [], []
+    cells, replays = [], []
+    rows: list[dict[str, Any]] = []
     for number, level in enumerate(pack.levels, 1):
         measured = levels.get(level.name)
         tallies, verdict = (measured.tallies, measured.verdict) if measured else ([], ERROR)

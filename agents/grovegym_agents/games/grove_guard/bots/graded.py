@@ -191,12 +191,12 @@ _GRADES = {  # novice, average, expert
     "wall_sense": (0.6, 0.85, 1),
     "tinkering": (0, 0.05, 0.2),
 }
-_NOVICE, AVERAGE, _EXPERT = (
+NOVICE, AVERAGE, EXPERT = (
     {habit: float(values[grade]) for habit, values in _GRADES.items()} for grade in range(3)
 )
 
-novice, average, expert = map(_player, (_NOVICE, AVERAGE, _EXPERT))
-scripted = _player(_EXPERT | {"misjudgement": 0, "bias": 0, "patience": 1, "forgetfulness": 0})
+novice, average, expert = map(_player, (NOVICE, AVERAGE, EXPERT))
+scripted = _player(EXPERT | {"misjudgement": 0, "bias": 0, "patience": 1, "forgetfulness": 0})
 spammer = _player(AVERAGE | {"cheapest_only": True, "upgrade_liking": 0, "tinkering": 0})
 upgrader = _player(AVERAGE | {"upgrade_liking": 100})
 

@@ -17,12 +17,13 @@ from grovegym.games.grove_guard.commands import decode, first_cell_action
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.state import BUILD, GRASS, NONE, START, UPGRADE, World
 from grovegym_agents.balance.imitation import Imitation, Span
-from grovegym_agents.games.grove_guard.bots.graded import Builder
+from grovegym_agents.games.grove_guard.bots.graded import AVERAGE, EXPERT, NOVICE, Builder
 from grovegym_agents.games.grove_guard.bots.ideas import first_level
 from grovegym_agents.games.grove_guard.bots.player_file import BuilderHabits
 from grovegym_agents.games.grove_guard.copies import PLENTY
 
-TOUGHNESS = 50  # multiplies the health in a trial wave, so that the towers never lack a target
+# These multiply the health in trial waves: so that some get through, and so that none dies.
+TOUGHNESSES = (2.5, 50)
 STAGES = 4  # parts of a game, each with its own clues
 MOSTLY_UPGRADES = 0.5  # of the gold spent
 TENFOLD = 10  # for shares and logarithms, whose small differences matter
@@ -30,6 +31,9 @@ TENFOLD = 10  # for shares and logarithms, whose small differences matter
 
 class BuilderImitation(Imitation):
     habits = BuilderHabits
+
+    def grades(self) -> Sequence[Mapping[str, float]]:
+        return NOVICE, AVERAGE, EXPERT
 
     def styles(self, clues: Sequence[float]) -> list[dict[str, Any]]:
         on_upgrades, on_the_cheapest = (share / TENFOLD for share in clues[-2:])
@@ -46,9 +50,9 @@ class BuilderImitation(Imitation):
     def spans(self) -> dict[str, Span]:
         rules = self._game.rules
         spans = {
-            "ideas": Span(2, 24, is_ratio=True),
+            "ideas": Span(2, 32, is_ratio=True),
             "foresight": Span(0.5, 4.5),
-            "glances": Span(1, 24, is_ratio=True),
+            "glances": Span(1, 32, is_ratio=True),
             "misjudgement": Span(0.02, 1.3),
             "bias": Span(0, 1),
             "upgrade_liking": Span(0.25, 2, is_ratio=True),
@@ -78,7 +82,7 @@ class BuilderImitation(Imitation):
                 break
             gold, is_between_waves = int(state.gold), not state.wave_active
             if action == START and is_between_waves:
-                strengths.append(self._strength(batch))
+                strengths.append([self._strength(batch, each) for each in TOUGHNESSES])
                 unspent.append(gold / max(gold + spent.total(), 1))
             if batch.step([action]).refusals[0] or action < first_on_a_cell:
                 continue
@@ -98,7 +102,8 @@ class BuilderImitation(Imitation):
             range(len(self._game.rules.towers)), key=lambda k: first_level(world, k).price
         )
         shares = [
-            *_by_stage(strengths, waves),
+            *_by_stage([tough for tough, _ in strengths], waves),
+            *_by_stage([endless for _, endless in strengths], waves),
             *_by_stage(unspent, waves),
             fmean(cells or [0]),
             min(cells, default=0),
@@ -111,24 +116,28 @@ class BuilderImitation(Imitation):
         return [*map(float, (*outcomes, *counts)), *(TENFOLD * share for share in shares)]
 
     @cached_property
-    def _trial(self) -> Batch[World]:
-        """The same game, turn-based, with far tougher enemies."""
+    def _trials(self) -> dict[float, Batch[World]]:
+        return {toughness: self._tougher(toughness) for toughness in TOUGHNESSES}
+
+    def _tougher(self, toughness: float) -> Batch[World]:
+        """The same game, turn-based, with tougher enemies."""
         game = copy.copy(self._game)
         game.shared = game.shared.copy()
         batch = Batch(game, 1)
         batch.reset(batch.everyone())
         batch.world(0).config.live = False
-        np.asarray(batch.world(0).spawns)["hp_scale"] *= TOUGHNESS
+        np.asarray(batch.world(0).spawns)["hp_scale"] *= toughness
         return batch
 
-    def _strength(self, real: Batch[World]) -> float:
+    def _strength(self, real: Batch[World], toughness: float) -> float:
         """The logarithm of the damage that the towers can do to the next wave, over its health."""
-        self._trial.memory[0] = real.memory[0]
-        world = self._trial.world(0)
+        trial = self._trials[toughness]
+        trial.memory[0] = real.memory[0]
+        world = trial.world(0)
         towers = np.asarray(world.towers)[: world.state.tower_count]
         world.state.lives, towers["dealt"] = PLENTY, 0
-        self._trial.step([START])
-        health = np.asarray(world.enemies)["full_hp"][: world.state.enemy_count].sum() / TOUGHNESS
+        trial.step([START])
+        health = np.asarray(world.enemies)["full_hp"][: world.state.enemy_count].sum() / toughness
         return math.log(0.1 + towers["dealt"].sum() / max(health, 1e-9))
 
 

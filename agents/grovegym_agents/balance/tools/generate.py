@@ -24,7 +24,7 @@ EPISODES, FEWEST_EPISODES = 300, 100
 ROUNDS = 8  # designs tried for each level
 HOPELESS = 3  # rounds after which it stops, if no design has come near
 LEEWAY = 0.06  # of a win rate, on each side of a level's own aim
-EASING = 0.02  # added to that in each round, though never beyond the range that was asked for
+EASING = 0.02  # added in each later round, though never beyond the range that was asked for
 MOST_ALIKE = 0.5  # the likeness of any two levels
 DESIGNS_PER_SEED = 2**16
 SHEET_NAME = "sheet.png"
@@ -167,10 +167,11 @@ def _search(order: Order, count: int, first: int, lab: Lab) -> tuple[list[_Made]
         ]
         label = "Making levels" if attempt == 0 else f"Making the other {len(tasks)}"
         spare += [_made(order, draft) for draft in lab.run(tasks, len(tasks), label)]
+        ease = EASING * (attempt > 0)
         bands = {
             place: (
-                max(round(low - EASING, 6), order.low),
-                min(round(high + EASING, 6), order.high),
+                max(round(low - ease, 6), order.low),
+                min(round(high + ease, 6), order.high),
             )
             for place, (low, high) in bands.items()
             if not take(low, high)

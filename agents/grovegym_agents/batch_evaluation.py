@@ -52,7 +52,7 @@ def evaluate(
         episodes: How many.
         seed: Of the first.
         num_envs: The size of every batch, or `episodes` if that is less. An env keeps its place.
-        max_steps: Where a stuck policy is stopped. Default: the game's `step_budget`.
+        max_steps: Where a stuck policy is stopped. Default: at the level's time limit.
         options: Those of `gym.make`, and `num_threads`.
     """
     episodes, seed = _at_least(1, "episodes", episodes), _at_least(0, "seed", seed)
@@ -62,7 +62,7 @@ def evaluate(
     if not (callable(policy) or isinstance(policy, str | os.PathLike)):
         raise InputError(f"policy: expected a function or an agent's name, got {policy!r:.60}")
     limit = None if max_steps is None else _at_least(1, "max_steps", max_steps)
-    envs = _make_envs(game, size, options)
+    envs = _make_envs(game, size, {"time_limit": False} | options if limit else options)
     try:
         if callable(policy):
             return _play(envs, _calling(policy, envs), range(seed, seed + episodes), limit)

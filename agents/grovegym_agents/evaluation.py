@@ -26,6 +26,7 @@ class Outcome:
     reward: float
     results: dict[str, float]  # the score, and the game's own figures
     info: dict[str, Any] = field(default_factory=dict, compare=False)  # of the last step
+    to_replay: list[int] = field(default_factory=list, compare=False)  # gives the episode again
 
     def row(self) -> Row:
         """As `evaluate` gives it."""
@@ -37,12 +38,13 @@ def play_episode(env: GameEnv, agent: Agent, seed: int, max_steps: int | None = 
     """A stuck player is stopped after `max_steps`, by default the game's step budget."""
     observation, info = env.reset(seed=seed)
     agent.reset()
-    actions, refused, total = [], 0, 0.0
+    actions, given, refused, total = [], [], 0, 0.0
     for _ in range(max_steps or env.game.step_budget):
         check_in()
         action = agent.act(observation)
         observation, reward, terminated, truncated, info = env.step(action)
         total += reward
+        given.append(action)
         if "refusal" in info:
             refused += 1
         else:
@@ -50,7 +52,10 @@ def play_episode(env: GameEnv, agent: Agent, seed: int, max_steps: int | None = 
         if terminated or truncated:
             break
     status, results = ending_of(env.game, env.batch.world(0))
-    return Outcome(seed, status, actions, refused, total, results, info)
+    is_sticky = env.batch.variety.options.sticky > 0  # then a refused action bears on later ones
+    return Outcome(
+        seed, status, actions, refused, total, results, info, given if is_sticky else actions
+    )
 
 
 def ending_of(game: Game[Any], world: Any) -> tuple[str, dict[str, float]]:

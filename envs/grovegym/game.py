@@ -8,6 +8,7 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -58,7 +59,6 @@ class Game(DrawnGame[World]):
         live_rules: The rules that kernels read just as they are written, and of which a higher
             value never needs less memory, each as the path of its field: "config.gravity".
             `randomize` draws these freely, and others from a few hundred values.
-        level_suffixes: Of its level files, for a folder given as `level`.
     """
 
     default_frame_skip: ClassVar[int]
@@ -72,7 +72,6 @@ class Game(DrawnGame[World]):
     gentle_weights: ClassVar[Mapping[str, float]] = {}
     live_rules: ClassVar[tuple[str, ...]] = ()
     advice_on_spaces: ClassVar[str] = "make the env with that level"  # where one does not fit
-    level_suffixes: ClassVar[tuple[str, ...]] = (".txt", ".toml")
 
     # Set by the subclass's constructor, beside `shared`, `state_bytes` and `action_names`.
     rules: Settings
@@ -204,6 +203,16 @@ class Game(DrawnGame[World]):
     def upgraded(cls, options: dict[str, Any], format_version: int) -> dict[str, Any]:
         """From the `portable_options` in a replay or run of that format, to today's."""
         return options
+
+    @classmethod
+    def find_levels(cls, files: Sequence[Path]) -> list[tuple[Path, str]]:
+        """Those of a folder's files that are meant as levels, each with "" or a level's name in it.
+
+        By default, those that end as the game's shipped levels do.
+        """
+        suffixes = {cls.levels.find(name).suffix for name in cls.level_names() if cls.levels}
+        levels = (file for file in files if file.suffix.lower() in suffixes)
+        return [(file, "") for file in levels if file.stem.lower() != "readme"]
 
     @classmethod
     def level_names(cls) -> list[str]:

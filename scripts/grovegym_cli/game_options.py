@@ -4,7 +4,7 @@ import functools
 import inspect
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -36,6 +36,10 @@ class Choice:
     entry: registry.Entry
     options: dict[str, Any]
     seed: int
+
+    def stopping_at(self, max_steps: int | None) -> "Choice":
+        """A limit that the user gives takes the place of the level's own."""
+        return replace(self, options={"time_limit": False} | self.options) if max_steps else self
 
     def make_env(self, **more_options: Any) -> "GameEnv":
         from grovegym.env import GameEnv

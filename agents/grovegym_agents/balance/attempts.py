@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.files import user_path
+from grovegym.folders import files_in
 from grovegym.game import Game
 from grovegym.replay import Replay
-from grovegym_agents.balance.folders import files_in
 from grovegym_agents.balance.likeness import Outline, likeness, outline_of, rows_of
 from grovegym_agents.balance.result import Finding, Table, counted
 from grovegym_agents.balance.setup import Setup, flattened

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import secrets
 import sys
 import sysconfig
@@ -64,14 +63,6 @@ def code_digest(*names: str) -> str:
     """Of grovegym, and of the packages that hold these "module:name"s."""
     packages = sorted({*OUR_PACKAGES, *map(_package_of, names)})
     return hashlib.sha256("".join(map(_package_digest, packages)).encode()).hexdigest()
-
-
-def names_code(agent: str) -> bool:
-    """Whether it is FILE.py:NAME or MODULE:NAME. A Windows drive, as in C:\\x.txt, is neither."""
-    source, _, name = agent.strip().rpartition(":")
-    if source.lower().endswith(".py"):
-        return True
-    return bool(re.fullmatch(r"[\w.-]+", source) and re.fullmatch(r"[\w.]+", name))
 
 
 def agent_code_digest(agent: str) -> str:

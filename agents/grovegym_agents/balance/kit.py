@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar, cast
 
@@ -78,16 +77,6 @@ class Kit:
     @property
     def start_lives(self) -> float:
         return self.numbers.get("start_lives") or 1
-
-    @classmethod
-    def find_levels(cls, game: type[Game[Any]], files: Sequence[Path]) -> list[tuple[Path, str]]:
-        """The files that are meant as levels, each with the name of one level in it, or with "".
-
-        By default, those that end as the game's shipped levels do.
-        """
-        suffixes = {game.levels.find(name).suffix for name in game.level_names() if game.levels}
-        levels = (file for file in files if file.suffix.lower() in suffixes)
-        return [(file, "") for file in levels if file.stem.lower() != "readme"]
 
     def pieces(self) -> dict[str, bool]:
         """What `draft_level` can be allowed to use, and whether each is allowed by default."""

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from grovegym import registry
 from grovegym.errors import InputError, ReadingWarning
 from grovegym.files import user_path
-from grovegym_agents.balance.folders import files_in
-from grovegym_agents.balance.kit import kit_type
+from grovegym.folders import files_in
 from grovegym_agents.balance.setup import Setup
 
 MOST_LEVELS = 1000
@@ -70,9 +69,7 @@ def read_pack(game: str, folder: str | os.PathLike[str], **options: Any) -> Pack
     rules = options.get("rules")
     given = rules if isinstance(rules, list | tuple) else [rules]
     in_use = {user_path(each).resolve() for each in given if isinstance(each, str | os.PathLike)}
-    found = kit_type(game_type).find_levels(
-        game_type, [f for f in files if f.resolve() not in in_use]
-    )
+    found = game_type.find_levels([file for file in files if file.resolve() not in in_use])
     if not found:
         raise InputError(f"{path}: no {game_type.title} level is there")
     if len(found) > MOST_LEVELS:

@@ -14,13 +14,14 @@ import numpy as np
 
 from grovegym import registry
 from grovegym.env import GameEnv
+from grovegym.errors import InputError
 from grovegym.files import tracking_files, user_path
 from grovegym.option_flags import as_arguments
 from grovegym.options import Options
 from grovegym.reading import Reading
 from grovegym.rulebook import Layer, as_toml, key_part, undotted
-from grovegym_agents.balance.inputs import FileCopy, code_digest, is_installed, names_code
-from grovegym_agents.catalog import factory_of
+from grovegym_agents.balance.inputs import FileCopy, code_digest, is_installed
+from grovegym_agents.catalog import factory_of, names_code
 from grovegym_agents.registry import kit_of
 
 Changes = Mapping[str, Any]  # rules by dotted key; a value may be a table of its own
@@ -48,9 +49,13 @@ class Setup:
         """`game` is a name or an id, and `options` are those of `gym.make`."""
         entry = registry.find(game)
         rules = options.get("rules") or []
-        given = options | {"rules": list(rules) if isinstance(rules, list | tuple) else [rules]}
+        given = {**entry.options, **options} | {
+            "rules": list(rules) if isinstance(rules, list | tuple) else [rules]
+        }
         with tracking_files() as use:
             made = registry.make_game(entry.entry_point, **given)
+        if made.variety:
+            raise InputError(made.variety.refusal)
         if made.reading:
             made.reading.require_answers()
         portable, given = made.portable_options(), made.with_rules_spelt_out(given)

@@ -12,10 +12,9 @@ from grovegym.errors import InputError
 from grovegym.files import read_toml, tracking_files, user_path
 from grovegym.rulebook import Shelf
 from grovegym.settings import SettingError, Settings
-from grovegym_agents.balance.inputs import names_code
 from grovegym_agents.balance.packs import Level, Pack, read_pack
 from grovegym_agents.balance.setup import Setup, flattened
-from grovegym_agents.catalog import agent_names
+from grovegym_agents.catalog import agent_names, names_code
 from grovegym_agents.registry import TARGETS_FOLDERS
 
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -18,12 +18,12 @@ from grovegym.env import GameEnv
 from grovegym.files import tracking_files, user_path
 from grovegym.game import Game
 from grovegym_agents.agent import Agent, RandomAgent
-from grovegym_agents.balance.inputs import FileCopy, agent_code_digest, code_digest, names_code
+from grovegym_agents.balance.inputs import FileCopy, agent_code_digest, code_digest
 from grovegym_agents.balance.kit import kit_for
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Chunk, Match, Player, Tally
 from grovegym_agents.balance.workers import Lab, Task
-from grovegym_agents.catalog import factory_of, is_named, load
+from grovegym_agents.catalog import factory_of, is_named, load, names_code
 from grovegym_agents.evaluation import play_episode
 from grovegym_agents.graded_player import GradedPlayer, Traces
 from grovegym_agents.search.planner import Planner
@@ -39,7 +39,7 @@ def enlist(setup: Setup, names: Sequence[str]) -> list[Player]:
     for name in dict.fromkeys(map(str, names)):
         with tracking_files() as use:
             agent = load(name, env)
-        if names_code(name) and not user_path(name).exists():  # a worker loads it by that name
+        if names_code(name):  # a worker loads it by that name
             file, code = None, agent_code_digest(name)
         else:
             file = None if is_named(name, game) else FileCopy(user_path(name), use.input_names)

@@ -6,9 +6,8 @@ from typing import Any
 from grovegym.display.playback import Playback
 from grovegym.display.screen import FRAME_RATE, Window
 from grovegym.engine.records import Bytes
-from grovegym.render.drawing import DrawnGame
 from grovegym.render.pen import Pen
-from grovegym.render.view import Banner, view_of
+from grovegym.render.view import Banner, View
 
 LONGEST_LAG = 0.1  # s; after a longer wait for the agent, the show does not hurry to catch up
 
@@ -16,17 +15,14 @@ LONGEST_LAG = 0.1  # s; after a longer wait for the agent, the show does not hur
 class LiveWindow:
     """Once the user has closed it, the env runs on unseen and at full speed."""
 
-    def __init__(self, game: DrawnGame[Any]) -> None:
-        self._view = view_of(game)
-        self._playback = Playback(self._view, FRAME_RATE)
-        self._window = Window(game.title, self._view.size)
+    def __init__(self, view: View[Any]) -> None:
+        self._window = Window(view.game.title, view.size)
         self._dismissed = False
         self._due = 0.0
 
-    def show(self, row: Bytes, banner: Banner | None = None) -> None:
+    def show(self, view: View[Any], row: Bytes, banner: Banner | None = None) -> None:
         if self._dismissed:
             return
-        view = self._view
         if not self._window.is_open:  # pygame has one window, and another env has closed it
             self._window = Window(view.game.title, view.size)
         pen = Pen(view.size, self._window.scale)
@@ -35,18 +31,18 @@ class LiveWindow:
         if any(given.name == "quit" for given in self._window.inputs()):
             self.close()
 
-    def show_step(self, row: Bytes, action: int) -> None:
+    def show_step(self, view: View[Any], row: Bytes, action: int) -> None:
         if self._dismissed or not self._window.visible:
             return
         self._due = max(self._due, time.monotonic() - LONGEST_LAG)
-        for moment in self._playback.step(row, action):
+        for moment in Playback(view, FRAME_RATE).step(row, action):
             self._due += moment.seconds
             if time.monotonic() < self._due:
-                self.show(moment.row, moment.banner)
+                self.show(view, moment.row, moment.banner)
             if self._dismissed:
                 return
             time.sleep(max(self._due - time.monotonic(), 0))
-        self.show(moment.row)
+        self.show(view, moment.row)
 
     def close(self) -> None:
         self._dismissed = True

@@ -29,6 +29,7 @@ class Renderer:
         if mode == "human":  # SB3 asks for rgb_array unbidden, so that fails only when it is used
             drawing_of(game)
         self.game, self.batch, self.mode = game, batch, mode
+        self._view: View[Any] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy opens a window of its own when it needs one."""
@@ -51,22 +52,23 @@ class Renderer:
 
     def frames(self) -> tuple[Bytes, ...]:
         self.batch.require_started()
-        return tuple(self._view.frame(row) for row in self.batch.memory)
+        slots = range(self.batch.size)
+        return tuple(self._view_of(slot).frame(self.batch.row(slot)) for slot in slots)
 
     def show(self) -> None:
         if self.mode == "human":
             self.batch.require_started()
-            self._window.show(self.batch.memory[0])
+            self._window.show(self._view_of(0), self.batch.row(0))
 
     def show_step(self, before: Bytes) -> None:
         """Plays out the first env's latest step in real time, from a copy of its earlier row."""
-        self._window.show_step(before, int(self.batch.episodes["action"][0]))
+        self._window.show_step(self._view_of(0), before, int(self.batch.episodes["action"][0]))
 
     def step(self, actions: ArrayLike, restarts: bool = False) -> Transitions:
         """`Batch.step`, shown in human mode."""
         if self.mode != "human" or self.batch.finished[0]:
             return self.batch.step(actions, restarts)
-        before = self.batch.memory[0].copy()
+        before = self.batch.row(0).copy()
         result = self.batch.step(actions, restarts)
         self.show_step(before)
         return result
@@ -75,14 +77,17 @@ class Renderer:
         if window := vars(self).pop("_window", None):
             window.close()
 
-    @cached_property
-    def _view(self) -> "View[Any]":
+    def _view_of(self, slot: int) -> "View[Any]":
+        """Each env may have a level and rules of its own."""
         from grovegym.render.view import view_of
 
-        return view_of(self.game)
+        game: Any = self.batch.game_of(slot)
+        if self._view is None or self._view.game is not game:
+            self._view = view_of(game)
+        return self._view
 
     @cached_property
     def _window(self) -> "LiveWindow":
         from grovegym.display.live import LiveWindow
 
-        return LiveWindow(self.game)
+        return LiveWindow(self._view_of(0))

@@ -7,7 +7,7 @@ Records come before arrays, so that kernels find them at fixed offsets without t
 
 import copy
 from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -42,6 +42,18 @@ class BaseWorld:
     def dtype_of(cls, name: str) -> np.dtype[Any]:
         """Of a field, or of its items."""
         return cls._fields[name].dtype
+
+    @classmethod
+    def own_or_shared(cls) -> list[str]:
+        return [name for name, field in cls._fields.items() if field.is_shared is None]
+
+    def take_state(self, other: Self) -> None:
+        """Copies the fields that are always an env's own, where both worlds have room for them."""
+        for name, field in self._fields.items():
+            if field.is_shared is False:
+                ours, theirs = (np.atleast_1d(getattr(world, name)) for world in (self, other))
+                if len(ours) == len(theirs):
+                    ours.view(np.uint8)[:] = theirs.view(np.uint8)
 
     def __init_subclass__(cls) -> None:
         hints = get_type_hints(cls, include_extras=True)

@@ -15,6 +15,7 @@ from grovegym.files import write_text
 from grovegym.game import Game
 from grovegym.level_choice import LevelChoice
 from grovegym.level_files import export_level, level_rows, require_suffix
+from grovegym.platformer import level_search
 from grovegym.platformer.controls import ACTION_NAMES
 from grovegym.platformer.jump_size import speeds_for_jump
 from grovegym.platformer.layout import AIR, NO_FLAG, ONE_WAY, Cell, Layout, cell_error
@@ -42,7 +43,6 @@ class Platformer(Game[World]):
     characters: ClassVar[str]  # of its text levels
     has_pickups: ClassVar[bool] = False  # gems and beetles
     max_difficulty: ClassVar[int] = MAX_DIFFICULTY
-    level_suffixes = (".txt", *TILED_SUFFIXES, ".ldtk")
 
     options: PlatformerOptions
 
@@ -56,6 +56,14 @@ class Platformer(Game[World]):
     @abstractmethod
     def _pack(self) -> None:
         """Sets `shared` and `state_bytes`, from the rules, the level and the difficulty."""
+
+    @classmethod
+    def find_levels(cls, files: Sequence[Path]) -> list[tuple[Path, str]]:
+        return list(level_search.find_levels(files))
+
+    def frozen(self, row: Bytes) -> tuple[Self, Bytes] | None:
+        """A generated level that does not just lead right, as if from a file, and the row for it."""
+        return None
 
     def plays(self, choice: LevelChoice) -> bool:
         return (

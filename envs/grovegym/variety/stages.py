@@ -11,7 +11,7 @@ from grovegym.errors import InputError, ReadingWarning
 from grovegym.game import Game
 from grovegym.level_choice import LevelChoice
 from grovegym.options import Options
-from grovegym.variety.folders import Level, listed_levels
+from grovegym.variety.lists import Level, listed_levels
 from grovegym.variety.ranges import SOURCE, Ranges
 
 _VARYING = {"sticky": 0, "randomize": None}
@@ -44,8 +44,9 @@ class Variety:
     def refusal(self) -> str:
         """For what can play only one level under one set of rules."""
         key = next((key for key in _VARYING if getattr(self.options, key)), "level")
-        what = "one level, and not a list or a folder" if key == "level" else "the plain game"
-        return f"{key}: this works on {what}; `eval`, `watch` and `train` take that option"
+        if key == "level":
+            return "level: this takes one level; for a folder, use `balance pack` or `eval`"
+        return f"{key}: this cannot take that option; `eval`, `watch` and `train` can"
 
     @property
     def step_budget(self) -> int:

@@ -30,13 +30,16 @@ class ReplayPlayer:
 class Run:
     """With the same seed, it is the episode that an evaluation plays."""
 
-    def __init__(self, env: GameEnv, player: Player, name: str, seed: int, max_steps: int) -> None:
+    def __init__(
+        self, env: GameEnv, player: Player, name: str, seed: int, max_steps: int | None
+    ) -> None:
         self.env, self.name, self.seed = env, name, seed
         self._player, self._max_steps = player, max_steps
         self.restart()
 
     def restart(self) -> None:
         self._next_observation, _ = self.env.reset(seed=self.seed)
+        self._limit = self._max_steps or self.env.game.step_budget
         self._player.reset()
         self.observation = self._next_observation  # the one that led to the latest action
         self.actions: list[int] = []
@@ -45,14 +48,14 @@ class Run:
 
     @property
     def row(self) -> Bytes:
-        row: Bytes = self.env.batch.memory[0]
-        return row
+        return self.env.batch.row(0)
 
     @property
     def is_over(self) -> bool:
-        return self._ended or len(self.actions) >= self._max_steps
+        return self._ended or len(self.actions) >= self._limit
 
     def step(self) -> int:
+        """Returns the action that was carried out, which `sticky` may have changed."""
         self.observation = self._next_observation
         action = int(self._player.act(self.observation))
         self._next_observation, self.reward, terminated, truncated, info = self.env.step(action)
@@ -60,7 +63,7 @@ class Run:
         self.refused += "refusal" in info
         self.total += self.reward
         self.actions.append(action)
-        return action
+        return int(self.env.batch.episodes["action"][0])
 
     def finish(self) -> None:
         while not self.is_over:

@@ -29,7 +29,8 @@ def scores_path() -> Path:
 def best_score(game: Game[Any], score: int = 0) -> int:
     """The best under these rules on this level, after counting `score`. It never stops a game."""
     path = scores_path()
-    options = json.dumps(game.portable_options(), sort_keys=True).encode()
+    # The reward has no bearing on a score, so every one shares a key.
+    options = json.dumps(game.portable_options() | {"reward": "shaped"}, sort_keys=True).encode()
     key = f"{type(game).__name__} {hashlib.sha256(options).hexdigest()[:16]}"
     try:
         best = _Scores.model_validate_json(read_text(path)).best if path.exists() else {}

@@ -39,7 +39,7 @@ def command(
     from grovegym_agents.episode_rows import EPISODE_TABLE
     from grovegym_agents.evaluation import TRUNCATED, play_episodes, summarise
 
-    env = choice.make_env_quietly()
+    env = choice.stopping_at(max_steps).make_env_quietly()
     if env.game.reading:
         env.game.reading.require_answers()
     table = Output(csv, EPISODE_TABLE, force) if csv else None
@@ -52,7 +52,7 @@ def command(
             played.append(outcome)
             if record:
                 path = record / f"{outcome.seed}-{outcome.status}.json"
-                replay = Replay.record(env, outcome.seed, outcome.actions, agent_name)
+                replay = Replay.record(env, outcome.seed, outcome.to_replay, agent_name)
                 (taken.get(path) or Output(path, REPLAY, force)).write(replay.text())
     if table:
         names = {"game": choice.entry.name, "agent": agent_name}

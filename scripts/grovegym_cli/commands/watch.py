@@ -37,15 +37,15 @@ def command(
     from grovegym_agents import load
 
     screen = showing.Screen(video, speed, overlay, scale, frame_rate, start, seconds, mute, force)
-    env = choice.make_env()
+    env = choice.stopping_at(max_steps).make_env()
     results = []
     # What a user's agent prints must stay out of the JSON.
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        agent, limit = load(agent_name, env), max_steps or env.game.step_budget
+        agent = load(agent_name, env)
         replays = showing.numbered_outputs(record, episodes, REPLAY, force) if record else []
         show = screen.prepare(episodes)
         runs = (
-            Run(env, agent, agent_name, choice.seed + index, limit) for index in range(episodes)
+            Run(env, agent, agent_name, choice.seed + index, max_steps) for index in range(episodes)
         )
         for number, run in enumerate(show(runs)):
             result = result_of(env) | {"steps": len(run.actions), "illegal_actions": run.refused}

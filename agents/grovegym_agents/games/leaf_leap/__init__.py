@@ -8,10 +8,13 @@ from grovegym_agents.platformer import register_graded_bots
 GAME = "grovegym.games.leaf_leap.game:LeafLeap"
 QUEST = "grovegym.games.leaf_leap.quest.game:LeafLeapQuest"
 
+_HERE = Path(__file__).parent
+
 registry.register_agent(GAME, "planner", f"{__name__}.solver.course:LeafLeapPlanner")
-registry.register_pretrained(GAME, Path(__file__).with_name("pretrained"))
+registry.register_pretrained(GAME, _HERE / "pretrained", _HERE / "pretrained-quest")
 register_graded_bots(GAME)
-registry.register_training(GAME, Path(__file__).with_name("training.toml"))
+registry.register_training(GAME, _HERE / "training.toml")
 registry.register_kit(GAME, f"{__name__}.lab:LeafLeapKit")
 registry.register_kit(f"{GAME}Campaign", f"{__name__}.lab:CampaignKit")
-registry.register_training(QUEST, Path(__file__).with_name("training-quest.toml"))
+registry.register_training(QUEST, _HERE / "training-quest.toml")
+registry.register_kit(QUEST, f"{__name__}.lab:QuestKit")

@@ -14,6 +14,8 @@ from grovegym_agents.balance.workers import Lab
 from grovegym_agents.platformer.lab.kit import NO_JUMP, PlatformerKit
 from grovegym_agents.platformer.lab.set_pieces import BY_PIECE
 
+HARDEST_DRAFT = 20  # a quest's difficulty; beyond it, charting a level takes many seconds
+
 
 class LeafLeapKit(PlatformerKit):
     physics_levers = "gravity", "jump_speed", "run_speed", "beetle_speed"
@@ -64,3 +66,26 @@ class CampaignKit(LeafLeapKit):
         cleared = Series("levels", [tally.mean("levels_cleared") for tally in tallies])
         method = "For maps and a curve by level, make the report of leaf-leap."
         yield Result("How far bots get", method, charts=[Bars("Levels cleared", names, [cleared])])
+
+
+class QuestKit(LeafLeapKit):
+    """Bots chart a level before they play it, and here each game has a new one."""
+
+    generator_levers = ()
+
+    @property
+    def slowed_by(self) -> str:
+        return super().slowed_by if self.game.level else "a new maze in every game"
+
+    @property
+    def report_effort(self) -> float:
+        return super().report_effort if self.game.level else 0.05
+
+    def pieces(self) -> dict[str, bool]:
+        return {}  # the difficulty decides them
+
+    def draft_level(self, seed: int, hardness: float, pieces: Sequence[str]) -> str:
+        """One of the quest's own levels."""
+        env, difficulty = self.setup.make_env(), 1 + round(hardness * (HARDEST_DRAFT - 1))
+        env.reset(options={"level": {"id": seed, "difficulty": difficulty}})
+        return "\n".join(env.get_level()["rows"]) + "\n"

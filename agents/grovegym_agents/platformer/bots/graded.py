@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Self, cast
@@ -54,12 +54,14 @@ class Jumper(GradedPlayer):
         self._skill, self._game = skill, cast(Platformer[Any], env.game)
         self.varies = bool(skill.spread or skill.lapses or skill.pauses)
         self._course_type = cast(PlatformerPlanner, load("planner", env)).course_type
+        self._local: Jumper | None = None  # who knows the latest maze
 
     def with_skill(self, skill: Skill) -> Self:
         """Quicker than a new one, as it keeps what it knows of the level."""
         other = copy.copy(self)
         other._skill, other.course, other.varies = skill, self.course, True
         vars(other).pop("_thinking", None)
+        other._local = None
         return other
 
     @cached_property
@@ -118,6 +120,27 @@ class Jumper(GradedPlayer):
         return habits
 
     def _play(self, batch: Batch[Any], moves: Moves, following: bool) -> Traces:
+        if self._skill.reflex != NONE or following or not self._game.frozen(batch.row(0)):
+            return self._play_at_once(batch, moves, following)
+        sums: dict[str, Counter[int]] = defaultdict(Counter)
+        for slot in range(batch.size):
+            for name, trace in self._play_maze(batch.row(slot), moves[slot : slot + 1]).items():
+                sums[name].update(trace)
+        return {name: dict(trace) for name, trace in sums.items()}
+
+    def _play_maze(self, row: Bytes, moves: Moves) -> Traces:
+        """It has to chart the level, which it does as for one from a file."""
+        game, own_row = cast(tuple[Platformer[Any], Bytes], self._game.frozen(row))
+        if not (self._local and self._local._game.fingerprint == game.fingerprint):
+            self._local = Jumper(self._skill, self.env)
+            self._local._game, self._local.varies = game, self.varies
+        batch = Batch(game, 1)
+        batch.memory[0], batch.started = own_row, True
+        traces = self._local._play_at_once(batch, moves, following=False)
+        self._game.world(row).take_state(batch.world(0))
+        return traces
+
+    def _play_at_once(self, batch: Batch[Any], moves: Moves, following: bool) -> Traces:
         game = self._game
         atlas, layout, size = self._packed(empty_atlas()) if following else self._thinking
         table = np.asarray(blank(Mishap, batch.size * MOST_MISHAPS)).reshape(batch.size, -1)

@@ -1,12 +1,10 @@
 """What the lab does alike for both platformers."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, ClassVar
 
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
-from grovegym.game import Game
 from grovegym.platformer.game import Platformer
 from grovegym_agents.balance.kit import Kit, Range
 from grovegym_agents.balance.result import Chart, Finding, Result, Table, counted, listed
@@ -19,7 +17,7 @@ from grovegym_agents.balance.workers import Lab
 from grovegym_agents.graded_player import Traces
 from grovegym_agents.platformer import STYLES
 from grovegym_agents.platformer.bots import graded
-from grovegym_agents.platformer.lab import level_files, sections
+from grovegym_agents.platformer.lab import sections
 from grovegym_agents.platformer.lab.drafting import draft
 from grovegym_agents.platformer.lab.imitation import JumperImitation
 from grovegym_agents.registry import SKILLS
@@ -63,10 +61,6 @@ class PlatformerKit(Kit):
     def jump_slack(self) -> float:
         """How many tiles wider than the hero's jump a gap can be, thanks to its own width."""
         return 0.5
-
-    @classmethod
-    def find_levels(cls, game: type[Game[Any]], files: Sequence[Path]) -> list[tuple[Path, str]]:
-        return list(level_files.find_levels(files))
 
     def draft_level(self, seed: int, hardness: float, pieces: Sequence[str]) -> str:
         return draft(self.game.rules, self.jump_slack, seed, hardness, pieces)

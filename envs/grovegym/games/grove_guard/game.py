@@ -15,7 +15,17 @@ from grovegym.engine.world import Packer
 from grovegym.errors import InputError, suggest
 from grovegym.files import write_text
 from grovegym.game import Game
-from grovegym.games.grove_guard import commands, draw, level, map_text, observe, state, tables, tick
+from grovegym.games.grove_guard import (
+    commands,
+    draw,
+    level,
+    level_search,
+    map_text,
+    observe,
+    state,
+    tables,
+    tick,
+)
 from grovegym.games.grove_guard.board import board_of, walker
 from grovegym.games.grove_guard.board_checks import MARGIN, check_board
 from grovegym.games.grove_guard.geometry import position
@@ -72,7 +82,6 @@ class GroveGuard(Game[World]):
     live: ClassVar[bool] = False
     reward_parts = PartNames("kill", "wave", goal="goal")
     live_rules = ("config.start_gold", "config.start_lives", "config.sell_refund")
-    level_suffixes = (".toml",)
     advice_on_spaces = (
         "make the env with the same towers and enemies, and a board at least as large"
     )
@@ -141,6 +150,10 @@ class GroveGuard(Game[World]):
 
     def results(self, world: World) -> dict[str, float]:
         return {"wave": int(world.state.wave), "lives": int(world.state.lives)}
+
+    @classmethod
+    def find_levels(cls, files: Sequence[Path]) -> list[tuple[Path, str]]:
+        return [(file, "") for file in level_search.find_levels(files)]
 
     def plays(self, choice: LevelChoice) -> bool:
         return choice.is_generated and self.random_map and not choice.difficulty

@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
-from grovegym.game import Game
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.wave_edits import WHOLE_WAVE_KEYS
 from grovegym.games.grove_guard.wave_table import GROUP_NUMBERS
@@ -22,7 +20,7 @@ from grovegym_agents.balance.workers import Lab
 from grovegym_agents.games.grove_guard import STYLES
 from grovegym_agents.games.grove_guard.bots import graded
 from grovegym_agents.games.grove_guard.bots.books import WAVE_FIGURES
-from grovegym_agents.games.grove_guard.lab import drafting, exploits, level_files, sections
+from grovegym_agents.games.grove_guard.lab import drafting, exploits, sections
 from grovegym_agents.games.grove_guard.lab.bars import allowed_towers, barring
 from grovegym_agents.games.grove_guard.lab.imitation import BuilderImitation
 from grovegym_agents.graded_player import Traces
@@ -51,10 +49,6 @@ class GroveGuardKit(Kit):
     @property
     def has_one_level(self) -> bool:
         return not self.game.random_map or super().has_one_level
-
-    @classmethod
-    def find_levels(cls, game: type[Game[Any]], files: Sequence[Path]) -> list[tuple[Path, str]]:
-        return [(file, "") for file in level_files.find_levels(files)]
 
     def slowness(self, player: str = "") -> float:
         """Before each wave a bot tries its ideas against whole waves, and the expert has most."""

@@ -2,12 +2,14 @@
 
 import dataclasses
 import math
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from grovegym.engine.jit import kernel
 from grovegym.engine.loops import Kernels
+from grovegym.engine.records import Bytes, fill
+from grovegym.engine.world import Packer
 from grovegym.errors import InputError
 from grovegym.games.leaf_leap import state, tick
 from grovegym.games.leaf_leap.extended.beetles import feel_among_pieces
@@ -64,6 +66,25 @@ class LeafLeapQuest(LeafLeap):
         tiles = np.where(made.tiles == HANGING_SPIKES, np.int8(SPIKES), made.tiles.clip(KEY, DOOR))
         movers = (_unpacked(world, each) for each in world.movers[: world.level.mover_count])
         return dataclasses.replace(made, tiles=tiles, movers=tuple(sorted(movers)))
+
+    def frozen(self, row: Bytes) -> tuple[Self, Bytes] | None:
+        if self.level:
+            return None
+        world, packer = self.world(row), Packer(World)
+        made = {name: np.asarray(getattr(world, name)) for name in World.own_or_shared()}
+        for name, items in (made | {"config": np.asarray(world.config)}).items():
+            packer.share(name, items)
+        packer.reserve(gems_taken=len(world.gems_taken), beetles=len(world.beetles))
+        packer.reserve(rooms=0, survey=0, heap=0)
+        shared, size = packer.build()
+        number = int(world.state.number)
+        game = self.changed(
+            shared=shared, state_bytes=size, level=self.layout(world), difficulty=(number, number)
+        )
+        config = game.world(shared).config
+        fill(config, generated=False, lowest_difficulty=number, highest_difficulty=number)
+        game.world(own := np.zeros(size, np.uint8)).take_state(world)
+        return game, own
 
     @property
     def step_budget(self) -> int:

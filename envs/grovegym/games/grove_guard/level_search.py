@@ -5,8 +5,8 @@ import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
+from grovegym.folders import peek
 from grovegym.games.grove_guard.rules import GroveGuardRules
-from grovegym_agents.balance.folders import peek
 
 # By pattern, so that a level with a syntax error is still found, and reported.
 _KEY = r"""(?m)(?:^|[{{,])\s*\[*\s*["']?(?:{})["']?\s*[=:.\]]"""

@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from grovegym.folders import peek
 from grovegym.platformer.reading.documents import MAX_FILE_BYTES
 from grovegym.platformer.text import LEGEND
-from grovegym_agents.balance.folders import peek
 
-MOST_LETTERS = (
-    0.3  # of a text level's characters, may be letters or digits that are no tile of ours
-)
+MOST_LETTERS = 0.3  # of a text level's characters may be letters or digits that are no tile
 FILLER = 0.4  # or else one character is this much of it, as ground or sky would be
 NOTES = ("readme", "license", "licence", "credits", "changelog", "notes", "todo")
 

@@ -31,9 +31,12 @@ PUBLIC = {
         "grovegym_agents.learning.run_folder": "Run",
         "grovegym_agents.learning.training": "train",
     },
+    "The benchmark": {
+        "grovegym_agents.experiments": "Task make_task_env score_on_task train_seeds score_runs",
+    },
     "The balance lab": {
         "grovegym_agents.balance": "Setup Result report maps sweep compare levers exploits "
-        "read_targets check tune open_lab",
+        "read_targets check tune read_pack Pack pack generate fit open_lab",
         "grovegym_agents.balance.charts": "render",
         "grovegym_agents.balance.tutorial": "play_scenarios",
     },
@@ -48,11 +51,12 @@ PUBLIC = {
         "grovegym": "register",
         "grovegym.game": "Game Options",
         "grovegym.options": "Flag",
+        "grovegym.rewards": "PartNames",
         "grovegym.settings": "Settings",
         "grovegym.rulebook": "Rulebook Shelf",
         "grovegym.level_files": "level_rows export_level",
         "grovegym_agents": "register_agent register_training register_pretrained",
-        "grovegym_agents.balance": "register_kit Kit",
+        "grovegym_agents.balance": "register_kit Kit Imitation Span",
         "grovegym_agents.contract": "GameContract Variant",
     },
     "Writing kernels": {
@@ -60,7 +64,7 @@ PUBLIC = {
         "grovegym.engine.loops": "Kernels",
         "grovegym.engine.records": "Record Array blank copy_fields",
         "grovegym.engine.world": "BaseWorld Packer",
-        "grovegym.engine.episode": "count_harm count_goal",
+        "grovegym.engine.episode": "count_harm count_goal pay_bonus pay_penalty pay_for_goal",
         "grovegym.engine.random": "uniform between",
     },
     "Drawing": {

@@ -9,6 +9,9 @@ VARIANTS = {name: Variant(entry.env_id) for name, entry in GAMES.items()} | {
     "wilds": Variant("grovegym/GroveGuardLive-v0", {"level": "ruins"}),
     "pieces": Variant("grovegym/LeafLeap-v0", {"level": "summit"}),
     "pixels": Variant("grovegym/LeafLeap-v0", {"obs_type": "pixels"}),
+    "varied": Variant(
+        "grovegym/LeafLeap-v1", {"randomize": {"gravity": (1800, 2200)}, "sticky": 0.2}
+    ),
 }
 
 

@@ -24,7 +24,7 @@ def blocks(page, language):
     return found
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/environments.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/environments.md", "docs/curricula.md"])
 def test_python_examples_run(page):
     for code in blocks(page, "python"):
         exec(code, {})

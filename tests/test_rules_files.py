@@ -9,7 +9,7 @@ from grovegym.rules_text import format_rules
 from playing import CASES, started
 
 SHIPPED = [
-    (entry.env_id.removeprefix("grovegym/").removesuffix("-v0"), {"rules": preset})
+    (entry.env_id.removeprefix("grovegym/").rpartition("-")[0], {"rules": preset})
     for entry in GAMES.values()
     for preset in entry.load().rulebook.presets.names()
 ] + [("GroveGuard", {"level": level}) for level in GAMES["grove-guard"].load().levels.names()]
@@ -93,7 +93,7 @@ def test_the_error_names_the_source_at_fault():
         ("LeafLeap", {"frame_skip": 0}, "frame_skip: should be greater"),
         ("LeafLeap", {"difficulty": (5, 1)}, "difficulty: the low end"),
         ("LeafLeap", {"difficulty": 101}, "difficulty: .* 1 to 100"),
-        ("LeafLeap", {"reward": "dense"}, "reward: should be 'shaped', 'sparse' or 'score'"),
+        ("LeafLeap", {"reward": "dense"}, "reward: .*choose from gentle, shaped, sparse, score"),
         ("LeafLeap", {"level": "missing.txt"}, "missing.txt: No such file"),
         ("LeafLeap", {"layer": "ground"}, "only when level is a Tiled map"),
         ("GroveGuard", {"rules": "extnded"}, "did you mean 'extended'"),
@@ -126,7 +126,7 @@ def test_a_maps_own_preset_lies_under_it_even_if_it_is_named_again():
 
 
 def test_options_given_to_reset_are_refused_rather_than_dropped():
-    with pytest.raises(InputError, match="when you make the env"):
+    with pytest.raises(InputError, match="no option 'difficulty'"):
         started("LeafLeap").reset(options={"difficulty": 3})
 
 

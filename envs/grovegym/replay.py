@@ -108,7 +108,7 @@ class Replay(Settings):
         """A new env with the recorded rules, level and options."""
         game = registry.find(self.game)
         game.load().options_model.checked(self.options)  # so that none passes for GameEnv's own
-        options = game.load().upgraded(self.options, self.format) | {"time_limit": False}
+        options = game.load().upgraded(self.options | {"time_limit": False}, self.format)
         if not self.level_file:
             return GameEnv(game.entry_point, **options)
         with tempfile.TemporaryDirectory() as folder:

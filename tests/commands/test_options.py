@@ -94,7 +94,7 @@ def test_help_offers_only_the_games_own_flags(grovegym):
         ("eval leaf-leap --option rewrd=sparse", "did you mean 'reward'"),
         ("eval leaf-leap --option gravity=3", "use --set"),
         ("eval leaf-leap --option reward", "expected KEY=VALUE"),
-        ("eval leaf-leap --option reward=much", "reward: should be 'shaped'"),
+        ("eval leaf-leap --option reward=much", "choose from gentle, shaped"),
         ("eval leaf-leap --bar dart", "--bar: Leaf Leap has no such option"),
         ("eval leaf-lep --difficulty 3", "did you mean 'leaf-leap'"),
     ],

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from grovegym_agents import games, load
+from grovegym_agents import evaluate, games, load
 from grovegym_agents.evaluation import play_episodes
 from playing import started
 
@@ -47,9 +47,27 @@ def test_grove_guard_on_unseen_maps():
     assert wins(ours) > wins(scripted) > 0
 
 
-def test_they_are_small():
-    assert (
-        0
-        < sum(path.stat().st_size for path in Path(games.__file__).parent.glob("*/pretrained/*"))
-        < 5_000_000
+def win_rate(game, count, **options):
+    return (
+        sum(row["status"] == "won" for row in evaluate("pretrained", game, count, **options))
+        / count
     )
+
+
+def test_late_levels_of_the_campaign():
+    assert win_rate("leaf-leap", 30, difficulty=35) > 0.85
+
+
+def test_the_quest_and_levels_with_pieces():
+    assert win_rate("leaf-leap-quest", 200) > 0.6
+    assert win_rate("leaf-leap", 20, rules="extended", difficulty=1) > 0.5
+
+
+def test_grove_guard_with_every_mechanic():
+    assert win_rate("grove-guard", 30, rules="wilds", level="random") > 0.8
+
+
+def test_they_are_small():
+    folders = list(Path(games.__file__).parent.glob("*/pretrained*"))
+    assert len(folders) == 5
+    assert all(sum(path.stat().st_size for path in each.iterdir()) < 2_000_000 for each in folders)

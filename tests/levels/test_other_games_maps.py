@@ -196,8 +196,8 @@ def test_making_an_env_warns_once_but_not_for_our_own_maps(tmp_path):
         tilesets=[tileset(8)],
     )
     with warnings.catch_warnings(record=True, action="always") as caught:
-        gym.make_vec("grovegym/LeafLeap-v0", 4, level=path).reset()
-        gym.make("grovegym/SlopeRunner-v0", level=json_map(tmp_path, layer("hills", "1223 2222")))
+        gym.make_vec("grovegym/LeafLeap-v1", 4, level=path).reset()
+        gym.make("grovegym/SlopeRunner-v1", level=json_map(tmp_path, layer("hills", "1223 2222")))
     assert [(each.category, "'tooth' (1)" in str(each.message)) for each in caught] == [
         (ReadingWarning, True)
     ]

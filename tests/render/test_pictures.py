@@ -55,8 +55,8 @@ def test_a_pixel_env_that_has_rendered_can_be_copied(mode):
 
 
 def test_all_three_front_ends_draw_the_same_frame():
-    vector = gymnasium.make_vec("grovegym/LeafLeap-v0", 2, **RGB)
-    sb3 = grovegym_agents.make_vec_env("grovegym/LeafLeap-v0", 2, seed=4, **RGB)
+    vector = gymnasium.make_vec("grovegym/LeafLeap-v1", 2, **RGB)
+    sb3 = grovegym_agents.make_vec_env("grovegym/LeafLeap-v1", 2, seed=4, **RGB)
     vector.reset(seed=4)
     sb3.reset()
     expected = started("LeafLeap", 5, **RGB).render()
@@ -69,7 +69,7 @@ def test_features_and_pixels_need_no_pygame_and_rendering_names_the_extra():
 import sys
 sys.modules["pygame"] = None
 import gymnasium, grovegym
-env = gymnasium.make("grovegym/LeafLeap-v0", obs_type="pixels", render_mode="rgb_array")
+env = gymnasium.make("grovegym/LeafLeap-v1", obs_type="pixels", render_mode="rgb_array")
 env.reset(seed=0)
 print(env.step(0)[0].shape)
 env.render()
@@ -81,7 +81,7 @@ env.render()
 def test_rgb_array_starts_no_display_or_audio_and_prints_nothing():
     done = in_a_new_process("""
 import sys, gymnasium, grovegym
-env = gymnasium.make("grovegym/LeafLeap-v0", render_mode="rgb_array")
+env = gymnasium.make("grovegym/LeafLeap-v1", render_mode="rgb_array")
 env.reset(seed=0)
 assert "pygame" not in sys.modules
 env.render()
@@ -205,7 +205,7 @@ def test_grove_guards_pixels_show_gold_and_lives():
 def test_cnn_policy_learns_from_pixels():
     from stable_baselines3 import PPO
 
-    env = grovegym_agents.make_vec_env("grovegym/LeafLeap-v0", 2, obs_type="pixels")
+    env = grovegym_agents.make_vec_env("grovegym/LeafLeap-v1", 2, obs_type="pixels")
     model = PPO("CnnPolicy", env, n_steps=4, batch_size=8, n_epochs=1).learn(8)
     assert model.observation_space.shape == (3, 64, 64)
 
@@ -221,4 +221,4 @@ def test_cnn_policy_learns_from_pixels():
 )
 def test_bad_options_are_explained(options, message):
     with pytest.raises(InputError, match=message):
-        gymnasium.make_vec("grovegym/LeafLeap-v0", 1, **options)
+        gymnasium.make_vec("grovegym/LeafLeap-v1", 1, **options)

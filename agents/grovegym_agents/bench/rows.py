@@ -5,10 +5,11 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from grovegym.errors import require_extra
 from grovegym_agents.balance.tutorial import play_restricted, play_scenarios
-from grovegym_agents.bench.training import measure_training_speed
+from grovegym_agents.bench.training import rollouts_and_updates
 from grovegym_agents.bench.workloads import (
     random_batches,
     random_steps,
@@ -19,8 +20,8 @@ from grovegym_agents.bench.workloads import (
 )
 
 YARDSTICK = "CartPole-v1"
-LEAF_LEAP, SLOPE_RUNNER = "grovegym/LeafLeap-v0", "grovegym/SlopeRunner-v0"
-GROVE_GUARD = "grovegym/GroveGuard-v0"
+LEAF_LEAP, SLOPE_RUNNER = "grovegym/LeafLeap-v1", "grovegym/SlopeRunner-v1"
+GROVE_GUARD, QUEST = "grovegym/GroveGuard-v0", "grovegym/LeafLeapQuest-v0"
 STEPS = "steps/s"
 HUGE_BATCH = 65_536
 
@@ -114,13 +115,36 @@ def startup(seconds: float) -> Iterator[Row]:
             yield Row(f"{name}, first step, {state}", spent, "s", spent / imports, "the imports")
 
 
+def quest(seconds: float) -> Iterator[Row]:
+    works = [random_batches(game, 1024) for game in (LEAF_LEAP, QUEST)]
+    works.append(random_batches(LEAF_LEAP, 1024, randomize={"gravity": (1500, 2500)}))
+    classic, quests, drawn = rates(works, seconds)
+    yield Row("Leaf Leap Quest, 1,024 envs", quests, STEPS, quests / classic, "classic")
+    yield Row("Leaf Leap with `randomize`, 1,024 envs", drawn, STEPS, drawn / classic, "classic")
+
+
 def training(seconds: float) -> Iterator[Row]:
-    speed = measure_training_speed()
-    yield Row("Training on Leaf Leap", speed.leaf_leap, STEPS, speed.ratio, "PPO on CartPole")
+    require_extra("train", "threadpoolctl", "timing the training")
+    from threadpoolctl import threadpool_limits
+
+    cases: dict[str, tuple[str, dict[str, Any]]] = {
+        "Leaf Leap": (LEAF_LEAP, {}),
+        "Slope Runner": (SLOPE_RUNNER, {}),
+        "Grove Guard": (GROVE_GUARD, {}),
+        "Leaf Leap's pixels": (LEAF_LEAP, {"obs_type": "pixels"}),
+    }
+    for name, (game, options) in cases.items():
+        with threadpool_limits(1, "blas"):
+            alone, products = rollouts_and_updates(game, 1, **options)
+            rate, limit = rates([alone, products], seconds)
+            shared = rollouts_and_updates(game, 2, **options)[0]
+            one, two = rates([alone, shared], seconds, time.perf_counter)
+        yield Row(f"Training on {name}", rate, STEPS, rate / limit, "its matrix products")
+        yield Row(f"Training on {name}, two threads", two, STEPS, two / one, "one thread")
 
 
-DEFAULT_GROUPS = "batched", "pieces", "single", "defence", "threads", "scale", "startup"
+DEFAULT_GROUPS = "batched", "pieces", "quest", "single", "defence", "threads", "scale", "startup"
 GROUPS: dict[str, Callable[[float], Iterator[Row]]] = {
     group.__name__: group
-    for group in (batched, pieces, single, defence, threads, scale, startup, training)
+    for group in (batched, pieces, quest, single, defence, threads, scale, startup, training)
 }

@@ -1,44 +1,82 @@
-"""How fast training runs, beside a yardstick on the same machine."""
+"""How fast training runs, beside its matrix products alone on the same machine."""
 
-import tempfile
-import time
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 
 from grovegym.errors import require_extra
 
-
-class TrainingSpeed(NamedTuple):
-    leaf_leap: float  # steps a second
-    cartpole: float
-
-    @property
-    def ratio(self) -> float:
-        return self.leaf_leap / self.cartpole
+_WARM_UP_ROLLOUTS = 2
 
 
-def measure_training_speed(steps: int = 400_000, cartpole_steps: int = 10_240) -> TrainingSpeed:
-    """`grovegym train leaf-leap`, with its evaluations and saves, against stock PPO on CartPole.
+def rollouts_and_updates(
+    game: str, threads: int, **options: Any
+) -> tuple[Callable[[], int], Callable[[], int]]:
+    """Two pieces of work, which return their steps: a round of default training, and its products.
 
-    Both run on the CPU by the wall clock, after a warm-up that compiles and imports.
+    The second makes just the matrix products of the first, in NumPy on one thread.
     """
     require_extra("train", "stable_baselines3", "timing the training")
-    from stable_baselines3 import PPO
+    import torch
+    from stable_baselines3.common.logger import Logger
 
-    from grovegym_agents.learning.run_folder import Run
-    from grovegym_agents.learning.training import train
+    from grovegym_agents.learning.models import build_model
+    from grovegym_agents.learning.settings import board_layout, choose_settings
+    from grovegym_agents.learning.vec_env import GameVecEnv
 
-    def leaf_leap(count: int) -> float:
-        with tempfile.TemporaryDirectory() as folder:
-            run = Run.create(Path(folder), "leaf-leap", overrides={"steps": count})
-            start = time.perf_counter()
-            return train(run, "cpu").steps / (time.perf_counter() - start)
+    made = GameVecEnv(game, 1, **options).game
+    settings = choose_settings(made, {"threads": threads})
+    board = board_layout(made) if settings.network == "board" else None
+    model = build_model(GameVecEnv(game, settings.n_envs, **options), settings, board, 0, "cpu")
+    model.set_logger(Logger(None, []))
+    steps = settings.n_envs * settings.n_steps
 
-    def cartpole(count: int) -> float:
-        model = PPO("MlpPolicy", "CartPole-v1", seed=0, device="cpu")
-        start = time.perf_counter()
-        return model.learn(count).num_timesteps / (time.perf_counter() - start)
+    def one_round() -> int:
+        model.learn(steps, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        return steps
 
-    leaf_leap(1)
-    cartpole(1)
-    return TrainingSpeed(leaf_leap(steps), cartpole(cartpole_steps))
+    torch.set_num_threads(1)
+    for _ in range(_WARM_UP_ROLLOUTS):
+        one_round()
+    shapes = _matrix_shapes(model, board.width * board.height if board else 0)
+    playing, learning = (
+        _products(shapes, count, is_learning)
+        for count, is_learning in ((settings.n_envs, False), (settings.batch_size, True))
+    )
+
+    def products() -> int:
+        for each in playing * settings.n_steps + learning * (
+            settings.n_epochs * steps // settings.batch_size
+        ):
+            np.dot(*each)
+        return steps
+
+    return one_round, products
+
+
+def _matrix_shapes(model: Any, cells: int) -> list[tuple[int, int, int]]:
+    """For each layer, its rows for one sample, its inputs and its outputs."""
+    shapes, side = [], np.array(model.observation_space.shape[1:])
+    for name, layer in model.policy.named_modules():
+        if hasattr(layer, "kernel_size"):
+            side = (side - layer.kernel_size) // layer.stride + 1
+            shapes.append((int(side.prod()), layer.weight[0].numel(), layer.out_channels))
+        elif hasattr(layer, "in_features"):
+            shapes.append(
+                (cells if name.endswith(".cell") else 1, layer.in_features, layer.out_features)
+            )
+    return shapes
+
+
+def _products(shapes: list[tuple[int, int, int]], count: int, is_learning: bool) -> list[Any]:
+    products: list[Any] = []
+    for place, (rows, inputs, outputs) in enumerate(shapes):
+        x, y = (np.ones((count * rows, width), np.float32) for width in (inputs, outputs))
+        weights = np.ones((outputs, inputs), np.float32)
+        products.append((x, weights.T, y.copy()))
+        if is_learning:
+            products.append((y.T, x, weights.copy()))
+        if is_learning and place > 0:
+            products.append((y, weights, x.copy()))
+    return products

@@ -19,6 +19,6 @@ from grovegym_agents.contract.single import SingleContract  # noqa: E402
 __all__ = ["GameContract", "Variant"]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*is out of date:DeprecationWarning")  # an earlier id
 class GameContract(SingleContract, BatchedContract):
     """The tests that every game must pass. Subclass it, with a fixture called `variant`."""

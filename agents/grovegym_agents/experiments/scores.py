@@ -176,7 +176,7 @@ def _curve(runs: Sequence["Run"]) -> dict[str, Any]:
     points = [[(e.steps, e.win_rate) for e in run.progress().evaluations] for run in runs]
     first, last = max(each[0][0] for each in points), min(each[-1][0] for each in points)
     steps = np.linspace(min(first, last), last, min(CURVE_POINTS, *map(len, points))).round()
-    rates = np.array([np.interp(steps, *zip(*each, strict=True)) for each in points])
+    rates = np.array([np.interp(steps, each[:, 0], each[:, 1]) for each in map(np.array, points)])
     middles = [interquartile_mean({"": column}) for column in rates.T]
     return {
         "steps": steps.astype(int).tolist(),

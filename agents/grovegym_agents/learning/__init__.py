@@ -14,7 +14,7 @@ def make_vec_env(env_id: str, num_envs: int, **options: Any) -> "GameVecEnv":
     It needs the `train` extra.
 
     Args:
-        env_id: A Gymnasium id, such as "grovegym/LeafLeap-v0".
+        env_id: A Gymnasium id, such as "grovegym/LeafLeap-v1".
         num_envs: How many envs step together.
         options: Those of `gym.make`, `num_threads`, and `seed` for the first reset.
     """

@@ -20,7 +20,7 @@ from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.learning.board_policy import BoardPolicy, BoardTrunk
 from grovegym_agents.learning.fast.ppo import FastMaskablePPO, FastPPO
 from grovegym_agents.learning.layers import Floats, Layer, Stack, Weights
-from grovegym_agents.learning.penalties import Penalties, penalty_factor
+from grovegym_agents.learning.penalties import Penalties, reward_factors
 from grovegym_agents.learning.policy import Network
 from grovegym_agents.learning.settings import Ramps, TrainingSettings
 
@@ -132,7 +132,7 @@ def build_model(
     model = (FastPPO if settings.algorithm == "ppo" else FastMaskablePPO)(**common)
     model.shard_count = min(settings.threads, settings.batch_size)
     model.is_threaded = usable_cores() > 1 and not os.environ.get(ONE_CORE)
-    model.penalty_factor = partial(penalty_factor, settings)
+    model.reward_factors = partial(reward_factors, settings)
     return model
 
 

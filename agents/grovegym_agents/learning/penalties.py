@@ -15,8 +15,10 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 from grovegym_agents.learning.settings import TrainingSettings
 
 
-def penalty_factor(settings: TrainingSettings, steps: int) -> float:
-    return settings.penalty_scale * min(steps / max(settings.penalty_warmup, 1), 1.0)
+def reward_factors(settings: TrainingSettings, steps: int) -> tuple[float, float]:
+    """For gains, and for losses."""
+    share = min(steps / max(settings.penalty_warmup, 1), 1.0)
+    return settings.reward_scale, settings.reward_scale * settings.penalty_scale * share
 
 
 class Penalties(VecEnvWrapper):
@@ -32,7 +34,6 @@ class Penalties(VecEnvWrapper):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
         self._steps += self.num_envs
-        scaled = np.where(
-            rewards < 0, rewards * penalty_factor(self._settings, self._steps), rewards
-        )
+        gains, losses = reward_factors(self._settings, self._steps)
+        scaled = np.where(rewards < 0, rewards * losses, rewards * gains)
         return observations, scaled, dones, infos

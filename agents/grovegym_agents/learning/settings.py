@@ -62,7 +62,8 @@ class TrainingSettings(Settings):
     ent_coef: Share
     vf_coef: float = Field(ge=0, le=100)
     clip_range: float = Field(gt=0, le=1)
-    penalty_scale: float = Field(ge=0, le=100, description="Multiplies negative rewards.")
+    reward_scale: float = Field(1, gt=0, le=1e6, description="Multiplies all rewards.")
+    penalty_scale: float = Field(ge=0, le=1000, description="Multiplies negative rewards.")
     penalty_warmup: int = Field(ge=0, description="Steps over which that rises from nothing.")
     temperature: float = Field(ge=0, le=100, description="Of the saved policy's choices.")
     ramps: list[Ramps] = Field(description="For mlp: features to magnify.")
@@ -85,8 +86,9 @@ def choose_settings(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSe
             raise InputError(f"{registered.defaults}: {error}") from None
     if sees_pixels(game):
         values |= tables["pixels"]
-    if game.portable_options()["reward"] == "gentle" and game.weights.penalty:
-        values["penalty_scale"] /= game.weights.penalty  # the defaults count in shaped penalties
+    if game.portable_options()["reward"] == "gentle":  # the defaults are tuned in shaped units
+        values["reward_scale"] = 1 / game.weights.main
+        values["penalty_scale"] *= game.weights.main / (game.weights.penalty or game.weights.main)
     if overrides.get("defaults") == "plain":
         values |= tables["plain"] | {"network": "cnn" if sees_pixels(game) else "separate"}
     algorithm = TrainingSettings.checked(values | dict(overrides)).algorithm

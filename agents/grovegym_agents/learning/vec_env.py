@@ -169,7 +169,7 @@ class GameVecEnv(VecEnv):
         if method_name == "parse_action":
             return [self.game.parse_action(*arguments, **named)] * len(slots)
         if method_name == "set_levels":
-            self.set_levels(*arguments, **named, indices=slots)
+            self.set_levels([*arguments, *named.values()][0], slots)
             return [None] * len(slots)
         if method_name == "set_state":
             self.batch.set_states([*arguments, *named.values()] * len(slots), slots)

@@ -56,7 +56,7 @@ def _dtype(declared: Any) -> np.dtype[Any]:
 
 def blank(record: type[Item], length: int) -> Array[Item]:
     """An array of that many records, with every field zero."""
-    return cast(Array[Item], np.zeros(length, dtype_of(record)))
+    return cast(Array[Item], np.zeros(length, dtype_of(cast(Any, record))))
 
 
 def fill(record: Record, **values: object) -> None:

@@ -62,7 +62,7 @@ class Platformer(Game[World]):
         return list(level_search.find_levels(files))
 
     def frozen(self, row: Bytes) -> tuple[Self, Bytes] | None:
-        """A generated level that does not just lead right, as if from a file, and the row for it."""
+        """For a generated maze: the same game with it as if from a file, and the row there."""
         return None
 
     def plays(self, choice: LevelChoice) -> bool:

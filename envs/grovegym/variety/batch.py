@@ -25,12 +25,9 @@ _BY_CHANCE = (False, False, 0, 0)  # an Order
 Indices = int | Iterable[int] | None
 
 
-class Booking(NamedTuple):
-    """A choice of level that has been checked and packed."""
-
-    choice: LevelChoice
-    stage: Stage
-    order: tuple[bool, bool, int, int]
+# A choice of level that has been checked and packed, with its Order. Thousands are made at once,
+# and a named tuple would take as long to make as a level.
+Booking = tuple[LevelChoice, Stage, tuple[bool, bool, int, int]]
 
 
 class Restoration(NamedTuple):
@@ -136,7 +133,7 @@ class VariedBatch(Batch[Any]):
         if not (source or later or self.contexts.size):
             return state
         context = tuple(self.contexts[slot].tolist())
-        return replace(state, level=source, later_level=later and later.choice, context=context)
+        return replace(state, level=source, later_level=later and later[0], context=context)
 
     def set_state(self, slot: int, state: Snapshot) -> None:
         self.set_states([state], [slot])
@@ -175,7 +172,7 @@ class VariedBatch(Batch[Any]):
             version = variety.version(stage, variety.ranges.combination_of(state.context))
             check_snapshot(variety.ranges.with_live_values(version, state.context), state)
         later = state.later_level
-        return Restoration(state, stage, version, self._booking(later) if later else None)
+        return Restoration(state, stage, version, self._booking(later, {}) if later else None)
 
     def _asked_for(self, chosen: Flags, options: Any) -> dict[int, Booking | None]:
         for each in options if isinstance(options, list) else [options]:
@@ -200,27 +197,26 @@ class VariedBatch(Batch[Any]):
             raise InputError(
                 f"level: expected {count} choices, one for each env, got {len(listed)}"
             )
-        made: dict[LevelChoice | None, Booking | None] = {None: None}
-        bookings, games = [], set()
-        for place, given in enumerate(listed):
-            try:
-                choice = None if given is None else level_choice(given)
-                if choice and choice not in made:
-                    made[choice] = booking = self._booking(choice)
-                    games.add(booking.stage.game)
-            except InputError as error:
-                raise InputError(f"choice {place}: " * (len(listed) > 1) + str(error)) from None
-            bookings.append(made[choice])
-        self._make_room(games)
+        bookings: list[Booking | None] = []
+        stages: dict[Any, Stage] = {}
+        try:
+            for given in listed:
+                bookings.append(
+                    None if given is None else self._booking(level_choice(given), stages)
+                )
+        except InputError as error:
+            raise InputError(f"choice {len(bookings)}: " * (len(listed) > 1) + str(error)) from None
+        self._make_room(stage.game for stage in stages.values())
         return bookings * copies
 
-    def _booking(self, choice: LevelChoice) -> Booking:
-        stage, number = self.variety.stage_of(choice), choice.id
-        if choice.is_generated:
-            return Booking(
-                choice, stage, (number is not None, False, choice.difficulty or 0, number or 0)
-            )
-        return Booking(choice, stage, (True, True, 0, UNNAMED if number is None else number))
+    def _booking(self, choice: LevelChoice, stages: dict[Any, Stage]) -> Booking:
+        """`stages` has those met so far in this call."""
+        number, difficulty, rows, _, file = choice
+        if (stage := stages.get(level := choice[1:])) is None:
+            stage = stages[level] = self.variety.stage_of(choice)
+        if rows is None and file is None:
+            return choice, stage, (number is not None, False, difficulty or 0, number or 0)
+        return choice, stage, (True, True, 0, UNNAMED if number is None else number)
 
     def _prepare(self, chosen: Flags, actions: NDArray[Any] | None = None) -> None:
         if not (self._has_choices or self._has_live_rules):

@@ -8,7 +8,8 @@ from grovegym.errors import InputError, suggest
 from grovegym_cli.output import AsJson, print_json, print_table, with_progress
 
 NOTE = (
-    "Random actions, frame_skip 4, resets and observations included. V and S are Gymnasium's "
+    "Random actions, frame_skip 4 (8 in `quest`), resets and observations included. "
+    "V and S are Gymnasium's "
     "CartPole, batched and single. The imports are gymnasium and numba. Compare ratios, not "
     "figures, between machines."
 )
@@ -18,7 +19,7 @@ def command(
     only: Annotated[
         list[str] | None,
         typer.Option(
-            help="batched, pieces, single, defence, threads, scale, startup, "
+            help="batched, pieces, quest, single, defence, threads, scale, startup, "
             "or training (only if named)."
         ),
     ] = None,

@@ -50,7 +50,11 @@ def command(
 
     if replays and (agent_name or max_steps or choice.seed):
         raise InputError("--replays gives the episodes, so drop --agent, --seed and --max-steps")
-    output, env, skipped = DatasetOutput(dataset_id, force), choice.make_env(), []
+    output, env, skipped = (
+        DatasetOutput(dataset_id, force),
+        choice.stopping_at(max_steps).make_env(),
+        [],
+    )
     if env.game.reading:
         env.game.reading.require_answers()
 

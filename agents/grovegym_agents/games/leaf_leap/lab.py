@@ -19,7 +19,7 @@ HARDEST_DRAFT = 20  # a quest's difficulty; beyond it, charting a level takes ma
 
 class LeafLeapKit(PlatformerKit):
     physics_levers = "gravity", "jump_speed", "run_speed", "beetle_speed"
-    generator_levers = ("pit_chance",)
+    generator_levers: ClassVar[tuple[str, ...]] = ("pit_chance",)
     mechanics: ClassVar[dict[str, Changes]] = {
         "jumping": NO_JUMP,
         "short hops": {"short_hop": 1},

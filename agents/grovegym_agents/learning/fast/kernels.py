@@ -118,10 +118,10 @@ def draw_actions(
 
 @compiled
 def note_results(
-    rewards: NDArray[np.float64], finished: Flags, penalty_factor: float, notes: Floats
+    rewards: NDArray[np.float64], finished: Flags, gains: float, losses: float, notes: Floats
 ) -> None:
     for env in range(len(notes)):
-        notes[env, REWARD] = rewards[env] * (penalty_factor if rewards[env] < 0 else 1.0)
+        notes[env, REWARD] = rewards[env] * (losses if rewards[env] < 0 else gains)
         notes[env, GOES_ON] = not finished[env]
 
 

@@ -33,7 +33,7 @@ class Fast(OnPolicyAlgorithm):
     Attributes:
         shard_count: Into how many parts the envs and each minibatch are split.
         is_threaded: Whether each part has a thread. The weights come out the same.
-        penalty_factor: From the steps so far, to what negative rewards are multiplied by.
+        reward_factors: From the steps so far, to what gains and losses are multiplied by.
     """
 
     batch_size: int
@@ -42,7 +42,7 @@ class Fast(OnPolicyAlgorithm):
     ep_info_buffer: Any
     ep_success_buffer: Any
     shard_count, is_threaded = 1, True
-    penalty_factor: Callable[[int], float] = staticmethod(lambda steps: 1.0)
+    reward_factors: Callable[[int], tuple[float, float]] = staticmethod(lambda steps: (1.0, 1.0))
 
     def learn(self, *arguments: Any, **named: Any) -> Any:
         with threadpool_limits(1, "blas"):  # these matrices are too small for its threads
@@ -55,7 +55,7 @@ class Fast(OnPolicyAlgorithm):
         return result
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "shards", "samples", "weights", "penalty_factor"]
+        return [*super()._excluded_save_params(), "shards", "samples", "weights", "reward_factors"]
 
     def _make_shards(self) -> None:
         policy: Any = self.policy
@@ -89,7 +89,7 @@ class Fast(OnPolicyAlgorithm):
         callback.on_rollout_start()
         steps = self.num_timesteps + env.num_envs * np.arange(1, self.n_steps + 1)
         factors, (notes, masks, inputs) = (
-            list(map(self.penalty_factor, steps.tolist())),
+            list(map(self.reward_factors, steps.tolist())),
             self.samples,
         )
 

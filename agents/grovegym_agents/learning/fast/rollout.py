@@ -30,19 +30,19 @@ class Shard:
         self._gathered = [Scratch(each.dtype) for each in self._latest]
 
     def play(
-        self, out: Samples, penalty_factors: Sequence[float], gamma: float, decay: float
+        self, out: Samples, factors: Sequence[tuple[float, float]], gamma: float, decay: float
     ) -> list[NDArray[Any]]:
-        """Takes a step for each factor. Returns the bytes of each Episode that ended."""
+        """Takes a step for each pair. Returns the bytes of each Episode that ended."""
         batch, network, ended = self.batch, self.network, []
         notes, masks, *inputs = (
-            each.reshape(len(penalty_factors), batch.size, *each.shape[1:])
+            each.reshape(len(factors), batch.size, *each.shape[1:])
             for each in (out.notes, out.masks, *out.inputs)
         )
         luck, actions = (
             self._random.random(notes.shape[:2], np.float32),
             np.empty(batch.size, np.int64),
         )
-        for step, factor in enumerate(penalty_factors):
+        for step, (gains, losses) in enumerate(factors):
             network.encode(self._observations, seen := [each[step] for each in inputs])
             if masks.size:
                 masks[step] = batch.action_masks()
@@ -51,7 +51,7 @@ class Shard:
             kernels.draw_actions(outputs, shifted, odds, luck[step], actions, notes[step])
             result = batch.step(actions)
             self._observations = result.observations
-            kernels.note_results(result.rewards, batch.finished, factor, notes[step])
+            kernels.note_results(result.rewards, batch.finished, gains, losses, notes[step])
             if batch.finished_count:
                 if len(cut := (result.truncated > result.terminated).nonzero()[0]):
                     notes[step, cut, kernels.REWARD] += gamma * self._values(

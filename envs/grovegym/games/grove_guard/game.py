@@ -262,10 +262,9 @@ class GroveGuard(Game[World]):
         packer.share("spawns", spawns)
         packer.share("previews", previews)
         barred = self.options.barred_openings(book.towers)
-        packer.share(
-            "verbs",
-            [(*verb, words.partition(" X Y")[0] in barred) for words, verb in self.verbs.items()],
-        )
+        verbs = packer.share("verbs", blank(state.Verb, len(self.verbs)))
+        for verb, (words, (code, argument)) in zip(verbs, self.verbs.items(), strict=True):
+            fill(verb, code=code, argument=argument, barred=words.partition(" X Y")[0] in barred)
         area = book.width * book.height
         cells = (book.width + 2 * MARGIN) * (book.height + 2 * MARGIN)
         largest_wave = max(int(wave.enemy_count) for wave in waves)

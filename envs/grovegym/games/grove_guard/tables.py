@@ -36,7 +36,7 @@ ticks_for = cache(rounding.ticks_for)
 
 
 def points(pairs: Sequence[tuple[int, int]]) -> Array[state.Point]:
-    return cast(Any, np.array(list(map(tuple, pairs)), dtype_of(state.Point)))
+    return cast(Array[state.Point], np.array(list(map(tuple, pairs)), dtype_of(state.Point)))
 
 
 def _padded_levels(rules: GroveGuardRules) -> dict[str, list[TowerRules]]:

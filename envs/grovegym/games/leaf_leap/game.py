@@ -88,7 +88,8 @@ class LeafLeap(Platformer[World]):
     has_pickups = True
     campaign: ClassVar[bool] = False
     reward_parts = PartNames("progress", "gem", "life", "goal")
-    gentle_weights: ClassVar = {"life": 0.1}
+    # Larger, so that a step's progress stands out from the noise of an untuned value network.
+    gentle_weights: ClassVar = {"progress": 4.0, "gem": 4.0, "life": 0.4, "goal": 4.0}
     live_rules = tuple(
         f"config.rules.{name}"
         for name in state.Rules.__annotations__
@@ -299,7 +300,7 @@ def _is_flag_ahead(layout: Layout) -> bool:
 
 
 def _pack_places(cells: Sequence[Cell]) -> Array[Place]:
-    return cast(Any, np.array(sorted(cells), np.int16).view(dtype_of(Place)))
+    return cast(Array[Place], np.array(sorted(cells), np.int16).view(dtype_of(Place)))
 
 
 def _unpack_places(places: Array[Place], count: int) -> tuple[Cell, ...]:

@@ -4,7 +4,7 @@ It goes from cell to cell. It rises only within a jump of something to jump from
 air only near a floor. Any other move is allowed at a high price, so that there is always a way.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,7 +46,7 @@ def plan_route(world: World, desk: Desk) -> None:
     x, y = cell_of(level.start_x + HERO_WIDTH / 2), cell_of(level.start_y + HERO_HEIGHT / 2)
     place = index_of(terrain_of(world), x, y)
     for daring in (UNLIKELY_TOO, THROUGH_ROCK):  # only if nothing else leads there
-        _spread(world, desk, last, NONE, False, _prices(daring, True, LOCKED, 0), 0)
+        _spread(world, desk, last, NONE, False, _prices(daring, level.door_count > 0, LOCKED, 0), 0)
         if world.route_left[field_of(world, last) + place] < UNREACHED:
             break
     errand = taken = opened = 0
@@ -60,8 +60,9 @@ def plan_route(world: World, desk: Desk) -> None:
         place, opened, key = key_place, doors, KEY - world.tiles[key_place]
         _spread(world, desk, errand, place, False, _prices(daring, False, LOCKED, opened), 0)
         world.errands[errand], taken, errand = key, taken | 1 << key, errand + 1
-    opened |= _doors_between(world, last, place)
-    _spread(world, desk, errand, NONE, False, _prices(daring, False, LOCKED, opened), 0)
+    if level.door_count > 0:
+        opened |= _doors_between(world, last, place)
+        _spread(world, desk, errand, NONE, False, _prices(daring, False, LOCKED, opened), 0)
     world.errands[errand], level.errand_count = NONE, errand + 1
 
 
@@ -131,7 +132,9 @@ def _spread(
             ):
                 continue
             start, end, way = (here, there, move) if is_from else (there, here, move ^ 1)
-            further = np.float32(distance + _price(world, desk.survey, prices, start, end, way))
+            further: Any = np.float32(
+                distance + _price(world, desk.survey, prices, start, end, way)
+            )
             if further < left[there] and size < len(desk.heap):
                 left[there], moves[there] = further, move ^ 1
                 size = push(desk.heap, size, float(further), there)

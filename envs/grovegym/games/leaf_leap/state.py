@@ -13,6 +13,7 @@ HERO_WIDTH, HERO_HEIGHT = 22, 28
 BEETLE_WIDTH, BEETLE_HEIGHT = 26, 18
 VIEW_WIDTH, VIEW_HEIGHT = 800, 448
 NONE = -1  # in place of an index
+PLATFORM_PASSES = 32  # the bit of World.nearby for a cell that a moving platform goes through
 
 
 class Rules(Record):

@@ -2,8 +2,7 @@
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Array
-from grovegym.games.leaf_leap.pieces.ground import PLATFORM_PASSES
-from grovegym.games.leaf_leap.state import Survey, World, terrain_of
+from grovegym.games.leaf_leap.state import PLATFORM_PASSES, Survey, World, terrain_of
 from grovegym.platformer import layout as tiles
 from grovegym.platformer.terrain import TILE, column_length, index_of
 

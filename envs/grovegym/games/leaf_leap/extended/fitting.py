@@ -8,12 +8,19 @@ from grovegym.games.leaf_leap.pieces.ground import (
     GEM_NEAR,
     PIECE_NEAR,
     PLATFORM_NEAR,
-    PLATFORM_PASSES,
     SLOPE_NEAR,
     WASP_NEAR,
 )
 from grovegym.games.leaf_leap.rules import MAX_BEETLE_SPEED
-from grovegym.games.leaf_leap.state import DT, Area, Mover, Rules, World, terrain_of
+from grovegym.games.leaf_leap.state import (
+    DT,
+    PLATFORM_PASSES,
+    Area,
+    Mover,
+    Rules,
+    World,
+    terrain_of,
+)
 from grovegym.platformer import layout as tiles
 from grovegym.platformer.layout import DOOR, KEY
 from grovegym.platformer.terrain import TILE, index_of

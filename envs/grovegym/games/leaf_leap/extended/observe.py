@@ -89,7 +89,7 @@ def fill_looks(world: World) -> None:
 def _look(terrain: Terrain, sky: int, row: int) -> int:
     """`sky` is the index of its column's first cell."""
     tile = terrain.cells[sky + min(max(row + 1, 0), terrain.rows + 1)]
-    return LOOK_OF[min(max(tile, KEY), DOOR) - KEY]
+    return int(LOOK_OF[min(max(tile, KEY), DOOR) - KEY])
 
 
 @inlined

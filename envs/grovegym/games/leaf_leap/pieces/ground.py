@@ -12,7 +12,6 @@ from grovegym.platformer.terrain import Terrain, cell_of, index_of, tile_at
 
 # The bits of World.nearby. A slope is a piece too.
 SLOPE_NEAR, PIECE_NEAR, PLATFORM_NEAR, WASP_NEAR, GEM_NEAR = 1, 2, 4, 8, 16
-PLATFORM_PASSES = 32  # through this very cell
 _MIDDLE = 12  # px from a body's top left, for the hero and beetles alike
 
 

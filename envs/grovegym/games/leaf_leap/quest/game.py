@@ -46,6 +46,7 @@ class LeafLeapQuest(LeafLeap):
     )
     default_difficulty = (4, 8)
     max_difficulty = maze.MAX_DIFFICULTY
+    gentle_weights: ClassVar = {"life": 0.1}
     extended_drawing = draw.DRAWING
     rule_formats: ClassVar[dict[str, str]] = {}  # the original cannot play its pieces
 

@@ -24,7 +24,9 @@ def blocks(page, language):
     return found
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/environments.md", "docs/curricula.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/environments.md", "docs/curricula.md", "docs/benchmark.md"]
+)
 def test_python_examples_run(page):
     for code in blocks(page, "python"):
         exec(code, {})
@@ -74,6 +76,8 @@ def test_the_readmes_commands_run(tmp_path, monkeypatch):
         "watch": "--video run.gif --seconds 1",
         "train": "--steps 1",
         "report": "--episodes 4",
+        "generate": "--count 1 --win-rate 0:1 --episodes 4",
+        "pack": "--episodes 4",
     }
     for line in blocks("README.md", "sh")[1].splitlines():
         words = line.split()[1:]

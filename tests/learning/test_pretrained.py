@@ -1,4 +1,4 @@
-"""The shipped policies reach their targets. docs/benchmark.md has the figures over 1,000 levels."""
+"""The shipped policies reach their targets. docs/benchmark.md has their figures."""
 
 from pathlib import Path
 

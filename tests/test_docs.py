@@ -76,7 +76,7 @@ def test_the_readmes_commands_run(tmp_path, monkeypatch):
         "watch": "--video run.gif --seconds 1",
         "train": "--steps 1",
         "report": "--episodes 4",
-        "generate": "--count 1 --win-rate 0:1 --episodes 4",
+        "generate": "--episodes 10",
         "pack": "--episodes 4",
     }
     for line in blocks("README.md", "sh")[1].splitlines():

@@ -232,15 +232,15 @@ def test_some_envs_can_be_given_a_state():
     assert envs.get_levels(0) == envs.get_levels(3)
 
 
-def test_a_state_is_refused_once_its_level_file_has_changed(tmp_path):
+def test_a_state_keeps_its_level_when_the_file_is_edited(tmp_path):
     level = tmp_path / "level.txt"
     level.write_text("\n".join(SHORT))
     env = make(LEAP)
     env.reset(seed=0, options={"level": level})
     state = env.get_state()
     shutil.copy(env.game.levels.find("meadow"), level)
-    with pytest.raises(InputError, match="whose level is"):
-        make(LEAP).set_state(state)
+    (other := make(LEAP)).set_state(state)
+    assert other.get_level()["rows"] == env.get_level()["rows"]
 
 
 @pytest.mark.parametrize(
@@ -312,3 +312,65 @@ def test_a_refused_step_leaves_a_finished_env_its_level():
     with pytest.raises(InputError):
         envs.step([99])
     assert envs.describe() == before
+
+
+@pytest.fixture
+def maps(tmp_path):
+    for name, gold, y in (("rich", 500, 2), ("poor", 60, 5)):
+        (tmp_path / f"{name}.toml").write_text(
+            f"start_gold = {gold}\npath = [[-1, {y}], [10, {y}]]"
+        )
+    return tmp_path
+
+
+@pytest.mark.parametrize("randomize", [None, {"hp_growth": (1.1, 1.2)}])
+def test_a_map_that_is_read_back_keeps_its_own_rules(maps, randomize):
+    env = make(GUARD, level=maps, randomize=randomize)
+    for choice, gold in ((maps / "rich.toml", 500), (maps / "poor.toml", 60), ({"id": 5}, 120)):
+        for _ in range(3):
+            env.reset(options={"level": choice})
+            assert env.describe()["gold"] == gold
+            choice = env.get_level()
+    env.reset(options={"level": {"rows": BEND}})
+    assert env.describe()["gold"] == 120
+
+
+def test_each_env_has_its_own_game(maps):
+    for envs in (gym.make_vec(GUARD, 2), make_vec_env("grove-guard", 2)):
+        envs.set_levels([maps / "rich.toml", maps / "poor.toml"])
+        envs.reset()
+        assert [game.rules.start_gold for game in envs.get_attr("game")] == [500, 60]
+
+
+@pytest.mark.parametrize(
+    ("env_id", "name", "text"),
+    [(LEAP, "mine.txt", "P.*..F\n######"), (GUARD, "mine.toml", "path = [[-1, 2], [10, 2]]")],
+)
+def test_a_snapshot_outlives_the_chosen_file(env_id, name, text, tmp_path):
+    (file := tmp_path / name).write_text(text)
+    env = make(env_id)
+    env.set_levels(file)
+    env.reset(seed=0)
+    state, level = pickle.loads(pickle.dumps(env.get_state())), env.get_level()["rows"]
+    file.unlink()
+    other = make(env_id)
+    other.reset(seed=1)
+    other.set_state(state)
+    assert other.describe() == env.describe()
+    other.reset()
+    assert other.get_level()["rows"] == level
+
+
+def test_a_first_reset_that_is_refused_harms_nothing():
+    env = gym.make(LEAP)
+    with pytest.raises(InputError, match="meadow"):
+        env.reset(options={"level": "medow"})
+    env.reset(options={"level": "meadow"})
+    assert env.step(0)[0] in env.observation_space
+
+
+def test_a_level_with_a_note_in_it_is_not_passed_over(tmp_path):
+    (tmp_path / "good.txt").write_text("\n".join(SHORT))
+    (tmp_path / "noted.txt").write_text("\n".join([*SHORT, "my note about this level"]))
+    with pytest.raises(InputError, match=r"noted\.txt"):
+        make(LEAP, level=tmp_path)

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import json
 import os
 import re
 import zlib
@@ -44,6 +45,7 @@ class Game(DrawnGame[World]):
 
     Attributes:
         title: The name that people see.
+        relatives: The titles of games whose policies can play it, where the spaces match.
         ticks_per_second: Of game time.
         default_frame_skip: Ticks in a step, unless the user says otherwise.
         kernels: Its `Kernels`.
@@ -61,6 +63,7 @@ class Game(DrawnGame[World]):
             `randomize` draws these freely, and others from a few hundred values.
     """
 
+    relatives: ClassVar[tuple[str, ...]] = ()
     default_frame_skip: ClassVar[int]
     options_model: ClassVar[type[Options]] = Options
     rulebook: ClassVar[Rulebook[Any]]
@@ -168,6 +171,17 @@ class Game(DrawnGame[World]):
             if getattr(choice, key) is not None:
                 raise InputError(f"level: {self.title} takes no {key}")
         return type(self)(self.options.model_copy(update={"level": choice.file}))
+
+    def copy_of_level(self) -> str:
+        """As JSON, for `with_copied_level`."""
+        return json.dumps(self.portable_list([self], self.options)["level"][0])
+
+    def with_copied_level(self, copied: str) -> Self:
+        """Reads no file, so it drops the options that say how to read one."""
+        level = self.options_model.checked({"level": json.loads(copied)}).level
+        fields = self.options_model.model_fields
+        unread = {key: fields[key].default for key in self.options.file_only}
+        return type(self)(self.options.model_copy(update=unread | {"level": level}))
 
     def with_rules(self, values: Mapping[str, Any], source: str) -> Self:
         """The same game with more rules on top, by dotted keys. Errors name `source`."""

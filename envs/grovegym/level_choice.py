@@ -1,5 +1,6 @@
 """A user's choice of level for one env: an id, rows of text, a name or a file."""
 
+import json
 import operator
 import os
 from collections.abc import Mapping
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 
 from grovegym.errors import InputError, suggest
 
-KEYS = ("id", "difficulty", "rows", "path")
+KEYS = ("id", "difficulty", "rows", "path", "rules")
 MAX_ID = 2**61
 _KEYS = frozenset(KEYS)
 
@@ -20,6 +21,8 @@ class LevelChoice(NamedTuple):
     rows: tuple[str, ...] | None = None
     path: tuple[tuple[int, int], ...] | None = None  # a route's corners, where rows cannot tell
     file: str | os.PathLike[str] | None = None  # or a shipped level's name
+    rules: str | None = None  # as JSON: what a level sets beside its rows
+    copy: str | None = None  # as JSON: the file's level as it was read, which later edits spare
 
     @property
     def is_generated(self) -> bool:
@@ -42,10 +45,22 @@ def level_choice(given: Any) -> LevelChoice:
         raise InputError('level: the dict is empty; give "id", "difficulty" or "rows"')
     number, difficulty = _whole(given, "id", 0), _whole(given, "difficulty", 1)
     if "rows" in given:
-        return LevelChoice(number, difficulty, _rows(given["rows"]), _corners(given.get("path")))
-    if "path" in given:
-        raise InputError('level: "path" goes with "rows"; give a file by itself, not in a dict')
-    return tuple.__new__(LevelChoice, (number, difficulty, None, None, None))  # twice as quick
+        drawn = _rows(given["rows"]), _corners(given.get("path"))
+        return LevelChoice(number, difficulty, *drawn, rules=_rules(given.get("rules")))
+    if "path" in given or "rules" in given:
+        key = "path" if "path" in given else "rules"
+        raise InputError(f'level: "{key}" goes with "rows"; give a file by itself, not in a dict')
+    fields = number, difficulty, None, None, None, None, None
+    return tuple.__new__(LevelChoice, fields)  # twice as quick
+
+
+def _rules(given: Any) -> str | None:
+    try:
+        return None if given is None else json.dumps({**given})
+    except (TypeError, ValueError):
+        raise InputError(
+            f"level: rules must be a dict of plain values, got {given!r:.60}"
+        ) from None
 
 
 def _whole(given: Mapping[str, Any], key: str, least: int) -> int | None:

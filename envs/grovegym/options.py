@@ -73,6 +73,7 @@ class Options(Settings):
 
     # Options that only say how to make the rules and the level, which are then stored in full.
     input_only: ClassVar[tuple[str, ...]] = ()
+    file_only: ClassVar[tuple[str, ...]] = ()  # those that say how to read a level's file
 
     rules: Annotated[Any, Flag(metavar="NAME|FILE", repeats=True)] = Field(
         None, description="A preset or a rules file. Repeat it to stack them."

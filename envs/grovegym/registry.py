@@ -51,6 +51,7 @@ def _tell_gymnasium(entry: Entry) -> None:
         entry_point="grovegym.env:GameEnv",
         vector_entry_point="grovegym.vector:GameVectorEnv",
         max_episode_steps=entry.max_episode_steps,
+        disable_env_checker=True,  # after a first reset that is refused, it fails every step
         kwargs={"game": entry.entry_point, **entry.options},
     )
 

@@ -107,6 +107,9 @@ class Rulebook(Generic[Rules]):
                 raise InputError(f"{layer.source}: {error}") from None
         return check(stacked)
 
+    def sets_more_than_a_map(self, level_rules: Path | Layer) -> bool:
+        return not set(self._layer(level_rules).values) <= {*self.map_keys, "format"}
+
     def _layers(
         self, level_rules: Path | Layer | None, given: list[Any]
     ) -> Iterator[tuple[Layer, bool]]:

@@ -162,6 +162,8 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
             return (None,) * self.num_envs if results is None else tuple(results)
         if name in ("describe", "get_level", "get_state"):
             return tuple(getattr(self.batch, name)(slot, *arguments, **named) for slot in slots)
+        if name == "game":
+            return tuple(map(self.batch.game_of, slots))
         if name == "parse_action":
             return (self.parse_action(*arguments, **named),) * self.num_envs
         if name not in _ATTRIBUTES:

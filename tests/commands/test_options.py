@@ -109,3 +109,12 @@ def test_vary_takes_a_quoted_name_with_an_equals_sign(grovegym, tmp_path):
     line = 'balance sweep grove-guard --agent mixed --json --vary towers."a=b".cost=50:60:2 --rules'
     rows = grovegym(line, tmp_path / "rules.toml")["rows"]
     assert [row['towers."a=b".cost'] for row in rows] == [50, 60]
+
+
+def test_solve_takes_every_level_of_a_folder_and_says_what_it_drew(grovegym, tmp_path):
+    (tmp_path / "a.txt").write_text("P" + "." * 30 + "F\n#" + "." * 30 + "#")
+    (tmp_path / "b.txt").write_text("P..F\n####")
+    told = grovegym("solve leaf-leap --json --level", tmp_path, status=1)
+    verdicts = [(each["level"][-5:], each["verdict"]) for each in told["results"]]
+    assert verdicts == [("a.txt", "impossible"), ("b.txt", "solved")]
+    assert "drawn: gravity = 1" in grovegym("solve leaf-leap --brief --randomize gravity=1800:1900")

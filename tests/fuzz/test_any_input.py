@@ -3,6 +3,7 @@
 `make test` runs this folder with NUMBA_BOUNDSCHECK=1, which turns a stray index into an error.
 """
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from annotated_types import Ge, Gt, Le
@@ -128,3 +129,27 @@ def test_grove_guard(rules, tower, enemy, name, level, seed):
 @given(boards(), st.sampled_from(["GroveGuard", "GroveGuardLive"]), seeds)
 def test_grove_guard_with_every_mechanic(board, name, seed):
     survive(name, seed, 150, rules=[random_rules(seed), board], frame_skip=90)
+
+
+@quick
+@given(
+    any_values(LeafLeapRules), st.integers(1, 30), st.sampled_from(["features", "pixels"]), seeds
+)
+def test_the_quest(rules, difficulty, obs_type, seed):
+    options = {"rules": rules, "difficulty": difficulty, "obs_type": obs_type}
+    survive("LeafLeapQuest", seed, 100, frame_skip=30, **options)
+
+
+@quick
+@given(seeds)
+def test_levels_of_other_sizes_and_physics_in_one_batch(seed):
+    random = np.random.default_rng(seed)
+    options = {"rules": "extended", "sticky": 0.25, "randomize": {"gravity": (500, 4000)}}
+    envs = gym.make_vec("grovegym/LeafLeap-v1", 3, frame_skip=30, **options)
+    envs.reset(seed=seed)
+    for _ in range(3):
+        envs.set_levels([piece_rubble(random), int(random.integers(1000)), piece_rubble(random)])
+        envs.reset()
+        for _ in range(30):
+            observations, *_ = envs.step(random.integers(envs.single_action_space.n, size=3))
+            assert observations in envs.observation_space

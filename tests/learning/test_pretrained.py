@@ -71,3 +71,9 @@ def test_they_are_small():
     folders = list(Path(games.__file__).parent.glob("*/pretrained*"))
     assert len(folders) == 5
     assert all(sum(path.stat().st_size for path in each.iterdir()) < 2_000_000 for each in folders)
+
+
+def test_a_quest_policy_plays_leaf_leap_with_pieces():
+    folder = Path(games.__file__).parent / "leaf_leap" / "pretrained-quest"
+    rows = evaluate(folder, "leaf-leap", 20, rules="extended", difficulty=1)
+    assert sum(row["status"] == "won" for row in rows) > 10

@@ -62,7 +62,7 @@ def checked_episodes():
 )
 def test_the_recovered_env_plays_the_episodes_again(grovegym, game, tmp_path):
     files = {"levels/a.txt": "P.*.F\n#####", "levels/b.txt": "P..b...F\n###.####"}
-    files |= {f"maps/{y}.toml": f"path = [[-1, {y}], [10, {y}]]" for y in (2, 5)}
+    files |= {f"maps/{y}.toml": f"path = [[-1, {y}], [10, {y}]]\nstart_lives = {y}" for y in (2, 5)}
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)

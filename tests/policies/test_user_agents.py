@@ -123,3 +123,11 @@ def test_the_csv_has_the_rows_of_evaluate_and_keeps_a_name_as_text(grovegym, tmp
     (tmp_path / "mine.csv").write_text("seed,status\n")
     assert "--force" in grovegym("eval leaf-leap --csv mine.csv", status=2)
     assert (tmp_path / "mine.csv").read_text() == "seed,status\n"
+
+
+def test_the_lab_does_not_take_it_for_a_fixed_script(grovegym, tmp_path):
+    write_runner(tmp_path, "start")
+    line = "balance sweep grove-guard --agent agent.py:Runner --episodes 5 --workers 1"
+    grovegym(f"{line} --vary start_lives=1,2 --csv table.csv")
+    with (tmp_path / "table.csv").open() as file:
+        assert [row["episodes"] for row in csv.DictReader(file)] == ["5", "5"]

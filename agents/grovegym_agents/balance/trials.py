@@ -44,7 +44,8 @@ def enlist(setup: Setup, names: Sequence[str]) -> list[Player]:
         else:
             file = None if is_named(name, game) else FileCopy(user_path(name), use.input_names)
             code = code_digest(factory := str(factory_of(name, game))) + factory
-        repeats = has_one_level and _always_plays_alike(env, agent)
+        # A user's code that seldom strays would often pass the probes.
+        repeats = has_one_level and not names_code(name) and _always_plays_alike(env, agent)
         players.append(Player(name, file, code, isinstance(agent, GradedPlayer), repeats))
     return players
 

@@ -102,12 +102,12 @@ class DatasetOutput:
 
 
 def _spec_of(env_id: str, env: GameEnv) -> EnvSpec:
-    """With the rules and the level in full. Of a list of levels, it has the files' paths."""
+    """With the rules and the levels in full."""
     variety, spec = env.batch.variety, gymnasium.spec(env_id)
-    options = variety.root.portable_options()
+    options = variety.portable_options()
     options |= variety.options.model_dump(mode="json", include=_NOT_IN_A_REPLAY)
     if variety.levels:
-        options["level"] = [_findable(level, variety.root) for level in variety.levels]
+        options["level"] = [_findable(level, variety.root) for level in options["level"]]
     else:
         options["level"] = _findable(options["level"], variety.root)
     return dataclasses.replace(spec, kwargs=spec.kwargs | options)

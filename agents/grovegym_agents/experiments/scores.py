@@ -45,7 +45,8 @@ def score_runs(
     Args:
         folders: A folder of runs is one set. Run folders given singly make a set for each choice
             of training settings.
-        episodes: That each run's best policy plays, on levels that it has not seen.
+        episodes: That each run's best policy plays, on levels that it has not seen. A run on level
+            files plays those again, and has `is_unseen` false.
         suite: Scores each run on the suite's tasks that it was trained for, and not by win rate.
         lab: Where the work runs, from `open_lab`.
     """
@@ -68,6 +69,7 @@ def score_runs(
                 "seed": t.run.record.seed,
                 "steps": t.run.progress().steps,
                 "is_finished": t.run.progress().steps >= t.run.record.settings.steps,
+                "is_unseen": suite or t.run.record.options["level"] in (None, "random"),
                 **r,
             }
             for t, r in own

@@ -41,7 +41,7 @@ class Description(Document):
 
     def difference_from(self, game: Game[Any]) -> str | None:
         """Why the policy cannot read this game's observations or give its actions."""
-        if self.game != game.title:
+        if self.game not in (game.title, *game.relatives):
             return f"it plays {self.game}, not {game.title}"
         if self.actions != game.action_names:
             ours, theirs = set(self.actions), set(game.action_names)

@@ -151,6 +151,8 @@ class GameVecEnv(VecEnv):
         return attr_name in _PER_ENV_METHODS or super().has_attr(attr_name)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name == "game":
+            return list(map(self.batch.game_of, self._get_indices(indices)))
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:

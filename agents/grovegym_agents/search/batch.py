@@ -1,7 +1,8 @@
 """Runs any game's planner on the levels of given seeds."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import cycle
 from typing import Any, get_args
 
 from grovegym.env import GameEnv
@@ -22,14 +23,24 @@ def load_planner(env: GameEnv) -> Planner:
 
 
 def solve_seed(
-    planner: Planner, seed: int, budget: int | None = None, brief: bool = False
+    planner: Planner, seed: int, budget: int | None = None, brief: bool = False, level: Any = None
 ) -> dict[str, Any]:
-    """The solution for the level that `env.reset(seed=seed)` gives, as JSON-ready data."""
-    planner.env.reset(seed=seed)
+    """The solution for the level that `env.reset(seed=seed)` gives, as JSON-ready data.
+
+    Where episodes differ, `level` names the one of the list, and `drawn` has the rules drawn.
+    """
+    _, info = planner.env.reset(seed=seed, options=level and {"level": level})
+    batch = planner.env.batch
+    which: dict[str, Any] = {}
+    if listed := batch.variety.levels:
+        which["level"] = str(level or listed[info["level_id"]])
+    if keys := [each.key for each in batch.variety.ranges.all]:
+        which["drawn"] = dict(zip(keys, batch.contexts[0].tolist(), strict=True))
     planner.reset()
     solution = planner.solve(budget, brief)
     return {
         "seed": seed,
+        **which,
         "verdict": solution.verdict,
         "findings": solution.findings,
         **solution.details,
@@ -37,13 +48,20 @@ def solve_seed(
 
 
 def solve_seeds(
-    planner: Planner, seeds: Iterable[int], budget: int | None = None, brief: bool = True
+    planner: Planner,
+    seeds: Iterable[int],
+    budget: int | None = None,
+    brief: bool = True,
+    levels: Sequence[Any] = (),
 ) -> dict[str, Any]:
-    """Counts the verdicts. `results` has every level's solution, without its moves."""
+    """Counts the verdicts. `results` has every level's solution, without its moves.
+
+    The seeds take `levels` in turn, if there are any.
+    """
     results, cpu_seconds = [], []
-    for seed in seeds:
+    for seed, level in zip(seeds, cycle(levels or [None])):
         started = time.process_time()
-        solution = solve_seed(planner, seed, budget, brief)
+        solution = solve_seed(planner, seed, budget, brief, level)
         cpu_seconds.append(time.process_time() - started)
         results.append({key: value for key, value in solution.items() if key not in _MOVES})
     verdicts = [result["verdict"] for result in results]

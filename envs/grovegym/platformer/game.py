@@ -31,8 +31,6 @@ from grovegym.platformer.text import format_level, parse_rows
 from grovegym.reading import Reading
 from grovegym.rulebook import Layer, Shelf, undotted
 
-_FOR_FILES = ("layer", "slope_tiles", "pieces", "start_at", "goal_at", "legend")  # options
-
 
 class Platformer(Game[World]):
     options_model = PlatformerOptions
@@ -73,8 +71,8 @@ class Platformer(Game[World]):
         )
 
     def with_level(self, choice: LevelChoice) -> Self:
-        if choice.path:
-            raise InputError(f"level: {self.title} takes no path")
+        if choice.path or choice.rules:
+            raise InputError(f"level: {self.title} takes no {'path' if choice.path else 'rules'}")
         update: dict[str, Any] = {"level": choice.file}
         if number := choice.difficulty:
             if number > self.max_difficulty:
@@ -83,7 +81,7 @@ class Platformer(Game[World]):
                 )
             update["difficulty"] = number, number
         if choice.file is None:
-            update |= dict.fromkeys(_FOR_FILES)
+            update |= dict.fromkeys(self.options.file_only)
         options = self.options.model_copy(update=update)
         if choice.rows is None:
             return type(self)(options)
@@ -189,7 +187,7 @@ class Platformer(Game[World]):
                 self._check_level(layout)
             return layout
         if options.level is None or str(options.level).lower() == "random":
-            for key in _FOR_FILES:
+            for key in options.file_only:
                 if getattr(options, key) is not None:
                     raise InputError(f"{key} applies only when level is a Tiled map or other file")
             return None

@@ -32,6 +32,9 @@ def _is_tiled_map(text: str) -> bool:
 
 
 def _is_prose(text: str) -> bool:
+    rows = [line for line in text.split() if set(line) <= set(LEGEND)]
+    if any("P" in row and len(row) > 1 for row in rows) and any("##" in row for row in rows):
+        return False  # a level with a note in it, which loading will point out
     marks = Counter("".join(text.split()))
     letters = sum(n for mark, n in marks.items() if mark.isalnum() and mark not in LEGEND)
     total = marks.total()

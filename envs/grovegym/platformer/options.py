@@ -92,16 +92,8 @@ class MapRules(Settings):
 
 
 class PlatformerOptions(Options):
-    input_only: ClassVar = (
-        "layer",
-        "slope_tiles",
-        "pieces",
-        "start_at",
-        "goal_at",
-        "legend",
-        "guess",
-        "jump",
-    )
+    file_only: ClassVar = ("layer", "slope_tiles", "pieces", "start_at", "goal_at", "legend")
+    input_only: ClassVar = (*file_only, "guess", "jump")
 
     difficulty: Annotated[tuple[Difficulty, Difficulty] | None, _DIFFICULTY] = Field(
         None, description="The level's number, or a range such as 1-5."

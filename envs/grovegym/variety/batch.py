@@ -211,11 +211,13 @@ class VariedBatch(Batch[Any]):
 
     def _booking(self, choice: LevelChoice, stages: dict[Any, Stage]) -> Booking:
         """`stages` has those met so far in this call."""
-        number, difficulty, rows, _, file = choice
+        number, difficulty, rows, _, file, _, _ = choice
         if (stage := stages.get(level := choice[1:])) is None:
             stage = stages[level] = self.variety.stage_of(choice)
         if rows is None and file is None:
             return choice, stage, (number is not None, False, difficulty or 0, number or 0)
+        if file is not None and isinstance(stage.source, LevelChoice):
+            choice = stage.source  # which has a copy of the file's level
         return choice, stage, (True, True, 0, UNNAMED if number is None else number)
 
     def _prepare(self, chosen: Flags, actions: NDArray[Any] | None = None) -> None:

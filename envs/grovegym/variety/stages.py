@@ -69,12 +69,15 @@ class Variety:
         if self._first.plays(choice):
             return self.listed[0]
         choice = choice._replace(id=None)
-        if choice.file is not None:  # read each time, as it may have been edited
-            return self._stage(choice, _read(self._first.with_level(choice)))
+        if choice.file is not None and not choice.copy:  # read each time, as it may be edited
+            game = _read(self._first.with_level(choice))
+            return self._stage(choice._replace(copy=game.copy_of_level()), game)
         if choice not in self._chosen:
             if len(self._chosen) >= _MOST_KEPT:
                 del self._chosen[next(iter(self._chosen))]
-            self._chosen[choice] = self._stage(choice, self._first.with_level(choice))
+            first, copied = self._first, choice.copy
+            game = first.with_copied_level(copied) if copied else first.with_level(choice)
+            self._chosen[choice] = self._stage(choice, game)
         return self._chosen[choice]
 
     def version(self, stage: Stage, combination: int) -> Game[Any]:

@@ -46,7 +46,7 @@ def command(
     rows = [
         [
             r["run"],
-            r["task"],
+            r["task"] + ", on its own training levels" * (not r["is_unseen"]),
             f"{r['steps']:,}" + " so far" * (not r["is_finished"]),
             f"{r['score']:.3f}",
         ]

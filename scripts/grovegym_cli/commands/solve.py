@@ -21,7 +21,11 @@ def command(
     choice: Choice,
     levels: Annotated[
         int | None,
-        typer.Option(min=1, help="Solve this many levels. Level i has the seed --seed + i."),
+        typer.Option(
+            min=1,
+            help="Solve this many levels. Level i has the seed --seed + i. "
+            "Default: one, or all of a folder.",
+        ),
     ] = None,
     budget: Annotated[
         int | None,
@@ -43,6 +47,8 @@ def command(
     from grovegym_agents.search.batch import load_planner
 
     planner = load_planner(choice.make_env_quietly())
+    if listed := planner.env.batch.variety.levels:
+        levels = levels or len(listed)
     if levels is None:
         solved = _solve_one(choice, planner, budget, bool(brief), as_json)
     else:
@@ -60,10 +66,15 @@ def _solve_one(
     if as_json:
         print_json({"game": choice.entry.name, **solution, **reading_json(planner.env.game)})
     else:
-        print(f"{planner.env.game.title}: {solution['verdict']}", *solution["findings"], sep="\n")
+        print(f"{planner.env.game.title}: {solution['verdict']}", *_findings(solution), sep="\n")
         print_doubts(planner.env.game)
         _print_moves(solution, planner.env.game.action_names)
     return bool(solution["verdict"] == "solved")
+
+
+def _findings(solution: dict[str, Any]) -> list[str]:
+    drawn = [f"{key} = {value:g}" for key, value in solution.get("drawn", {}).items()]
+    return [f"The rules drawn: {', '.join(drawn)}."] * bool(drawn) + list(solution["findings"])
 
 
 def _print_moves(solution: dict[str, Any], action_names: list[str]) -> None:
@@ -84,7 +95,8 @@ def _solve_many(
     from grovegym_agents.search.batch import solve_seeds
 
     seeds = range(choice.seed, choice.seed + count)
-    summary = solve_seeds(planner, with_progress(seeds, count, "Solving"), budget, brief)
+    files = planner.env.batch.variety.levels or ()
+    summary = solve_seeds(planner, with_progress(seeds, count, "Solving"), budget, brief, files)
     failures = [each for each in summary["results"] if each["verdict"] != "solved"]
     if as_json:
         print_json(
@@ -107,9 +119,9 @@ def _solve_many(
     if listed := failures if brief else summary["results"]:
         hidden = len(listed) - FAILURES_SHOWN
         print_table(
-            ["Seed", "Verdict", "Findings"],
+            ["Level" if files else "Seed", "Verdict", "Findings"],
             [
-                [each["seed"], each["verdict"], "\n".join(each["findings"])]
+                [each.get("level", each["seed"]), each["verdict"], "\n".join(_findings(each))]
                 for each in listed[:FAILURES_SHOWN]
             ],
             note=f"--json lists the other {hidden:,} too." if hidden > 0 else "",

@@ -120,7 +120,7 @@ def _show_runs(out: Path, runs: list["Run"], as_json: bool) -> None:
         return
     rows = ([run.folder, f"{best.steps:,}", f"{best.win_rate:.1%}"] for run, best in bests)
     print_table(["Run", "Best policy's steps", "Won in evaluation"], rows)
-    print("Score them on unseen levels with: grovegym scores", shlex.quote(str(out)))
+    print("Score them with: grovegym scores", shlex.quote(str(out)))
 
 
 @contextmanager

@@ -94,6 +94,10 @@ def generate(
         file.write(level.text)
     result = _result(kit, order, count, levels, misses)
     result.details |= {"game": setup.name, "seed": seed, "out": out and str(out)}
+    there = user_path(out).glob(f"level-*{kit.level_suffix}") if out else ()
+    if older := sorted({path.name for path in there} - set(levels)):
+        text = f"The folder also holds {counted(len(older), 'earlier level')}, from {older[0]} on."
+        result.findings.append(Finding("note", text))
     if sheet and result.charts:
         from grovegym_agents.balance import charts
 
@@ -238,8 +242,8 @@ def _result(
     cells = [[name, each.tally.rate_text(), each.verdict] for name, each in everything.items()]
     return Result(
         f"{kit.game.title}: new levels for the {bot} bot",
-        f"Each rate is a bot's, with a 95% interval, on seeds that the search never saw. "
-        f"Pieces allowed: {listed(order.pieces) or 'none'}.",
+        "Each rate is a bot's, with a 95% interval, on seeds that the search never saw."
+        + f" Pieces allowed: {listed(order.pieces) or 'none'}." * bool(kit.pieces()),
         findings,
         rows,
         [Table("", ["Level", "Wins", "The solver's verdict"], cells)],

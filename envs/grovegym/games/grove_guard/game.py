@@ -1,8 +1,10 @@
 """Grove Guard for the engine: packs its rules, names its actions and describes its state."""
 
+import copy
+import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -99,6 +101,7 @@ class GroveGuard(Game[World]):
             level_file = self.levels.find(options.level, also=[RANDOM_LEVEL])
         self.rules = self.rulebook.load(options.rules, level_file, random_map=self.random_map)
         self.has_own_map = level_file is not None
+        self._has_own_rules = bool(level_file and self.rulebook.sets_more_than_a_map(level_file))
         self.harm_causes = tuple(self.rules.enemies)
         self.verbs = tables.verbs(self.rules)
         self.refusals = refusal_texts(tables.prices(self.rules))
@@ -163,12 +166,25 @@ class GroveGuard(Game[World]):
             raise InputError(f"level: {self.title} has no difficulty; its rules set that")
         if choice.rows is None:
             return super().with_level(choice._replace(file=choice.file or RANDOM_LEVEL))
+        base = self._under(choice.rules) if choice.rules else self._without_own_rules
         try:
-            drawn = map_text.read_map(choice.rows, choice.path, self.rules.maze)
-            check_board(**drawn, maze=self.rules.maze)
-            return self._on_map(drawn)
+            drawn = map_text.read_map(choice.rows, choice.path, base.rules.maze)
+            check_board(**drawn, maze=base.rules.maze)
+            return base._on_map(drawn)
         except InputError as error:
             raise InputError(f"level: {error}") from None
+
+    def _under(self, rules: str) -> Self:
+        """With a level's own rules, as JSON, in the place of a level file."""
+        level = StoredMap(rules=json.loads(rules), is_random=False)
+        return type(self)(self.options.model_copy(update={"level": level}))
+
+    @cached_property
+    def _without_own_rules(self) -> Self:
+        """Rows replace the env's level file, and so the rules in it."""
+        if not self._has_own_rules:
+            return self
+        return type(self)(self.options.model_copy(update={"level": None}))
 
     def _on_map(self, drawn: dict[str, Any]) -> Self:
         """A new map changes few of the packed tables, so the others are kept."""
@@ -180,7 +196,7 @@ class GroveGuard(Game[World]):
         stack = [self._portable_rules, Layer("level", drawn)]
         options = self.options.model_copy(update={"level": None, "rules": stack})
         if (book.width, book.height) != size or book.path[0] == book.path[-1]:
-            return type(self)(options)
+            return type(self)(options).changed(_has_own_rules=self._has_own_rules)
         game = self.changed(rules=book, options=options, random_map=False, has_own_map=False)
         game._pack_map(self._tables.copy())
         return game
@@ -199,7 +215,11 @@ class GroveGuard(Game[World]):
     def level_of(self, row: Bytes) -> dict[str, Any]:
         number = int(self.world(row).episode.level_id)
         drawn = {"rows": level_rows(self, row), "path": self.describe(row.copy())["path"]}
-        return drawn | ({"id": number} if number >= 0 else {})
+        own = {"rules": copy.deepcopy(self._portable_rules)} if self._has_own_rules else {}
+        return drawn | own | ({"id": number} if number >= 0 else {})
+
+    def with_rules(self, values: Mapping[str, Any], source: str) -> Self:
+        return super().with_rules(values, source).changed(_has_own_rules=self._has_own_rules)
 
     def portable_options(self) -> dict[str, Any]:
         """A level file is part of the rules."""

@@ -74,6 +74,7 @@ _OPTIONAL_ARRAYS = (
 
 class LeafLeap(Platformer[World]):
     title = "Leaf Leap"
+    relatives = ("Leaf Leap", "Leaf Leap Quest")
     ticks_per_second = state.TICKS_PER_SECOND
     default_frame_skip = 8
     rulebook = Rulebook(LeafLeapRules, Shelf(Path(__file__).with_name("presets"), "preset"))

@@ -6,8 +6,7 @@ import torch
 from stable_baselines3.common.callbacks import CallbackList, CheckpointCallback
 from stable_baselines3.common.logger import Logger
 
-from grovegym_agents.learning.fast import kernels
-from grovegym_agents.learning.fast.rollout import Shard
+from grovegym_agents.learning.fast import kernels, team
 from grovegym_agents.learning.models import build_model, export
 from grovegym_agents.learning.settings import board_layout, choose_settings
 from grovegym_agents.learning.vec_env import GameVecEnv
@@ -120,14 +119,17 @@ def test_actions_are_drawn_by_their_chances_and_never_against_the_mask():
     np.testing.assert_allclose(np.bincount(actions, minlength=5) / count, chances, rtol=1e-3)
 
 
-def test_a_seed_gives_the_same_weights_with_threads_and_without():
+@pytest.mark.parametrize("case", ["mlp", "board", "cnn"])
+def test_a_seed_gives_the_same_weights_in_turn_on_threads_and_in_processes(case, monkeypatch):
     weights = []
-    for is_threaded in (True, False):
-        model = make_model("mlp")
-        model.is_threaded = is_threaded
-        weights.append(export(model.learn(600))[1])
-        assert [type(shard) for shard in model.shards] == [Shard, Shard]
-    np.testing.assert_equal(*weights)
+    for is_parallel, can_fork in (False, False), (True, False), (True, team.CAN_FORK):
+        monkeypatch.setattr(team, "CAN_FORK", can_fork)
+        model = make_model(case)
+        model.is_parallel = is_parallel
+        weights.append(export(model.learn(360))[1])
+        assert len(model.shards) > 1
+    np.testing.assert_equal(weights[1], weights[0])
+    np.testing.assert_equal(weights[2], weights[0])
 
 
 def test_callbacks_hear_of_every_step_and_can_save_the_model(tmp_path):

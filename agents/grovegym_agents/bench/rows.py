@@ -140,7 +140,7 @@ def training(seconds: float) -> Iterator[Row]:
             shared = rollouts_and_updates(game, 2, **options)[0]
             one, two = rates([alone, shared], seconds, time.perf_counter)
         yield Row(f"Training on {name}", rate, STEPS, rate / limit, "its matrix products")
-        yield Row(f"Training on {name}, two threads", two, STEPS, two / one, "one thread")
+        yield Row(f"Training on {name}, two cores", two, STEPS, two / one, "one core")
 
 
 DEFAULT_GROUPS = "batched", "pieces", "quest", "single", "defence", "threads", "scale", "startup"

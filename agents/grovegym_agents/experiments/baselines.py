@@ -21,7 +21,7 @@ Row = dict[str, Any]  # JSON-ready
 
 SEEDS = (0, 1, 2)
 LEARNERS = ("plain", "tuned")
-GAP, GAP_TASK, GAP_LEVELS = "gap", "quest", (100,)  # the study of small training sets
+GAP, GAP_TASK, GAP_LEVELS = "gap", "quest", (100, 1000)  # the study of small training sets
 CHECKPOINTS = 8  # at most, in a run
 WARMUP_SHARE = 0.5  # of a run's steps at most, over which the penalties come in
 TINY = {"steps": 1, "n_envs": 4, "n_steps": 16, "batch_size": 32, "eval_episodes": 2}

@@ -131,7 +131,7 @@ def build_model(
         return (PPO if settings.algorithm == "ppo" else MaskablePPO)(**common)
     model = (FastPPO if settings.algorithm == "ppo" else FastMaskablePPO)(**common)
     model.shard_count = min(settings.threads, settings.batch_size)
-    model.is_threaded = usable_cores() > 1 and not os.environ.get(ONE_CORE)
+    model.is_parallel = usable_cores() > 1 and not os.environ.get(ONE_CORE)
     model.reward_factors = partial(reward_factors, settings)
     return model
 

@@ -91,6 +91,8 @@ def _train(run: Run, device: str, report: Reporter) -> Progress:
             model.learn(remaining, keeper, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         finally:
             model.logger.close()
+            if hasattr(model, "team"):
+                model.team.close()
             if keeper.progress.evaluations:
                 title = f"{env.game.title}: {settings.algorithm}, seed {record.seed}"
                 draw_curve(run.folder / CURVE, title, keeper.progress)

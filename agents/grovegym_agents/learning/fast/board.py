@@ -8,6 +8,7 @@ from torch import nn
 
 from grovegym_agents.learning.board import TYPICAL_PIECES, BoardLayout, reach_tables
 from grovegym_agents.learning.fast.networks import Chain, Inputs, Network, Scratch
+from grovegym_agents.learning.fast.team import shared_zeros
 from grovegym_agents.learning.fast.weights import FlatWeights
 from grovegym_agents.learning.layers import Floats
 
@@ -18,7 +19,7 @@ class BoardNetwork(Network):
     """A cell's features hold no weight, so they are worked out once, and not in every epoch."""
 
     def __init__(self, policy: Any, weights: FlatWeights) -> None:
-        self.slopes, self._weights = np.zeros_like(weights.values), weights
+        self.slopes, self._weights = shared_zeros(weights.values.shape), weights
         self._layout: BoardLayout = policy.features_extractor.layout
         layers = policy.features_extractor.layers
         self._cell = self.dense(layers["cell"], activation=nn.ReLU)
@@ -35,7 +36,7 @@ class BoardNetwork(Network):
     def blank_inputs(self, observation: NDArray[Any], *counts: int) -> Inputs:
         """The status, each cell's features, and each cell's share in the two pools."""
         shapes = (self._layout.status,), (self._area, self._cell.matrix.shape[1]), (2, self._area)
-        return [np.empty((*counts, *shape), np.float32) for shape in shapes]
+        return [shared_zeros((*counts, *shape)) for shape in shapes]
 
     def encode(self, observations: NDArray[Any], out: Inputs) -> None:
         layout, (status, features, shares) = self._layout, out

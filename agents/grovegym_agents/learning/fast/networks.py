@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from grovegym_agents.learning.fast import kernels
+from grovegym_agents.learning.fast.team import shared_zeros
 from grovegym_agents.learning.fast.weights import FlatWeights
 from grovegym_agents.learning.layers import Floats
 
@@ -137,10 +138,10 @@ class Towers:
 
 
 class Network:
-    """Gives a row for each sample: the actions' scores, and then the value. One thread uses it."""
+    """Gives a row for each sample: the actions' scores, and then the value. One shard uses it."""
 
     def __init__(self, policy: Any, weights: FlatWeights) -> None:
-        self.slopes, self._weights = np.zeros_like(weights.values), weights
+        self.slopes, self._weights = shared_zeros(weights.values.shape), weights
         trunk, towers = list(getattr(policy.features_extractor, "layers", [])), policy.mlp_extractor
         self._ramps = next(
             (each.table() for each in trunk if hasattr(each, "table")), np.zeros((0, 3), np.float32)
@@ -167,7 +168,7 @@ class Network:
 
     def blank_inputs(self, observation: NDArray[Any], *counts: int) -> Inputs:
         *leading, last = observation.shape
-        return [np.empty((*counts, *leading, last + len(self._ramps)), observation.dtype)]
+        return [shared_zeros((*counts, *leading, last + len(self._ramps)), observation.dtype)]
 
     def encode(self, observations: NDArray[Any], out: Inputs) -> None:
         if len(self._ramps):

@@ -1,7 +1,8 @@
 """PPO and MaskablePPO with the fast rollout and update in place of their own."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any
 
 import numpy as np
 from sb3_contrib import MaskablePPO
@@ -9,20 +10,21 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.utils import explained_variance
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from grovegym.engine.batch import EPISODE
 from grovegym.engine.episode import WON
-from grovegym.engine.threads import in_parallel, split
+from grovegym.engine.threads import split
 from grovegym.variety.batch import VariedBatch
 from grovegym_agents.learning.board_policy import BoardPolicy
 from grovegym_agents.learning.fast import kernels
 from grovegym_agents.learning.fast.board import HEADS, BoardNetwork
 from grovegym_agents.learning.fast.networks import Network
 from grovegym_agents.learning.fast.rollout import Samples, Shard
+from grovegym_agents.learning.fast.team import Team, shared_zeros
 from grovegym_agents.learning.fast.weights import FlatWeights
 
-Result = TypeVar("Result")
+_thread_pools = cache(ThreadpoolController)  # finding them takes a millisecond
 
 
 class Fast(OnPolicyAlgorithm):
@@ -32,7 +34,7 @@ class Fast(OnPolicyAlgorithm):
 
     Attributes:
         shard_count: Into how many parts the envs and each minibatch are split.
-        is_threaded: Whether each part has a thread. The weights come out the same.
+        is_parallel: Whether the parts work at once. The weights come out the same.
         reward_factors: From the steps so far, to what gains and losses are multiplied by.
     """
 
@@ -41,11 +43,13 @@ class Fast(OnPolicyAlgorithm):
     clip_range: Any
     ep_info_buffer: Any
     ep_success_buffer: Any
-    shard_count, is_threaded = 1, True
+    shard_count, is_parallel = 1, True
     reward_factors: Callable[[int], tuple[float, float]] = staticmethod(lambda steps: (1.0, 1.0))
 
     def learn(self, *arguments: Any, **named: Any) -> Any:
-        with threadpool_limits(1, "blas"):  # these matrices are too small for its threads
+        with _thread_pools().limit(
+            limits=1, user_api="blas"
+        ):  # the matrices are too small for more
             return super().learn(*arguments, **named)
 
     def _setup_learn(self, *arguments: Any, **named: Any) -> Any:
@@ -55,7 +59,8 @@ class Fast(OnPolicyAlgorithm):
         return result
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "shards", "samples", "weights", "reward_factors"]
+        own = "shards", "team", "samples", "weights", "reward_factors"
+        return [*super()._excluded_save_params(), *own]
 
     def _make_shards(self) -> None:
         policy: Any = self.policy
@@ -69,38 +74,35 @@ class Fast(OnPolicyAlgorithm):
         self.weights = FlatWeights(
             policy.optimizer, [*(e.weight for e in heads), *(e.bias for e in heads)]
         )
-        self._parts, self.shards = split(whole.size, min(self.shard_count, whole.size)), []
-        for part in self._parts:
-            batch = whole
-            if len(self._parts) > 1:
-                game = whole.game.changed(variety=whole.variety)
-                batch = VariedBatch(game, part.stop - part.start, whole.max_steps)
-                batch.set_states([whole.get_state(slot) for slot in range(part.start, part.stop)])
-            network = (BoardNetwork if is_board else Network)(policy, self.weights)
-            self.shards.append(Shard(batch, network, np.random.randint(2**31)))
+        self._parts = split(whole.size, min(self.shard_count, whole.size))
+        networks = [
+            (BoardNetwork if is_board else Network)(policy, self.weights) for _ in self._parts
+        ]
         count, game = self.n_steps * whole.size, whole.game
         self.samples = Samples(
-            np.zeros((count, kernels.NOTES), np.float32),
-            np.empty((count, game.action_count * isinstance(self, MaskablePPO)), np.bool_),
-            network.blank_inputs(game.observation_space.low, count),
+            shared_zeros((count, kernels.NOTES)),
+            shared_zeros((count, game.action_count * isinstance(self, MaskablePPO)), np.bool_),
+            networks[0].blank_inputs(game.observation_space.low, count),
+            shared_zeros((count,), np.int64),
+            shared_zeros((count,)),
         )
+        self.shards = []
+        for part, network in zip(self._parts, networks, strict=True):
+            batch = whole
+            if len(self._parts) > 1:
+                own_game = game.changed(variety=whole.variety)
+                batch = VariedBatch(own_game, part.stop - part.start, whole.max_steps)
+                batch.set_states([whole.get_state(slot) for slot in range(part.start, part.stop)])
+            self.shards.append(Shard(batch, network, self.samples, np.random.randint(2**31)))
+        self.team = Team(self.shards, self.is_parallel)
 
     def collect_rollouts(self, env: Any, callback: BaseCallback, *_: Any, **__: Any) -> bool:
         callback.on_rollout_start()
         steps = self.num_timesteps + env.num_envs * np.arange(1, self.n_steps + 1)
-        factors, (notes, masks, inputs) = (
-            list(map(self.reward_factors, steps.tolist())),
-            self.samples,
-        )
-
-        def play(number: int) -> list[Any]:
-            rows = slice(
-                self._parts[number].start * self.n_steps, self._parts[number].stop * self.n_steps
-            )
-            own = Samples(notes[rows], masks[rows], [each[rows] for each in inputs])
-            return self.shards[number].play(own, factors, self.gamma, self.gae_lambda)
-
-        if ended := [episodes for shard in self._on_each_shard(play) for episodes in shard]:
+        terms = list(map(self.reward_factors, steps.tolist())), self.gamma, self.gae_lambda
+        rows = [slice(part.start * self.n_steps, part.stop * self.n_steps) for part in self._parts]
+        played = self.team.call("play", [(own, *terms) for own in rows])
+        if ended := [episodes for shard in played for episodes in shard]:
             self._note_episodes(np.concatenate(ended).view(EPISODE)[:, 0])
         for self.num_timesteps in steps.tolist():
             if not callback.on_step():
@@ -117,14 +119,20 @@ class Fast(OnPolicyAlgorithm):
     def train(self) -> None:
         self._update_learning_rate(self.policy.optimizer)
         clip = float(self.clip_range(self._current_progress_remaining))
-        notes = self.samples.notes
+        terms = 1 / self.batch_size, clip, float(self.ent_coef), float(self.vf_coef)
+        notes, slopes = self.samples.notes, self.shards[0].network.slopes
+        parts = split(self.batch_size, len(self.shards))
         for _ in range(self.n_epochs):
             order = np.random.permutation(len(notes)).reshape(-1, self.batch_size)
             advantages = notes[order, kernels.ADVANTAGE]
             advantages -= advantages.mean(axis=1, keepdims=True)
             advantages /= advantages.std(axis=1, ddof=1, keepdims=True) + 1e-8
-            for minibatch in zip(order, advantages, strict=True):
-                self.weights.step(self.gradient(*minibatch, clip), self.max_grad_norm)
+            self.samples.order[:], self.samples.advantages[:] = order.ravel(), advantages.ravel()
+            for first in range(0, len(notes), self.batch_size):
+                self.team.call("learn", [(first + p.start, first + p.stop, terms) for p in parts])
+                for shard in self.shards[1:]:
+                    slopes += shard.network.slopes
+                self.weights.step(slopes, self.max_grad_norm)
         self.weights.tell_torch()
         self._n_updates += self.n_epochs
         means = sum(shard.sums for shard in self.shards) / (self.n_epochs * len(notes))
@@ -138,25 +146,6 @@ class Fast(OnPolicyAlgorithm):
         for name, value in (figures | {"clip_range": clip}).items():
             self.logger.record(f"train/{name}", value)
         self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
-
-    def gradient(self, chosen: Any, advantages: Any, clip: float) -> Any:
-        """Of the loss over one minibatch, by the flat weights."""
-        terms = 1 / len(chosen), clip, float(self.ent_coef), float(self.vf_coef)
-        parts = split(len(chosen), len(self.shards))
-        self._on_each_shard(
-            lambda n: self.shards[n].learn(
-                self.samples, chosen[parts[n]], advantages[parts[n]], terms
-            )
-        )
-        total = self.shards[0].network.slopes
-        for shard in self.shards[1:]:
-            total += shard.network.slopes
-        return total
-
-    def _on_each_shard(self, work: Callable[[int], Result]) -> list[Result]:
-        if self.is_threaded and len(self.shards) > 1:
-            return in_parallel(work, len(self.shards))
-        return list(map(work, range(len(self.shards))))
 
 
 class FastPPO(Fast, PPO):

@@ -1,4 +1,4 @@
-"""One thread's share of training: some of the envs, and a part of each minibatch."""
+"""One core's share of training: some of the envs, and a part of each minibatch."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from grovegym.engine.batch import EPISODE, Batch
 from grovegym.engine.loops import Flags
 from grovegym_agents.learning.fast import kernels
 from grovegym_agents.learning.fast.networks import Inputs, Network, Scratch, softmax_parts
+from grovegym_agents.learning.fast.team import shared_zeros
 from grovegym_agents.learning.layers import Floats
 
 
@@ -19,23 +20,25 @@ class Samples(NamedTuple):
     notes: Floats
     masks: Flags  # with no columns, if every action is always allowed
     inputs: Inputs
+    order: NDArray[np.int64]  # the rows, as this epoch takes them
+    advantages: Floats  # in that order, and normalised within each minibatch
 
 
 class Shard:
-    def __init__(self, batch: Batch[Any], network: Network, seed: int) -> None:
+    def __init__(self, batch: Batch[Any], network: Network, samples: Samples, seed: int) -> None:
         self.batch, self.network, self._random = batch, network, np.random.default_rng(seed)
-        self.sums = np.zeros(len(kernels.SUMS))
+        self._samples, self.sums = samples, shared_zeros((len(kernels.SUMS),), np.float64)
         self._observations, self._softmax = batch.observe(), Scratch()
         self._latest = network.blank_inputs(self._observations[0], batch.size)
         self._gathered = [Scratch(each.dtype) for each in self._latest]
 
     def play(
-        self, out: Samples, factors: Sequence[tuple[float, float]], gamma: float, decay: float
+        self, rows: slice, factors: Sequence[tuple[float, float]], gamma: float, decay: float
     ) -> list[NDArray[Any]]:
         """Takes a step for each pair. Returns the bytes of each Episode that ended."""
-        batch, network, ended = self.batch, self.network, []
+        batch, network, out, ended = self.batch, self.network, self._samples, []
         notes, masks, *inputs = (
-            each.reshape(len(factors), batch.size, *each.shape[1:])
+            each[rows].reshape(len(factors), batch.size, *each.shape[1:])
             for each in (out.notes, out.masks, *out.inputs)
         )
         luck, actions = (
@@ -62,14 +65,12 @@ class Shard:
         kernels.estimate_advantages(notes, self._values(self._observations), gamma, decay)
         return ended
 
-    def learn(
-        self, samples: Samples, chosen: NDArray[np.int64], advantages: Floats, terms: Any
-    ) -> None:
-        """Leaves the gradient for these samples in its network's `slopes`."""
-        inputs = [
-            each.take(
-                chosen, 0, scratch(len(chosen), *each.shape[1:]), "clip"
-            )  # "raise" copies twice
+    def learn(self, first: int, end: int, terms: Any) -> None:
+        """Leaves the gradient for a stretch of the epoch's order in its network's `slopes`."""
+        samples = self._samples
+        chosen, advantages = samples.order[first:end], samples.advantages[first:end]
+        inputs = [  # the mode "raise" would copy twice
+            each.take(chosen, 0, scratch(len(chosen), *each.shape[1:]), "clip")
             for each, scratch in zip(samples.inputs, self._gathered, strict=True)
         ]
         outputs = self.network.forward(inputs)

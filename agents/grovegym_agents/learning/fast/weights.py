@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from grovegym_agents.learning.fast import kernels
+from grovegym_agents.learning.fast.team import shared_zeros
 from grovegym_agents.learning.layers import Floats
 
 
@@ -22,7 +23,7 @@ class FlatWeights:
         others = (each for each in optimizer.param_groups[0]["params"] if each not in together)
         for parameter in (*others, *together):
             self._spans[parameter], end = (end, end + parameter.numel()), end + parameter.numel()
-        self.values, self._means, self._squares = np.zeros((3, end), np.float32)
+        self.values, self._means, self._squares = shared_zeros((3, end))
         self._count = np.zeros((), np.float32)  # of updates, as torch keeps it
         for parameter in self._spans:
             state = optimizer.state[parameter]

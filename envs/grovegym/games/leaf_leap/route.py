@@ -116,9 +116,14 @@ def _spread(
     first, down = field_of(world, errand), column_length(world.level.rows)
     left, moves = world.route_left[first:], world.route_move[first:]
     size = _start_spreading(world, desk.heap, errand, source)
+    # Where all moves cost about the same, first come, first served seldom needs a correction.
+    is_queue, front = min(prices.unlikely, prices.locked) >= UNREACHED, 0
     while size > 0:
-        distance, here = desk.heap[0].cost, desk.heap[0].index
-        size = drop_cheapest(desk.heap, size)
+        distance, here = desk.heap[front].cost, desk.heap[front].index
+        if is_queue:
+            front, size = _around(desk.heap, front + 1), size - 1
+        else:
+            size = drop_cheapest(desk.heap, size)
         if distance > left[here]:
             continue
         if is_from and world.tiles[here] <= KEY and not taken >> (KEY - world.tiles[here]) & 1:
@@ -137,10 +142,19 @@ def _spread(
             )
             if further < left[there] and size < len(desk.heap):
                 left[there], moves[there] = further, move ^ 1
-                size = push(desk.heap, size, float(further), there)
+                if is_queue:
+                    back, size = desk.heap[_around(desk.heap, front + size)], size + 1
+                    back.cost, back.index = float(further), there
+                else:
+                    size = push(desk.heap, size, float(further), there)
             elif further == left[there] < LOCKED:  # the same way wins a tie in any order of search
                 moves[there] = min(moves[there], move ^ 1)
     return NONE
+
+
+@inlined
+def _around(ring: Array[Entry], place: int) -> int:
+    return place - len(ring) if place >= len(ring) else place
 
 
 @kernel

@@ -69,6 +69,8 @@ GEM, POLE = -1 / FULL, -4 / FULL
 LOOK_OF = np.array([LOOKS.get(tile, 0) for tile in range(KEY, DOOR + 1)], np.int8)  # from KEY up
 STEPS_AHEAD = 4  # of the route
 FAR = 32.0  # tiles; an offset of this many is one half
+# So many are prefetched. A loop of the true length would end on a mispredicted branch.
+USUAL_MOVERS, USUAL_BEETLES, GEMS_AHEAD = 6, 4, 8
 
 
 def look_count(columns: int, rows: int) -> int:
@@ -188,7 +190,7 @@ def _list_movers(world: World, out: NDArray[np.float32]) -> None:
             _insert_mover(world, index, end, out)
 
 
-@kernel
+@inlined
 def _insert_mover(world: World, index: int, end: int, out: NDArray[np.float32]) -> None:
     hero, mover = world.state.hero, world.movers[index]
     x, y = place_of(world, mover, 0)
@@ -219,17 +221,21 @@ def prefetch_own_level(world: World) -> None:
     length, here = level.rows + ROWS - 1, route_index(world, column, row)
     for across in range(COLUMNS + 1):
         prefetch(world.looks, (column + across) * length + row + ABOVE)
-    for beside in (-1, 1):
-        cell = index_of(terrain_of(world), column + beside, row)
+    for side in (-1, 1):
+        cell = index_of(terrain_of(world), column + side, row)
         prefetch(world.tiles, cell)
         prefetch(world.nearby, cell)
-        prefetch(world.route_move, here + 2 * beside * column_length(level.rows))
+        prefetch(world.route_left, here + side * column_length(level.rows))
+        prefetch(world.route_move, here + 2 * side * column_length(level.rows))
+        prefetch(world.route_move, here + STEPS_AHEAD * side * column_length(level.rows))
+        prefetch(world.gems, world.state.next_gem + side * GEMS_AHEAD)
     prefetch(world.route_move, here)
     prefetch(world.route_left, here)
     prefetch(world.errands, 0)
-    prefetch(world.gems, world.state.next_gem)
     prefetch(world.gems_taken, world.state.next_gem)
-    for index in range(level.mover_count):
+    for index in range(USUAL_MOVERS):
         prefetch(world.movers, index)
-    for index in range(world.state.first_awake, world.state.end_awake):
-        prefetch(world.beetles, index)
+        prefetch(world.corners, 3 * index)
+        prefetch(world.corners, 3 * index + 1)
+    for index in range(USUAL_BEETLES):
+        prefetch(world.beetles, world.state.first_awake + index)

@@ -10,16 +10,24 @@ from grovegym.games.leaf_leap.pieces.ground import Ground, ground_around, tile_i
 from grovegym.games.leaf_leap.pieces.one_way import is_ledge
 from grovegym.games.leaf_leap.pieces.slopes import LONGEST_STEP, highest_ground, is_slope
 from grovegym.games.leaf_leap.pieces.walking import follow_ground, go_across
-from grovegym.games.leaf_leap.state import BEETLE_HEIGHT, BEETLE_WIDTH, DT, Beetle, World
+from grovegym.games.leaf_leap.state import (
+    BEETLE_HEIGHT,
+    BEETLE_WIDTH,
+    DT,
+    Beetle,
+    World,
+    terrain_of,
+)
 from grovegym.platformer.layout import AIR, FALLING, GROUND, RISING, SPIKES, SPRING
 from grovegym.platformer.terrain import TILE, cell_of
 
 
 @kernel
 def feel_among_pieces(world: World, beetle: Beetle, steps: bool) -> None:
-    ground, has_landed = ground_around(world, beetle, 0), True
-    if steps and beetle.is_on_slope and _steps_along_slope(beetle, ground):
+    among_slopes = Ground(terrain_of(world), 0, True)
+    if steps and beetle.is_on_slope and _steps_along_slope(beetle, among_slopes):
         return
+    ground, has_landed = ground_around(world, beetle, 0), True
     if steps:
         x, y, vx, was_standing = beetle.x, beetle.y, beetle.vx, beetle.vy == 0
         fall(beetle, world.config.rules)

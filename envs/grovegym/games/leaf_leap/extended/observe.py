@@ -1,7 +1,5 @@
 """The extended features: a wide window of tiles, the way to the goal, movers, and the bodies."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -68,6 +66,7 @@ LOOKS = {
 GEM, POLE = -1 / FULL, -4 / FULL
 LOOK_OF = np.array([LOOKS.get(tile, 0) for tile in range(KEY, DOOR + 1)], np.int8)  # from KEY up
 STEPS_AHEAD = 4  # of the route
+_ACROSS, _DOWN = np.array(STEPS).T.copy()
 FAR = 32.0  # tiles; an offset of this many is one half
 # So many are prefetched. A loop of the true length would end on a mispredicted branch.
 USUAL_MOVERS, USUAL_BEETLES, GEMS_AHEAD = 6, 4, 8
@@ -169,9 +168,10 @@ def _observe_goal(world: World, column: int, row: int, out: NDArray[np.float32])
     across, down, left = STEPS_AHEAD, 0, abs(right)
     if world.level.errand_count > 0:
         across, left = 0, max(route_left(world), 0.0)
-        for _ in range(min(STEPS_AHEAD, math.ceil(left))):
-            move = STEPS[world.route_move[route_index(world, column + across, row + down)]]
-            across, down = across + move[0], down + move[1]
+        for step in range(STEPS_AHEAD):
+            way = world.route_move[route_index(world, column + across, row + down)]
+            across += _ACROSS[way] * (step < left)
+            down += _DOWN[way] * (step < left)
     out[at + 2], out[at + 3], out[at + 4] = (
         across / STEPS_AHEAD,
         down / STEPS_AHEAD,

@@ -26,6 +26,7 @@ def place_of(world: World, mover: Mover, ticks_ago: int) -> tuple[float, float]:
         mover.length - abs(mover.length - phase_of(world, mover, ticks_ago)),
         mover.first_corner,
     )
+    index += along > world.corners[index].end  # most tracks then need no unpredictable branch
     while along > world.corners[index].end:
         index += 1
     corner = world.corners[index]

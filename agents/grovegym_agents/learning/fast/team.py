@@ -4,6 +4,7 @@ On Linux each but the first gets a forked process. Threads would queue for the i
 matrix products that take microseconds. Elsewhere forking is unsafe, so there they are threads.
 """
 
+import gc
 import math
 import mmap
 import os
@@ -90,7 +91,8 @@ class Team:
 
 
 def _serve(member: Any, inbox: Any, outbox: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller hears it too, and decides
+    gc.freeze()  # its garbage is the caller's to finalise
     while True:
         method, arguments = _receive(inbox)
         try:

@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.engine.episode import ENDED_IN_A_WIN
-from grovegym.engine.terms import ENDING, FIGURES, PART_COUNT
+from grovegym.engine.loops import Flags
+from grovegym.engine.terms import FIGURES, PART_COUNT
 from grovegym.variety.batch import VariedBatch
 
 Columns = dict[str, NDArray[Any]]  # each with an item for every env
 
 
-def columns(batch: VariedBatch, figures: NDArray[Any], parts: NDArray[Any]) -> Columns:
+def columns(batch: VariedBatch, won: Flags, figures: NDArray[Any], parts: NDArray[Any]) -> Columns:
     """From those of a step's `Transitions`."""
-    made = {"is_success": figures[ENDING] == ENDED_IN_A_WIN}
-    made.update(zip(FIGURES, figures, strict=True))
+    made = {"is_success": won}
+    for row, key in enumerate(FIGURES):  # iterating an array ends in a slow IndexError
+        made[key] = figures[row]
     for key, row in batch.game.reward_keys:
         made[key] = parts[row]
     if batch.contexts.size:
@@ -24,7 +25,8 @@ def columns(batch: VariedBatch, figures: NDArray[Any], parts: NDArray[Any]) -> C
 
 
 def columns_at_reset(batch: VariedBatch) -> Columns:
-    return columns(batch, batch.figures(), np.zeros((PART_COUNT, batch.size)))
+    won = np.zeros(batch.size, np.bool_)
+    return columns(batch, won, batch.figures(), np.zeros((PART_COUNT, batch.size)))
 
 
 def one_info(made: Columns, slot: int) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The native Gymnasium vector environment: the whole batch steps in one compiled call."""
 
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -90,16 +91,18 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
                 "reset it with options={'reset_mask': ...}"
             )
         result = self.renderer.step(actions, restarts=True)
-        made, ended = columns(batch, result.figures, result.parts), batch.finished
+        made, ended = columns(batch, result.won, result.figures, result.parts), batch.finished
         if self.autoreset_mode is AutoresetMode.SAME_STEP and batch.finished_count:
             info = self._final_info(result, made, ended) | self._refusals(result, ~ended)
             batch.restart(ended, result.observations)
             slots = ended.nonzero()[0]
             for key, values in columns_at_reset(batch).items():
                 made[key][slots] = values[slots]
-            info |= _masked(made)
+            info |= _with_masks(made)
         else:
-            info = _masked(made) | self._refusals(result)
+            info = _with_masks(made)
+            if self.game.refuses_actions:
+                info |= self._refusals(result)
         return result.observations, result.rewards, result.terminated, result.truncated, info
 
     def render(self) -> Any:
@@ -206,16 +209,30 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         return mask.copy()
 
 
-def _masked(made: Columns, chosen: Flags | None = None) -> Info:
+def _with_masks(made: Columns) -> Info:
+    """Adds to each key a mask, which says that every env has it."""
+    everyone = _all_true(len(made["score"]))
+    for key in _mask_keys(tuple(made)):
+        made[key] = everyone.copy()
+    return made
+
+
+@lru_cache(maxsize=16)
+def _all_true(count: int) -> Flags:
+    return np.ones(count, np.bool_)
+
+
+@cache
+def _mask_keys(keys: tuple[str, ...]) -> list[str]:
+    return [f"_{key}" for key in keys]
+
+
+def _masked(made: Columns, chosen: Flags) -> Info:
     """Each key with its mask. Outside `chosen` its values are zeros, as Gymnasium has them."""
-    masks = np.empty((len(made), len(made["score"])), np.bool_)
-    masks[:] = True if chosen is None else chosen
-    info, slots = {}, None if chosen is None else chosen.nonzero()[0]
-    for (key, values), mask in zip(made.items(), masks, strict=True):
-        info[key], info["_" + key] = values, mask
-        if slots is not None:
-            info[key] = np.zeros(values.shape, values.dtype)
-            info[key][slots] = values[slots]
+    info, slots = {}, chosen.nonzero()[0]
+    for key, values in made.items():
+        info[key], info[f"_{key}"] = np.zeros(values.shape, values.dtype), chosen.copy()
+        info[key][slots] = values[slots]
     return info
 
 

@@ -23,7 +23,7 @@ from grovegym.engine.hardware import CACHE_LINE, prefetch
 from grovegym.engine.jit import compiled, inlined, kernel
 from grovegym.engine.random import STICKING, between, side_draw
 from grovegym.engine.records import Bytes
-from grovegym.engine.terms import DIFFICULTY, ENDING, LEVEL_ID, PART_COUNT, POINTS, Terms, TermsView
+from grovegym.engine.terms import DIFFICULTY, ENDING, LEVEL_ID, POINTS, SCORE, WIN, Terms, TermsView
 from grovegym.engine.threads import Claims, claim
 from grovegym.engine.world import World
 
@@ -166,17 +166,21 @@ def slot_stepper(kernels: Kernels[World]) -> Callable[..., tuple[float, Parts]]:
         play(world, episode.action, terms.frame_skip)
         episode.steps += 1
         episode.finished = (episode.status != PLAYING) | _is_out_of_time(episode, terms)
-        main, weights = episode.reward - (paid.bonus + paid.penalty + paid.goal), terms.weights
-        parts = (
-            weights.main * (main if abs(main) > _ROUNDING else 0.0),
-            weights.bonus * paid.bonus,
-            weights.penalty * paid.penalty + 0.0,  # never -0.0
-            weights.goal * paid.goal,
-            weights.win * (was_playing & (episode.status == WON)),
-            weights.score * (episode.score - score_before),
-        )
-        weighted = parts[0] + parts[1] + parts[2] + parts[3] + parts[4] + parts[5]
-        reward = episode.reward if terms.is_shaped else weighted
+        reward = episode.reward
+        main = reward - (paid.bonus + paid.penalty + paid.goal)
+        main = main if abs(main) > _ROUNDING else 0.0
+        parts = main, paid.bonus, paid.penalty, paid.goal, 0.0, 0.0
+        if not terms.is_shaped:
+            weights = terms.weights
+            parts = (
+                weights.main * main,
+                weights.bonus * paid.bonus,
+                weights.penalty * paid.penalty + 0.0,  # never -0.0
+                weights.goal * paid.goal,
+                weights.win * (was_playing & (episode.status == WON)),
+                weights.score * (episode.score - score_before),
+            )
+            reward = parts[0] + parts[1] + parts[2] + parts[3] + parts[4] + parts[5]
         episode.total_reward += reward
         return reward, parts
 
@@ -250,6 +254,7 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
         if not _are_all_below(actions, terms.action_count):
             return BAD_ACTION
         finished_count, last_slot = 0, len(memory) - 1
+        pays_for_more = terms.weights.win != 0 or terms.weights.score != 0
         first, end = claim(claims, thread)
         while first < end:
             for slot in range(first, end):
@@ -284,8 +289,10 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
                     episode.difficulty,
                 )
                 figures[POINTS, slot], figures[ENDING, slot] = episode.score, ending
-                for part in range(PART_COUNT):
+                for part in range(WIN):
                     reward_parts[part, slot] = parts[part]
+                if pays_for_more:
+                    reward_parts[WIN, slot], reward_parts[SCORE, slot] = parts[WIN], parts[SCORE]
                 finished[slot] = episode.finished
                 finished_count += episode.finished
             first, end = claim(claims, thread)

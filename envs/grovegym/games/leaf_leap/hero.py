@@ -98,7 +98,7 @@ def set_safe_spot(hero: Hero, column: int, y: float) -> None:
 
 @inlined
 def is_in_pit(world: World) -> bool:
-    return world.state.hero.y > world.level.rows * TILE + PIT_DEPTH
+    return world.state.hero.y > world.state.pit_y
 
 
 @inlined

@@ -220,6 +220,8 @@ class State(Record):
     furthest_x: float
     far_from_goal_x: float  # left of this, the hero cannot win, and the reward is for going right
     camera_x: float  # the left edge of the view
+    last_camera_x: float  # these two follow from the level, which is slower to read on each tick
+    pit_y: float  # below this, the hero has fallen out
     next_gem: int  # the first that is not behind the hero
     gemless_left: float  # while the hero's centre is between these, no gem is within reach
     gemless_right: float

@@ -16,6 +16,7 @@ from grovegym.games.leaf_leap.gems import collect_gems
 from grovegym.games.leaf_leap.goal import NEAR, distance_to_goal, reaches_goal, seconds_allowed
 from grovegym.games.leaf_leap.hero import (
     BY_PIT,
+    PIT_DEPTH,
     cut_jump_short,
     is_in_pit,
     jump,
@@ -32,8 +33,7 @@ from grovegym.games.leaf_leap.state import (
     NONE,
     TICKS_PER_SECOND,
     VIEW_WIDTH,
-    Hero,
-    Level,
+    State,
     World,
     terrain_of,
 )
@@ -131,7 +131,8 @@ def enter_level(world: World, feeler: Feeler) -> None:
     state.nearest, state.pieces.platform, state.pieces.checkpoint = math.inf, NONE, NONE
     is_ahead = world.config.shortcuts and world.level.errand_count == 0
     state.far_from_goal_x = distance_to_goal(0.0, level) - NEAR if is_ahead else -math.inf
-    state.camera_x = _camera_target(hero, level)
+    state.last_camera_x = level.columns * TILE - VIEW_WIDTH
+    state.camera_x, state.pit_y = _camera_target(state), level.rows * TILE + PIT_DEPTH
     state.next_gem, state.gemless_left, state.gemless_right = 0, 0.0, 0.0
     for gem in range(level.gem_count):
         world.gems_taken[gem] = False
@@ -142,14 +143,14 @@ def enter_level(world: World, feeler: Feeler) -> None:
 @inlined
 def _follow_with_camera(world: World) -> None:
     state = world.state
-    target = _camera_target(state.hero, world.level)
+    target = _camera_target(state)
     state.camera_x += (target - state.camera_x) * (DT * CAMERA_EASING)
 
 
 @inlined
-def _camera_target(hero: Hero, level: Level) -> float:
-    wanted = hero.x + HERO_WIDTH / 2 - VIEW_WIDTH * CAMERA_LEAD
-    return max(0.0, min(level.columns * TILE - VIEW_WIDTH, wanted))
+def _camera_target(state: State) -> float:
+    wanted = state.hero.x + HERO_WIDTH / 2 - VIEW_WIDTH * CAMERA_LEAD
+    return max(0.0, min(state.last_camera_x, wanted))
 
 
 @kernel

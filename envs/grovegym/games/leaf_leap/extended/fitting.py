@@ -9,6 +9,7 @@ from grovegym.games.leaf_leap.pieces.ground import (
     PIECE_NEAR,
     PLATFORM_NEAR,
     SLOPE_NEAR,
+    TOUCH_NEAR,
     WASP_NEAR,
 )
 from grovegym.games.leaf_leap.rules import MAX_BEETLE_SPEED
@@ -39,7 +40,9 @@ def fit_pieces(world: World) -> None:
             if tile in (tiles.GROUND, tiles.AIR, tiles.ABYSS, tiles.BRICK):
                 continue
             is_slope = tile in (tiles.RISING, tiles.FALLING)
-            _mark(world, column, column, row, row, reach, PIECE_NEAR | SLOPE_NEAR * is_slope)
+            only_holds = is_slope or tile >= DOOR or tile in (tiles.LADDER, tiles.ONE_WAY)
+            bits = PIECE_NEAR | SLOPE_NEAR * is_slope | TOUCH_NEAR * (not only_holds)
+            _mark(world, column, column, row, row, reach, bits)
             level.ladder_tiles += tile == tiles.LADDER
             if tile >= DOOR:
                 _cover(world.doors[tile - DOOR], column, row)

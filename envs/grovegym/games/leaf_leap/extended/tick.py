@@ -12,7 +12,10 @@ from grovegym.games.leaf_leap.pieces.ground import (
     GEM_NEAR,
     PIECE_NEAR,
     PLATFORM_NEAR,
+    SLOPE_NEAR,
+    TOUCH_NEAR,
     WASP_NEAR,
+    Ground,
     ground_around,
     nearby_bits,
 )
@@ -51,7 +54,7 @@ def tick(world: World) -> None:
         _move_among_pieces(world, nearby)
     else:
         classic.move(world)
-    is_spiked = nearby & PIECE_NEAR != 0 and _touch_pieces(world)
+    is_spiked = nearby & TOUCH_NEAR != 0 and _touch_pieces(world)
     checkpoints.remember_firm_spot(world)
     meet_beetles(world, feel_among_pieces)
     if nearby & WASP_NEAR:
@@ -67,7 +70,7 @@ def tick(world: World) -> None:
 @inlined
 def _move_among_pieces(world: World, nearby: int) -> None:
     hero, pieces = world.state.hero, world.state.pieces
-    ground = ground_around(world, hero, pieces.doors_opened)
+    ground = Ground(terrain_of(world), pieces.doors_opened, nearby & SLOPE_NEAR != 0)
     hero.invulnerable -= DT
     if pieces.platform != NONE:
         platforms.carry_rider(world, ground)

@@ -12,6 +12,8 @@ from grovegym.platformer.terrain import Terrain, cell_of, index_of, tile_at
 
 # The bits of World.nearby. A slope is a piece too.
 SLOPE_NEAR, PIECE_NEAR, PLATFORM_NEAR, WASP_NEAR, GEM_NEAR = 1, 2, 4, 8, 16
+TOUCH_NEAR = 64  # a piece that acts when it is touched
+_EVERYTHING = PIECE_NEAR | PLATFORM_NEAR | WASP_NEAR | GEM_NEAR | TOUCH_NEAR
 _MIDDLE = 12  # px from a body's top left, for the hero and beetles alike
 
 
@@ -23,7 +25,7 @@ class Ground(NamedTuple):
 
 @inlined
 def nearby_bits(world: World, body: Body) -> int:
-    everything = 0 if world.config.shortcuts else PIECE_NEAR | PLATFORM_NEAR | WASP_NEAR | GEM_NEAR
+    everything = 0 if world.config.shortcuts else _EVERYTHING
     if len(world.nearby) == 0:
         return everything | GEM_NEAR
     index = index_of(terrain_of(world), cell_of(body.x + _MIDDLE), cell_of(body.y + _MIDDLE))

@@ -291,6 +291,7 @@ class GroveGuard(Game[World]):
         packer.reserve(
             cells=cells,
             queue=cells if book.maze else 0,
+            probes=cells if book.maze else 0,
             towers=area,
             due_towers=area,
             enemies=largest_wave,

@@ -13,7 +13,7 @@ from grovegym.games.grove_guard.refusals import ENEMY_IN_THE_WAY, SEALS_THE_EXIT
 from grovegym.games.grove_guard.state import AIR, GRASS, NONE, PATH, Cell, World
 
 SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))  # in order of preference
-ENTRANCE, ENEMY = 1, 2  # bits of Cell.needs and Cell.cuts_off
+ENTRANCE, ENEMY = 1, 2  # bits of Probe.needs and Probe.cuts_off
 
 
 @kernel
@@ -66,53 +66,52 @@ def _flood_from_exit(world: World) -> None:
 @kernel
 def find_vetoes(world: World) -> None:
     """Marks the cells where a tower would stand on an enemy, or cut one off, or the entrance."""
-    config, cells = world.config, world.cells
+    config, cells, probes = world.config, world.cells, world.probes
     for index in range(len(cells)):
-        cell = cells[index]
-        cell.veto = ACCEPTED
-        cell.visit = cell.sides_tried = cell.needs = cell.cuts_off = 0
-    cells[entrance_cell(world)].needs = ENTRANCE
+        probe, cells[index].veto = probes[index], ACCEPTED
+        probe.visit = probe.sides_tried = probe.needs = probe.cuts_off = 0
+    probes[entrance_cell(world)].needs = ENTRANCE
     for place in range(world.state.walker_count):
         enemy = walker(world, place)
         if enemy.layer == AIR:
             continue
-        behind = cells[cell_index(config, int(enemy.stretch.from_x), int(enemy.stretch.from_y))]
-        ahead = cells[cell_index(config, int(enemy.stretch.to_x), int(enemy.stretch.to_y))]
-        behind.veto = ahead.veto = ENEMY_IN_THE_WAY
-        ahead.needs |= ENEMY
+        behind = cell_index(config, int(enemy.stretch.from_x), int(enemy.stretch.from_y))
+        ahead = cell_index(config, int(enemy.stretch.to_x), int(enemy.stretch.to_y))
+        cells[behind].veto = cells[ahead].veto = ENEMY_IN_THE_WAY
+        probes[ahead].needs |= ENEMY
     _find_cuts(world)
     for index in range(len(cells)):
-        cell = cells[index]
-        if cell.veto == ACCEPTED and cell.cuts_off:
-            cell.veto = SEALS_THE_EXIT if cell.cuts_off & ENTRANCE else TRAPS_AN_ENEMY
+        cell, cuts_off = cells[index], probes[index].cuts_off
+        if cell.veto == ACCEPTED and cuts_off:
+            cell.veto = SEALS_THE_EXIT if cuts_off & ENTRANCE else TRAPS_AN_ENEMY
 
 
 @kernel
 def _find_cuts(world: World) -> None:
     """Tarjan's articulation points, by a depth-first walk from the exit: one pass for all cells."""
-    cells, here, visits = world.cells, exit_cell(world), 1
-    cells[here].visit = cells[here].earliest_visit = visits
-    cells[here].parent = NONE
+    probes, here, visits = world.probes, exit_cell(world), 1
+    probes[here].visit = probes[here].earliest_visit = visits
+    probes[here].parent = NONE
     while here != NONE:
-        cell = cells[here]
-        if cell.sides_tried < len(SIDES):
-            there = _beside(world, here, cell.sides_tried)
-            neighbour = cells[there]
-            cell.sides_tried += 1
+        probe = probes[here]
+        if probe.sides_tried < len(SIDES):
+            there = _beside(world, here, probe.sides_tried)
+            neighbour = probes[there]
+            probe.sides_tried += 1
             if neighbour.visit:
-                cell.earliest_visit = min(cell.earliest_visit, neighbour.visit)
-            elif _is_open(neighbour):
+                probe.earliest_visit = min(probe.earliest_visit, neighbour.visit)
+            elif _is_open(world.cells[there]):
                 visits += 1
                 neighbour.visit = neighbour.earliest_visit = visits
                 neighbour.parent, here = here, there
             continue
-        here = cell.parent
+        here = probe.parent
         if here != NONE:
-            parent = cells[here]
-            parent.needs |= cell.needs
-            parent.earliest_visit = min(parent.earliest_visit, cell.earliest_visit)
-            if cell.earliest_visit >= parent.visit:  # no way round the parent
-                parent.cuts_off |= cell.needs
+            parent = probes[here]
+            parent.needs |= probe.needs
+            parent.earliest_visit = min(parent.earliest_visit, probe.earliest_visit)
+            if probe.earliest_visit >= parent.visit:  # no way round the parent
+                parent.cuts_off |= probe.needs
 
 
 @inlined

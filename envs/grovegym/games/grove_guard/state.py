@@ -122,7 +122,10 @@ class Cell(Record):
     tower: Int16
     steps_to_exit: Int32
 
-    # The search for cells that a maze cannot spare.
+
+class Probe(Record):
+    """A cell in the search for those that a maze cannot spare."""
+
     sides_tried: Int8
     needs: Int8  # who stands here or beyond
     cuts_off: Int8
@@ -272,6 +275,7 @@ class World(BaseWorld):
     corners: Array[Point]
     cells: Array[Cell]  # [y, x], with a margin all round
     queue: Array[Int16]  # of cells
+    probes: Array[Probe]  # lie as the cells do; apart, since every observation reads those
     towers: Array[Tower]  # in build order
     due_towers: Array[Int16]  # the schedule's own
     enemies: Array[Enemy]  # oldest first; shots refer to them, so a wave reuses no slot

@@ -83,7 +83,8 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
         if batch.contexts.size:
             info["context"] = batch.contexts[0].copy()
         if refusal:
-            info["refusal"] = batch.refusal(0, refusal)
+            differs = batch.refusals_differ  # asking first saves a call on most steps
+            info["refusal"] = batch.refusal(0, refusal) if differs else game.refusals[refusal]
         is_late = ending == OUT_OF_TIME
         return observation, reward, ending != GOING_ON and not is_late, is_late, info
 

@@ -13,7 +13,7 @@ from SALib.sample import sobol
 from grovegym import InputError
 from grovegym_agents import balance, register_agent
 from grovegym_agents.balance.sobol import sobol_indices
-from grovegym_agents.registry import pretrained_folder
+from grovegym_agents.registry import pretrained_folders
 
 SWEEP = "balance sweep grove-guard --vary start_gold=100:160:30 --agent novice --episodes 2 --json"
 
@@ -41,7 +41,7 @@ def test_files_that_change_or_go_during_a_run_change_nothing():
 
 def test_a_policy_is_played_again_once_its_description_changes():
     setup = balance.Setup.of("slope-runner")
-    shipped = pretrained_folder(type(setup.make_env().game))
+    [shipped] = pretrained_folders(type(setup.make_env().game))
     Path("run/.ipynb_checkpoints").mkdir(parents=True)
     Path("run/last.safetensors").write_bytes((shipped / "best.safetensors").read_bytes())
     Path("run/best.safetensors").symlink_to("last.safetensors")

@@ -5,6 +5,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMoni
 
 from grovegym.engine.batch import Batch
 from grovegym_agents import make_vec_env
+from grovegym_agents.learning.models import ONE_CORE
 from grovegym_agents.learning.run_folder import Run
 from grovegym_agents.learning.training import train
 
@@ -62,6 +63,7 @@ def test_training_and_its_evaluations_are_never_refused(tiny, tmp_path, monkeypa
         return result
 
     monkeypatch.setattr(Batch, "step", counting)
+    monkeypatch.setenv(ONE_CORE, "1")  # or another process would count half of the steps
     options = {"scenario": "darts-only", "rules": "extended"}
     train(Run.create(tmp_path, game, options, tiny | {"network": network}))
     assert len(refusals) > tiny["steps"]

@@ -67,7 +67,7 @@ class Target(Place):
     @field_validator("player")
     @classmethod
     def _is_not_code(cls, player: str | None) -> str | None:
-        if player and names_code(player):
+        if player and names_code(player.strip()):
             raise ValueError(
                 f"{player!r:.80} names code, which a targets file may not run; "
                 "use a bot's name or a player file"

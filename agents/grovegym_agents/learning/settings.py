@@ -85,7 +85,8 @@ def choose_settings(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSe
         except SettingError as error:
             raise InputError(f"{registered.defaults}: {error}") from None
     if sees_pixels(game):
-        values |= tables["pixels"]
+        mildest = min(values["penalty_scale"], tables["pixels"]["penalty_scale"])
+        values |= tables["pixels"] | {"penalty_scale": mildest}
     if game.portable_options()["reward"] == "gentle":  # the defaults are tuned in shaped units
         values["reward_scale"] = 1 / game.weights.main
         values["penalty_scale"] *= game.weights.main / (game.weights.penalty or game.weights.main)

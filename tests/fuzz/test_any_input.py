@@ -145,11 +145,13 @@ def test_the_quest(rules, difficulty, obs_type, seed):
 def test_levels_of_other_sizes_and_physics_in_one_batch(seed):
     random = np.random.default_rng(seed)
     options = {"rules": "extended", "sticky": 0.25, "randomize": {"gravity": (500, 4000)}}
-    envs = gym.make_vec("grovegym/LeafLeap-v1", 3, frame_skip=30, **options)
+    envs = gym.make_vec("grovegym/LeafLeap-v1", 4, frame_skip=30, **options)
     envs.reset(seed=seed)
     for _ in range(3):
-        envs.set_levels([piece_rubble(random), int(random.integers(1000)), piece_rubble(random)])
+        rubble = [{"rows": piece_rubble(random)["rows"]} for _ in range(2)]
+        with_movers = str(random.choice(["ferry", "summit"]))
+        envs.set_levels([rubble[0], {"id": int(random.integers(1000))}, rubble[1], with_movers])
         envs.reset()
         for _ in range(30):
-            observations, *_ = envs.step(random.integers(envs.single_action_space.n, size=3))
+            observations, *_ = envs.step(random.integers(envs.single_action_space.n, size=4))
             assert observations in envs.observation_space

@@ -44,7 +44,7 @@ class Transitions(NamedTuple):
     won: Flags
     refusals: NDArray[np.int64]  # indices into Game.refusals
     figures: NDArray[np.int64]  # [figure, env], as terms.FIGURES names them
-    parts: NDArray[np.float64]  # [part, env]: they add up to the rewards
+    parts: NDArray[np.float64]  # [part, env]: only the rows of Game.reward_keys are written
 
 
 class Batch(Generic[World]):

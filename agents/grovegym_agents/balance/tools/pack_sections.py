@@ -125,7 +125,10 @@ def curve(pack: Pack, levels: Levels) -> Result:
             findings.append(Finding("problem", text, hard.replay(False)))
             spikes.append(after.name)
     if not spikes and sum(each.is_judged for each in levels.values()) > 1:
-        findings.append(Finding("good", "No level is a spike, far harder than the one before."))
+        left_out = [name for name, each in levels.items() if not each.is_judged]
+        subject = f"Leaving out {_some(left_out)}, no level" if left_out else "No level"
+        text = f"{subject} is a spike, far harder than the one before."
+        findings.append(Finding("note" if left_out else "good", text))
     axis = "level, in your order"
     return Result(
         "The curve, in your order",

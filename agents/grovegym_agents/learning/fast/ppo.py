@@ -47,9 +47,7 @@ class Fast(OnPolicyAlgorithm):
     reward_factors: Callable[[int], tuple[float, float]] = staticmethod(lambda steps: (1.0, 1.0))
 
     def learn(self, *arguments: Any, **named: Any) -> Any:
-        with _thread_pools().limit(
-            limits=1, user_api="blas"
-        ):  # the matrices are too small for more
+        with _thread_pools().limit(limits=1, user_api="blas"):  # the matrices are small
             return super().learn(*arguments, **named)
 
     def _setup_learn(self, *arguments: Any, **named: Any) -> Any:

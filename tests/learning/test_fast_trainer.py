@@ -87,13 +87,13 @@ def test_the_losses_gradients_and_weights_agree_on_the_same_minibatches(case, mo
     monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", note_and_clip)
     stock.train()
     monkeypatch.setattr(np.random, "permutation", lambda _: rows.T.ravel()[order])
-    step = fast.weights.step
+    weights, next_terms = fast.weights, fast.weights.next_terms
 
-    def note_and_step(slopes, most):
-        ours.append([fast.weights.as_torch(slopes.copy(), p) for p in fast.policy.parameters()])
-        step(slopes, most)
+    def note_and_step(most):
+        ours.append([weights.as_torch(weights.slopes.sum(0), p) for p in fast.policy.parameters()])
+        return next_terms(most)
 
-    monkeypatch.setattr(fast.weights, "step", note_and_step)
+    monkeypatch.setattr(weights, "next_terms", note_and_step)
     fast.train()
 
     assert len(ours) == 9
@@ -112,7 +112,7 @@ def test_actions_are_drawn_by_their_chances_and_never_against_the_mask():
     count, chances = 40_000, np.array([0.1, 0.0, 0.6, 0.3, 0.0])
     outputs = np.tile(np.float32([np.log(0.1), 9, np.log(0.6), np.log(0.3), 9, 0]), (count, 1))
     shifted, actions = np.empty((count, 5), np.float32), np.empty(count, np.int64)
-    kernels.shift_scores(outputs, np.tile(chances > 0, (count, 1)), shifted)
+    kernels.shift_scores(outputs, np.tile(chances > 0, (count, 1)), np.arange(count), shifted)
     luck = np.linspace(0, 1, count, dtype=np.float32)
     notes = np.empty((count, kernels.NOTES), np.float32)
     kernels.draw_actions(outputs, shifted, np.exp(shifted), luck, actions, notes)

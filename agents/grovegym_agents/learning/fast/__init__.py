@@ -1,5 +1,5 @@
 """Stable-Baselines3's PPO on a CPU, without the Python for each env and without autograd.
 
-`ppo` is the algorithm, `rollout` plays, and `networks` and `board` have each layer's two passes.
-All that is not a matrix product is a compiled loop in `kernels`.
+`ppo` is the algorithm, and `shard` is one core's part of it. `networks` and `board` list the steps
+of each network's two passes. A step is a matrix product from `products`, or a loop from `kernels`.
 """

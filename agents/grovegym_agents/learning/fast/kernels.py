@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.engine.compiler.vectors import loose_max, loose_sum
+from grovegym.engine.hardware import CACHE_LINE, prefetch
 from grovegym.engine.jit import compiled
 from grovegym.engine.loops import Flags
 from grovegym_agents.learning.layers import Floats
@@ -16,6 +18,7 @@ Indices = NDArray[np.int64]
 ACTION, LOG_CHANCE, VALUE, REWARD, GOES_ON, ADVANTAGE, RETURN = range(NOTES := 7)
 SUMS = "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction"
 NEVER = np.float32(-80)  # a log chance whose exponential is nothing, and yet not a slow denormal
+_ROWS_AHEAD = 4  # fetched early, since the processor cannot foresee a shuffled order
 _ZERO, _TINY = np.float32(0), np.float32(1e-30)
 
 
@@ -32,67 +35,47 @@ def add_ramps(observations: Floats, ramps: Floats, out: Floats) -> None:
 
 
 @compiled
-def add_bias(x: Floats, bias: Floats, floor: np.float32) -> None:
-    """A floor of 0 is ReLU."""
-    for sample in range(len(x)):
-        row = x[sample]
-        for unit in range(len(row)):
-            row[unit] = max(row[unit] + bias[unit], floor)
+def gather(source: NDArray[Any], rows: Indices, scale: float, out: Floats) -> None:
+    for sample in range(len(out)):
+        later = source[rows[min(sample + _ROWS_AHEAD, len(out) - 1)]]
+        for item in range(0, min(len(later), 256), CACHE_LINE // 4):
+            prefetch(later, item)
+        seen, row = source[rows[sample]], out[sample]
+        for item in range(len(row)):
+            row[item] = np.float32(seen[item]) * np.float32(scale)
 
 
 @compiled
-def back_through_bias(slopes: Floats, y: Floats, floor: np.float32, bias_slopes: Floats) -> None:
+def back_through_bias(slopes: Floats, y: Floats, floor: float, bias_slopes: Floats) -> None:
+    """A floor of 0 is ReLU."""
     for unit in range(len(bias_slopes)):
         bias_slopes[unit] = _ZERO
     for sample in range(len(y)):
         row, made = slopes[sample], y[sample]
         for unit in range(len(row)):
             slope = row[unit]
-            row[unit] = slope = slope if made[unit] > floor else _ZERO
+            row[unit] = slope = slope if made[unit] > np.float32(floor) else _ZERO
             bias_slopes[unit] += slope
 
 
 @compiled
-def unfold(pictures: NDArray[Any], step: int, stride: int, scale: np.float32, out: Floats) -> None:
-    """From [sample, y, x × channel] to a convolution's patches, [sample, y, x, line, item]."""
-    for sample in range(len(out)):
-        for y in range(out.shape[1]):
-            for line in range(out.shape[3]):
-                source = pictures[sample, y * stride + line]
-                for x in range(out.shape[2]):
-                    target, part = out[sample, y, x, line], source[x * step :]
-                    for item in range(len(target)):
-                        target[item] = np.float32(part[item]) * scale
+def back_through_tanh(slopes: Floats, y: Floats) -> None:
+    for at in range(len(y)):
+        slopes[at] *= np.float32(1) - y[at] * y[at]
 
 
 @compiled
-def fold(patches: Floats, step: int, stride: int, out: Floats) -> None:
-    """`unfold` backwards: it adds each patch to where it came from."""
-    for sample in range(len(out)):
-        for y in range(patches.shape[1]):
-            for line in range(patches.shape[3]):
-                for x in range(patches.shape[2]):
-                    source, target = (
-                        patches[sample, y, x, line],
-                        out[sample, y * stride + line][x * step :],
-                    )
-                    for item in range(len(source)):
-                        target[item] += source[item]
-
-
-@compiled
-def shift_scores(outputs: Floats, masks: Flags, out: Floats) -> None:
-    """The best allowed action gets 0. `outputs` end in the value, and `masks` may have no rows."""
+def shift_scores(outputs: Floats, masks: Flags, rows: Indices, out: Floats) -> None:
+    """The best allowed action gets 0. `masks` may have no columns."""
     for sample in range(len(out)):
         scores, row, best = outputs[sample], out[sample], np.float32(-np.inf)
+        allowed = masks[rows[sample]]
         for action in range(len(row)):
-            row[action] = scores[action]
-        if len(masks) > 0:
-            allowed = masks[sample]
-            for action in range(len(row)):
-                row[action] = row[action] if allowed[action] else np.float32(-np.inf)
-        for action in range(len(row)):
-            best = max(best, row[action])
+            score = scores[action]
+            row[action] = score = (
+                score if len(allowed) == 0 or allowed[action] else np.float32(-np.inf)
+            )
+            best = loose_max(best, score)
         for action in range(len(row)):
             row[action] = max(row[action] - best, NEVER)
 
@@ -103,9 +86,9 @@ def draw_actions(
 ) -> None:
     """`odds` are the exponentials of `shifted`, and `luck` is uniform from 0 up to 1."""
     for sample in range(len(odds)):
-        row, total = odds[sample], 0.0
+        row, total = odds[sample], _ZERO
         for action in range(len(row)):
-            total += row[action]
+            total = loose_sum(total, row[action])
         left = luck[sample] * total
         for action in range(len(row)):
             if shifted[sample, action] > NEVER:
@@ -143,19 +126,29 @@ def loss_gradient(
     shifted: Floats,
     odds: Floats,
     notes: Floats,
-    advantages: Floats,
-    terms: tuple[float, float, float, float],
+    minibatch: Indices,
+    start: int,
+    terms: tuple[float, ...],
+    slopes: Floats,
     sums: NDArray[np.float64],
 ) -> None:
-    """Puts the loss's slopes in place of `outputs`, and adds to the figures that SUMS names."""
-    share, clip, entropy_weight, value_weight = terms  # share: of one sample in its minibatch
+    """For the samples of a minibatch from `start` on. It adds to the figures that SUMS names."""
+    clip, entropy_weight, value_weight = terms
+    share, mean, squares = 1 / len(minibatch), 0.0, 0.0
+    for at in minibatch:
+        mean += share * notes[at, ADVANTAGE]
+    for at in minibatch:
+        squares += (notes[at, ADVANTAGE] - mean) ** 2
+    deviation = math.sqrt(squares / (len(minibatch) - 1)) + 1e-8
     for sample in range(len(odds)):
-        row, logs, out, note = odds[sample], shifted[sample], outputs[sample], notes[sample]
-        total = weighted = _ZERO
+        row, logs, out = odds[sample], shifted[sample], slopes[sample]
+        note, total, weighted = notes[minibatch[start + sample]], _ZERO, _ZERO
         for action in range(len(row)):
-            total, weighted = total + row[action], weighted + row[action] * logs[action]
+            total = loose_sum(total, row[action])
+            weighted = loose_sum(weighted, row[action] * logs[action])
         mean_log, log_total, chosen = weighted / total, math.log(total), int(note[ACTION])
-        log_ratio, advantage = logs[chosen] - log_total - note[LOG_CHANCE], advantages[sample]
+        log_ratio = logs[chosen] - log_total - note[LOG_CHANCE]
+        advantage = (note[ADVANTAGE] - mean) / deviation
         ratio = np.float64(math.exp(log_ratio))  # as wide as `clip`, or ties would break
         clipped = advantage * min(max(ratio, 1 - clip), 1 + clip)
         pull = np.float32(share * advantage * ratio if advantage * ratio <= clipped else 0.0)
@@ -164,7 +157,7 @@ def loss_gradient(
             slope = row[action] * scale * (pull + spread * (logs[action] - mean_log))
             out[action] = slope if logs[action] > NEVER else _ZERO
         out[chosen] -= pull
-        error = out[len(row)] - note[RETURN]
+        error = outputs[sample, len(row)] - note[RETURN]
         out[len(row)] = 2 * share * value_weight * error
         sums[0] -= min(advantage * ratio, clipped)
         sums[1] += error**2
@@ -174,10 +167,31 @@ def loss_gradient(
 
 
 @compiled
-def adam(weights: Floats, slopes: Floats, means: Floats, squares: Floats, terms: Floats) -> None:
+def add_up(slopes: Floats, total: Floats) -> float:
+    """Adds the rows, and returns the result's norm."""
+    for shard in range(len(slopes)):
+        row = slopes[shard]
+        for at in range(len(total)):
+            total[at] = row[at] + total[at] if shard else row[at]
+    squares = _ZERO
+    for at in range(len(total)):
+        squares = loose_sum(squares, total[at] * total[at])
+    return math.sqrt(squares)
+
+
+@compiled
+def adam(
+    weights: Floats,
+    slopes: Floats,
+    means: Floats,
+    squares: Floats,
+    norm: float,
+    terms: tuple[float, ...],
+) -> None:
     """As torch's. Both averages stop short of the denormal numbers, which are slow."""
-    clipping, first_share, second_share = terms[0], terms[1], terms[2]
-    rate, correction, epsilon = terms[3], terms[4], terms[5]
+    clipping = np.float32(min(terms[0] / (norm + 1e-6), 1))
+    first_share, second_share = np.float32(terms[1]), np.float32(terms[2])
+    rate, correction, epsilon = np.float32(terms[3]), np.float32(terms[4]), np.float32(terms[5])
     for at in range(len(weights)):
         slope = slopes[at] * clipping
         mean = means[at] + first_share * (slope - means[at])

@@ -1,193 +1,166 @@
-"""A policy's layers, each with its forward and its backward pass."""
+"""A policy's layers, as the steps of a forward and a backward pass over buffers made once."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from torch import nn
 
+from grovegym.engine.batch import aligned_rows
 from grovegym_agents.learning.fast import kernels
-from grovegym_agents.learning.fast.team import shared_zeros
+from grovegym_agents.learning.fast.products import Product, padded
 from grovegym_agents.learning.fast.weights import FlatWeights
 from grovegym_agents.learning.layers import Floats
 
 Inputs = Sequence[NDArray[Any]]  # what a network needs of its samples, which no update changes
+Step = Callable[[], object]
 
 
-class Scratch:
-    """Memory that is used again, since fresh memory would cost a fault for each page."""
+class Signal(NamedTuple):
+    """What passes between layers, as [sample, y, x, channel]. Features are a single pixel."""
 
-    def __init__(self, dtype: Any = np.float32) -> None:
-        self._flat = self._view = np.empty(0, dtype)
-
-    def __call__(self, *shape: int) -> NDArray[Any]:
-        if self._view.shape != shape:
-            if math.prod(shape) > len(self._flat):
-                self._flat = np.empty(math.prod(shape), self._flat.dtype)
-            self._view = self._flat[: math.prod(shape)].reshape(shape)
-        return self._view
+    values: Floats
+    slopes: Floats | None  # of the loss, by the values. A network's inputs need none.
+    channels: int  # the rest is padding
 
 
-class Dense:
-    """One or more torch layers that have the same input, as one matrix."""
-
-    def __init__(
-        self, weights: FlatWeights, slopes: Floats, *layers: Any, activation: type = nn.Identity
-    ) -> None:
-        matrices, biases = [each.weight for each in layers], [each.bias for each in layers]
-        self.matrix, self.bias = (weights.part(weights.values, *of) for of in (matrices, biases))
-        self.matrix_slopes, self.bias_slopes = (
-            weights.part(slopes, *of) for of in (matrices, biases)
-        )
-        self._floor, self._is_tanh = (
-            np.float32(0 if activation is nn.ReLU else -np.inf),
-            activation is nn.Tanh,
-        )
-        self._out, self._back = Scratch(), Scratch()
-
-    def forward(self, x: Floats) -> Floats:
-        self._x, self._y = x, np.dot(x, self.matrix.T, self._out(len(x), len(self.bias)))
-        kernels.add_bias(self._y, self.bias, self._floor)
-        return np.tanh(self._y, self._y) if self._is_tanh else self._y
-
-    def backward(self, slopes: Floats, is_first: bool = False) -> Any:
-        """From the slopes of the loss by its outputs, which it spoils, to those by its inputs."""
-        if self._is_tanh:
-            slopes *= 1 - self._y * self._y
-        kernels.back_through_bias(slopes, self._y, self._floor, self.bias_slopes)
-        np.dot(slopes.T, self._x, self.matrix_slopes)
-        return None if is_first else np.dot(slopes, self.matrix, self._back(*self._x.shape))
+def zeros(*shape: int) -> Floats:
+    return aligned_rows(1, 4 * math.prod(shape)).view(np.float32).reshape(shape)
 
 
-class Convolution:
-    """A Dense layer on every patch. Pictures are [sample, y, x, channel]."""
-
-    def __init__(self, dense: Dense, layer: nn.Conv2d) -> None:
-        self._dense, self._side, self._stride = dense, layer.kernel_size[0], layer.stride[0]
-        self._patches, self._back = Scratch(), Scratch()
-
-    def forward(self, x: NDArray[Any]) -> Floats:
-        count, height, width, channels = self._shape = x.shape
-        size = [(extent - self._side) // self._stride + 1 for extent in (height, width)]
-        self._made = patches = self._patches(count, *size, self._side, self._side * channels)
-        scale = np.float32(1 / 255 if x.dtype == np.uint8 else 1)
-        kernels.unfold(
-            x.reshape(count, height, -1), self._stride * channels, self._stride, scale, patches
-        )
-        return self._dense.forward(patches.reshape(count * size[0] * size[1], -1)).reshape(
-            count, *size, -1
-        )
-
-    def backward(self, slopes: Floats, is_first: bool = False) -> Any:
-        patches = self._dense.backward(slopes.reshape(-1, slopes.shape[-1]), is_first)
-        if is_first:
-            return None
-        (out := self._back(*self._shape)).fill(0)
-        lines, step = out.reshape(*out.shape[:2], -1), self._stride * out.shape[3]
-        kernels.fold(patches.reshape(self._made.shape), step, self._stride, lines)
-        return out
-
-
-class Flatten:
-    """In torch's order, a channel at a time."""
-
-    def __init__(self) -> None:
-        self._out, self._back = Scratch(), Scratch()
-
-    def forward(self, x: Floats) -> Floats:
-        count, height, width, channels = self._shape = x.shape
-        (out := self._out(count, channels, height, width))[:] = x.transpose(0, 3, 1, 2)
-        return out.reshape(count, -1)
-
-    def backward(self, slopes: Floats, is_first: bool = False) -> Any:
-        out = self._back(*self._shape)
-        out.transpose(0, 3, 1, 2)[:] = slopes.reshape(len(out), -1, *self._shape[1:3])
-        return out
-
-
-class Chain:
-    def __init__(self, layers: Iterable[Any]) -> None:
-        self.layers = list(layers)
-
-    def forward(self, x: Any) -> Any:
-        for layer in self.layers:
-            x = layer.forward(x)
-        return x
-
-    def backward(self, slopes: Any, is_first: bool = False) -> Any:
-        for layer in reversed(self.layers):
-            slopes = layer.backward(slopes, is_first and layer is self.layers[0])
-        return slopes
-
-
-class Towers:
-    """An actor and a critic with layers of their own, as Stable-Baselines3 has by default."""
-
-    def __init__(self, actor: Chain, critic: Chain) -> None:
-        self._actor, self._critic = actor, critic
-
-    def forward(self, x: Floats) -> Floats:
-        return np.concatenate([self._actor.forward(x), self._critic.forward(x)], axis=1)
-
-    def backward(self, slopes: Floats, is_first: bool = False) -> Any:
-        one = self._actor.backward(slopes[:, :-1].copy(), is_first)
-        other = self._critic.backward(slopes[:, -1:].copy(), is_first)
-        return None if is_first else one + other
+def rows_of(array: NDArray[Any]) -> NDArray[Any]:
+    return array.reshape(-1, array.shape[-1])
 
 
 class Network:
-    """Gives a row for each sample: the actions' scores, and then the value. One shard uses it."""
+    """Works on `count` samples at a time, and leaves their gradient in `slopes`.
 
-    def __init__(self, policy: Any, weights: FlatWeights) -> None:
-        self.slopes, self._weights = shared_zeros(weights.values.shape), weights
-        trunk, towers = list(getattr(policy.features_extractor, "layers", [])), policy.mlp_extractor
-        self._ramps = next(
-            (each.table() for each in trunk if hasattr(each, "table")), np.zeros((0, 3), np.float32)
-        )
-        head: Any = self.dense(policy.action_net, policy.value_net)
-        if len(towers.policy_net) or len(towers.value_net):
-            actor, critic = (
-                [*towers.policy_net, policy.action_net],
-                [*towers.value_net, policy.value_net],
-            )
-            head = Towers(Chain(self._layers(actor)), Chain(self._layers(critic)))
-        self._chain = Chain([*self._layers(trunk), head])
+    Attributes:
+        inputs: A buffer for each array that `encode` fills.
+        outputs: A row for each sample: the actions' scores, the value, and perhaps padding.
+        output_slopes: Those of the loss by the outputs, which `backward` starts from.
+    """
 
-    def dense(self, *layers: Any, activation: type = nn.Identity) -> Dense:
-        return Dense(self._weights, self.slopes, *layers, activation=activation)
+    inputs: list[Floats]
+    outputs: Floats
+    output_slopes: Floats
 
-    def _layers(self, modules: list[nn.Module]) -> Iterable[Any]:
-        for module, after in zip(modules, [*modules[1:], None], strict=False):
-            if isinstance(module, nn.Linear | nn.Conv2d):
-                dense = self.dense(module, activation=type(after))
-                yield Convolution(dense, module) if isinstance(module, nn.Conv2d) else dense
-            elif isinstance(module, nn.Flatten):
-                yield Flatten()
+    def __init__(self, policy: Any, weights: FlatWeights, slopes: Floats, count: int) -> None:
+        self._weights, self._slopes, self.count = weights, slopes, count
+        self._forward: list[Step] = []
+        self._backward: list[Step] = []
+        self._build(policy)
 
-    def blank_inputs(self, observation: NDArray[Any], *counts: int) -> Inputs:
-        *leading, last = observation.shape
-        return [shared_zeros((*counts, *leading, last + len(self._ramps)), observation.dtype)]
+    @staticmethod
+    def heads(policy: Any) -> list[nn.Module]:
+        """The last layers, if they have the same input."""
+        return [] if len(policy.mlp_extractor.value_net) else [policy.action_net, policy.value_net]
 
     def encode(self, observations: NDArray[Any], out: Inputs) -> None:
         if len(self._ramps):
             kernels.add_ramps(observations, self._ramps, out[0])
         else:
-            out[0][:] = observations
+            out[0][:] = observations.reshape(out[0].shape)
 
-    def forward(self, inputs: Inputs) -> Any:
-        return self._chain.forward(inputs[0])
+    def forward(self, inputs: Inputs, rows: kernels.Indices) -> Floats:
+        """`inputs` have a row for each sample. Bytes are brightnesses, up to 255."""
+        for source, buffer in zip(inputs, self.inputs, strict=True):
+            kernels.gather(source, rows, 1 / 255 if source.itemsize == 1 else 1.0, buffer)
+        for step in self._forward:
+            step()
+        return self.outputs
 
-    def backward(self, slopes: Floats) -> None:
-        """Fills `self.slopes`, for the samples of the last `forward`."""
-        self._chain.backward(slopes, is_first=True)
+    def backward(self) -> None:
+        for step in self._backward:
+            step()
 
+    def _build(self, policy: Any) -> None:
+        trunk, shape = (
+            [*getattr(policy.features_extractor, "layers", [])],
+            policy.observation_space.shape,
+        )
+        self._ramps = next((e.table() for e in trunk if hasattr(e, "table")), zeros(0, 3))
+        channels, *size = shape if len(shape) == 3 else (shape[0] + len(self._ramps), 1, 1)
+        self.inputs = [zeros(self.count, channels * math.prod(size))]
+        seen = Signal(self.inputs[0].reshape(self.count, *size, channels), None, channels)
+        if heads := self.heads(policy):
+            last: Any = self._layer(self._chain(seen, trunk), heads)
+            self.outputs, self.output_slopes = rows_of(last.values), rows_of(last.slopes)
+            return
+        actions, own = policy.action_net.out_features, policy.mlp_extractor
+        self.outputs, self.output_slopes = zeros(2, self.count, actions + 1)
+        for columns, tower in (
+            (slice(actions), [*own.policy_net, policy.action_net]),
+            (slice(actions, None), [*own.value_net, policy.value_net]),
+        ):
+            last = self._chain(seen, tower)
+            values, slopes = (rows_of(each)[:, : last.channels] for each in last[:2])
+            self._add(
+                [partial(np.copyto, self.outputs[:, columns], values)],
+                [partial(np.copyto, slopes, self.output_slopes[:, columns])],
+            )
 
-def softmax_parts(
-    outputs: Floats, masks: NDArray[np.bool_], scratch: Scratch
-) -> tuple[Floats, Floats]:
-    """The scores less their best, and the exponentials of those."""
-    shifted, odds = scratch(2, len(outputs), outputs.shape[1] - 1)
-    kernels.shift_scores(outputs, masks, shifted)
-    return shifted, np.exp(shifted, odds)
+    def _add(self, forward: list[Step], backward: list[Step]) -> None:
+        self._forward += forward
+        self._backward[:0] = backward
+
+    def _chain(self, x: Signal, modules: list[nn.Module]) -> Signal:
+        for module, after in zip(modules, [*modules[1:], None], strict=True):
+            if isinstance(module, nn.Conv2d):
+                x = self._layer(x, [module], type(after), module.kernel_size, module.stride[0])
+            elif isinstance(module, nn.Linear):
+                x = self._layer(x, [module], type(after))
+        return x
+
+    def _layer(
+        self,
+        x: Signal,
+        layers: Sequence[Any],
+        activation: type = nn.Identity,
+        window: Any = None,
+        stride: int = 1,
+    ) -> Signal:
+        """A convolution. A dense layer is one whose window is the whole picture."""
+        window = window or x.values.shape[1:3]
+
+        def patches(picture: Floats) -> Floats:
+            """[sample, y, x, y in the window, x in the window, channel]"""
+            view = sliding_window_view(picture, window, (1, 2), writeable=True)
+            return np.moveaxis(view[:, ::stride, ::stride], 3, -1)
+
+        matrices = [
+            self._weights.matrix(of, layers[0].bias) for of in (self._weights.values, self._slopes)
+        ]
+        bias, bias_slopes = (each[-1] for each in matrices)
+        matrix, matrix_slopes = (  # torch puts the channel first
+            np.moveaxis(each[:-1].reshape(x.channels, *window, -1), 0, 2) for each in matrices
+        )
+        seen, channels = patches(x.values)[..., : x.channels], sum(len(e.bias) for e in layers)
+        y, slopes = zeros(2, *seen.shape[:3], padded(channels))
+        floor = 0.0 if activation is nn.ReLU else -np.inf
+        backward: list[Step] = [
+            partial(kernels.back_through_bias, rows_of(slopes), rows_of(y), floor, bias_slopes),
+            Product(seen.transpose(3, 4, 5, 0, 1, 2), slopes, matrix_slopes),
+        ]
+        if x.slopes is not None:
+            turned, targets = zeros(channels, *window, x.slopes.shape[-1]), patches(x.slopes)
+            backward += [
+                partial(np.copyto, turned[..., : x.channels], np.moveaxis(matrix, -1, 0)[:channels])
+            ]
+            if slides := window != x.values.shape[1:3]:
+                backward.append(partial(x.slopes.fill, 0))
+            for line in range(window[0]):  # a line of a window is contiguous
+                target = targets[:, :, :, line].reshape(*y.shape[:3], -1)
+                right = turned[:, line].reshape(channels, -1)
+                backward.append(Product(slopes[..., :channels], right, target, adds=slides))
+        self._add([Product(seen, matrix, y, bias, floor)], backward)
+        if activation is nn.Tanh:
+            self._add(
+                [partial(np.tanh, y, y)],
+                [partial(kernels.back_through_tanh, slopes.ravel(), y.ravel())],
+            )
+        return Signal(y, slopes, channels)

@@ -18,9 +18,9 @@ from grovegym.engine.threads import split
 from grovegym.variety.batch import VariedBatch
 from grovegym_agents.learning.board_policy import BoardPolicy
 from grovegym_agents.learning.fast import kernels
-from grovegym_agents.learning.fast.board import HEADS, BoardNetwork
+from grovegym_agents.learning.fast.board import BoardNetwork
 from grovegym_agents.learning.fast.networks import Network
-from grovegym_agents.learning.fast.rollout import Samples, Shard
+from grovegym_agents.learning.fast.shard import Samples, Shard
 from grovegym_agents.learning.fast.team import Team, shared_zeros
 from grovegym_agents.learning.fast.weights import FlatWeights
 
@@ -61,37 +61,34 @@ class Fast(OnPolicyAlgorithm):
         return [*super()._excluded_save_params(), *own]
 
     def _make_shards(self) -> None:
-        policy: Any = self.policy
-        is_board, whole = isinstance(policy, BoardPolicy), self.env.unwrapped.batch  # type: ignore[union-attr]
-        heads = (
-            [policy.features_extractor.layers[n] for n in HEADS]
-            if is_board
-            else [policy.action_net]
-        )
-        heads.append(policy.value_net)
-        self.weights = FlatWeights(
-            policy.optimizer, [*(e.weight for e in heads), *(e.bias for e in heads)]
-        )
+        kind = BoardNetwork if isinstance(self.policy, BoardPolicy) else Network
+        whole = self.env.unwrapped.batch  # type: ignore[union-attr]
         self._parts = split(whole.size, min(self.shard_count, whole.size))
+        self._shares = split(self.batch_size, len(self._parts))
+        self.weights = weights = FlatWeights(self.policy, kind.heads(self.policy), len(self._parts))
         networks = [
-            (BoardNetwork if is_board else Network)(policy, self.weights) for _ in self._parts
+            [kind(self.policy, weights, slopes, each.stop - each.start) for each in spans]
+            for slopes, *spans in zip(weights.slopes, self._parts, self._shares, strict=True)
         ]
         count, game = self.n_steps * whole.size, whole.game
-        self.samples = Samples(
+        self.samples = samples = Samples(
             shared_zeros((count, kernels.NOTES)),
             shared_zeros((count, game.action_count * isinstance(self, MaskablePPO)), np.bool_),
-            networks[0].blank_inputs(game.observation_space.low, count),
+            [
+                shared_zeros((count, e.shape[1]), game.observation_space.dtype)
+                for e in networks[0][0].inputs
+            ],
             shared_zeros((count,), np.int64),
-            shared_zeros((count,)),
         )
         self.shards = []
-        for part, network in zip(self._parts, networks, strict=True):
+        for part, (player, learner) in zip(self._parts, networks, strict=True):
             batch = whole
             if len(self._parts) > 1:
                 own_game = game.changed(variety=whole.variety)
                 batch = VariedBatch(own_game, part.stop - part.start, whole.max_steps)
                 batch.set_states([whole.get_state(slot) for slot in range(part.start, part.stop)])
-            self.shards.append(Shard(batch, network, self.samples, np.random.randint(2**31)))
+            seed = np.random.randint(2**31)
+            self.shards.append(Shard(batch, player, learner, weights, samples, seed))
         self.team = Team(self.shards, self.is_parallel)
 
     def collect_rollouts(self, env: Any, callback: BaseCallback, *_: Any, **__: Any) -> bool:
@@ -117,20 +114,13 @@ class Fast(OnPolicyAlgorithm):
     def train(self) -> None:
         self._update_learning_rate(self.policy.optimizer)
         clip = float(self.clip_range(self._current_progress_remaining))
-        terms = 1 / self.batch_size, clip, float(self.ent_coef), float(self.vf_coef)
-        notes, slopes = self.samples.notes, self.shards[0].network.slopes
-        parts = split(self.batch_size, len(self.shards))
+        terms, notes = (clip, float(self.ent_coef), float(self.vf_coef)), self.samples.notes
         for _ in range(self.n_epochs):
-            order = np.random.permutation(len(notes)).reshape(-1, self.batch_size)
-            advantages = notes[order, kernels.ADVANTAGE]
-            advantages -= advantages.mean(axis=1, keepdims=True)
-            advantages /= advantages.std(axis=1, ddof=1, keepdims=True) + 1e-8
-            self.samples.order[:], self.samples.advantages[:] = order.ravel(), advantages.ravel()
-            for first in range(0, len(notes), self.batch_size):
-                self.team.call("learn", [(first + p.start, first + p.stop, terms) for p in parts])
-                for shard in self.shards[1:]:
-                    slopes += shard.network.slopes
-                self.weights.step(slopes, self.max_grad_norm)
+            self.samples.order[:] = np.random.permutation(len(notes))
+            for first in range(0, len(notes), size := self.batch_size):
+                self.team.call("learn", [(first, size, each.start, terms) for each in self._shares])
+                adam = self.weights.next_terms(self.max_grad_norm)
+                self.team.call("update", [(shard, adam) for shard in range(len(self.shards))])
         self.weights.tell_torch()
         self._n_updates += self.n_epochs
         means = sum(shard.sums for shard in self.shards) / (self.n_epochs * len(notes))

@@ -8,6 +8,7 @@ import gc
 import math
 import mmap
 import os
+import pickle
 import select
 import signal
 import sys
@@ -15,8 +16,8 @@ import time
 import warnings
 import weakref
 from collections.abc import Sequence
-from multiprocessing import Pipe
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -33,9 +34,28 @@ def shared_zeros(shape: Sequence[int], dtype: DTypeLike = np.float32) -> NDArray
     return np.ndarray(shape, dtype, mmap.mmap(-1, max(size, 1)))
 
 
-class _Pipes(NamedTuple):
-    calls: Any
-    replies: Any
+class _Link:
+    """One end of two pipes. A round trip takes half as long as through `multiprocessing`'s."""
+
+    def __init__(self, inbox: int, outbox: int) -> None:
+        self._inbox, self._outbox = os.fdopen(inbox, "rb"), os.fdopen(outbox, "wb")
+        self._arrivals = select.poll()
+        self._arrivals.register(inbox)
+
+    def send(self, message: Any) -> None:
+        self._outbox.write(pickle.dumps(message))
+        self._outbox.flush()
+
+    def receive(self) -> Any:
+        bedtime = time.monotonic() + WAKEFUL_SECONDS
+        while not self._arrivals.poll(0) and time.monotonic() < bedtime:
+            os.sched_yield()
+        return pickle.load(self._inbox)
+
+    def close(self) -> None:
+        self._inbox.close()
+        with suppress(BrokenPipeError):
+            self._outbox.close()
 
 
 class Team:
@@ -43,7 +63,7 @@ class Team:
 
     def __init__(self, members: Sequence[Any], is_parallel: bool) -> None:
         self._members, self._is_parallel = members, is_parallel and len(members) > 1
-        self._helpers: dict[int, _Pipes] = {}  # by process id
+        self._helpers: dict[int, _Link] = {}  # by process id
         self.close = weakref.finalize(self, _dismiss, self._helpers, os.getpid())
         for member in members[1:] if is_parallel and CAN_FORK else ():
             self._fork(member)
@@ -59,10 +79,10 @@ class Team:
         if not CAN_FORK:
             return in_parallel(work, len(arguments))
         try:
-            for pipes, own in zip(self._helpers.values(), arguments[1:], strict=True):
-                pipes.calls.send((method, own))
-            results = [work(0), *(_receive(pipes.replies) for pipes in self._helpers.values())]
-        except (EOFError, ConnectionError):
+            for link, own in zip(self._helpers.values(), arguments[1:], strict=True):
+                link.send((method, own))
+            results = [work(0), *map(_Link.receive, self._helpers.values())]
+        except (EOFError, pickle.UnpicklingError, ConnectionError):
             self.close()
             raise ChildProcessError("a training process was killed, perhaps for memory") from None
         except BaseException:  # a reply that is still due would be taken for the next call's
@@ -74,44 +94,35 @@ class Team:
         return results
 
     def _fork(self, member: Any) -> None:
-        # Two pipes, since a round trip through the socket of a duplex one takes ten times as long.
-        (inbox, calls), (replies, outbox) = Pipe(duplex=False), Pipe(duplex=False)
+        (inbox, calls), (replies, outbox) = os.pipe(), os.pipe()
+        ours, theirs = _Link(replies, calls), _Link(inbox, outbox)
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             process = os.fork()  # it runs only NumPy and kernels, and needs no other thread's lock
         if process == 0:
             try:
-                calls.close()  # or it would not notice the caller's death,
-                replies.close()  # and might wait for ever to be heard
-                _serve(member, inbox, outbox)
+                ours.close()  # or it would not notice the caller's death
+                _serve(member, theirs)
             finally:
                 os._exit(0)
-        inbox.close()
-        outbox.close()
-        self._helpers[process] = _Pipes(calls, replies)
+        theirs.close()
+        self._helpers[process] = ours
 
 
-def _serve(member: Any, inbox: Any, outbox: Any) -> None:
+def _serve(member: Any, link: _Link) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller hears it too, and decides
     gc.freeze()  # its garbage is the caller's to finalise
     while True:
-        method, arguments = _receive(inbox)
+        method, arguments = link.receive()
         try:
             result = getattr(member, method)(*arguments)
         except Exception as error:
             result = error
-        outbox.send(result)
+        link.send(result)
 
 
-def _receive(pipe: Any) -> Any:
-    (arrivals := select.poll()).register(pipe)
-    bedtime = time.monotonic() + WAKEFUL_SECONDS
-    while not arrivals.poll(0) and time.monotonic() < bedtime:
-        os.sched_yield()
-    return pipe.recv()
-
-
-def _dismiss(helpers: dict[int, _Pipes], owner: int) -> None:
+def _dismiss(helpers: dict[int, _Link], owner: int) -> None:
     while helpers and os.getpid() == owner:
-        process = helpers.popitem()[0]
+        process, link = helpers.popitem()
         os.kill(process, signal.SIGKILL)
         os.waitpid(process, 0)
+        link.close()

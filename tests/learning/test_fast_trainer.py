@@ -36,6 +36,7 @@ def make_model(case, **more):
 def with_one_rollout(case, monkeypatch):
     """A fast model, and a stock one that has been made to take the same actions in its envs."""
     fast, stock = make_model(case), make_model(case, trainer="stock")
+    fast.is_parallel = False  # so that every shard can be watched
     for model in (fast, stock):
         torch.manual_seed(1)  # heads start near zero, which would hide most mistakes
         for parameter in model.policy.parameters():
@@ -76,8 +77,9 @@ def test_a_rollout_has_the_same_values_chances_and_advantages(case, monkeypatch)
 @pytest.mark.parametrize("case", CASES)
 def test_the_losses_gradients_and_weights_agree_on_the_same_minibatches(case, monkeypatch):
     fast, stock, rows = with_one_rollout(case, monkeypatch)
-    order, ours, theirs = np.random.default_rng(0).permutation(rows.size), [], []
-    monkeypatch.setattr(np.random, "permutation", lambda _: order)
+    order, ours, theirs = fast._minibatches(), [], []
+    monkeypatch.setattr(fast, "_minibatches", lambda: order)
+    monkeypatch.setattr(np.random, "permutation", lambda _: rows.T.ravel().argsort()[order.ravel()])
     clip = torch.nn.utils.clip_grad_norm_
 
     def note_and_clip(parameters, most):
@@ -86,14 +88,16 @@ def test_the_losses_gradients_and_weights_agree_on_the_same_minibatches(case, mo
 
     monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", note_and_clip)
     stock.train()
-    monkeypatch.setattr(np.random, "permutation", lambda _: rows.T.ravel()[order])
-    weights, next_terms = fast.weights, fast.weights.next_terms
+    weights, step = fast.weights, fast.weights.step
 
-    def note_and_step(most):
-        ours.append([weights.as_torch(weights.slopes.sum(0), p) for p in fast.policy.parameters()])
-        return next_terms(most)
+    def note_and_step(shard, terms):
+        yield
+        if shard == 0:
+            slopes = weights.slopes.sum(0)
+            ours.append([weights.as_torch(slopes, each) for each in fast.policy.parameters()])
+        yield from step(shard, terms)
 
-    monkeypatch.setattr(weights, "next_terms", note_and_step)
+    monkeypatch.setattr(weights, "step", note_and_step)
     fast.train()
 
     assert len(ours) == 9

@@ -13,6 +13,7 @@ from grovegym.engine.loops import Flags
 from grovegym_agents.learning.layers import Floats
 
 Indices = NDArray[np.int64]
+Terms = tuple[float, ...]
 
 # The columns of a sample's notes, and the sums that `loss_gradient` makes.
 ACTION, LOG_CHANCE, VALUE, REWARD, GOES_ON, ADVANTAGE, RETURN = range(NOTES := 7)
@@ -128,7 +129,7 @@ def loss_gradient(
     notes: Floats,
     minibatch: Indices,
     start: int,
-    terms: tuple[float, ...],
+    terms: Terms,
     slopes: Floats,
     sums: NDArray[np.float64],
 ) -> None:
@@ -186,7 +187,7 @@ def adam(
     means: Floats,
     squares: Floats,
     norm: float,
-    terms: tuple[float, ...],
+    terms: Terms,
 ) -> None:
     """As torch's. Both averages stop short of the denormal numbers, which are slow."""
     clipping = np.float32(min(terms[0] / (norm + 1e-6), 1))

@@ -37,7 +37,7 @@ def rows_of(array: NDArray[Any]) -> NDArray[Any]:
 
 
 class Network:
-    """Works on `count` samples at a time, and leaves their gradient in `slopes`.
+    """Works on `count` samples at a time, with one shard's copy of the weights and slopes.
 
     Attributes:
         inputs: A buffer for each array that `encode` fills.
@@ -49,8 +49,8 @@ class Network:
     outputs: Floats
     output_slopes: Floats
 
-    def __init__(self, policy: Any, weights: FlatWeights, slopes: Floats, count: int) -> None:
-        self._weights, self._slopes, self.count = weights, slopes, count
+    def __init__(self, policy: Any, weights: FlatWeights, shard: int, count: int) -> None:
+        self.weights, self.shard, self.count = weights, shard, count
         self._forward: list[Step] = []
         self._backward: list[Step] = []
         self._build(policy)
@@ -133,7 +133,8 @@ class Network:
             return np.moveaxis(view[:, ::stride, ::stride], 3, -1)
 
         matrices = [
-            self._weights.matrix(of, layers[0].bias) for of in (self._weights.values, self._slopes)
+            self.weights.matrix(of[self.shard], layers[0].bias)
+            for of in (self.weights.values, self.weights.slopes)
         ]
         bias, bias_slopes = (each[-1] for each in matrices)
         matrix, matrix_slopes = (  # torch puts the channel first

@@ -67,8 +67,8 @@ class Fast(OnPolicyAlgorithm):
         self._shares = split(self.batch_size, len(self._parts))
         self.weights = weights = FlatWeights(self.policy, kind.heads(self.policy), len(self._parts))
         networks = [
-            [kind(self.policy, weights, slopes, each.stop - each.start) for each in spans]
-            for slopes, *spans in zip(weights.slopes, self._parts, self._shares, strict=True)
+            [kind(self.policy, weights, shard, each.stop - each.start) for each in spans]
+            for shard, spans in enumerate(zip(self._parts, self._shares, strict=True))
         ]
         count, game = self.n_steps * whole.size, whole.game
         self.samples = samples = Samples(
@@ -78,7 +78,7 @@ class Fast(OnPolicyAlgorithm):
                 shared_zeros((count, e.shape[1]), game.observation_space.dtype)
                 for e in networks[0][0].inputs
             ],
-            shared_zeros((count,), np.int64),
+            shared_zeros((count // self.batch_size, self.batch_size), np.int64),
         )
         self.shards = []
         for part, (player, learner) in zip(self._parts, networks, strict=True):
@@ -88,7 +88,7 @@ class Fast(OnPolicyAlgorithm):
                 batch = VariedBatch(own_game, part.stop - part.start, whole.max_steps)
                 batch.set_states([whole.get_state(slot) for slot in range(part.start, part.stop)])
             seed = np.random.randint(2**31)
-            self.shards.append(Shard(batch, player, learner, weights, samples, seed))
+            self.shards.append(Shard(batch, player, learner, samples, seed))
         self.team = Team(self.shards, self.is_parallel)
 
     def collect_rollouts(self, env: Any, callback: BaseCallback, *_: Any, **__: Any) -> bool:
@@ -111,16 +111,23 @@ class Fast(OnPolicyAlgorithm):
             {"r": r, "l": n} for r, n in episodes[["total_reward", "steps"]].tolist()
         )
 
+    def _minibatches(self) -> kernels.Indices:
+        """A row for each. A shard's part is drawn from its own samples, which its cache holds."""
+        count = len(self.samples.order)
+        parts = (
+            each.start * count + np.random.permutation((each.stop - each.start) * count)
+            for each in self._shares
+        )
+        return np.hstack([each.reshape(count, -1) for each in parts])
+
     def train(self) -> None:
         self._update_learning_rate(self.policy.optimizer)
         clip = float(self.clip_range(self._current_progress_remaining))
         terms, notes = (clip, float(self.ent_coef), float(self.vf_coef)), self.samples.notes
         for _ in range(self.n_epochs):
-            self.samples.order[:] = np.random.permutation(len(notes))
-            for first in range(0, len(notes), size := self.batch_size):
-                self.team.call("learn", [(first, size, each.start, terms) for each in self._shares])
-                adam = self.weights.next_terms(self.max_grad_norm)
-                self.team.call("update", [(shard, adam) for shard in range(len(self.shards))])
+            self.samples.order[:] = self._minibatches()
+            adam = [self.weights.next_terms(self.max_grad_norm) for _ in self.samples.order]
+            self.team.call("learn", [(share, terms, adam) for share in self._shares])
         self.weights.tell_torch()
         self._n_updates += self.n_epochs
         means = sum(shard.sums for shard in self.shards) / (self.n_epochs * len(notes))

@@ -1,6 +1,6 @@
 """One core's share of training: some of the envs, a part of each minibatch, and some weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ from grovegym.engine.loops import Flags
 from grovegym_agents.learning.fast import kernels
 from grovegym_agents.learning.fast.networks import Inputs, Network, zeros
 from grovegym_agents.learning.fast.team import shared_zeros
-from grovegym_agents.learning.fast.weights import FlatWeights
 from grovegym_agents.learning.layers import Floats
 
 
@@ -21,7 +20,7 @@ class Samples(NamedTuple):
     notes: Floats
     masks: Flags  # with no columns, if every action is always allowed
     inputs: Inputs
-    order: kernels.Indices  # the rows, as this epoch takes them
+    order: kernels.Indices  # but this has one for each minibatch of the epoch: its samples
 
 
 class Shard:
@@ -30,13 +29,12 @@ class Shard:
         batch: Batch[Any],
         player: Network,
         learner: Network,
-        weights: FlatWeights,
         samples: Samples,
         seed: int,
     ) -> None:
         """The two networks have the same weights, and differ in how many samples they take."""
         self.batch, self._player, self._learner, self._samples = batch, player, learner, samples
-        self.update, self.sums = weights.step, shared_zeros((len(kernels.SUMS),), np.float64)
+        self.sums = shared_zeros((len(kernels.SUMS),), np.float64)
         self._observations, self._random = batch.observe(), np.random.default_rng(seed)
         self._latest = [np.zeros_like(each[: batch.size]) for each in samples.inputs]
         self._softmax = {
@@ -48,6 +46,7 @@ class Shard:
     ) -> list[NDArray[Any]]:
         """Takes a step for each pair. Returns the bytes of each Episode that ended."""
         batch, out, ended, cut_rows, cut_seen = self.batch, self._samples, [], [], []
+        self._player.weights.hear_torch(self._player.shard)
         rows = np.arange(own.start, own.stop).reshape(len(factors), batch.size)
         notes, masks, *inputs = (
             each[own].reshape(*rows.shape, each.shape[1])
@@ -76,15 +75,18 @@ class Shard:
         kernels.estimate_advantages(notes, values, gamma, decay)
         return ended
 
-    def learn(self, first: int, size: int, start: int, terms: tuple[float, ...]) -> None:
-        """Finds the gradient for its part, from `start`, of a minibatch in the epoch's order."""
+    def learn(
+        self, share: slice, terms: kernels.Terms, adam: Sequence[kernels.Terms]
+    ) -> Iterator[None]:
+        """An epoch, with `adam`'s terms for each minibatch. It yields to wait for the others."""
         samples, learner = self._samples, self._learner
-        minibatch = samples.order[first : first + size]
-        judged = self._judge(learner, minibatch[start : start + learner.count])
-        kernels.loss_gradient(
-            *judged, samples.notes, minibatch, start, terms, learner.output_slopes, self.sums
-        )
-        learner.backward()
+        for minibatch, update in zip(samples.order, adam, strict=True):
+            judged, slopes = self._judge(learner, minibatch[share]), learner.output_slopes
+            kernels.loss_gradient(
+                *judged, samples.notes, minibatch, share.start, terms, slopes, self.sums
+            )
+            learner.backward()
+            yield from learner.weights.step(learner.shard, update)
 
     def _judge(self, network: Network, rows: kernels.Indices) -> tuple[Floats, Floats, Floats]:
         """The outputs, the scores less their best, and the exponentials of those."""

@@ -1,14 +1,12 @@
 """A torch policy's weights and Adam's averages, moved into flat arrays that both sides share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
-from grovegym.engine.compiler.vectors import LINE
-from grovegym.engine.threads import split
 from grovegym_agents.learning.fast import kernels
 from grovegym_agents.learning.fast.products import padded
 from grovegym_agents.learning.fast.team import shared_zeros
@@ -21,7 +19,11 @@ class FlatWeights:
     Each layer is a matrix with a row for each input, and one more for the bias. Its columns are
     padded with zeros, which no update changes.
 
+    Every shard takes the same steps on a copy of its own, which is quicker than fetching new
+    weights from another core. The first copy is torch's.
+
     Attributes:
+        values: [shard, weight]
         slopes: [shard, weight]: the gradient of each shard's part of a minibatch.
     """
 
@@ -35,19 +37,17 @@ class FlatWeights:
             for layer, first, last in zip(layers, bounds, bounds[1:], strict=False):
                 self._places[layer.weight] = self._places[layer.bias] = end, shape, first, last
             end += math.prod(shape)
-        self.values, self._means, self._squares = shared_zeros((3, end))
-        self.slopes = shared_zeros((shard_count, end))
-        self._parts = [
-            slice(e.start * LINE, e.stop * LINE) for e in split(end // LINE, shard_count)
-        ]
-        self._totals = np.empty((shard_count, end), np.float32)
+        self.values, self.slopes, self._means, self._squares, self._totals = shared_zeros(
+            (5, shard_count, end)
+        )
         self._count = 0  # of updates
         for parameter in self._places:
             state = self._optimizer.state[parameter]
-            parameter.data = self.as_torch(self.values, parameter).copy_(parameter.data)
-            for key, flat in (("exp_avg", self._means), ("exp_avg_sq", self._squares)):
+            parameter.data = self.as_torch(self.values[0], parameter).copy_(parameter.data)
+            for key, flat in (("exp_avg", self._means[0]), ("exp_avg_sq", self._squares[0])):
                 state[key] = self.as_torch(flat, parameter).copy_(state.get(key, torch.zeros(())))
             self._count = int(state.get("step", 0))
+        self._means[1:], self._squares[1:] = self._means[0], self._squares[0]
 
     def matrix(self, flat: Floats, parameter: Any) -> Floats:
         """That which holds a parameter, in the weights or in their slopes."""
@@ -60,7 +60,7 @@ class FlatWeights:
         ]
         return columns[-1] if parameter.ndim == 1 else columns[:-1].T.view(parameter.shape)
 
-    def next_terms(self, most_norm: float) -> tuple[float, ...]:
+    def next_terms(self, most_norm: float) -> kernels.Terms:
         """Counts an update, and returns what `step` needs for it."""
         self._count += 1
         group = self._optimizer.param_groups[0]
@@ -68,12 +68,18 @@ class FlatWeights:
         rate, correction = group["lr"] / (1 - first**self._count), (1 - second**self._count) ** -0.5
         return most_norm, 1 - first, 1 - second, rate, correction, group["eps"]
 
-    def step(self, shard: int, terms: tuple[float, ...]) -> None:
-        """Clips the whole gradient's norm, and takes a step of Adam on that shard's weights."""
-        own, total = self._parts[shard], self._totals[shard]
-        norm = kernels.add_up(self.slopes, total)
+    def hear_torch(self, shard: int) -> None:
+        """A callback may have changed the policy's weights."""
+        if shard:
+            self.values[shard] = self.values[0]
+
+    def step(self, shard: int, terms: kernels.Terms) -> Iterator[None]:
+        """Clips the gradient's norm, and takes a step of Adam. It yields to wait for the others."""
+        yield
+        norm = kernels.add_up(self.slopes, total := self._totals[shard])
+        yield
         kernels.adam(
-            self.values[own], total[own], self._means[own], self._squares[own], norm, terms
+            self.values[shard], total, self._means[shard], self._squares[shard], norm, terms
         )
 
     def tell_torch(self) -> None:

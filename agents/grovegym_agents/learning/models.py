@@ -15,10 +15,12 @@ from stable_baselines3.common.utils import LinearSchedule, get_device
 from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
 
+from grovegym.engine.compiler.choice import IS_INTERPRETED
 from grovegym.engine.threads import usable_cores
 from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.learning.board_policy import BoardPolicy, BoardTrunk
 from grovegym_agents.learning.fast.ppo import FastMaskablePPO, FastPPO
+from grovegym_agents.learning.fast.weights import EagerAdam
 from grovegym_agents.learning.layers import Floats, Layer, Stack, Weights
 from grovegym_agents.learning.penalties import Penalties, reward_factors
 from grovegym_agents.learning.policy import Network
@@ -105,6 +107,7 @@ def build_model(
             "features_extractor_class": trunk,
             "features_extractor_kwargs": {"widths": settings.layers},
             "net_arch": [],
+            "optimizer_class": EagerAdam if is_fast else torch.optim.Adam,
             "optimizer_kwargs": {"eps": 1e-5, "fused": True},
         },
     }
@@ -138,7 +141,8 @@ def build_model(
 
 def is_fast_on(settings: TrainingSettings, device: str) -> bool:
     is_on_cpu = get_device(device).type == "cpu"
-    return settings.trainer == "fast" and settings.algorithm.endswith("ppo") and is_on_cpu
+    is_asked_for = settings.trainer == "fast" and settings.algorithm.endswith("ppo")
+    return is_asked_for and is_on_cpu and not IS_INTERPRETED
 
 
 def export(model: BaseAlgorithm) -> tuple[Network, Weights]:

@@ -18,7 +18,6 @@ from grovegym.game import Game
 from grovegym.variety.batch import VariedBatch
 from grovegym.variety.stages import variety_of
 from grovegym_agents.learning import checkpoint
-from grovegym_agents.learning.curve import draw_curve
 from grovegym_agents.learning.documents import write_tensors
 from grovegym_agents.learning.models import build_model, export, is_fast_on
 from grovegym_agents.learning.policy import BEST, DESCRIPTION, LAST, Description, Policy
@@ -94,6 +93,8 @@ def _train(run: Run, device: str, report: Reporter) -> Progress:
             if hasattr(model, "team"):
                 model.team.close()
             if keeper.progress.evaluations:
+                from grovegym_agents.learning.curve import draw_curve  # slow to import
+
                 title = f"{env.game.title}: {settings.algorithm}, seed {record.seed}"
                 draw_curve(run.folder / CURVE, title, keeper.progress)
     return keeper.progress

@@ -1,5 +1,6 @@
 """`grovegym train`"""
 
+import gc
 import re
 import shlex
 import sys
@@ -74,7 +75,8 @@ def command(
         raise InputError("--workers and --cluster share out the runs of --seeds; give that too")
     begin = Run.resume if resume else Run.create
     run = begin(out, choice.entry.name, choice.options, overrides, choice.seed)
-    from grovegym_agents.learning.training import train  # slow to import, so after the checks
+    with _lasting_objects():
+        from grovegym_agents.learning.training import train  # slow to import, so after the checks
 
     with _resumable(), _reporter(run.record.settings.steps) as report:
         progress = train(run, device, report)
@@ -121,6 +123,17 @@ def _show_runs(out: Path, runs: list["Run"], as_json: bool) -> None:
     rows = ([run.folder, f"{best.steps:,}", f"{best.win_rate:.1%}"] for run, best in bests)
     print_table(["Run", "Best policy's steps", "Won in evaluation"], rows)
     print("Score them with: grovegym scores", shlex.quote(str(out)))
+
+
+@contextmanager
+def _lasting_objects() -> Iterator[None]:
+    """Searching torch's modules for garbage would take a second, between the start and the exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

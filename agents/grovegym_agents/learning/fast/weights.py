@@ -1,5 +1,6 @@
 """A torch policy's weights and Adam's averages, moved into flat arrays that both sides share."""
 
+import inspect
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,6 +12,14 @@ from grovegym_agents.learning.fast import kernels
 from grovegym_agents.learning.fast.products import padded
 from grovegym_agents.learning.fast.team import shared_zeros
 from grovegym_agents.learning.layers import Floats
+
+
+class EagerAdam(torch.optim.Adam):
+    """Without the wrappers that hide these from torch's compiler, and take 0.6 s to import it."""
+
+    add_param_group = inspect.unwrap(torch.optim.Adam.add_param_group)
+    state_dict = inspect.unwrap(torch.optim.Adam.state_dict)
+    load_state_dict = inspect.unwrap(torch.optim.Adam.load_state_dict)
 
 
 class FlatWeights:

@@ -46,17 +46,15 @@ class BoardNetwork(Network):
             layout.verbs,
             layers["cell"].weight.shape,
         )
-        self.inputs = [
-            zeros(count, size) for size in (layout.status, features * area, POOLS * area)
-        ]
-        seen = self.inputs[1].reshape(count, features, area, 1).transpose(0, 2, 3, 1)
+        status, seen, shares = map(self._input, (layout.status, features * area, POOLS * area))
+        seen = seen.reshape(count, features, area, 1).transpose(0, 2, 3, 1)
         found: Any = self._layer(Signal(seen, None, features), [layers["cell"]], nn.ReLU, (1, 1))
         cells, cell_slopes = found.values[:, :, 0], found.slopes[:, :, 0]
 
         # The verbs and the pools both weigh the cells, so one product carries their slopes back.
         uses, pulls = zeros(count, verbs + POOLS, area), zeros(count, verbs + POOLS, padded(units))
         shares, pooled = (
-            self.inputs[2].reshape(count, POOLS, area),
+            shares.reshape(count, POOLS, area),
             zeros(count, POOLS, padded(units)),
         )
         width = layout.status + POOLS * units
@@ -70,7 +68,7 @@ class BoardNetwork(Network):
         self._add(
             [
                 Product(shares, cells, pooled, is_stack=True),
-                partial(np.copyto, rows_of(joined)[:, : layout.status], self.inputs[0]),
+                partial(np.copyto, rows_of(joined)[:, : layout.status], status),
                 partial(np.copyto, pools_in(joined), pooled[..., :units]),
             ],
             [

@@ -37,8 +37,8 @@ def add_ramps(observations: Floats, ramps: Floats, out: Floats) -> None:
 
 @compiled
 def gather(source: NDArray[Any], rows: Indices, scale: float, out: Floats) -> None:
-    for sample in range(len(out)):
-        later = source[rows[min(sample + _ROWS_AHEAD, len(out) - 1)]]
+    for sample in range(len(rows)):
+        later = source[rows[min(sample + _ROWS_AHEAD, len(rows) - 1)]]
         for item in range(0, min(len(later), 256), CACHE_LINE // 4):
             prefetch(later, item)
         seen, row = source[rows[sample]], out[sample]

@@ -19,6 +19,8 @@ from grovegym_agents.learning.layers import Floats
 Inputs = Sequence[NDArray[Any]]  # what a network needs of its samples, which no update changes
 Step = Callable[[], object]
 
+PICTURE_BYTES = 2**18  # of pictures are made floats at a time, so that they stay in the cache
+
 
 class Signal(NamedTuple):
     """What passes between layers, as [sample, y, x, channel]. Features are a single pixel."""
@@ -26,6 +28,8 @@ class Signal(NamedTuple):
     values: Floats
     slopes: Floats | None  # of the loss, by the values. A network's inputs need none.
     channels: int  # the rest is padding
+    # If `values` has room for only some samples: which they are in turn, and what fetches them.
+    turns: Sequence[tuple[slice, list[Step]]] = ((slice(None), []),)
 
 
 def zeros(*shape: int) -> Floats:
@@ -40,17 +44,17 @@ class Network:
     """Works on `count` samples at a time, with one shard's copy of the weights and slopes.
 
     Attributes:
-        inputs: A buffer for each array that `encode` fills.
+        input_widths: Of the arrays that `encode` fills.
         outputs: A row for each sample: the actions' scores, the value, and perhaps padding.
         output_slopes: Those of the loss by the outputs, which `backward` starts from.
     """
 
-    inputs: list[Floats]
     outputs: Floats
     output_slopes: Floats
 
     def __init__(self, policy: Any, weights: FlatWeights, shard: int, count: int) -> None:
         self.weights, self.shard, self.count = weights, shard, count
+        self.input_widths: list[int] = []
         self._forward: list[Step] = []
         self._backward: list[Step] = []
         self._build(policy)
@@ -67,9 +71,8 @@ class Network:
             out[0][:] = observations.reshape(out[0].shape)
 
     def forward(self, inputs: Inputs, rows: kernels.Indices) -> Floats:
-        """`inputs` have a row for each sample. Bytes are brightnesses, up to 255."""
-        for source, buffer in zip(inputs, self.inputs, strict=True):
-            kernels.gather(source, rows, 1 / 255 if source.itemsize == 1 else 1.0, buffer)
+        """Of those rows of the inputs, which must stay as they are until `backward`."""
+        self._given = inputs, rows
         for step in self._forward:
             step()
         return self.outputs
@@ -79,14 +82,14 @@ class Network:
             step()
 
     def _build(self, policy: Any) -> None:
-        trunk, shape = (
-            [*getattr(policy.features_extractor, "layers", [])],
-            policy.observation_space.shape,
-        )
+        trunk = [*getattr(policy.features_extractor, "layers", [])]
         self._ramps = next((e.table() for e in trunk if hasattr(e, "table")), zeros(0, 3))
-        channels, *size = shape if len(shape) == 3 else (shape[0] + len(self._ramps), 1, 1)
-        self.inputs = [zeros(self.count, channels * math.prod(size))]
-        seen = Signal(self.inputs[0].reshape(self.count, *size, channels), None, channels)
+        shape = policy.observation_space.shape
+        if len(shape) == 3:
+            seen = self._pictures(*shape)
+        else:
+            features = self._input(shape[0] + len(self._ramps))
+            seen = Signal(features[:, None, None], None, features.shape[1])
         if heads := self.heads(policy):
             last: Any = self._layer(self._chain(seen, trunk), heads)
             self.outputs, self.output_slopes = rows_of(last.values), rows_of(last.slopes)
@@ -103,6 +106,23 @@ class Network:
                 [partial(np.copyto, self.outputs[:, columns], values)],
                 [partial(np.copyto, slopes, self.output_slopes[:, columns])],
             )
+
+    def _input(self, width: int) -> Floats:
+        buffer = zeros(self.count, width)
+        self._add([partial(self._fetch, len(self.input_widths), slice(None), 1.0, buffer)], [])
+        self.input_widths.append(width)
+        return buffer
+
+    def _pictures(self, channels: int, *size: int) -> Signal:
+        self.input_widths.append(width := channels * math.prod(size))
+        buffer = zeros(room := max(PICTURE_BYTES // (4 * width), 1), width)
+        parts = [slice(first, first + room) for first in range(0, self.count, room)]
+        turns: Any = [(part, [partial(self._fetch, 0, part, 1 / 255, buffer)]) for part in parts]
+        return Signal(buffer.reshape(room, *size, channels), None, channels, turns)
+
+    def _fetch(self, number: int, part: slice, scale: float, buffer: Floats) -> None:
+        inputs, rows = self._given
+        kernels.gather(inputs[number], rows[part], scale, buffer)
 
     def _add(self, forward: list[Step], backward: list[Step]) -> None:
         self._forward += forward
@@ -141,12 +161,20 @@ class Network:
             np.moveaxis(each[:-1].reshape(x.channels, *window, -1), 0, 2) for each in matrices
         )
         seen, channels = patches(x.values)[..., : x.channels], sum(len(e.bias) for e in layers)
-        y, slopes = zeros(2, *seen.shape[:3], padded(channels))
+        y, slopes = zeros(2, self.count, *seen.shape[1:3], padded(channels))
         floor = 0.0 if activation is nn.ReLU else -np.inf
+        forward: list[Step] = []
         backward: list[Step] = [
-            partial(kernels.back_through_bias, rows_of(slopes), rows_of(y), floor, bias_slopes),
-            Product(seen.transpose(3, 4, 5, 0, 1, 2), slopes, matrix_slopes),
+            partial(kernels.back_through_bias, rows_of(slopes), rows_of(y), floor, bias_slopes)
         ]
+        for part, fetch in x.turns:
+            some = seen[: len(y[part])]
+            forward += [*fetch, Product(some, matrix, y[part], bias, floor)]
+            by_input = some.transpose(3, 4, 5, 0, 1, 2)
+            backward += [
+                *fetch,
+                Product(by_input, slopes[part], matrix_slopes, adds=bool(part.start)),
+            ]
         if x.slopes is not None:
             turned, targets = zeros(channels, *window, x.slopes.shape[-1]), patches(x.slopes)
             backward += [
@@ -158,7 +186,7 @@ class Network:
                 target = targets[:, :, :, line].reshape(*y.shape[:3], -1)
                 right = turned[:, line].reshape(channels, -1)
                 backward.append(Product(slopes[..., :channels], right, target, adds=slides))
-        self._add([Product(seen, matrix, y, bias, floor)], backward)
+        self._add(forward, backward)
         if activation is nn.Tanh:
             self._add(
                 [partial(np.tanh, y, y)],

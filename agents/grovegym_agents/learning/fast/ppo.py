@@ -75,8 +75,8 @@ class Fast(OnPolicyAlgorithm):
             shared_zeros((count, kernels.NOTES)),
             shared_zeros((count, game.action_count * isinstance(self, MaskablePPO)), np.bool_),
             [
-                shared_zeros((count, e.shape[1]), game.observation_space.dtype)
-                for e in networks[0][0].inputs
+                shared_zeros((count, width), game.observation_space.dtype)
+                for width in networks[0][0].input_widths
             ],
             shared_zeros((count // self.batch_size, self.batch_size), np.int64),
         )

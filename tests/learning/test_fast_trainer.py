@@ -20,6 +20,8 @@ CASES = {
     "masked mlp": ("grove-guard", {}, {"network": "mlp"}),
     "board": ("grove-guard", {"rules": "extended"}, {"threads": 3}),
     "cnn": ("leaf-leap", {"obs_type": "pixels", "obs_size": (30, 44)}, {}),
+    "odd widths": ("leaf-leap", {}, {"layers": [70, 1, 33], "threads": 4}),
+    "odd board": ("grove-guard", {"rules": "wilds"}, {"layers": [5, 19], "threads": 1}),
 }
 
 
@@ -134,6 +136,20 @@ def test_a_seed_gives_the_same_weights_in_turn_on_threads_and_in_processes(case,
         assert len(model.shards) > 1
     np.testing.assert_equal(weights[1], weights[0])
     np.testing.assert_equal(weights[2], weights[0])
+
+
+def test_every_shard_plays_with_weights_that_were_loaded_between_rollouts():
+    model = make_model("mlp").learn(120)
+    model.policy.load_state_dict({name: 0 * e for name, e in model.policy.state_dict().items()})
+    model.collect_rollouts(model.env, model._init_callback(None))
+    assert len(model.shards) == 2
+    assert not model.samples.notes[:, kernels.VALUE].any()
+
+
+def test_an_epoch_takes_each_sample_once():
+    order = make_model("odd widths").learn(120).samples.order
+    assert order.shape == (3, 40)
+    assert sorted(order.ravel()) == list(range(120))
 
 
 def test_callbacks_hear_of_every_step_and_can_save_the_model(tmp_path):

@@ -10,6 +10,7 @@ from torch import nn
 from grovegym_agents.learning.board import TYPICAL_PIECES, BoardLayout, reach_tables
 from grovegym_agents.learning.fast.networks import Inputs, Network, Signal, rows_of, zeros
 from grovegym_agents.learning.fast.products import Product, padded
+from grovegym_agents.learning.layers import Floats
 
 POOLS = 2  # the cells' findings are averaged over the pieces, and over the whole board
 
@@ -30,64 +31,62 @@ class BoardNetwork(Network):
         count, area = len(observations), layout.width * layout.height
         planes = observations[:, layout.status :].reshape(count, -1, area).swapaxes(0, 1)
         reach = reach_tables(layout.width, layout.height)
-        features.reshape(count, -1, area)[:] = layout.cell_features(np, reach, planes)[
-            :-1
-        ].swapaxes(0, 1)
+        found = layout.cell_features(np, reach, planes)[:-1]  # the last is for the bias
+        features.reshape(count, -1, area)[:] = found.swapaxes(0, 1)
         status[:] = 4 * observations[:, : layout.status] - 2
         shares[:, :area] = np.sign(planes[layout.first_piece_plane :].sum(0)) / TYPICAL_PIECES
         shares[:, area:] = 1 / area
 
     def _build(self, policy: Any) -> None:
-        layers, count = policy.features_extractor.layers, self.count
+        layers = policy.features_extractor.layers
         self._layout: BoardLayout = policy.features_extractor.layout
-        layout, area = self._layout, self._layout.width * self._layout.height
-        plain, verbs, (units, features) = (
-            layout.plain_actions,
-            layout.verbs,
-            layers["cell"].weight.shape,
+        area, features = self._layout.width * self._layout.height, layers["cell"].in_features
+        status, seen, shares = map(
+            self._input, (self._layout.status, features * area, POOLS * area)
         )
-        status, seen, shares = map(self._input, (layout.status, features * area, POOLS * area))
-        seen = seen.reshape(count, features, area, 1).transpose(0, 2, 3, 1)
-        found: Any = self._layer(Signal(seen, None, features), [layers["cell"]], nn.ReLU, (1, 1))
-        cells, cell_slopes = found.values[:, :, 0], found.slopes[:, :, 0]
-
-        # The verbs and the pools both weigh the cells, so one product carries their slopes back.
-        uses, pulls = zeros(count, verbs + POOLS, area), zeros(count, verbs + POOLS, padded(units))
-        shares, pooled = (
-            shares.reshape(count, POOLS, area),
-            zeros(count, POOLS, padded(units)),
-        )
-        width = layout.status + POOLS * units
-        joined, joined_slopes = zeros(2, count, 1, 1, padded(width))
-
-        def pools_in(array: NDArray[Any]) -> NDArray[Any]:
-            return (
-                rows_of(array)[:, layout.status : width].reshape(count, units, POOLS).swapaxes(1, 2)
-            )
-
-        self._add(
-            [
-                Product(shares, cells, pooled, is_stack=True),
-                partial(np.copyto, rows_of(joined)[:, : layout.status], status),
-                partial(np.copyto, pools_in(joined), pooled[..., :units]),
-            ],
-            [
-                partial(np.copyto, uses[:, verbs:], shares),
-                partial(np.copyto, pulls[:, verbs:, :units], pools_in(joined_slopes)),
-                Product(uses.swapaxes(1, 2), pulls, cell_slopes, is_stack=True),
-            ],
-        )
-
-        summary = Signal(joined, joined_slopes, width)
+        seen = seen.reshape(self.count, features, area, 1).transpose(0, 2, 3, 1)
+        cells = self._layer(Signal(seen, None, features), [layers["cell"]], nn.ReLU, (1, 1))
+        # The verbs and the pools all weigh the cells, so one product carries their slopes back.
+        self._uses = zeros(self.count, self._layout.verbs + POOLS, area)
+        self._pulls = zeros(self.count, self._layout.verbs + POOLS, padded(cells.channels))
+        summary = self._pool(cells, shares.reshape(self.count, POOLS, area), status)
         for name in ("summary", "thought"):
             summary = self._layer(summary, [layers[name]], nn.ReLU)
-        heads: Any = self._layer(summary, self.heads(policy))
+        self._score(cells, self._layer(summary, self.heads(policy)))
+
+    def _pool(self, cells: Any, shares: Floats, status: Floats) -> Signal:
+        """The status, and then each unit's two averages."""
+        units, first = cells.channels, self._layout.status
+        width, pooled = first + POOLS * units, zeros(self.count, POOLS, padded(units))
+        joined = zeros(2, self.count, padded(width))
+        pools, pool_slopes = joined[..., first:width].reshape(2, -1, units, POOLS).swapaxes(2, 3)
+        self._add(
+            [
+                Product(shares, cells.values[:, :, 0], pooled, is_stack=True),
+                partial(np.copyto, joined[0, :, :first], status),
+                partial(np.copyto, pools, pooled[..., :units]),
+            ],
+            [
+                partial(np.copyto, self._uses[:, -POOLS:], shares),
+                partial(np.copyto, self._pulls[:, -POOLS:, :units], pool_slopes),
+                Product(
+                    self._uses.swapaxes(1, 2), self._pulls, cells.slopes[:, :, 0], is_stack=True
+                ),
+            ],
+        )
+        return Signal(joined[0, :, None, None], joined[1, :, None, None], width)
+
+    def _score(self, cells: Signal, heads: Any) -> None:
+        """A verb scores a cell by its findings, with weights that come from the heads."""
+        plain, verbs, units = self._layout.plain_actions, self._layout.verbs, cells.channels
+        found = cells.values[:, :, 0]
+        count, area = found.shape[:2]
         bounds = np.cumsum([plain, verbs, verbs * units, 1])
-        (
-            (plains, biases, weights, value, _),
-            (plain_slopes, bias_slopes, weight_slopes, value_slope, _),
-        ) = (np.split(rows_of(each), bounds, axis=1) for each in heads[:2])
-        weights, weight_slopes = (e.reshape(count, verbs, units) for e in (weights, weight_slopes))
+        plains, biases, weights, value, _ = np.split(rows_of(heads.values), bounds, axis=1)
+        to_plains, to_biases, to_weights, to_value, _ = np.split(
+            rows_of(heads.slopes), bounds, axis=1
+        )
+        weights, to_weights = (each.reshape(count, verbs, units) for each in (weights, to_weights))
         self.outputs, self.output_slopes = both = zeros(2, count, plain + verbs * area + 1)
         scores, score_slopes = both[..., plain:-1].reshape(2, count, verbs, area)
         turned, on_cells = zeros(count, units, padded(verbs)), zeros(count, area, padded(verbs))
@@ -95,18 +94,18 @@ class BoardNetwork(Network):
         self._add(
             [
                 partial(np.copyto, turned[..., :verbs], weights.swapaxes(1, 2)),
-                Product(cells[..., :units], turned, on_cells, is_stack=True),
+                Product(found[..., :units], turned, on_cells, is_stack=True),
                 partial(np.add, on_cells[..., :verbs].swapaxes(1, 2), biases[..., None], scores),
                 partial(np.copyto, self.outputs[:, :plain], plains),
                 partial(np.copyto, self.outputs[:, -1:], value),
             ],
             [
-                partial(np.copyto, plain_slopes, self.output_slopes[:, :plain]),
-                partial(np.copyto, value_slope, self.output_slopes[:, -1:]),
-                partial(np.sum, score_slopes, 2, out=bias_slopes),
-                Product(score_slopes, cells, on_verbs, is_stack=True),
-                partial(np.copyto, weight_slopes, on_verbs[..., :units]),
-                partial(np.copyto, uses[:, :verbs], score_slopes),
-                partial(np.copyto, pulls[:, :verbs, :units], weights),
+                partial(np.copyto, to_plains, self.output_slopes[:, :plain]),
+                partial(np.copyto, to_value, self.output_slopes[:, -1:]),
+                partial(np.sum, score_slopes, 2, out=to_biases),
+                Product(score_slopes, found, on_verbs, is_stack=True),
+                partial(np.copyto, to_weights, on_verbs[..., :units]),
+                partial(np.copyto, self._uses[:, :verbs], score_slopes),
+                partial(np.copyto, self._pulls[:, :verbs, :units], weights),
             ],
         )

@@ -43,12 +43,12 @@ def tile_product(height: int, lines: int) -> Any:
     Matrices are tables of addresses, so they may lie in memory in any order. For i from `row`,
     where the tables have such a row, and j over the lines that start `column` bytes in:
 
-        total = sum(*(left_rows[i] + left_columns[k]) * right_rows[k][j] for k in range(first, end))
-        out_rows[i][j] = max(total + (bias[j] if bias else out_rows[i][j]), floor)
+        total = sum(float_at(lefts[i] + offsets[k]) * rights[k][j] for k in range(first, end))
+        outs[i][j] = max(total + (bias[j] if bias else outs[i][j]), floor)
     """
 
     return intrinsic(
-        lambda _, left_rows, left_columns, right_rows, out_rows, row, column, first, end, bias, floor: (
+        lambda _, lefts, offsets, rights, outs, row, column, first, end, bias, floor: (
             types.void(*[types.int64[::1]] * 4, *[types.int64] * 5, types.float32),
             lambda *given: _emit_tile(height, lines, *given),
         )
@@ -59,7 +59,7 @@ def _emit_tile(
     height: int, lines: int, context: Any, builder: Any, signature: Any, arguments: Any
 ) -> Any:
     word, line = ir.IntType(64), ir.VectorType(ir.FloatType(), LINE)
-    left_rows, left_columns, right_rows, out_rows = (
+    lefts, offsets, rights, outs = (
         context.make_array(kind)(context, builder, table)
         for kind, table in zip(signature.args[:4], arguments, strict=False)
     )
@@ -80,22 +80,20 @@ def _emit_tile(
         return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LINE)(None))
 
     rows = [builder.add(row, word(down)) for down in range(height)]
-    exists = [builder.icmp_signed("<", each, left_rows.nitems) for each in rows]
-    starts = [
-        entry(left_rows, builder.select(*each, row)) for each in zip(exists, rows, strict=True)
-    ]
+    exists = [builder.icmp_signed("<", each, lefts.nitems) for each in rows]
+    starts = [entry(lefts, builder.select(*each, row)) for each in zip(exists, rows, strict=True)]
 
     before, loop, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
     builder.branch(loop)
     builder.position_at_end(loop)
     k, so_far = builder.phi(word), [[builder.phi(line) for _ in range(lines)] for _ in rows]
-    rights = [builder.load(each, align=4) for each in lines_at(entry(right_rows, k))]
-    offset, totals = entry(left_columns, k), []
+    factors = [builder.load(each, align=4) for each in lines_at(entry(rights, k))]
+    offset, totals = entry(offsets, k), []
     for start, sums in zip(starts, so_far, strict=True):
         address = builder.inttoptr(builder.add(start, offset), line.element.as_pointer())
         left = spread(builder.load(address))
         totals.append(
-            [builder.call(multiply_add, [left, *each]) for each in zip(rights, sums, strict=True)]
+            [builder.call(multiply_add, [left, *each]) for each in zip(factors, sums, strict=True)]
         )
         for old, new in zip(sums, totals[-1], strict=True):
             old.add_incoming(line(None), before)
@@ -108,7 +106,7 @@ def _emit_tile(
     floors, has_bias = spread(floor), builder.icmp_signed("!=", bias, word(0))
     for each, is_there, sums in zip(rows, exists, totals, strict=True):
         with builder.if_then(is_there, likely=True):  # a row at a time, as rows may overlap
-            out = entry(out_rows, each)
+            out = entry(outs, each)
             addends = lines_at(builder.select(has_bias, bias, out))
             for total, addend, target in zip(sums, addends, lines_at(out), strict=True):
                 value = builder.fadd(total, builder.load(addend, align=4))

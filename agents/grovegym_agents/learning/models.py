@@ -11,7 +11,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.utils import LinearSchedule, get_device
+from stable_baselines3.common.utils import get_device
 from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
 
@@ -92,16 +92,19 @@ def build_model(
     def named(*names: str) -> dict[str, Any]:
         return {name: getattr(settings, name) for name in names}
 
-    rate = settings.learning_rate
     trunk = partial(BoardTrunk, layout=board) if board else partial(Trunk, **named("ramps"))
     is_fast = is_fast_on(settings, device)
     common: dict[str, Any] = {
-        "policy": BoardPolicy if board else "MlpPolicy",
+        "policy": BoardPolicy
+        if board
+        else "CnnPolicy"
+        if settings.network == "cnn"
+        else "MlpPolicy",
         "env": env if is_fast else Penalties(env, settings, steps_so_far),
         "seed": seed,
         "device": device,
         "gamma": settings.gamma,
-        "learning_rate": LinearSchedule(rate, rate * settings.final_rate, end_fraction=1),
+        "learning_rate": partial(learning_rate, settings),
         "stats_window_size": 500,
         "policy_kwargs": {
             "features_extractor_class": trunk,
@@ -137,6 +140,13 @@ def build_model(
     model.is_parallel = usable_cores() > 1 and not os.environ.get(ONE_CORE)
     model.reward_factors = partial(reward_factors, settings)
     return model
+
+
+def learning_rate(settings: TrainingSettings, remaining: float) -> float:
+    """`remaining` is the share of the run that is still to come."""
+    done, first = min(1 - remaining, 1), settings.learning_rate
+    risen = min(done * settings.steps / settings.rate_warmup, 1) if settings.rate_warmup else 1
+    return risen * (first + done * (first * settings.final_rate - first))
 
 
 def is_fast_on(settings: TrainingSettings, device: str) -> bool:

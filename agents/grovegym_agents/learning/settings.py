@@ -57,6 +57,7 @@ class TrainingSettings(Settings):
     n_epochs: int = Field(ge=1, le=1000, description="For DQN, gradient steps per update.")
     learning_rate: float = Field(gt=0, le=1, description="At the start; it falls linearly.")
     final_rate: Share = Field(0.02, description="The last learning rate, as a share of the first.")
+    rate_warmup: int = Field(0, ge=0, description="Steps over which the rate rises from nothing.")
     gamma: Share
     gae_lambda: Share
     ent_coef: Share

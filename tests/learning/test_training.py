@@ -12,11 +12,11 @@ from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.options import ALL_LEVELS
 from grovegym_agents import make_vec_env, register_training
 from grovegym_agents.learning import checkpoint
-from grovegym_agents.learning.models import build_model, export
+from grovegym_agents.learning.models import build_model, export, learning_rate
 from grovegym_agents.learning.penalties import Penalties
 from grovegym_agents.learning.run_folder import Run
 from grovegym_agents.learning.settings import board_layout, choose_settings
-from grovegym_agents.learning.training import train
+from grovegym_agents.learning.training import choose_device, train
 
 
 def contents(folder):
@@ -190,6 +190,23 @@ def test_numpy_scores_as_torch_does(tiny, name, options, algorithm):
             expected = policy.action_net(policy.extract_features(seen))
     network, weights = export(model)
     np.testing.assert_allclose(network.scores(weights, observations), expected, atol=1e-5)
+
+
+def test_the_learning_rate_rises_and_then_falls():
+    given = {"steps": 1000, "learning_rate": 0.1, "final_rate": 0.5, "rate_warmup": 200}
+    settings = choose_settings(LeafLeap(), given)
+    rates = [learning_rate(settings, 1 - steps / 1000) for steps in (100, 200, 600, 1000, 1100)]
+    assert rates == pytest.approx([0.0475, 0.09, 0.07, 0.05, 0.05])
+
+
+@pytest.mark.parametrize(
+    ("obs_type", "has_gpu", "device"),
+    [("pixels", True, "cuda"), ("pixels", False, "cpu"), ("features", True, "cpu")],
+)
+def test_a_gpu_is_taken_unasked_only_for_pixels(monkeypatch, obs_type, has_gpu, device):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: has_gpu)
+    game = make_vec_env("leaf-leap", 1, obs_type=obs_type).game
+    assert choose_device("auto", choose_settings(game, {})) == device
 
 
 def test_penalties_come_in_gradually(tiny):

@@ -31,7 +31,7 @@ from grovegym_agents.learning.run_folder import (
     Progress,
     Run,
 )
-from grovegym_agents.learning.settings import board_layout
+from grovegym_agents.learning.settings import TrainingSettings, board_layout
 from grovegym_agents.learning.vec_env import GameVecEnv
 
 # Told the steps so far, the win rate of the latest training episodes, and any new evaluation.
@@ -45,14 +45,14 @@ def train(run: Run, device: str = "auto", report: Reporter = lambda *_: None) ->
 
     Args:
         run: From `Run.create` or `Run.resume`.
-        device: As torch names it. "auto" takes a GPU if there is one.
+        device: As torch names it. "auto" takes a GPU, if there is one, only for pixels.
         report: Is called now and then with the steps so far, the win rate of the latest
             training episodes, and any new evaluation.
 
     Returns:
         The run's `evaluations`, its `best` one, and its `steps`.
     """
-    _check_device(device)
+    device = choose_device(device, run.record.settings)
     with run.claimed():
         return _train(run, device, report)
 
@@ -173,13 +173,15 @@ def _training_win_rate(model: BaseAlgorithm) -> float | None:
     return fmean(model.ep_success_buffer) if model.ep_success_buffer else None
 
 
-def _check_device(device: str) -> None:
+def choose_device(device: str, settings: TrainingSettings) -> str:
+    """The default networks for features are so small that a GPU slows them down."""
     if device == "auto":
-        return
+        return "cuda" if settings.network == "cnn" and torch.cuda.is_available() else "cpu"
     try:
         torch.zeros(1, device=device).cpu()
     except (RuntimeError, AssertionError, ImportError):
         raise InputError(f"device: torch cannot use {device!r} here; try auto or cpu") from None
+    return device
 
 
 @contextmanager

@@ -42,7 +42,9 @@ def command(
             "--param", metavar="KEY=VALUE", help="Change a training setting, as in gamma=0.99."
         ),
     ] = None,
-    device: Annotated[str, typer.Option(help="auto takes a GPU if torch finds one.")] = "auto",
+    device: Annotated[
+        str, typer.Option(help="As torch names it. auto takes a GPU only for pixels.")
+    ] = "auto",
     seeds: Annotated[
         str | None,
         typer.Option(metavar="0-4|0,2,5", help="Train a run for each seed, in --out/seed-N."),

@@ -28,7 +28,9 @@ CASES = {
 def make_model(case, **more):
     game, options, overrides = CASES[case]
     env = GameVecEnv(game, SMALL["n_envs"], max_episode_steps=13, **options)
-    settings = choose_settings(env.game, SMALL | {"penalty_warmup": 0} | overrides | more)
+    settings = choose_settings(
+        env.game, SMALL | {"penalty_warmup": 0, "rate_warmup": 0} | overrides | more
+    )
     board = board_layout(env.game) if settings.network == "board" else None
     model = build_model(env, settings, board, 0, "cpu")
     model.set_logger(Logger(None, []))
@@ -45,7 +47,9 @@ def with_one_rollout(case, monkeypatch):
             parameter.data += 0.05 * torch.randn(parameter.shape)
     fast.collect_rollouts(fast.env, fast._setup_learn(1000)[1])
     # For each of the stock buffer's samples, env by env, the fast one's row.
-    rows = np.hstack([np.arange(p.start * 20, p.stop * 20).reshape(20, -1) for p in fast._parts])
+    rows = np.hstack(
+        [np.arange(p.start * 20, p.stop * 20).reshape(20, -1) for p in fast._env_parts]
+    )
     taken = iter(torch.tensor(fast.samples.notes[rows, kernels.ACTION]).long())
 
     def forward(observations, **masks):
@@ -144,6 +148,12 @@ def test_every_shard_plays_with_weights_that_were_loaded_between_rollouts():
     model.collect_rollouts(model.env, model._init_callback(None))
     assert len(model.shards) == 2
     assert not model.samples.notes[:, kernels.VALUE].any()
+
+
+def test_learning_goes_on_after_an_interrupt_has_ended_the_helpers():
+    model = make_model("mlp").learn(120)
+    model.team.close()
+    assert model.learn(120, reset_num_timesteps=False).num_timesteps == 240
 
 
 def test_an_epoch_takes_each_sample_once():

@@ -8,6 +8,7 @@ from safetensors.numpy import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from grovegym import InputError
+from grovegym.errors import WorkError
 from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.options import ALL_LEVELS
 from grovegym_agents import make_vec_env, register_training
@@ -141,6 +142,7 @@ def test_a_run_outlives_its_rules_file(grovegym, tiny_flags, tmp_path):
         ("leaf-leap --param gamma=2", "gamma: should be less than or equal to 1"),
         ("leaf-leap --param batch_size=999", "must divide"),
         ("leaf-leap --param n_envs=60000 --param n_steps=60000", "the limit is 8"),
+        ("grove-guard --param n_envs=1500 --param n_steps=1000", "the limit is 8"),
         ("leaf-leap --param network=board --param ramps=[]", "is not played on a board"),
         ("leaf-leap --algorithm sac", "'a2c' or 'dqn'"),
         ("leaf-leap --device abacus", "cannot use 'abacus'"),
@@ -192,9 +194,24 @@ def test_numpy_scores_as_torch_does(tiny, name, options, algorithm):
     np.testing.assert_allclose(network.scores(weights, observations), expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("name", ["leaf-leap", "grove-guard"])
+def test_a_run_that_diverges_stops_and_keeps_its_last_checkpoint(tiny, tmp_path, monkeypatch, name):
+    train(Run.create(tmp_path, name, {}, tiny), "cpu")
+    before, restore = (tmp_path / "checkpoint.safetensors").read_bytes(), checkpoint.restore
+
+    def restore_and_spoil(path, model):
+        restore(path, model)
+        next(model.policy.parameters()).data.fill_(np.nan)
+
+    monkeypatch.setattr(checkpoint, "restore", restore_and_spoil)
+    with pytest.raises(WorkError, match="diverged"):
+        train(Run.resume(tmp_path, name, {}, {"steps": 10_000}), "cpu")
+    assert (tmp_path / "checkpoint.safetensors").read_bytes() == before
+
+
 def test_the_learning_rate_rises_and_then_falls():
     given = {"steps": 1000, "learning_rate": 0.1, "final_rate": 0.5, "rate_warmup": 200}
-    settings = choose_settings(LeafLeap(), given)
+    settings = choose_settings(make_vec_env("leaf-leap", 1).game, given)
     rates = [learning_rate(settings, 1 - steps / 1000) for steps in (100, 200, 600, 1000, 1100)]
     assert rates == pytest.approx([0.0475, 0.09, 0.07, 0.05, 0.05])
 

@@ -102,8 +102,6 @@ def choose_settings(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSe
         size = _nearest_divisor(settings.n_envs * settings.n_steps, settings.batch_size)
         settings = settings.model_copy(update={"batch_size": size})
     _check_fit(settings, game)
-    if settings.network == "board":
-        board_layout(game)
     return settings
 
 
@@ -128,6 +126,18 @@ def _nearest_divisor(number: int, wanted: int) -> int:
     return min([*divisors, number], key=lambda size: abs(math.log(size / wanted)))
 
 
+def _input_bytes(settings: TrainingSettings, game: Game[Any]) -> int:
+    """What is kept of an observation. The fast trainer keeps what it has worked out from it."""
+    plain = int(game.observation_space.low.nbytes)
+    worked_out = plain + 4 * sum(each.count for each in settings.ramps)
+    if settings.network == "board":
+        board = board_layout(game)
+        worked_out = 4 * board.width * board.height * board.layer_sizes(*settings.layers)["cell"][0]
+    return (
+        worked_out if settings.trainer == "fast" and settings.algorithm.endswith("ppo") else plain
+    )
+
+
 def _check_fit(settings: TrainingSettings, game: Game[Any]) -> None:
     if game.refuses_actions and settings.algorithm != "maskable-ppo":
         raise InputError(
@@ -149,7 +159,7 @@ def _check_fit(settings: TrainingSettings, game: Game[Any]) -> None:
         ):
             raise InputError(f"ramps: need a feature below {game.feature_count}, and low < high")
     rollout = settings.n_envs * settings.n_steps
-    row = game.observation_space.low.nbytes + 4 * game.action_count
+    row = _input_bytes(settings, game) + 4 * game.action_count
     if rollout * row > MAX_ROLLOUT_BYTES:
         raise InputError(
             f"n_envs × n_steps: a rollout of {rollout:,} steps would take "

@@ -13,7 +13,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 
-from grovegym.errors import InputError
+from grovegym.errors import InputError, WorkError
 from grovegym.game import Game
 from grovegym.variety.batch import VariedBatch
 from grovegym.variety.stages import variety_of
@@ -135,12 +135,21 @@ class _Keeper(BaseCallback):
         if steps // interval > self.progress.steps // interval:
             self._save()
         elif time.monotonic() >= self._logged_at + SECONDS_BETWEEN_LOGS:
+            self._stop_if_diverged()
             self._log(None)
 
     def _on_training_end(self) -> None:
         self._save()
 
+    def _stop_if_diverged(self) -> None:
+        if not all(each.isfinite().all() for each in self.model.policy.parameters()):
+            raise WorkError(
+                f"the training diverged by step {self.model.num_timesteps:,}: some weights are not "
+                "finite, and were not saved; try a lower learning_rate"
+            )
+
     def _save(self) -> None:
+        self._stop_if_diverged()
         folder, settings = self.run.folder, self.run.record.settings
         network, weights = export(self.model)
         policy = Policy(Description.of(self._held_out, network, settings.temperature), weights)

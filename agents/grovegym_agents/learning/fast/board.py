@@ -46,9 +46,9 @@ class BoardNetwork(Network):
         )
         seen = seen.reshape(self.count, features, area, 1).transpose(0, 2, 3, 1)
         cells = self._layer(Signal(seen, None, features), [layers["cell"]], nn.ReLU, (1, 1))
-        # The verbs and the pools all weigh the cells, so one product carries their slopes back.
-        self._uses = zeros(self.count, self._layout.verbs + POOLS, area)
-        self._pulls = zeros(self.count, self._layout.verbs + POOLS, padded(cells.channels))
+        # A row for each verb and pool. The cells' slopes are the product of these two.
+        self._cell_weights = zeros(self.count, self._layout.verbs + POOLS, area)
+        self._unit_weights = zeros(self.count, self._layout.verbs + POOLS, padded(cells.channels))
         summary = self._pool(cells, shares.reshape(self.count, POOLS, area), status)
         for name in ("summary", "thought"):
             summary = self._layer(summary, [layers[name]], nn.ReLU)
@@ -67,10 +67,13 @@ class BoardNetwork(Network):
                 partial(np.copyto, pools, pooled[..., :units]),
             ],
             [
-                partial(np.copyto, self._uses[:, -POOLS:], shares),
-                partial(np.copyto, self._pulls[:, -POOLS:, :units], pool_slopes),
+                partial(np.copyto, self._cell_weights[:, -POOLS:], shares),
+                partial(np.copyto, self._unit_weights[:, -POOLS:, :units], pool_slopes),
                 Product(
-                    self._uses.swapaxes(1, 2), self._pulls, cells.slopes[:, :, 0], is_stack=True
+                    self._cell_weights.swapaxes(1, 2),
+                    self._unit_weights,
+                    cells.slopes[:, :, 0],
+                    is_stack=True,
                 ),
             ],
         )
@@ -89,12 +92,12 @@ class BoardNetwork(Network):
         weights, to_weights = (each.reshape(count, verbs, units) for each in (weights, to_weights))
         self.outputs, self.output_slopes = both = zeros(2, count, plain + verbs * area + 1)
         scores, score_slopes = both[..., plain:-1].reshape(2, count, verbs, area)
-        turned, on_cells = zeros(count, units, padded(verbs)), zeros(count, area, padded(verbs))
+        transposed, on_cells = zeros(count, units, padded(verbs)), zeros(count, area, padded(verbs))
         on_verbs = zeros(count, verbs, padded(units))
         self._add(
             [
-                partial(np.copyto, turned[..., :verbs], weights.swapaxes(1, 2)),
-                Product(found[..., :units], turned, on_cells, is_stack=True),
+                partial(np.copyto, transposed[..., :verbs], weights.swapaxes(1, 2)),
+                Product(found[..., :units], transposed, on_cells, is_stack=True),
                 partial(np.add, on_cells[..., :verbs].swapaxes(1, 2), biases[..., None], scores),
                 partial(np.copyto, self.outputs[:, :plain], plains),
                 partial(np.copyto, self.outputs[:, -1:], value),
@@ -105,7 +108,7 @@ class BoardNetwork(Network):
                 partial(np.sum, score_slopes, 2, out=to_biases),
                 Product(score_slopes, found, on_verbs, is_stack=True),
                 partial(np.copyto, to_weights, on_verbs[..., :units]),
-                partial(np.copyto, self._uses[:, :verbs], score_slopes),
-                partial(np.copyto, self._pulls[:, :verbs, :units], weights),
+                partial(np.copyto, self._cell_weights[:, :verbs], score_slopes),
+                partial(np.copyto, self._unit_weights[:, :verbs, :units], weights),
             ],
         )

@@ -1,7 +1,7 @@
 """The arithmetic of PPO between its matrix products. Arrays are float32, a row for each sample."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +13,24 @@ from grovegym.engine.loops import Flags
 from grovegym_agents.learning.layers import Floats
 
 Indices = NDArray[np.int64]
-Terms = tuple[float, ...]
+LossTerms = tuple[float, float, float]  # the clip range, and the entropy's and the value's weights
 
 # The columns of a sample's notes, and the sums that `loss_gradient` makes.
-ACTION, LOG_CHANCE, VALUE, REWARD, GOES_ON, ADVANTAGE, RETURN = range(NOTES := 7)
+NOTES = 7
+ACTION, LOG_CHANCE, VALUE, REWARD, GOES_ON, ADVANTAGE, RETURN = range(NOTES)
 SUMS = "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction"
 NEVER = np.float32(-80)  # a log chance whose exponential is nothing, and yet not a slow denormal
 _ROWS_AHEAD = 4  # fetched early, since the processor cannot foresee a shuffled order
 _ZERO, _TINY = np.float32(0), np.float32(1e-30)
+
+
+class AdamTerms(NamedTuple):
+    most_norm: float  # of the gradient
+    first_share: float  # of the new slope in its average,
+    second_share: float  # and of its square in theirs
+    rate: float  # with the first average's correction for its start at 0
+    correction: float  # the second's
+    epsilon: float
 
 
 @compiled
@@ -37,9 +47,10 @@ def add_ramps(observations: Floats, ramps: Floats, out: Floats) -> None:
 
 @compiled
 def gather(source: NDArray[Any], rows: Indices, scale: float, out: Floats) -> None:
+    """Those rows, as floats times `scale`."""
     for sample in range(len(rows)):
         later = source[rows[min(sample + _ROWS_AHEAD, len(rows) - 1)]]
-        for item in range(0, min(len(later), 256), CACHE_LINE // 4):
+        for item in range(0, min(len(later), 256), CACHE_LINE // 4):  # a longer row streams in
             prefetch(later, item)
         seen, row = source[rows[sample]], out[sample]
         for item in range(len(row)):
@@ -90,7 +101,7 @@ def draw_actions(
         row, total = odds[sample], _ZERO
         for action in range(len(row)):
             total = loose_sum(total, row[action])
-        left = luck[sample] * total
+        left, actions[sample] = luck[sample] * total, 0  # which stays if the scores are NaN
         for action in range(len(row)):
             if shifted[sample, action] > NEVER:
                 actions[sample], left = action, left - row[action]
@@ -129,7 +140,7 @@ def loss_gradient(
     notes: Floats,
     minibatch: Indices,
     start: int,
-    terms: Terms,
+    terms: LossTerms,
     slopes: Floats,
     sums: NDArray[np.float64],
 ) -> None:
@@ -187,12 +198,13 @@ def adam(
     means: Floats,
     squares: Floats,
     norm: float,
-    terms: Terms,
+    terms: AdamTerms,
 ) -> None:
     """As torch's. Both averages stop short of the denormal numbers, which are slow."""
-    clipping = np.float32(min(terms[0] / (norm + 1e-6), 1))
-    first_share, second_share = np.float32(terms[1]), np.float32(terms[2])
-    rate, correction, epsilon = np.float32(terms[3]), np.float32(terms[4]), np.float32(terms[5])
+    clipping = np.float32(min(terms.most_norm / (norm + 1e-6), 1))
+    first_share, second_share = np.float32(terms.first_share), np.float32(terms.second_share)
+    rate, correction = np.float32(terms.rate), np.float32(terms.correction)
+    epsilon = np.float32(terms.epsilon)
     for at in range(len(weights)):
         slope = slopes[at] * clipping
         mean = means[at] + first_share * (slope - means[at])

@@ -29,7 +29,7 @@ class Signal(NamedTuple):
     slopes: Floats | None  # of the loss, by the values. A network's inputs need none.
     channels: int  # the rest is padding
     # If `values` has room for only some samples: which they are in turn, and what fetches them.
-    turns: Sequence[tuple[slice, list[Step]]] = ((slice(None), []),)
+    fetches: Sequence[tuple[slice, list[Step]]] = ((slice(None), []),)
 
 
 def zeros(*shape: int) -> Floats:
@@ -117,8 +117,8 @@ class Network:
         self.input_widths.append(width := channels * math.prod(size))
         buffer = zeros(room := max(PICTURE_BYTES // (4 * width), 1), width)
         parts = [slice(first, first + room) for first in range(0, self.count, room)]
-        turns: Any = [(part, [partial(self._fetch, 0, part, 1 / 255, buffer)]) for part in parts]
-        return Signal(buffer.reshape(room, *size, channels), None, channels, turns)
+        fetches: Any = [(part, [partial(self._fetch, 0, part, 1 / 255, buffer)]) for part in parts]
+        return Signal(buffer.reshape(room, *size, channels), None, channels, fetches)
 
     def _fetch(self, number: int, part: slice, scale: float, buffer: Floats) -> None:
         inputs, rows = self._given
@@ -147,11 +147,6 @@ class Network:
         """A convolution. A dense layer is one whose window is the whole picture."""
         window = window or x.values.shape[1:3]
 
-        def patches(picture: Floats) -> Floats:
-            """[sample, y, x, y in the window, x in the window, channel]"""
-            view = sliding_window_view(picture, window, (1, 2), writeable=True)
-            return np.moveaxis(view[:, ::stride, ::stride], 3, -1)
-
         matrices = [
             self.weights.matrix(of[self.shard], layers[0].bias)
             for of in (self.weights.values, self.weights.slopes)
@@ -160,14 +155,17 @@ class Network:
         matrix, matrix_slopes = (  # torch puts the channel first
             np.moveaxis(each[:-1].reshape(x.channels, *window, -1), 0, 2) for each in matrices
         )
-        seen, channels = patches(x.values)[..., : x.channels], sum(len(e.bias) for e in layers)
+        seen, channels = (
+            _patches(x.values, window, stride)[..., : x.channels],
+            sum(len(e.bias) for e in layers),
+        )
         y, slopes = zeros(2, self.count, *seen.shape[1:3], padded(channels))
         floor = 0.0 if activation is nn.ReLU else -np.inf
         forward: list[Step] = []
         backward: list[Step] = [
             partial(kernels.back_through_bias, rows_of(slopes), rows_of(y), floor, bias_slopes)
         ]
-        for part, fetch in x.turns:
+        for part, fetch in x.fetches:
             some = seen[: len(y[part])]
             forward += [*fetch, Product(some, matrix, y[part], bias, floor)]
             by_input = some.transpose(3, 4, 5, 0, 1, 2)
@@ -176,16 +174,9 @@ class Network:
                 Product(by_input, slopes[part], matrix_slopes, adds=bool(part.start)),
             ]
         if x.slopes is not None:
-            turned, targets = zeros(channels, *window, x.slopes.shape[-1]), patches(x.slopes)
-            backward += [
-                partial(np.copyto, turned[..., : x.channels], np.moveaxis(matrix, -1, 0)[:channels])
-            ]
-            if slides := window != x.values.shape[1:3]:
-                backward.append(partial(x.slopes.fill, 0))
-            for line in range(window[0]):  # a line of a window is contiguous
-                target = targets[:, :, :, line].reshape(*y.shape[:3], -1)
-                right = turned[:, line].reshape(channels, -1)
-                backward.append(Product(slopes[..., :channels], right, target, adds=slides))
+            backward += _back_to_inputs(
+                slopes[..., :channels], matrix[..., :channels], stride, x.slopes
+            )
         self._add(forward, backward)
         if activation is nn.Tanh:
             self._add(
@@ -193,3 +184,27 @@ class Network:
                 [partial(kernels.back_through_tanh, slopes.ravel(), y.ravel())],
             )
         return Signal(y, slopes, channels)
+
+
+def _patches(picture: Floats, window: Any, stride: int) -> Floats:
+    """A view, as [sample, y, x, y in the window, x in the window, channel]."""
+    view = sliding_window_view(picture, window, (1, 2), writeable=True)
+    return np.moveaxis(view[:, ::stride, ::stride], 3, -1)
+
+
+def _back_to_inputs(slopes: Floats, matrix: Floats, stride: int, out: Floats) -> list[Step]:
+    """From the slopes by a layer's outputs to those by its inputs."""
+    height, width, inputs, outputs = matrix.shape
+    transposed, slides = (
+        zeros(outputs, height, width, out.shape[-1]),
+        (height, width) != out.shape[1:3],
+    )
+    steps: list[Step] = [partial(np.copyto, transposed[..., :inputs], np.moveaxis(matrix, -1, 0))]
+    if slides:
+        steps.append(partial(out.fill, 0))
+    for line in range(height):  # a line of a window is contiguous, so these stay views
+        target = _patches(out, (height, width), stride)[:, :, :, line].reshape(
+            *slopes.shape[:3], -1
+        )
+        steps.append(Product(slopes, transposed[:, line].reshape(outputs, -1), target, adds=slides))
+    return steps

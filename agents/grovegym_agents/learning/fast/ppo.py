@@ -52,7 +52,7 @@ class Fast(OnPolicyAlgorithm):
 
     def _setup_learn(self, *arguments: Any, **named: Any) -> Any:
         before, result = self._last_obs, super()._setup_learn(*arguments, **named)
-        if self._last_obs is not before:  # the envs have been reset
+        if self._last_obs is not before or not self.team.close.alive:  # reset, or interrupted
             self._make_shards()
         return result
 
@@ -63,12 +63,14 @@ class Fast(OnPolicyAlgorithm):
     def _make_shards(self) -> None:
         kind = BoardNetwork if isinstance(self.policy, BoardPolicy) else Network
         whole = self.env.unwrapped.batch  # type: ignore[union-attr]
-        self._parts = split(whole.size, min(self.shard_count, whole.size))
-        self._shares = split(self.batch_size, len(self._parts))
-        self.weights = weights = FlatWeights(self.policy, kind.heads(self.policy), len(self._parts))
+        self._env_parts = split(whole.size, min(self.shard_count, whole.size))
+        self._minibatch_parts = split(self.batch_size, len(self._env_parts))
+        self.weights = weights = FlatWeights(
+            self.policy, kind.heads(self.policy), len(self._env_parts)
+        )
         networks = [
             [kind(self.policy, weights, shard, each.stop - each.start) for each in spans]
-            for shard, spans in enumerate(zip(self._parts, self._shares, strict=True))
+            for shard, spans in enumerate(zip(self._env_parts, self._minibatch_parts, strict=True))
         ]
         count, game = self.n_steps * whole.size, whole.game
         self.samples = samples = Samples(
@@ -81,9 +83,9 @@ class Fast(OnPolicyAlgorithm):
             shared_zeros((count // self.batch_size, self.batch_size), np.int64),
         )
         self.shards = []
-        for part, (player, learner) in zip(self._parts, networks, strict=True):
+        for part, (player, learner) in zip(self._env_parts, networks, strict=True):
             batch = whole
-            if len(self._parts) > 1:
+            if len(self._env_parts) > 1:
                 own_game = game.changed(variety=whole.variety)
                 batch = VariedBatch(own_game, part.stop - part.start, whole.max_steps)
                 batch.set_states([whole.get_state(slot) for slot in range(part.start, part.stop)])
@@ -95,7 +97,9 @@ class Fast(OnPolicyAlgorithm):
         callback.on_rollout_start()
         steps = self.num_timesteps + env.num_envs * np.arange(1, self.n_steps + 1)
         terms = list(map(self.reward_factors, steps.tolist())), self.gamma, self.gae_lambda
-        rows = [slice(part.start * self.n_steps, part.stop * self.n_steps) for part in self._parts]
+        rows = [
+            slice(part.start * self.n_steps, part.stop * self.n_steps) for part in self._env_parts
+        ]
         played = self.team.call("play", [(own, *terms) for own in rows])
         if ended := [episodes for shard in played for episodes in shard]:
             self._note_episodes(np.concatenate(ended).view(EPISODE)[:, 0])
@@ -116,7 +120,7 @@ class Fast(OnPolicyAlgorithm):
         count = len(self.samples.order)
         parts = (
             each.start * count + np.random.permutation((each.stop - each.start) * count)
-            for each in self._shares
+            for each in self._minibatch_parts
         )
         return np.hstack([each.reshape(count, -1) for each in parts])
 
@@ -127,8 +131,8 @@ class Fast(OnPolicyAlgorithm):
         for _ in range(self.n_epochs):
             self.samples.order[:] = self._minibatches()
             adam = [self.weights.next_terms(self.max_grad_norm) for _ in self.samples.order]
-            self.team.call("learn", [(share, terms, adam) for share in self._shares])
-        self.weights.tell_torch()
+            self.team.call("learn", [(share, terms, adam) for share in self._minibatch_parts])
+        self.weights.give_torch_the_count()
         self._n_updates += self.n_epochs
         means = sum(shard.sums for shard in self.shards) / (self.n_epochs * len(notes))
         for shard in self.shards:

@@ -63,7 +63,7 @@ class Product:
             _row_addresses(right, -1).reshape(stack, -1),
             _row_addresses(out, -1).reshape(stack, -1),
             width,
-            0 if adds else bias.ctypes.data,
+            0 if adds else bias.ctypes.data,  # with no bias, a tile adds to `out`
             floor,
         )
 

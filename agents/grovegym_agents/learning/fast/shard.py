@@ -46,7 +46,7 @@ class Shard:
     ) -> list[NDArray[Any]]:
         """Takes a step for each pair. Returns the bytes of each Episode that ended."""
         batch, out, ended, cut_rows, cut_seen = self.batch, self._samples, [], [], []
-        self._player.weights.hear_torch(self._player.shard)
+        self._player.weights.copy_from_torch(self._player.shard)
         rows = np.arange(own.start, own.stop).reshape(len(factors), batch.size)
         notes, masks, *inputs = (
             each[own].reshape(*rows.shape, each.shape[1])
@@ -76,7 +76,7 @@ class Shard:
         return ended
 
     def learn(
-        self, share: slice, terms: kernels.Terms, adam: Sequence[kernels.Terms]
+        self, share: slice, terms: kernels.LossTerms, adam: Sequence[kernels.AdamTerms]
     ) -> Iterator[None]:
         """An epoch, with `adam`'s terms for each minibatch. It yields to wait for the others."""
         samples, learner = self._samples, self._learner

@@ -69,28 +69,28 @@ class FlatWeights:
         ]
         return columns[-1] if parameter.ndim == 1 else columns[:-1].T.view(parameter.shape)
 
-    def next_terms(self, most_norm: float) -> kernels.Terms:
+    def next_terms(self, most_norm: float) -> kernels.AdamTerms:
         """Counts an update, and returns what `step` needs for it."""
         self._count += 1
         group = self._optimizer.param_groups[0]
         first, second = group["betas"]
         rate, correction = group["lr"] / (1 - first**self._count), (1 - second**self._count) ** -0.5
-        return most_norm, 1 - first, 1 - second, rate, correction, group["eps"]
+        return kernels.AdamTerms(most_norm, 1 - first, 1 - second, rate, correction, group["eps"])
 
-    def hear_torch(self, shard: int) -> None:
+    def copy_from_torch(self, shard: int) -> None:
         """A callback may have changed the policy's weights."""
         if shard:
             self.values[shard] = self.values[0]
 
-    def step(self, shard: int, terms: kernels.Terms) -> Iterator[None]:
-        """Clips the gradient's norm, and takes a step of Adam. It yields to wait for the others."""
-        yield
+    def step(self, shard: int, terms: kernels.AdamTerms) -> Iterator[None]:
+        """Clips the gradient's norm, and takes a step of Adam."""
+        yield  # until every shard has written its slopes
         norm = kernels.add_up(self.slopes, total := self._totals[shard])
-        yield
+        yield  # until every shard has read them
         kernels.adam(
             self.values[shard], total, self._means[shard], self._squares[shard], norm, terms
         )
 
-    def tell_torch(self) -> None:
+    def give_torch_the_count(self) -> None:
         for parameter in self._places:
             self._optimizer.state[parameter]["step"] = torch.tensor(float(self._count))

@@ -139,7 +139,7 @@ def training(seconds: float) -> Iterator[Row]:
             rate, limit = rates([alone, products], seconds)
             shared = rollouts_and_updates(game, 2, **options)[0]
             one, two = rates([alone, shared], seconds, time.perf_counter)
-        yield Row(f"Training on {name}", rate, STEPS, rate / limit, "its matrix products")
+        yield Row(f"Training on {name}", rate, STEPS, rate / limit, "NumPy's products")
         yield Row(f"Training on {name}, two cores", two, STEPS, two / one, "one core")
 
 

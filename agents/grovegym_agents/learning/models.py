@@ -94,12 +94,9 @@ def build_model(
 
     trunk = partial(BoardTrunk, layout=board) if board else partial(Trunk, **named("ramps"))
     is_fast = is_fast_on(settings, device)
+    stock_policy = "CnnPolicy" if settings.network == "cnn" else "MlpPolicy"
     common: dict[str, Any] = {
-        "policy": BoardPolicy
-        if board
-        else "CnnPolicy"
-        if settings.network == "cnn"
-        else "MlpPolicy",
+        "policy": BoardPolicy if board else stock_policy,
         "env": env if is_fast else Penalties(env, settings, steps_so_far),
         "seed": seed,
         "device": device,
@@ -151,8 +148,7 @@ def learning_rate(settings: TrainingSettings, remaining: float) -> float:
 
 def is_fast_on(settings: TrainingSettings, device: str) -> bool:
     is_on_cpu = get_device(device).type == "cpu"
-    is_asked_for = settings.trainer == "fast" and settings.algorithm.endswith("ppo")
-    return is_asked_for and is_on_cpu and not IS_INTERPRETED
+    return settings.asks_for_fast and is_on_cpu and not IS_INTERPRETED
 
 
 def export(model: BaseAlgorithm) -> tuple[Network, Weights]:

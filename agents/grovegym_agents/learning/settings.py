@@ -69,6 +69,10 @@ class TrainingSettings(Settings):
     temperature: float = Field(ge=0, le=100, description="Of the saved policy's choices.")
     ramps: list[Ramps] = Field(description="For mlp: features to magnify.")
 
+    @property
+    def asks_for_fast(self) -> bool:
+        return self.trainer == "fast" and self.algorithm.endswith("ppo")
+
     @field_validator("algorithm", mode="before")
     @classmethod
     def _as_sb3_spells_it(cls, name: Any) -> Any:
@@ -133,9 +137,7 @@ def _input_bytes(settings: TrainingSettings, game: Game[Any]) -> int:
     if settings.network == "board":
         board = board_layout(game)
         worked_out = 4 * board.width * board.height * board.layer_sizes(*settings.layers)["cell"][0]
-    return (
-        worked_out if settings.trainer == "fast" and settings.algorithm.endswith("ppo") else plain
-    )
+    return worked_out if settings.asks_for_fast else plain
 
 
 def _check_fit(settings: TrainingSettings, game: Game[Any]) -> None:

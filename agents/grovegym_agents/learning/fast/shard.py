@@ -1,4 +1,4 @@
-"""One core's share of training: some of the envs, a part of each minibatch, and some weights."""
+"""One core's share of training: some of the envs, and a part of each minibatch."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple

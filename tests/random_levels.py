@@ -3,6 +3,7 @@
 import numpy as np
 
 PIECES = "########==/\\/\\^^---HHHSkDDb*"
+SLOPES = "##=/\\/\\"
 
 
 def piece_rubble(random, rows=None, columns=None):
@@ -30,6 +31,32 @@ def piece_rubble(random, rows=None, columns=None):
     for limited in "kD":
         grid.flat[np.flatnonzero(grid == limited)[50:]] = "."
     movers = [_mover(random, *shape) for _ in range(random.integers(4))]
+    return {"rows": ["".join(line) for line in grid], "movers": movers}
+
+
+def cramped_level(random, pieces=PIECES):
+    """A few cells, packed so tightly that every piece meets walls, ceilings and other pieces.
+
+    With `SLOPES` as its pieces it has no movers, and Slope Runner can play it.
+    """
+    shape = random.integers(3, 8), random.integers(4, 10)
+    kinds = [*"##", *random.choice(list(pieces), random.integers(2, 9))]
+    filled = random.random(shape) < random.uniform(0.2, 0.6)
+    grid = np.where(filled, random.choice(kinds, shape), ".")
+    for row in (0, -1):
+        if random.random() < 0.6:
+            grid[row] = "#"
+    for _ in range(random.integers(3) if "H" in pieces else 0):
+        row, column = random.integers(shape[0] - 1), random.integers(shape[1])
+        grid[row : row + 2, column] = random.choice(["C", "H"]), random.choice(list("#-H/\\"))
+    start, flag = random.choice(shape[1], 2, replace=False)
+    row = random.integers(shape[0] - 1)
+    grid[row : row + 2, start] = "P", random.choice(list("####/\\"))
+    grid[random.integers(shape[0]), flag] = "F"
+    for row, column in np.argwhere(grid == "C"):
+        if grid[row + 1, column] not in "#-H/\\":
+            grid[row, column] = "."
+    movers = [_mover(random, *shape) for _ in range(random.integers(3) if pieces != SLOPES else 0)]
     return {"rows": ["".join(line) for line in grid], "movers": movers}
 
 
@@ -69,4 +96,10 @@ PIECE_RANGES = LEAP_RANGES | {
     "spring_speed": (200, 3600),
     "platform_speed": (20, 1200),
     "wasp_speed": (20, 1200),
+}
+RUNNER_RANGES = {
+    "gravity": (50, 20000),
+    "run_speed": (20, 480),
+    "jump_speed": (50, 900),
+    "max_fall_speed": (20, 900),
 }

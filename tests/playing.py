@@ -40,6 +40,6 @@ def track(seen, key):
 
 def command(env, *texts):
     """Gives Grove Guard commands, and returns the last one's refusal, if any."""
-    refusals = [env.step(env.parse_action(text))[4].get("refusal") for text in texts]
+    refusals = [env.step(env.parse_action(text))[4]["refusal"] or None for text in texts]
     assert not any(refusals[:-1])
     return refusals[-1]

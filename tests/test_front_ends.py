@@ -85,7 +85,7 @@ def test_a_refusal_passes_through_the_torch_wrappers(mode):
     envs = gym.wrappers.vector.NumpyToTorch(gym.make_vec("grovegym/GroveGuard-v0", 2, mode))
     envs.reset(seed=0)
     info = envs.step(torch.tensor([1, upgrade_nothing]))[4]
-    assert list(info["refusal"]) == [None, "there is no tower on that cell"]
+    assert list(info["refusal"]) == ["", "there is no tower on that cell"]
     env = gym.wrappers.NumpyToTorch(gym.make("grovegym/GroveGuard-v0"))
     env.reset(seed=0)
     assert env.step(torch.tensor(upgrade_nothing))[4]["refusal"] == info["refusal"][1]

@@ -1,6 +1,9 @@
 """`info`, the reward's parts, and what the `-v1` ids change."""
 
+import gc
+
 import gymnasium as gym
+import minari
 import numpy as np
 import pytest
 
@@ -21,10 +24,35 @@ def test_reset_and_step_give_the_same_keys_and_the_parts_add_up(env_id, reward):
     env = gym.make(env_id, reward=reward)
     first = env.reset(seed=0)[1]
     for *result, info in play(env, 300):
-        assert info.keys() - {"refusal"} == first.keys()
+        assert info.keys() == first.keys()
         assert all(type(info[key]) is type(first[key]) for key in first)
         paid = result[1] if len(result) > 1 else 0
         assert sum(parts(info).values()) == pytest.approx(paid, abs=1e-9)
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_a_vector_env_has_the_same_keys_whether_or_not_it_refuses(mode):
+    envs = gym.make_vec("grovegym/GroveGuard-v0", 2, autoreset_mode=mode)
+    first = envs.reset(seed=0)[1]
+    build = envs.parse_action("build dart 6 2")
+    accepted, refused = envs.step([build, build])[4], envs.step([build, 0])[4]
+    assert first.keys() == accepted.keys() == refused.keys()
+    assert list(first["refusal"]) == list(accepted["refusal"]) == ["", ""]
+    assert [bool(text) for text in refused["refusal"]] == [True, False]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::ResourceWarning")  # Minari's own
+def test_minari_records_the_infos_of_refused_and_accepted_steps(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    env = minari.DataCollector(gym.make("grovegym/GroveGuard-v0"), record_infos=True)
+    env.reset(seed=0)
+    build = env.unwrapped.parse_action("build dart 6 2")
+    texts = [env.step(action)[4]["refusal"] for action in (build, build, 0)]
+    (episode,) = env.create_dataset("infos-v0")
+    del env
+    gc.collect()
+    assert [bool(text) for text in texts] == [False, True, False]
+    assert np.asarray(episode.infos["refusal"]).astype(str).tolist() == ["", *texts]
 
 
 def run_right(env_id, **options):

@@ -133,7 +133,7 @@ def test_a_small_map_on_a_large_board_is_the_same_game():
     large = make(GUARD)
     small.reset(seed=0)
     large.reset(seed=0, options={"level": {"rows": BEND}})
-    assert "refusal" in large.step(large.parse_action("build dart 8 8"))[4]
+    assert large.step(large.parse_action("build dart 8 8"))[4]["refusal"]
     for command in ("build dart 2 2", "start", "start", "start"):
         rewards = [env.step(env.parse_action(command))[1] for env in (small, large)]
         assert rewards[0] == rewards[1]

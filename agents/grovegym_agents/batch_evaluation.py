@@ -89,7 +89,7 @@ def _play(envs: GameVectorEnv, act: _Act, seeds: range, limit: int | None) -> li
         observations, rewards, terminated, truncated, infos = envs.step(actions)
         returns += rewards
         steps += 1
-        refused += infos.get("_refusal", 0)
+        refused += infos.get("refusal", "") != ""
         restarting = np.zeros(size, np.bool_)
         for slot in np.flatnonzero(counts & (terminated | truncated | (steps >= limits))).tolist():
             status, results = ending_of(batch.game_of(slot), batch.world(slot))

@@ -45,7 +45,7 @@ def play_episode(env: GameEnv, agent: Agent, seed: int, max_steps: int | None = 
         observation, reward, terminated, truncated, info = env.step(action)
         total += reward
         given.append(action)
-        if "refusal" in info:
+        if info.get("refusal"):
             refused += 1
         else:
             actions.append(action)

@@ -82,9 +82,8 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
             info[key] = parts[row]
         if batch.contexts.size:
             info["context"] = batch.contexts[0].copy()
-        if refusal:
-            differs = batch.refusals_differ  # asking first saves a call on most steps
-            info["refusal"] = batch.refusal(0, refusal) if differs else game.refusals[refusal]
+        if batch.can_refuse:
+            info["refusal"] = batch.refusal(0, refusal) if refusal else ""
         is_late = ending == OUT_OF_TIME
         return observation, reward, ending != GOING_ON and not is_late, is_late, info
 

@@ -1,10 +1,11 @@
-"""The `info` of a reset or a step, which has the same keys in all three front ends."""
+"""The `info` of a reset or a step, which has the same keys every time, in all three front ends."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.engine.batch import Transitions
 from grovegym.engine.loops import Flags
 from grovegym.engine.terms import FIGURES, PART_COUNT
 from grovegym.variety.batch import VariedBatch
@@ -12,21 +13,32 @@ from grovegym.variety.batch import VariedBatch
 Columns = dict[str, NDArray[Any]]  # each with an item for every env
 
 
-def columns(batch: VariedBatch, won: Flags, figures: NDArray[Any], parts: NDArray[Any]) -> Columns:
-    """From those of a step's `Transitions`."""
-    made = {"is_success": won}
+def columns(batch: VariedBatch, step: Transitions) -> Columns:
+    return _columns(batch, step.won, step.figures, step.parts, step.refusals)
+
+
+def columns_at_reset(batch: VariedBatch) -> Columns:
+    won, parts = np.zeros(batch.size, np.bool_), np.zeros((PART_COUNT, batch.size))
+    return _columns(batch, won, batch.figures(), parts, np.zeros(batch.size, np.int64))
+
+
+def _columns(
+    batch: VariedBatch,
+    won: Flags,
+    figures: NDArray[np.int64],
+    parts: NDArray[np.float64],
+    refusals: NDArray[np.int64],
+) -> Columns:
+    made: Columns = {"is_success": won}
     for row, key in enumerate(FIGURES):  # iterating an array ends in a slow IndexError
         made[key] = figures[row]
     for key, row in batch.game.reward_keys:
         made[key] = parts[row]
     if batch.contexts.size:
         made["context"] = batch.contexts.copy()
+    if batch.can_refuse:
+        made["refusal"] = batch.refusal_texts(refusals)
     return made
-
-
-def columns_at_reset(batch: VariedBatch) -> Columns:
-    won = np.zeros(batch.size, np.bool_)
-    return columns(batch, won, batch.figures(), np.zeros((PART_COUNT, batch.size)))
 
 
 def one_info(made: Columns, slot: int) -> dict[str, Any]:

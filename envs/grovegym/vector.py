@@ -91,9 +91,9 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
                 "reset it with options={'reset_mask': ...}"
             )
         result = self.renderer.step(actions, restarts=True)
-        made, ended = columns(batch, result.won, result.figures, result.parts), batch.finished
+        made, ended = columns(batch, result), batch.finished
         if self.autoreset_mode is AutoresetMode.SAME_STEP and batch.finished_count:
-            info = self._final_info(result, made, ended) | self._refusals(result, ~ended)
+            info = self._final_info(result, made, ended)
             batch.restart(ended, result.observations)
             slots = ended.nonzero()[0]
             for key, values in columns_at_reset(batch).items():
@@ -101,8 +101,6 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
             info |= _with_masks(made)
         else:
             info = _with_masks(made)
-            if self.game.refuses_actions:
-                info |= self._refusals(result)
         return result.observations, result.rewards, result.terminated, result.truncated, info
 
     def render(self) -> Any:
@@ -177,22 +175,13 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         """Each env's value of an attribute, such as "game" or "action_space"."""
         return self.call(name)
 
-    def _refusals(self, result: Transitions, chosen: Flags | bool = True) -> Info:
-        """The one key that is left out where no env has it."""
-        if not (self.game.refuses_actions and (refused := (result.refusals > 0) & chosen).any()):
-            return {}
-        reasons = np.array([None, *self.game.refusals[1:]], object)[result.refusals * refused]
-        for slot in refused.nonzero()[0].tolist() if self.batch.refusals_differ else ():
-            reasons[slot] = self.batch.refusal(slot, result.refusals[slot])
-        return {"refusal": reasons, "_refusal": refused}
-
     def _final_info(self, result: Transitions, made: Columns, ended: Flags) -> Info:
         observations = np.full(self.num_envs, None, object)
         observations[ended] = np.fromiter(result.observations[ended], object)
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),
-            "final_info": _masked(made, ended) | self._refusals(result, ended),
+            "final_info": _masked(made, ended),
             "_final_info": ended.copy(),
         }
 
@@ -231,7 +220,8 @@ def _masked(made: Columns, chosen: Flags) -> Info:
     """Each key with its mask. Outside `chosen` its values are zeros, as Gymnasium has them."""
     info, slots = {}, chosen.nonzero()[0]
     for key, values in made.items():
-        info[key], info[f"_{key}"] = np.zeros(values.shape, values.dtype), chosen.copy()
+        blank = np.empty if values.dtype == object else np.zeros  # empty objects are None
+        info[key], info[f"_{key}"] = blank(values.shape, values.dtype), chosen.copy()
         info[key][slots] = values[slots]
     return info
 

@@ -102,7 +102,7 @@ def test_the_mask_allows_exactly_what_the_rules_accept(presets, seed):
         if count % 30 == 29:
             state = env.get_state()
             for action, allowed in enumerate(env.action_masks()):
-                assert ("refusal" not in env.step(action)[4]) == allowed
+                assert (env.step(action)[4]["refusal"] == "") == allowed
                 env.set_state(state)
 
 

@@ -80,7 +80,7 @@ class SingleContract:
             state, mask = env.get_state(), env.action_masks()
             assert mask.any()
             for action in range(env.action_space.n):
-                assert ("refusal" not in env.step(action)[4]) == mask[action]
+                assert bool(env.step(action)[4].get("refusal")) != mask[action]
                 env.set_state(state)
             play(env, 8, seed=pick(mask, random))
 

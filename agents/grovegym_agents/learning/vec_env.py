@@ -96,9 +96,7 @@ class GameVecEnv(VecEnv):
         batch, result = self.batch, self.renderer.step(self._actions)
         dones = batch.finished.copy()
         # SB3's wrappers edit these in place, so each env needs its own.
-        infos = self._infos.of(columns(batch, result.won, result.figures, result.parts))
-        for slot in np.flatnonzero(result.refusals).tolist():
-            infos[slot]["refusal"] = batch.refusal(slot, result.refusals[slot])
+        infos = self._infos.of(columns(batch, result))
         if dones.any():
             steps, returns = batch.episodes["steps"], batch.episodes["total_reward"]
             seconds = round(time.time() - self._started_at, 6)

@@ -63,7 +63,9 @@ class VariedBatch(Batch[Any]):
         self._exact: dict[int, tuple[Game[Any], bytes, Game[Any]]] = {}
         self._has_live_rules = len(variety.ranges.table) > 0
         self._has_choices = bool(variety.levels or variety.ranges.packed)
-        self.refusals_differ = False  # in their words, between envs
+        self.can_refuse = len(self.game.refusals) > 1
+        self._refusal_texts = np.array(self.game.refusals, object)
+        self._refusals_differ = False  # in their words, between envs
         self._make_room(stage.game for stage in variety.listed)
 
     def game_of(self, slot: int) -> Game[Any]:
@@ -79,6 +81,13 @@ class VariedBatch(Batch[Any]):
     def refusal(self, slot: int, number: int) -> str:
         """In the words of that env's rules, whose prices may differ."""
         return self._versions[slot].refusals[number]
+
+    def refusal_texts(self, numbers: NDArray[np.int64]) -> NDArray[np.object_]:
+        """For each env, why its action was refused, or "" if it was not."""
+        texts = self._refusal_texts.take(numbers)
+        for slot in numbers.nonzero()[0].tolist() if self._refusals_differ else ():
+            texts[slot] = self.refusal(slot, numbers[slot])
+        return texts
 
     def slots(self, indices: Indices) -> list[int]:
         if indices is None:
@@ -268,7 +277,7 @@ class VariedBatch(Batch[Any]):
         for game in games:
             if game is self.game and not self._has_live_rules:
                 continue
-            self.refusals_differ |= game.refusals != self.game.refusals
+            self._refusals_differ |= game.refusals != self.game.refusals
             if game.state_bytes > self.memory.shape[1]:
                 self.memory = _widened(self.memory, game.state_bytes)
             if len(game.shared) > self.stride:

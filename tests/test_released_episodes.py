@@ -1,4 +1,4 @@
-"""The `-v0` ids keep their transitions, observations and rewards. Never edit `stored/episodes`."""
+"""Every id keeps its transitions, observations and rewards. Never edit a stored episode."""
 
 import json
 from pathlib import Path
@@ -9,31 +9,33 @@ import pytest
 
 import grovegym  # noqa: F401
 
-EPISODES = sorted(Path(__file__).parent.glob("stored/episodes/*.npz"))
+STORED = Path(__file__).with_name("stored")
+EPISODES = sorted(STORED.glob("**/episodes/*.npz"))
 
 
-@pytest.mark.parametrize("path", EPISODES, ids=lambda path: path.stem)
-def test_the_same_actions_give_the_same_episodes(path):
+def read(path):
     with np.load(path) as file:
-        stored = dict(file)
-    setup = json.loads(str(stored["setup"]))
+        return json.loads(str(file["setup"])), dict(file)
+
+
+@pytest.mark.parametrize("path", EPISODES, ids=lambda path: path.relative_to(STORED).as_posix())
+def test_the_same_actions_give_the_same_episodes(path):
+    setup, stored = read(path)
     env = gym.make(setup["id"], **setup["options"])
-    observations, rewards, endings = [env.reset(seed=setup["seed"])[0]], [], []
+    observations, steps = [env.reset(seed=setup["seed"])[0]], []
     for action in stored["actions"]:
-        observation, reward, terminated, _, _ = env.step(action)
-        observations += [observation, env.reset()[0]] if terminated else [observation]
-        rewards.append(reward)
-        endings.append(terminated)
-    np.testing.assert_array_equal(endings, stored["terminated"])
-    np.testing.assert_array_equal(rewards, stored["rewards"])
+        observation, reward, terminated, truncated, info = env.step(action)
+        observations += [observation, env.reset()[0]] if terminated or truncated else [observation]
+        steps.append((terminated, truncated, info["is_success"], reward))
+    names = "terminated", "truncated", "won", "rewards"
+    for name, column in zip(names, zip(*steps, strict=True), strict=True):
+        if name in stored:  # 0.1.0 stored only `terminated` and `rewards`
+            np.testing.assert_array_equal(column, stored[name], err_msg=name)
     np.testing.assert_array_equal(observations, stored["observations"], strict=True)
 
 
 def test_every_id_is_stored_with_features_and_with_pixels():
-    stored = set()
-    for path in EPISODES:
-        with np.load(path) as file:
-            setup = json.loads(str(file["setup"]))
-        stored.add((setup["id"], setup["options"].get("obs_type", "features")))
-    ids = [name for name in gym.registry if name.startswith("grovegym/") and name.endswith("-v0")]
+    setups = [read(path)[0] for path in EPISODES]
+    stored = {(setup["id"], setup["options"].get("obs_type", "features")) for setup in setups}
+    ids = [name for name in gym.registry if name.startswith("grovegym/")]
     assert stored == {(name, kind) for name in ids for kind in ("features", "pixels")}

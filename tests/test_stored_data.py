@@ -1,4 +1,4 @@
-"""Files that a release wrote must open in every later one. Add to `stored/`; never edit it."""
+"""Files of 0.1.0 and of the work up to 0.2.0 still open. Add to `stored/`; never edit it."""
 
 import json
 import shutil

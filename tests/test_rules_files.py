@@ -1,3 +1,4 @@
+import pickle
 import tomllib
 
 import pytest
@@ -43,6 +44,29 @@ def test_later_rules_win_and_tables_merge_key_by_key():
     rules = started("GroveGuard", level="meadow", rules=layers).game.rules
     assert (rules.wave_count, rules.start_lives, rules.start_gold) == (6, 7, 2)
     assert (rules.enemies["brute"].armour, rules.enemies["brute"].hp) == (2, 75)
+
+
+def test_rules_that_were_read_load_the_same_after_their_files_have_gone(tmp_path):
+    texts = {
+        "map.toml": 'preset = "extended"\nstart_gold = 7\nwaves = "first.csv"\nwave_count = 9',
+        "mine.toml": 'path = [[-1, 1], [10, 1]]\nwaves = "second.csv"',
+        "first.csv": "wave,enemy,count\n1,scout,2",
+        "second.csv": "wave,enemy,count\n2,brute,3",
+        "third.csv": "wave,enemy,count\n3,ogre,4",
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    book, own = GAMES["grove-guard"].load().rulebook, {"waves.4": [{"enemy": "scout"}]}
+    third = parse_assignment(f"waves={tmp_path / 'third.csv'}")
+    given = [tmp_path / "mine.toml", None, "classic", "extended", third, own]
+    expected = book.load(given, tmp_path / "map.toml")
+    layers, (level,) = book.read(given), book.read(tmp_path / "map.toml")
+    own["waves.4"].clear()
+    for name in texts:
+        (tmp_path / name).unlink()
+    assert book.read(layers) == layers == pickle.loads(pickle.dumps(layers))
+    assert book.load(layers, level) == expected
+    assert [len(expected.wave(number)) for number in (1, 2, 3, 4)] == [2, 3, 4, 1]
 
 
 def test_naming_the_classic_preset_keeps_a_levels_own_rules():

@@ -1,24 +1,28 @@
 """Rules files: finding them, and stacking them in order."""
 
+import copy
 import json
 import os
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from grovegym.errors import InputError, suggest
-from grovegym.files import parse_json, read_text, read_toml, user_path
+from grovegym.files import MEGABYTE, parse_json, read_text, read_toml, user_path
 from grovegym.settings import SettingError, Settings
 
 RULES_FORMAT = 1
 TUTORIAL_PRESET = "classic"
 MAX_DOTS = 16  # in a key; no rule lies this deep
+MAX_SHEET_BYTES = 8 * MEGABYTE
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".numbers")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
+_TABLE_SUFFIXES = (".csv", ".tsv", *_WORKBOOK_SUFFIXES)
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _KEY_PART = re.compile(rf"{_QUOTED}|[^.]+")
 _ASSIGNMENT = re.compile(rf'((?:{_QUOTED}|[^="])*)(=?)(.*)', re.DOTALL)
@@ -33,6 +37,15 @@ class Layer(NamedTuple):
     values: Mapping[str, Any]
     file: Path | None = None  # that it was read from
     places: Mapping[str, str] = {}  # for messages: where the values of some dotted keys stand
+    kind: Literal["change", "file or dict", "preset"] = "change"
+
+
+@dataclass(frozen=True)
+class SheetFile:
+    """A spreadsheet's text. Once a layer is read, this stands in place of the file's name."""
+
+    path: Path
+    text: str
 
 
 @dataclass(frozen=True)
@@ -64,7 +77,17 @@ class Shelf:
 
     def _files(self) -> dict[str, Path]:
         folders = [self.folder] if isinstance(self.folder, Path) else self.folder
-        return {file.stem: file for folder in folders for file in folder.glob("[a-z]*.*")}
+        return {file.stem: file for folder in folders for file in _shipped_files(folder)}
+
+
+@cache
+def _shipped_files(folder: Path) -> list[Path]:
+    return list(folder.glob("[a-z]*.*"))
+
+
+@cache
+def _read_preset(path: Path) -> dict[str, Any]:
+    return _read_file(path)
 
 
 @dataclass(frozen=True)
@@ -87,24 +110,26 @@ class Rulebook(Generic[Rules]):
     table_key: str | None = None
     resolve: Callable[[Layer, Mapping[str, Any], Callable[..., Rules]], Layer] | None = None
 
+    def read(self, rules: object) -> tuple[Layer, ...]:
+        """A copy of `rules` that `load` takes as well, and for which it reads no file."""
+        layers = []
+        for layer in map(self._layer, _sources(rules)):
+            with _naming(layer):
+                layers.append(copy.deepcopy(layer))
+        return tuple(layers)
+
     def load(self, rules: object, level_rules: Path | Layer | None = None, **context: Any) -> Rules:
         """The tutorial's rules, then the level's own, then each of `rules`; the later wins."""
-        is_list = isinstance(rules, list | tuple) and not isinstance(rules, Layer)
-        given = list(cast(Iterable[object], rules)) if is_list else [rules]
         layers: list[Layer] = []
         stacked: dict[str, Any] = {}
         check = partial(self._checked, layers, context)
-        for layer, is_users in self._layers(level_rules, given):
+        for layer, is_users in self._layers(level_rules, _sources(rules)):
             layers.append(layer)
-            try:
+            with _naming(layer):
                 if level_rules and is_users:
                     layer = self._beside_a_map(layer, stacked)
                 layers[-1] = layer = self.resolve(layer, stacked, check) if self.resolve else layer
                 stacked = merged(stacked, _without_format(layer))
-            except RecursionError:
-                raise InputError(f"{layer.source}: its tables are nested too deeply") from None
-            except SettingError as error:
-                raise InputError(f"{layer.source}: {error}") from None
         return check(stacked)
 
     def sets_more_than_a_map(self, level_rules: Path | Layer) -> bool:
@@ -120,9 +145,10 @@ class Rulebook(Generic[Rules]):
         bases = {TUTORIAL_PRESET}
         yield self._layer(TUTORIAL_PRESET), False
         for source in [level_rules, *given]:
-            if source is None or (isinstance(source, str) and source.lower() in bases):
+            layer = None if source is None else self._layer(source)
+            if layer is None or (layer.kind == "preset" and layer.source.lower() in bases):
                 continue
-            values = dict((layer := self._layer(source)).values)
+            values = dict(layer.values)
             base = str(values.pop("preset", TUTORIAL_PRESET)).lower()
             if base not in (names := self.presets.names()):
                 raise InputError(
@@ -131,7 +157,8 @@ class Rulebook(Generic[Rules]):
             if base not in bases:
                 bases.add(base)
                 yield self._layer(base), False
-            yield layer._replace(values=values), source is not level_rules and source is not layer
+            is_users = source is not level_rules and layer.kind != "change"
+            yield layer._replace(values=values), is_users
 
     def _checked(
         self, layers: list[Layer], context: Mapping[str, Any], values: Mapping[str, Any]
@@ -156,23 +183,51 @@ class Rulebook(Generic[Rules]):
         return layer
 
     def _layer(self, source: object) -> Layer:
-        if isinstance(source, Layer):
-            return source
+        layer = source if isinstance(source, Layer) else self._opened(source)
+        if not (
+            self.table_key and isinstance(name := layer.values.get(self.table_key), str | Path)
+        ):
+            return layer
+        path = layer.file.parent / user_path(name) if layer.file else user_path(name)
+        if path.suffix.lower() in _WORKBOOK_SUFFIXES:
+            raise InputError(f"{path}: save or export this sheet as CSV, and name that file")
+        sheet = SheetFile(path, read_text(path, MAX_SHEET_BYTES))
+        return layer._replace(values={**layer.values, self.table_key: sheet})
+
+    def _opened(self, source: object) -> Layer:
         if isinstance(source, Mapping):
-            return Layer("rules", undotted(source))
+            return Layer("rules", undotted(source), kind="file or dict")
         if not isinstance(source, str | os.PathLike):
             raise InputError(f"rules: expected a preset, a TOML file or a dict, got {source!r}")
         path = self.presets.find(source)
-        if path.suffix.lower() == ".json":
-            return Layer(str(source), _read_json(path), path)
+        if isinstance(source, str) and source.lower() in self.presets.names():
+            return Layer(source, _read_preset(path), path, kind="preset")
         if path.suffix.lower() not in _TABLE_SUFFIXES:
-            return Layer(str(source), read_toml(path), path)
+            return Layer(str(source), _read_file(path), path, kind="file or dict")
         if not self.table_key:
             raise InputError(f"{source}: this game takes its rules as TOML, not as a spreadsheet")
-        return Layer(str(source), {self.table_key: path.name}, path)
+        return Layer(str(source), {self.table_key: path.name}, path, kind="file or dict")
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def _sources(rules: object) -> list[Any]:
+    is_list = isinstance(rules, list | tuple) and not isinstance(rules, Layer)
+    given = cast(Iterable[object], rules) if is_list else [rules]
+    return [source for source in given if source is not None]
+
+
+@contextmanager
+def _naming(layer: Layer) -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise InputError(f"{layer.source}: its tables are nested too deeply") from None
+    except SettingError as error:
+        raise InputError(f"{layer.source}: {error}") from None
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    if path.suffix.lower() != ".json":
+        return read_toml(path)
     values = parse_json(read_text(path), f"rules file, {path}")
     if not isinstance(values, dict):
         raise InputError(f"{path}: expected an object of rules, as `rules --format json` writes")

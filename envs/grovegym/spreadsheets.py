@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from grovegym.errors import InputError
-from grovegym.files import MEGABYTE, read_text
 
-MAX_BYTES = 8 * MEGABYTE
 _ROWS_ABOVE_HEADER = 100  # at most
 _DECIMAL_MARKS = {",": ".", ";": ",", "\t": ""}  # the usual one, for each delimiter
 _OWN_COLUMNS = ("note", "comment", "remark", "total", "_")  # how a user's own may begin
@@ -28,13 +26,11 @@ class Cell(NamedTuple):
 class Sheet:
     """A table whose header has the `needed` columns, and perhaps the `optional` ones."""
 
-    def __init__(self, path: Path, needed: Sequence[str], optional: Sequence[str]) -> None:
-        if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-            raise InputError(f"{path}: save or export this sheet as CSV, and name that file")
+    def __init__(
+        self, path: Path, text: str, needed: Sequence[str], optional: Sequence[str]
+    ) -> None:
         self._path, self._known = path, [*needed, *optional]
-        self._delimiter, self._records, self._top = self._find_header(
-            read_text(path, MAX_BYTES), needed
-        )
+        self._delimiter, self._records, self._top = self._find_header(text, needed)
         self._header = self._records[self._top]
         self.columns = self._find_columns()
         numbers = (_bare(cell) for record in self._records[self._top :] for cell in record)

@@ -1,13 +1,11 @@
 """The other ways to write waves: a spreadsheet's name, one number in a wave, or all spelt out."""
 
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
-from grovegym.files import user_path
 from grovegym.games.grove_guard.rules import Group, GroveGuardRules
 from grovegym.games.grove_guard.wave_table import read_waves
-from grovegym.rulebook import Layer, merged
+from grovegym.rulebook import Layer, SheetFile, merged
 from grovegym.settings import SettingError
 
 # `waves.7.bonus` is another name for `wave_bonuses.7`.
@@ -18,8 +16,8 @@ def with_waves_resolved(
     layer: Layer, below: Mapping[str, Any], check: Callable[..., GroveGuardRules]
 ) -> Layer:
     waves = layer.values.get("waves")
-    if isinstance(waves, str | Path):
-        return _with_spreadsheet(layer, user_path(waves), below)
+    if isinstance(waves, SheetFile):
+        return _with_spreadsheet(layer, waves, below)
     if not isinstance(waves, Mapping):
         return layer
     edits = {str(n): dict(edit) for n, edit in waves.items() if isinstance(edit, Mapping)}
@@ -44,9 +42,9 @@ def with_waves_resolved(
     return layer._replace(values=merged(values, {"waves": edits}))
 
 
-def _with_spreadsheet(layer: Layer, name: Path, below: Mapping[str, Any]) -> Layer:
+def _with_spreadsheet(layer: Layer, file: SheetFile, below: Mapping[str, Any]) -> Layer:
     """One that lists every wave from 1 is the whole game. One with gaps changes only its own."""
-    table = read_waves(layer.file.parent / name if layer.file else name)
+    table = read_waves(file.path, file.text)
     numbers, so_far = list(map(int, table.values["waves"])), below["wave_count"]
     values = dict(table.values)
     if len(numbers) == max(numbers) or not (isinstance(so_far, int) and max(numbers) <= so_far):

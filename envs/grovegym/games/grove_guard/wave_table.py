@@ -14,8 +14,8 @@ NEEDED = ("wave", "enemy", "count")
 GROUP_NUMBERS = ("count", "gap", "delay", "hp_factor")
 
 
-def read_waves(path: Path) -> Layer:
-    sheet = Sheet(path, NEEDED, (*GROUP_NUMBERS[1:], "bonus"))
+def read_waves(path: Path, text: str) -> Layer:
+    sheet = Sheet(path, text, NEEDED, (*GROUP_NUMBERS[1:], "bonus"))
     waves: dict[str, list[dict[str, Any]]] = {}
     bonuses: dict[str, float] = {}
     places: dict[str, str] = {}

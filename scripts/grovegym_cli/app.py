@@ -35,7 +35,9 @@ app = _group(commands)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"grovegym {version('grovegym')}")
+        from grovegym.engine.compiler.choice import describe_way  # slow to import
+
+        print(f"grovegym {version('grovegym')}", describe_way(), sep="\n")
         raise typer.Exit
 
 
@@ -44,7 +46,10 @@ def _root(
     _: Annotated[
         bool,
         typer.Option(
-            "--version", callback=_print_version, is_eager=True, help="Print the version."
+            "--version",
+            callback=_print_version,
+            is_eager=True,
+            help="Print the version, and how Numba is used.",
         ),
     ] = False,
 ) -> None:

@@ -13,12 +13,24 @@ from typing import Any
 from grovegym_cli import exits
 
 
+class _EachWarningOnce(logging.Filter):
+    def __init__(self) -> None:
+        super().__init__()
+        self._told: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        is_new = record.getMessage() not in self._told
+        self._told.add(record.getMessage())
+        return is_new or record.levelno < logging.WARNING
+
+
 def main(arguments: list[str] | None = None) -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # a character that it lacks must not end the run
             stream.reconfigure(errors="backslashreplace")
     log, notices = logging.getLogger("grovegym"), logging.StreamHandler()
     log.setLevel(logging.INFO)
+    notices.addFilter(_EachWarningOnce())
     log.addHandler(notices)
     try:
         status = _run(arguments)

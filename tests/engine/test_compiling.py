@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import grovegym
+from grovegym.engine.compiler.cache import CacheFiles
 from grovegym.engine.compiler.digest import CodeDigest
 
 LOOP = """
@@ -84,6 +85,7 @@ def run(tmp_path, request, monkeypatch):
             text=True,
         )
         assert done.returncode == 0, done.stderr
+        run_toy.stderr = done.stderr
         return done.stdout.strip()
 
     return run_toy
@@ -170,6 +172,79 @@ def test_many_processes_may_start_at_once_on_an_empty_cache(run, tmp_path):
     assert run().startswith("11")
 
 
+def test_two_processors_that_save_at_once_each_get_their_own_code(run, tmp_path):
+    """The second starts and saves between the first's index and its code."""
+    race = (
+        "import os, subprocess, sys\n"
+        "from numba.core.caching import IndexDataCacheFile as File\n"
+        "save_index = File._save_index\n"
+        "def after_the_other(*given):\n"
+        "    save_index(*given)\n"
+        "    other = os.environ | {'NUMBA_CPU_NAME': 'generic'}\n"
+        "    subprocess.run([sys.executable, '-B', 'toy.py'], env=other, check=True)\n"
+        "if 'RACE' in os.environ and os.environ.pop('RACE'): File._save_index = after_the_other\n"
+    )
+    assert run(first=race, RACE="1").split() == ["11", "compiled"] * 2
+    assert len(list(tmp_path.glob("__pycache__/*.nbc"))) == 2
+    assert [run(first=race), run(first=race, NUMBA_CPU_NAME="generic")] == ["11 cached"] * 2
+
+
+@pytest.mark.parametrize("run", ["1"], indirect=True)
+@pytest.mark.parametrize(
+    "other",
+    [
+        "import numba; numba.config.CPU_NAME, numba.config.CPU_FEATURES = 'generic', ''",
+        "import numba; numba.__version__ = '0.99.0'",
+        "import sys, numba; sys.implementation.cache_tag = 'cpython-399'",
+    ],
+    ids=["processor", "numba", "python"],
+)
+def test_another_machine_with_other_code_deletes_nothing_of_ours(run, other):
+    assert [run(), run(first=other, used="22"), run()] == [
+        "11 compiled",
+        "22 compiled",
+        "11 cached",
+    ]
+
+
+@pytest.mark.parametrize("run", ["0"], indirect=True)
+def test_an_index_that_points_at_another_signatures_code_is_not_believed(run, tmp_path):
+    both = (
+        "from grovegym.engine.jit import compiled\n"
+        "@compiled\ndef half(x): return x / 2\n"
+        "print(half(3), half(2.5))\n"
+    )
+    assert run(first=both).split()[:2] == ["1.5", "1.25"]
+    first, second = sorted(tmp_path.glob("__pycache__/*half*.nbc"))
+    second.write_bytes(first.read_bytes())
+    (index,) = tmp_path.glob("__pycache__/*half*.nbi")
+    CacheFiles(index.parent, "half", index.name.split(".")[1].partition("-")[0]).seal()
+    assert run(first=both).split()[:2] == ["1.5", "1.25"]
+
+
+def test_compiling_is_announced_only_when_it_happens(run):
+    unused = (
+        "import logging; logging.basicConfig(level='INFO')\n"
+        "from grovegym.engine.jit import compiled\n"
+        "@compiled\ndef never_called(): pass\n"
+    )
+    for times in 1, 0:
+        run(first=unused)
+        assert run.stderr.count("Compiling") == times
+
+
+@pytest.mark.parametrize(("run", "times"), [("0", 1), ("1", 0)], indirect=["run"])
+def test_the_slower_path_is_told_once_unless_it_was_chosen(run, times):
+    newer = (
+        "import numba; numba.__version__ = '0.99.0'\n"
+        "from grovegym.engine.jit import compiled\n"
+        "@compiled\ndef another(): pass\n"
+        "from grovegym_cli.app import app; app(['--version'], standalone_mode=False)\n"
+    )
+    assert run(first=newer).splitlines()[1].startswith("Numba 0.99.0: the slower plain path")
+    assert run.stderr.count("the slower plain path") == times
+
+
 @pytest.mark.parametrize("run", ["0"], indirect=True)
 def test_an_untested_numba_is_used_without_its_internals(run):
     newer = (
@@ -186,7 +261,8 @@ def test_only_the_internals_folder_imports_numbas_internals():
     nodes = [node for source in sources for node in ast.walk(ast.parse(source.read_text()))]
     modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     modules |= {each.name for node in nodes if isinstance(node, ast.Import) for each in node.names}
-    assert {name for name in modules if name.startswith("numba")} == {"numba", "numba.extending"}
+    optional = "numba.core.compiler_lock"  # only if it is there
+    assert {m for m in modules if m.startswith("numba")} == {"numba", "numba.extending", optional}
 
 
 def test_bounds_checking_reaches_into_kernels(tmp_path):

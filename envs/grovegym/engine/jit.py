@@ -3,8 +3,14 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from grovegym.engine.compiler.cache import open_cache
-from grovegym.engine.compiler.choice import CHECKS_BOUNDS, COMPILER, IS_INTERPRETED, WAY
+from grovegym.engine.compiler.cache import open_cache, platform_tag
+from grovegym.engine.compiler.choice import (
+    CHECKS_BOUNDS,
+    COMPILER,
+    IS_INTERPRETED,
+    WAY,
+    warn_of_the_plain_way,
+)
 from grovegym.engine.compiler.digest import INSTRUCTIONS, KERNELS, CodeDigest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -47,8 +53,9 @@ def compiled(function: Function, variant: str = "") -> Function:
     """
     if IS_INTERPRETED:
         return function
+    warn_of_the_plain_way()
     checked = "checked" if CHECKS_BOUNDS else "unchecked"
-    family = "_".join(filter(None, [function.__name__, variant, WAY, checked]))
+    family = "_".join(filter(None, [function.__name__, variant, WAY, checked, platform_tag()]))
     digest = CodeDigest(function)
     function.__qualname__ = f"{family}_{digest}"
     files = open_cache(function, family) if digest.is_complete else None

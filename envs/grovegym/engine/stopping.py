@@ -8,6 +8,8 @@ from grovegym.engine.jit import instruction
 
 Result = TypeVar("Result")
 
+POLL_SECONDS = 0.2  # for every wait: on Windows, Ctrl-C cannot end one that has no timeout
+
 _this_thread = threading.local()
 
 
@@ -22,6 +24,9 @@ class Errand:
 
     def __init__(self) -> None:
         self.is_abandoned = False
+
+    def should_stop(self) -> bool:
+        return self.is_abandoned
 
     def run(self, work: Callable[..., Result], *arguments: object) -> Result:
         _this_thread.errand = self
@@ -38,5 +43,5 @@ def check_in() -> None:
     From a kernel it takes the interpreter's lock, so call it no more than every 10 ms or so.
     """
     errand = getattr(_this_thread, "errand", None)
-    if errand and errand.is_abandoned:
+    if errand and errand.should_stop():
         raise AbandonedError

@@ -1,12 +1,15 @@
 """Runs compiled loops on plain threads. Numba's own `prange` kills forked workers."""
 
 import ctypes
+import math
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
-from queue import SimpleQueue
+from pathlib import Path
+from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, TypeVar, cast
 
@@ -15,17 +18,42 @@ from numpy.typing import NDArray
 
 from grovegym.engine.hardware import CACHE_LINE, fetch_and_add
 from grovegym.engine.jit import inlined
-from grovegym.engine.stopping import Errand
+from grovegym.engine.stopping import POLL_SECONDS, Errand
 
 Result = TypeVar("Result")
 Claims = NDArray[np.int64]  # a row for each thread's part of the work, on its own cache lines
 
 _NEXT, _END, _BLOCK = range(3)  # the columns of Claims
 _BLOCKS_PER_PART = 128
+_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """The cores that this process may run on, or fewer under a CPU quota, as in a container."""
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
+    return min([len(os.sched_getaffinity(0)), *map(math.ceil, _cpu_quotas())])
+
+
+def _cpu_quotas() -> Iterator[float]:
+    """In cores, of this process's cgroup and all above it, under cgroup v2 and v1.
+
+    joblib and dask each read only one of those, and so miss a quota on a systemd slice.
+    """
+    groups = [("", "/"), ("cpu", "/")]  # a container sees its own group at the root
+    with suppress(OSError):
+        lines = os.fsdecode(_OWN_CGROUPS.read_bytes()).splitlines()
+        groups += [line.partition(":")[2].partition(":")[::2] for line in lines]
+    for controllers, path in groups:
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+        group = Path(path.lstrip("/"))
+        for folder in (_CGROUPS / controllers / each for each in [group, *group.parents]):
+            with suppress(OSError, ValueError):  # with no quota, v2 has "max" and v1 has -1
+                quota, period = map(int, " ".join((folder / f).read_text() for f in files).split())
+                if quota > 0 and period > 0:
+                    yield quota / period
 
 
 def split(length: int, threads: int) -> list[slice]:
@@ -69,17 +97,25 @@ def in_parallel(work: Callable[[int], Result], threads: int) -> list[Result]:
     try:
         results = [work(own)]
         while len(others) < threads - 1:
-            others.append(replies.get())
+            others.append(_next_reply(replies))
     except BaseException:
         errand.is_abandoned = True
         for _ in range(threads - 1 - len(others)):
-            replies.get()
+            _next_reply(replies)
         raise
     for reply in others:
         if isinstance(reply, Exception):
             raise reply
         results.append(reply)
     return results
+
+
+def _next_reply(replies: SimpleQueue[Result]) -> Result:
+    while True:
+        try:
+            return replies.get(timeout=POLL_SECONDS)
+        except Empty:
+            continue
 
 
 @cache

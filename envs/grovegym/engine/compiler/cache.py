@@ -9,7 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
+import numpy as np
+from llvmlite import binding
 
 
 class CacheFiles:
@@ -18,14 +21,14 @@ class CacheFiles:
     def __init__(self, folder: Path, family: str, name: str) -> None:
         self._folder, self._family, self._name = folder, family, name
         self._checksum_file = folder / f"checksum.{name}-all.nbs"
+        self.was_whole = False
 
-    def prune(self) -> bool:
-        """Deletes earlier versions, and this one unless it is whole. True if it is still there."""
-        is_whole = self._is_whole()
+    def prune(self) -> None:
+        """Deletes the family's earlier versions, and this one unless it is whole."""
+        self.was_whole = self._is_whole()
         for file in self._folder.glob(f"*.{self._family}_*.nb?"):
-            if not (is_whole and f".{self._name}-" in file.name):
+            if not (self.was_whole and f".{self._name}-" in file.name):
                 file.unlink(missing_ok=True)
-        return is_whole
 
     def seal(self) -> None:
         """Vouches for what Numba has just written. Without that, the next process compiles."""
@@ -50,15 +53,36 @@ def open_cache(function: Callable[..., Any], family: str) -> CacheFiles | None:
     try:
         folder = Path(numba.njit(cache=True)(function).stats.cache_path)
         files = CacheFiles(folder, family, function.__qualname__)
-        if not files.prune():
-            _announce_compiling()
+        files.prune()
     except (RuntimeError, OSError):
         return None
     return files
 
 
 @cache
-def _announce_compiling() -> None:
+def platform_tag() -> str:
+    """Tells apart the processors, Pythons and Numbas that may share a cache folder.
+
+    Numba lists a function's code for all processors in one index, which it updates with no lock.
+    So each gets files of its own, and never deletes another's.
+    """
+    config = numba.config
+    processor = config.CPU_NAME, config.CPU_FEATURES, bool(config.ENABLE_AVX)
+    host = binding.get_process_triple(), binding.get_host_cpu_name(), host_cpu_features()
+    python = sys.implementation.cache_tag, getattr(sys, "abiflags", "")
+    libraries = numba.__version__, llvmlite.__version__, np.__version__
+    return hashlib.sha256(repr((processor, host, python, libraries)).encode()).hexdigest()[:8]
+
+
+def host_cpu_features() -> str:
+    try:
+        return str(binding.get_host_cpu_features().flatten())
+    except RuntimeError:  # LLVM cannot list them on every system
+        return ""
+
+
+@cache
+def announce_compiling() -> None:
     """Once per process. Unless logging is set up, it shows only where a person is waiting."""
     level = logging.WARNING if sys.stderr and sys.stderr.isatty() else logging.INFO
     logging.getLogger("grovegym").log(level, "Compiling the game. Later runs start from a cache.")

@@ -9,7 +9,6 @@ from pathlib import Path
 from types import CodeType, EllipsisType, FunctionType, ModuleType, NoneType
 from typing import Any
 
-import llvmlite
 import numba
 import numpy as np
 
@@ -145,8 +144,8 @@ def named_after_code(function: Any) -> Any:
 
 @cache
 def _compiler_digest() -> str:
-    """Of our own compiler, which writes machine code too, and of the libraries under it."""
-    total = hashlib.sha256(f"{numba.__version__} {llvmlite.__version__} {np.__version__}".encode())
+    """Of our own compiler, which writes machine code too."""
+    total = hashlib.sha256()
     for source in sorted(Path(__file__).parent.rglob("*.py")):
         total.update(source.read_bytes())
     return total.hexdigest()

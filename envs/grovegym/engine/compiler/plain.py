@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba import carray, types
 from numba.extending import intrinsic, overload, overload_attribute
 
-from grovegym.engine.compiler.cache import CacheFiles
+from grovegym.engine.compiler.cache import CacheFiles, announce_compiling
 from grovegym.engine.compiler.digest import named_after_code
 from grovegym.engine.compiler.layout import Field, WorldType, join, locate
 
@@ -111,6 +111,8 @@ def entry(function: Callable[..., Any], files: CacheFiles | None) -> Any:
 
     def call(*arguments: Any) -> Any:
         nonlocal sealed
+        if not (sealed or files.was_whole):
+            announce_compiling()
         try:
             result = dispatcher(*arguments)
         except OSError:  # from writing the cache: the code is compiled, and has not yet run

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
+
+from grovegym.engine.compiler.cache import host_cpu_features
 
 LINE = 16  # floats in a cache line. LLVM splits one over several registers where they are narrower.
 
 _FEATURES = numba.config.CPU_FEATURES
-HAS_AVX512 = "+avx512f" in (
-    binding.get_host_cpu_features().flatten() if _FEATURES is None else _FEATURES
-)
+HAS_AVX512 = "+avx512f" in (host_cpu_features() if _FEATURES is None else _FEATURES)
 
 
 def _loosely(emit: Callable[..., Any]) -> Any:

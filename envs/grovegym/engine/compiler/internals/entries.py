@@ -8,7 +8,7 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
-from grovegym.engine.compiler.cache import CacheFiles
+from grovegym.engine.compiler.cache import CacheFiles, announce_compiling
 
 # Without Numba's runtime nothing can allocate, and no loop counts references.
 # No fastmath: results must match the originals to the last bit.
@@ -24,7 +24,12 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
         """Numba's own first imports its whole compiler, which is a third of the start-up."""
         rtsys.initialize(context)
         with suppress(OSError):
-            return self._load_overload(signature, context)
+            loaded = self._load_overload(signature, context)
+            # Two processes that save different signatures at once can cross the index.
+            if loaded and loaded.signature.args == tuple(signature):
+                return loaded
+        announce_compiling()
+        return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(OSError):  # such as a full disk

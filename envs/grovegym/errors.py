@@ -2,7 +2,11 @@
 
 import difflib
 import importlib.util
+import operator
+import re
 from collections.abc import Iterable
+
+_MOST_LISTED = 60  # names in a message
 
 
 class InputError(ValueError):
@@ -22,10 +26,35 @@ class WorkError(RuntimeError):
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, or all of them."""
+    """The end of a message about an unknown name: the one that was mistyped, or all of them."""
     names = list(known)
-    nearest = difflib.get_close_matches(name.lower(), names, n=1)
-    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    if meant := mistyped(name, names):
+        return f"did you mean {meant!r}?"
+    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
+    return f"choose from {', '.join(names[:_MOST_LISTED])}{more}"
+
+
+def mistyped(name: str, known: Iterable[str]) -> str | None:
+    """The known name of which this one is a typo, if any. One that only shares words is not."""
+    names = {each.lower(): each for each in known}
+    nearest = difflib.get_close_matches(name.lower(), names, n=5)
+    return next((names[each] for each in nearest if _is_typo(name.lower(), each)), None)
+
+
+def _is_typo(typed: str, meant: str) -> bool:
+    ours, theirs = (re.findall(r"[^\W_]+", text) for text in (typed, meant))
+    if len(ours) != len(theirs):  # words were run together, or split
+        return _likeness("".join(ours), "".join(theirs)) >= 0.9
+    return sorted(ours) == sorted(theirs) or all(map(_is_misspelt, ours, theirs))
+
+
+def _is_misspelt(typed: str, meant: str) -> bool:
+    has_one_wrong = len(typed) == len(meant) > 2 and sum(map(operator.ne, typed, meant)) == 1
+    return has_one_wrong or sorted(typed) == sorted(meant) or _likeness(typed, meant) >= 0.8
+
+
+def _likeness(one: str, other: str) -> float:
+    return difflib.SequenceMatcher(None, one, other).ratio()
 
 
 def require_extra(extra: str, module: str, purpose: str) -> None:

@@ -2,32 +2,38 @@
 
 import copy
 import json
+import logging
 import os
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, partial, reduce
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from grovegym.errors import InputError, suggest
 from grovegym.files import MEGABYTE, parse_json, read_text, read_toml, user_path
-from grovegym.settings import SettingError, Settings
+from grovegym.settings import Idle, SettingError, Settings
 
 RULES_FORMAT = 1
 TUTORIAL_PRESET = "classic"
+SET_FLAG = "--set"
 MAX_DOTS = 16  # in a key; no rule lies this deep
 MAX_SHEET_BYTES = 8 * MEGABYTE
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 _TABLE_SUFFIXES = (".csv", ".tsv", *_WORKBOOK_SUFFIXES)
+_USERS = ("assignment", "file or dict")  # the kinds of layer that users write
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _KEY_PART = re.compile(rf"{_QUOTED}|[^.]+")
 _ASSIGNMENT = re.compile(rf'((?:{_QUOTED}|[^="])*)(=?)(.*)', re.DOTALL)
 
 Rules = TypeVar("Rules", bound=Settings)
+
+_log = logging.getLogger("grovegym")
 
 
 class Layer(NamedTuple):
@@ -37,7 +43,9 @@ class Layer(NamedTuple):
     values: Mapping[str, Any]
     file: Path | None = None  # that it was read from
     places: Mapping[str, str] = {}  # for messages: where the values of some dotted keys stand
-    kind: Literal["change", "file or dict", "preset"] = "change"
+    # A "change" is the program's own, and may hold rules that have no effect.
+    kind: Literal["change", "assignment", "file or dict", "preset"] = "change"
+    note: Callable[[Any], str] | None = None  # how it was read, given the rules that result
 
 
 @dataclass(frozen=True)
@@ -123,14 +131,22 @@ class Rulebook(Generic[Rules]):
         layers: list[Layer] = []
         stacked: dict[str, Any] = {}
         check = partial(self._checked, layers, context)
-        for layer, is_users in self._layers(level_rules, _sources(rules)):
+        of_level: list[bool] = []
+        for layer, is_levels in self._layers(level_rules, _sources(rules)):
+            of_level.append(is_levels)
             layers.append(layer)
             with _naming(layer):
-                if level_rules and is_users:
+                if level_rules and not is_levels and layer.kind in ("file or dict", "preset"):
                     layer = self._beside_a_map(layer, stacked)
                 layers[-1] = layer = self.resolve(layer, stacked, check) if self.resolve else layer
                 stacked = merged(stacked, _without_format(layer))
-        return check(stacked)
+        result = check(stacked)
+        own = [layer for layer, is_levels in zip(layers, of_level, strict=True) if not is_levels]
+        self._refuse_idle(own, result, context)
+        for layer in layers:
+            if layer.note:
+                _log.info("Note: %s", layer.note(result))
+        return result
 
     def sets_more_than_a_map(self, level_rules: Path | Layer) -> bool:
         return not set(self._layer(level_rules).values) <= {*self.map_keys, "format"}
@@ -138,12 +154,12 @@ class Rulebook(Generic[Rules]):
     def _layers(
         self, level_rules: Path | Layer | None, given: list[Any]
     ) -> Iterator[tuple[Layer, bool]]:
-        """In order, each with whether it is one of `given`, other than a single assignment.
+        """In order, each with whether the level brought it.
 
         A source's own `preset` comes before it. Named again later, that must not undo the source.
         """
         bases = {TUTORIAL_PRESET}
-        yield self._layer(TUTORIAL_PRESET), False
+        yield self._layer(TUTORIAL_PRESET)._replace(kind="change"), False
         for source in [level_rules, *given]:
             layer = None if source is None else self._layer(source)
             if layer is None or (layer.kind == "preset" and layer.source.lower() in bases):
@@ -156,9 +172,8 @@ class Rulebook(Generic[Rules]):
                 )
             if base not in bases:
                 bases.add(base)
-                yield self._layer(base), False
-            is_users = source is not level_rules and layer.kind != "change"
-            yield layer._replace(values=values), is_users
+                yield self._layer(base)._replace(kind="change"), source is level_rules
+            yield layer._replace(values=values), source is level_rules
 
     def _checked(
         self, layers: list[Layer], context: Mapping[str, Any], values: Mapping[str, Any]
@@ -170,6 +185,36 @@ class Rulebook(Generic[Rules]):
             layer = suspects[_set_by(suspects, error.key)]
             place = layer.places.get(error.key, f"{layer.source}: {error.key}")
             raise InputError(f"{place}: {error.reason}") from None
+
+    def _refuse_idle(self, layers: list[Layer], rules: Rules, context: Mapping[str, Any]) -> None:
+        """A source may not change a rule that has no effect, before it or in the end.
+
+        One that switches a rule off itself, or that grovegym wrote, only gets a note. `layers`
+        are without the level's, since a source may serve other levels too.
+        """
+        suspects = (each.file or not self._is_whole(each) for each in layers if each.kind in _USERS)
+        if not (any(suspects) and (idle := rules.idle_rules())):
+            return
+        below: dict[str, Any] = {}
+        with suppress(SettingError):  # they make sense only on top of the level's
+            for layer in _with_assignments_joined(layers):
+                values, old = _without_format(layer), dict(flattened(below))
+                own = dict(flattened(values))
+                changed = [k for k in own if _why_idle(k, idle) and own[k] != old.get(k)]
+                is_ours = "format" in layer.values or self._is_whole(layer)
+                if changed and layer.kind in _USERS and not is_ours:
+                    before = self.model.checked(below, set_by=partial(_set_by, layers), **context)
+                    for key in changed:
+                        why = _why_idle(key, before.idle_rules())
+                        if why and why.switch not in own:
+                            raise _no_effect(layer.source, key, why)
+                if layer.file and layer.kind == "file or dict":
+                    _note_idle(layer.source, changed, idle)
+                below = merged(below, values)
+
+    def _is_whole(self, layer: Layer) -> bool:
+        fields = self.model.model_fields
+        return all(key in layer.values for key in fields if fields[key].is_required())
 
     def _beside_a_map(self, layer: Layer, stacked: Mapping[str, Any]) -> Layer:
         """Half of one map on another is a game that nobody designed."""
@@ -234,10 +279,46 @@ def _read_file(path: Path) -> dict[str, Any]:
     return values
 
 
+def refuse_idle(source: str, keys: Iterable[str], games: Iterable[Any]) -> None:
+    """Refuses a rule, by its dotted key, that can have no effect in any of these games."""
+    reasons: dict[str, Idle | None] = dict.fromkeys(keys)
+    for game in games:
+        idle = game.rules.idle_rules(game)
+        if not (reasons := {key: why for key in reasons if (why := _why_idle(key, idle))}):
+            return
+    for key, why in reasons.items():
+        if why:
+            raise _no_effect(source, key, why)
+
+
+def _why_idle(key: str, idle: Mapping[str, Idle]) -> Idle | None:
+    """A part of an idle table or list is idle too."""
+    parts = [key_part(_unquoted(part)) for part in _KEY_PART.findall(key)]
+    wholes = (".".join(parts[:count]) for count in range(1, len(parts) + 1))
+    return next((idle[whole] for whole in wholes if whole in idle), None)
+
+
+def _no_effect(source: str, key: str, why: Idle) -> InputError:
+    return InputError(f"{source}: {key}: this can have no effect, as {why.reason}")
+
+
+def _note_idle(source: str, keys: list[str], idle: Mapping[str, Idle]) -> None:
+    for why, run in groupby(keys, lambda key: cast(Idle, _why_idle(key, idle))):
+        _log.info("Note: %s: no effect from %s, as %s.", source, ", ".join(run), why.reason)
+
+
+def _with_assignments_joined(layers: list[Layer]) -> Iterator[Layer]:
+    for kind, run in groupby(layers, lambda layer: layer.kind):
+        if kind == "assignment":
+            yield Layer(SET_FLAG, reduce(merged, (each.values for each in run), {}), kind=kind)
+        else:
+            yield from run
+
+
 def parse_assignment(text: str) -> Layer:
     """`enemies.brute.armour=2` as a layer of rules. A bare word needs no quotes."""
-    key, written = split_assignment("--set", text, "KEY=VALUE, as in hp_growth=1.4")
-    return Layer("--set", undotted({key: parse_value(written)}))
+    key, written = split_assignment(SET_FLAG, text, "KEY=VALUE, as in hp_growth=1.4")
+    return Layer(SET_FLAG, undotted({key: parse_value(written)}), kind="assignment")
 
 
 def split_assignment(flag: str, text: str, expected: str) -> tuple[str, str]:
@@ -273,6 +354,15 @@ def undotted(values: Mapping[Any, Any]) -> dict[str, Any]:
             value = {_unquoted(part): value}
         result = merged(result, value)
     return result
+
+
+def flattened(table: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The reverse of `undotted`."""
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from flattened(value, f"{prefix}{key_part(key)}.")
+        else:
+            yield f"{prefix}{key_part(key)}", value
 
 
 def key_part(name: object) -> str:

@@ -1,14 +1,14 @@
 """Validated settings: the base of every game's rules and options, and their error messages."""
 
-import difflib
-from collections.abc import Mapping
-from typing import Annotated, Any, Self, TypeVar, get_args
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any, NamedTuple, Self, TypeVar, get_args
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 
-from grovegym.errors import InputError, suggest
+from grovegym.errors import InputError, mistyped, suggest
 
 Value = TypeVar("Value")
 
@@ -16,6 +16,34 @@ _EXTRA = "extra"
 # Marks a key for something that the tutorial's game lacks. At its default it is not stored, so
 # adding one changes no stored run, replay or best score.
 Extra = Annotated[Value, _EXTRA]
+
+# What pydantic's types of error say, by the first of these patterns that fits the type.
+_PROBLEMS = {
+    "greater_than": "should be greater than {gt}",
+    "greater_than_equal": "should be greater than or equal to {ge}",
+    "less_than": "should be less than {lt}",
+    "less_than_equal": "should be less than or equal to {le}",
+    "multiple_of": "should be a multiple of {multiple_of}",
+    "finite_number": "should be a finite number",
+    "too_short": "has too few items; it needs {min_length}",
+    "too_long": "has too many items; the most is {max_length}",
+    "string_too_short": "is too short; its least length is {min_length}",
+    "string_too_long": "is too long; the most is {max_length} characters",
+    "string_pattern_mismatch": "is not written in the right form",
+    "literal_error|enum": "should be {expected}",
+    "int_parsing_size": "is too large",
+    "int_.*": "should be a valid integer",
+    "float_.*": "should be a number",
+    "bool_.*": "should be true or false",
+    "string_.*|invalid_key": "should be text",
+    "path_type": "should be a file's name",
+    "(tuple|list|set|frozen_set|iterable|arguments)_type": "should be a list in [brackets]",
+    "(dict|mapping|model|model_attributes|dataclass)_type": "should be a table",
+    "recursion_loop": "is nested too deeply",
+    ".*": "cannot take this value",
+}
+# Within a union, pydantic adds the member's type to an error's location.
+_UNION_MEMBER = re.compile(r"str|int|float|bool|constrained-\w+|[\w-]*\[.*\]")
 
 
 class SettingError(InputError):
@@ -26,7 +54,26 @@ class SettingError(InputError):
         self.key, self.reason = key, reason
 
     def __str__(self) -> str:
-        return f"{self.key}: {self.reason}"
+        return f"{self.key}: {self.reason}" if self.key else self.reason
+
+
+class UnknownOptionError(SettingError, TypeError):
+    """Also Python's error for a bad keyword. After that one, TorchRL drops its `frameskip`."""
+
+    def __init__(self, key: str, reason: str = "") -> None:
+        super().__init__(key, reason)
+
+    def __str__(self) -> str:
+        if not self.reason:  # `gym.make` raises it again, with a whole message as the one argument
+            return self.key
+        return f"{super().__str__()} (unexpected keyword argument {self.key!r})"
+
+
+class Idle(NamedTuple):
+    """Why a rule can have no effect."""
+
+    reason: str
+    switch: str = ""  # the dotted key of the one rule that would give it an effect, if any
 
 
 class Settings(BaseModel):
@@ -51,6 +98,13 @@ class Settings(BaseModel):
     def portable(self) -> dict[str, Any]:
         """As JSON-ready data to store, without the `Extra` keys that are at their defaults."""
         return self.model_dump(mode="json", exclude_none=True, exclude=self._unused_extras())
+
+    def idle_rules(self, game: Any = None) -> dict[str, Idle]:
+        """Of a game's rules: those that can have no effect, by dotted key. Users may not set them.
+
+        With a `game`, also those that its level or its options leave unused.
+        """
+        return {}
 
     def is_unused_extra(self, key: str) -> bool:
         field = type(self).model_fields[key]
@@ -82,34 +136,56 @@ def _unused_within(value: object) -> dict[Any, Any]:
     return {key: inner for key, item in items if (inner := _unused_within(item))}
 
 
+def in_plain_words(error: ErrorDetails, values: Any) -> tuple[list[str], str]:
+    """The path of the key in `values` that pydantic refused, and what is wrong with it."""
+    path, context = list(_without_types(error["loc"], values)), error.get("ctx", {})
+    if isinstance(cause := context.get("error"), SettingError):
+        return [*path, cause.key], cause.reason
+    if isinstance(cause, Exception):
+        return path, str(cause)
+    if error["type"] == "extra_forbidden":
+        return path, "unknown key"
+    got = f", got {error['input']!r:.60}"
+    if error["type"] != "missing":
+        problem = next(
+            text for kind, text in _PROBLEMS.items() if re.fullmatch(kind, error["type"])
+        )
+        return path, problem.format_map({k: _shown(v) for k, v in context.items()}) + got
+    if isinstance(error["loc"][-1], int):
+        return path[:-1], f"has too few items{got}"
+    return path, "this key is required"
+
+
+def _without_types(location: Sequence[str | int], values: Any) -> Iterator[str]:
+    for part in location:
+        if isinstance(values, Mapping) and part in values:
+            values = values[part]
+        elif _UNION_MEMBER.fullmatch(str(part)):
+            continue
+        yield str(part)
+
+
+def _shown(limit: object) -> object:
+    if isinstance(limit, int | float):
+        return f"{int(limit):,}" if limit % 1 == 0 else np.format_float_positional(limit)
+    return limit
+
+
 def _explain(model: type[Settings], values: Mapping[str, Any], error: ErrorDetails) -> SettingError:
-    path = [str(part) for part in error["loc"] if part != "[key]"]
-    cause = error.get("ctx", {}).get("error")
-    if isinstance(cause, SettingError):
-        return SettingError(".".join([*path, cause.key]), cause.reason)
-    if cause is not None:
-        reason = str(cause)
-    elif error["type"] == "extra_forbidden":
-        reason = f"unknown key; {suggest(path[-1], _keys_at(model, path[:-1]))}"
-    elif error["type"] == "missing" and isinstance(error["loc"][-1], int):
-        path, reason = path[:-1], f"has too few items, got {error['input']!r:.60}"
-    elif error["type"] == "tuple_type":
-        reason = f"should be a list in [brackets], got {error['input']!r:.60}"
+    path, reason = in_plain_words(error, values)
+    if error["type"] == "extra_forbidden":
+        reason += f"; {suggest(path[-1], _keys_at(model, path[:-1]))}"
     elif error["type"] == "missing":
-        reason = "this key is required" + _if_table_is_mistyped(values, path)
-    elif error["type"] in ("model_type", "dict_type"):
-        reason = f"should be a table, got {error['input']!r:.60}"
-    else:
-        reason = f"{error['msg'].removeprefix('Input ')}, got {error['input']!r:.60}"
-    return SettingError(".".join(path), reason[0].lower() + reason[1:])
+        reason += _if_table_is_mistyped(values, path)
+    return SettingError(".".join(path), reason)
 
 
 def _if_table_is_mistyped(values: Mapping[str, Any], path: list[str]) -> str:
     """`towers.drat.cost` starts a new tower, which then lacks every other key."""
     if len(path) != 3 or not isinstance(siblings := values.get(path[0]), Mapping):
         return ""
-    nearest = difflib.get_close_matches(path[1].lower(), set(siblings) - {path[1]}, n=1)
-    return f" in a new table; did you mean {path[0]}.{nearest[0]}?" if nearest else ""
+    meant = mistyped(path[1], set(siblings) - {path[1]})
+    return f" in a new table; did you mean {path[0]}.{meant}?" if meant else ""
 
 
 def _keys_at(model: type[Settings], path: list[str]) -> list[str]:

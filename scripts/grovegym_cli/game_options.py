@@ -16,6 +16,7 @@ from grovegym_cli.parsing import Command, set_parameters
 
 if TYPE_CHECKING:
     from grovegym.env import GameEnv
+    from grovegym.game import Game
 
 AgentName = Annotated[
     str, typer.Option("--agent", help="A name from `grovegym list`, a run folder or a file.")
@@ -29,6 +30,10 @@ _SET_BY_COMMANDS = {  # `gym.make` takes these too
     "max_episode_steps": "`eval` and `watch` take --max-steps",
     "render_mode": "`watch` shows a game",
 }
+# Commands that find their own levels. Reports print `watch` with the rules of a whole pack.
+_ON_OTHER_LEVELS = ("pack", "generate", "watch")
+# Commands that put other rules on top, which may switch a mechanic on.
+_WITH_OTHER_RULES = ("sweep", "levers", "compare")
 
 
 @dataclass(frozen=True)
@@ -104,6 +109,37 @@ def _read_options(entry: registry.Entry, flags: dict[str, Any], pairs: list[str]
     return {key: known[key].parse(typed) for key, typed in texts.items()}
 
 
+def _with_effect(choice: Choice, command: str) -> Choice:
+    """Refuses a --set that can have no effect on any level that the command will play."""
+    from grovegym.rulebook import SET_FLAG, Layer, flattened, refuse_idle
+    from grovegym.variety.stages import variety_of
+
+    rules = choice.options.get("rules", [])
+    keys = [key for each in rules if isinstance(each, Layer) for key, _ in flattened(each.values)]
+    is_export = command == "rules" and "level" not in choice.options
+    if not keys or is_export or command in _ON_OTHER_LEVELS:
+        return choice  # the rulebook refuses what has no effect on any level
+    for key in set(keys) & set(choice.options.get("randomize") or ()):
+        raise InputError(f"{SET_FLAG}: {key}: this can have no effect, as --randomize draws it")
+    rules = [each._replace(kind="change") if isinstance(each, Layer) else each for each in rules]
+    unchecked = replace(choice, options=choice.options | {"rules": rules})
+    try:
+        with warnings.catch_warnings(action="ignore", category=ReadingWarning):
+            game = registry.make_game(choice.entry.entry_point, **unchecked.options)
+    except InputError:
+        return choice  # the command tells of it, or passes over the level
+    games = [stage.game for stage in variety_of(game).listed]
+    if command in _WITH_OTHER_RULES:
+        keys = [key for key in keys if not any(_has_switch(each, key) for each in games)]
+    refuse_idle(SET_FLAG, keys, games)
+    return unchecked
+
+
+def _has_switch(game: "Game[Any]", key: str) -> bool:
+    why = game.rules.idle_rules(game).get(key)
+    return bool(why and why.switch)
+
+
 def takes_game(command: Command, game: str | None = None) -> Command:
     """Puts GAME and its options in place of a command's first parameter, which gets a Choice."""
     _, named, *shared = inspect.signature(_choose).parameters.values()
@@ -113,7 +149,10 @@ def takes_game(command: Command, game: str | None = None) -> Command:
     def with_choice(**given: Any) -> None:
         flags = {n.removeprefix(PREFIX): given.pop(n) for n in list(given) if n.startswith(PREFIX)}
         chosen = {parameter.name: given.pop(parameter.name) for parameter in shared}
-        command(_choose(flags, game or given.pop("game"), **chosen), **given)
+        choice = _choose(flags, game or given.pop("game"), **chosen)
+        if not (given.get("pack") or given.get("replays")):  # these bring their own levels
+            choice = _with_effect(choice, command.__module__.rpartition(".")[2])
+        command(choice, **given)
 
     set_parameters(with_choice, [*own, *shared] if game else [named, *own, *shared])
     with_choice.parser = type("Parser", (GameCommand,), {"fixed_game": game})  # type: ignore[attr-defined]

@@ -29,9 +29,13 @@ from grovegym.games.grove_guard.rule_types import (
     as_typed,
 )
 from grovegym.games.grove_guard.tower_rules import TowerRules
-from grovegym.settings import Extra, SettingError, Settings
+from grovegym.rulebook import key_part
+from grovegym.settings import Extra, Idle, SettingError, Settings
 
 _PLAIN_COLOURS = {"towers": PLAIN_TOWER, "enemies": PLAIN_ENEMY}
+_FORMULA_KEYS = ("every", "first_wave")  # of an enemy
+# A tower's mechanics, each with the keys that count only while it is on.
+_TOWER_SWITCHES = {"poison": ["poison_time"], "chain": ["chain_range", "chain_falloff"]}
 
 
 class Group(Settings):
@@ -205,6 +209,72 @@ class GroveGuardRules(Settings):
             for name, colour in self.observed_colours(table).items():
                 data[table][name]["colour"] = colour
         return data
+
+    def idle_rules(self, game: Any = None) -> dict[str, Idle]:
+        barred = game.options.barred_openings(self.towers) if game else set()
+        found = [*self._idle_in_waves(), *self._idle_in_towers(barred)]
+        if game and game.random_map:
+            found.append((["path", "blocked"], Idle("a random level draws its own")))
+        return {key: why for keys, why in found for key in keys}
+
+    def _idle_in_waves(self) -> Iterator[tuple[list[str], Idle]]:
+        numbers = range(1, self.wave_count + 1)
+        groups = [group for number in numbers for group in self.lineup(number)]
+        entering = {group.enemy for group in groups}
+        present = {kind for name in entering for kind in family(self.enemies, name)}
+        timed = {group.enemy for group in groups if group.gap is None}
+        is_written = all(map(self.waves.get, numbers))
+        written = Idle("every wave is written out; change one, as in waves.1.0.count")
+        if is_written:
+            yield ["wave_size", "wave_size_per_wave"], written
+        if all(number in self.wave_bonuses for number in numbers):
+            reason = "every wave has its own bonus; change one, as in waves.1.bonus"
+            yield ["wave_bonus", "wave_bonus_per_wave"], Idle(reason)
+        if self.wave_count == 1:
+            yield ["hp_growth"], Idle("there is only one wave", "wave_count")
+        for name, enemy in self.enemies.items():
+            at = f"enemies.{key_part(name)}."
+            if name not in present:
+                keys = [at + key for key in EnemyRules.model_fields if key not in _FORMULA_KEYS]
+                yield keys, Idle(f"no wave has a {name}", at + "every")
+            elif name not in timed:
+                reason = f"no group leaves its gap to the {name}; change a group's, as in "
+                yield [at + "gap"], Idle(reason + "waves.1.0.gap")
+            if is_written:
+                yield [at + key for key in _FORMULA_KEYS], written
+            elif not enemy.every:
+                yield [at + "first_wave"], Idle(f"{at}every is 0", at + "every")
+            if not enemy.heals:
+                yield [at + "heal_range"], Idle(f"{at}heals is 0", at + "heals")
+            if not enemy.splits_into:
+                yield [at + "split_count"], Idle(f"{at}splits_into is not set", at + "splits_into")
+
+    def _idle_in_towers(self, barred: set[str]) -> Iterator[tuple[list[str], Idle]]:
+        formula = ["upgrade_cost", "upgrade_damage", "upgrade_range", "upgrade_rate"]
+        if all(tower.upgrades is not None for tower in self.towers.values()):
+            yield ["max_level", *formula], Idle("every tower has its own upgrades")
+        elif self.max_level == 1:
+            yield formula, Idle("max_level is 1", "max_level")
+        elif "upgrade" in barred:
+            yield formula, Idle("upgrading is barred")
+        if not self.selling:
+            yield ["sell_refund"], Idle("selling is false", "selling")
+        elif "sell" in barred:
+            yield ["sell_refund"], Idle("selling is barred")
+        levels = {name: self.levels(name) for name in self.towers}
+        if not any(level.slow for own in levels.values() for level in own):
+            yield ["slow_factor"], Idle("no tower slows")
+        branches = {name for tower in self.towers.values() for name in tower.branches}
+        for name, tower in self.towers.items():
+            at = f"towers.{key_part(name)}."
+            for switch, keys in _TOWER_SWITCHES.items():
+                if not any(getattr(level, switch) for level in levels[name]):
+                    yield [at + key for key in keys], Idle(f"{at}{switch} is 0", at + switch)
+            keys = [at + key for key in TowerRules.model_fields if key != "buildable"]
+            if not (tower.buildable or name in branches):
+                yield keys, Idle(f"the {name} is not buildable, nor a branch", at + "buildable")
+            elif f"build {as_typed(name)}" in barred:
+                yield keys, Idle(f"the {name} is barred")
 
     def observed_colours(self, table: str) -> dict[str, str]:
         """In pixel observations. Those of the -v0 ids have no spare colours without a trait."""

@@ -42,19 +42,25 @@ def mistyped(name: str, known: Iterable[str]) -> str | None:
 
 
 def _is_typo(typed: str, meant: str) -> bool:
+    """One slip in all, whatever stands between the words, or else each word nearly right."""
     ours, theirs = (re.findall(r"[^\W_]+", text) for text in (typed, meant))
-    if len(ours) != len(theirs):  # words were run together, or split
-        return _likeness("".join(ours), "".join(theirs)) >= 0.9
-    return sorted(ours) == sorted(theirs) or all(map(_is_misspelt, ours, theirs))
+    return _is_one_slip("".join(ours), "".join(theirs)) or (
+        len(ours) == len(theirs) and all(map(_is_nearly, ours, theirs))
+    )
 
 
-def _is_misspelt(typed: str, meant: str) -> bool:
-    has_one_wrong = len(typed) == len(meant) > 2 and sum(map(operator.ne, typed, meant)) == 1
-    return has_one_wrong or sorted(typed) == sorted(meant) or _likeness(typed, meant) >= 0.8
+def _is_nearly(typed: str, meant: str) -> bool:
+    return _is_one_slip(typed, meant) or difflib.SequenceMatcher(None, typed, meant).ratio() >= 0.8
 
 
-def _likeness(one: str, other: str) -> float:
-    return difflib.SequenceMatcher(None, one, other).ratio()
+def _is_one_slip(typed: str, meant: str) -> bool:
+    """A letter wrong, missing or too many, or letters out of order."""
+    short, long = sorted((typed, meant), key=len)
+    if len(short) < len(long):
+        return any(long[:at] + long[at + 1 :] == short for at in range(len(long)))
+    return sum(map(operator.ne, short, long)) <= (1 if len(long) > 2 else 0) or (
+        sorted(short) == sorted(long)
+    )
 
 
 def require_extra(extra: str, module: str, purpose: str) -> None:

@@ -148,6 +148,11 @@ class Rulebook(Generic[Rules]):
                 _log.info("Note: %s", layer.note(result))
         return result
 
+    def is_whole(self, values: object) -> bool:
+        """Whether it is a table of all the rules, as exports, runs and replays hold."""
+        required = (key for key, field in self.model.model_fields.items() if field.is_required())
+        return isinstance(values, Mapping) and all(key in values for key in required)
+
     def sets_more_than_a_map(self, level_rules: Path | Layer) -> bool:
         return not set(self._layer(level_rules).values) <= {*self.map_keys, "format"}
 
@@ -192,7 +197,9 @@ class Rulebook(Generic[Rules]):
         One that switches a rule off itself, or that grovegym wrote, only gets a note. `layers`
         are without the level's, since a source may serve other levels too.
         """
-        suspects = (each.file or not self._is_whole(each) for each in layers if each.kind in _USERS)
+        suspects = (
+            each.file or not self.is_whole(each.values) for each in layers if each.kind in _USERS
+        )
         if not (any(suspects) and (idle := rules.idle_rules())):
             return
         below: dict[str, Any] = {}
@@ -201,7 +208,7 @@ class Rulebook(Generic[Rules]):
                 values, old = _without_format(layer), dict(flattened(below))
                 own = dict(flattened(values))
                 changed = [k for k in own if _why_idle(k, idle) and own[k] != old.get(k)]
-                is_ours = "format" in layer.values or self._is_whole(layer)
+                is_ours = "format" in layer.values or self.is_whole(values)
                 if changed and layer.kind in _USERS and not is_ours:
                     before = self.model.checked(below, set_by=partial(_set_by, layers), **context)
                     for key in changed:
@@ -211,10 +218,6 @@ class Rulebook(Generic[Rules]):
                 if layer.file and layer.kind == "file or dict":
                     _note_idle(layer.source, changed, idle)
                 below = merged(below, values)
-
-    def _is_whole(self, layer: Layer) -> bool:
-        fields = self.model.model_fields
-        return all(key in layer.values for key in fields if fields[key].is_required())
 
     def _beside_a_map(self, layer: Layer, stacked: Mapping[str, Any]) -> Layer:
         """Half of one map on another is a game that nobody designed."""

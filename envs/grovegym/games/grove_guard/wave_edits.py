@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from grovegym.games.grove_guard.rule_types import as_typed
 from grovegym.games.grove_guard.rules import Group, GroveGuardRules
 from grovegym.games.grove_guard.wave_table import read_waves
 from grovegym.rulebook import Layer, SheetFile, merged
@@ -16,6 +17,8 @@ def with_waves_resolved(
     layer: Layer, below: Mapping[str, Any], check: Callable[..., GroveGuardRules]
 ) -> Layer:
     waves = layer.values.get("waves")
+    if waves is None and "boss" in layer.values and not layer.file:
+        _refuse_listed_boss(layer.values["boss"], below)
     if isinstance(waves, SheetFile):
         return _with_spreadsheet(layer, waves, below)
     if not isinstance(waves, Mapping):
@@ -40,6 +43,19 @@ def with_waves_resolved(
                 raise SettingError(f"waves.{number}", reason)
             values["waves"][number] = [group.portable() for group in rules.groups(int(number))]
     return layer._replace(values=merged(values, {"waves": edits}))
+
+
+def _refuse_listed_boss(boss: object, below: Mapping[str, Any]) -> None:
+    """A boss that the last wave lists is neither added nor taken away by the key `boss`."""
+    number, name = str(below["wave_count"]), as_typed(str(boss or below["boss"]))
+    if boss == below["boss"] or not isinstance(below["waves"], Mapping):
+        return
+    groups = below["waves"].get(number)
+    for group in groups if isinstance(groups, list | tuple) else ():
+        is_listed = isinstance(group, Mapping) and group.get("boss")
+        if is_listed and as_typed(str(group.get("enemy"))) == name:
+            reason = f"wave {number} lists the {name} itself; change that wave"
+            raise SettingError("boss", f"this can have no effect, as {reason}")
 
 
 def _with_spreadsheet(layer: Layer, file: SheetFile, below: Mapping[str, Any]) -> Layer:

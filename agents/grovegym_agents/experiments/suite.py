@@ -19,8 +19,9 @@ from grovegym_agents.evaluation import wilson_interval
 
 Policy = Callable[..., ArrayLike] | str | os.PathLike[str]
 
-# The first level id of each. `grovegym train` and `eval` use the same by default.
-SPLITS = {"test": 0, "train": ALL_LEVELS, "validation": 2 * ALL_LEVELS}
+# The first level id of each. `grovegym train` uses the first two by default. The test's lie past
+# all that any env or command draws unasked.
+SPLITS = {"train": ALL_LEVELS, "validation": 2 * ALL_LEVELS, "test": 1024 * ALL_LEVELS}
 
 
 class Task(Settings):

@@ -5,14 +5,16 @@ import subprocess
 import sys
 import time
 
+import gymnasium as gym
 import numpy as np
 import psutil
 import pytest
 from scipy import stats
 
-from grovegym import InputError
+from grovegym import InputError, registry
 from grovegym_agents.balance import open_lab
 from grovegym_agents.experiments import TASKS, make_task_env, score_on_task, train_seeds
+from grovegym_agents.experiments.scores import _test_options
 from grovegym_agents.experiments.statistics import chance_of_beating, interquartile_mean
 from grovegym_agents.learning.run_folder import Run
 from grovegym_agents.learning.training import train
@@ -27,6 +29,48 @@ def test_a_tasks_splits_share_their_spaces_and_no_level(name):
     levels = [{json.dumps(level["rows"]) for level in each.get_levels()} for each in envs]
     assert len(set.union(*levels)) == sum(map(len, levels))
     assert make_task_env(name).observation_space == envs[0].single_observation_space
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_no_default_draws_a_tasks_test_level(name, tmp_path):
+    """`eval` and `collect` play the plain env's levels."""
+    task, entry = TASKS[name], registry.find(TASKS[name].game)
+    first, last = make_task_env(name, 1, "test").batch.game.level_ids
+    defaults = [task.train, task.options("train"), task.options("validation")]
+    for levels in ({}, {"num_levels": 10}, {"start_level": 5}, {"start_level": 2**41}):
+        run = Run.create(tmp_path, task.game, task.train | levels)
+        defaults += [run.record.options, run.record.held_out_options(), _test_options(run)]
+    for options in defaults:
+        ids = registry.make_game(entry.entry_point, **{**entry.options, **options}).level_ids
+        assert ids[1] < first <= last
+    plain, test = gym.make_vec(entry.env_id, 16, **task.train), make_task_env(name, 16, "test")
+    for each in (plain, test):
+        each.reset(seed=0)
+    levels = [{json.dumps(level["rows"]) for level in each.get_levels()} for each in (plain, test)]
+    assert levels[0].isdisjoint(levels[1])
+
+
+@pytest.mark.parametrize(
+    ("game", "level", "is_unseen"),
+    [
+        ("grove-guard", None, False),
+        ("grove-guard", "spiral", False),
+        ("grove-guard", ["spiral", "random"], False),
+        ("grove-guard", "random", True),
+        ("grove-guard", ["random", "random"], True),
+        ("leaf-leap", None, True),
+        ("leaf-leap", "meadow", False),
+        ("leaf-leap", ["random", "meadow"], False),
+        ("leaf-leap", ["random"], True),
+    ],
+)
+def test_scores_marks_a_level_that_the_run_trained_on(
+    grovegym, tiny, tmp_path, game, level, is_unseen
+):
+    train(Run.create(tmp_path, game, {"level": level}, tiny | {"steps": 64}))
+    (run,) = grovegym("scores --episodes 1 --json", tmp_path)["sets"][0]["runs"]
+    assert run["is_unseen"] is is_unseen
+    assert ("own training levels" not in grovegym("scores --episodes 1", tmp_path)) is is_unseen
 
 
 def test_the_best_mindless_bot_scores_zero():

@@ -1,12 +1,14 @@
 """The fast trainer does what Stable-Baselines3's own does, to rounding."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 import torch
 from stable_baselines3.common.callbacks import CallbackList, CheckpointCallback
 from stable_baselines3.common.logger import Logger
 
-from grovegym_agents.learning.fast import kernels, team
+from grovegym_agents.learning.fast import kernels, worker_pool
 from grovegym_agents.learning.models import build_model, export
 from grovegym_agents.learning.settings import board_layout, choose_settings
 from grovegym_agents.learning.vec_env import GameVecEnv
@@ -50,7 +52,7 @@ def with_one_rollout(case, monkeypatch):
     rows = np.hstack(
         [np.arange(p.start * 20, p.stop * 20).reshape(20, -1) for p in fast._env_parts]
     )
-    taken = iter(torch.tensor(fast.samples.notes[rows, kernels.ACTION]).long())
+    taken = iter(torch.tensor(fast.samples.rollout[rows, kernels.ACTION]).long())
 
     def forward(observations, **masks):
         actions = next(taken)
@@ -64,27 +66,27 @@ def with_one_rollout(case, monkeypatch):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_a_rollout_has_the_same_values_chances_and_advantages(case, monkeypatch):
+def test_a_rollout_has_the_same_values_log_probs_and_advantages(case, monkeypatch):
     """Episodes are cut short after 13 steps, so truncation must bootstrap in both."""
     fast, stock, rows = with_one_rollout(case, monkeypatch)
-    notes, theirs = fast.samples.notes[rows], stock.rollout_buffer
-    assert not notes[..., kernels.GOES_ON].all()
+    rollout, theirs = fast.samples.rollout[rows], stock.rollout_buffer
+    assert not rollout[..., kernels.NOT_DONE].all()
     for column, expected in {
         kernels.VALUE: theirs.values,
-        kernels.LOG_CHANCE: theirs.log_probs,
+        kernels.LOG_PROB: theirs.log_probs,
         kernels.REWARD: theirs.rewards,
         kernels.ADVANTAGE: theirs.advantages,
         kernels.RETURN: theirs.returns,
     }.items():
-        np.testing.assert_allclose(notes[..., column], expected, rtol=1e-4, atol=2e-5)
+        np.testing.assert_allclose(rollout[..., column], expected, rtol=1e-4, atol=2e-5)
     assert sorted(fast.ep_success_buffer) == sorted(stock.ep_success_buffer)
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_the_losses_gradients_and_weights_agree_on_the_same_minibatches(case, monkeypatch):
     fast, stock, rows = with_one_rollout(case, monkeypatch)
-    order, ours, theirs = fast._minibatches(), [], []
-    monkeypatch.setattr(fast, "_minibatches", lambda: order)
+    order, ours, theirs = fast._shuffled_minibatches(), [], []
+    monkeypatch.setattr(fast, "_shuffled_minibatches", lambda: order)
     monkeypatch.setattr(np.random, "permutation", lambda _: rows.T.ravel().argsort()[order.ravel()])
     clip = torch.nn.utils.clip_grad_norm_
 
@@ -96,12 +98,12 @@ def test_the_losses_gradients_and_weights_agree_on_the_same_minibatches(case, mo
     stock.train()
     weights, step = fast.weights, fast.weights.step
 
-    def note_and_step(shard, terms):
+    def note_and_step(shard, config):
         yield
         if shard == 0:
-            slopes = weights.slopes.sum(0)
-            ours.append([weights.as_torch(slopes, each) for each in fast.policy.parameters()])
-        yield from step(shard, terms)
+            grads = weights.grads.sum(0)
+            ours.append([weights.as_torch(grads, each) for each in fast.policy.parameters()])
+        yield from step(shard, config)
 
     monkeypatch.setattr(weights, "step", note_and_step)
     fast.train()
@@ -118,22 +120,22 @@ def test_the_losses_gradients_and_weights_agree_on_the_same_minibatches(case, mo
         assert logged[0][f"train/{name}"] == pytest.approx(logged[1][f"train/{name}"], abs=1e-4)
 
 
-def test_actions_are_drawn_by_their_chances_and_never_against_the_mask():
-    count, chances = 40_000, np.array([0.1, 0.0, 0.6, 0.3, 0.0])
+def test_actions_are_drawn_by_their_probabilities_and_never_against_the_mask():
+    count, probs = 40_000, np.array([0.1, 0.0, 0.6, 0.3, 0.0])
     outputs = np.tile(np.float32([np.log(0.1), 9, np.log(0.6), np.log(0.3), 9, 0]), (count, 1))
-    shifted, actions = np.empty((count, 5), np.float32), np.empty(count, np.int64)
-    kernels.shift_scores(outputs, np.tile(chances > 0, (count, 1)), np.arange(count), shifted)
-    luck = np.linspace(0, 1, count, dtype=np.float32)
-    notes = np.empty((count, kernels.NOTES), np.float32)
-    kernels.draw_actions(outputs, shifted, np.exp(shifted), luck, actions, notes)
-    np.testing.assert_allclose(np.bincount(actions, minlength=5) / count, chances, rtol=1e-3)
+    logits, actions = np.empty((count, 5), np.float32), np.empty(count, np.int64)
+    kernels.mask_logits(outputs, np.tile(probs > 0, (count, 1)), np.arange(count), logits)
+    uniforms = np.linspace(0, 1, count, dtype=np.float32)
+    rollout = np.empty((count, kernels.ROLLOUT_COLUMNS), np.float32)
+    kernels.sample_actions(outputs, logits, np.exp(logits), uniforms, actions, rollout)
+    np.testing.assert_allclose(np.bincount(actions, minlength=5) / count, probs, rtol=1e-3)
 
 
 @pytest.mark.parametrize("case", ["mlp", "board", "cnn"])
 def test_a_seed_gives_the_same_weights_in_turn_on_threads_and_in_processes(case, monkeypatch):
     weights = []
-    for is_parallel, can_fork in (False, False), (True, False), (True, team.CAN_FORK):
-        monkeypatch.setattr(team, "CAN_FORK", can_fork)
+    for is_parallel, can_fork in (False, False), (True, False), (True, worker_pool.CAN_FORK):
+        monkeypatch.setattr(worker_pool, "CAN_FORK", can_fork)
         model = make_model(case)
         model.is_parallel = is_parallel
         weights.append(export(model.learn(360))[1])
@@ -143,21 +145,25 @@ def test_a_seed_gives_the_same_weights_in_turn_on_threads_and_in_processes(case,
 
 
 def test_every_shard_plays_with_weights_that_were_loaded_between_rollouts():
-    model = make_model("mlp").learn(120)
+    model = make_model("mlp")
+    model.collect_rollouts(model.env, model._setup_learn(240)[1])
     model.policy.load_state_dict({name: 0 * e for name, e in model.policy.state_dict().items()})
     model.collect_rollouts(model.env, model._init_callback(None))
     assert len(model.shards) == 2
-    assert not model.samples.notes[:, kernels.VALUE].any()
+    assert not model.samples.rollout[:, kernels.VALUE].any()
 
 
-def test_learning_goes_on_after_an_interrupt_has_ended_the_helpers():
+def test_learning_goes_on_after_an_interrupt_has_ended_the_workers(monkeypatch):
     model = make_model("mlp").learn(120)
-    model.team.close()
+    with monkeypatch.context() as patch:
+        patch.setattr(kernels, "compute_gae", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            model.learn(120, reset_num_timesteps=False)
     assert model.learn(120, reset_num_timesteps=False).num_timesteps == 240
 
 
 def test_an_epoch_takes_each_sample_once():
-    order = make_model("odd widths").learn(120).samples.order
+    order = make_model("odd widths").learn(120).samples.minibatches
     assert order.shape == (3, 40)
     assert sorted(order.ravel()) == list(range(120))
 

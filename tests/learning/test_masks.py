@@ -28,7 +28,7 @@ def refusals_while_learning(env, **arguments):
     model.learn(128, collect, **arguments)
     env.close()
     assert len(infos) == 128
-    return sum("refusal" in info for info in infos)
+    return sum(info["refusal"] != "" for info in infos)
 
 
 # Ours reports its episodes itself, so SB3 says that a VecMonitor is not needed.

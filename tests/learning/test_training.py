@@ -1,5 +1,11 @@
+import errno
+import io
 import json
+import os
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,10 +20,10 @@ from grovegym.options import ALL_LEVELS
 from grovegym_agents import make_vec_env, register_training
 from grovegym_agents.learning import checkpoint
 from grovegym_agents.learning.models import build_model, export, learning_rate
-from grovegym_agents.learning.penalties import Penalties
 from grovegym_agents.learning.run_folder import Run
 from grovegym_agents.learning.settings import board_layout, choose_settings
 from grovegym_agents.learning.training import choose_device, train
+from grovegym_agents.learning.vec_env import Penalties
 
 
 def contents(folder):
@@ -60,7 +66,7 @@ def test_the_seed_decides_the_run(leaf_run, tiny, tmp_path):
 
 def test_the_best_policy_is_kept_when_the_last_is_worse(tiny, tmp_path, monkeypatch):
     scores, saved = iter([(0.9, 0.0), (0.1, 5.0)]), []
-    monkeypatch.setattr("grovegym_agents.learning.training.evaluate", lambda *_: next(scores))
+    monkeypatch.setattr("grovegym_agents.learning.checkpoint.evaluate", lambda *_: next(scores))
 
     def report(steps, win_rate, evaluation):
         saved.append((tmp_path / "last.safetensors").read_bytes())
@@ -176,7 +182,7 @@ def test_the_best_policy_is_chosen_on_other_levels(tmp_path, levels):
         ("grove-guard-live", {"rules": ["extended", {"width": 12}]}, "maskable-ppo"),
     ],
 )
-def test_numpy_scores_as_torch_does(tiny, name, options, algorithm):
+def test_numpy_gives_the_logits_that_torch_does(tiny, name, options, algorithm):
     env = make_vec_env(name, 8, seed=0, **options)
     settings = choose_settings(env.game, tiny | {"algorithm": algorithm})
     board = board_layout(env.game) if settings.network == "board" else None
@@ -191,7 +197,7 @@ def test_numpy_scores_as_torch_does(tiny, name, options, algorithm):
         else:
             expected = policy.action_net(policy.extract_features(seen))
     network, weights = export(model)
-    np.testing.assert_allclose(network.scores(weights, observations), expected, atol=1e-5)
+    np.testing.assert_allclose(network.logits(weights, observations), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["leaf-leap", "grove-guard"])
@@ -289,3 +295,62 @@ def test_a_run_folder_is_claimed_by_one_run(tmp_path):
     with pytest.raises(InputError, match="already holds a run"):
         train(second)
     assert Run.resume(tmp_path / "run", "slope-runner").record.seed == 1
+
+
+def test_a_runs_folder_may_be_a_string(tiny, tmp_path):
+    folder = str(tmp_path / "run")
+    train(Run.create(folder, "leaf-leap", overrides=tiny))
+    assert train(Run.resume(folder, "leaf-leap", overrides={"steps": 320})).steps == 320
+    assert Run.open(folder).folder == tmp_path / "run"
+
+
+@pytest.mark.parametrize("resume", ["--resume", ""])
+def test_a_folder_of_seeds_is_answered_with_the_option_that_resumes_it(grovegym, tmp_path, resume):
+    for seed in (10, 2):
+        Run.create(tmp_path / f"seed-{seed}", "leaf-leap", seed=seed).announce()
+    said = grovegym(f"train leaf-leap {resume} --out", tmp_path, status=2)
+    assert "--resume --seeds 2,10" in said
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it stands in for a full disk")
+@pytest.mark.parametrize("full", ["events.out", "checkpoint", "progress", "curve"])
+def test_a_full_disk_is_one_line_that_names_the_file(
+    grovegym, tiny_flags, tmp_path, monkeypatch, full
+):
+    opened, begun = io.open, tmp_path / "last.safetensors"
+
+    def open_on_a_full_disk(file, mode="r", *more, **named):
+        is_full = full in Path(str(file)).name and mode[0] in "wa" and begun.exists()
+        return opened("/dev/full" if is_full else file, mode, *more, **named)
+
+    with monkeypatch.context() as patch:
+        for name in ("io.open", "builtins.open"):
+            patch.setattr(name, open_on_a_full_disk)
+        said = grovegym("train leaf-leap --out", tmp_path, *tiny_flags, status=2)
+    assert "Traceback" not in said
+    assert full in said.splitlines()[-1].partition(f"cannot write {tmp_path}")[2]
+    assert os.strerror(errno.ENOSPC) in said
+    assert grovegym("train leaf-leap --resume --json --out", tmp_path)["steps"] == 256
+
+
+def test_with_a_warm_cache_it_does_not_say_that_it_compiles(tiny, tmp_path):
+    code = f"""
+import logging, sys
+logging.basicConfig(level=logging.INFO)
+from grovegym_agents.learning.run_folder import Run
+from grovegym_agents.learning.training import train
+train(Run.create(sys.argv[1], "leaf-leap", overrides={tiny}))
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    cold, warm = (
+        subprocess.run(
+            [sys.executable, "-c", code, tmp_path / name],
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=True,
+        ).stderr
+        for name in ("cold", "warm")
+    )
+    assert "Compiling" in cold
+    assert "Compiling" not in warm

@@ -28,12 +28,17 @@ def rollouts_and_updates(
     made = GameVecEnv(game, 1, **options).game
     settings = choose_settings(made, {"threads": threads})
     board = board_layout(made) if settings.network == "board" else None
-    model = build_model(GameVecEnv(game, settings.n_envs, **options), settings, board, 0, "cpu")
+    env = GameVecEnv(game, settings.n_envs, **options)
+    model: Any = build_model(env, settings, board, 0, "cpu")
     model.set_logger(Logger(None, []))
     steps = settings.n_envs * settings.n_steps
 
+    callback = model._setup_learn(settings.steps)[1]
+
     def one_round() -> int:
-        model.learn(steps, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        """Not by `learn`, which would start and stop the shards each time."""
+        model.collect_rollouts(model.env, callback, model.rollout_buffer, settings.n_steps)
+        model.train()
         return steps
 
     torch.set_num_threads(1)

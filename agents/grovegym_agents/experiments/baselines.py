@@ -69,7 +69,7 @@ class _Bench:
         options = task.options("train") | {"num_levels": levels}
         steps = (task.plain_steps if learner == "plain" else None) or task.steps
         overrides = {"defaults": learner, "steps": steps, "checkpoint_every": steps // CHECKPOINTS}
-        place = self._folder / learner / (name + f"-{levels}-levels" * bool(levels))
+        place = self._folder / learner / (f"{name}-{levels}-levels" if levels else name)
         usual = Run.create(place / "unused", task.game, options, overrides).record.settings
         overrides["penalty_warmup"] = min(usual.penalty_warmup, int(WARMUP_SHARE * steps))
         seeds, overrides = (SEEDS[:1], overrides | TINY) if self._is_tiny else (SEEDS, overrides)
@@ -116,10 +116,8 @@ class _Bench:
 
 
 def markdown(measured: dict[str, Any]) -> str:
-    tables = [_suite_lines(measured)] * bool(measured["rows"]) + [_gap_lines(measured[GAP])] * bool(
-        measured[GAP]
-    )
-    return "\n".join(map(_table, tables))
+    tables = {"rows": _suite_lines(measured), GAP: _gap_lines(measured[GAP])}
+    return "\n".join(_table(lines) for key, lines in tables.items() if measured[key])
 
 
 def _suite_lines(measured: dict[str, Any]) -> Iterator[list[str]]:

@@ -16,7 +16,7 @@ from grovegym.files import user_path
 from grovegym.options import ALL_LEVELS
 from grovegym_agents.balance.workers import LOCAL, Lab, Task
 from grovegym_agents.experiments.statistics import chance_of_beating, interquartile_mean
-from grovegym_agents.experiments.suite import SPLITS, TASKS, score_on_task, wins_of
+from grovegym_agents.experiments.suite import TASKS, score_on_task, wins_of
 
 if TYPE_CHECKING:
     from grovegym_agents.learning.run_folder import Run
@@ -45,8 +45,8 @@ def score_runs(
     Args:
         folders: A folder of runs is one set. Run folders given singly make a set for each choice
             of training settings.
-        episodes: That each run's best policy plays, on levels that it has not seen. A run on level
-            files plays those again, and has `is_unseen` false.
+        episodes: That each run's best policy plays, on levels that it has not seen. A run on a
+            fixed level, or a list with one, plays that again, and has `is_unseen` false.
         suite: Scores each run on the suite's tasks that it was trained for, and not by win rate.
         lab: Where the work runs, from `open_lab`.
     """
@@ -69,7 +69,7 @@ def score_runs(
                 "seed": t.run.record.seed,
                 "steps": t.run.progress().steps,
                 "is_finished": t.run.progress().steps >= t.run.record.settings.steps,
-                "is_unseen": suite or t.run.record.options["level"] in (None, "random"),
+                "is_unseen": suite or not t.run.has_fixed_levels(),
                 **r,
             }
             for t, r in own
@@ -106,7 +106,8 @@ def _sets(folders: Iterable[Path]) -> dict[str, list["Run"]]:
         else:
             sets[str(folder)] = runs
     for runs in singles.values():
-        sets[f"{runs[0].folder}" + f" and {len(runs) - 1} more" * (len(runs) > 1)] = runs
+        others = f" and {len(runs) - 1} more" if len(runs) > 1 else ""
+        sets[f"{runs[0].folder}{others}"] = runs
     if not sets:
         raise InputError("give at least one run folder")
     return sets
@@ -125,7 +126,7 @@ def _trials(sets: dict[str, list["Run"]], suite: bool) -> Iterator[Trial]:
                 continue
             options = _test_options(run) | dict.fromkeys((*_LEVEL_SET, "reward"))
             earlier = sum(name.split()[0] == run.record.game for name in names.values())
-            name = run.record.game + f" ({earlier + 1})" * bool(earlier)
+            name = f"{run.record.game} ({earlier + 1})" if earlier else run.record.game
             yield Trial(group, names.setdefault(json.dumps([run.record.game, options]), name), run)
 
 
@@ -146,10 +147,10 @@ def _suite_tasks(run: "Run") -> list[str]:
 
 
 def _test_options(run: "Run") -> dict[str, Any]:
-    """Levels on which it neither trained nor had its best checkpoint chosen."""
+    """Levels on which it neither trained nor had its best checkpoint chosen, nor the suite's."""
     options = run.record.options
     starts = options["start_level"], run.record.held_out_options()["start_level"]
-    blocks = range(SPLITS["test"], 8 * ALL_LEVELS, ALL_LEVELS)
+    blocks = range(0, 8 * ALL_LEVELS, ALL_LEVELS)
     start = next(
         block for block in blocks if min(abs(block - used) for used in starts) >= ALL_LEVELS
     )
@@ -161,7 +162,7 @@ def _play(folder: str, task: str, episodes: int) -> dict[str, Any]:
 
     if task:
         return score_on_task(task, folder)
-    run = Run.open(Path(folder))
+    run = Run.open(folder)
     rate = fmean(wins_of(folder, run.record.game, episodes, _test_options(run)))
     return {"score": rate, "win_rate": rate, "episodes": episodes}
 

@@ -1,7 +1,7 @@
 """A network for games that are played on the cells of a board, along a route.
 
 Every cell goes through the same small layer, so what is learnt on one cell holds on all, and on
-maps never seen. A summary of the board then decides how the cells' findings become scores.
+maps never seen. A summary of the board then decides how the cells' embeddings become logits.
 The arithmetic is written once, for torch to train and NumPy to play.
 """
 
@@ -49,10 +49,10 @@ class BoardLayout(Settings):
             "verb_weights": (summary_width, self.verbs * cell_width),
         }
 
-    def scores(self, weights: Weights, observations: NDArray[Any]) -> Floats:
+    def logits(self, weights: Weights, observations: NDArray[Any]) -> Floats:
         reach = reach_tables(self.width, self.height)
-        scores: Floats = self.forward(np, ACTIVATIONS["ReLU"], weights, reach, observations)[0]
-        return scores
+        logits: Floats = self.forward(np, ACTIVATIONS["ReLU"], weights, reach, observations)[0]
+        return logits
 
     def forward(
         self,
@@ -62,7 +62,7 @@ class BoardLayout(Settings):
         reach: Any,
         observations: Any,
     ) -> tuple[Any, Any]:
-        """The actions' scores, and the summary. `xp` is numpy or torch."""
+        """The actions' logits, and the summary. `xp` is numpy or torch."""
 
         def dense(name: str, x: Any) -> Any:
             return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
@@ -84,8 +84,8 @@ class BoardLayout(Settings):
 
         on_cells = dense("verb_weights", summary).reshape(count, self.verbs, -1) @ cells
         on_cells = on_cells + dense("verb_bias", summary)[:, :, None]
-        scores = xp.concatenate([dense("plain", summary), on_cells.reshape(count, -1)], axis=1)
-        return scores, summary
+        logits = xp.concatenate([dense("plain", summary), on_cells.reshape(count, -1)], axis=1)
+        return logits, summary
 
     def cell_features(self, xp: Any, reach: Any, planes: Any) -> Any:
         """[feature, env, cell]: what is on a cell, the route around it, and who else covers it."""

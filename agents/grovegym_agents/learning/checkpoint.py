@@ -1,15 +1,32 @@
-"""All that a run needs to go on, in one file, so that a kill cannot leave it half written."""
+"""Evaluates and saves a run at each interval.
 
+All that it needs to go on is in one file, so that a kill cannot leave it half written.
+"""
+
+import time
+from collections.abc import Callable
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
 
-from grovegym.errors import InputError
+from grovegym.errors import InputError, WorkError
+from grovegym.game import Game
+from grovegym.variety.batch import VariedBatch
+from grovegym.variety.stages import variety_of
 from grovegym_agents.learning.documents import read_tensors, write_tensors
-from grovegym_agents.learning.run_folder import Progress
+from grovegym_agents.learning.models import export
+from grovegym_agents.learning.policy import BEST, LAST, Description, Policy
+from grovegym_agents.learning.run_folder import CHECKPOINT, PROGRESS, Evaluation, Progress, Run
+
+# Told the steps so far, the win rate of the latest training episodes, and any new evaluation.
+Reporter = Callable[[int, float | None, Evaluation | None], None]
+
+SECONDS_BETWEEN_LOGS = 0.5
 
 
 def write_checkpoint(path: Path, model: BaseAlgorithm, progress: Progress) -> None:
@@ -41,3 +58,87 @@ def restore(path: Path, model: BaseAlgorithm) -> None:
     except (RuntimeError, ValueError):
         raise InputError(f"{path}: its weights do not fit the run's network") from None
     model.policy.optimizer.load_state_dict(optimizer)
+
+
+def evaluate(policy: Policy, game: Game[Any], episodes: int) -> tuple[float, float]:
+    """The win rate and mean return, over the same episodes each time, all played at once."""
+    batch = VariedBatch(game, episodes, variety_of(game).step_budget)
+    batch.seed(0, batch.everyone())
+    batch.reset(batch.everyone())
+    observations, actions = batch.observe(), np.zeros(episodes, np.int64)
+    wins, total, random = 0, 0.0, np.random.default_rng(0)
+    while (playing := ~batch.finished).any():
+        masks = batch.action_masks()[playing] if game.refuses_actions else None
+        actions[playing] = policy.choose(observations[playing], masks, random)
+        result = batch.step(actions)
+        observations = result.observations
+        wins, total = wins + int(result.won.sum()), total + float(result.rewards.sum())
+    return wins / episodes, total / episodes
+
+
+class CheckpointCallback(BaseCallback):
+    """Logs, evaluates and saves between rollouts, when the latest update is complete."""
+
+    needs_env = False  # so the fast trainer can run it
+
+    def __init__(self, run: Run, progress: Progress, report: Reporter) -> None:
+        super().__init__()
+        self.run, self.progress, self.report = run, progress, report
+        self._held_out = run.make_game(run.record.held_out_options())
+        self._logged_at = time.monotonic()
+        earlier_seconds = progress.evaluations[-1].seconds if progress.evaluations else 0
+        self._started_at = time.monotonic() - earlier_seconds
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        interval, steps = self.run.record.settings.checkpoint_every, self.model.num_timesteps
+        if steps // interval > self.progress.steps // interval:
+            self._save()
+        elif time.monotonic() >= self._logged_at + SECONDS_BETWEEN_LOGS:
+            self._stop_if_diverged()
+            self._log(None)
+
+    def _on_training_end(self) -> None:
+        self._save()
+
+    def _stop_if_diverged(self) -> None:
+        if not all(each.isfinite().all() for each in self.model.policy.parameters()):
+            raise WorkError(
+                f"the training diverged by step {self.model.num_timesteps:,}: some weights are not "
+                "finite, and were not saved; try a lower learning_rate"
+            )
+
+    def _save(self) -> None:
+        self._stop_if_diverged()
+        folder, settings = self.run.folder, self.run.record.settings
+        network, weights = export(self.model)
+        policy = Policy(Description.of(self._held_out, network, settings.temperature), weights)
+        win_rate, mean_return = evaluate(policy, self._held_out, settings.eval_episodes)
+        latest = Evaluation(
+            steps=self.model.num_timesteps,
+            seconds=round(time.monotonic() - self._started_at, 1),
+            training_win_rate=_training_win_rate(self.model),
+            win_rate=win_rate,
+            mean_return=mean_return,
+        )
+        progress = Progress(evaluations=[*self.progress.evaluations, latest])
+        write_tensors(folder / LAST, weights)
+        if progress.best == latest:
+            write_tensors(folder / BEST, weights)
+        write_checkpoint(folder / CHECKPOINT, self.model, progress)
+        progress.write(folder / PROGRESS)
+        self.progress = progress
+        self.logger.record("eval/success_rate", win_rate)
+        self.logger.record("eval/mean_reward", mean_return)
+        self._log(latest)
+
+    def _log(self, evaluation: Evaluation | None) -> None:
+        self.model.dump_logs()
+        self._logged_at = time.monotonic()
+        self.report(self.model.num_timesteps, _training_win_rate(self.model), evaluation)
+
+
+def _training_win_rate(model: BaseAlgorithm) -> float | None:
+    return fmean(model.ep_success_buffer) if model.ep_success_buffer else None

@@ -50,8 +50,8 @@ class Stack(Settings):
     kind: Literal["stack"] = "stack"
     layers: list[Layer] = Field(min_length=1)
 
-    def scores(self, weights: Weights, observations: NDArray[Any]) -> Floats:
-        """A score for each action, in a row for each observation."""
+    def logits(self, weights: Weights, observations: NDArray[Any]) -> Floats:
+        """A logit for each action, in a row for each observation."""
         x = observations
         if x.ndim == 4:  # pixels: [env, y, x, colour], as torch wants them
             x = x.transpose(0, 3, 1, 2) / np.float32(255)

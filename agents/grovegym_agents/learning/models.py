@@ -6,11 +6,9 @@ from itertools import pairwise
 from typing import Any
 
 import torch
-from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import get_device
 from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
@@ -18,67 +16,17 @@ from torch import nn
 from grovegym.engine.compiler.choice import IS_INTERPRETED
 from grovegym.engine.threads import usable_cores
 from grovegym_agents.learning.board import BoardLayout
-from grovegym_agents.learning.board_policy import BoardPolicy, BoardTrunk
 from grovegym_agents.learning.fast.ppo import FastMaskablePPO, FastPPO
 from grovegym_agents.learning.fast.weights import EagerAdam
-from grovegym_agents.learning.layers import Floats, Layer, Stack, Weights
-from grovegym_agents.learning.penalties import Penalties, reward_factors
+from grovegym_agents.learning.layers import Layer, Stack, Weights
 from grovegym_agents.learning.policy import Network
-from grovegym_agents.learning.settings import Ramps, TrainingSettings
+from grovegym_agents.learning.settings import TrainingSettings
+from grovegym_agents.learning.torch_policies import BoardPolicy, BoardTrunk, RampLayer, Trunk
+from grovegym_agents.learning.vec_env import Penalties
 
-CONVOLUTIONS = ((16, 4, 4), (32, 3, 2))  # channels, side, stride: small enough for a CPU
 ONE_CORE = "GROVEGYM_ONE_CORE"  # set for a run that shares the machine with others
 DQN_BUFFER_BYTES = 2**30
 DQN_BUFFER_STEPS = 200_000
-
-
-class RampLayer(nn.Module):
-    """Appends the ramps to the features. It is not trained."""
-
-    weight: torch.Tensor
-    bias: torch.Tensor
-
-    def __init__(self, features: int, ramps: list[Ramps]) -> None:
-        super().__init__()
-        parts = [(each, part) for each in ramps for part in range(each.count)]
-        self.register_buffer("weight", torch.zeros(len(parts), features))
-        self.register_buffer("bias", torch.zeros(len(parts)))
-        for row, (each, part) in enumerate(parts):
-            width = (each.high - each.low) / each.count
-            self.weight[row, each.feature] = 2 / width
-            self.bias[row] = -2 * (each.low / width + part + 0.5)
-
-    def table(self) -> Floats:
-        """A row for each ramp: its feature, its slope and its offset."""
-        slopes, features = self.weight.max(dim=1)
-        return torch.stack([features, slopes, self.bias], dim=1).numpy()
-
-    def forward(self, features: torch.Tensor) -> torch.Tensor:
-        ramps = nn.functional.linear(features, self.weight, self.bias).clip(-1, 1)
-        return torch.cat([features, ramps], dim=1)
-
-
-class Trunk(BaseFeaturesExtractor):
-    """The hidden layers. Actor and critic share them, which halves the cost of a step."""
-
-    def __init__(self, space: spaces.Box, widths: list[int], ramps: list[Ramps]) -> None:
-        super().__init__(space, widths[-1])
-        self.layers = nn.Sequential()
-        if len(space.shape) == 3:
-            inputs = space.shape[0]
-            for channels, side, stride in CONVOLUTIONS:
-                self.layers.extend([nn.Conv2d(inputs, channels, side, stride), nn.ReLU()])
-                inputs = channels
-            self.layers.append(nn.Flatten())
-        if ramps:
-            self.layers.append(RampLayer(space.shape[0], ramps))
-        inputs = self.layers(torch.zeros(1, *space.shape)).shape[1]
-        for width in widths:
-            self.layers.extend([nn.Linear(inputs, width), nn.ReLU()])
-            inputs = width
-
-    def forward(self, observations: torch.Tensor) -> Any:
-        return self.layers(observations)
 
 
 def build_model(
@@ -97,7 +45,7 @@ def build_model(
     stock_policy = "CnnPolicy" if settings.network == "cnn" else "MlpPolicy"
     common: dict[str, Any] = {
         "policy": BoardPolicy if board else stock_policy,
-        "env": env if is_fast else Penalties(env, settings, steps_so_far),
+        "env": Penalties(env, settings, steps_so_far),
         "seed": seed,
         "device": device,
         "gamma": settings.gamma,
@@ -133,9 +81,8 @@ def build_model(
     if not is_fast:
         return (PPO if settings.algorithm == "ppo" else MaskablePPO)(**common)
     model = (FastPPO if settings.algorithm == "ppo" else FastMaskablePPO)(**common)
-    model.shard_count = min(settings.threads, settings.batch_size)
+    model.shard_count = settings.threads
     model.is_parallel = usable_cores() > 1 and not os.environ.get(ONE_CORE)
-    model.reward_factors = partial(reward_factors, settings)
     return model
 
 

@@ -80,12 +80,12 @@ class Policy:
         A policy that always takes its best action can stand at a wall for ever, as nothing that
         it sees changes. A little temperature frees it.
         """
-        scores: NDArray[Any] = self.description.network.scores(self.weights, observations)
+        logits: NDArray[Any] = self.description.network.logits(self.weights, observations)
         if temperature := self.description.temperature:
-            scores = scores + temperature * random.gumbel(size=scores.shape)  # a softmax draw
+            logits = logits + temperature * random.gumbel(size=logits.shape)  # a softmax draw
         if masks is not None:
-            scores = np.where(masks, scores, -np.inf)
-        return np.asarray(scores.argmax(axis=1))
+            logits = np.where(masks, logits, -np.inf)
+        return np.asarray(logits.argmax(axis=1))
 
     def check_fit(self, game: Game[Any], source: Path) -> None:
         if difference := self.description.difference_from(game):
@@ -94,7 +94,7 @@ class Policy:
             raise InputError(f"{source}: some weights are not finite; the training diverged")
         blank = np.zeros((1, *game.observation_space.shape), game.observation_space.dtype)
         try:
-            shape = self.description.network.scores(self.weights, blank).shape
+            shape = self.description.network.logits(self.weights, blank).shape
         except KeyError as error:
             raise InputError(f"{source}: the weights lack {error}") from None
         except (ValueError, IndexError):

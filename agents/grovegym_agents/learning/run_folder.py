@@ -1,5 +1,6 @@
 """The folder of a training run: what was asked for, and how far it has got."""
 
+import os
 import platform
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +14,9 @@ from pydantic import Field
 
 from grovegym import registry
 from grovegym.errors import InputError
+from grovegym.files import user_path
 from grovegym.game import Game
+from grovegym.level_choice import LevelChoice
 from grovegym.options import ALL_LEVELS
 from grovegym.settings import Settings
 from grovegym.variety.stages import variety_of
@@ -73,7 +76,7 @@ class Run:
     @classmethod
     def create(
         cls,
-        folder: Path,
+        folder: str | os.PathLike[str],
         game: str,
         options: Mapping[str, Any] | None = None,
         overrides: Mapping[str, Any] | None = None,
@@ -88,7 +91,7 @@ class Run:
             overrides: Training settings, as `--param` takes them, and `steps`.
             seed: Decides the first weights and the levels.
         """
-        _refuse_a_used(folder)
+        _refuse_a_used(folder := user_path(folder))
         entry = registry.find(game)
         made = _training_game(entry, options or {})
         record = Record(
@@ -103,7 +106,7 @@ class Run:
     @classmethod
     def resume(
         cls,
-        folder: Path,
+        folder: str | os.PathLike[str],
         game: str,
         options: Mapping[str, Any] | None = None,
         overrides: Mapping[str, Any] | None = None,
@@ -113,7 +116,12 @@ class Run:
 
         What is given must be as it was, apart from `steps`. A seed of 0 counts as not given.
         """
+        folder = user_path(folder)
         if not (folder / RECORD).exists():
+            if seeds := _seeds_in(folder):
+                raise InputError(
+                    f"{folder} holds a run for each seed; go on with --resume --seeds {seeds}"
+                )
             raise InputError(f"{folder}: no run to resume, as there is no {RECORD}")
         record = Record.read(folder / RECORD)
         upgraded = registry.find(record.game).load().upgraded
@@ -139,9 +147,9 @@ class Run:
         return cls(folder, record.model_copy(update={"settings": settings}))
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
+    def open(cls, folder: str | os.PathLike[str]) -> Self:
         """The run in a folder, as it stands."""
-        return cls.resume(folder, Record.read(folder / RECORD).game)
+        return cls.resume(folder, Record.read(user_path(folder) / RECORD).game)
 
     def for_seed(self, folder: Path, seed: int) -> Self:
         """A new run like this one."""
@@ -151,6 +159,11 @@ class Run:
     def has_options(self, options: Mapping[str, Any]) -> bool:
         entry = registry.find(self.record.game)
         return _options_in_full(_training_game(entry, options)) == self.record.options
+
+    def has_fixed_levels(self) -> bool:
+        """Whether any level that it trains on is not generated, and so the same in every test."""
+        listed = variety_of(self.make_game(self.record.options)).listed
+        return not all(stage.game.plays(LevelChoice()) for stage in listed)
 
     def progress(self) -> Progress:
         return (
@@ -188,8 +201,19 @@ class Run:
         return registry.make_game(registry.find(self.record.game).entry_point, **options)
 
 
+def _seeds_in(folder: Path) -> str:
+    """Those that `train --seeds` has begun there, as that option takes them."""
+    names = (path.parent.name.removeprefix("seed-") for path in folder.glob(f"seed-*/{RECORD}"))
+    return ",".join(sorted(filter(str.isdecimal, names), key=int))
+
+
 def _refuse_a_used(folder: Path) -> None:
     _refuse_a_run_in(folder)
+    if seeds := _seeds_in(folder):
+        raise InputError(
+            f"{folder} already holds runs; go on with --resume --seeds {seeds}, "
+            "or choose another --out"
+        )
     if folder.exists() and (not folder.is_dir() or {f.name for f in folder.iterdir()} - {LOCK}):
         raise InputError(f"{folder} is not an empty folder; choose another --out")
 

@@ -16,7 +16,7 @@ from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.registry import training_of
 
 DEFAULTS = Path(__file__).with_name("defaults.toml")
-SMALLEST_PICTURE = 12  # px; what the convolutions in models.py reduce to one
+SMALLEST_PICTURE = 12  # px; what the convolutions in torch_policies.py reduce to one
 MAX_ROLLOUT_BYTES = 8 * 2**30
 
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -1,4 +1,4 @@
-"""The native Stable-Baselines3 VecEnv: the whole batch steps in one compiled call."""
+"""The native Stable-Baselines3 VecEnv, which steps in one compiled call, and training's wrapper."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -9,13 +9,20 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+from stable_baselines3.common.vec_env.base_vec_env import (
+    VecEnv,
+    VecEnvIndices,
+    VecEnvObs,
+    VecEnvStepReturn,
+    VecEnvWrapper,
+)
 
 from grovegym import registry
 from grovegym.display.renderer import Renderer
 from grovegym.errors import suggest
 from grovegym.infos import Columns, columns, columns_at_reset, one_info
 from grovegym.variety.batch import Indices, VariedBatch
+from grovegym_agents.learning.settings import TrainingSettings
 
 _PER_ENV_METHODS = (
     "action_masks",
@@ -184,3 +191,31 @@ class GameVecEnv(VecEnv):
     ) -> list[bool]:
         """It reports each episode as a Monitor would."""
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+
+class Penalties(VecEnvWrapper):
+    """Scales the rewards that the learner sees, and brings the negative ones in gradually.
+
+    A beginner that pays in full for every fall learns to stand still before the first pit, and then
+    never practises the jump. Logs and evaluations show the game's own rewards.
+    """
+
+    def __init__(self, env: VecEnv, settings: TrainingSettings, steps_so_far: int) -> None:
+        super().__init__(env)
+        self._settings, self._steps = settings, steps_so_far
+
+    def reset(self) -> VecEnvObs:
+        return self.venv.reset()
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        reward_scale, penalty_scale = self.next_scales()
+        scaled = np.where(rewards < 0, rewards * penalty_scale, rewards * reward_scale)
+        return observations, scaled, dones, infos
+
+    def next_scales(self) -> tuple[float, float]:
+        """Counts a step of every env, and returns its factors for positive and negative rewards."""
+        settings = self._settings
+        self._steps += self.num_envs
+        share = min(self._steps / max(settings.penalty_warmup, 1), 1.0)
+        return settings.reward_scale, settings.reward_scale * settings.penalty_scale * share

@@ -46,8 +46,8 @@ def command(
     rows = [
         [
             r["run"],
-            r["task"] + ", on its own training levels" * (not r["is_unseen"]),
-            f"{r['steps']:,}" + " so far" * (not r["is_finished"]),
+            r["task"] + ("" if r["is_unseen"] else ", on its own training levels"),
+            f"{r['steps']:,}" + ("" if r["is_finished"] else " so far"),
             f"{r['score']:.3f}",
         ]
         for r in played

@@ -21,8 +21,8 @@ from grovegym_cli.output import AsJson, print_json, print_table, with_progress
 from grovegym_cli.parsing import once_each
 
 if TYPE_CHECKING:
+    from grovegym_agents.learning.checkpoint import Reporter
     from grovegym_agents.learning.run_folder import Evaluation, Run
-    from grovegym_agents.learning.training import Reporter
 
 
 @takes_game

@@ -1,8 +1,19 @@
-"""A policy's layers, as the steps of a forward and a backward pass over buffers made once."""
+"""The actor-critic network's forward and backward passes, without autograd.
+
+`Network.forward` gives the logits and the values, as CleanRL's `agent.get_action_and_value` does
+before it samples. `Network.backward` is its `loss.backward()`.
+
+The constructor walks the torch policy once. For each layer it allocates the activations and their
+gradients, and records a few ops: calls with no arguments, bound to those buffers. A pass only runs
+its list of ops, so it allocates nothing. For a layer y = x @ W + b, the backward ops are:
+
+    grad_b = grad_y.sum(0)      grad_W = x.T @ grad_y      grad_x = grad_y @ W.T
+"""
 
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,120 +27,140 @@ from grovegym_agents.learning.fast.products import Product, padded
 from grovegym_agents.learning.fast.weights import FlatWeights
 from grovegym_agents.learning.layers import Floats
 
-Inputs = Sequence[NDArray[Any]]  # what a network needs of its samples, which no update changes
-Step = Callable[[], object]
+Inputs = Sequence[NDArray[Any]]  # observations as `Network.encode` stores them, a row for each
+Op = Callable[[], object]
 
-PICTURE_BYTES = 2**18  # of pictures are made floats at a time, so that they stay in the cache
+IMAGE_CHUNK_BYTES = 2**18  # images become floats this much at a time, to stay in the CPU's cache
 
 
-class Signal(NamedTuple):
-    """What passes between layers, as [sample, y, x, channel]. Features are a single pixel."""
+class Activations(NamedTuple):
+    """A layer's input or output, as [sample, y, x, channel]. A vector is an image of one pixel.
 
-    values: Floats
-    slopes: Floats | None  # of the loss, by the values. A network's inputs need none.
-    channels: int  # the rest is padding
-    # If `values` has room for only some samples: which they are in turn, and what fetches them.
-    fetches: Sequence[tuple[slice, list[Step]]] = ((slice(None), []),)
+    Attributes:
+        data: The activations.
+        grad: The loss's gradient by `data`, or None for the network's input.
+        channels: How many are in use. The rest pad the last axis for the matrix products.
+        chunks: For each slice of the minibatch, the ops that load it into `data`. Only input
+            images need more than one, as `data` has room for just a few of them.
+    """
+
+    data: Floats
+    grad: Floats | None
+    channels: int
+    chunks: Sequence[tuple[slice, list[Op]]] = ((slice(None), []),)
 
 
 def zeros(*shape: int) -> Floats:
+    """Aligned to a cache line."""
     return aligned_rows(1, 4 * math.prod(shape)).view(np.float32).reshape(shape)
 
 
-def rows_of(array: NDArray[Any]) -> NDArray[Any]:
+def as_matrix(array: NDArray[Any]) -> NDArray[Any]:
+    """A view with all the axes but the last merged."""
     return array.reshape(-1, array.shape[-1])
 
 
 class Network:
-    """Works on `count` samples at a time, with one shard's copy of the weights and slopes.
+    """An MLP or CNN policy at a fixed batch size, on one shard's copy of the weights.
 
     Attributes:
-        input_widths: Of the arrays that `encode` fills.
-        outputs: A row for each sample: the actions' scores, the value, and perhaps padding.
-        output_slopes: Those of the loss by the outputs, which `backward` starts from.
+        input_widths: The row length of each array that `encode` fills.
+        outputs: A row for each sample: the logits, the value, and perhaps padding.
+        output_grads: The loss's gradient by `outputs`. The caller fills it before `backward`.
     """
 
     outputs: Floats
-    output_slopes: Floats
+    output_grads: Floats
 
-    def __init__(self, policy: Any, weights: FlatWeights, shard: int, count: int) -> None:
-        self.weights, self.shard, self.count = weights, shard, count
+    def __init__(self, policy: Any, weights: FlatWeights, shard: int, batch_size: int) -> None:
+        self.weights, self.shard, self.batch_size = weights, shard, batch_size
         self.input_widths: list[int] = []
-        self._forward: list[Step] = []
-        self._backward: list[Step] = []
+        self._forward_ops: list[Op] = []
+        self._backward_ops: list[Op] = []
         self._build(policy)
 
     @staticmethod
-    def heads(policy: Any) -> list[nn.Module]:
-        """The last layers, if they have the same input."""
+    def fused_heads(policy: Any) -> list[nn.Module]:
+        """The output layers, if they read the same features. One product then computes them all."""
         return [] if len(policy.mlp_extractor.value_net) else [policy.action_net, policy.value_net]
 
     def encode(self, observations: NDArray[Any], out: Inputs) -> None:
+        """Does the preprocessing that has no weights: once in the rollout, not in every epoch."""
         if len(self._ramps):
             kernels.add_ramps(observations, self._ramps, out[0])
         else:
             out[0][:] = observations.reshape(out[0].shape)
 
     def forward(self, inputs: Inputs, rows: kernels.Indices) -> Floats:
-        """Of those rows of the inputs, which must stay as they are until `backward`."""
-        self._given = inputs, rows
-        for step in self._forward:
-            step()
+        """The `outputs` for those rows of the inputs, which must not change before `backward`."""
+        self._minibatch = inputs, rows
+        for op in self._forward_ops:
+            op()
         return self.outputs
 
     def backward(self) -> None:
-        for step in self._backward:
-            step()
+        """Overwrites this shard's `weights.grads`, so there is no `zero_grad`."""
+        for op in self._backward_ops:
+            op()
 
     def _build(self, policy: Any) -> None:
         trunk = [*getattr(policy.features_extractor, "layers", [])]
         self._ramps = next((e.table() for e in trunk if hasattr(e, "table")), zeros(0, 3))
         shape = policy.observation_space.shape
         if len(shape) == 3:
-            seen = self._pictures(*shape)
+            obs = self._image_input(*shape)
         else:
-            features = self._input(shape[0] + len(self._ramps))
-            seen = Signal(features[:, None, None], None, features.shape[1])
-        if heads := self.heads(policy):
-            last: Any = self._layer(self._chain(seen, trunk), heads)
-            self.outputs, self.output_slopes = rows_of(last.values), rows_of(last.slopes)
-            return
-        actions, own = policy.action_net.out_features, policy.mlp_extractor
-        self.outputs, self.output_slopes = zeros(2, self.count, actions + 1)
-        for columns, tower in (
-            (slice(actions), [*own.policy_net, policy.action_net]),
-            (slice(actions, None), [*own.value_net, policy.value_net]),
-        ):
-            last = self._chain(seen, tower)
-            values, slopes = (rows_of(each)[:, : last.channels] for each in last[:2])
-            self._add(
-                [partial(np.copyto, self.outputs[:, columns], values)],
-                [partial(np.copyto, slopes, self.output_slopes[:, columns])],
+            features = self._vector_input(shape[0] + len(self._ramps))
+            obs = Activations(features[:, None, None], None, features.shape[1])
+        if heads := self.fused_heads(policy):
+            both: Any = self._layer(self._sequential(obs, trunk), heads)
+            self.outputs, self.output_grads = as_matrix(both.data), as_matrix(both.grad)
+        else:
+            self._separate_actor_and_critic(policy, obs)
+
+    def _separate_actor_and_critic(self, policy: Any, obs: Activations) -> None:
+        """Two MLPs, as in CleanRL's ppo.py, whose results are copied side by side to `outputs`."""
+        actions, hidden = policy.action_net.out_features, policy.mlp_extractor
+        self.outputs, self.output_grads = zeros(2, self.batch_size, actions + 1)
+        actor = slice(actions), [*hidden.policy_net, policy.action_net]
+        critic = slice(actions, None), [*hidden.value_net, policy.value_net]
+        for columns, modules in (actor, critic):
+            head: Any = self._sequential(obs, modules)
+            data, grad = (as_matrix(each)[:, : head.channels] for each in (head.data, head.grad))
+            self._record(
+                forward=[partial(np.copyto, self.outputs[:, columns], data)],
+                backward=[partial(np.copyto, grad, self.output_grads[:, columns])],
             )
 
-    def _input(self, width: int) -> Floats:
-        buffer = zeros(self.count, width)
-        self._add([partial(self._fetch, len(self.input_widths), slice(None), 1.0, buffer)], [])
+    def _vector_input(self, width: int) -> Floats:
+        """Adds an input. Returns the buffer into which `forward` gathers its rows."""
+        buffer = zeros(self.batch_size, width)
+        load = partial(self._gather, len(self.input_widths), slice(None), 1.0, buffer)
+        self._record(forward=[load], backward=[])
         self.input_widths.append(width)
         return buffer
 
-    def _pictures(self, channels: int, *size: int) -> Signal:
+    def _image_input(self, channels: int, *size: int) -> Activations:
+        """Images are stored as bytes. The first layer loads them in chunks, scaled to [0, 1]."""
         self.input_widths.append(width := channels * math.prod(size))
-        buffer = zeros(room := max(PICTURE_BYTES // (4 * width), 1), width)
-        parts = [slice(first, first + room) for first in range(0, self.count, room)]
-        fetches: Any = [(part, [partial(self._fetch, 0, part, 1 / 255, buffer)]) for part in parts]
-        return Signal(buffer.reshape(room, *size, channels), None, channels, fetches)
+        per_chunk = max(IMAGE_CHUNK_BYTES // (4 * width), 1)
+        buffer = zeros(per_chunk, width)
+        parts = [slice(first, first + per_chunk) for first in range(0, self.batch_size, per_chunk)]
+        chunks: Any = [(part, [partial(self._gather, 0, part, 1 / 255, buffer)]) for part in parts]
+        return Activations(buffer.reshape(per_chunk, *size, channels), None, channels, chunks)
 
-    def _fetch(self, number: int, part: slice, scale: float, buffer: Floats) -> None:
-        inputs, rows = self._given
-        kernels.gather(inputs[number], rows[part], scale, buffer)
+    def _gather(self, which_input: int, part: slice, scale: float, buffer: Floats) -> None:
+        inputs, rows = self._minibatch
+        kernels.gather(inputs[which_input], rows[part], scale, buffer)
 
-    def _add(self, forward: list[Step], backward: list[Step]) -> None:
-        self._forward += forward
-        self._backward[:0] = backward
+    def _record(self, forward: list[Op], backward: list[Op]) -> None:
+        """Adds a layer's ops. The backward pass takes the layers in reverse."""
+        self._forward_ops += forward
+        self._backward_ops[:0] = backward
 
-    def _chain(self, x: Signal, modules: list[nn.Module]) -> Signal:
-        for module, after in zip(modules, [*modules[1:], None], strict=True):
+    def _sequential(self, x: Activations, modules: list[nn.Module]) -> Activations:
+        """As `nn.Sequential`. An activation function is fused with the layer before it."""
+        for module, after in pairwise([*modules, None]):
             if isinstance(module, nn.Conv2d):
                 x = self._layer(x, [module], type(after), module.kernel_size, module.stride[0])
             elif isinstance(module, nn.Linear):
@@ -138,73 +169,73 @@ class Network:
 
     def _layer(
         self,
-        x: Signal,
-        layers: Sequence[Any],
+        x: Activations,
+        modules: Sequence[Any],
         activation: type = nn.Identity,
-        window: Any = None,
+        kernel_size: Any = None,
         stride: int = 1,
-    ) -> Signal:
-        """A convolution. A dense layer is one whose window is the whole picture."""
-        window = window or x.values.shape[1:3]
+    ) -> Activations:
+        """Records y = activation(conv(x, weight) + bias), with the modules' outputs side by side.
 
-        matrices = [
-            self.weights.matrix(of[self.shard], layers[0].bias)
-            for of in (self.weights.values, self.weights.slopes)
-        ]
-        bias, bias_slopes = (each[-1] for each in matrices)
-        matrix, matrix_slopes = (  # torch puts the channel first
-            np.moveaxis(each[:-1].reshape(x.channels, *window, -1), 0, 2) for each in matrices
+        A linear layer is a convolution whose kernel covers the whole image. That is the default.
+        """
+        kernel_size = kernel_size or x.data.shape[1:3]
+        weight, bias = self._parameters(self.weights.params, modules[0], x.channels, kernel_size)
+        weight_grad, bias_grad = self._parameters(
+            self.weights.grads, modules[0], x.channels, kernel_size
         )
-        seen, channels = (
-            _patches(x.values, window, stride)[..., : x.channels],
-            sum(len(e.bias) for e in layers),
-        )
-        y, slopes = zeros(2, self.count, *seen.shape[1:3], padded(channels))
-        floor = 0.0 if activation is nn.ReLU else -np.inf
-        forward: list[Step] = []
-        backward: list[Step] = [
-            partial(kernels.back_through_bias, rows_of(slopes), rows_of(y), floor, bias_slopes)
+        patches = _patches(x.data, kernel_size, stride)[..., : x.channels]
+        channels = sum(len(each.bias) for each in modules)
+        y, y_grad = zeros(2, self.batch_size, *patches.shape[1:3], padded(channels))
+
+        floor = 0.0 if activation is nn.ReLU else -np.inf  # a Product applies the ReLU itself
+        forward: list[Op] = []
+        backward: list[Op] = [
+            partial(kernels.bias_relu_backward, as_matrix(y_grad), as_matrix(y), floor, bias_grad)
         ]
-        for part, fetch in x.fetches:
-            some = seen[: len(y[part])]
-            forward += [*fetch, Product(some, matrix, y[part], bias, floor)]
-            by_input = some.transpose(3, 4, 5, 0, 1, 2)
-            backward += [
-                *fetch,
-                Product(by_input, slopes[part], matrix_slopes, adds=bool(part.start)),
-            ]
-        if x.slopes is not None:
-            backward += _back_to_inputs(
-                slopes[..., :channels], matrix[..., :channels], stride, x.slopes
-            )
-        self._add(forward, backward)
+        for part, load in x.chunks:
+            chunk = patches[: len(y[part])]
+            forward += [*load, Product(chunk, weight, y[part], bias, floor)]
+            # grad_W = x.T @ grad_y, summed over the samples, the positions and the chunks.
+            chunk_t = chunk.transpose(3, 4, 5, 0, 1, 2)
+            backward += [*load, Product(chunk_t, y_grad[part], weight_grad, adds=bool(part.start))]
+        if x.grad is not None:
+            backward += _input_grad(y_grad[..., :channels], weight[..., :channels], stride, x.grad)
+        self._record(forward, backward)
+
         if activation is nn.Tanh:
-            self._add(
-                [partial(np.tanh, y, y)],
-                [partial(kernels.back_through_tanh, slopes.ravel(), y.ravel())],
+            self._record(
+                forward=[partial(np.tanh, y, y)],
+                backward=[partial(kernels.tanh_backward, y_grad.ravel(), y.ravel())],
             )
-        return Signal(y, slopes, channels)
+        return Activations(y, y_grad, channels)
+
+    def _parameters(
+        self, flat: Floats, module: Any, in_channels: int, kernel_size: Any
+    ) -> tuple[Floats, Floats]:
+        """Views of the weight, as [kernel y, kernel x, in channel, out channel], and the bias."""
+        matrix = self.weights.matrix(flat[self.shard], module.bias)
+        channels_first = matrix[:-1].reshape(in_channels, *kernel_size, -1)  # torch's order
+        return np.moveaxis(channels_first, 0, 2), matrix[-1]
 
 
-def _patches(picture: Floats, window: Any, stride: int) -> Floats:
-    """A view, as [sample, y, x, y in the window, x in the window, channel]."""
-    view = sliding_window_view(picture, window, (1, 2), writeable=True)
+def _patches(images: Floats, kernel_size: Any, stride: int) -> Floats:
+    """im2col as a view, with no copy: [sample, y, x, kernel y, kernel x, channel]."""
+    view = sliding_window_view(images, kernel_size, (1, 2), writeable=True)
     return np.moveaxis(view[:, ::stride, ::stride], 3, -1)
 
 
-def _back_to_inputs(slopes: Floats, matrix: Floats, stride: int, out: Floats) -> list[Step]:
-    """From the slopes by a layer's outputs to those by its inputs."""
-    height, width, inputs, outputs = matrix.shape
-    transposed, slides = (
-        zeros(outputs, height, width, out.shape[-1]),
-        (height, width) != out.shape[1:3],
-    )
-    steps: list[Step] = [partial(np.copyto, transposed[..., :inputs], np.moveaxis(matrix, -1, 0))]
-    if slides:
-        steps.append(partial(out.fill, 0))
-    for line in range(height):  # a line of a window is contiguous, so these stay views
-        target = _patches(out, (height, width), stride)[:, :, :, line].reshape(
-            *slopes.shape[:3], -1
-        )
-        steps.append(Product(slopes, transposed[:, line].reshape(outputs, -1), target, adds=slides))
-    return steps
+def _input_grad(y_grad: Floats, weight: Floats, stride: int, x_grad: Floats) -> list[Op]:
+    """The ops for grad_x = grad_y @ W.T. Where a convolution's patches overlap, they add up."""
+    height, width, in_channels, out_channels = weight.shape
+    is_convolution = (height, width) != x_grad.shape[1:3]
+    weight_t = zeros(out_channels, height, width, x_grad.shape[-1])
+    ops: list[Op] = [partial(np.copyto, weight_t[..., :in_channels], np.moveaxis(weight, -1, 0))]
+    if is_convolution:
+        ops.append(partial(x_grad.fill, 0))
+    patches = _patches(x_grad, (height, width), stride)
+    for row in range(height):  # one row of a patch is contiguous, so these reshapes stay views
+        target = patches[:, :, :, row].reshape(*y_grad.shape[:3], -1)
+        row_weight = weight_t[:, row].reshape(out_channels, -1)
+        ops.append(Product(y_grad, row_weight, target, adds=is_convolution))
+    return ops

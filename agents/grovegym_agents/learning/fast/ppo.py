@@ -1,6 +1,6 @@
 """PPO and MaskablePPO with the fast rollout and update in place of their own."""
 
-from collections.abc import Callable
+import logging
 from functools import cache
 from typing import Any
 
@@ -10,72 +10,126 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.utils import explained_variance
+from stable_baselines3.common.vec_env import VecTransposeImage, unwrap_vec_wrapper
 from threadpoolctl import ThreadpoolController
 
 from grovegym.engine.batch import EPISODE
 from grovegym.engine.episode import WON
 from grovegym.engine.threads import split
 from grovegym.variety.batch import VariedBatch
-from grovegym_agents.learning.board_policy import BoardPolicy
 from grovegym_agents.learning.fast import kernels
 from grovegym_agents.learning.fast.board import BoardNetwork
 from grovegym_agents.learning.fast.networks import Network
 from grovegym_agents.learning.fast.shard import Samples, Shard
-from grovegym_agents.learning.fast.team import Team, shared_zeros
+from grovegym_agents.learning.fast.support import unsupported
 from grovegym_agents.learning.fast.weights import FlatWeights
+from grovegym_agents.learning.fast.worker_pool import WorkerPool, shared_zeros
+from grovegym_agents.learning.torch_policies import BoardPolicy
+from grovegym_agents.learning.vec_env import Penalties
 
 _thread_pools = cache(ThreadpoolController)  # finding them takes a millisecond
 
 
 class Fast(OnPolicyAlgorithm):
-    """Takes the arguments of PPO, on a `GameVecEnv`, with layers that `networks` knows.
+    """Takes all that PPO does. For what `unsupported` names, PPO's own rollout and update run.
 
-    Callbacks hear of a rollout's steps once it is over.
+    The shards work on copies of the envs and the weights, which go back when `learn` returns.
 
     Attributes:
         shard_count: Into how many parts the envs and each minibatch are split.
         is_parallel: Whether the parts work at once. The weights come out the same.
-        reward_factors: From the steps so far, to what gains and losses are multiplied by.
+        pool: Runs the shards. It is None unless the fast rollout and update are in use.
     """
 
+    env: Any
     batch_size: int
     n_epochs: int
     clip_range: Any
     ep_info_buffer: Any
     ep_success_buffer: Any
     shard_count, is_parallel = 1, True
-    reward_factors: Callable[[int], tuple[float, float]] = staticmethod(lambda steps: (1.0, 1.0))
+    pool: WorkerPool | None = None
+    _reported: str | None = None  # the latest reason not to be fast
 
     def learn(self, *arguments: Any, **named: Any) -> Any:
-        with _thread_pools().limit(limits=1, user_api="blas"):  # the matrices are small
-            return super().learn(*arguments, **named)
+        try:
+            with _thread_pools().limit(limits=1, user_api="blas"):  # the matrices are small
+                super().learn(*arguments, **named)
+            self._return_envs()
+        except BaseException:
+            self._last_obs = None  # a rollout may be half done, so the next call resets the envs
+            raise
+        finally:
+            self._close_shards()
+        return self
 
-    def _setup_learn(self, *arguments: Any, **named: Any) -> Any:
-        before, result = self._last_obs, super()._setup_learn(*arguments, **named)
-        if self._last_obs is not before or not self.team.close.alive:  # reset, or interrupted
-            self._make_shards()
-        return result
+    def collect_rollouts(self, env: Any, callback: BaseCallback, *more: Any, **named: Any) -> bool:
+        use_masking = more[2] if len(more) > 2 else named.get("use_masking", True)
+        if reason := next(unsupported(self, callback, use_masking), None):
+            self._use_stock(reason)
+            return super().collect_rollouts(env, callback, *more, **named)
+        pool = self.pool or self._open_shards()
+        callback.on_rollout_start()
+        penalties: Any = unwrap_vec_wrapper(env, Penalties)
+        scales = [penalties.next_scales() if penalties else (1.0, 1.0) for _ in range(self.n_steps)]
+        rows = [slice(e.start * self.n_steps, e.stop * self.n_steps) for e in self._env_parts]
+        gae = float(self.gamma), float(self.gae_lambda)
+        played = pool.call("collect_rollout", [(own, scales, *gae) for own in rows])
+        if ended := [episodes for shard in played for episodes in shard]:
+            self._record_episodes(np.concatenate(ended).view(EPISODE)[:, 0])
+        for _ in range(self.n_steps):
+            self.num_timesteps += env.num_envs
+            if not callback.on_step():
+                return False
+        callback.on_rollout_end()
+        return True
+
+    def train(self) -> None:
+        if not self.pool:
+            super().train()
+            return
+        self._update_learning_rate(self.policy.optimizer)
+        clip_range = float(self.clip_range(self._current_progress_remaining))
+        loss = clip_range, float(self.ent_coef), float(self.vf_coef)
+        minibatches, max_grad_norm = self.samples.minibatches, float(self.max_grad_norm)
+        for _ in range(self.n_epochs):
+            minibatches[:] = self._shuffled_minibatches()
+            adam = [self.weights.next_adam_config(max_grad_norm) for _ in minibatches]
+            self.pool.call("train_epoch", [(part, loss, adam) for part in self._minibatch_parts])
+        self.weights.store_step_count()
+        self._n_updates += self.n_epochs
+        self._record_metrics(clip_range)
 
     def _excluded_save_params(self) -> list[str]:
-        own = "shards", "team", "samples", "weights", "reward_factors"
+        own = "shards", "pool", "samples", "weights", "_env_parts", "_minibatch_parts", "_reported"
         return [*super()._excluded_save_params(), *own]
 
-    def _make_shards(self) -> None:
+    def _use_stock(self, reason: str) -> None:
+        self._return_envs()
+        self._close_shards()
+        if reason != self._reported:
+            self._reported = reason
+            logging.getLogger("grovegym").warning(
+                "Using Stable-Baselines3's own rollout and update, which are slower, for %s.",
+                reason,
+            )
+
+    def _open_shards(self) -> WorkerPool:
         kind = BoardNetwork if isinstance(self.policy, BoardPolicy) else Network
-        whole = self.env.unwrapped.batch  # type: ignore[union-attr]
-        self._env_parts = split(whole.size, min(self.shard_count, whole.size))
-        self._minibatch_parts = split(self.batch_size, len(self._env_parts))
-        self.weights = weights = FlatWeights(
-            self.policy, kind.heads(self.policy), len(self._env_parts)
-        )
+        whole = self.env.unwrapped.batch
+        shard_count = min(self.shard_count, whole.size, self.batch_size)
+        self._env_parts = split(whole.size, shard_count)
+        self._minibatch_parts = split(self.batch_size, shard_count)
+        self.weights = FlatWeights(self.policy, kind.fused_heads(self.policy), shard_count)
         networks = [
-            [kind(self.policy, weights, shard, each.stop - each.start) for each in spans]
-            for shard, spans in enumerate(zip(self._env_parts, self._minibatch_parts, strict=True))
+            [kind(self.policy, self.weights, shard, each.stop - each.start) for each in parts]
+            for shard, parts in enumerate(zip(self._env_parts, self._minibatch_parts, strict=True))
         ]
         count, game = self.n_steps * whole.size, whole.game
-        self.samples = samples = Samples(
-            shared_zeros((count, kernels.NOTES)),
-            shared_zeros((count, game.action_count * isinstance(self, MaskablePPO)), np.bool_),
+        mask_width = game.action_count if isinstance(self, MaskablePPO) else 0
+        self.samples = Samples(
+            shared_zeros((count, kernels.ROLLOUT_COLUMNS)),
+            shared_zeros((count, mask_width), np.bool_),
             [
                 shared_zeros((count, width), game.observation_space.dtype)
                 for width in networks[0][0].input_widths
@@ -83,66 +137,62 @@ class Fast(OnPolicyAlgorithm):
             shared_zeros((count // self.batch_size, self.batch_size), np.int64),
         )
         self.shards = []
-        for part, (player, learner) in zip(self._env_parts, networks, strict=True):
+        for part, (actor, learner) in zip(self._env_parts, networks, strict=True):
             batch = whole
-            if len(self._env_parts) > 1:
+            if shard_count > 1:
                 own_game = game.changed(variety=whole.variety)
                 batch = VariedBatch(own_game, part.stop - part.start, whole.max_steps)
                 batch.set_states([whole.get_state(slot) for slot in range(part.start, part.stop)])
-            seed = np.random.randint(2**31)
-            self.shards.append(Shard(batch, player, learner, samples, seed))
-        self.team = Team(self.shards, self.is_parallel)
+            self.shards.append(Shard(batch, actor, learner, self.samples, np.random.randint(2**31)))
+        self.pool = WorkerPool(self.shards, self.is_parallel)
+        return self.pool
 
-    def collect_rollouts(self, env: Any, callback: BaseCallback, *_: Any, **__: Any) -> bool:
-        callback.on_rollout_start()
-        steps = self.num_timesteps + env.num_envs * np.arange(1, self.n_steps + 1)
-        terms = list(map(self.reward_factors, steps.tolist())), self.gamma, self.gae_lambda
-        rows = [
-            slice(part.start * self.n_steps, part.stop * self.n_steps) for part in self._env_parts
-        ]
-        played = self.team.call("play", [(own, *terms) for own in rows])
-        if ended := [episodes for shard in played for episodes in shard]:
-            self._note_episodes(np.concatenate(ended).view(EPISODE)[:, 0])
-        for self.num_timesteps in steps.tolist():
-            if not callback.on_step():
-                return False
-        callback.on_rollout_end()
-        return True
+    def _return_envs(self) -> None:
+        """Brings the model's env, and its last observation, up to where the shards have played."""
+        if not self.pool:
+            return
+        whole = self.env.unwrapped.batch
+        if len(self.shards) > 1:
+            states = self.pool.call("env_states", [()] * len(self.shards))
+            whole.set_states([state for shard in states for state in shard])
+        transpose: Any = unwrap_vec_wrapper(self.env, VecTransposeImage)
+        observations = whole.observe()
+        self._last_obs = transpose.transpose_image(observations) if transpose else observations
+        self._last_episode_starts = whole.episodes["steps"] == 0
 
-    def _note_episodes(self, episodes: Any) -> None:
-        self.ep_success_buffer.extend((episodes["status"] == WON).tolist())
-        self.ep_info_buffer.extend(
-            {"r": r, "l": n} for r, n in episodes[["total_reward", "steps"]].tolist()
-        )
+    def _close_shards(self) -> None:
+        if self.pool:
+            self.pool.close()
+            self.pool = None
+            self.weights.release()
 
-    def _minibatches(self) -> kernels.Indices:
+    def _shuffled_minibatches(self) -> kernels.Indices:
         """A row for each. A shard's part is drawn from its own samples, which its cache holds."""
-        count = len(self.samples.order)
+        count = len(self.samples.minibatches)
         parts = (
             each.start * count + np.random.permutation((each.stop - each.start) * count)
             for each in self._minibatch_parts
         )
         return np.hstack([each.reshape(count, -1) for each in parts])
 
-    def train(self) -> None:
-        self._update_learning_rate(self.policy.optimizer)
-        clip = float(self.clip_range(self._current_progress_remaining))
-        terms, notes = (clip, float(self.ent_coef), float(self.vf_coef)), self.samples.notes
-        for _ in range(self.n_epochs):
-            self.samples.order[:] = self._minibatches()
-            adam = [self.weights.next_terms(self.max_grad_norm) for _ in self.samples.order]
-            self.team.call("learn", [(share, terms, adam) for share in self._minibatch_parts])
-        self.weights.give_torch_the_count()
-        self._n_updates += self.n_epochs
-        means = sum(shard.sums for shard in self.shards) / (self.n_epochs * len(notes))
-        for shard in self.shards:
-            shard.sums[:] = 0
-        figures = dict(zip(kernels.SUMS, np.ravel(means).tolist(), strict=True))
-        figures["loss"] = np.dot(np.ravel(means)[:3], (1, self.vf_coef, self.ent_coef))
-        figures["explained_variance"] = explained_variance(
-            notes[:, kernels.VALUE], notes[:, kernels.RETURN]
+    def _record_episodes(self, episodes: Any) -> None:
+        self.ep_success_buffer.extend((episodes["status"] == WON).tolist())
+        self.ep_info_buffer.extend(
+            {"r": r, "l": n} for r, n in episodes[["total_reward", "steps"]].tolist()
         )
-        for name, value in (figures | {"clip_range": clip}).items():
+
+    def _record_metrics(self, clip_range: float) -> None:
+        rollout = self.samples.rollout
+        sums = np.sum([shard.metric_sums for shard in self.shards], axis=0)
+        for shard in self.shards:
+            shard.metric_sums[:] = 0
+        means = sums / (self.n_epochs * len(rollout))
+        metrics = dict(zip(kernels.METRICS, means.tolist(), strict=True))
+        metrics["loss"] = np.dot(means[:3], (1, self.vf_coef, self.ent_coef))
+        metrics["explained_variance"] = explained_variance(
+            rollout[:, kernels.VALUE], rollout[:, kernels.RETURN]
+        )
+        for name, value in (metrics | {"clip_range": clip_range}).items():
             self.logger.record(f"train/{name}", value)
         self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
 

@@ -1,4 +1,4 @@
-"""A torch policy's weights and Adam's averages, moved into flat arrays that both sides share."""
+"""A torch policy's parameters and Adam's moments, moved into flat arrays that torch shares."""
 
 import inspect
 import math
@@ -10,8 +10,10 @@ import torch
 
 from grovegym_agents.learning.fast import kernels
 from grovegym_agents.learning.fast.products import padded
-from grovegym_agents.learning.fast.team import shared_zeros
+from grovegym_agents.learning.fast.worker_pool import shared_zeros
 from grovegym_agents.learning.layers import Floats
+
+_MOMENTS = "exp_avg", "exp_avg_sq"  # as torch's Adam names them
 
 
 class EagerAdam(torch.optim.Adam):
@@ -32,8 +34,8 @@ class FlatWeights:
     weights from another core. The first copy is torch's.
 
     Attributes:
-        values: [shard, weight]
-        slopes: [shard, weight]: the gradient of each shard's part of a minibatch.
+        params: [shard, parameter]
+        grads: [shard, parameter]: the gradient of each shard's part of a minibatch.
     """
 
     def __init__(self, policy: Any, heads: Sequence[Any], shard_count: int) -> None:
@@ -46,20 +48,21 @@ class FlatWeights:
             for layer, first, last in zip(layers, bounds, bounds[1:], strict=False):
                 self._places[layer.weight] = self._places[layer.bias] = end, shape, first, last
             end += math.prod(shape)
-        self.values, self.slopes, self._means, self._squares, self._totals = shared_zeros(
+        self.params, self.grads, self._total_grads, *self._moments = shared_zeros(
             (5, shard_count, end)
         )
-        self._count = 0  # of updates
         for parameter in self._places:
             state = self._optimizer.state[parameter]
-            parameter.data = self.as_torch(self.values[0], parameter).copy_(parameter.data)
-            for key, flat in (("exp_avg", self._means[0]), ("exp_avg_sq", self._squares[0])):
-                state[key] = self.as_torch(flat, parameter).copy_(state.get(key, torch.zeros(())))
-            self._count = int(state.get("step", 0))
-        self._means[1:], self._squares[1:] = self._means[0], self._squares[0]
+            parameter.data = self.as_torch(self.params[0], parameter).copy_(parameter.data)
+            for key, flat in zip(_MOMENTS, self._moments, strict=True):
+                view = self.as_torch(flat[0], parameter)
+                state[key] = view.copy_(state.get(key, torch.zeros(())))
+            self._step = int(state.setdefault("step", torch.zeros(())))
+        for flat in self._moments:
+            flat[1:] = flat[0]
 
     def matrix(self, flat: Floats, parameter: Any) -> Floats:
-        """That which holds a parameter, in the weights or in their slopes."""
+        """The view that holds a parameter's layer, in one shard's `params` or `grads`."""
         start, shape, _, _ = self._places[parameter]
         return flat[start : start + math.prod(shape)].reshape(shape)
 
@@ -69,28 +72,34 @@ class FlatWeights:
         ]
         return columns[-1] if parameter.ndim == 1 else columns[:-1].T.view(parameter.shape)
 
-    def next_terms(self, most_norm: float) -> kernels.AdamTerms:
-        """Counts an update, and returns what `step` needs for it."""
-        self._count += 1
+    def next_adam_config(self, max_grad_norm: float) -> kernels.AdamConfig:
+        """Counts an optimizer step, and returns what `step` needs for it."""
+        self._step += 1
         group = self._optimizer.param_groups[0]
-        first, second = group["betas"]
-        rate, correction = group["lr"] / (1 - first**self._count), (1 - second**self._count) ** -0.5
-        return kernels.AdamTerms(most_norm, 1 - first, 1 - second, rate, correction, group["eps"])
+        beta1, beta2 = group["betas"]
+        corrected = group["lr"] / (1 - beta1**self._step), (1 - beta2**self._step) ** -0.5
+        return kernels.AdamConfig(max_grad_norm, 1 - beta1, 1 - beta2, *corrected, group["eps"])
 
     def copy_from_torch(self, shard: int) -> None:
         """A callback may have changed the policy's weights."""
         if shard:
-            self.values[shard] = self.values[0]
+            self.params[shard] = self.params[0]
 
-    def step(self, shard: int, terms: kernels.AdamTerms) -> Iterator[None]:
+    def step(self, shard: int, config: kernels.AdamConfig) -> Iterator[None]:
         """Clips the gradient's norm, and takes a step of Adam."""
-        yield  # until every shard has written its slopes
-        norm = kernels.add_up(self.slopes, total := self._totals[shard])
-        yield  # until every shard has read them
-        kernels.adam(
-            self.values[shard], total, self._means[shard], self._squares[shard], norm, terms
-        )
+        yield  # until every shard has written its gradient
+        norm = kernels.sum_grads(self.grads, total := self._total_grads[shard])
+        yield  # until every shard has read them all
+        exp_avg, exp_avg_sq = self._moments
+        kernels.adam(self.params[shard], total, exp_avg[shard], exp_avg_sq[shard], norm, config)
 
-    def give_torch_the_count(self) -> None:
+    def store_step_count(self) -> None:
         for parameter in self._places:
-            self._optimizer.state[parameter]["step"] = torch.tensor(float(self._count))
+            self._optimizer.state[parameter]["step"] = torch.tensor(float(self._step))
+
+    def release(self) -> None:
+        """Gives torch contiguous tensors of its own again, which its fused Adam needs."""
+        for parameter in self._places:
+            state = self._optimizer.state[parameter]
+            for tensor in (parameter, *(state[key] for key in _MOMENTS)):
+                tensor.data = tensor.data.clone(memory_format=torch.contiguous_format)

@@ -1,7 +1,7 @@
-"""Has every shard work at once.
+"""Runs all the shards at once.
 
 On Linux each but the first gets a forked process. Threads would queue for the interpreter between
-matrix products that take microseconds. Elsewhere forking is unsafe, so there they are threads.
+matrix products that take microseconds. They are threads where forking is unsafe or fails.
 """
 
 import gc
@@ -25,8 +25,8 @@ from numpy.typing import DTypeLike, NDArray
 from grovegym.engine.threads import in_parallel
 
 CAN_FORK = sys.platform == "linux"
-WAKEFUL_SECONDS = 0.002  # a sleeping core takes a good part of a minibatch to wake
-_NAP_SECONDS = 0.05  # between looks at whether the other side has failed
+SPIN_SECONDS = 0.002  # of busy waiting: a sleeping core takes a good part of a minibatch to wake
+_POLL_SECONDS = 0.05  # between checks for Ctrl-C, and for the other side's failure
 
 
 def shared_zeros(shape: Sequence[int], dtype: DTypeLike = np.float32) -> NDArray[Any]:
@@ -36,21 +36,25 @@ def shared_zeros(shape: Sequence[int], dtype: DTypeLike = np.float32) -> NDArray
 
 
 class _Link(NamedTuple):
-    """One side's pipes and semaphores. A nod takes a tenth of the time of a message."""
+    """One side's pipes and semaphores. A signal by semaphore is ten times faster than a pipe."""
 
     inbox: Any
     outbox: Any
-    their_nods: Any
-    our_nods: Any
+    their_signals: Any
+    our_signals: Any
 
     def receive(self) -> Any:
-        _stay_awake_for(self.inbox.poll)
+        if not _spin_until(self.inbox.poll):
+            while not self.inbox.poll(_POLL_SECONDS):
+                pass
         return self.inbox.recv()
 
-    def await_nod(self) -> None:
-        if not _stay_awake_for(partial(self.their_nods.acquire, False)):
-            while not self.their_nods.acquire(timeout=_NAP_SECONDS):
+    def await_signal(self) -> None:
+        if not _spin_until(partial(self.their_signals.acquire, False)):
+            while not self.their_signals.acquire(timeout=_POLL_SECONDS):
                 if self.inbox.poll():
+                    if self.their_signals.acquire(False):  # it came just now, and then a new call
+                        return
                     raise self.inbox.recv()  # its error, unless it is gone and this is an EOFError
 
     def close(self) -> None:
@@ -58,35 +62,42 @@ class _Link(NamedTuple):
         self.outbox.close()
 
 
-class Team:
-    """What a member is to see of the caller, or to show it, must lie in `shared_zeros`."""
+class WorkerPool:
+    """The caller is the first worker. Data that workers share must lie in `shared_zeros`."""
 
-    def __init__(self, members: Sequence[Any], is_parallel: bool) -> None:
-        self._members, self._is_parallel = members, is_parallel and len(members) > 1
-        self._helpers: dict[int, _Link] = {}  # by process id
-        self.close = weakref.finalize(self, _dismiss, self._helpers, os.getpid())
-        for member in members[1:] if is_parallel and CAN_FORK else ():
-            self._fork(member)
+    def __init__(self, workers: Sequence[Any], is_parallel: bool) -> None:
+        self._workers, self._is_parallel = workers, is_parallel and len(workers) > 1
+        self._children: dict[int, _Link] = {}  # by process id
+        self.close = weakref.finalize(self, _kill, self._children, os.getpid())
+        try:
+            for worker in workers[1:] if is_parallel and CAN_FORK else ():
+                self._fork(worker)
+        except (OSError, ImportError):  # no semaphores, as with a read-only /dev/shm, or no fork
+            _kill(self._children, os.getpid())
+        self._is_forked = bool(self._children)
 
     def call(self, method: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
-        """Gives each member its own arguments, and returns the results.
+        """Gives each worker its own arguments, and returns the results.
 
-        A method may be a generator. At each `yield` it waits until the others have reached theirs.
+        A method may be a generator. Each `yield` is then a barrier, at which all of them wait.
         """
 
         def work(number: int) -> Any:
-            return getattr(self._members[number], method)(*arguments[number])
+            return getattr(self._workers[number], method)(*arguments[number])
 
-        if not (self._is_parallel and CAN_FORK):
+        if not self._is_forked:
             results = self._on_each(work)
             while isinstance(results[0], GeneratorType):
                 if all(self._on_each(lambda number: next(results[number], True))):
                     return [None] * len(results)
             return results
         try:
-            for link, own in zip(self._helpers.values(), arguments[1:], strict=True):
+            for link, own in zip(self._children.values(), arguments[1:], strict=True):
                 link.outbox.send((method, own))
-            results = [_finished(work(0), self._meet), *map(_Link.receive, self._helpers.values())]
+            results = [
+                _run_to_end(work(0), self._barrier),
+                *map(_Link.receive, self._children.values()),
+            ]
         except (EOFError, ConnectionError):
             self.close()
             raise ChildProcessError("a training process was killed, perhaps for memory") from None
@@ -99,16 +110,16 @@ class Team:
         return results
 
     def _on_each(self, work: Callable[[int], Any]) -> list[Any]:
-        count = len(self._members)
+        count = len(self._workers)
         return in_parallel(work, count) if self._is_parallel else list(map(work, range(count)))
 
-    def _meet(self) -> None:
-        for link in self._helpers.values():
-            link.await_nod()
-        for link in self._helpers.values():
-            link.our_nods.release()
+    def _barrier(self) -> None:
+        for link in self._children.values():
+            link.await_signal()
+        for link in self._children.values():
+            link.our_signals.release()
 
-    def _fork(self, member: Any) -> None:
+    def _fork(self, worker: Any) -> None:
         forking = multiprocessing.get_context("fork")
         # Two pipes, since a round trip through the socket of a duplex one takes ten times as long.
         (inbox, calls), (replies, outbox) = forking.Pipe(False), forking.Pipe(False)
@@ -116,53 +127,53 @@ class Team:
         ours = _Link(replies, calls, arrivals, departures)
         theirs = _Link(inbox, outbox, departures, arrivals)
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            process = os.fork()  # it runs only NumPy and kernels, and needs no other thread's lock
+            process = os.fork()  # the only lock it needs is Numba's, which every fork waits for
         if process == 0:
             try:
                 ours.close()  # or it would not notice the caller's death
-                _serve(member, theirs)
+                _serve(worker, theirs)
             finally:
                 os._exit(0)
         theirs.close()
-        self._helpers[process] = ours
+        self._children[process] = ours
 
 
-def _serve(member: Any, link: _Link) -> None:
-    def meet() -> None:
-        link.our_nods.release()
-        link.await_nod()
+def _serve(worker: Any, link: _Link) -> None:
+    def barrier() -> None:
+        link.our_signals.release()
+        link.await_signal()
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller hears it too, and decides
     gc.freeze()  # its garbage is the caller's to finalise
     while True:
         method, arguments = link.receive()
         try:
-            result = _finished(getattr(member, method)(*arguments), meet)
+            result = _run_to_end(getattr(worker, method)(*arguments), barrier)
         except Exception as error:
             result = error
         link.outbox.send(result)
 
 
-def _finished(result: Any, meet: Callable[[], None]) -> Any:
+def _run_to_end(result: Any, barrier: Callable[[], None]) -> Any:
     if not isinstance(result, GeneratorType):
         return result
     for _ in result:
-        meet()
+        barrier()
     return None
 
 
-def _stay_awake_for(has_come: Callable[[], bool]) -> bool:
-    bedtime = time.monotonic() + WAKEFUL_SECONDS
-    while not has_come():
-        if time.monotonic() > bedtime:
+def _spin_until(is_ready: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + SPIN_SECONDS
+    while not is_ready():
+        if time.monotonic() > deadline:
             return False
         os.sched_yield()
     return True
 
 
-def _dismiss(helpers: dict[int, _Link], owner: int) -> None:
-    while helpers and os.getpid() == owner:
-        process, link = helpers.popitem()
+def _kill(children: dict[int, _Link], owner: int) -> None:
+    while children and os.getpid() == owner:
+        process, link = children.popitem()
         os.kill(process, signal.SIGKILL)
         os.waitpid(process, 0)
         link.close()

@@ -1,0 +1,125 @@
+"""The networks in torch, as Stable-Baselines3's features extractors and policies."""
+
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor, nn
+
+from grovegym_agents.learning.board import BoardLayout, reach_tables
+from grovegym_agents.learning.layers import Floats
+from grovegym_agents.learning.settings import Ramps
+
+CONVOLUTIONS = ((16, 4, 4), (32, 3, 2))  # channels, side, stride: small enough for a CPU
+MASKED_LOGIT = -1e8  # the logit of a masked action; its probability comes out as exactly 0
+
+
+class RampLayer(nn.Module):
+    """Appends the ramps to the features. It is not trained."""
+
+    weight: torch.Tensor
+    bias: torch.Tensor
+
+    def __init__(self, features: int, ramps: list[Ramps]) -> None:
+        super().__init__()
+        parts = [(each, part) for each in ramps for part in range(each.count)]
+        self.register_buffer("weight", torch.zeros(len(parts), features))
+        self.register_buffer("bias", torch.zeros(len(parts)))
+        for row, (each, part) in enumerate(parts):
+            width = (each.high - each.low) / each.count
+            self.weight[row, each.feature] = 2 / width
+            self.bias[row] = -2 * (each.low / width + part + 0.5)
+
+    def table(self) -> Floats:
+        """A row for each ramp: its feature, its slope and its offset."""
+        slopes, features = self.weight.max(dim=1)
+        return torch.stack([features, slopes, self.bias], dim=1).numpy()
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        ramps = nn.functional.linear(features, self.weight, self.bias).clip(-1, 1)
+        return torch.cat([features, ramps], dim=1)
+
+
+class Trunk(BaseFeaturesExtractor):
+    """The hidden layers. Actor and critic share them, which halves the cost of a step."""
+
+    def __init__(self, space: spaces.Box, widths: list[int], ramps: list[Ramps]) -> None:
+        super().__init__(space, widths[-1])
+        self.layers = nn.Sequential()
+        if len(space.shape) == 3:
+            inputs = space.shape[0]
+            for channels, side, stride in CONVOLUTIONS:
+                self.layers.extend([nn.Conv2d(inputs, channels, side, stride), nn.ReLU()])
+                inputs = channels
+            self.layers.append(nn.Flatten())
+        if ramps:
+            self.layers.append(RampLayer(space.shape[0], ramps))
+        inputs = self.layers(torch.zeros(1, *space.shape)).shape[1]
+        for width in widths:
+            self.layers.extend([nn.Linear(inputs, width), nn.ReLU()])
+            inputs = width
+
+    def forward(self, observations: torch.Tensor) -> Any:
+        return self.layers(observations)
+
+
+class BoardTrunk(BaseFeaturesExtractor):
+    def __init__(self, space: spaces.Box, layout: BoardLayout, widths: list[int]) -> None:
+        super().__init__(space, widths[-1])
+        self.layout = layout
+        sizes = layout.layer_sizes(*widths)
+        self.layers = nn.ModuleDict({name: nn.Linear(*size) for name, size in sizes.items()})
+        for name, layer in self.layers.items():
+            gain = 2**0.5 if name in ("cell", "summary", "thought") else 0.01
+            MaskableActorCriticPolicy.init_weights(layer, gain)
+        reach = torch.tensor(reach_tables(layout.width, layout.height))
+        self.register_buffer("reach", reach, persistent=False)
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        """The actions' logits, and the summary that the critic reads."""
+        weights = dict(self.layers.named_parameters())
+        return self.layout.forward(torch, torch.relu_, weights, self.reach, observations)
+
+
+class BoardPolicy(MaskableActorCriticPolicy):
+    """Has the three methods that training calls.
+
+    They do without SB3's distribution, which over 400 actions costs half as much as the network.
+    """
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        logits, values = self._logits_and_values(obs, action_masks)
+        cumulative = logits.softmax(1).cumsum(1)
+        total = cumulative[:, -1:]
+        # A draw in (0, total] can only land on an action that has some probability.
+        actions = torch.searchsorted(cumulative, (1 - torch.rand_like(total)) * total)
+        return actions[:, 0], values, logits.log_softmax(1).gather(1, actions)[:, 0]
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        logits, values = self._logits_and_values(obs, action_masks)
+        log_probs = logits.log_softmax(1)
+        return (
+            values,
+            log_probs.gather(1, actions[:, None])[:, 0],
+            -(logits.softmax(1) * log_probs).sum(1),
+        )
+
+    def predict_values(self, obs: Any) -> Any:
+        return self.value_net(self.features_extractor(obs)[1])
+
+    def _logits_and_values(self, obs: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
+        logits, summary = self.features_extractor(obs)
+        allowed = torch.as_tensor(masks, dtype=torch.bool, device=logits.device)
+        return torch.where(allowed, logits, MASKED_LOGIT), self.value_net(summary)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.value_net = nn.Linear(self.features_dim, 1)
+        arguments: dict[str, Any] = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **arguments)

@@ -17,7 +17,7 @@ class Reading:
     """How a level file was understood. It is `env.unwrapped.game.reading`.
 
     Attributes:
-        summary: The `counts`, the `start` and the `goal`.
+        summary: The `counts`, and the `start`, the `goal` and the `origin` as the editor's cells.
         read: How many objects or cells were read, by the map's word and the piece that it became.
         assumed: A sentence for each guess or default that could change a verdict.
         ignored: How many objects or marked tiles were left out, by the map's word for them.
@@ -30,6 +30,7 @@ class Reading:
     assumed_cells: list[tuple[int, int]] = field(default_factory=list)  # to mark in its picture
     ignored_cells: list[tuple[int, int]] = field(default_factory=list)
     size: tuple[int, int] = (1, 1)  # columns and rows
+    origin: tuple[int, int] | None = None  # the map editor's cell at the top left; None for text
     has_guesses: bool = False  # beyond the documented defaults of our own formats
     find_question: Callable[[], str] = str
 
@@ -37,6 +38,11 @@ class Reading:
         self.has_guesses |= is_guess
         if sentence not in self.assumed:
             self.assumed.append(sentence)
+
+    def in_editor(self, cell: tuple[int, int]) -> tuple[int, int]:
+        """A cell of the level, as the map's editor numbers it. They differ in an infinite map."""
+        left, top = self.origin or (0, 0)
+        return int(cell[0]) + left, int(cell[1]) + top
 
     @cached_property
     def question(self) -> str:

@@ -7,6 +7,7 @@ import pytest
 from grovegym import InputError
 from grovegym.platformer.ldtk import read_ldtk
 from grovegym.platformer.reading.sketch import Hints
+from grovegym.platformer.text import format_rows
 from levels.tiled_maps import damaged_copies
 from playing import started
 
@@ -94,3 +95,59 @@ def test_any_damaged_value_gives_a_level_or_a_one_line_error(tmp_path):
             refused.append(str(error))
     assert len(refused) > 100
     assert all(message.startswith(f"{path}: ") and "\n" not in message for message in refused)
+
+
+def read(folder, one_level, **parts):
+    return format_rows(read_ldtk(project(folder, levels=[one_level], **parts), "", Hints())[0])
+
+
+def with_field(name, field, kind, value):
+    listed = [{"__identifier": field, "__type": kind, "__value": value}]
+    return entity(name, 72, 32) | {"fieldInstances": listed}
+
+
+@pytest.mark.parametrize(
+    ("expected", "field"),
+    [
+        ("P", ("kind", "LocalEnum.SpawnPointType", "Player")),
+        ("*", ("tags", "Array<ExternEnum.Points>", ["Shiny", "Coin"])),
+        ("^", ("damage", "Int", 2)),
+        ("^", ("deadly", "Bool", True)),
+        (".", ("deadly", "Bool", False)),
+        (".", ("start_delay", "Int", 1)),
+        (".", ("bounce", "Float", 1)),
+        (".", ("type", "FilePath", "spikes.png")),
+        (".", ("collision", "Color", "#FF0000")),
+        (".", ("spikes", "Tile", {"tilesetUid": 7, "x": 0, "y": 0, "w": 16, "h": 16})),
+        (".", ("spikes", "String", None)),
+        (".", ("route", "Array<Point>", [None, {"cx": 1, "cy": 1}])),
+    ],
+)
+def test_a_field_is_judged_by_its_type(tmp_path, expected, field):
+    assert read(tmp_path, level("A", with_field("Marker", *field)))[1][4] == expected
+
+
+def test_a_platform_moves_to_the_entity_that_it_refers_to(tmp_path):
+    platform = with_field("MovingPlatform", "to", "EntityRef", {"entityIid": "b"}) | {
+        "px": [40, 16]
+    }
+    target = entity("Waypoint", 88, 16) | {"iid": "b"}
+    assert read(tmp_path, level("A", platform, target))[0] == ".HM~~~"
+
+
+@pytest.mark.parametrize("axis", ["parallaxFactorX", "parallaxFactorY"])
+def test_layers_with_parallax_are_scenery(tmp_path, axis):
+    far = level("A", entity("Coin", 72, 32))
+    far["layerInstances"].insert(0, layer("Walls", "IntGrid", 8, intGridCsv=[1, 0] * 36))
+    for each in far["layerInstances"][:3]:
+        each["layerDefUid"] = 2
+    definitions = DEFINITIONS | {"layers": [*DEFINITIONS["layers"], {"uid": 2, axis: 0.3}]}
+    assert read(tmp_path, far, defs=definitions) == [".H....", ".H....", "######"]
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"), [("spikes", "^"), ('{"spikes": false}', "."), ("damage = 2", "^")]
+)
+def test_a_tiles_custom_data(tmp_path, data, expected):
+    tilesets = [{"uid": 7, "customData": [{"tileId": 5, "data": data}]}]
+    assert read(tmp_path, level("A"), defs=DEFINITIONS | {"tilesets": tilesets})[1][3] == expected

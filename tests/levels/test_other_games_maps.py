@@ -9,6 +9,7 @@ import pytest
 
 from grovegym import InputError
 from grovegym.errors import ReadingWarning
+from grovegym.platformer.options import PlatformerOptions
 from grovegym.platformer.reading.vocabulary import usual_meaning
 from grovegym.platformer.text import format_rows
 from levels.tiled_maps import json_map, object_layer, tile_layer, tileset
@@ -289,3 +290,18 @@ def test_a_layer_that_mentions_the_player_does_not_take_the_start(read, name):
 def test_a_solid_tile_called_platform_is_mentioned(read):
     _, reading, _ = read(layer("ground", FLOOR), tiles=[{"id": 0, "type": "platform"}])
     assert any("--piece platform=one_way" in sentence for sentence in reading["assumed"])
+
+
+@pytest.mark.parametrize(
+    ("listed", "words"),
+    [
+        ("X,S,t", ["X", "S", "t"]),
+        ("X, S , 12", ["X", "S", "12"]),
+        ("=,,, ", ["=", ",", " "]),
+        (",", [","]),
+        ("grass:4, grass:5,7", ["grass:4", "grass:5", "7"]),
+        ("Walls, back", ["Walls, back"]),
+    ],
+)
+def test_a_piece_may_be_given_for_a_list(listed, words):
+    assert PlatformerOptions(pieces={listed: "solid"}).pieces == dict.fromkeys(words, "solid")

@@ -2,12 +2,16 @@
 
 import copy
 import json
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 import pytest
 
 from grovegym.errors import InputError
+from grovegym.platformer.level_data import level_data
+from grovegym.platformer.reading.sketch import Hints
 from grovegym.platformer.text import format_rows
 from grovegym.platformer.tiled import read_tiled_map
+from grovegym.platformer.tiled.reader import read_tiled
 
 MIRROR, FLIP, DIAGONAL, HEXAGONAL = 2**31, 2**30, 2**29, 2**28
 HILL = [[0, 1, 3, 0], [2, 2, 2, 2]]
@@ -96,3 +100,76 @@ def damaged_copies(tree):
             changed = copy.copy(tree)
             changed[key] = value
             yield changed
+
+
+def typed(name, kind, value, custom=None):
+    return {"name": name, "type": kind, "value": value} | (
+        {"propertytype": custom} if custom else {}
+    )
+
+
+def polygon(*points, **extra):
+    return {"polygon": [{"x": x, "y": y} for x, y in points], **extra}
+
+
+def collision(*shapes, **extra):
+    return {"objectgroup": {"type": "objectgroup", "objects": list(shapes), **extra}}
+
+
+def as_xml(tag, values):
+    """An element of a TMX file, from the same in JSON."""
+    element = Element(tag)
+    for key, value in values.items():
+        if key == "properties":
+            SubElement(element, key).extend(_xml_property(**each) for each in value)
+        elif key == "layers":
+            element.extend(as_xml(e["type"].replace("tilelayer", "layer"), e) for e in value)
+        elif key in ("tilesets", "tiles", "objects"):
+            element.extend(as_xml(key[:-1], each) for each in value)
+        elif key == "chunks":
+            SubElement(element, "data", encoding="csv").extend(as_xml("chunk", c) for c in value)
+        elif key == "data":
+            holder = element if tag == "chunk" else SubElement(element, key, encoding="csv")
+            holder.text = f"\n{','.join(map(str, value))}\n"
+        elif key in ("polygon", "polyline"):
+            SubElement(element, key, points=" ".join(f"{at['x']},{at['y']}" for at in value))
+        elif key == "image":
+            size = {side: values.get(f"image{side}", 0) for side in ("width", "height")}
+            element.append(as_xml(key, {"source": value, **size}))
+        elif isinstance(value, dict):
+            element.append(as_xml(key, value))
+        elif not (key.startswith("image") or (key == "type" and tag not in ("tile", "object"))):
+            element.set(key, str(int(value) if isinstance(value, bool) else value))
+    return element
+
+
+def _xml_property(name, type, value, propertytype=None):
+    """Unlike JSON, TMX gives the members of a class their types."""
+    element = Element("property", name=name)
+    if type != "string":
+        element.set("type", type)
+    if propertytype:
+        element.set("propertytype", propertytype)
+    if type == "class" and value:
+        kinds = {bool: "bool", int: "int", float: "float", str: "string", dict: "class"}
+        SubElement(element, "properties").extend(
+            _xml_property(key, kinds[each.__class__], each) for key, each in value.items()
+        )
+    elif type != "class":
+        element.set("value", value if isinstance(value, str) else json.dumps(value))
+    return element
+
+
+def read_both(path, **hints):
+    """The rows and the reading of a JSON map, or why it is refused. Its TMX form must agree."""
+    other = path.with_suffix(".tmx")
+    other.write_bytes(tostring(as_xml("map", json.loads(path.read_text()))))
+    results = []
+    for each in (path, other):
+        try:
+            layout, reading = read_tiled(each, Hints(**hints))
+            results.append((format_rows(layout), reading.as_json(), level_data(layout)))
+        except InputError as error:
+            results.append((str(error).removeprefix(f"{each}: "), None, None))
+    assert results[0] == results[1]
+    return results[0][:2]

@@ -18,7 +18,7 @@ from grovegym.level_files import export_level, level_rows, require_suffix
 from grovegym.platformer import level_search
 from grovegym.platformer.controls import ACTION_NAMES
 from grovegym.platformer.jump_size import speeds_for_jump
-from grovegym.platformer.layout import AIR, NO_FLAG, ONE_WAY, Cell, Layout, cell_error
+from grovegym.platformer.layout import AIR, NO_FLAG, ONE_WAY, Cell, Layout, cell_error, editor_cells
 from grovegym.platformer.level_data import level_data, read_level_data
 from grovegym.platformer.level_sources import TILED_SUFFIXES, read_level
 from grovegym.platformer.options import MAX_DIFFICULTY, PlatformerOptions
@@ -49,7 +49,8 @@ class Platformer(Game[World]):
         self.rules = self._load_rules(options)
         self.level = self._read_level(options)  # None where levels are generated
         self.difficulty = options.difficulty or ((1, 1) if self.level else self.default_difficulty)
-        self._pack()
+        with editor_cells(self.reading):
+            self._pack()
 
     @abstractmethod
     def _pack(self) -> None:
@@ -192,7 +193,7 @@ class Platformer(Game[World]):
                     raise InputError(f"{key} applies only when level is a Tiled map or other file")
             return None
         path, layout, self.reading = read_level(self.levels, options.level, hints, self.characters)
-        with naming(path):
+        with naming(path), editor_cells(self.reading):
             self._check_level(layout)
         return layout
 
@@ -207,7 +208,8 @@ def _export(game: Platformer[Any], row: Bytes, path: Path) -> None:
     require_suffix(game, path, ".txt", *TILED_SUFFIXES)
     if path.suffix.lower() == ".txt":
         rows = format_level(layout := game.layout(game.world(row)))
-        _refuse_lost_tracks(layout, rows)
+        with editor_cells(game.reading):
+            _refuse_lost_tracks(layout, rows)
         write_text(path, "\n".join(rows) + "\n")
     else:
         from grovegym.platformer.tiled import write_tiled_map  # slow to import

@@ -1,6 +1,7 @@
 """A platformer level as plain data, whichever file or generator it came from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.errors import InputError
+from grovegym.reading import Reading
 
 MAX_COLUMNS = 4096
 MAX_ROWS = 512
@@ -107,9 +109,27 @@ def cells_where(mask: NDArray[np.bool_]) -> list[Cell]:
     return [Cell(*divmod(place, len(mask))) for place in places]
 
 
+class _CellError(InputError):
+    cell: Cell
+    reason: str
+
+
 def cell_error(cell: Cell, reason: str) -> InputError:
     """Rows and columns count from 1 here, as a text editor's do."""
-    return InputError(f"row {cell.row + 1}, column {cell.column + 1}: {reason}")
+    error = _CellError(f"row {cell.row + 1}, column {cell.column + 1}: {reason}")
+    error.cell, error.reason = cell, reason
+    return error
+
+
+@contextmanager
+def editor_cells(reading: Reading | None) -> Iterator[None]:
+    """Within it, a `cell_error` about a Tiled or LDtk map gives the cell that the editor shows."""
+    try:
+        yield
+    except _CellError as error:
+        if not (reading and reading.origin):
+            raise
+        raise InputError(f"cell {reading.in_editor(error.cell)}: {error.reason}") from None
 
 
 def check_size(columns: int, rows: int) -> None:

@@ -1,6 +1,7 @@
 """Reads a level of an LDtk project. The fields are those of its JSON schema, 1.0 to 1.5."""
 
 import math
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -19,12 +20,13 @@ from grovegym.platformer.reading.documents import (
     Part,
     naming,
 )
+from grovegym.platformer.reading.properties import OPAQUE, Properties
 from grovegym.platformer.reading.sketch import (
     MAX_CELLS,
     MAX_LAYERS,
     MAX_PARTS,
+    Flip,
     Hints,
-    Properties,
     Sheet,
     Sketch,
     Thing,
@@ -33,15 +35,18 @@ from grovegym.platformer.reading.sketch import (
     check_count,
     indexed,
     present,
+    with_parallax,
 )
 from grovegym.platformer.reading.understanding import understand
-from grovegym.platformer.reading.vocabulary import Piece, usual_meaning
+from grovegym.platformer.reading.vocabulary import Piece, letters_of, usual_meaning
 from grovegym.reading import Reading, in_words
 
 Item = TypeVar("Item")
 Many = Annotated[list[Item], Field(fail_fast=True)]
 Small = Annotated[int, Field(ge=0, lt=2**28)]
 FLIPS = 4  # kinds; bit 0 of a tile's `f` is a mirror image, and bit 1 upside down
+_OPAQUE_TYPES = ("Color", "FilePath", "Tile", "EntityRef")
+_SETTING = re.compile(r"""\b(\w+)["']?\s*[:=]\s*["']?(true|false|-?\d[\d.]*)\b""", re.IGNORECASE)
 
 
 class _Named(Part):
@@ -57,6 +62,8 @@ class _Value(_Named):
 class _LayerDefinition(_Named):
     values: Many[_Value] = Field([], alias="intGridValues")
     groups: Many[_Named] = Field([], alias="intGridValuesGroups")
+    parallax_x: Number = Field(0, alias="parallaxFactorX")  # 0 scrolls with the level
+    parallax_y: Number = Field(0, alias="parallaxFactorY")
 
 
 class _Tag(Part):
@@ -92,6 +99,7 @@ class _GridPoint(Part):
 
 class _Entity(Part):
     name: str = Field(alias="__identifier")
+    iid: str | None = None
     tags: Many[str] = Field([], alias="__tags")
     pivot: tuple[Number, Number] = Field((0, 0), alias="__pivot")
     px: tuple[Number, Number]
@@ -174,18 +182,28 @@ def _json(path: Path) -> Any:
 
 def _sketch(level: _Level, definitions: _Definitions) -> Sketch:
     """A cell is that of the IntGrid layer that is named as ground, or else of the first one."""
-    grids = [layer for layer in level.layers if layer.kind == "IntGrid" and any(layer.numbers)]
+    factors = {at.uid: complex(1 - at.parallax_x, 1 - at.parallax_y) for at in definitions.layers}
+    is_scenery = with_parallax(
+        [
+            factors.get(at.definition, 1 + 1j)
+            if at.entities or at.tiles or at.auto_tiles or any(at.numbers)
+            else None
+            for at in level.layers
+        ]
+    )
+    fixed = [layer for layer, scrolls in zip(level.layers, is_scenery, strict=True) if not scrolls]
+    grids = [layer for layer in fixed if layer.kind == "IntGrid" and any(layer.numbers)]
     solid = [each for each in grids if (at := usual_meaning(each.name)) and at.piece == Piece.SOLID]
     solid = solid or [layer for layer in grids if not usual_meaning(layer.name)][:1]
-    painted = [layer for layer in level.layers if layer.tiles]
-    cell = next((layer.grid for layer in [*solid, *grids, *painted, *level.layers]), 16)
+    painted = [layer for layer in fixed if layer.tiles]
+    cell = next((layer.grid for layer in [*solid, *grids, *painted, *fixed]), 16)
     size = math.ceil(level.width / cell), math.ceil(level.height / cell)
     check_size(*size)
     check_count(sum(len(layer.entities) for layer in level.layers), MAX_PARTS, "entities")
     check_count(len(level.layers) * size[0] * size[1], MAX_CELLS, "cells in layers")
     sheets, things = [], []
-    for layer in level.layers:
-        things += [_thing(entity, layer, cell) for entity in layer.entities]
+    for layer, has_parallax in zip(level.layers, is_scenery, strict=True):
+        things += [_thing(entity, layer, cell, has_parallax) for entity in layer.entities]
         if layer.kind == "Entities":
             continue
         check_count(layer.columns * layer.rows, 4 * MAX_COLUMNS * MAX_ROWS, "cells in a layer")
@@ -200,7 +218,17 @@ def _sketch(level: _Level, definitions: _Definitions) -> Sketch:
             purpose = Piece.IGNORE
         cells, used = indexed(numbers[rows[:, None], columns], tiles.get)
         offset = complex(layer.offset_x, layer.offset_y) / cell
-        sheets.append(Sheet(layer.name, (layer.name,), cells, used, offset=offset, purpose=purpose))
+        sheets.append(
+            Sheet(
+                layer.name,
+                (layer.name,),
+                cells,
+                used,
+                offset=offset,
+                purpose=purpose,
+                has_parallax=has_parallax,
+            )
+        )
     return Sketch(size, sheets, things)
 
 
@@ -221,34 +249,49 @@ def _int_grid(layer: _Layer, definitions: _Definitions) -> tuple[NDArray[Any], d
 
 def _tile_grid(layer: _Layer, definitions: _Definitions) -> tuple[NDArray[Any], dict[int, Tile]]:
     """Of several tiles in one cell, a tagged one counts."""
-    labels, name = defaultdict(list), ""
+    labels, values, name = defaultdict(list), {}, ""
     for tileset in (each for each in definitions.tilesets if each.uid == layer.tileset):
         name = tileset.identifier or ""
-        tagged = [(tile_id, tag.word) for tag in tileset.tags for tile_id in tag.tile_ids]
-        for tile_id, word in [*tagged, *((note.tile_id, note.word) for note in tileset.notes)]:
-            labels[tile_id].append(word)
+        for tag in tileset.tags:
+            for tile_id in tag.tile_ids:
+                labels[tile_id].append(tag.word)
+        for note in tileset.notes:  # free text, which may hold settings such as `solid: false`
+            values[note.tile_id], rest = _SETTING.findall(note.word), _SETTING.sub("", note.word)
+            labels[note.tile_id].append(rest if letters_of(rest) else "")
     numbers, tiles = np.zeros((layer.rows, layer.columns), np.int64), {}
     for placed in sorted([*layer.tiles, *layer.auto_tiles], key=lambda each: each.t in labels):
         column, row = (round(at / layer.grid) for at in placed.px)
         if 0 <= row < layer.rows and 0 <= column < layer.columns:
             numbers[row, column] = number = 1 + placed.t * FLIPS + placed.f
             if number not in tiles:
-                ids, words = (f"{name}:{placed.t}".casefold(),), present(labels.get(placed.t, ()))
-                mirrored, turned = bool(placed.f & 1), bool(placed.f & 2)
-                tiles[number] = Tile(number, ids, words, is_mirrored=mirrored, is_turned=turned)
+                ids, properties = (
+                    (f"{name}:{placed.t}".casefold(),),
+                    Properties.of(values.get(placed.t, ())),
+                )
+                words = present([*labels.get(placed.t, ()), *properties.labels])
+                flip = Flip(horizontal=bool(placed.f & 1), vertical=bool(placed.f & 2))
+                tiles[number] = Tile(number, ids, words, properties, flip=flip)
     return numbers, tiles
 
 
-def _thing(entity: _Entity, layer: _Layer, cell: int) -> Thing:
+def _thing(entity: _Entity, layer: _Layer, cell: int, has_parallax: bool) -> Thing:
     size, offset = complex(entity.width, entity.height), complex(layer.offset_x, layer.offset_y)
     pivot = complex(entity.pivot[0] * entity.width, entity.pivot[1] * entity.height)
-    stops, values = [], {}
+    stops, links = [], []
+    values: list[tuple[str, Any]] = []
     for field in entity.fields:
-        if "Point" in field.kind:
-            points = field.value if isinstance(field.value, list) else [field.value]
-            stops += [_GridPoint.checked(point, "LDtk point") for point in points if point]
-        elif field.value not in (None, "", []):
-            values[field.name] = field.value
+        kind = field.kind.removeprefix("Array<").removesuffix(">")
+        for value in field.value if isinstance(field.value, list) else [field.value]:
+            if value in (None, ""):
+                continue
+            if kind == "Point":
+                stops.append(_GridPoint.checked(value, "LDtk point"))
+            elif kind in _OPAQUE_TYPES:
+                values.append((field.name, OPAQUE))
+                if isinstance(value, dict) and "entityIid" in value:
+                    links.append(str(value["entityIid"]))
+            else:
+                values.append((field.name, 1.0 if kind == "Float" and value == 1 else value))
     properties = Properties.of(values)
     return Thing(
         f"the {entity.name} at {entity.px[0]:g}, {entity.px[1]:g} px",
@@ -257,5 +300,8 @@ def _thing(entity: _Entity, layer: _Layer, cell: int) -> Thing:
         present([entity.name, *properties.kinds, *entity.tags]),
         (layer.name,),
         properties=properties,
+        number=entity.iid,
+        links=() if stops else tuple(links),
+        has_parallax=has_parallax,
         stops=[(complex(at.cx + 0.5, at.cy + 0.5) * layer.grid + offset) / cell for at in stops],
     )

@@ -49,17 +49,21 @@ def _parse_pieces(texts: list[str]) -> dict[str, Any]:
 
 
 def _known_pieces(given: Any) -> Any:
-    """`1,2,4` stands for three tiles."""
     if not isinstance(given, Mapping):
         return given
-    pieces: dict[str, str] = {}
-    for key, piece in given.items():
-        word = str(key).strip() or str(key)
-        is_list = re.fullmatch(r"\d+(\s*,\s*\d+)+", word)
-        pieces |= dict.fromkeys(
-            re.findall(r"\d+", word) if is_list else [word], str(piece_named(piece))
-        )
-    return pieces
+    return {
+        word: str(piece_named(piece)) for key, piece in given.items() for word in _listed(str(key))
+    }
+
+
+def _listed(key: str) -> list[str]:
+    """`1,2,4` stands for three tiles and `X,S,t` for three characters. A name may hold commas."""
+    if re.fullmatch(r".(,.)+", key):  # a comma or a space may be one of them
+        return list(key[::2])
+    items = [item.strip() for item in key.split(",")]
+    if all(re.fullmatch(r".|(.+:)?\d+", item) for item in items):
+        return items
+    return [key.strip() or key]
 
 
 def _pair(given: Any) -> Any:

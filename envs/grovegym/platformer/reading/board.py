@@ -1,11 +1,12 @@
 """The level as it is being put together, with the account of how."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from grovegym.platformer import layout as tiles
 from grovegym.platformer.layout import AIR, Cell, Mover
@@ -60,16 +61,24 @@ class Board:
         self.reading = Reading()
         self._work = 0
 
-    def fitted(self, sheet: Sheet, values: ArrayLike) -> NDArray[Any]:
-        """For each cell, the value that belongs to the sheet's tile there, or zero."""
-        corner = complex(*sheet.origin) + sheet.offset - self.shift
-        left, top, (rows, columns) = round(corner.real), round(corner.imag), self.tiles.shape
-        part = sheet.cells[
-            max(-top, 0) : max(rows - top, 0), max(-left, 0) : max(columns - left, 0)
-        ]
-        fitted = np.zeros(self.tiles.shape, (table := np.asarray(values)).dtype)
-        fitted[max(top, 0) :, max(left, 0) :][: part.shape[0], : part.shape[1]] = table[part]
-        return fitted
+    def mask_of(self, sheet: Sheet, is_chosen: Sequence[bool], grow: bool = False) -> Mask:
+        """Where the chosen tiles are drawn: each one's bottom left cell, or with `grow` all."""
+        alike, mask = defaultdict(list), np.zeros(self.tiles.shape, bool)
+        for index, tile in enumerate(sheet.tiles):
+            if tile and is_chosen[index]:
+                alike[tile.offset, tile.size if grow else (1, 1)].append(index)
+        for number, ((offset, (width, height)), indices) in enumerate(alike.items()):
+            if number or (width, height) != (1, 1):
+                rows, columns = sheet.cells.shape
+                self.spend((rows + height) * (columns + width) // 8 * (width + height))
+            cells = _grown(np.isin(np.arange(len(is_chosen)), indices)[sheet.cells], width, height)
+            corner = complex(*sheet.origin) + sheet.offset - self.shift
+            left = round(corner.real) + offset.column
+            top = round(corner.imag) + offset.row - height + 1
+            part = cells[max(-top, 0) :, max(-left, 0) :]
+            place = mask[max(top, 0) :, max(left, 0) :][: part.shape[0], : part.shape[1]]
+            place |= part[: place.shape[0], : place.shape[1]]
+        return mask
 
     def covered(self, thing: Thing) -> tuple[Any, NDArray[np.int8]]:
         """An index into the tiles, and what the thing's shape would be there as ground."""
@@ -83,7 +92,7 @@ class Board:
         columns = span(low.real, high.real, self.tiles.shape[1])
         filled = np.full_like(self.tiles[rows, columns], tiles.GROUND)
         self.spend(filled.size)
-        if thing.form == "polygon":
+        if thing.form == "polygon" or thing.is_slanted:
             self.spend(4 * (filled.size + len(filled) * len(points)))
             if (shaped := polygon_tiles(points, rows, columns)).any():
                 return (rows, columns), shaped
@@ -96,8 +105,8 @@ class Board:
     def cell_of(self, point: complex) -> Cell:
         return Cell(math.floor((point - self.shift).real), math.floor((point - self.shift).imag))
 
-    def in_editor(self, cell: Iterable[int]) -> tuple[int, ...]:
-        return tuple(int(at + start) for at, start in zip(cell, self.origin, strict=True))
+    def in_editor(self, cell: tuple[int, int]) -> tuple[int, int]:
+        return int(cell[0] + self.origin.column), int(cell[1] + self.origin.row)
 
     def tile_at(self, column: int, row: int) -> int:
         rows, columns = self.tiles.shape
@@ -107,6 +116,12 @@ class Board:
         self.reading.read[found.meaning.label, found.meaning.piece] += 1
         if is_guess(found.meaning):
             self.reading.assumed_cells.append(self.cell_of(found.thing.middle))
+
+    def note_hanging_slope(self, place: str) -> None:
+        """Once, for the first."""
+        start = "Collision shapes that slope under a ceiling were taken as full blocks"
+        if not any(sentence.startswith(start) for sentence in self.reading.assumed):
+            self.reading.assume(f"{start}: see {place}.")
 
     def leave_out(self, thing: Thing) -> None:
         self.reading.ignored[thing.word] += 1
@@ -126,6 +141,16 @@ def guess_text(names: str, word: str, piece: Piece) -> str:
     """For the account. `word` is one of them, for an example of the option."""
     taken_as = _TAKEN_AS.get(piece, f"our {piece.replace('_', ' ')}")
     return f"{names}: taken as {taken_as}. {piece_option(word, 'PIECE')} changes that."
+
+
+def _grown(cells: Mask, width: int, height: int) -> Mask:
+    """Each cell as a rectangle that reaches right and up from it. The mask grows to hold them."""
+    grown = np.pad(cells, ((height - 1, 0), (0, width - 1)))
+    for _ in range(1, width):
+        grown[:, 1:] |= grown[:, :-1].copy()
+    for _ in range(1, height):
+        grown[:-1] |= grown[1:].copy()
+    return grown
 
 
 def cells_in(mask: Mask) -> list[Cell]:

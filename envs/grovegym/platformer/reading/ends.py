@@ -51,32 +51,32 @@ def finished(layout: Layout, reading: Reading, hints: Hints, is_ours: bool) -> L
     """With the user's start and goal. Completes the reading. `is_ours`: drawn for this game."""
     for name, given in (("start", hints.start_at), ("flag", hints.goal_at)):
         if given:
-            layout = replace(layout, **{name: _given_cell(layout, name, Cell(*given))})  # type: ignore[arg-type]
+            layout = replace(layout, **{name: _given_cell(layout, reading, name, given)})  # type: ignore[arg-type]
     start = layout.start
     if start is None and layout.floors[:, 1:].any():
         start = Cell((ground := first_ground(layout)).column, ground.row - 1)
         reading.assumed_cells.append(start)
         reading.assume(
-            f"No start is marked, so the hero starts on the first ground, at {tuple(start)}. "
-            "`--start-at X,Y` gives the cell.",
+            "No start is marked, so the hero starts on the first ground, at "
+            f"{reading.in_editor(start)}. `--start-at X,Y` gives the cell.",
             is_guess=not is_ours,
         )
     if layout.flag is None:
         text = "No goal is marked, so the right edge is the goal. `--goal-at X,Y` gives a cell."
         reading.assume(text, is_guess=not is_ours)
-    cells = {"start": start and list(start), "goal": layout.flag and list(layout.flag)}
-    reading.summary, reading.size = (
-        {"counts": _counts(layout), **cells},
-        (layout.columns, layout.rows),
-    )
+    ends = {"start": start, "goal": layout.flag, "origin": Cell(0, 0)}
+    cells = {name: cell and list(reading.in_editor(cell)) for name, cell in ends.items()}
+    reading.summary = {"counts": _counts(layout), **cells}
+    reading.size = layout.columns, layout.rows
     if start and not is_ours:
         reading.find_question = partial(_question, layout, start)
     return layout
 
 
-def _given_cell(layout: Layout, name: str, cell: Cell) -> Cell:
-    """A cell of the ground's surface stands for the one above it."""
-    option, (column, row) = "start_at" if name == "start" else "goal_at", cell
+def _given_cell(layout: Layout, reading: Reading, name: str, cell: tuple[int, int]) -> Cell:
+    """The level's cell for the editor's. One of the ground's surface stands for the one above."""
+    option, (left, top) = "start_at" if name == "start" else "goal_at", reading.in_editor((0, 0))
+    column, row = cell[0] - left, cell[1] - top
     if not (0 <= column < layout.columns and 0 <= row < layout.rows):
         size = f"{layout.columns} columns and {layout.rows} rows, counted from 0"
         raise InputError(f"{option}: {tuple(cell)} is outside the level, which has {size}")

@@ -44,7 +44,7 @@ class Role(NamedTuple):
 def role_of(sheet: Sheet, words: Vocabulary, chosen: Sheet | None) -> Role:
     """`chosen` is the one that the option `layer` names."""
     properties = sheet.properties
-    stated = words.meaning([*properties.true, *properties.kinds])
+    stated = words.meaning([*properties.true, *properties.kinds, *properties.harm])
     group = words.meaning(sheet.groups)
     named = words.meaning(sheet.labels, [sheet.path])
     if group and group.piece in NOTHING and not (named and named.source == Source.USER):
@@ -55,13 +55,15 @@ def role_of(sheet: Sheet, words: Vocabulary, chosen: Sheet | None) -> Role:
         return Role(Rank.STATED, meaning if is_users else None)
     if meaning and meaning.piece in NOTHING:
         return Role(Rank.DENIED if is_users or meaning is stated else Rank.PICTURE, meaning)
+    if sheet.has_parallax and not (is_users or (stated and stated.piece == Piece.SOLID)):
+        return Role(Rank.PICTURE)
     if named and named.piece not in (*NOTHING, Piece.SOLID, Piece.BRICK) and not is_users:
         meaning = named  # "Spikes", with `collides`
     if meaning and meaning.piece not in (Piece.SOLID, Piece.BRICK):
         return Role(Rank.PIECES, meaning)
     if is_users:
         return Role(Rank.STATED, meaning)
-    if chosen or (words.guess and has_trait("collides", *properties.false)):
+    if chosen or (words.guess and properties.is_passable):
         return Role(Rank.DENIED)
     if meaning and meaning is stated:
         return Role(Rank.STATED, meaning)
@@ -76,7 +78,7 @@ def role_of(sheet: Sheet, words: Vocabulary, chosen: Sheet | None) -> Role:
 
 def choose_ground(roles: dict[Sheet, Role], board: Board, words: Vocabulary) -> list[Sheet]:
     """The board holds the ground that is made of objects."""
-    filled = {s: board.fitted(s, [*map(bool, s.tiles)]) for s in roles if s.is_filled}
+    filled = {s: board.mask_of(s, [*map(bool, s.tiles)]) for s in roles if s.is_filled}
 
     def ranked(*ranks: Rank) -> list[Sheet]:
         return [sheet for sheet in filled if roles[sheet].rank in ranks]
@@ -87,19 +89,20 @@ def choose_ground(roles: dict[Sheet, Role], board: Board, words: Vocabulary) -> 
     for sheet in ranked(Rank.COLLISIONS):
         solid |= filled[sheet]
     for sheet in ranked(Rank.NAMED):
-        shows_collisions = (filled[sheet] & solid).sum() >= SHOWS * filled[sheet].sum()
+        shows_collisions = (filled[sheet] & solid).sum() >= max(SHOWS * filled[sheet].sum(), 1)
         is_backdrop = (ground or has_objects) and filled[sheet].mean() >= BACKDROP
-        ground += [sheet] * (not (shows_collisions or is_backdrop))
+        if not (shows_collisions or is_backdrop):
+            ground.append(sheet)
     if ground:
         bricks = [s for s in ranked(Rank.UNKNOWN) if roles[s].meaning and not has_objects]
         return ground + [sheet for sheet in bricks if filled[sheet].mean() < BACKDROP]
 
     def has_evidence(sheet: Sheet) -> bool:
-        return any(tile and tile_collides(tile, words) for tile in sheet.tiles)
+        return not sheet.has_parallax and any(t and tile_collides(t, words) for t in sheet.tiles)
 
     for rank in (Rank.UNKNOWN, Rank.IN_FRONT, Rank.PICTURE):
         if found := list(filter(has_evidence, ranked(rank))):
-            return found * (rank != Rank.PICTURE or not has_objects)
+            return [] if rank == Rank.PICTURE and has_objects else found
     if has_objects or any(role.rank <= Rank.NAMED for role in roles.values()):
         return []  # an empty layer called "ground" is no reason to take the scenery for it
     for found in ranked(Rank.UNKNOWN), ranked(Rank.IN_FRONT):
@@ -113,9 +116,11 @@ def choose_ground(roles: dict[Sheet, Role], board: Board, words: Vocabulary) -> 
 
 def tile_collides(tile: Tile, words: Vocabulary) -> bool:
     meaning = words.meaning(tile.labels, tile.ids)
+    if tile.properties.is_passable and not (meaning and meaning.source == Source.USER):
+        return False
     if meaning:
         return meaning.piece == Piece.SOLID and meaning.source < Source.VAGUE
-    return words.guess and tile.shape is not None
+    return words.guess and tile.has_shape
 
 
 def note_ground(roles: dict[Sheet, Role], ground: list[Sheet], board: Board, is_ours: bool) -> None:

@@ -2,11 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from grovegym.platformer.layout import AIR, DOOR, GROUND, KEY, ONE_WAY, SPIKES, Cell
+from grovegym.errors import InputError
+from grovegym.platformer.layout import (
+    AIR,
+    DOOR,
+    FALLING,
+    GROUND,
+    KEY,
+    ONE_WAY,
+    RISING,
+    SPIKES,
+    Cell,
+)
 from grovegym.platformer.reading.board import GROUNDS, NOTHING, TILE_OF, Board, Found
+from grovegym.platformer.reading.shapes import BOX_CORNERS, SLOPE_CORNERS, UPSIDE_DOWN, slope_with
 from grovegym.platformer.reading.sketch import Thing
 from grovegym.platformer.reading.vocabulary import (
     Meaning,
@@ -23,7 +38,21 @@ ENDS = (Piece.START, Piece.GOAL)
 
 
 def meaning_of(thing: Thing, words: Vocabulary) -> Meaning | None:
+    """The piece that an object is, if any. Only the user can make one of scenery."""
+    meaning = _labelled_meaning(thing, words)
+    if not meaning or meaning.source == Source.USER:
+        return meaning
+    is_passable = meaning.piece in GROUNDS and thing.properties.is_passable
+    if thing.has_parallax or is_passable:
+        return Meaning(Piece.IGNORE, thing.word, Source.USUAL)
+    return meaning
+
+
+def _labelled_meaning(thing: Thing, words: Vocabulary) -> Meaning | None:
     labels = (*thing.labels, *thing.properties.true)
+    named = words.meaning((*labels, *thing.layer_labels, *thing.image_labels), thing.ids)
+    if not named or named.piece == Piece.SOLID:  # an enemy with `damage` is still an enemy
+        labels += thing.properties.harm
     own = words.meaning(labels, thing.ids)
     if (
         own and own.piece in GROUNDS and own.source != Source.USER
@@ -35,7 +64,11 @@ def meaning_of(thing: Thing, words: Vocabulary) -> Meaning | None:
         layer = words.meaning(thing.layer_labels)
         own = own if own and own.piece not in GROUNDS else None
         return layer if layer and layer.source == Source.USER else own
-    if not own and has_trait("trigger", *labels) and has_trait("leads_on", *thing.properties.names):
+    if (
+        not own
+        and has_trait("trigger", *labels)
+        and has_trait("leads_on", *thing.properties.others)
+    ):
         layer = words.meaning(thing.layer_labels)
         if not (layer and layer.source == Source.USER):
             return Meaning(Piece.GOAL, thing.word, Source.VAGUE)
@@ -74,7 +107,7 @@ def paint_area(board: Board, found: Found) -> None:
     if thing.form == "point":
         place_small(board, found)
         return
-    cells, shape = board.covered(thing)
+    cells, shape = _ground_under(board, found) if piece in GROUNDS else board.covered(thing)
     tiles, inside = board.tiles[cells], shape > AIR
     if piece == Piece.ONE_WAY and inside.ndim == 2:
         inside[1:] &= ~inside[:-1].copy()
@@ -83,7 +116,7 @@ def paint_area(board: Board, found: Found) -> None:
             board.leave_out(thing)
         return
     if piece in GROUNDS:
-        new = np.where(shape == GROUND, TILE_OF[piece], shape)
+        new = np.where((shape == GROUND) & (piece == Piece.BRICK), TILE_OF[piece], shape)
         board.tiles[cells] = np.where(inside & (tiles != GROUND), new, tiles)
     else:
         free = inside & (tiles <= AIR)
@@ -91,6 +124,31 @@ def paint_area(board: Board, found: Found) -> None:
             free[:-1] |= inside[:-1]  # it leads through a floor
         board.tiles[cells] = np.where(free if free.any() else inside, TILE_OF[piece], tiles)
     board.note_read(found)
+
+
+def _ground_under(board: Board, found: Found) -> tuple[Any, NDArray[np.int8]]:
+    """As `Board.covered`. A rectangle that is a slope covers half of itself, as it is drawn."""
+    thing, piece = found.thing, found.meaning.piece
+    corner = SLOPE_CORNERS.get(piece, thing.slope_corner)
+    slope = piece if piece in SLOPE_CORNERS else None
+    if corner and thing.form in ("box", "picture"):
+        points = dict(zip(BOX_CORNERS, thing.points, strict=True))
+        if drawn := slope_with(points[corner] - thing.middle):
+            del points[-corner]
+            slope, thing = (
+                slope and drawn,
+                replace(thing, points=[*points.values()], form="polygon"),
+            )
+        elif slope:
+            cell = board.in_editor(board.cell_of(thing.middle))
+            raise InputError(f"{thing.place}, cell {cell}: {UPSIDE_DOWN}")
+        else:
+            board.note_hanging_slope(thing.place)
+    cells, shape = board.covered(thing)
+    if slope and not np.isin(shape, (RISING, FALLING)).any():  # it is not drawn at 45°
+        cells, shape = board.covered(found.thing)
+        shape[shape == GROUND] = TILE_OF[slope]
+    return cells, shape
 
 
 def place_small(board: Board, found: Found) -> None:
@@ -136,7 +194,7 @@ def settle_doors(board: Board, doors: Sequence[Found], has_goal: bool) -> tuple[
     exits = []
     if not has_goal:
         foreign = [d for d in doors if not d.thing.is_ours and d.meaning.source != Source.USER]
-        exits = [door for door in foreign if has_trait("leads_on", *door.thing.properties.names)]
+        exits = [door for door in foreign if has_trait("leads_on", *door.thing.properties.others)]
         exits = exits or foreign * (len(doors) == 1)
     has_keys, left_open = (board.tiles == KEY).any(), []
     for door in (door for door in doors if door not in exits):

@@ -9,7 +9,8 @@ from grovegym.errors import InputError
 from grovegym.platformer.layout import AIR, Cell, joined_cells
 from grovegym.platformer.reading.board import GROUNDS, NOTHING, TILE_OF, Board, Found, cells_in
 from grovegym.platformer.reading.ground import BACKDROP, Rank, Role
-from grovegym.platformer.reading.shapes import Mask
+from grovegym.platformer.reading.objects import AREAS, paint_area
+from grovegym.platformer.reading.shapes import SLOPE_CORNERS, UPSIDE_DOWN, Mask, slope_with
 from grovegym.platformer.reading.sketch import MAX_PARTS, Sheet, Thing, Tile, box
 from grovegym.platformer.reading.vocabulary import (
     Meaning,
@@ -21,7 +22,6 @@ from grovegym.platformer.reading.vocabulary import (
 )
 from grovegym.reading import in_words, piece_option
 
-SLOPES = {Piece.RISING: Piece.FALLING, Piece.FALLING: Piece.RISING}  # each with its mirror image
 SHAPED = 0.3  # where this share of the ground has collision shapes, the rest of it has none
 FEWEST_ROWS = 8  # of a map in which one tile may stand for the sky
 
@@ -55,7 +55,7 @@ class Painter:
     def _ground_meanings(self, sheet: Sheet, role: Role, marks: Meanings) -> Meanings:
         for index, tile in enumerate(sheet.tiles):
             if tile and tile.fault:
-                raise self._error(sheet, index, tile.fault)
+                raise InputError(f"{sheet.place_of(index)}: {tile.fault}")
         plain = Meaning(Piece.SOLID, sheet.path, Source.OWN)
         if role.meaning and role.meaning.piece in GROUNDS:
             plain = plain._replace(piece=role.meaning.piece)
@@ -72,11 +72,9 @@ class Painter:
                 meanings.append(mark if mark.source == Source.USER else plain)
             elif mark and mark.piece != Piece.SOLID:
                 meanings.append(mark)
-            elif has_trait("collides", *tile.labels) and has_trait("collides", *tile.denied):
-                meanings.append(plain._replace(piece=Piece.ONE_WAY))  # it collides on some sides
-            elif is_solid and tile.shape in SLOPES and self._words.guess and not tile.is_turned:
-                meanings.append(plain._replace(piece=tile.shape))
-            elif has_trait("slope", *tile.labels):  # of a kind that we do not know
+            elif tile.properties.is_one_sided:
+                meanings.append(plain._replace(piece=Piece.ONE_WAY))
+            elif (is_solid and tile.slope_corner) or has_trait("slope", *tile.labels):
                 meanings.append(plain)
             else:
                 pictured = None if mark else self._pictured(tile)
@@ -111,11 +109,12 @@ class Painter:
         says_so = np.array([bool(m and (says_it_collides(m) or not is_named)) for m in marks])
         says_so &= np.array([bool(m and m.source < Source.VAGUE) for m in marks]) & is_plain
         says_so &= [not (tile and tile.is_ours) for tile in tiles]
-        shaped = np.array([bool(tile and tile.shape) for tile in tiles]) & is_plain
-        square = np.array([bool(tile and tile.shape == Piece.SOLID) for tile in tiles]) & is_plain
+        blocks = [bool(tile and not tile.properties.is_passable) for tile in tiles]
+        says_so &= blocks
+        shaped = np.array([bool(tile and tile.has_shape) for tile in tiles]) & is_plain & blocks
+        square = shaped & [not (tile and tile.slope_corner) for tile in tiles]
         if says_so.any() or counts[square].sum() > SHAPED * counts[is_plain].sum() * is_named:
             return list(says_so | shaped | chosen)
-        blocks = [bool(tile and not has_trait("collides", *tile.denied)) for tile in tiles]
         if counts[blocks].sum() >= BACKDROP * sheet.cells.size and len(sheet.cells) >= FEWEST_ROWS:
             sky = int(np.bincount(sheet.cells[: len(sheet.cells) // 2].ravel()).argmax())
             if (tile := tiles[sky]) and sum(blocks) > 1 and not (marks[sky] or tile.is_ours):
@@ -139,6 +138,8 @@ class Painter:
                 meanings.append(mark)
             elif whole and whole.source == Source.USER:
                 meanings.append(whole)
+            elif sheet.has_parallax and not whole:
+                meanings.append(None)
             elif mark and mark.piece not in GROUNDS and (mark.source < Source.VAGUE or not whole):
                 counts = self._words.guess or tile.is_ours
                 meanings.append(mark if counts and (whole or mark.piece not in NOTHING) else None)
@@ -175,22 +176,25 @@ class Painter:
         board, kinds = self._board, defaultdict(list)
         for index, (tile, meaning) in enumerate(zip(sheet.tiles, meanings, strict=True)):
             if tile and meaning:
-                if meaning.piece in SLOPES and tile.is_turned:
-                    reason = "a slope is flipped vertically or rotated, and can only be mirrored"
-                    raise self._error(sheet, index, reason)
-                if meaning.piece in SLOPES and tile.is_mirrored:
-                    meaning = meaning._replace(piece=SLOPES[meaning.piece])
-                kinds[meaning, tile.size, tile.is_ours].append(index)
+                kinds[self._as_drawn(sheet, index, tile, meaning), tile.size, tile.is_ours].append(
+                    index
+                )
         for (meaning, size, is_ours), indices in kinds.items():
-            cells = board.fitted(sheet, np.isin(np.arange(len(meanings)), indices))
-            board.spend(cells.size // 8 * sum(size))
+            is_chosen = np.isin(np.arange(len(meanings)), indices).tolist()
+            cells = board.mask_of(sheet, is_chosen)
+            board.spend(cells.size // 4)
             if meaning.piece in NOTHING:
                 if meaning.source > Source.OWN:
                     board.reading.ignored[meaning.label] += int(cells.sum())
                     board.reading.ignored_cells += np.argwhere(cells.T)[:MAX_PARTS].tolist()
+            elif meaning.piece in SLOPE_CORNERS and size != (1, 1):
+                for column, row in cells_in(cells):
+                    points = box(complex(column, row + 1 - size[1]) + board.shift, complex(*size))
+                    paint_area(board, Found(Thing(sheet.path, points, "box"), meaning))
             elif meaning.piece in TILE_OF and meaning.piece != Piece.DOOR:
-                is_area = meaning.piece in (*GROUNDS, Piece.ONE_WAY, Piece.LADDER, Piece.SPIKES)
-                self._areas[meaning.piece] |= _grown(cells, *size) if is_area else cells
+                is_large = meaning.piece in AREAS and size != (1, 1)
+                area = board.mask_of(sheet, is_chosen, grow=True) if is_large else cells
+                self._areas[meaning.piece] |= area
                 board.reading.read[meaning.label, meaning.piece] += int(cells.sum())
             else:
                 self._found += [
@@ -198,16 +202,27 @@ class Painter:
                     for group in _groups(cells, meaning.piece)
                 ]
 
+    def _as_drawn(self, sheet: Sheet, index: int, tile: Tile, meaning: Meaning) -> Meaning:
+        """With the slope that the tile's mark or collision shape makes once it is flipped."""
+        is_marked = meaning.piece in SLOPE_CORNERS
+        if not (
+            is_marked or (tile.slope_corner and meaning.piece in GROUNDS and self._words.guess)
+        ):
+            return meaning
+        if slope := slope_with(
+            tile.flip.apply(SLOPE_CORNERS.get(meaning.piece, tile.slope_corner))
+        ):
+            return meaning._replace(piece=slope)
+        if is_marked:
+            raise InputError(f"{sheet.place_of(index)}: {UPSIDE_DOWN}")
+        self._board.note_hanging_slope(sheet.place_of(index))
+        return meaning
+
     def _thing(self, sheet: Sheet, cells: list[Cell], meaning: Meaning, is_ours: bool) -> Thing:
         board = self._board
         points = [at for cell in cells for at in box(complex(*cell) + board.shift, 1 + 1j)]
         place = f"cell {board.in_editor(cells[0])} of layer {sheet.path!r}"
         return Thing(place, points, "picture", (meaning.label,), is_ours=is_ours, cells=cells)
-
-    def _error(self, sheet: Sheet, index: int, reason: str) -> InputError:
-        row, column = np.argwhere(sheet.cells == index)[0].tolist()
-        cell = column + sheet.origin.column, row + sheet.origin.row
-        return InputError(f"layer {sheet.path!r}, cell {cell}: {reason}")
 
 
 def _groups(cells: Mask, piece: Piece) -> list[list[Cell]]:
@@ -215,12 +230,3 @@ def _groups(cells: Mask, piece: Piece) -> list[list[Cell]]:
     if piece in (Piece.GEM, Piece.BEETLE, Piece.WASP):
         return [[cell] for cell in cells_in(cells)]
     return joined_cells(cells_in(cells))
-
-
-def _grown(cells: Mask, columns: int, rows: int) -> Mask:
-    grown = cells.copy()
-    for _ in range(1, min(columns, cells.shape[1])):
-        grown[:, 1:] |= grown[:, :-1].copy()
-    for _ in range(1, min(rows, cells.shape[0])):
-        grown[:-1] |= grown[1:].copy()
-    return grown

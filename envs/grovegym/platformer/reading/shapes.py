@@ -8,8 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.platformer.layout import AIR, FALLING, GROUND, RISING
+from grovegym.platformer.reading.vocabulary import Piece
 
 Mask = NDArray[np.bool_]
+
+BOX_CORNERS = (-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j)  # from a box's centre, in the order of its points
+SLOPE_CORNERS = {Piece.RISING: 1 + 1j, Piece.FALLING: -1 + 1j}  # where each has its right angle
+UPSIDE_DOWN = "a slope is flipped or rotated so that it hangs, and only floors can slope"
 
 # Of a cell that holds a rising slope: two points just under its surface, and two just over it.
 _UNDER, _OVER = (0.85 + 0.35j, 0.35 + 0.85j), (0.15 + 0.65j, 0.65 + 0.15j)
@@ -38,6 +43,22 @@ def polygon_tiles(points: Sequence[complex], rows: slice, columns: slice) -> NDA
         )
         tiles[under[0] & under[1] & ~over[0] & ~over[1]] = slope
     return tiles
+
+
+def slope_corner(polygons: Sequence[Sequence[complex]]) -> complex:
+    """The right angle of the half of the unit square that the polygons fill, or else 0."""
+    whole = slice(0, 1)
+    for down in (1, -1):
+        upright = ([complex(at.real, 0.5 + (at.imag - 0.5) * down) for at in p] for p in polygons)
+        tiles = {polygon_tiles(points, whole, whole).item() for points in upright} - {AIR}
+        if tiles in ({RISING}, {FALLING}):
+            return complex(1 if RISING in tiles else -1, down)
+    return 0j
+
+
+def slope_with(corner: complex) -> Piece | None:
+    """The slope whose right angle lies that way from its centre. None if it is upside down."""
+    return None if corner.imag < 0 else Piece.RISING if corner.real > 0 else Piece.FALLING
 
 
 def line_cells(points: Sequence[complex], shape: tuple[int, ...]) -> tuple[NDArray[np.intp], ...]:

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from grovegym.errors import InputError
 from grovegym.platformer.layout import MAX_COLUMNS, MAX_ROWS, Cell
-from grovegym.platformer.reading.vocabulary import Piece, has_trait, words_of
+from grovegym.platformer.reading.properties import Properties
+from grovegym.platformer.reading.vocabulary import Piece
 
 MAX_LAYERS = 1000
 MAX_PARTS = 100_000  # objects in a map, chunks in a layer, or kinds of tile
@@ -36,29 +37,17 @@ class Hints:
     pickups: bool = True  # whether the game has gems and enemies
 
 
-class Properties(NamedTuple):
-    kinds: tuple[str, ...] = ()  # the values of those such as `type`
-    true: tuple[str, ...] = ()  # names
-    false: tuple[str, ...] = ()
-    names: tuple[str, ...] = ()  # of all that have some other value
+class Flip(NamedTuple):
+    """How a tile is drawn. The flips apply in this order, and a quarter turn is two of them."""
 
-    @classmethod
-    def of(cls, values: Mapping[str, Any]) -> "Properties":
-        """A property with no value is true: many games only ask whether it is there."""
-        kinds, true, false, names = [], [], [], []
-        for name, value in values.items():
-            text = str(value).strip().casefold()
-            if text in ("true", "yes", "1", ""):
-                true.append(name)
-            elif text in ("false", "no", "0") or value is None:
-                false.append(name)
-            elif isinstance(value, str) and has_trait("collides", name):
-                kinds.append(f"{name} {value}")
-            elif isinstance(value, str) and has_trait("kind", *words_of(name)[-1:]):
-                kinds.append(value)
-            else:
-                names.append(name)
-        return cls(*map(tuple, (kinds, true, false, names)))
+    diagonal: bool = False  # swaps x and y
+    horizontal: bool = False
+    vertical: bool = False
+
+    def apply(self, point: complex) -> complex:
+        """To a point that is measured from the tile's centre."""
+        x, y = (point.imag, point.real) if self.diagonal else (point.real, point.imag)
+        return complex(-x if self.horizontal else x, -y if self.vertical else y)
 
 
 @dataclass(frozen=True)
@@ -68,12 +57,13 @@ class Tile:
     number: int
     ids: tuple[str, ...]  # that the user may call it by
     labels: tuple[str, ...] = ()
-    denied: tuple[str, ...] = ()  # the properties that are false
+    properties: Properties = Properties()  # noqa: RUF009
     image: str = ""  # the name of its own picture
-    shape: Piece | None = None  # what its collision shape amounts to
-    size: tuple[int, int] = (1, 1)  # cells; it reaches right and up from its own
-    is_mirrored: bool = False
-    is_turned: bool = False  # upside down, or rotated
+    has_shape: bool = False  # for collisions
+    slope_corner: complex = 0j  # if that shape is half of the tile: its right angle, ±1 ± 1j
+    flip: Flip = Flip()  # noqa: RUF009
+    offset: Cell = Cell(0, 0)  # noqa: RUF009 (from its cell to the bottom left of its picture)
+    size: tuple[int, int] = (1, 1)  # of its picture, in cells
     is_ours: bool = False  # from the tileset that we export
     fault: str = ""  # why nothing is known about it
 
@@ -91,10 +81,16 @@ class Sheet:
     properties: Properties = Properties()  # noqa: RUF009
     groups: tuple[str, ...] = ()
     purpose: Piece | None = None  # what the format means such a layer for
+    has_parallax: bool = False
 
     @property
     def is_filled(self) -> bool:
         return any(self.tiles)
+
+    def place_of(self, index: int) -> str:
+        """For a message: the editor's first cell that holds this one of its tiles."""
+        row, column = divmod(int((self.cells == index).argmax()), self.cells.shape[1])
+        return f"layer {self.path!r}, cell {column + self.origin.column, row + self.origin.row}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +98,7 @@ class Thing:
     """An object, or an entity."""
 
     place: str  # how a message names it
-    points: Sequence[complex]
+    points: Sequence[complex]  # a box or a picture has those of `box`, flipped and rotated with it
     form: Literal["point", "box", "picture", "polygon", "line"]
     labels: tuple[str, ...] = ()  # the most telling first
     layer_labels: tuple[str, ...] = ()
@@ -115,6 +111,8 @@ class Thing:
     stops: Sequence[complex] = ()  # that it moves to
     is_ours: bool = False
     cells: Sequence[Cell] = ()  # of the board, if it is painted there
+    slope_corner: complex = 0j  # as a tile's
+    has_parallax: bool = False
 
     @cached_property
     def corners(self) -> tuple[complex, complex]:
@@ -125,6 +123,12 @@ class Thing:
     @property
     def middle(self) -> complex:
         return sum(self.corners) / 2
+
+    @property
+    def is_slanted(self) -> bool:
+        """Whether it is a rectangle that is rotated off the grid's axes."""
+        edge = self.points[1] - self.points[0] if self.form in ("box", "picture") else 0j
+        return bool(edge.real and edge.imag)
 
     @property
     def word(self) -> str:
@@ -139,10 +143,21 @@ class Sketch:
     things: Sequence[Thing]
     # Given the ground's layers: by a tile's number, what it is by the format's own conventions.
     conventions: Callable[[Sequence[Sheet]], Mapping[int, Piece]] = lambda _: {}
+    doubts: Sequence[str] = ()  # about what the file leaves unsaid
 
 
 def box(corner: complex, size: complex) -> list[complex]:
     return [corner, corner + size.real, corner + size, corner + size.imag * 1j]
+
+
+def with_parallax(factors: Sequence[complex | None]) -> list[bool]:
+    """Which layers scroll apart from the level. A factor is x + yj, and None for an empty layer.
+
+    Layers that all scroll alike are the level, whatever their factor.
+    """
+    rounded = [at if at is None else (round(at.real, 4), round(at.imag, 4)) for at in factors]
+    differ = len(set(rounded) - {None}) > 1
+    return [differ and factor not in (None, (1, 1)) for factor in rounded]
 
 
 def indexed(

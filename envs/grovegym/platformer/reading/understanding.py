@@ -39,12 +39,21 @@ def understand(sketch: Sketch, hints: Hints) -> tuple[Layout, Reading]:
     meanings = {thing: objects.meaning_of(thing, words) for thing in sketch.things}
     if not any(sheet.is_filled for sheet in roles) and hints.guess:
         for thing in sketch.things:  # then bare shapes can be nothing but the ground
-            if not (meanings[thing] or thing.labels) and thing.form in ("box", "polygon", "line"):
+            is_bare = not (
+                meanings[thing]
+                or thing.labels
+                or thing.has_parallax
+                or thing.properties.is_passable
+            )
+            if is_bare and thing.form in ("box", "polygon", "line"):
                 meanings[thing] = Meaning(Piece.SOLID, thing.word, Source.VAGUE)
     found = [
         Found(thing, at) for thing, at in meanings.items() if at and not objects.is_nothing(at)
     ]
-    board = _board(sketch, roles, found)
+    given = [Cell(*cell) for cell in (hints.start_at, hints.goal_at) if cell]
+    board = _board(sketch, roles, found, given)
+    for doubt in sketch.doubts:
+        board.reading.assume(doubt)
 
     for each in found:
         if each.meaning.piece in GROUNDS:
@@ -73,7 +82,8 @@ def understand(sketch: Sketch, hints: Hints) -> tuple[Layout, Reading]:
         for each in by_piece[piece]:
             objects.paint_area(board, each)
     spare = [thing for thing, meaning in meanings.items() if objects.is_nothing(meaning)]
-    tracks = place_movers(board, [each for piece in MOVERS for each in by_piece[piece]], spare)
+    movers = [each for piece in MOVERS for each in by_piece[piece]]
+    tracks = place_movers(board, movers, [thing for thing in spare if not thing.has_parallax])
     for thing in spare:
         if thing not in tracks and not ((at := meanings[thing]) and at.source == Source.USER):
             board.leave_out(thing)
@@ -89,15 +99,17 @@ def understand(sketch: Sketch, hints: Hints) -> tuple[Layout, Reading]:
     if (goals := by_piece[Piece.GOAL] + exits) and not hints.goal_at:
         flag, goal = choose_end(board, goals, start)
     _note_guesses(board.reading, [each.meaning for each in found + exits], words)
-    layout = finished(_layout(board, start, flag), board.reading, hints, is_ours)
+    layout = finished(_layout(board, start, flag, given), board.reading, hints, is_ours)
     board.reading.summary["counts"]["doors"] += open_doors
     if flag and goal:  # the flag stands at the foot of a tall goal
         board.reading.summary["goal"][1] -= max(flag.row - board.cell_of(goal.thing.middle).row, 0)
     return layout, board.reading
 
 
-def _board(sketch: Sketch, roles: dict[Sheet, Role], found: Sequence[Found]) -> Board:
-    """Its grid is that of the surest ground."""
+def _board(
+    sketch: Sketch, roles: dict[Sheet, Role], found: Sequence[Found], given: Sequence[Cell]
+) -> Board:
+    """An empty board on the grid of the surest ground. `given` are the user's start and goal."""
     sheets = sorted((sheet for sheet in roles if sheet.is_filled), key=lambda s: roles[s].rank)
     offset = sheets[0].offset if sheets and roles[sheets[0]].rank <= Rank.UNKNOWN else 0j
     if sketch.size:
@@ -108,7 +120,10 @@ def _board(sketch: Sketch, roles: dict[Sheet, Role], found: Sequence[Found]) -> 
     for sheet in sheets:
         if sheet is sheets[0] or roles[sheet].rank not in (Rank.PICTURE, Rank.DENIED):
             corner = complex(*sheet.origin) + sheet.offset - offset
-            points += [corner, corner + complex(*sheet.cells.shape[::-1]) - 1 - 1j]
+            last = corner + complex(*sheet.cells.shape[::-1]) - 1 - 1j
+            for (x, y), (width, height) in {(t.offset, t.size) for t in sheet.tiles if t}:
+                points += [corner + complex(x, y - height + 1), last + complex(x + width - 1, y)]
+    points += [complex(column, row - above) for column, row in given for above in (0, 1)]
     xs, ys = ([math.floor(getattr(at, axis)) for at in points or [0j]] for axis in ("real", "imag"))
     sky = int(any(each.thing.corners[0].imag - offset.imag < min(ys) + 1 for each in found))
     size = max(xs) - min(xs) + 1, max(ys) - min(ys) + 1 + sky
@@ -142,13 +157,16 @@ def _note_guesses(reading: Reading, meanings: Sequence[Meaning], words: Vocabula
         reading.assume(f"Nothing in the map is called {word!r}, so that `--piece` is unused.{hint}")
 
 
-def _layout(board: Board, start: Cell | None, flag: Cell | None) -> Layout:
+def _layout(board: Board, start: Cell | None, flag: Cell | None, given: Sequence[Cell]) -> Layout:
     """A map with no edges becomes the smallest rectangle around all that it holds."""
     tiles, reading, left, top = board.tiles, board.reading, 0, 0
     if not board.has_edges:
         used = tiles != AIR
         for column, row in filter(None, [start, flag, *board.gems, *board.beetles]):
             used[max(row, 0), column] = True
+        for cell in given:
+            column, row = cell.column - board.origin.column, cell.row - board.origin.row
+            used[row - (board.tile_at(column, row) > AIR), column] = True
         for (column, row), width, _, track in board.movers:
             for across, down in track:
                 used[row + down, column + across :][:width] = True
@@ -160,6 +178,12 @@ def _layout(board: Board, start: Cell | None, flag: Cell | None) -> Layout:
     def moved(cells: Sequence[Sequence[int]]) -> tuple[Cell, ...]:
         return tuple(Cell(column - left, row - top) for column, row in cells)
 
+    reading.origin = board.in_editor((left, top))
+    if reading.origin != (0, 0):
+        reading.assume(
+            f"The map is infinite, so the level is what is drawn, from cell {reading.origin} on.",
+            is_guess=False,
+        )
     reading.assumed_cells = [*moved(reading.assumed_cells)]
     reading.ignored_cells = [*moved(reading.ignored_cells)]
     movers = sorted(mover._replace(cell=moved([mover.cell])[0]) for mover in board.movers)

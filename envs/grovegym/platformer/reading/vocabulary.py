@@ -125,6 +125,21 @@ def usual_meaning(label: str) -> Meaning | None:
     return None
 
 
+def subject_of(name: str) -> Meaning | None:
+    """What a property's name ends in: `contact_damage` is damage, and `damage_sound` is not."""
+    words = list(words_of(name))
+    while words and (is_filler(words[-1]) or has_trait("side", words[-1]) or words[-1].isdigit()):
+        if (whole := usual_meaning("".join(words[-2:]))) and len(words) > 1:  # `pick_up`
+            return whole
+        words.pop()
+    endings = ("".join(words[-count:]) for count in range(LONGEST_PHRASE, 0, -1))
+    return next(filter(None, map(usual_meaning, endings)), None)
+
+
+def is_filler(name: str) -> bool:
+    return all(has_trait("filler", word) for word in words_of(name))
+
+
 def has_trait(trait: str, *labels: str) -> bool:
     return any(_phrases(label) & _word_lists()["traits"][trait] for label in labels)
 

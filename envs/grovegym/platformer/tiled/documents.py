@@ -1,16 +1,17 @@
-"""Tiled's maps, tilesets and templates. The XML form is turned into the JSON one."""
+"""Tiled's maps, tilesets, templates and projects. The XML form is turned into the JSON one."""
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AliasChoices, Field, model_validator
 
 from grovegym.errors import InputError
 from grovegym.files import parse_json, read_text
 from grovegym.platformer.reading.documents import MAX_FILE_BYTES, Count, Number, Part
+from grovegym.platformer.reading.properties import from_text
 from grovegym.platformer.reading.sketch import MAX_PARTS, MAX_POINTS
 
 Document = TypeVar("Document", bound=Part)
@@ -25,25 +26,33 @@ _LAYER_TYPES = {"layer": "tilelayer", "objectgroup": "objectgroup", "group": "gr
 class Property(Part):
     name: str
     type: str = "string"
+    propertytype: str = Field("", validation_alias=AliasChoices("propertytype", "propertyType"))
     value: Any = ""
 
 
-def _as_list(properties: Any) -> Any:
-    """Before Tiled 1.2 they were a table."""
-    if isinstance(properties, dict):
-        return [{"name": name, "value": value} for name, value in properties.items()]
-    return properties or []
-
-
 class Labelled(Part):
+    usage: ClassVar[str]  # its name in a class's `useAs`
+
     name: str | None = ""
-    type: str | None = ""  # the class, but for Tiled 1.9 and for layers
+    type: str | None = ""  # the class, but for Tiled 1.9 and for layers and tilesets
     class_: str | None = Field("", alias="class")
-    properties: Annotated[Many[Property], BeforeValidator(_as_list)] = []  # noqa: RUF012
+    properties: Many[Property] = []  # noqa: RUF012
 
     @property
-    def values(self) -> dict[str, Any]:
-        return {each.name: each.value for each in self.properties if each.type != "object"}
+    def class_name(self) -> str:
+        return self.class_ or (self.usage in ("object", "tile") and self.type) or ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _properties_as_a_list(cls, given: Any) -> Any:
+        """Before Tiled 1.2, JSON kept their values and their types in two tables keyed by name."""
+        if not isinstance(given, dict) or isinstance(table := given.get("properties", []), list):
+            return given
+        types = given.get("propertytypes")
+        if isinstance(table, dict):
+            types = types if isinstance(types, dict) else {}
+            table = [{"name": n, "type": types.get(n, "string"), "value": table[n]} for n in table]
+        return given | {"properties": table or []}
 
 
 class Point(Part):
@@ -55,6 +64,8 @@ Points = Annotated[list[Point], Field(min_length=1, max_length=MAX_POINTS)]
 
 
 class Object(Labelled, Point):
+    usage = "object"
+
     id: int = 0
     width: Number = 0
     height: Number = 0
@@ -75,9 +86,12 @@ class Chunk(Part):
 
 
 class Layer(Labelled):
+    usage = "layer"
+
     offsetx: Number = 0
     offsety: Number = 0
-    parallaxx: float = 1
+    parallaxx: Number = 1
+    parallaxy: Number = 1
     width: int = 0
     height: int = 0
     data: Any = None
@@ -95,11 +109,17 @@ class Image(Part):
 
 
 class TileEntry(Labelled, Image):
+    usage = "tile"
+
     id: int
+    width: Number = 0  # of the part of its image that it shows
+    height: Number = 0
     objectgroup: Layer | None = None
 
 
 class Tileset(Labelled, Image):
+    usage = "tileset"
+
     firstgid: Count = 1
     source: str | None = None
     tilewidth: Number = 0
@@ -108,6 +128,8 @@ class Tileset(Labelled, Image):
     margin: Number = 0
     spacing: Number = 0
     objectalignment: str = "unspecified"
+    tilerendersize: str = "tile"
+    fillmode: str = "stretch"
     tileoffset: Point = Point()
     tiles: Many[TileEntry] = []  # noqa: RUF012
 
@@ -118,11 +140,13 @@ class Tileset(Labelled, Image):
         if not isinstance(given, dict):
             return given
         tiles, properties = given.get("tiles") or {}, given.get("tileproperties") or {}
-        if not (isinstance(tiles, dict) and isinstance(properties, dict)):
+        types = given.get("tilepropertytypes") or {}
+        if not all(isinstance(table, dict) for table in (tiles, properties, types)):
             return given
         described = {key: tile for key, tile in tiles.items() if isinstance(tile, dict)}
         listed = [
-            described.get(key, {}) | {"id": key, "properties": properties.get(key)}
+            described.get(key, {})
+            | {"id": key, "properties": properties.get(key), "propertytypes": types.get(key)}
             for key in described | properties
         ]
         return given | {"tiles": listed}
@@ -142,6 +166,22 @@ class Map(Part):
 class Template(Part):
     object: Object
     tileset: Tileset | None = None
+
+
+class CustomType(Part):
+    """A class or an enum."""
+
+    name: str
+    type: str = "enum"
+    members: Many[Property] = []  # noqa: RUF012
+    usages: Many[str] | None = Field(None, alias="useAs")
+    values: Many[str] = []  # noqa: RUF012
+    is_flags: bool = Field(False, alias="valuesAsFlags")
+
+
+class Project(Part):
+    types: Many[CustomType] = Field([], alias="propertyTypes")
+    object_types_file: str = Field("", alias="objectTypesFile")  # before Tiled 1.9
 
 
 def read_document(path: Path, model: type[Document]) -> Document:
@@ -180,7 +220,7 @@ def _as_json(element: Element, depth: int) -> dict[str, Any]:
         elif tag == "image":
             values |= {f"image{key.removeprefix('source')}": part[key] for key in part}
         elif tag == "properties":
-            values[tag] = [{"value": each.text or ""} | each.attrib for each in child]
+            values[tag] = [_property(each) for each in child]
         elif tag in ("polygon", "polyline"):
             pairs = (pair.partition(",") for pair in part.get("points", "").split())
             values[tag] = [{"x": x, "y": y} for x, _, y in pairs]
@@ -191,3 +231,16 @@ def _as_json(element: Element, depth: int) -> dict[str, Any]:
         else:
             values[tag] = part
     return {key.removeprefix("_"): value for key, value in values.items()}
+
+
+def _property(element: Element) -> dict[str, Any]:
+    """As JSON has it, where a class's value is a plain table of its members' values."""
+    kind = element.get("type", "string")
+    value: Any = element.get("value", element.text or "")
+    if kind == "class":
+        value = {m.get("name", ""): _property(m)["value"] for m in element.iterfind("properties/*")}
+    elif kind == "list":
+        value = [_property(item) for item in element]
+    elif kind in ("bool", "int", "float", "object"):
+        value = from_text(value)
+    return element.attrib | {"value": value}

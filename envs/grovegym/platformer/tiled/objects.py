@@ -1,20 +1,33 @@
 """Tiled's objects, with what their templates and tiles add."""
 
-import cmath
-import math
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from grovegym.platformer.reading.sketch import Properties, Thing, box, present
+from grovegym.platformer.reading.properties import Properties
+from grovegym.platformer.reading.shapes import BOX_CORNERS
+from grovegym.platformer.reading.sketch import Thing, present
+from grovegym.platformer.reading.vocabulary import has_trait
 from grovegym.platformer.tiled.documents import Object, Template, TileEntry, read_linked
+from grovegym.platformer.tiled.shapes import Collision, outline, placed
 from grovegym.platformer.tiled.tilesets import (
     ID_BITS,
     OUR_TILESET,
     Loaded,
     Tilesets,
+    flip_of,
     image_name,
-    marks_of,
+    slope_words,
 )
+
+
+class ObjectLayer(NamedTuple):
+    """What an object takes from its layer and that layer's groups."""
+
+    path: str
+    labels: tuple[str, ...]
+    properties: Properties
+    offset: complex  # px
+    has_parallax: bool
 
 
 class ObjectReader:
@@ -24,59 +37,52 @@ class ObjectReader:
         self._tilesets, self._folder, self._files, self._grid = tilesets, folder, files, grid
         self._templates: dict[str, tuple[Object, Tilesets]] = {}
 
-    def thing(
-        self, given: Object, path: str, labels: tuple[str, ...], offset: complex
-    ) -> Thing | None:
-        """The other arguments are its layer's; `offset` is in px. A text is no thing."""
-        shape, tilesets, values = given, self._tilesets, given.values
+    def thing(self, given: Object, layer: ObjectLayer) -> Thing | None:
+        """None for a text."""
+        shape, base, tilesets = given, Object(), self._tilesets
         if given.template:
             base, own_tilesets = self._template(given.template)
-            stated = {key: getattr(given, key) for key in given.model_fields_set}
+            stated = {key: getattr(given, key) for key in {*given.model_fields_set, "x", "y"}}
             shape = base.model_copy(update={k: v for k, v in stated.items() if v != ""})
-            tilesets, values = tilesets if given.gid else own_tilesets, base.values | values
+            tilesets = tilesets if given.gid else own_tilesets
         if shape.text is not None:
             return None
-        size, corner = complex(shape.width, shape.height), 0j
-        entry, sheet = TileEntry(id=0), None
+        size, points = complex(shape.width, shape.height), outline(shape)
+        entry, tileset, collision = TileEntry(id=0), None, Collision()
         ids: tuple[str, ...] = ()
         form: Literal["point", "box", "picture", "polygon", "line"] = "box" if size else "point"
         if shape.gid:
             loaded, tile_id = tilesets.locate(shape.gid)
-            sheet, entry = loaded.tileset, loaded.entries.get(tile_id, entry)
-            size, form = size or loaded.pixels_of(tile_id), "picture"
-            corner = complex(sheet.tileoffset.x, sheet.tileoffset.y)
-            corner -= _anchor(sheet.objectalignment, size)
-            ids = (str(shape.gid & ID_BITS),) * (tilesets is self._tilesets)
-            ids += (f"{sheet.name}:{tile_id}".casefold(),)
-        points = box(corner, size)
-        if outline := shape.polygon or shape.polyline:
-            points, form = (
-                [complex(at.x, at.y) for at in outline],
-                "polygon" if shape.polygon else "line",
-            )
-        elif shape.rotation % 90 and form == "box":
-            form = "polygon"
-        turn, place = (
-            cmath.rect(1, math.radians(shape.rotation)),
-            complex(given.x, given.y) + offset,
-        )
-        placed = (place + point * turn for point in points)
-        properties = Properties.of(entry.values | values)
+            tileset, entry = loaded.tileset, loaded.entry(tile_id)
+            collision, form = loaded.collision(tile_id), "picture"
+            points = _picture(loaded, tile_id, size, shape.gid)
+            ids = (str(shape.gid & ID_BITS),) if tilesets is self._tilesets else ()
+            ids += (f"{tileset.name}:{tile_id}".casefold(),)
+        elif shape.polygon or shape.polyline:
+            form = "polygon" if shape.polygon else "line"
+        resolver = tilesets.resolver
+        values, links = resolver.resolve(resolver.declared(entry, base, given))
+        properties = Properties.of([*values, *collision.values])
+        if layer.properties.is_passable and not has_trait("collides", *properties.true):
+            properties = properties._replace(false=(*properties.false, "collides"))
         template = PurePosixPath(given.template or "").stem
-        classes = present([shape.class_, shape.type]) or marks_of(entry)
+        slopes = slope_words(entry, values) if tileset else []
+        classes = present([shape.class_, shape.type]) or (entry.class_name, *slopes)
         return Thing(
-            f"object {given.id} of layer {path!r}",
-            [self._in_cells(point) for point in placed],
+            f"object {given.id} of layer {layer.path!r}",
+            [self._in_cells(point + layer.offset) for point in placed(shape, points)],
             form,
-            present([*classes, shape.name, *properties.kinds, template]),
-            labels,
-            present([image_name(entry), sheet.name if sheet else ""]),
+            present([*classes, shape.name, *properties.kinds, template, *collision.labels]),
+            layer.labels,
+            present([image_name(entry), tileset.name if tileset else ""]),
             ids,
             properties,
             shape.name or "",
             str(given.id),
-            tuple(str(each.value) for each in given.properties if each.type == "object"),
-            is_ours=bool(sheet and sheet.name == OUR_TILESET),
+            links,
+            is_ours=bool(tileset and tileset.name == OUR_TILESET),
+            slope_corner=collision.slope_corner,
+            has_parallax=layer.has_parallax,
         )
 
     def _in_cells(self, point: complex) -> complex:
@@ -89,9 +95,19 @@ class ObjectReader:
         if name not in self._templates:
             template = read_linked(self._folder, name, Template)
             listed = [template.tileset] if template.tileset else []
-            tilesets = Tilesets(listed, (self._folder / name).parent, self._files)
+            folder = (self._folder / name).parent
+            tilesets = Tilesets(listed, folder, self._files, self._tilesets.resolver)
             self._templates[name] = template.object, tilesets
         return self._templates[name]
+
+
+def _picture(loaded: Loaded, tile_id: int, frame: complex, gid: int) -> list[complex]:
+    """Where a tile object draws the corners of its tile, from its position, in px."""
+    frame, flip = frame or loaded.pixels_of(tile_id), flip_of(gid)
+    centre, size = loaded.drawn_rectangle(tile_id, frame, flip)
+    centre += frame.imag * 1j - _anchor(loaded.tileset.objectalignment, frame)
+    corners = map(flip.apply, BOX_CORNERS)
+    return [centre + complex(at.real * size.real, at.imag * size.imag) / 2 for at in corners]
 
 
 def _anchor(alignment: str, size: complex) -> complex:

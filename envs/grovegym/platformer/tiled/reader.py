@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -10,32 +11,35 @@ from typing import NamedTuple
 from grovegym.errors import InputError
 from grovegym.platformer.layout import Layout, check_size
 from grovegym.platformer.reading.documents import naming
+from grovegym.platformer.reading.properties import Properties
 from grovegym.platformer.reading.sketch import (
     MAX_CELLS,
     MAX_LAYERS,
     MAX_PARTS,
     Hints,
-    Properties,
     Sheet,
     Sketch,
     check_count,
     indexed,
     present,
+    with_parallax,
 )
 from grovegym.platformer.reading.understanding import understand
-from grovegym.platformer.reading.vocabulary import Piece, piece_named
+from grovegym.platformer.reading.vocabulary import piece_named
 from grovegym.platformer.tiled.documents import Layer, Map, read_document
-from grovegym.platformer.tiled.objects import ObjectReader
+from grovegym.platformer.tiled.objects import ObjectLayer, ObjectReader
+from grovegym.platformer.tiled.project import PropertyResolver
 from grovegym.platformer.tiled.slopes import SlopeTiles, unmarked_slopes
 from grovegym.platformer.tiled.tilesets import Loaded, Tilesets
 from grovegym.platformer.tiled.unpacking import chunks_of, extent, unpack
-from grovegym.reading import Reading
+from grovegym.reading import MOST_NAMED, Reading
 
 
 class _Placed(NamedTuple):
     layer: Layer
     groups: tuple[str, ...]  # their names, the outermost first
     offset: complex  # px, with that of its groups
+    parallax: complex  # its factors, x + yj, times those of its groups
 
     @property
     def path(self) -> str:
@@ -75,7 +79,7 @@ def _sketch(document: Map, folder: Path, hints: Hints) -> Sketch:
         check_size(*size)
         if min(size) < 1:
             raise InputError(f"its width and height must be above 0, not {size[0]} and {size[1]}")
-    layers = list(islice(_walk(document.layers, (), 0j), MAX_LAYERS + 1))
+    layers = list(islice(_walk(document.layers, (), 0j, 1 + 1j), MAX_LAYERS + 1))
     check_count(len(layers), MAX_LAYERS, "layers")
     check_count(sum(len(each.layer.objects) for each in layers), MAX_PARTS, "objects")
     tile_layers = [each for each in layers if each.layer.type == "tilelayer"]
@@ -83,28 +87,37 @@ def _sketch(document: Map, folder: Path, hints: Hints) -> Sketch:
     check_count(sum(columns * rows for _, columns, rows in extents), MAX_CELLS, "cells in layers")
 
     files: dict[Path, Loaded | str] = {}
-    tilesets, grid = (
-        Tilesets(document.tilesets, folder, files),
-        complex(document.tilewidth, document.tileheight),
-    )
+    resolver = PropertyResolver(folder)
+    tilesets = Tilesets(document.tilesets, folder, files, resolver)
+    grid = complex(document.tilewidth, document.tileheight)
+    reader, sheets, things = ObjectReader(tilesets, folder, files, grid), [], []
     seen: Counter[str] = Counter()
-    sheets = []
-    for each in tile_layers:
-        seen[each.path] += 1
-        path = each.path + f"#{seen[each.path]}" * (seen[each.path] > 1)
-        sheets.append(_sheet(each, path, tilesets, grid))
-    reader, things = ObjectReader(tilesets, folder, files, grid), []
-    for each in layers:
-        layer, properties = each.layer, Properties.of(each.layer.values)
+    factors = [at.parallax if at.layer.objects or chunks_of(at.layer) else None for at in layers]
+    for each, has_parallax in zip(layers, with_parallax(factors), strict=True):
+        layer, path = each.layer, each.path
+        if layer.type != "tilelayer" and not layer.objects:
+            continue
+        properties = Properties.of(resolver.resolve(resolver.declared(layer))[0])
+        if layer.type == "tilelayer":
+            seen[path] += 1
+            sheet = _sheet(each, f"{path}#{seen[path]}" if seen[path] > 1 else path, tilesets, grid)
+            sheets.append(replace(sheet, properties=properties, has_parallax=has_parallax))
         labels = present(
-            [layer.name, *properties.true, *properties.kinds, layer.class_, *each.groups[::-1]]
+            [
+                layer.name,
+                *properties.true,
+                *properties.kinds,
+                layer.class_,
+                *each.groups[::-1],
+                *properties.harm,
+            ]
         )
-        things += [
-            reader.thing(shape, each.path, labels or ("objects",), each.offset)
-            for shape in layer.objects
-        ]
+        parent = ObjectLayer(path, labels or ("objects",), properties, each.offset, has_parallax)
+        things += [reader.thing(shape, parent) for shape in layer.objects]
     conventions = partial(unmarked_slopes, tilesets, hints.slope_tiles)
-    return Sketch(size, sheets, list(filter(None, things)), conventions)
+    return Sketch(
+        size, sheets, list(filter(None, things)), conventions, present(resolver.doubts)[:MOST_NAMED]
+    )
 
 
 def _sheet(placed: _Placed, path: str, tilesets: Tilesets, grid: complex) -> Sheet:
@@ -119,14 +132,16 @@ def _sheet(placed: _Placed, path: str, tilesets: Tilesets, grid: complex) -> She
         *indexed(gids, partial(tilesets.tile, grid=grid)),
         origin,
         complex(placed.offset.real / grid.real, placed.offset.imag / grid.imag),
-        Properties.of(layer.values),
-        placed.groups[::-1],
-        None if layer.parallaxx == 1 else Piece.IGNORE,
+        groups=placed.groups[::-1],
     )
 
 
-def _walk(layers: list[Layer], groups: tuple[str, ...], offset: complex) -> Iterator[_Placed]:
-    """Hidden layers too."""
+def _walk(
+    layers: list[Layer], groups: tuple[str, ...], offset: complex, parallax: complex
+) -> Iterator[_Placed]:
+    """Every layer and group, hidden ones too. The other arguments are those of their group."""
     for layer in layers:
-        yield (placed := _Placed(layer, groups, offset + complex(layer.offsetx, layer.offsety)))
-        yield from _walk(layer.layers, (*groups, layer.name or ""), placed.offset)
+        moved = offset + complex(layer.offsetx, layer.offsety)
+        factors = complex(parallax.real * layer.parallaxx, parallax.imag * layer.parallaxy)
+        yield _Placed(layer, groups, moved, factors)
+        yield from _walk(layer.layers, (*groups, layer.name or ""), moved, factors)

@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 
-import numpy as np
-
 from grovegym.errors import InputError, suggest
-from grovegym.platformer.reading.sketch import Properties, Sheet
+from grovegym.platformer.reading.sketch import Sheet
 from grovegym.platformer.reading.vocabulary import Piece, usual_meaning
-from grovegym.platformer.tiled.tilesets import SLOPE_WORDS, Loaded, Tilesets, marks_of
+from grovegym.platformer.tiled.tilesets import SLOPE_WORDS, Loaded, Tilesets
 
 SlopeTiles = Mapping[str, Sequence[int]]
 TUTORIAL_TILESET = (Piece.RISING, Piece.SOLID, Piece.FALLING)
@@ -28,10 +26,9 @@ def unmarked_slopes(
             used[tile.number - tile_id] = loaded
             if slope_tiles is None and (ids := _tutorial_ids(loaded)):
                 if tile_id not in ids:
-                    cell = np.argwhere(sheet.cells == index)[0][::-1] + sheet.origin
                     raise InputError(
-                        f"layer {sheet.path!r}, cell {tuple(cell.tolist())}: this tile is not one "
-                        f"of the three in tileset {loaded.tileset.name!r}"
+                        f"{sheet.place_of(index)}: this tile is not one of the three in tileset "
+                        f"{loaded.tileset.name!r}"
                     )
                 pieces[tile.number] = TUTORIAL_TILESET[ids.index(tile_id)]
     return pieces if slope_tiles is None else _chosen(slope_tiles, used)
@@ -41,10 +38,10 @@ def _tutorial_ids(loaded: Loaded) -> list[int]:
     """Empty unless it has three tiles, all unmarked."""
     if loaded.tile_count != len(TUTORIAL_TILESET):
         return []
-    for entry in loaded.entries.values():
-        properties = Properties.of(entry.values)
-        labels = *marks_of(entry), *properties.kinds, *properties.true
-        if any(map(usual_meaning, labels)):
+    for tile_id in loaded.entries:
+        labels, properties = loaded.labels_of(tile_id)
+        is_marked = any(map(usual_meaning, labels)) or properties.is_passable
+        if is_marked or loaded.collision(tile_id).slope_corner:
             return []
     # A collection of images keeps its ids when one is removed, so they may have gaps.
     return sorted(loaded.entries) if len(loaded.entries) == loaded.tile_count else [0, 1, 2]

@@ -2,21 +2,22 @@
 
 import difflib
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from grovegym.errors import InputError
 from grovegym.files import note_input
-from grovegym.platformer.layout import FALLING, RISING
-from grovegym.platformer.reading.shapes import polygon_tiles
-from grovegym.platformer.reading.sketch import Properties, Tile, present
+from grovegym.platformer.layout import Cell
+from grovegym.platformer.reading.properties import Properties
+from grovegym.platformer.reading.sketch import Flip, Tile, present
 from grovegym.platformer.reading.vocabulary import Piece, letters_of
 from grovegym.platformer.tiled.documents import TileEntry, Tileset, read_linked
+from grovegym.platformer.tiled.project import PropertyResolver, Values
+from grovegym.platformer.tiled.shapes import Collision, read_collision
 
 # The top four bits of a global id are flags. The fourth is for hexagonal maps, and may linger.
-MIRRORED = 0x8000_0000
-UPSIDE_DOWN_OR_ROTATED = 0x6000_0000
+HORIZONTAL, VERTICAL, DIAGONAL = 1 << 31, 1 << 30, 1 << 29
 ID_BITS = 0x0FFF_FFFF
 OUR_TILESET = "grovegym"
 SLOPE_WORDS = {"rising": Piece.RISING, "falling": Piece.FALLING}
@@ -25,6 +26,8 @@ SLOPE_WORDS = {"rising": Piece.RISING, "falling": Piece.FALLING}
 @dataclass(frozen=True, eq=False)
 class Loaded:
     tileset: Tileset
+    resolver: PropertyResolver
+    _collisions: dict[int, Collision] = field(default_factory=dict)
 
     @cached_property
     def entries(self) -> dict[int, TileEntry]:
@@ -43,21 +46,63 @@ class Loaded:
         )
         return int(across * down)
 
+    def entry(self, tile_id: int) -> TileEntry:
+        return self.entries.get(tile_id) or TileEntry(id=tile_id)
+
     def pixels_of(self, tile_id: int) -> complex:
-        entry = self.entries.get(tile_id)
-        if entry and entry.imagewidth and entry.imageheight:
-            return complex(entry.imagewidth, entry.imageheight)
-        return complex(self.tileset.tilewidth, self.tileset.tileheight)
+        """The size of the tile's image, or of the part of an image that the tile is."""
+        entry, tileset = self.entry(tile_id), self.tileset
+        return complex(
+            entry.width or entry.imagewidth or tileset.tilewidth,
+            entry.height or entry.imageheight or tileset.tileheight,
+        )
+
+    def drawn_rectangle(self, tile_id: int, frame: complex, flip: Flip) -> tuple[complex, complex]:
+        """The centre and the size of what Tiled draws for a tile in a frame of this size, in px.
+
+        The centre is measured from the frame's bottom left.
+        """
+        pixels, offset = self.pixels_of(tile_id), self.tileset.tileoffset
+        if min(pixels.real, pixels.imag) < 1:  # the file does not say
+            pixels = complex(frame.real or 1, frame.imag or 1)
+        across, down = frame.real / pixels.real, frame.imag / pixels.imag
+        if self.tileset.fillmode == "preserve-aspect-fit":
+            across = down = min(across, down)
+        size = complex(pixels.real * across, pixels.imag * down)
+        if flip.diagonal:
+            frame, size = (complex(each.imag, each.real) for each in (frame, size))
+        return frame.conjugate() / 2 + complex(offset.x * across, offset.y * down), size
+
+    def labels_of(self, tile_id: int) -> tuple[tuple[str, ...], Properties]:
+        """A tile's labels and properties, with those of its tileset and its collision shapes."""
+        entry, resolver = self.entry(tile_id), self.resolver
+        values, _ = resolver.resolve(resolver.declared(self.tileset) | resolver.declared(entry))
+        collision = self.collision(tile_id)
+        properties = Properties.of(values := [*values, *collision.values])
+        labels = [entry.class_name, *slope_words(entry, values), *properties.labels]
+        return present([*labels, *collision.labels]), properties
+
+    def collision(self, tile_id: int) -> Collision:
+        if tile_id not in self._collisions:
+            group, pixels = self.entry(tile_id).objectgroup, self.pixels_of(tile_id)
+            found = read_collision(group, pixels, self.resolver) if group else Collision()
+            self._collisions[tile_id] = found
+        return self._collisions[tile_id]
 
 
 class Tilesets:
     """Those of a map or a template. Each is read on first use, so an unused one may be missing."""
 
     def __init__(
-        self, listed: list[Tileset], folder: Path, files: dict[Path, Loaded | str]
+        self,
+        listed: list[Tileset],
+        folder: Path,
+        files: dict[Path, Loaded | str],
+        resolver: PropertyResolver,
     ) -> None:
         """`files` is shared, so that none is read twice. It has the error for one that failed."""
-        self._listed = {tileset.firstgid: Loaded(tileset) for tileset in listed}
+        self.resolver = resolver
+        self._listed = {tileset.firstgid: Loaded(tileset, resolver) for tileset in listed}
         self._folder, self._files, self._first_gids = folder, files, sorted(self._listed)
         for tileset in listed:
             _note_linked_files(tileset, folder)
@@ -73,7 +118,7 @@ class Tilesets:
                 try:
                     tileset = read_linked(self._folder, source, Tileset)
                     _note_linked_files(tileset, path.parent)
-                    self._files[path] = Loaded(tileset)
+                    self._files[path] = Loaded(tileset, self.resolver)
                 except InputError as error:
                     self._files[path] = str(error)
             loaded = self._files[path]
@@ -89,54 +134,48 @@ class Tilesets:
             loaded, tile_id = self.locate(gid)
         except InputError as error:
             return Tile(number, (str(number),), fault=str(error))
-        entry, pixels = loaded.entries.get(tile_id) or TileEntry(id=0), loaded.pixels_of(tile_id)
-        properties = Properties.of(loaded.tileset.values | entry.values)
+        tileset, flip, collision = loaded.tileset, flip_of(gid), loaded.collision(tile_id)
+        frame = grid if tileset.tilerendersize == "grid" else loaded.pixels_of(tile_id) or grid
+        centre, size = loaded.drawn_rectangle(tile_id, frame, flip)
+        width, height = max(round(size.real / grid.real), 1), max(round(size.imag / grid.imag), 1)
+        left, bottom = centre.real / grid.real - width / 2, centre.imag / grid.imag + height / 2
         return Tile(
             number,
-            (str(number), f"{loaded.tileset.name}:{tile_id}".casefold()),
-            present([*marks_of(entry), *properties.kinds, *properties.true]),
-            properties.false,
-            image_name(entry),
-            _shape(entry, pixels),
-            (max(round(pixels.real / grid.real), 1), max(round(pixels.imag / grid.imag), 1)),
-            bool(gid & MIRRORED),
-            bool(gid & UPSIDE_DOWN_OR_ROTATED),
-            loaded.tileset.name == OUR_TILESET,
+            (str(number), f"{tileset.name}:{tile_id}".casefold()),
+            *loaded.labels_of(tile_id),
+            image_name(loaded.entry(tile_id)),
+            collision.has_shape,
+            collision.slope_corner,
+            flip,
+            Cell(round(left), round(bottom)),
+            (width, height),
+            tileset.name == OUR_TILESET,
         )
 
 
-def marks_of(entry: TileEntry) -> tuple[str, ...]:
-    """Its class, and the word in its `slope` property."""
-    slopes = (value for name, value in entry.values.items() if letters_of(name) == "slope")
-    return present([entry.class_, entry.type, *(_slope_word(entry, str(each)) for each in slopes)])
+def flip_of(gid: int) -> Flip:
+    return Flip(bool(gid & DIAGONAL), bool(gid & HORIZONTAL), bool(gid & VERTICAL))
+
+
+def slope_words(entry: TileEntry, values: Values) -> list[str]:
+    """What any `slope` property says."""
+    return [_slope_word(entry, value) for name, value in values if letters_of(name) == "slope"]
 
 
 def image_name(entry: TileEntry) -> str:
     return PurePosixPath((entry.image or "").replace("\\", "/")).stem
 
 
-def _slope_word(entry: TileEntry, value: str) -> str:
+def _slope_word(entry: TileEntry, value: object) -> str:
     """Other games have `slope` properties of their own, so only a near miss is an error."""
+    if not isinstance(value, str):
+        return "slope" if value else ""
     name = {"/": "rising", "\\": "falling"}.get(value.strip(), letters_of(value))
     if name in SLOPE_WORDS:
         return name
     if nearest := difflib.get_close_matches(name, SLOPE_WORDS, n=1, cutoff=0.75):
         raise InputError(f"tile {entry.id} has slope = {value!r}; did you mean {nearest[0]!r}?")
-    return "" if name == "false" else "slope"
-
-
-def _shape(entry: TileEntry, pixels: complex) -> Piece | None:
-    if not (entry.objectgroup and entry.objectgroup.objects):
-        return None
-    shape, whole = entry.objectgroup.objects[0], slice(0, 1)
-    if not (shape.polygon and min(pixels.real, pixels.imag) >= 1):
-        return Piece.SOLID
-    points = [
-        complex((shape.x + point.x) / pixels.real, (shape.y + point.y) / pixels.imag)
-        for point in shape.polygon
-    ]
-    tile = polygon_tiles(points, whole, whole).item()
-    return {RISING: Piece.RISING, FALLING: Piece.FALLING}.get(tile, Piece.SOLID)
+    return "" if name == "none" else "slope"
 
 
 def _note_linked_files(tileset: Tileset, folder: Path) -> None:

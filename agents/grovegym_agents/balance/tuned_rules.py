@@ -22,7 +22,7 @@ class RulesWriter:
 
     def check(self, lever: str, changes: Changes) -> None:
         """Refuses a lever that a rules file could not set."""
-        for game in self._bare:
+        for game, _ in self._bare:
             if game.has_own_map and set(undotted(changes)) & set(game.rulebook.map_keys):
                 raise InputError(
                     f"tune: {lever} changes the map, and a rules file does not apply to a chosen "
@@ -31,9 +31,9 @@ class RulesWriter:
 
     def text(self, changes: Changes) -> str:
         kept: dict[str, Any] = {"format": RULES_FORMAT}
-        for setup, bare in zip(self._setups, self._bare, strict=True):
+        for setup, (bare, needed) in zip(self._setups, self._bare, strict=True):
             rules = setup.changed(changes).make_env().game.rules
-            kept = merged(kept, changes_from(bare.rules, rules))
+            kept = merged(merged(kept, needed), changes_from(bare.rules, rules))
         made = f"Made by `grovegym balance tune`, to meet the targets in {self._targets_name!r}."
         return f"# {made}\n{tomlkit.dumps(kept)}"
 
@@ -44,10 +44,26 @@ def changes_from(base: Settings, rules: Settings) -> dict[str, Any]:
     return _difference(new, old, rules.portable())
 
 
-def _without_rules(setup: Setup) -> Game[Any]:
-    """A level that has been read comes as data, since the rules may have said how to read it."""
-    options = setup.options if setup.reading else setup.given
-    return registry.make_game(setup.entry_point, **options | {"rules": None})
+def _without_rules(setup: Setup) -> tuple[Game[Any], dict[str, Any]]:
+    """The game on its level alone, and any rules without which that level does not load.
+
+    Other options are dropped, since they may name what only the rules have, as `barred` does.
+    A level that has been read comes as data, since the rules may have said how to read it.
+    """
+    level = (setup.options if setup.reading else setup.given).get("level")
+    try:
+        return registry.make_game(setup.entry_point, level=level), {}
+    except InputError:  # as when its waves hold an enemy of the designer's own
+        book = registry.load_game(setup.entry_point).rulebook
+        usual = book.load(None)
+        known = usual.model_dump(mode="json")
+        added = {
+            key: {name: entry for name, entry in table.items() if name not in known[key]}
+            for key, table in changes_from(usual, book.load(setup.given["rules"])).items()
+            if isinstance(table, Mapping) and isinstance(known.get(key), Mapping)
+        }
+        needed = {key: table for key, table in added.items() if table}
+        return registry.make_game(setup.entry_point, level=level, rules=needed), needed
 
 
 def _difference(new: Mapping[str, Any], old: Any, in_use: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,6 @@ ONE_WAY_DRAFTS = 3  # if so many all miss on one side, the extreme shows if the 
 LOOKS, FEWEST_GAMES = (0.04, 0.14, 0.4), 6
 MOST_UNFINISHED = 0.1  # of the games; more, and the rate tells of the bot's limits, not the level
 FRESH = 2**40  # added to a seed, for games that the search has not seen
-SOLVER_EFFORT = 5  # times the kit's budget, as a win is known to exist
 
 
 class Order(NamedTuple):
@@ -64,8 +63,9 @@ def work_on(order: Order, design: int) -> dict[str, Any]:
     setup, is_near = tried[text].match.setup, miss(tried[text]) <= order.high - order.low + 0.05
     fresh = Tally(Match(setup, order.player, order.episodes, FRESH + design))
     _play_up_to(fresh, order.episodes if is_near else math.ceil(order.episodes * LOOKS[1]))
-    budget = kit.solver_budget and kit.solver_budget * (SOLVER_EFFORT if fresh.wins else 1)
-    [(_, verdict, _)] = solve_chunk(setup, range(1), budget, True)
+    verdict = "solved"  # a game that was won proves it
+    if not fresh.wins:
+        [(_, verdict, _)] = solve_chunk(setup, range(1), kit.solver_budget, True)
     return {
         "text": text,
         "verdict": verdict,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from grovegym import files, seals
 from grovegym.errors import InputError
+from grovegym.folders import printable
 
 
 class Kind(NamedTuple):
@@ -38,7 +39,7 @@ class Output:
 
     def write(self, content: str | bytes) -> None:
         with self.replacing() as draft:
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            draft.write_bytes(printable(content).encode() if isinstance(content, str) else content)
 
     @contextmanager
     def replacing(self) -> Iterator[Path]:

@@ -15,7 +15,8 @@ from grovegym.errors import InputError, require_extra
 from grovegym.files import note_output
 from grovegym.outputs import Output
 from grovegym_cli.exits import AnswerIsNo
-from grovegym_cli.game_options import Choice
+from grovegym_cli.game_flags import PREFIX, GameCommand
+from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.output import AsJson, Force, print_json, print_table, with_progress
 from grovegym_cli.parsing import Command, once_each, set_parameters
 
@@ -23,6 +24,16 @@ if TYPE_CHECKING:
     from grovegym_agents.balance import Lab, Result, Setup
 
 MARKS = {"problem": "!", "note": "-", "good": "+"}
+# The lab refuses the first two. The others are for learners.
+NOT_FOR_THE_LAB = (
+    "sticky",
+    "randomize",
+    "obs_type",
+    "obs_size",
+    "greyscale",
+    "reward",
+    "default_reward",
+)
 
 Players = Annotated[
     list[str] | None,
@@ -105,6 +116,28 @@ def in_lab(draws: bool) -> Callable[[Callable[..., "Result"]], Command]:
 
         set_parameters(with_lab, (own | shared).values())
         return with_lab
+
+    return decorate
+
+
+def takes_game_in_lab(*unused: str) -> Callable[[Command], Command]:
+    """As `takes_game`. The help leaves out the env's options that the command has no use for."""
+    hidden = {PREFIX + key for key in (*NOT_FOR_THE_LAB, *unused)}
+
+    class Parser(GameCommand):
+        def get_params(self, ctx: Any) -> list[Any]:
+            params: list[Any] = super().get_params(ctx)
+            for each in params:
+                if each.name in hidden:
+                    each.hidden = True
+                elif each.name == f"{PREFIX}level":
+                    each.help = "A shipped level, a file, or `random`."
+            return params
+
+    def decorate(command: Command) -> Command:
+        with_choice = takes_game(command)
+        with_choice.parser = Parser  # type: ignore[attr-defined]
+        return with_choice
 
     return decorate
 

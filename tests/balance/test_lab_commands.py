@@ -231,3 +231,13 @@ for line in ("balance tutorial", "balance levers grove-guard"):
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.splitlines()[-2:] == ["status 0", "status 2"], done.stderr
     assert "needs the 'lab' extra" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["balance report", "balance sweep", "balance pack", "generate"])
+def test_the_help_offers_no_option_that_the_lab_cannot_use(grovegym, command):
+    told = grovegym(f"{command} leaf-leap --help")
+    assert not any(
+        flag in told for flag in ("--sticky", "--randomize", "--obs-type", "--greyscale")
+    )
+    assert ("--level " in told) == (command in ("balance report", "balance sweep"))
+    assert "--frame-skip" in told

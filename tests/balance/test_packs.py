@@ -83,14 +83,14 @@ def test_grove_guards_maps_are_told_from_its_other_files(grovegym):
             "pack/1.toml": grove(3),
             "pack/2.toml": grove(1),
             "pack/3.toml": "path = [[-1, 4],",
-            "pack/harder.toml": "hp_growth = 2",
+            "pack/harder-rules.toml": "hp_growth = 2",
             "pack/targets.toml": 'game = "grove-guard"\nrules = { path = [] }',
         }
     )
     result = grovegym("balance pack grove-guard pack --agent novice --episodes 10 --json")
     assert [level["verdict"] for level in result["levels"]] == ["unknown", "solved", "error"]
     assert result["order"] == ["2.toml", "1.toml"]
-    assert result["passed_over"] == ["harder.toml", "targets.toml"]
+    assert result["passed_over"] == ["harder-rules.toml", "targets.toml"]
 
 
 def test_an_ldtk_project_is_a_pack_in_its_own_order():

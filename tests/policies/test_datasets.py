@@ -2,6 +2,7 @@
 
 import gc
 import json
+import subprocess
 import sys
 
 import gymnasium as gym
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 
 from grovegym.registry import GAMES
+from grovegym.replay import Replay
 from grovegym_agents import evaluate, load
 
 ID = "grovegym/trial/some-v0"
@@ -167,3 +169,67 @@ def test_replays_of_episodes_that_drew_their_rules(grovegym):
     grovegym(f"eval {options} --agent pretrained --max-steps 60 --episodes 3 --record runs")
     assert grovegym(f"collect {options} --replays runs --dataset {ID} --json")["skipped"] == []
     assert list(checked_episodes()) == [0, 1, 2]
+
+
+CAMPAIGNS = {
+    "leaf-leap": (
+        {"a.txt": "P.*.F\n#####", "b.txt": "P..b...F\n###.####", "c.txt": "P.H..F\n######"},
+        ["right"] * 40,
+    ),
+    "grove-guard": (
+        {
+            "a.toml": "path = [[-1, 2], [10, 2]]\nstart_lives = 3",
+            "b.toml": "width = 12\nheight = 4\npath = [[-1, 1], [12, 1]]",
+            "c.toml": "hp_growth = 2",
+        },
+        ["build dart 0 3", "start"],
+    ),
+}
+
+
+@pytest.mark.parametrize("level", ["--level levels", ""])
+@pytest.mark.parametrize("game", CAMPAIGNS)
+def test_every_replay_of_a_campaign_is_kept(grovegym, tmp_path, game, level):
+    files, actions = CAMPAIGNS[game]
+    (tmp_path / "levels").mkdir()
+    for name, text in files.items():
+        (path := tmp_path / "levels" / name).write_text(text)
+        env = gym.make(GAMES[game].env_id, level=path, frame_skip=1)
+        for seed, player in enumerate(["ann", "bo/monday"]):
+            Replay.record(env, seed, actions).save(f"runs/{player}/{path.stem}.json")
+    told = grovegym(f"collect {game} --replays runs {level} --json --dataset", ID)
+    assert (told["episodes"], told["skipped"]) == (6, [])
+    checked_episodes()
+    drawn = [episode.infos["level_id"][0] for episode in minari.load_dataset(ID)]
+    assert drawn == [0, 1, 2, 0, 1, 2]
+
+
+def test_what_a_killed_run_left_is_cleared_and_a_running_one_is_spared(grovegym, root, tmp_path):
+    (tmp_path / "bot.py").write_text(
+        "import sys\n"
+        "class Bot:\n"
+        "  def __init__(self, env): pass\n"
+        "  def act(self, observation): print('playing', flush=True); sys.stdin.read()"
+    )
+    line = "collect slope-runner --episodes 1 --max-steps 3 --force --dataset"
+    command = [sys.executable, "-m", "grovegym_cli", *line.split(), "a-v0", "--agent", "bot.py:Bot"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as other:
+        try:
+            assert b"playing\n" in other.stderr
+            in_use = set(root.glob(".*"))
+            grovegym(f"{line} {ID} --agent random")
+            assert set(root.glob(".*")) == in_use != set()
+        finally:
+            other.kill()
+    grovegym(f"{line} {ID} --agent random")
+    assert list(root.glob(".*")) == []
+
+
+def test_a_dataset_that_a_killed_run_had_moved_aside_comes_back(grovegym, root):
+    line = f"collect slope-runner --agent random --episodes 2 --max-steps 3 --dataset {ID}"
+    grovegym(line)
+    (root / ".grovegym-1" / "new").mkdir(parents=True)
+    (root / ".grovegym-1" / "id").write_text(ID)
+    (root / ID).rename(root / ".grovegym-1" / "old")
+    assert "--force" in grovegym(line, status=2)
+    assert len(checked_episodes()) == 2

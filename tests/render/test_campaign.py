@@ -41,3 +41,14 @@ def test_a_win_leads_on_a_loss_is_retried_and_no_attempt_is_lost(grovegym, tmp_p
         ("level10.txt", "Ann", 2, 0),
         ("level10.txt", "a person", 2, 0),
     ]
+
+
+def test_quitting_is_told_in_plain_words(grovegym, monkeypatch):
+    def play_a_moment(session, window):
+        session.handle(Input("return"))
+        session.pass_time(0.2, {"right"})
+        session.handle(Input("r"))
+
+    monkeypatch.setattr(Session, "play", play_a_moment)
+    monkeypatch.setattr("grovegym.display.screen.require_display", lambda advice: None)
+    assert grovegym("play slope-runner --mute").startswith("Seed 0: stopped before the end, ")

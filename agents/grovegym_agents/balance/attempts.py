@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.files import user_path
-from grovegym.folders import files_in
+from grovegym.folders import passed_over_text
 from grovegym.game import Game
 from grovegym.replay import Replay
+from grovegym.window.attempts import find_replays
 from grovegym_agents.balance.likeness import Outline, likeness, outline_of, rows_of
 from grovegym_agents.balance.result import Finding, Table, counted
 from grovegym_agents.balance.setup import Setup, flattened
@@ -67,6 +68,7 @@ class Attempt(NamedTuple):
 class Recordings:
     attempts: list[Attempt] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # why, by the file's name
+    passed_over: dict[str, str] = field(default_factory=dict)  # the files that are no replays
 
     def keep(self, reasons: Iterable[str]) -> None:
         """Leaves out each attempt for which there is a reason."""
@@ -89,9 +91,14 @@ class Recordings:
 
     def findings(self) -> list[Finding]:
         named = [f"{name} ({reason})" for name, reason in self.left_out.items()]
-        more = f"; and {len(named) - MOST_NAMED:,} more" * (len(named) > MOST_NAMED)
-        text = f"{counted(len(named), 'replay')} left out: {'; '.join(named[:MOST_NAMED])}{more}."
-        return [Finding("note", text)] if named else []
+        if len(named) > MOST_NAMED:
+            named[MOST_NAMED:] = [f"and {len(named) - MOST_NAMED:,} more"]
+        notes = []
+        if named:
+            notes.append(f"{counted(len(self.left_out), 'replay')} left out: {'; '.join(named)}.")
+        if self.passed_over:
+            notes.append(passed_over_text(self.passed_over, "replays"))
+        return [Finding("note", text) for text in notes]
 
     def tables(self) -> list[Table]:
         rows = list(self.left_out.items())
@@ -99,29 +106,25 @@ class Recordings:
 
     def as_json(self) -> dict[str, Any]:
         left_out = [{"file": name, "reason": reason} for name, reason in self.left_out.items()]
-        return {"replays": len(self.attempts), "left_out": left_out}
+        others = list(self.passed_over)
+        return {"replays": len(self.attempts), "left_out": left_out, "not_replays": others}
 
 
 def read_attempts(folder: str | os.PathLike[str], lab: Lab) -> Recordings:
-    """Every `.json` in the folder and its subfolders. A damaged one is left out, with the cause."""
-    if not (path := user_path(folder)).exists():
-        raise InputError(f"{path}: no such folder")
-    root, files = (path, files_in(path)) if path.is_dir() else (path.parent, [path])
-    files = [file for file in files if file.suffix.lower() == ".json"]
-    if not files:
-        raise InputError(f"{path}: no replay is there; `play GAME --record FOLDER` saves them")
-    found = Recordings()
-    for file in lab.progress(files, len(files), "Reading replays"):
-        name = file.relative_to(root)
+    """Plays a folder's replays again. A damaged one is left out, with the cause."""
+    replays, left_out, passed_over, paths = find_replays(
+        user_path(folder), lambda files: lab.progress(files, len(files), "Reading replays")
+    )
+    found = Recordings([], left_out, passed_over)
+    for name, replay in lab.progress(replays.items(), len(replays), "Checking replays"):
         try:
-            found.attempts.append(_read(file, name))
+            found.attempts.append(_attempt(name, paths[name], replay))
         except InputError as error:
-            found.left_out[name.as_posix()] = str(error).removeprefix(f"{file}: ")
+            found.left_out[name] = str(error)
     return found
 
 
-def _read(file: Path, name: Path) -> Attempt:
-    replay = Replay.load(file)
+def _attempt(name: str, path: Path, replay: Replay) -> Attempt:
     result = replay.play()
     if any(result.get(key) != replay.result.get(key) for key in ("status", "score", "ticks")):
         raise InputError("its actions do not give the result that it records")
@@ -129,9 +132,9 @@ def _read(file: Path, name: Path) -> Attempt:
     env.reset(seed=replay.seed)
     player = replay.player
     if player in UNNAMED:  # friends' attempts often come in a folder each
-        player = name.parts[0] if len(name.parts) > 1 else UNNAMED[1]
+        player = name.partition("/")[0] if "/" in name else UNNAMED[1]
     terms, level_id = Terms.of(env.game), int(env.batch.world(0).episode.level_id)
-    return Attempt(name.as_posix(), file, player, replay, terms, outline_of(rows_of(env)), level_id)
+    return Attempt(name, path, player, replay, terms, outline_of(rows_of(env)), level_id)
 
 
 def other_game(attempt: Attempt) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from grovegym.folders import printable
 from grovegym_agents.balance.result import Bars, Chart, HeatMap, Lines, Overlay
 
 # Okabe and Ito's, which the colour-blind can tell apart.
@@ -61,10 +62,17 @@ def render(charts: Sequence[Chart], kind: str, across: int = 1) -> bytes:
         figure = Figure((width * across, sum(heights)), layout="constrained")
         panels: Any = figure.subfigures(len(heights), across, squeeze=False, height_ratios=heights)
         for chart, panel in zip(charts, panels.flat, strict=False):
-            _DRAWERS[type(chart)](panel, chart)
+            _DRAWERS[type(chart)](panel, _printable(chart))
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
         figure.savefig(picture, format=kind, dpi=130, metadata=undated)
     return picture.getvalue()
+
+
+def _printable(part: Any) -> Any:
+    """Matplotlib cannot draw a file's name that is not UTF-8."""
+    if isinstance(part, list | tuple):
+        return getattr(type(part), "_make", list)(map(_printable, part))
+    return printable(part) if isinstance(part, str) else part
 
 
 def _height(chart: Chart) -> float:

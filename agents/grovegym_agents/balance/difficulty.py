@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from itertools import islice
 from statistics import fmean
 
+import numpy as np
+from numpy.typing import NDArray
+
 from grovegym_agents.balance.kit import Kit, kit_for
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.solving import solve_chunk
@@ -19,6 +22,7 @@ from grovegym_agents.evaluation import Z_95
 EPISODES = 100  # for each bot on a level, by default
 SLOW_EPISODES, FEWEST_EPISODES = 30, 3  # where games are slow; and where they take minutes
 LIVES_WEIGHT = 10  # points of 100 that lives lost decide; games lost decide the rest
+DEALS = 1000  # of a permutation test, at a time
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,12 @@ class Measured:
 
     @property
     def error(self) -> float:
-        """The standard error of that. Its two parts rise together, so theirs are added."""
+        """About the standard error of that. Its two parts rise together, so theirs are added.
+
+        The win rate's part is from the far end of its interval, so it is not 0 at a rate of 0 or 1.
+        """
         errors = (
-            (100 - LIVES_WEIGHT) * math.sqrt(tally.rate * (1 - tally.rate) / tally.episodes)
+            (100 - LIVES_WEIGHT) * max(abs(end - tally.rate) for end in tally.interval) / Z_95
             + LIVES_WEIGHT * tally.lives_lost_error / self.kit.start_lives
             for tally in self.tallies
         )
@@ -66,10 +73,38 @@ class Measured:
     def is_judged(self) -> bool:
         return self.verdict != "impossible" and not self.doubt
 
-    def differs_from(self, other: "Measured", errors: float = Z_95) -> bool:
-        return abs(self.difficulty - other.difficulty) > errors * math.hypot(
-            self.error, other.error
-        )
+    def differs_from(self, other: "Measured", alpha: float) -> bool:
+        """A permutation test, which calls equal levels different with a chance of at most `alpha`.
+
+        It holds for any number of games. Each bot's games are dealt out to the two levels at
+        random, and the gap in difficulty must be one that few deals reach.
+        """
+        gap, pools = 0.0, []
+        for one, two in zip(self.tallies, other.tallies, strict=True):
+            games = self._points(one), other._points(two)
+            gap += games[0].mean() - games[1].mean()
+            if not (one.is_exact and two.is_exact):
+                most = max(map(len, games))  # a bot that never varies played only one
+                sides = [np.resize(side, most) if len(side) == 1 else side for side in games]
+                pools.append((*np.unique(np.concatenate(sides), return_counts=True), len(sides[0])))
+        random, batches, as_large = np.random.default_rng(0), math.ceil(0.2 / alpha), 0
+        for _ in range(batches):
+            gaps = np.zeros(DEALS)
+            for values, counts, size in pools:
+                dealt = random.multivariate_hypergeometric(counts, size, DEALS) @ values
+                gaps += dealt / size - (counts @ values - dealt) / (counts.sum() - size)
+            as_large += int((abs(gaps) >= abs(gap) - 1e-9).sum())
+            if as_large + 1 > alpha * (batches * DEALS + 1):
+                return False
+        return True
+
+    def _points(self, tally: Tally) -> NDArray[np.float64]:
+        """The difficulty of each game."""
+        points = [
+            (100 - LIVES_WEIGHT) * (not won) + LIVES_WEIGHT * min(harms / self.kit.start_lives, 1)
+            for won, harms in tally.outcomes
+        ]
+        return np.repeat(np.array(points, float), list(tally.outcomes.values()))
 
 
 def _default_episodes(kit: Kit) -> int:

@@ -2,13 +2,16 @@
 
 import os
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from grovegym import registry
 from grovegym.errors import InputError, ReadingWarning
 from grovegym.files import user_path
-from grovegym.folders import files_in
+from grovegym.folders import passed_over_text, printable
+from grovegym.variety.lists import find_levels
+from grovegym_agents.balance.result import Finding
 from grovegym_agents.balance.setup import Setup
 
 MOST_LEVELS = 1000
@@ -35,6 +38,7 @@ class Pack(NamedTuple):
     passed_over: list[str]
     game: str
     options: dict[str, Any]
+    reasons: Mapping[str, str] = {}  # for passing a file over
 
     @property
     def loaded(self) -> dict[str, Setup]:
@@ -45,6 +49,10 @@ class Pack(NamedTuple):
         options = self.options | {"rules": rules}
         levels = [_load(self.game, each.name, each.source, options) for each in self.levels]
         return self._replace(levels=levels, options=options)
+
+    def notes(self) -> list[Finding]:
+        text = passed_over_text(self.reasons, "levels")
+        return [Finding("note", text)] if self.reasons else []
 
     def require_a_level(self) -> None:
         if not self.loaded:
@@ -65,24 +73,16 @@ def read_pack(game: str, folder: str | os.PathLike[str], **options: Any) -> Pack
     if not path.exists():
         raise InputError(f"{path}: no such folder or file")
     game_type.options_model.checked(options)
-    root, files = (path, files_in(path)) if path.is_dir() else (path.parent, [path])
-    rules = options.get("rules")
-    given = rules if isinstance(rules, list | tuple) else [rules]
-    in_use = {user_path(each).resolve() for each in given if isinstance(each, str | os.PathLike)}
-    found = game_type.find_levels([file for file in files if file.resolve() not in in_use])
-    if not found:
-        raise InputError(f"{path}: no {game_type.title} level is there")
+    found, others = find_levels(game_type, path, options.get("rules"))
     if len(found) > MOST_LEVELS:
         raise InputError(f"{path}: {len(found):,} levels, and the limit is {MOST_LEVELS:,}")
-    levels = []
-    for file, part in found:
-        name, source = file.relative_to(root).as_posix(), str(file)
-        if part:
-            name, source = f"{name}#{part}" if path.is_dir() else part, f"{source}#{part}"
-        levels.append(_load(game, name, source, options))
-    taken = {file for file, _ in found}
-    others = [file.relative_to(root).as_posix() for file in files if file not in taken]
-    return Pack(path, levels, others, game, options)
+    levels = [
+        Level(name, str(source), None, printable(error))
+        if error
+        else _load(game, name, str(source), options)
+        for name, source, error in found
+    ]
+    return Pack(path, levels, list(others), game, options, others)
 
 
 def _load(game: str, name: str, source: str, options: dict[str, Any]) -> Level:
@@ -91,4 +91,4 @@ def _load(game: str, name: str, source: str, options: dict[str, Any]) -> Level:
         with warnings.catch_warnings(action="ignore", category=ReadingWarning):
             return Level(name, source, Setup.of(game, **options | {"level": source}))
     except InputError as error:
-        return Level(name, source, None, str(error))
+        return Level(name, source, None, printable(str(error)))

@@ -57,7 +57,7 @@ class Tally:
     wins: int = 0
     unfinished: int = 0
     harms: int = 0  # lives lost
-    harms_squared: int = 0
+    outcomes: Counter[tuple[bool, int]] = field(default_factory=Counter)  # by win, and lives lost
     sums: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     squares: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     examples: dict[bool, int] = field(default_factory=dict)  # the seeds of a win and of a loss
@@ -70,7 +70,8 @@ class Tally:
             self.wins += status == WON
             self.unfinished += status == PLAYING
         self.harms += sum(chunk["harms"])
-        self.harms_squared += sum(count**2 for count in chunk["harms"])
+        won = (status == WON for status in chunk["statuses"])
+        self.outcomes.update(zip(won, chunk["harms"], strict=True))
         for name, values in chunk["figures"].items():
             self.sums[name] += sum(values)
             self.squares[name] += sum(value**2 for value in values)
@@ -101,7 +102,8 @@ class Tally:
     @property
     def lives_lost_error(self) -> float:
         """The standard error of that mean."""
-        spread = max(self.harms_squared / self.episodes - self.lives_lost**2, 0)
+        squares = sum(count * harms**2 for (_, harms), count in self.outcomes.items())
+        spread = max(squares / self.episodes - self.lives_lost**2, 0)
         return math.sqrt(spread / max(self.episodes - 1, 1))
 
     def interval_of(self, count: float) -> tuple[float, float]:

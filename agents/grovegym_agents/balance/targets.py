@@ -10,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 from grovegym import registry
 from grovegym.errors import InputError
 from grovegym.files import read_toml, tracking_files, user_path
-from grovegym.rulebook import Shelf
+from grovegym.rulebook import Shelf, undotted
 from grovegym.settings import SettingError, Settings
 from grovegym_agents.balance.packs import Level, Pack, read_pack
 from grovegym_agents.balance.setup import Setup, flattened
@@ -115,7 +115,7 @@ class Document(Place):
     @field_validator("tune", mode="before")
     @classmethod
     def _keys_are_dotted(cls, tune: Any) -> Any:
-        return dict(flattened(tune)) if isinstance(tune, Mapping) else tune
+        return dict(flattened(undotted(tune))) if isinstance(tune, Mapping) else tune
 
 
 class Aim(NamedTuple):
@@ -134,7 +134,12 @@ class Targets(NamedTuple):
     setup: Setup
     goals: list[Aim]
     inputs: frozenset[Path] = frozenset()  # the files that all this was read from
-    unloaded: tuple[Level, ...] = ()  # of the packs
+    packs: tuple[Pack, ...] = ()  # one for each target that covers a pack
+
+    @property
+    def unloaded(self) -> tuple[Level, ...]:
+        levels = (level for pack in self.packs for level in pack.levels if level.error)
+        return tuple({level.source: level for level in levels}.values())
 
 
 def read_targets(
@@ -181,7 +186,7 @@ def _read(path: Path, rules: list[Any] | None, changes: list[Any] | None) -> Tar
         shared = options(document) | {"rules": layers}
         for_any_level = {"rules": layers} if document.pack else shared  # `layer` needs a level
         setup, goals = Setup.of(document.game, **for_any_level), []
-        unloaded: dict[str, Level] = {}
+        packs = []
         for number, target in enumerate(document.target, 1):
             where = f"{path}: target {number}"
             player = located(target.player, agent_names(game))
@@ -193,7 +198,7 @@ def _read(path: Path, rules: list[Any] | None, changes: list[Any] | None) -> Tar
                 pack = read_pack(document.game, path.parent / user_path(folder), **chosen)
                 pack.require_a_level()
                 goals += _aims(number, target, pack)
-                unloaded |= {level.source: level for level in pack.levels if level.error}
+                packs.append(pack)
             elif target.max_drop is not None:
                 raise InputError("max_drop: it compares the levels of a pack, so name a `pack`")
             else:
@@ -201,15 +206,15 @@ def _read(path: Path, rules: list[Any] | None, changes: list[Any] | None) -> Tar
                 goals.append(Aim(number, target, setup.with_options(**chosen)))
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
-    return Targets(str(path), document, setup, goals, unloaded=tuple(unloaded.values()))
+    return Targets(str(path), document, setup, goals, packs=tuple(packs))
 
 
 def _aims(number: int, target: Target, pack: Pack) -> list[Aim]:
     aims = [Aim(number, target, setup, name) for name, setup in pack.loaded.items()]
     if target.max_drop is None:
         return aims
-    if len(aims) < 2:
-        raise InputError(f"max_drop: {pack.path} has only one level that loads")
+    if len(pack.levels) < 2:
+        raise InputError(f"max_drop: {pack.path} has only one level")
     loaded = [level for level in pack.levels if level.setup]
     return [aim._replace(before=before) for aim, before in zip(aims[1:], loaded, strict=False)]
 

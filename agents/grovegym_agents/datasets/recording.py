@@ -45,9 +45,11 @@ def _with_mask(env: GameEnv, info: dict[str, Any]) -> dict[str, Any]:
 
 
 def _stacked(infos: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """Only the keys that every step has, since Minari keeps an array for each."""
+    """An array for each key that every step has. Texts, such as `refusal`, are not kept."""
     columns = {
-        key: [info[key] for info in infos] for key in infos[0] if all(key in at for at in infos)
+        key: [info[key] for info in infos]
+        for key, first in infos[0].items()
+        if not isinstance(first, str) and all(key in info for info in infos)
     }
     return {
         key: _stacked(values) if isinstance(values[0], Mapping) else np.array(values)

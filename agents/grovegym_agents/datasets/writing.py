@@ -2,14 +2,17 @@
 
 import dataclasses
 import os
-import tempfile
-from collections.abc import Iterable
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import minari
+from filelock import FileLock
 from gymnasium.envs.registration import EnvSpec
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_dataset import DATASET_ID_RE, parse_dataset_id
@@ -25,6 +28,7 @@ from grovegym.game import Game
 OBSERVATION_OPTIONS = "obs_type", "obs_size", "greyscale"
 _NOT_IN_A_REPLAY = {*OBSERVATION_OPTIONS, "time_limit", "sticky", "randomize"}
 _DATA = "data"  # Minari takes any folder that holds one of this name for a dataset
+_SCRATCH = ".grovegym-"  # how the name of a folder with an unfinished dataset begins
 
 
 class DatasetOutput:
@@ -43,14 +47,15 @@ class DatasetOutput:
         except OSError as error:
             raise InputError(f"cannot write {error.filename}: {error.strerror}") from None
         self.path = files.user_path(self._root / dataset_id)
+        _clear_abandoned(self._root)
         self._check_place()
 
     def write(
         self, env_id: str, env: GameEnv, episodes: Iterable[EpisodeBuffer], player: str
     ) -> minari.MinariDataset:
         """Each episode goes to disk as it comes, in a hidden folder that is renamed at the end."""
-        with tempfile.TemporaryDirectory(prefix=".grovegym-", dir=self._root) as scratch:
-            (draft := Path(scratch, "new")).mkdir()
+        with _scratch_folder(self._root) as scratch:
+            (draft := scratch / "new").mkdir()
             storage = MinariStorage.new(
                 draft / _DATA,
                 env.observation_space,
@@ -70,7 +75,7 @@ class DatasetOutput:
                     "requirements": [f"grovegym>={version('grovegym')}"],
                 }
             )
-            self._move_in(draft, Path(scratch, "old"))
+            self._move_in(draft, scratch / "old")
         return minari.load_dataset(self.id)
 
     def _move_in(self, draft: Path, aside: Path) -> None:
@@ -78,14 +83,10 @@ class DatasetOutput:
         namespace = parse_dataset_id(self.id)[0]
         if namespace and namespace not in list_local_namespaces():
             create_namespace(namespace)
-        try:
-            if os.path.lexists(self.path):
-                self.path.rename(aside)
-            draft.rename(self.path)
-        except BaseException:
-            if os.path.lexists(aside) and not os.path.lexists(self.path):
-                aside.rename(self.path)
-            raise
+        if os.path.lexists(self.path):
+            aside.with_name("id").write_text(self.id)
+            self.path.rename(aside)
+        draft.rename(self.path)
 
     def _check_place(self) -> None:
         for folder in (self._root / part for part in Path(self.id).parents[:-1]):
@@ -99,6 +100,45 @@ class DatasetOutput:
             raise InputError(
                 f"the dataset {self.id} exists; choose another id, or replace it with --force"
             )
+
+
+@contextmanager
+def _scratch_folder(root: Path) -> Iterator[Path]:
+    """It is locked while in use. The system frees the lock however the process ends."""
+    folder = root / f"{_SCRATCH}{secrets.token_hex(8)}"
+    with _locked(folder):
+        try:
+            folder.mkdir()
+            yield folder
+        finally:
+            _clear(folder)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    lock = folder.with_suffix(".lock")
+    with FileLock(lock, blocking=False):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows deletes it only on release
+                lock.unlink()
+
+
+def _clear_abandoned(root: Path) -> None:
+    """Removes what killed runs have left. A lock that is held raises a kind of OSError."""
+    for folder in filter(Path.is_dir, list(root.glob(f"{_SCRATCH}*"))):
+        with suppress(OSError), _locked(folder):
+            _clear(folder)
+
+
+def _clear(scratch: Path) -> None:
+    """A dataset that was moved aside, for one that never took its place, goes back first."""
+    if (scratch / "new").exists() and (note := scratch / "id").exists():
+        home = scratch.parent / note.read_text()
+        if os.path.lexists(scratch / "old") and not os.path.lexists(home):
+            (scratch / "old").rename(home)
+    shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _spec_of(env_id: str, env: GameEnv) -> EnvSpec:

@@ -12,6 +12,7 @@ from grovegym.engine.episode import WON
 from grovegym.engine.records import Bytes
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
+from grovegym.folders import printable
 from grovegym.render.controls import Controls, Input
 from grovegym.render.pen import Pen
 from grovegym.render.view import Banner, view_class_of, view_of
@@ -67,7 +68,8 @@ class Session:
         level = (self._options | choice).get("level")
         if not (self._in_campaign or isinstance(level, str | Path)):
             return self._name
-        project, _, part = (label if self._in_campaign else Path(str(level)).name).rpartition("#")
+        name = printable(Path(str(level)).name)
+        project, _, part = (label if self._in_campaign else name).rpartition("#")
         return part if project else part.rsplit(".", 1)[0]
 
     def warm_up(self) -> None:
@@ -186,7 +188,7 @@ class Session:
         try:
             env = self._make_env(list(self._levels.values())[place])
         except InputError as error:  # the user's rules may not fit this level
-            self._in_menu, menu.complaint = True, str(error)
+            self._in_menu, menu.complaint = True, printable(str(error))
         else:
             self._keep_result()  # under the name of the level that it was played on
             self._in_menu, menu.complaint, self._place = False, "", place

@@ -60,7 +60,7 @@ class Run:
         action = int(self._player.act(self.observation))
         self._next_observation, self.reward, terminated, truncated, info = self.env.step(action)
         self._ended = terminated or truncated
-        self.refused += "refusal" in info
+        self.refused += bool(info.get("refusal"))
         self.total += self.reward
         self.actions.append(action)
         return int(self.env.batch.episodes["action"][0])

@@ -11,6 +11,7 @@ import typer
 from grovegym.errors import InputError, require_extra
 from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.output import AsJson, print_json, with_progress
+from grovegym_cli.readings import for_verdicts, levels_json
 
 DEFAULT_AGENT, DEFAULT_EPISODES = "scripted", 100
 
@@ -41,8 +42,9 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Save an agent's episodes, or a folder of replays, as a Minari dataset."""
-    for module in ("minari", "h5py", "PIL"):
+    for module in ("minari", "h5py", "PIL", "filelock"):
         require_extra("datasets", module, "`collect`")
+    from grovegym.folders import passed_over_text
     from grovegym_agents import load
     from grovegym_agents.datasets.recording import record_episode
     from grovegym_agents.datasets.replay_folder import ReplayFolder
@@ -50,13 +52,8 @@ def command(
 
     if replays and (agent_name or max_steps or choice.seed):
         raise InputError("--replays gives the episodes, so drop --agent, --seed and --max-steps")
-    output, env, skipped = (
-        DatasetOutput(dataset_id, force),
-        choice.stopping_at(max_steps).make_env(),
-        [],
-    )
-    if env.game.reading:
-        env.game.reading.require_answers()
+    output, skipped = DatasetOutput(dataset_id, force), []
+    choice, levels = for_verdicts(choice.stopping_at(max_steps))
 
     def skip(reason: str) -> None:
         skipped.append(reason)
@@ -67,9 +64,12 @@ def command(
             if output.path.resolve() in (replays.resolve() / "any").parents:
                 raise InputError(f"{replays} lies in the dataset that would be replaced")
             folder = ReplayFolder(replays, choice.entry, skip)
-            env, count = folder.env_for(env, set(choice.options)), episodes or len(folder.replays)
+            env, count = folder.env_for(choice.options), episodes or len(folder.replays)
+            if folder.passed_over:
+                print(passed_over_text(folder.passed_over, "replays"), file=sys.stderr)
             played, player = islice(folder.episodes(env), count), "recorded players"
         else:
+            env = choice.make_env()
             player, count = agent_name or DEFAULT_AGENT, episodes or DEFAULT_EPISODES
             agent, seeds = load(player, env), range(choice.seed, choice.seed + count)
             played = islice((record_episode(env, agent, seed, max_steps) for seed in seeds), count)
@@ -77,7 +77,8 @@ def command(
         dataset = output.write(choice.entry.env_id, env, shown, player)
     size = {"episodes": int(dataset.total_episodes), "steps": int(dataset.total_steps)}
     if as_json:
-        print_json({"dataset": dataset_id, "path": str(output.path), **size, "skipped": skipped})
+        about = {"dataset": dataset_id, "path": str(output.path), **size, "skipped": skipped}
+        print_json(about | levels_json(levels))
     else:
         print(f"Wrote {output.path}: episodes {size['episodes']:,}, steps {size['steps']:,}")
         print(f'Read it with minari.load_dataset("{dataset_id}").')

@@ -11,7 +11,7 @@ import typer
 from grovegym.outputs import Output
 from grovegym_cli.game_options import AgentName, Choice, takes_game
 from grovegym_cli.output import AsJson, Force, print_json, print_table, with_progress
-from grovegym_cli.readings import print_doubts, reading_json
+from grovegym_cli.readings import for_verdicts, levels_json, print_doubts, reading_json
 
 
 @takes_game
@@ -39,9 +39,8 @@ def command(
     from grovegym_agents.episode_rows import EPISODE_TABLE
     from grovegym_agents.evaluation import TRUNCATED, play_episodes, summarise
 
-    env = choice.stopping_at(max_steps).make_env_quietly()
-    if env.game.reading:
-        env.game.reading.require_answers()
+    choice, levels = for_verdicts(choice.stopping_at(max_steps))
+    env = choice.make_env_quietly()
     table = Output(csv, EPISODE_TABLE, force) if csv else None
     seeds = range(choice.seed, choice.seed + episodes)
     taken = {path: Output(path, REPLAY, force) for path in _taken_names(record, seeds)}
@@ -59,7 +58,7 @@ def command(
         table.write(as_csv([outcome.row() | names for outcome in played]))
     summary = summarise(played)
     if as_json:
-        summary |= reading_json(env.game)
+        summary |= reading_json(env.game) | levels_json(levels)
         print_json({"game": choice.entry.name, "agent": agent_name, "seed": choice.seed, **summary})
         return
     rate, (low, high) = summary.pop("win_rate"), summary.pop("win_rate_interval")
@@ -71,7 +70,7 @@ def command(
             f"{stopped:,} of the episodes were stopped unfinished, which may be the "
             "bot's own limit. `grovegym solve` tells whether there is a way to win."
         )
-    print_doubts(env.game)
+    print_doubts(env.game, levels)
 
 
 def _taken_names(folder: Path | None, seeds: range) -> list[Path]:

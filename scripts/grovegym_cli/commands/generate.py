@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from grovegym.errors import InputError
-from grovegym_cli.game_options import Choice, takes_game
-from grovegym_cli.lab_options import in_lab, setup_of
+from grovegym_cli.game_options import Choice
+from grovegym_cli.lab_options import in_lab, setup_of, takes_game_in_lab
 from grovegym_cli.output import Force
 
 if TYPE_CHECKING:
     from grovegym_agents.balance import Lab, Result
 
 AROUND = 0.05  # on each side of a single rate
+FOR_MAP_FILES = ("layer", "slope_tiles", "pieces", "start_at", "goal_at", "legend", "guess")
 
 
-@takes_game
+@takes_game_in_lab("level", "start_level", "num_levels", *FOR_MAP_FILES)
 @in_lab(draws=False)
 def command(
     choice: Choice,

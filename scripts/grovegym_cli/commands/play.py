@@ -61,7 +61,9 @@ def command(
         elif record:
             next(replays).write(Replay.record(env, seed, actions, player).text())
         where = f"{session.level_name}, seed" if campaign else "Seed"
-        print(f"{where} {seed}: {showing.describe_result(result_of(env))}", flush=True)
+        if (result := result_of(env))["status"] == "truncated":  # the person quit or restarted
+            result["status"] = "stopped before the end"
+        print(f"{where} {seed}: {showing.describe_result(result)}", flush=True)
 
     options, campaign = _campaign(choice, pack)
     folder = AttemptFolder(record) if record and is_folder(record) else None
@@ -96,5 +98,7 @@ def _campaign(choice: Choice, pack: Path | None) -> tuple[dict[str, Any], dict[s
     found.require_a_level()
     for each in found.levels:
         if each.error:
-            print(f"Left out: {each.error}", file=sys.stderr)
+            print(f"Left out: {each.name}: {each.error}", file=sys.stderr)
+    for note in found.notes():
+        print(note.text, file=sys.stderr)
     return options, {each.name: each.source for each in found.levels if not each.error}

@@ -1,19 +1,22 @@
 """`grovegym solve`"""
 
 import textwrap
+import warnings
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from grovegym_cli.exits import AnswerIsNo
 from grovegym_cli.game_options import Choice, takes_game
+from grovegym_cli.lab_options import Workers
 from grovegym_cli.output import AsJson, print_json, print_table, with_progress
-from grovegym_cli.readings import print_doubts, reading_json
+from grovegym_cli.readings import levels_json, print_doubts, read_levels, reading_json
 
 if TYPE_CHECKING:
+    from grovegym.variety.lists import Listing
     from grovegym_agents.search.planner import Planner
 
-FAILURES_SHOWN = 20  # in the table; the JSON has them all
+FAILURES_SHOWN = 20  # in the table, with --levels; the JSON has them all
 
 
 @takes_game
@@ -41,18 +44,17 @@ def command(
             show_default=False,
         ),
     ] = None,
+    workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
     """Search for a way to win. The exit status is 1 unless every level is solved."""
     from grovegym_agents.search.batch import load_planner
 
-    planner = load_planner(choice.make_env_quietly())
-    if listed := planner.env.batch.variety.levels:
-        levels = levels or len(listed)
-    if levels is None:
-        solved = _solve_one(choice, planner, budget, bool(brief), as_json)
+    if (listing := read_levels(choice)) or levels:
+        solved = _solve_many(choice, listing, levels, budget, brief is not False, workers, as_json)
     else:
-        solved = _solve_many(choice, planner, levels, budget, brief is not False, as_json)
+        planner = load_planner(choice.make_env_quietly())
+        solved = _solve_one(choice, planner, budget, bool(brief), as_json)
     if not solved:
         raise AnswerIsNo
 
@@ -90,41 +92,46 @@ def _print_moves(solution: dict[str, Any], action_names: list[str]) -> None:
 
 
 def _solve_many(
-    choice: Choice, planner: "Planner", count: int, budget: int | None, brief: bool, as_json: bool
+    choice: Choice,
+    listing: "Listing | None",
+    count: int | None,
+    budget: int | None,
+    brief: bool,
+    workers: int | None,
+    as_json: bool,
 ) -> bool:
-    from grovegym_agents.search.batch import solve_seeds
+    from grovegym.errors import ReadingWarning
+    from grovegym_agents.balance import Lab
+    from grovegym_agents.balance.tools.solve import solve_many
 
-    seeds = range(choice.seed, choice.seed + count)
-    files = planner.env.batch.variety.levels or ()
-    summary = solve_seeds(planner, with_progress(seeds, count, "Solving"), budget, brief, files)
+    game = listing.games[0] if listing else choice.make_env_quietly().game
+    with warnings.catch_warnings(action="ignore", category=ReadingWarning):  # told below
+        summary = solve_many(
+            choice.make_env, listing, choice.seed, count, budget, brief, Lab(workers, with_progress)
+        )
     failures = [each for each in summary["results"] if each["verdict"] != "solved"]
     if as_json:
-        print_json(
-            {
-                "game": choice.entry.name,
-                "seed": choice.seed,
-                **summary | reading_json(planner.env.game),
-            }
-        )
+        about = {"game": choice.entry.name, "seed": choice.seed}
+        print_json(about | summary | reading_json(game) | levels_json(listing))
         return not failures
-    print_table(
-        [planner.env.game.title, f"{count:,} levels from seed {choice.seed}"],
-        [
-            ["solved", f"{summary['solved']:,} ({summary['share_solved']:.2%})"],
-            ["impossible", f"{summary['impossible']:,}"],
-            ["unknown", f"{summary['unknown']:,}"],
-            ["levels per CPU-second", f"{summary['levels_per_cpu_second']:,.1f}"],
-        ],
-    )
+    rows = [["solved", f"{summary['solved']:,} ({summary['share_solved']:.2%})"]]
+    rows += [[verdict, f"{summary[verdict]:,}"] for verdict in ("impossible", "unknown")]
+    if summary["error"]:
+        rows.append(["not loaded", f"{summary['error']:,}"])
+    rows.append(["levels per CPU-second", f"{summary['levels_per_cpu_second']:,.1f}"])
+    print_table([game.title, f"{summary['levels']:,} levels from seed {choice.seed}"], rows)
     if listed := failures if brief else summary["results"]:
-        hidden = len(listed) - FAILURES_SHOWN
+        shown = listed if listing and not count else listed[:FAILURES_SHOWN]
+        hidden = len(listed) - len(shown)
         print_table(
-            ["Level" if files else "Seed", "Verdict", "Findings"],
+            ["Level" if listing else "Seed", "Verdict", "Findings"],
             [
                 [each.get("level", each["seed"]), each["verdict"], "\n".join(_findings(each))]
-                for each in listed[:FAILURES_SHOWN]
+                for each in shown
             ],
-            note=f"--json lists the other {hidden:,} too." if hidden > 0 else "",
+            note=f"--json lists the other {hidden:,} too." if hidden else "",
         )
-    print_doubts(planner.env.game)
+    if listing and (untried := len(listing.levels) - (count or len(listing.levels))) > 0:
+        print(f"--levels {count} leaves the folder's last {untried:,} untried.")
+    print_doubts(game, listing)
     return not failures

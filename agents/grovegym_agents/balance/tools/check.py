@@ -71,13 +71,15 @@ def goals_of(targets: Targets) -> list[Goal]:
 def check(targets: Targets, seed: int | None = None, lab: Lab = LOCAL) -> Result:
     """Measures a game against its targets. The result's `ok` says whether all are met."""
     seed = targets.document.seed if seed is None else seed
-    goals = goals_of(targets)
+    goals, title = goals_of(targets), kit_for(targets.setup).game.title
     unloaded = [
         Verdict(f"the level loads ({level.name})", level.error, False, 0, 0, 0, 1)
         for level in targets.unloaded
     ]
-    result = summary(f"{goals[0].kit.game.title}: targets", unloaded + measure(goals, seed, lab))
-    result.details |= {"game": targets.setup.name, "seed": seed}
+    result = summary(f"{title}: targets", unloaded + measure(goals, seed, lab))
+    result.findings += dict.fromkeys(note for pack in targets.packs for note in pack.notes())
+    others = dict.fromkeys(name for pack in targets.packs for name in pack.passed_over)
+    result.details |= {"game": targets.setup.name, "seed": seed, "passed_over": list(others)}
     return result
 
 

@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from grovegym.errors import InputError, require_extra, suggest
 from grovegym.files import user_path
 from grovegym.outputs import EditableOutput, Output
+from grovegym.variety.lists import find_levels
 from grovegym_agents.balance.drafts import Order, setup_with, work_on
 from grovegym_agents.balance.file_kinds import LEVEL, SHEET
 from grovegym_agents.balance.kit import Kit, kit_for
@@ -94,10 +96,13 @@ def generate(
         file.write(level.text)
     result = _result(kit, order, count, levels, misses)
     result.details |= {"game": setup.name, "seed": seed, "out": out and str(out)}
-    there = user_path(out).glob(f"level-*{kit.level_suffix}") if out else ()
-    if older := sorted({path.name for path in there} - set(levels)):
-        text = f"The folder also holds {counted(len(older), 'earlier level')}, from {older[0]} on."
-        result.findings.append(Finding("note", text))
+    with suppress(InputError):  # the folder may hold no level, or be too large to search
+        there = find_levels(type(kit.game), user_path(out)).levels if out else []
+        if older := [each.name for each in there if each.name not in levels]:
+            text = (
+                f"The folder also holds {counted(len(older), 'earlier level')}, from {older[0]} on."
+            )
+            result.findings.append(Finding("note", text))
     if sheet and result.charts:
         from grovegym_agents.balance import charts
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from grovegym.errors import require_extra
+from grovegym.folders import printable
 from grovegym.outputs import Output
 from grovegym_agents.balance import people
 from grovegym_agents.balance.attempts import read_attempts
@@ -80,7 +81,8 @@ def pack(
         )
 
     kit = next(iter(results.values())).kit
-    whole = Result.joined(f"{kit.game.title}: the levels of {levels.path.resolve().name}", sections)
+    folder = printable(levels.path.resolve().name)
+    whole = Result.joined(f"{kit.game.title}: the levels of {folder}", sections)
     whole.method = "Every rate is a bot's" + ", but for the recorded players'" * bool(replays) + "."
     whole.findings = by_tone(whole.findings)
     whole.details = {

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from statistics import NormalDist, fmean
+from statistics import fmean
 from typing import Any
 
+from grovegym.folders import printable
 from grovegym_agents.balance.difficulty import LIVES_WEIGHT, Measured
 from grovegym_agents.balance.packs import Level, Pack
 from grovegym_agents.balance.people import recorded_map
@@ -81,7 +82,7 @@ def overview(pack: Pack, levels: Levels) -> Result:
 def _level_findings(pack: Pack, levels: Levels) -> Iterator[Finding]:
     for level in pack.levels:
         if level.error:
-            reason = level.error.removeprefix(f"{level.source}: ")
+            reason = level.error.removeprefix(f"{printable(level.source)}: ")
             yield Finding("problem", f"{level.name} cannot be loaded: {reason}")
     for name, each in levels.items():
         setup, last = each.kit.setup, each.tallies[-1]
@@ -102,8 +103,7 @@ def _level_findings(pack: Pack, levels: Levels) -> Iterator[Finding]:
             yield Finding("note", f"How {name} was read: {' '.join(doubts)}")
     if sum(each.verdict == "solved" for each in levels.values()) == len(pack.levels):
         yield Finding("good", "Every level can be finished.")
-    if pack.passed_over:
-        yield Finding("note", f"Passed over, as not levels: {_some(pack.passed_over)}.")
+    yield from pack.notes()
 
 
 def curve(pack: Pack, levels: Levels) -> Result:
@@ -150,7 +150,7 @@ def suggested_order(levels: Levels) -> Result:
     ties = [
         [one.name, other.name]
         for one, other in pairwise(ranked)
-        if not one.differs_from(other) and one.rank[0] == other.rank[0]
+        if not one.differs_from(other, FALSE_ALARMS) and one.rank[0] == other.rank[0]
     ]
     findings = [Finding("note", f"From easiest to hardest: {_some(order)}.")]
     if order == list(levels):
@@ -186,13 +186,13 @@ def suggested_order(levels: Levels) -> Result:
 
 
 def under_other_rules(levels: Levels, other: Pack, changed: Levels) -> Result:
-    errors = NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / len(levels))  # Bonferroni's correction
+    alpha = FALSE_ALARMS / len(levels)  # Bonferroni's correction
     rows, cells, findings = [], [], []
     for level in other.levels:
         before, after = levels.get(level.name), changed.get(level.name)
         if not before:
             continue
-        change = _change(before, after, errors)
+        change = _change(before, after, alpha)
         rows.append(level_json(level, after) | {"change": change})
         rates = [""] * len(before.tallies)
         if after:
@@ -228,14 +228,14 @@ def under_other_rules(levels: Levels, other: Pack, changed: Levels) -> Result:
     )
 
 
-def _change(before: Measured, after: Measured | None, errors: float) -> str:
+def _change(before: Measured, after: Measured | None, alpha: float) -> str:
     if not after or after.verdict == "impossible" != before.verdict:
         return "broken"
     if before.verdict != after.verdict:
         if after.verdict == "solved":
             return "mended"
         return "in doubt" if before.verdict == "solved" else "no clear change"
-    if before.verdict == "impossible" or not after.differs_from(before, errors):
+    if before.verdict == "impossible" or not after.differs_from(before, alpha):
         return "no clear change"
     if before.doubt or after.doubt:
         return "the bots cannot judge"

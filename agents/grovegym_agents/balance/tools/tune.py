@@ -175,6 +175,7 @@ def tune(
         ]
     if result.ok and output:
         output.write(writer.text(kit.all_changes(dict(change))))
+    result.findings += dict.fromkeys(note for pack in targets.packs for note in pack.notes())
     result.method = f"It tried {searched}. The figures are from fresh seeds. {result.method}"
     result.tables.insert(0, Table("", ["Rule", "From", "To"], moves))
     result.details = {

@@ -1,41 +1,61 @@
-"""Which of a folder's files are Grove Guard levels. They are rules files too, but hold a map."""
+"""Which of a folder's files are Grove Guard levels, damaged ones included.
 
+A level is a rules file. With no map of its own, it is played on the tutorial's.
+"""
+
+import json
 import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
-from grovegym.folders import peek
+from grovegym.folders import is_spare_copy, peek
 from grovegym.games.grove_guard.rules import GroveGuardRules
 
-# By pattern, so that a level with a syntax error is still found, and reported.
-_KEY = r"""(?m)(?:^|[{{,])\s*\[*\s*["']?(?:{})["']?\s*[=:.\]]"""
-_HAS_MAP = re.compile(_KEY.format("path|blocked"))
-_HAS_RULES = re.compile(_KEY.format("|".join(["preset", *GroveGuardRules.model_fields])))
-_NAMES_GAME = re.compile(_KEY.format("game"))  # as targets, players and replays do
+_MAP_KEYS = {"path", "blocked"}
+_RULE_KEYS = {"preset", *GroveGuardRules.model_fields}
+_HAS_MAP = re.compile(r"""(?im)(?:^|[{,])\s*["']?(?:path|blocked)["']?\s*[=:]\s*\[\s*[\[\]#]""")
+_NAMES_GAME = re.compile(r"""(?m)(?:^|[{,])\s*["']?game["']?\s*[=:]\s*["']""")
+_WAVE_SHEET = re.compile(r"(?im)^(?=.*\benem(y|ies)\b).*\b(waves?|count)\b")
+_SHARED_RULES = re.compile(r"(?i)(\D.*)?rules.*")  # unless it is numbered, as levels are
+_TUNED = "# Made by `grovegym balance tune`"
 
 
 def find_levels(files: Sequence[Path]) -> list[Path]:
-    """Where no file has a map, the levels are sets of waves and rules for the tutorial's map."""
-    texts = {
-        file: peek(file)
-        for file in files
-        if file.suffix.lower() in (".toml", ".json") and "rules" not in file.stem.lower()
-    }
-    texts = {file: text for file, text in texts.items() if not _NAMES_GAME.search(text)}
-    with_map = {file for file, text in texts.items() if _HAS_MAP.search(text)}
-    return [
-        file
-        for file, text in texts.items()
-        if file in with_map
-        or (_HAS_RULES.search(text) and not with_map)
-        or (file.suffix.lower() == ".toml" and not _is_toml(text))
-    ]
+    texts = {file: peek(file) for file in files if file.suffix.lower() in (".toml", ".json")}
+    all_rules = "\n".join(texts.values()).casefold()
+
+    def is_level(file: Path) -> bool:
+        if file in texts:
+            return _is_level(file, texts[file])
+        start = peek(file, 2**16)
+        if file.suffix.lower() in (".csv", ".tsv"):  # unless some level's `waves` names it
+            is_named = re.search(rf"""["'/\\]{re.escape(file.name.casefold())}["']""", all_rules)
+            return bool(_WAVE_SHEET.search(start)) and not is_named
+        is_map = _HAS_MAP.search(start) and _MAP_KEYS & (_keys(start) or set())
+        return bool(is_map) and not is_spare_copy(file)
+
+    return list(filter(is_level, files))
 
 
-def _is_toml(text: str) -> bool:
-    """One that is not may be a level that was damaged."""
-    try:
-        return bool(tomllib.loads(text))
-    except (ValueError, RecursionError):
+def _is_level(file: Path, text: str) -> bool:
+    """Targets, players and replays name their game, and levels do not."""
+    if (keys := _keys(text)) is None:  # damaged
+        return not _NAMES_GAME.search(text)
+    if keys & _MAP_KEYS:
+        return True
+    if keys & {"game", "layers"} or _SHARED_RULES.fullmatch(file.stem) or text.startswith(_TUNED):
         return False
+    return bool(keys & _RULE_KEYS or _HAS_MAP.search(text)) or keys <= {"format"}
+
+
+def _keys(text: str) -> set[str] | None:
+    """At the top of a TOML or JSON document. None if it is neither."""
+    for parse in (tomllib.loads, json.loads):
+        try:
+            values = parse(text)
+        except (ValueError, RecursionError):
+            continue
+        names = values if isinstance(values, dict) else ["not a table"]
+        return {name.lower().partition(".")[0] for name in names}
+    return None

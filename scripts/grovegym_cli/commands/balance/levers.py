@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grovegym_cli.game_options import Choice, takes_game
-from grovegym_cli.lab_options import Episodes, in_lab, parse_ranges, setup_of
+from grovegym_cli.game_options import Choice
+from grovegym_cli.lab_options import Episodes, in_lab, parse_ranges, setup_of, takes_game_in_lab
 
 if TYPE_CHECKING:
     from grovegym_agents.balance import Lab, Result
 
 
-@takes_game
+@takes_game_in_lab()
 @in_lab(draws=True)
 def command(
     choice: Choice,

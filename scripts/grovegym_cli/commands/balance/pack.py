@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grovegym_cli.game_options import Choice, takes_game
-from grovegym_cli.lab_options import Players, Replays, in_lab
+from grovegym_cli.game_options import Choice
+from grovegym_cli.lab_options import Players, Replays, in_lab, takes_game_in_lab
 from grovegym_cli.output import Force
 
 if TYPE_CHECKING:
     from grovegym_agents.balance import Lab, Result
 
 
-@takes_game
+@takes_game_in_lab("level", "start_level", "num_levels")
 @in_lab(draws=False)
 def command(
     choice: Choice,

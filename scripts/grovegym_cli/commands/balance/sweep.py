@@ -5,14 +5,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from grovegym.errors import InputError
-from grovegym_cli.game_options import Choice, takes_game
-from grovegym_cli.lab_options import Episodes, Players, in_lab, parse_range, setup_of
+from grovegym_cli.game_options import Choice
+from grovegym_cli.lab_options import (
+    Episodes,
+    Players,
+    in_lab,
+    parse_range,
+    setup_of,
+    takes_game_in_lab,
+)
 
 if TYPE_CHECKING:
     from grovegym_agents.balance import Lab, Result, Setup
 
 
-@takes_game
+@takes_game_in_lab()
 @in_lab(draws=True)
 def command(
     choice: Choice,

@@ -43,7 +43,7 @@ class DatasetOutput:
             )
         self.id, self.force = dataset_id, force
         try:
-            self._root = get_dataset_path()
+            self._root = get_dataset_path().absolute()  # Minari fails on a relative one
         except OSError as error:
             raise InputError(f"cannot write {error.filename}: {error.strerror}") from None
         self.path = files.user_path(self._root / dataset_id)

@@ -120,7 +120,7 @@ def _load_folder(
         text = f"{name} is left out, as it does not load: {reason.removeprefix(f'{name}: ')}"
         warnings.warn(text, ReadingWarning, stacklevel=2)
     if found.passed_over:
-        _log.warning("%s: %s", folder, passed_over_text(found.passed_over, "levels"))
+        _log.warning(printable(f"{folder}: {passed_over_text(found.passed_over, 'levels')}"))
     listing.left_out.update(left_out)
     listing.passed_over.extend(found.passed_over)
 

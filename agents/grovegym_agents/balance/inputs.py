@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 import sys
 import sysconfig
@@ -9,15 +10,16 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
 
 from grovegym.errors import InputError
 from grovegym.files import MEGABYTE, read_bytes, user_path
+from grovegym_agents.user_code import import_source
 
 MAX_FILE_BYTES = 1024 * MEGABYTE
 OUR_PACKAGES = ("grovegym", "grovegym_agents")
+_LITTER = re.compile(r"/\.|/__pycache__/|~$")  # caches, hidden files and editors' backups
 
 
 class FileCopy:
@@ -31,15 +33,14 @@ class FileCopy:
             files = {file for file in path.iterdir() if file.is_file()}
         named = {Path(os.path.abspath(file)): file for file in [path, *files]}  # noqa: PTH100
         root = os.path.commonpath([file.parent for file in named])
-        self._path, self._name = path, next(iter(named)).relative_to(root)
+        # Names are text, since a worker on Linux cannot unpickle a path from Windows.
+        self._path, self._name = str(path), next(iter(named)).relative_to(root).as_posix()
         self._contents = {
-            file.relative_to(root): read_bytes(given, MAX_FILE_BYTES)
+            file.relative_to(root).as_posix(): read_bytes(given, MAX_FILE_BYTES)
             for file, given in sorted(named.items())
             if given in files
         }
-        hashes = [
-            (str(name), hashlib.sha256(data).hexdigest()) for name, data in self._contents.items()
-        ]
+        hashes = [(name, hashlib.sha256(data).hexdigest()) for name, data in self._contents.items()]
         self._digest = hashlib.sha256(repr((self._name, hashes)).encode()).hexdigest()
 
     def __repr__(self) -> str:
@@ -56,7 +57,7 @@ class FileCopy:
                 yield Path(folder, self._name)
             except InputError as error:
                 copy = str(Path(folder, self._name))
-                raise InputError(str(error).replace(copy, str(self._path))) from None
+                raise InputError(str(error).replace(copy, self._path)) from None
 
 
 def code_digest(*names: str) -> str:
@@ -68,12 +69,26 @@ def code_digest(*names: str) -> str:
 def agent_code_digest(agent: str) -> str:
     """Of an agent that names code, once it is loaded: its file, and the modules beside that."""
     source = agent.strip().rpartition(":")[0]
-    if not source.lower().endswith(".py"):
+    if not _is_file(source):
         return code_digest(source) if _package_of(source) in sys.modules else secrets.token_hex()
-    file = user_path(source).resolve()
-    helpers = {each for each in _modules_in(file.parent) if each.parent == file.parent}
-    contents = (read_bytes(each, MAX_FILE_BYTES) for each in sorted({file, *helpers}))
+    contents = (read_bytes(each, MAX_FILE_BYTES) for each in sorted(_with_helpers(source)))
     return hashlib.sha256(b"".join(contents)).hexdigest()
+
+
+def sources_of(name: str) -> list[str]:
+    """What a worker imports for a "module:name" or "file.py:name": a package, or files."""
+    source = name.strip().rpartition(":")[0]
+    if not _is_file(source):
+        return [_package_of(source)]
+    script = Path(getattr(sys.modules["__main__"], "__file__", "")).resolve()
+    return [source, *map(str, _with_helpers(source) - {script, user_path(source).resolve()})]
+
+
+def source_digest(source: str) -> str:
+    """Of one of `sources_of`. It is the same on every machine that has the same code."""
+    if _is_file(source):
+        return _digest_of([user_path(source)])
+    return _own_digest(source)
 
 
 def is_installed(name: str) -> bool:
@@ -91,20 +106,49 @@ def _package_of(name: str) -> str:
     return name.partition(":")[0].partition(".")[0]
 
 
+def _is_file(source: str) -> bool:
+    return source.lower().endswith(".py")
+
+
+def _with_helpers(source: str) -> set[Path]:
+    file = user_path(source).resolve()
+    return {file, *(each for each in _modules_in(file.parent) if each.parent == file.parent)}
+
+
 @cache
 def _package_digest(name: str) -> str:
+    """With the modules beside a user's package, which may be its helpers."""
+    places = [] if name in OUR_PACKAGES else _places_of(name)
+    helpers = _modules_in(places[0].parent) if places else set()
+    return _own_digest(name) + _digest_of(sorted(filter(Path.is_file, helpers)))
+
+
+@cache
+def _own_digest(package: str) -> str:
     """Taken once, as the code is imported once. Presets and shipped policies count too."""
-    module, total = import_module(name), hashlib.sha256()
-    folders = [Path(folder) for folder in getattr(module, "__path__", [])]
-    files = {f for folder in folders for f in folder.rglob("*") if "__pycache__" not in f.parts}
-    if not folders:
-        if not getattr(module, "__file__", None):  # typed into a notebook, so never the same twice
-            return secrets.token_hex()
-        files.add(Path(str(module.__file__)))
-    if name not in OUR_PACKAGES:
-        files |= _modules_in((folders[0] if folders else next(iter(files))).parent)
-    for file in sorted(filter(Path.is_file, files)):
-        total.update(file.read_bytes())
+    if not (places := _places_of(package)):  # typed into a notebook, so never the same twice
+        return secrets.token_hex()
+    files = [
+        file
+        for place in places
+        for file in [place, *sorted(place.rglob("*"), key=Path.as_posix)]
+        if file.is_file() and not _LITTER.search(f"/{file.relative_to(place.parent).as_posix()}")
+    ]
+    return _digest_of(files)
+
+
+def _places_of(package: str) -> list[Path]:
+    """Its folders, or its one file."""
+    module = sys.modules.get(package) or import_source(package)
+    places = getattr(module, "__path__", None) or [getattr(module, "__file__", None)]
+    return [Path(place) for place in places if place]
+
+
+def _digest_of(files: Iterable[Path]) -> str:
+    """Line ends do not count, since Git changes them on Windows."""
+    total = hashlib.sha256()
+    for file in files:
+        total.update(hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).digest())
     return total.hexdigest()
 
 

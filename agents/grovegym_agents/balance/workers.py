@@ -1,26 +1,25 @@
 """Where the work runs: on this machine's cores, or on a dask.distributed cluster."""
 
 import json
-import logging
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grovegym.engine.stopping import Errand
-from grovegym.errors import InputError, WorkError, require_extra
+from grovegym.engine.stopping import POLL_SECONDS, Errand
+from grovegym.engine.threads import usable_cores
+from grovegym.errors import InputError, WorkError
+from grovegym_agents.balance.cluster import Cluster
 from grovegym_agents.balance.journal import Journal
 
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]  # items, their number, a label
 
-QUEUED, HELD = 2, 32  # tasks for each worker: sent off; and those, or finished out of turn
+QUEUED = 2  # tasks under way for each worker
+HELD = 16  # for each of those, results that may wait for an earlier task
 CONNECT_SECONDS = 10
-
-_log = logging.getLogger("grovegym")
 
 
 class Task(NamedTuple):
@@ -45,7 +44,7 @@ class Lab:
     workers: int | None = None
     progress: Progress = _no_progress
     journal: Journal | None = None
-    cluster: Executor | None = None
+    cluster: Cluster | None = None
 
     def quiet(self) -> "Lab":
         return replace(self, progress=_no_progress)
@@ -55,14 +54,17 @@ class Lab:
         return iter(self.progress(self._results(iter(tasks)), total, label))
 
     def _results(self, tasks: Iterator[Task]) -> Iterator[Any]:
-        workers = self.workers or _cores()
+        workers = self.workers or usable_cores()
         threads = ThreadPoolExecutor(workers)  # the kernels release the GIL
         errand = Errand()
         in_turn: deque[Future[str]] = deque()
         running: dict[Future[str], Task] = {}
         try:
             while True:
-                while len(running) < QUEUED * workers and len(in_turn) < HELD * workers:
+                room = QUEUED * workers
+                if self.cluster:  # which starts all that it is sent, if it has the threads
+                    room = self.workers or QUEUED * max(self.cluster.threads(), workers)
+                while len(running) < room and len(in_turn) < HELD * room:
                     if (task := next(tasks, None)) is None:
                         break
                     in_turn.append(self._start(task, threads, errand, running))
@@ -71,7 +73,7 @@ class Lab:
                 if in_turn[0] not in running:
                     yield json.loads(in_turn.popleft().result())
                     continue
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
                     task, result = running.pop(future), future.result()
                     if self.journal:
                         self.journal.put(task.identity, result)
@@ -114,7 +116,7 @@ def open_lab(
     """Says where the lab's work runs. Use it in a `with`, and pass what it gives as `lab=`.
 
     Args:
-        workers: Threads. Default: one for each core.
+        workers: How many tasks run at once. Default: one for each core, or all of a cluster.
         cluster: The address of a dask.distributed scheduler.
         journal: A file that keeps every finished task, so that a run can go on after a kill.
         progress: Is given the results as they come, their number and a label, and passes them on.
@@ -126,28 +128,11 @@ def open_lab(
             lab = replace(lab, journal=(opened := Journal(Path(journal), journal_is_cache)))
             stack.callback(opened.close)
         if cluster:
-            client = stack.enter_context(_connect(cluster))
-            if not (threads := sum(client.nthreads().values())):
-                _log.info("The cluster has no workers yet; waiting for one.")
-            executor = client.get_executor(pure=False)
-            lab = replace(lab, cluster=executor, workers=workers or max(threads, _cores()))
+            connected = stack.enter_context(closing(Cluster(cluster, CONNECT_SECONDS)))
+            lab = replace(lab, cluster=connected)
         yield lab
-
-
-def _connect(address: str) -> Any:
-    require_extra("cluster", "distributed", "--cluster")
-    from distributed import Client
-
-    try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cluster: no dask scheduler answers at {address!r}: {error}") from None
 
 
 def _perform(function: Callable[..., Any], *arguments: Any) -> str:
     """As text, so that a fresh result and a saved one are the same."""
     return json.dumps(function(*arguments))
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

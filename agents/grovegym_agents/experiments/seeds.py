@@ -3,11 +3,14 @@
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from grovegym.engine.stopping import check_in
+from grovegym.engine.compiler.choice import FORCE_PLAIN, WAY, warn_of_the_plain_way
+from grovegym.engine.stopping import POLL_SECONDS, check_in
 from grovegym.errors import InputError, WorkError, require_extra
 from grovegym_agents.balance.workers import LOCAL, Lab, Task
 
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
 MAX_SEEDS = 1000
 SEED_FOLDER = "seed-{}"
 BAD_INPUT = 2  # the exit status of `one_run`
-_POLL_SECONDS = 0.2
+STOP_SECONDS = 20  # for stopped runs to let go of their folders
 
 
 def train_seeds(
@@ -92,7 +95,22 @@ def train_runs(runs: Sequence["Run"], device: str, lab: Lab) -> None:
     tasks = [
         Task(_train_apart, (str(run.folder.resolve()), device, is_alone)) for run in unfinished
     ]
-    list(lab.run(tasks, len(tasks), "Training"))
+    warn_of_the_plain_way()  # once, for all the processes
+    try:
+        list(lab.run(tasks, len(tasks), "Training"))
+    except BaseException:
+        _wait_until_stopped(unfinished)
+        raise
+
+
+def _wait_until_stopped(runs: Sequence["Run"]) -> None:
+    """So that they can be resumed at once."""
+    deadline = time.monotonic() + STOP_SECONDS
+    for run in runs:
+        while time.monotonic() < deadline:
+            with suppress(InputError), run.claimed():
+                break
+            time.sleep(POLL_SECONDS)
 
 
 def _train_apart(folder: str, device: str, is_alone: bool) -> None:
@@ -108,17 +126,15 @@ def _train_apart(folder: str, device: str, is_alone: bool) -> None:
         device,
         "alone" * is_alone,
     ]
-    read_end, write_end = os.pipe()  # the child stops once the write end closes, however we die
-    with (
-        os.fdopen(read_end, "rb") as lifeline,
-        os.fdopen(write_end, "wb") as held,
-        subprocess.Popen(command, stdin=lifeline, stdout=subprocess.PIPE, text=True) as child,
-    ):
+    environment = os.environ | ({FORCE_PLAIN: "1"} if WAY == "plain" else {})
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, env=environment
+    ) as child:
         try:
             while (message := _output_once_done(child)) is None:
                 check_in()
         finally:
-            held.close()
+            child.kill()
     if child.returncode == BAD_INPUT:
         raise InputError(message.strip())
     if child.returncode:
@@ -127,8 +143,8 @@ def _train_apart(folder: str, device: str, is_alone: bool) -> None:
         )
 
 
-def _output_once_done(child: "subprocess.Popen[str]") -> str | None:
+def _output_once_done(child: "subprocess.Popen[bytes]") -> str | None:
     try:
-        return child.communicate(timeout=_POLL_SECONDS)[0]
+        return child.communicate(timeout=POLL_SECONDS)[0].decode(errors="replace")
     except subprocess.TimeoutExpired:
         return None

@@ -1,19 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-plain docs lint check-baselines check-install check-notebooks
+.PHONY: demo install test test-plain docs lint check-baselines check-install check-notebooks
 
-demo: .venv/installed
+demo: .venv/core
 	$(BIN)/grovegym balance tutorial
+
+install: .venv/installed
 
 test: .venv/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/fuzz
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 tests/fuzz
 
-# The contract and the pinned episodes, compiled as on a Numba that we have not tested.
+# The contract, the pinned episodes and the fast trainer, compiled as on a Numba that we have not tested.
 test-plain: .venv/installed
 	GROVEGYM_PLAIN_NUMBA=1 $(BIN)/pytest --numprocesses 2 --dist loadfile \
-		tests/test_contract.py tests/test_released_episodes.py tests/engine/test_threads.py
+		tests/test_contract.py tests/test_released_episodes.py tests/engine/test_threads.py \
+		tests/learning/test_fast_trainer.py tests/learning/test_products.py
 
 docs: .venv/installed
 	$(BIN)/python docs/make_api.py
@@ -33,7 +36,12 @@ check-baselines: .venv/installed
 check-install:
 	PYTHON=$(PYTHON) tests/check_install.sh
 
-.venv/installed: pyproject.toml constraints.txt
+# The core alone: no torch, and no pygame.
+.venv/core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed: .venv/core
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[all,dev]"
 	touch $@

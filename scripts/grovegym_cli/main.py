@@ -13,7 +13,9 @@ from typing import Any
 from grovegym_cli import exits
 
 
-class _EachWarningOnce(logging.Filter):
+class _EachOnce(logging.Filter):
+    """A command may read one file many times, and says what it found only once."""
+
     def __init__(self) -> None:
         super().__init__()
         self._told: set[str] = set()
@@ -21,7 +23,7 @@ class _EachWarningOnce(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         is_new = record.getMessage() not in self._told
         self._told.add(record.getMessage())
-        return is_new or record.levelno < logging.WARNING
+        return is_new
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -30,7 +32,7 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(errors="backslashreplace")
     log, notices = logging.getLogger("grovegym"), logging.StreamHandler()
     log.setLevel(logging.INFO)
-    notices.addFilter(_EachWarningOnce())
+    notices.addFilter(_EachOnce())
     log.addHandler(notices)
     try:
         status = _run(arguments)

@@ -12,7 +12,7 @@ from grovegym.errors import InputError
 from grovegym.options import Flag, Options
 from grovegym.platformer.reading.vocabulary import piece_named
 from grovegym.rulebook import parse_value
-from grovegym.settings import Extra, Settings
+from grovegym.settings import Extra, Idle, Settings
 
 MAX_DIFFICULTY = 100
 MAX_WORDS = 1000
@@ -93,6 +93,19 @@ class MapRules(Settings):
     pieces: Extra[Pieces] = Field({}, description="What a map's words, tile ids or characters are.")
     start_at: Extra[Place | None] = Field(None, description="The start's cell: [column, row].")
     goal_at: Extra[Place | None] = Field(None, description="The goal's cell: [column, row].")
+
+    def idle_rules(self, game: Any = None) -> dict[str, Idle]:
+        if game is None:
+            return {}
+        idle = dict.fromkeys(
+            ("jump_speed", "run_speed") if game.options.jump else (), Idle("`jump` sets it")
+        )
+        for key in MapRules.model_fields:
+            if game.level is None:
+                idle[key] = Idle("it is for a level from a file, and these are generated")
+            elif key != "pieces" and getattr(game.options, key):
+                idle[key] = Idle("the option of that name comes first")
+        return idle
 
 
 class PlatformerOptions(Options):

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from grovegym.errors import InputError
 from grovegym.files import MEGABYTE
+from grovegym.settings import in_plain_words
 
 MAX_FILE_BYTES = 32 * MEGABYTE
 
@@ -27,12 +28,11 @@ class Part(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             first = error.errors()[0]
-            place = ".".join(map(str, first["loc"]))[-80:]
+            path, reason = in_plain_words(first, values)
+            place = ".".join(path)[-80:]
             if first["type"] == "missing":
                 raise InputError(f"not a complete {what}: {place!r} is missing") from None
-            reason = first["msg"].removeprefix("Input ").removeprefix("Value error, ")
-            given = f", got {first['input']!r:.40}" * isinstance(first["input"], str | float | int)
-            raise InputError(f"not a valid {what}: {place}: {reason}{given}") from None
+            raise InputError(f"not a valid {what}: {place}: {reason}") from None
 
 
 @contextmanager

@@ -1,11 +1,10 @@
 """Decides which tile layers are the ground."""
 
-import difflib
 from collections.abc import Sequence
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from grovegym.errors import InputError, suggest
+from grovegym.errors import InputError, mistyped, suggest
 from grovegym.platformer.layout import AIR
 from grovegym.platformer.reading.board import NOTHING, Board
 from grovegym.platformer.reading.sketch import Sheet, Tile
@@ -162,7 +161,7 @@ def find_layer(sheets: Sequence[Sheet], wanted: str) -> Sheet:
         )
     if not found:
         paths = [sheet.path for sheet in sheets]
-        hint = f"; {suggest(wanted, paths)}" if difflib.get_close_matches(folded, paths) else ""
+        hint = f"; {suggest(wanted, paths)}" if mistyped(folded, paths) else ""
         raise InputError(f"no tile layer is called {wanted!r}, only {_listed(sheets)}{hint}")
     return found[0]
 

@@ -1,13 +1,12 @@
 """From a sketch of a map to a level, and the account of how it was read."""
 
-import difflib
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from grovegym.errors import InputError
+from grovegym.errors import InputError, mistyped
 from grovegym.platformer.layout import AIR, ONE_WAY, Cell, Layout
 from grovegym.platformer.reading import objects
 from grovegym.platformer.reading.board import GROUNDS, Board, Found, guess_text, is_guess
@@ -152,8 +151,8 @@ def _note_guesses(reading: Reading, meanings: Sequence[Meaning], words: Vocabula
     for piece, labels in guessed.items():
         reading.assume(guess_text(in_words(list(map(repr, labels))), next(iter(labels)), piece))
     for word in words.unused:
-        near = difflib.get_close_matches(word, sorted(words.labels_seen)[:1000], n=1)
-        hint = f" Did you mean {near[0]!r}?" if near else ""
+        near = mistyped(word, sorted(words.labels_seen)[:1000])
+        hint = f" Did you mean {near!r}?" if near else ""
         reading.assume(f"Nothing in the map is called {word!r}, so that `--piece` is unused.{hint}")
 
 

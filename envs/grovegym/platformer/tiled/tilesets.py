@@ -1,12 +1,11 @@
 """Finds the tileset behind a global tile id, and says what is known of that tile."""
 
-import difflib
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from grovegym.errors import InputError
+from grovegym.errors import InputError, mistyped
 from grovegym.files import note_input
 from grovegym.platformer.layout import Cell
 from grovegym.platformer.reading.properties import Properties
@@ -173,8 +172,8 @@ def _slope_word(entry: TileEntry, value: object) -> str:
     name = {"/": "rising", "\\": "falling"}.get(value.strip(), letters_of(value))
     if name in SLOPE_WORDS:
         return name
-    if nearest := difflib.get_close_matches(name, SLOPE_WORDS, n=1, cutoff=0.75):
-        raise InputError(f"tile {entry.id} has slope = {value!r}; did you mean {nearest[0]!r}?")
+    if nearest := mistyped(name, SLOPE_WORDS):
+        raise InputError(f"tile {entry.id} has slope = {value!r}; did you mean {nearest!r}?")
     return "" if name == "none" else "slope"
 
 

@@ -56,7 +56,7 @@ class Reading:
     def doubts(self) -> list[str]:
         """The sentences to show beside a verdict."""
         if not self.ignored:
-            return self.assumed * self.has_guesses
+            return [*self.assumed] if self.has_guesses else []
         kinds = self.ignored.most_common()
         named = [f"{word!r} ({count:,})" for word, count in kinds]
         option = piece_option(kinds[0][0], "PIECE")

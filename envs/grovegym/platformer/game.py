@@ -24,7 +24,7 @@ from grovegym.platformer.level_sources import TILED_SUFFIXES, read_level
 from grovegym.platformer.options import MAX_DIFFICULTY, PlatformerOptions
 from grovegym.platformer.reading.documents import naming
 from grovegym.platformer.reading.ends import finished
-from grovegym.platformer.reading.sketch import Hints
+from grovegym.platformer.reading.raw_map import Hints
 from grovegym.platformer.reading.vocabulary import Piece
 from grovegym.platformer.terrain import cell_count, pack_tiles
 from grovegym.platformer.text import format_level, parse_rows

@@ -13,6 +13,7 @@ from pydantic import Field
 from grovegym.errors import InputError, suggest
 from grovegym.files import parse_json, read_text
 from grovegym.platformer.layout import MAX_COLUMNS, MAX_ROWS, Layout, check_size
+from grovegym.platformer.reading.build import build_layout
 from grovegym.platformer.reading.documents import (
     MAX_FILE_BYTES,
     Count,
@@ -21,23 +22,22 @@ from grovegym.platformer.reading.documents import (
     naming,
 )
 from grovegym.platformer.reading.properties import OPAQUE, Properties
-from grovegym.platformer.reading.sketch import (
+from grovegym.platformer.reading.raw_map import (
     MAX_CELLS,
     MAX_LAYERS,
     MAX_PARTS,
     Flip,
     Hints,
-    Sheet,
-    Sketch,
-    Thing,
+    MapObject,
+    RawMap,
     Tile,
+    TileLayer,
     box,
     check_count,
-    indexed,
-    present,
+    index_tiles,
+    unique_labels,
     with_parallax,
 )
-from grovegym.platformer.reading.understanding import understand
 from grovegym.platformer.reading.vocabulary import Piece, letters_of, usual_meaning
 from grovegym.reading import Reading, in_words
 
@@ -66,19 +66,19 @@ class _LayerDefinition(_Named):
     parallax_y: Number = Field(0, alias="parallaxFactorY")
 
 
-class _Tag(Part):
+class _EnumTag(Part):
     word: str = Field(alias="enumValueId")
     tile_ids: Many[int] = Field(alias="tileIds")
 
 
-class _Note(Part):
+class _CustomData(Part):
     word: str = Field(alias="data")
     tile_id: int = Field(alias="tileId")
 
 
 class _Tileset(_Named):
-    tags: Many[_Tag] = Field([], alias="enumTags")
-    notes: Many[_Note] = Field([], alias="customData")
+    tags: Many[_EnumTag] = Field([], alias="enumTags")
+    custom_data: Many[_CustomData] = Field([], alias="customData")
 
 
 class _Definitions(Part):
@@ -166,8 +166,8 @@ def read_ldtk(path: Path, name: str, hints: Hints) -> tuple[Layout, Reading]:
         ]
         if level.get("layerInstances") is None and (file := _Listing.checked(level, "level").file):
             level = _json(path.parent / file)
-        sketch = _sketch(_Level.checked(level, "LDtk level"), project.defs)
-        layout, reading = understand(sketch, hints)
+        raw_map = _raw_map(_Level.checked(level, "LDtk level"), project.defs)
+        layout, reading = build_layout(raw_map, hints)
     if not name and len(names) > 1:
         reading.assume(
             f"The project's first level, {names[0]!r}, was read. `{path.name}#NAME` chooses "
@@ -180,8 +180,8 @@ def _json(path: Path) -> Any:
     return parse_json(read_text(path, MAX_FILE_BYTES), "LDtk file")
 
 
-def _sketch(level: _Level, definitions: _Definitions) -> Sketch:
-    """A cell is that of the IntGrid layer that is named as ground, or else of the first one."""
+def _raw_map(level: _Level, definitions: _Definitions) -> RawMap:
+    """The grid is that of the IntGrid layer that is named as ground, or else of the first one."""
     factors = {at.uid: complex(1 - at.parallax_x, 1 - at.parallax_y) for at in definitions.layers}
     is_scenery = with_parallax(
         [
@@ -201,9 +201,9 @@ def _sketch(level: _Level, definitions: _Definitions) -> Sketch:
     check_size(*size)
     check_count(sum(len(layer.entities) for layer in level.layers), MAX_PARTS, "entities")
     check_count(len(level.layers) * size[0] * size[1], MAX_CELLS, "cells in layers")
-    sheets, things = [], []
+    tile_layers, objects = [], []
     for layer, has_parallax in zip(level.layers, is_scenery, strict=True):
-        things += [_thing(entity, layer, cell, has_parallax) for entity in layer.entities]
+        objects += [_map_object(entity, layer, cell, has_parallax) for entity in layer.entities]
         if layer.kind == "Entities":
             continue
         check_count(layer.columns * layer.rows, 4 * MAX_COLUMNS * MAX_ROWS, "cells in a layer")
@@ -216,10 +216,10 @@ def _sketch(level: _Level, definitions: _Definitions) -> Sketch:
         purpose = Piece.SOLID if any(layer is each for each in solid) else None
         if layer.kind == "AutoLayer" and grids:  # drawn by rule, from an IntGrid
             purpose = Piece.IGNORE
-        cells, used = indexed(numbers[rows[:, None], columns], tiles.get)
+        cells, used = index_tiles(numbers[rows[:, None], columns], tiles.get)
         offset = complex(layer.offset_x, layer.offset_y) / cell
-        sheets.append(
-            Sheet(
+        tile_layers.append(
+            TileLayer(
                 layer.name,
                 (layer.name,),
                 cells,
@@ -229,7 +229,7 @@ def _sketch(level: _Level, definitions: _Definitions) -> Sketch:
                 has_parallax=has_parallax,
             )
         )
-    return Sketch(size, sheets, things)
+    return RawMap(size, tile_layers, objects)
 
 
 def _int_grid(layer: _Layer, definitions: _Definitions) -> tuple[NDArray[Any], dict[int, Tile]]:
@@ -239,7 +239,9 @@ def _int_grid(layer: _Layer, definitions: _Definitions) -> tuple[NDArray[Any], d
     labels = {}
     for definition in (each for each in definitions.layers if each.uid == layer.definition):
         groups = {group.uid: group.identifier for group in definition.groups}
-        labels = {v.value: present([v.identifier, groups.get(v.group)]) for v in definition.values}
+        labels = {
+            v.value: unique_labels([v.identifier, groups.get(v.group)]) for v in definition.values
+        }
     tiles = {
         n: Tile(n, (str(n), f"{layer.name}:{n}".casefold()), labels.get(n, ()))
         for n in set(layer.numbers) - {0}
@@ -255,7 +257,9 @@ def _tile_grid(layer: _Layer, definitions: _Definitions) -> tuple[NDArray[Any], 
         for tag in tileset.tags:
             for tile_id in tag.tile_ids:
                 labels[tile_id].append(tag.word)
-        for note in tileset.notes:  # free text, which may hold settings such as `solid: false`
+        for (
+            note
+        ) in tileset.custom_data:  # free text, which may hold settings such as `solid: false`
             values[note.tile_id], rest = _SETTING.findall(note.word), _SETTING.sub("", note.word)
             labels[note.tile_id].append(rest if letters_of(rest) else "")
     numbers, tiles = np.zeros((layer.rows, layer.columns), np.int64), {}
@@ -268,16 +272,16 @@ def _tile_grid(layer: _Layer, definitions: _Definitions) -> tuple[NDArray[Any], 
                     (f"{name}:{placed.t}".casefold(),),
                     Properties.of(values.get(placed.t, ())),
                 )
-                words = present([*labels.get(placed.t, ()), *properties.labels])
+                words = unique_labels([*labels.get(placed.t, ()), *properties.labels])
                 flip = Flip(horizontal=bool(placed.f & 1), vertical=bool(placed.f & 2))
                 tiles[number] = Tile(number, ids, words, properties, flip=flip)
     return numbers, tiles
 
 
-def _thing(entity: _Entity, layer: _Layer, cell: int, has_parallax: bool) -> Thing:
+def _map_object(entity: _Entity, layer: _Layer, cell: int, has_parallax: bool) -> MapObject:
     size, offset = complex(entity.width, entity.height), complex(layer.offset_x, layer.offset_y)
     pivot = complex(entity.pivot[0] * entity.width, entity.pivot[1] * entity.height)
-    stops, links = [], []
+    waypoints, links = [], []
     values: list[tuple[str, Any]] = []
     for field in entity.fields:
         kind = field.kind.removeprefix("Array<").removesuffix(">")
@@ -285,7 +289,7 @@ def _thing(entity: _Entity, layer: _Layer, cell: int, has_parallax: bool) -> Thi
             if value in (None, ""):
                 continue
             if kind == "Point":
-                stops.append(_GridPoint.checked(value, "LDtk point"))
+                waypoints.append(_GridPoint.checked(value, "LDtk point"))
             elif kind in _OPAQUE_TYPES:
                 values.append((field.name, OPAQUE))
                 if isinstance(value, dict) and "entityIid" in value:
@@ -293,15 +297,17 @@ def _thing(entity: _Entity, layer: _Layer, cell: int, has_parallax: bool) -> Thi
             else:
                 values.append((field.name, 1.0 if kind == "Float" and value == 1 else value))
     properties = Properties.of(values)
-    return Thing(
+    return MapObject(
         f"the {entity.name} at {entity.px[0]:g}, {entity.px[1]:g} px",
         box((complex(*entity.px) + offset - pivot) / cell, size / cell),
         "picture",
-        present([entity.name, *properties.kinds, *entity.tags]),
+        unique_labels([entity.name, *properties.kinds, *entity.tags]),
         (layer.name,),
         properties=properties,
         number=entity.iid,
-        links=() if stops else tuple(links),
+        links=() if waypoints else tuple(links),
         has_parallax=has_parallax,
-        stops=[(complex(at.cx + 0.5, at.cy + 0.5) * layer.grid + offset) / cell for at in stops],
+        waypoints=[
+            (complex(at.cx + 0.5, at.cy + 0.5) * layer.grid + offset) / cell for at in waypoints
+        ],
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from grovegym.errors import InputError
 from grovegym.platformer.layout import Layout
-from grovegym.platformer.reading.sketch import Hints
+from grovegym.platformer.reading.raw_map import Hints
 from grovegym.platformer.text_legend import read_text_with_hints
 from grovegym.reading import Reading
 from grovegym.rulebook import Shelf
@@ -32,7 +32,7 @@ def read_level(
     if suffix == ".ldtk":
         from grovegym.platformer.ldtk import read_ldtk  # slow to import
 
-        return path, *read_ldtk(path, name * is_part, hints)
+        return path, *read_ldtk(path, name if is_part else "", hints)
     if suffix == ".ldtkl":
         raise InputError(f"{path}: give the project that this level belongs to, as FILE.ldtk#NAME")
     if suffix != ".txt":

@@ -120,4 +120,5 @@ def format_level(layout: Layout) -> list[str]:
     for cell, marker in ((layout.flag, FLAG), (layout.start, START)):
         if cell is not None and cell.row < 0:
             sky[cell.column] = marker
-    return ["".join(sky)] * (set(sky) != {"."}) + format_rows(layout)
+    rows = format_rows(layout)
+    return rows if set(sky) == {"."} else ["".join(sky), *rows]

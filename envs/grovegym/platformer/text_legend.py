@@ -9,7 +9,7 @@ from grovegym.platformer.layout import Layout
 from grovegym.platformer.reading.board import TILE_OF, guess_text, is_guess
 from grovegym.platformer.reading.documents import Part, naming
 from grovegym.platformer.reading.ends import finished
-from grovegym.platformer.reading.sketch import Hints
+from grovegym.platformer.reading.raw_map import Hints
 from grovegym.platformer.reading.vocabulary import Meaning, Piece, Source, Vocabulary
 from grovegym.platformer.text import (
     BEETLE,
@@ -80,9 +80,8 @@ def _translation(
             unknown = Meaning(Piece.IGNORE, legend[character], Source.USUAL)
             meaning = words.meaning([legend[character]]) or unknown
         else:
-            kept += [character] * (
-                character in LEGEND + LEGEND.swapcase() and character not in ".#"
-            )
+            if character in LEGEND + LEGEND.swapcase() and character not in ".#":
+                kept.append(character)
             continue
         if not hints.pickups and meaning.piece in (Piece.GEM, Piece.BEETLE, Piece.WASP):
             meaning = Meaning(Piece.IGNORE, meaning.label, Source.USUAL)

@@ -1,4 +1,4 @@
-"""The level as it is being put together, with the account of how."""
+"""The level while it is being built, with the record of how the map was read."""
 
 import math
 from collections import defaultdict
@@ -10,8 +10,14 @@ from numpy.typing import NDArray
 
 from grovegym.platformer import layout as tiles
 from grovegym.platformer.layout import AIR, Cell, Mover
+from grovegym.platformer.reading.raw_map import (
+    MAX_CELLS,
+    MAX_PARTS,
+    MapObject,
+    TileLayer,
+    check_count,
+)
 from grovegym.platformer.reading.shapes import Mask, line_cells, polygon_tiles, span
-from grovegym.platformer.reading.sketch import MAX_CELLS, MAX_PARTS, Sheet, Thing, check_count
 from grovegym.platformer.reading.vocabulary import Meaning, Piece, Source
 from grovegym.reading import Reading, piece_option
 
@@ -42,13 +48,15 @@ _TAKEN_AS = {
 }
 
 
-class Found(NamedTuple):
-    thing: Thing
+class Classified(NamedTuple):
+    """An object, with the piece that it is."""
+
+    obj: MapObject
     meaning: Meaning
 
 
 class Board:
-    """Its cells count from `origin`, which is where the map's editor has its top left one."""
+    """The level's tiles and markers so far. Its cell (0, 0) is the map editor's cell `origin`."""
 
     def __init__(self, origin: Cell, size: Sequence[int], offset: complex, has_edges: bool) -> None:
         tiles.check_size(*size)
@@ -59,20 +67,20 @@ class Board:
         self.beetles: list[Cell] = []
         self.movers: list[Mover] = []
         self.reading = Reading()
-        self._work = 0
+        self._cells_visited = 0
 
-    def mask_of(self, sheet: Sheet, is_chosen: Sequence[bool], grow: bool = False) -> Mask:
+    def mask_of(self, layer: TileLayer, is_chosen: Sequence[bool], grow: bool = False) -> Mask:
         """Where the chosen tiles are drawn: each one's bottom left cell, or with `grow` all."""
         alike, mask = defaultdict(list), np.zeros(self.tiles.shape, bool)
-        for index, tile in enumerate(sheet.tiles):
+        for index, tile in enumerate(layer.tiles):
             if tile and is_chosen[index]:
                 alike[tile.offset, tile.size if grow else (1, 1)].append(index)
         for number, ((offset, (width, height)), indices) in enumerate(alike.items()):
             if number or (width, height) != (1, 1):
-                rows, columns = sheet.cells.shape
-                self.spend((rows + height) * (columns + width) // 8 * (width + height))
-            cells = _grown(np.isin(np.arange(len(is_chosen)), indices)[sheet.cells], width, height)
-            corner = complex(*sheet.origin) + sheet.offset - self.shift
+                rows, columns = layer.cells.shape
+                self.charge((rows + height) * (columns + width) // 8 * (width + height))
+            cells = _grown(np.isin(np.arange(len(is_chosen)), indices)[layer.cells], width, height)
+            corner = complex(*layer.origin) + layer.offset - self.shift
             left = round(corner.real) + offset.column
             top = round(corner.imag) + offset.row - height + 1
             part = cells[max(-top, 0) :, max(-left, 0) :]
@@ -80,27 +88,28 @@ class Board:
             place |= part[: place.shape[0], : place.shape[1]]
         return mask
 
-    def covered(self, thing: Thing) -> tuple[Any, NDArray[np.int8]]:
-        """An index into the tiles, and what the thing's shape would be there as ground."""
-        points = [point - self.shift for point in thing.points]
-        if thing.form == "line":
+    def covered(self, obj: MapObject) -> tuple[Any, NDArray[np.int8]]:
+        """The cells under an object as an index into `tiles`, and the ground tiles that fit it."""
+        points = [point - self.shift for point in obj.points]
+        if obj.form == "line":
             cells = line_cells(points, self.tiles.shape)
-            self.spend(20 * len(cells[0]) + 500 * len(points))
+            self.charge(20 * len(cells[0]) + 500 * len(points))
             return cells, np.full(len(cells[0]), tiles.GROUND, np.int8)
-        low, high = (corner - self.shift for corner in thing.corners)
+        low, high = (corner - self.shift for corner in obj.corners)
         rows = span(low.imag, high.imag, self.tiles.shape[0])
         columns = span(low.real, high.real, self.tiles.shape[1])
         filled = np.full_like(self.tiles[rows, columns], tiles.GROUND)
-        self.spend(filled.size)
-        if thing.form == "polygon" or thing.is_slanted:
-            self.spend(4 * (filled.size + len(filled) * len(points)))
+        self.charge(filled.size)
+        if obj.form == "polygon" or obj.is_slanted:
+            self.charge(4 * (filled.size + len(filled) * len(points)))
             if (shaped := polygon_tiles(points, rows, columns)).any():
                 return (rows, columns), shaped
         return (rows, columns), filled
 
-    def spend(self, cells: int) -> None:
-        self._work += cells
-        check_count(self._work, MAX_CELLS, "cells under shapes and large tiles")
+    def charge(self, cells: int) -> None:
+        """Counts work towards a limit, so that no map can take unbounded time to read."""
+        self._cells_visited += cells
+        check_count(self._cells_visited, MAX_CELLS, "cells under shapes and large tiles")
 
     def cell_of(self, point: complex) -> Cell:
         return Cell(math.floor((point - self.shift).real), math.floor((point - self.shift).imag))
@@ -112,24 +121,24 @@ class Board:
         rows, columns = self.tiles.shape
         return int(self.tiles[row, column]) if 0 <= row < rows and 0 <= column < columns else AIR
 
-    def note_read(self, found: Found) -> None:
+    def note_read(self, found: Classified) -> None:
         self.reading.read[found.meaning.label, found.meaning.piece] += 1
         if is_guess(found.meaning):
-            self.reading.assumed_cells.append(self.cell_of(found.thing.middle))
+            self.reading.assumed_cells.append(self.cell_of(found.obj.middle))
 
     def note_hanging_slope(self, place: str) -> None:
-        """Once, for the first."""
+        """Reports the first collision shape that is a ceiling slope."""
         start = "Collision shapes that slope under a ceiling were taken as full blocks"
         if not any(sentence.startswith(start) for sentence in self.reading.assumed):
             self.reading.assume(f"{start}: see {place}.")
 
-    def leave_out(self, thing: Thing) -> None:
-        self.reading.ignored[thing.word] += 1
-        self.reading.ignored_cells.append(self.cell_of(thing.middle))
+    def leave_out(self, obj: MapObject) -> None:
+        self.reading.ignored[obj.word] += 1
+        self.reading.ignored_cells.append(self.cell_of(obj.middle))
 
 
 def is_guess(meaning: Meaning) -> bool:
-    """Whether the piece may well behave otherwise than the thing does in its own game."""
+    """Whether the piece may well behave otherwise than the object does in its own game."""
     stands_in = Piece.BEETLE, Piece.WASP, Piece.SPRING, Piece.MOVING_PLATFORM, Piece.SPIKES
     if meaning.source == Source.VAGUE:
         return meaning.piece not in (Piece.GEM, Piece.BRICK)
@@ -138,7 +147,7 @@ def is_guess(meaning: Meaning) -> bool:
 
 
 def guess_text(names: str, word: str, piece: Piece) -> str:
-    """For the account. `word` is one of them, for an example of the option."""
+    """Says what `names` were taken as. `word` is one of them, for an example of `--piece`."""
     taken_as = _TAKEN_AS.get(piece, f"our {piece.replace('_', ' ')}")
     return f"{names}: taken as {taken_as}. {piece_option(word, 'PIECE')} changes that."
 

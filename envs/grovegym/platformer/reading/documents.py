@@ -18,7 +18,7 @@ Number = Annotated[float, Field(ge=-1e12, le=1e12)]
 
 
 class Part(BaseModel):
-    """Only the fields that we use. Numbers may be written as text, as XML does."""
+    """A part of a map file, with only the fields that we use. Numbers may be text, as in XML."""
 
     model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
 
@@ -37,7 +37,7 @@ class Part(BaseModel):
 
 @contextmanager
 def naming(path: Path | str) -> Iterator[None]:
-    """Errors are one line, and begin with the file's name."""
+    """Makes an InputError that is raised inside it one line that begins with the file's name."""
     try:
         yield
     except InputError as error:

@@ -9,46 +9,51 @@ import numpy as np
 from grovegym.errors import InputError
 from grovegym.platformer import layout as tiles
 from grovegym.platformer.layout import AIR, DOOR, Cell, Layout, first_ground, joined_cells
-from grovegym.platformer.reading.board import Board, Found
+from grovegym.platformer.reading.board import Board, Classified
 from grovegym.platformer.reading.objects import air_cell
-from grovegym.platformer.reading.sketch import Hints
+from grovegym.platformer.reading.raw_map import Hints
 from grovegym.platformer.reading.vocabulary import Piece, Source
 from grovegym.platformer.shortest_ways import MOVES, distances_to
 from grovegym.reading import Reading
 
 
-def choose_end(board: Board, marks: Sequence[Found], start: Cell | None) -> tuple[Cell, Found]:
-    """Of the most surely marked: the first start, or the goal that is furthest from `start`."""
+def choose_end(
+    board: Board, marks: Sequence[Classified], start: Cell | None
+) -> tuple[Cell, Classified]:
+    """Picks the best marked start or goal. Ties go to the first start, or the furthest goal."""
     piece = marks[0].meaning.piece
     placed = [(found, *air_cell(board, found)) for found in marks]
     usable = [(cell, found) for found, cell, _ in placed if cell]
     if not usable:
         raise InputError(f"{placed[0][2]}; move it, or give the cell with `--{piece}-at X,Y`")
 
-    def doubt(choice: tuple[Cell, Found]) -> tuple[float, ...]:
-        cell, (thing, meaning) = choice
+    def doubt(choice: tuple[Cell, Classified]) -> tuple[float, ...]:
+        cell, (obj, meaning) = choice
         distance = abs(complex(*cell) - complex(*start or (0, 0))) * (piece == Piece.GOAL)
-        is_by_layer = meaning.label in thing.layer_labels and meaning.label not in thing.labels
-        is_painted = bool(thing.cells)
+        is_by_layer = meaning.label in obj.layer_labels and meaning.label not in obj.labels
+        is_painted = bool(obj.cells)
         return is_by_layer, meaning.source, meaning.label.casefold() != piece, is_painted, -distance
 
     cell, chosen = min(usable, key=doubt)
     board.note_read(chosen)
     others = [found for found, at, _ in placed if found is not chosen and at != cell]
     for found in others:
-        board.leave_out(found.thing)
+        board.leave_out(found.obj)
     is_settled = chosen.meaning.source == Source.USER
     if any(not is_settled or found.meaning.source == Source.USER for found in others):
         board.reading.assumed_cells.append(cell)
         board.reading.assume(
-            f"{len(others) + 1:,} things could be the {piece}, and {chosen.thing.place} was taken. "
+            f"{len(others) + 1:,} things could be the {piece}, and {chosen.obj.place} was taken. "
             f"`--{piece}-at X,Y` chooses another cell."
         )
     return cell, chosen
 
 
 def finished(layout: Layout, reading: Reading, hints: Hints, is_ours: bool) -> Layout:
-    """With the user's start and goal. Completes the reading. `is_ours`: drawn for this game."""
+    """Applies the user's start and goal, and completes the reading.
+
+    `is_ours` says that the map was drawn for this game, so that its defaults are no guesses.
+    """
     for name, given in (("start", hints.start_at), ("flag", hints.goal_at)):
         if given:
             layout = replace(layout, **{name: _given_cell(layout, reading, name, given)})  # type: ignore[arg-type]
@@ -74,7 +79,7 @@ def finished(layout: Layout, reading: Reading, hints: Hints, is_ours: bool) -> L
 
 
 def _given_cell(layout: Layout, reading: Reading, name: str, cell: tuple[int, int]) -> Cell:
-    """The level's cell for the editor's. One of the ground's surface stands for the one above."""
+    """Turns the editor's cell into the level's. A cell of the ground's surface moves up one."""
     option, (left, top) = "start_at" if name == "start" else "goal_at", reading.in_editor((0, 0))
     column, row = cell[0] - left, cell[1] - top
     if not (0 <= column < layout.columns and 0 <= row < layout.rows):
@@ -107,7 +112,7 @@ def _counts(layout: Layout) -> dict[str, int]:
 
 
 def _question(layout: Layout, start: Cell) -> str:
-    """Where a default makes no sense."""
+    """Asks for the start or the goal if the default one is on the roof or walled off."""
     if layout.start and layout.flag:
         return ""
     if not layout.start and start.row < 0:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from grovegym.errors import InputError, mistyped, suggest
 from grovegym.platformer.layout import AIR
 from grovegym.platformer.reading.board import NOTHING, Board
-from grovegym.platformer.reading.sketch import Sheet, Tile
+from grovegym.platformer.reading.raw_map import Tile, TileLayer
 from grovegym.platformer.reading.vocabulary import (
     Meaning,
     Piece,
     Source,
     Vocabulary,
     has_trait,
-    says_it_collides,
+    names_collision,
 )
 from grovegym.reading import in_words, piece_option
 
@@ -40,21 +40,21 @@ class Role(NamedTuple):
     meaning: Meaning | None = None
 
 
-def role_of(sheet: Sheet, words: Vocabulary, chosen: Sheet | None) -> Role:
-    """`chosen` is the one that the option `layer` names."""
-    properties = sheet.properties
+def role_of(layer: TileLayer, words: Vocabulary, chosen: TileLayer | None) -> Role:
+    """What a layer's name and properties say it is. `chosen` is the option `layer`."""
+    properties = layer.properties
     stated = words.meaning([*properties.true, *properties.kinds, *properties.harm])
-    group = words.meaning(sheet.groups)
-    named = words.meaning(sheet.labels, [sheet.path])
+    group = words.meaning(layer.groups)
+    named = words.meaning(layer.labels, [layer.path])
     if group and group.piece in NOTHING and not (named and named.source == Source.USER):
         named = group
     meaning = min(filter(None, [stated, named or group]), key=_is_not_users, default=None)
     is_users = meaning and meaning.source == Source.USER
-    if sheet is chosen:
+    if layer is chosen:
         return Role(Rank.STATED, meaning if is_users else None)
     if meaning and meaning.piece in NOTHING:
         return Role(Rank.DENIED if is_users or meaning is stated else Rank.PICTURE, meaning)
-    if sheet.has_parallax and not (is_users or (stated and stated.piece == Piece.SOLID)):
+    if layer.has_parallax and not (is_users or (stated and stated.piece == Piece.SOLID)):
         return Role(Rank.PICTURE)
     if named and named.piece not in (*NOTHING, Piece.SOLID, Piece.BRICK) and not is_users:
         meaning = named  # "Spikes", with `collides`
@@ -66,38 +66,38 @@ def role_of(sheet: Sheet, words: Vocabulary, chosen: Sheet | None) -> Role:
         return Role(Rank.DENIED)
     if meaning and meaning is stated:
         return Role(Rank.STATED, meaning)
-    if sheet.purpose == Piece.IGNORE:
+    if layer.purpose == Piece.IGNORE:
         return Role(Rank.PICTURE)
-    if sheet.purpose == Piece.SOLID or (meaning and says_it_collides(meaning)):
+    if layer.purpose == Piece.SOLID or (meaning and names_collision(meaning)):
         return Role(Rank.COLLISIONS, meaning)
     if meaning and meaning.source < Source.VAGUE:
         return Role(Rank.NAMED, meaning)
-    return Role(Rank.IN_FRONT if has_trait("in_front", *sheet.labels) else Rank.UNKNOWN, meaning)
+    return Role(Rank.IN_FRONT if has_trait("in_front", *layer.labels) else Rank.UNKNOWN, meaning)
 
 
-def choose_ground(roles: dict[Sheet, Role], board: Board, words: Vocabulary) -> list[Sheet]:
-    """The board holds the ground that is made of objects."""
+def choose_ground(roles: dict[TileLayer, Role], board: Board, words: Vocabulary) -> list[TileLayer]:
+    """Picks the tile layers that are ground. The board already has any ground from objects."""
     filled = {s: board.mask_of(s, [*map(bool, s.tiles)]) for s in roles if s.is_filled}
 
-    def ranked(*ranks: Rank) -> list[Sheet]:
-        return [sheet for sheet in filled if roles[sheet].rank in ranks]
+    def ranked(*ranks: Rank) -> list[TileLayer]:
+        return [layer for layer in filled if roles[layer].rank in ranks]
 
     ground, solid = ranked(Rank.STATED, Rank.COLLISIONS), board.tiles > AIR
     has_objects = solid.any(axis=0).mean() >= 0.5
     solid &= has_objects
-    for sheet in ranked(Rank.COLLISIONS):
-        solid |= filled[sheet]
-    for sheet in ranked(Rank.NAMED):
-        shows_collisions = (filled[sheet] & solid).sum() >= max(SHOWS * filled[sheet].sum(), 1)
-        is_backdrop = (ground or has_objects) and filled[sheet].mean() >= BACKDROP
+    for layer in ranked(Rank.COLLISIONS):
+        solid |= filled[layer]
+    for layer in ranked(Rank.NAMED):
+        shows_collisions = (filled[layer] & solid).sum() >= max(SHOWS * filled[layer].sum(), 1)
+        is_backdrop = (ground or has_objects) and filled[layer].mean() >= BACKDROP
         if not (shows_collisions or is_backdrop):
-            ground.append(sheet)
+            ground.append(layer)
     if ground:
         bricks = [s for s in ranked(Rank.UNKNOWN) if roles[s].meaning and not has_objects]
-        return ground + [sheet for sheet in bricks if filled[sheet].mean() < BACKDROP]
+        return ground + [layer for layer in bricks if filled[layer].mean() < BACKDROP]
 
-    def has_evidence(sheet: Sheet) -> bool:
-        return not sheet.has_parallax and any(t and tile_collides(t, words) for t in sheet.tiles)
+    def has_evidence(layer: TileLayer) -> bool:
+        return not layer.has_parallax and any(t and tile_collides(t, words) for t in layer.tiles)
 
     for rank in (Rank.UNKNOWN, Rank.IN_FRONT, Rank.PICTURE):
         if found := list(filter(has_evidence, ranked(rank))):
@@ -122,47 +122,49 @@ def tile_collides(tile: Tile, words: Vocabulary) -> bool:
     return words.guess and tile.has_shape
 
 
-def note_ground(roles: dict[Sheet, Role], ground: list[Sheet], board: Board, is_ours: bool) -> None:
+def note_ground(
+    roles: dict[TileLayer, Role], ground: list[TileLayer], board: Board, is_ours: bool
+) -> None:
     """Says what was guessed about the layers."""
     reading = board.reading
-    if guessed := [sheet.path for sheet in ground if roles[sheet].rank > Rank.NAMED]:
+    if guessed := [layer.path for layer in ground if roles[layer].rank > Rank.NAMED]:
         reading.assume(
             f"{_layers(guessed)} taken as ground, though no name or property says so. "
             "`--layer NAME` chooses the ground.",
             is_guess=not is_ours,
         )
-    for sheet in ground if len(ground) > 1 else ():
-        if roles[sheet].rank == Rank.NAMED and has_trait("platform", *sheet.labels):
-            option = piece_option(sheet.path, Piece.ONE_WAY)
-            reading.assume(f"Layer {sheet.path!r} is solid from all sides. {option} changes that.")
+    for layer in ground if len(ground) > 1 else ():
+        if roles[layer].rank == Rank.NAMED and has_trait("platform", *layer.labels):
+            option = piece_option(layer.path, Piece.ONE_WAY)
+            reading.assume(f"Layer {layer.path!r} is solid from all sides. {option} changes that.")
     others = [s for s in roles if s.is_filled and s not in ground and roles[s].rank <= Rank.PICTURE]
-    if pictures := [sheet.path for sheet in sorted(others, key=lambda sheet: roles[sheet].rank)]:
+    if pictures := [layer.path for layer in sorted(others, key=lambda layer: roles[layer].rank)]:
         option = piece_option(pictures[0], Piece.SOLID)
         reading.assume(f"{_layers(pictures)} taken as scenery. {option} makes one solid.")
 
 
-def unclear(sheets: Sequence[Sheet]) -> InputError:
+def unclear(layers: Sequence[TileLayer]) -> InputError:
     return InputError(
-        f"it is unclear which layer is the ground; set `layer` to one of {_listed(sheets)}, "
+        f"it is unclear which layer is the ground; set `layer` to one of {_listed(layers)}, "
         "or name several with `--piece LAYER=solid`"
     )
 
 
-def find_layer(sheets: Sequence[Sheet], wanted: str) -> Sheet:
+def find_layer(layers: Sequence[TileLayer], wanted: str) -> TileLayer:
     folded = wanted.strip().casefold()
     found = (
-        [sheet for sheet in sheets if sheet.path == wanted]
-        or [sheet for sheet in sheets if wanted in sheet.labels[:1]]
-        or [s for s in sheets if folded in (n.strip().casefold() for n in (s.path, *s.labels[:1]))]
+        [layer for layer in layers if layer.path == wanted]
+        or [layer for layer in layers if wanted in layer.labels[:1]]
+        or [s for s in layers if folded in (n.strip().casefold() for n in (s.path, *s.labels[:1]))]
     )
     if len(found) > 1:
         raise InputError(
             f"several layers are called {wanted!r}; set `layer` to one of {_listed(found)}"
         )
     if not found:
-        paths = [sheet.path for sheet in sheets]
+        paths = [layer.path for layer in layers]
         hint = f"; {suggest(wanted, paths)}" if mistyped(folded, paths) else ""
-        raise InputError(f"no tile layer is called {wanted!r}, only {_listed(sheets)}{hint}")
+        raise InputError(f"no tile layer is called {wanted!r}, only {_listed(layers)}{hint}")
     return found[0]
 
 
@@ -175,5 +177,5 @@ def _layers(paths: list[str]) -> str:
     return f"Layers {names} were" if len(paths) > 1 else f"Layer {names} was"
 
 
-def _listed(sheets: Sequence[Sheet]) -> str:
-    return ", ".join(repr(sheet.path) for sheet in sheets)
+def _listed(layers: Sequence[TileLayer]) -> str:
+    return ", ".join(repr(layer.path) for layer in layers)

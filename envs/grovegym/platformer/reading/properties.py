@@ -18,7 +18,7 @@ _WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 class Properties(NamedTuple):
-    """Property names, but for `kinds`."""
+    """The names of properties, sorted by what their values say. `kinds` holds values."""
 
     kinds: tuple[str, ...] = ()  # the values of properties such as `type`
     true: tuple[str, ...] = ()

@@ -22,7 +22,7 @@ _EDGE = 0.25  # cells; a line this near the map's side is that side's wall
 
 
 def span(low: float, high: float, count: int) -> slice:
-    """The columns or the rows of a box, out of `count`."""
+    """The columns or rows that a box covers from `low` to `high`, out of `count`."""
     first, end = math.ceil(low - 0.5), math.ceil(high - 0.5)
     if first == end:
         first, end = math.floor((low + high) / 2), math.floor((low + high) / 2) + 1
@@ -62,7 +62,7 @@ def slope_with(corner: complex) -> Piece | None:
 
 
 def line_cells(points: Sequence[complex], shape: tuple[int, ...]) -> tuple[NDArray[np.intp], ...]:
-    """The rows and the columns of the cells that a line of collision is the top of."""
+    """The rows and columns of the ground cells whose top edge a polyline follows."""
     found = [np.zeros((2, 0))]
     for start, end in pairwise(points):
         way = end - start
@@ -80,7 +80,7 @@ def line_cells(points: Sequence[complex], shape: tuple[int, ...]) -> tuple[NDArr
 
 
 def _inside(points: NDArray[np.complex128], rows: slice, columns: slice) -> Mask:
-    """For each cell's top left, by the count of edges that its row crosses to the left of it."""
+    """Whether the polygon holds each cell's top left corner, by the even-odd rule."""
     ys, ends = np.r_[rows], np.roll(points, -1)
     row, edge = np.nonzero((points.imag <= ys[:, None]) != (ends.imag <= ys[:, None]))
     way = (ends - points)[edge]

@@ -38,7 +38,7 @@ class Piece(StrEnum):
 
 
 class Source(IntEnum):
-    """Of a meaning, the surest first."""
+    """Whose word gave a meaning: the user's, ours, other makers', or a vague one. Surest first."""
 
     USER = auto()
     OWN = auto()
@@ -75,7 +75,7 @@ class Vocabulary:
         if first.piece == Piece.SOLID:
             return next((m for m in others if m.piece not in (Piece.SOLID, Piece.IGNORE)), first)
         if first.piece == Piece.IGNORE:
-            return next((m for m in others if says_it_collides(m)), first)
+            return next((m for m in others if names_collision(m)), first)
         return first
 
     def _of_label(self, label: str) -> Meaning | None:
@@ -91,7 +91,7 @@ class Vocabulary:
         matches = [
             (word.casefold() == label.casefold(), len(word), word)
             for word, (as_id, _) in self._users.items()
-            if (as_id == label.casefold() if is_id else _holds(label, word))
+            if (as_id == label.casefold() if is_id else _contains_word(label, word))
         ]
         for *_, word in matches:
             self.unused.pop(word, None)
@@ -99,7 +99,7 @@ class Vocabulary:
 
 
 def piece_named(name: object) -> Piece:
-    """As a user types it: `one-way`, `Spikes`, `enemy`."""
+    """The piece for a name as a user types it: `one-way`, `Spikes`, `enemy`."""
     joined = "".join(words_of(str(name)))
     for piece in Piece:
         if joined == piece.replace("_", ""):
@@ -144,12 +144,12 @@ def has_trait(trait: str, *labels: str) -> bool:
     return any(_phrases(label) & _word_lists()["traits"][trait] for label in labels)
 
 
-def says_it_collides(meaning: Meaning) -> bool:
+def names_collision(meaning: Meaning) -> bool:
     return meaning.piece == Piece.SOLID and has_trait("collides", meaning.label)
 
 
 def letters_of(label: str) -> str:
-    """In lower case: "Gem 12" is "gem"."""
+    """A label's letters in lower case: "Gem 12" gives "gem"."""
     return "".join(word for word in words_of(label) if word.isalpha())
 
 
@@ -170,8 +170,8 @@ def _phrases(label: str, longest: int = LONGEST_PHRASE) -> frozenset[str]:
     return frozenset(runs | {re.sub(*change, run) for run in runs for change in plurals})
 
 
-def _holds(label: str, word: str) -> bool:
-    """A number alone is a tile's id, and no part of a name."""
+def _contains_word(label: str, word: str) -> bool:
+    """Whether a label holds the user's word. A bare number is a tile id, and must match whole."""
     words = words_of(word)
     is_inside = not word.isdigit() and "".join(words) in _phrases(label, len(words) + 1)
     return is_inside or word.casefold() == label.casefold()

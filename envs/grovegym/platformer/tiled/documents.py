@@ -12,7 +12,7 @@ from grovegym.errors import InputError
 from grovegym.files import parse_json, read_text
 from grovegym.platformer.reading.documents import MAX_FILE_BYTES, Count, Number, Part
 from grovegym.platformer.reading.properties import from_text
-from grovegym.platformer.reading.sketch import MAX_PARTS, MAX_POINTS
+from grovegym.platformer.reading.raw_map import MAX_PARTS, MAX_POINTS
 
 Document = TypeVar("Document", bound=Part)
 Item = TypeVar("Item")
@@ -185,7 +185,7 @@ class Project(Part):
 
 
 def read_document(path: Path, model: type[Document]) -> Document:
-    """Any of them may be in either form."""
+    """Reads and checks one of Tiled's files, in XML or JSON."""
     what = f"Tiled {model.__name__.lower()}"
     text = read_text(path, MAX_FILE_BYTES).lstrip()
     if not text.startswith("<"):

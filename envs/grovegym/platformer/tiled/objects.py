@@ -4,15 +4,15 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from grovegym.platformer.reading.properties import Properties
+from grovegym.platformer.reading.raw_map import MapObject, unique_labels
 from grovegym.platformer.reading.shapes import BOX_CORNERS
-from grovegym.platformer.reading.sketch import Thing, present
 from grovegym.platformer.reading.vocabulary import has_trait
 from grovegym.platformer.tiled.documents import Object, Template, TileEntry, read_linked
 from grovegym.platformer.tiled.shapes import Collision, outline, placed
 from grovegym.platformer.tiled.tilesets import (
     ID_BITS,
     OUR_TILESET,
-    Loaded,
+    LoadedTileset,
     Tilesets,
     flip_of,
     image_name,
@@ -32,13 +32,17 @@ class ObjectLayer(NamedTuple):
 
 class ObjectReader:
     def __init__(
-        self, tilesets: Tilesets, folder: Path, files: dict[Path, Loaded | str], grid: complex
+        self,
+        tilesets: Tilesets,
+        folder: Path,
+        files: dict[Path, LoadedTileset | str],
+        grid: complex,
     ) -> None:
         self._tilesets, self._folder, self._files, self._grid = tilesets, folder, files, grid
         self._templates: dict[str, tuple[Object, Tilesets]] = {}
 
-    def thing(self, given: Object, layer: ObjectLayer) -> Thing | None:
-        """None for a text."""
+    def read(self, given: Object, layer: ObjectLayer) -> MapObject | None:
+        """Merges an object with its template and its tile. Returns None for a text object."""
         shape, base, tilesets = given, Object(), self._tilesets
         if given.template:
             base, own_tilesets = self._template(given.template)
@@ -67,14 +71,14 @@ class ObjectReader:
             properties = properties._replace(false=(*properties.false, "collides"))
         template = PurePosixPath(given.template or "").stem
         slopes = slope_words(entry, values) if tileset else []
-        classes = present([shape.class_, shape.type]) or (entry.class_name, *slopes)
-        return Thing(
+        classes = unique_labels([shape.class_, shape.type]) or (entry.class_name, *slopes)
+        return MapObject(
             f"object {given.id} of layer {layer.path!r}",
             [self._in_cells(point + layer.offset) for point in placed(shape, points)],
             form,
-            present([*classes, shape.name, *properties.kinds, template, *collision.labels]),
+            unique_labels([*classes, shape.name, *properties.kinds, template, *collision.labels]),
             layer.labels,
-            present([image_name(entry), tileset.name if tileset else ""]),
+            unique_labels([image_name(entry), tileset.name if tileset else ""]),
             ids,
             properties,
             shape.name or "",
@@ -86,7 +90,7 @@ class ObjectReader:
         )
 
     def _in_cells(self, point: complex) -> complex:
-        """Rounded, so that a quarter turn leaves no point a hair off the grid."""
+        """Turns px into cells, rounding away the float error of a quarter turn."""
         return complex(
             round(point.real / self._grid.real, 9), round(point.imag / self._grid.imag, 9)
         )
@@ -101,7 +105,7 @@ class ObjectReader:
         return self._templates[name]
 
 
-def _picture(loaded: Loaded, tile_id: int, frame: complex, gid: int) -> list[complex]:
+def _picture(loaded: LoadedTileset, tile_id: int, frame: complex, gid: int) -> list[complex]:
     """Where a tile object draws the corners of its tile, from its position, in px."""
     frame, flip = frame or loaded.pixels_of(tile_id), flip_of(gid)
     centre, size = loaded.drawn_rectangle(tile_id, frame, flip)

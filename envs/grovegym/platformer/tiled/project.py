@@ -8,7 +8,7 @@ from typing import Any
 
 from grovegym.errors import InputError
 from grovegym.platformer.reading.properties import OPAQUE, from_text
-from grovegym.platformer.reading.sketch import check_count
+from grovegym.platformer.reading.raw_map import check_count
 from grovegym.platformer.reading.vocabulary import has_trait, is_filler
 from grovegym.platformer.tiled.documents import (
     CustomType,
@@ -31,7 +31,7 @@ class PropertyResolver:
         self.doubts: list[str] = []
 
     def declared(self, *parts: Labelled) -> dict[str, Property]:
-        """By name. Each part overrides those before it, and all override the class's defaults."""
+        """Merges the parts' properties by name, over their class's defaults. The last part wins."""
         named = [part for part in parts if part.class_name]
         usages = {part.usage for part in parts}
         found = self._defaults(named[-1].class_name, usages) if named else None
@@ -62,7 +62,7 @@ class PropertyResolver:
         return values, tuple(link for link in links if link != "0")
 
     def _members(self, parent: Property) -> list[Property]:
-        """A map stores only the members that were changed, and JSON stores them without types."""
+        """The items of a list, or the members of a class over its defaults."""
         if isinstance(parent.value, list):
             items = (item if isinstance(item, dict) else {"value": item} for item in parent.value)
             return [Property.checked(item | {"name": parent.name}, "property") for item in items]

@@ -10,32 +10,32 @@ from typing import NamedTuple
 
 from grovegym.errors import InputError
 from grovegym.platformer.layout import Layout, check_size
+from grovegym.platformer.reading.build import build_layout
 from grovegym.platformer.reading.documents import naming
 from grovegym.platformer.reading.properties import Properties
-from grovegym.platformer.reading.sketch import (
+from grovegym.platformer.reading.raw_map import (
     MAX_CELLS,
     MAX_LAYERS,
     MAX_PARTS,
     Hints,
-    Sheet,
-    Sketch,
+    RawMap,
+    TileLayer,
     check_count,
-    indexed,
-    present,
+    index_tiles,
+    unique_labels,
     with_parallax,
 )
-from grovegym.platformer.reading.understanding import understand
 from grovegym.platformer.reading.vocabulary import piece_named
 from grovegym.platformer.tiled.documents import Layer, Map, read_document
 from grovegym.platformer.tiled.objects import ObjectLayer, ObjectReader
 from grovegym.platformer.tiled.project import PropertyResolver
 from grovegym.platformer.tiled.slopes import SlopeTiles, unmarked_slopes
-from grovegym.platformer.tiled.tilesets import Loaded, Tilesets
+from grovegym.platformer.tiled.tilesets import LoadedTileset, Tilesets
 from grovegym.platformer.tiled.unpacking import chunks_of, extent, unpack
 from grovegym.reading import MOST_NAMED, Reading
 
 
-class _Placed(NamedTuple):
+class _NestedLayer(NamedTuple):
     layer: Layer
     groups: tuple[str, ...]  # their names, the outermost first
     offset: complex  # px, with that of its groups
@@ -67,10 +67,10 @@ def read_tiled_map(
 
 def read_tiled(path: Path, hints: Hints) -> tuple[Layout, Reading]:
     with naming(path):
-        return understand(_sketch(read_document(path, Map), path.parent, hints), hints)
+        return build_layout(_raw_map(read_document(path, Map), path.parent, hints), hints)
 
 
-def _sketch(document: Map, folder: Path, hints: Hints) -> Sketch:
+def _raw_map(document: Map, folder: Path, hints: Hints) -> RawMap:
     if document.orientation != "orthogonal":
         kind = document.orientation.replace("staggered", "staggered isometric")
         raise InputError(f"the map is {kind:.40}, and a platformer needs an orthogonal one")
@@ -86,11 +86,11 @@ def _sketch(document: Map, folder: Path, hints: Hints) -> Sketch:
     extents = (extent(chunks_of(each.layer)) for each in tile_layers)
     check_count(sum(columns * rows for _, columns, rows in extents), MAX_CELLS, "cells in layers")
 
-    files: dict[Path, Loaded | str] = {}
+    files: dict[Path, LoadedTileset | str] = {}
     resolver = PropertyResolver(folder)
     tilesets = Tilesets(document.tilesets, folder, files, resolver)
     grid = complex(document.tilewidth, document.tileheight)
-    reader, sheets, things = ObjectReader(tilesets, folder, files, grid), [], []
+    reader, layers_read, objects = ObjectReader(tilesets, folder, files, grid), [], []
     seen: Counter[str] = Counter()
     factors = [at.parallax if at.layer.objects or chunks_of(at.layer) else None for at in layers]
     for each, has_parallax in zip(layers, with_parallax(factors), strict=True):
@@ -100,36 +100,28 @@ def _sketch(document: Map, folder: Path, hints: Hints) -> Sketch:
         properties = Properties.of(resolver.resolve(resolver.declared(layer))[0])
         if layer.type == "tilelayer":
             seen[path] += 1
-            sheet = _sheet(each, f"{path}#{seen[path]}" if seen[path] > 1 else path, tilesets, grid)
-            sheets.append(replace(sheet, properties=properties, has_parallax=has_parallax))
-        labels = present(
-            [
-                layer.name,
-                *properties.true,
-                *properties.kinds,
-                layer.class_,
-                *each.groups[::-1],
-                *properties.harm,
-            ]
-        )
-        parent = ObjectLayer(path, labels or ("objects",), properties, each.offset, has_parallax)
-        things += [reader.thing(shape, parent) for shape in layer.objects]
+            unique = f"{path}#{seen[path]}" if seen[path] > 1 else path
+            read = _tile_layer(each, unique, tilesets, grid)
+            layers_read.append(replace(read, properties=properties, has_parallax=has_parallax))
+        labels = [layer.name, *properties.true, *properties.kinds, layer.class_]
+        named = unique_labels([*labels, *each.groups[::-1], *properties.harm]) or ("objects",)
+        parent = ObjectLayer(path, named, properties, each.offset, has_parallax)
+        objects += [reader.read(shape, parent) for shape in layer.objects]
     conventions = partial(unmarked_slopes, tilesets, hints.slope_tiles)
-    return Sketch(
-        size, sheets, list(filter(None, things)), conventions, present(resolver.doubts)[:MOST_NAMED]
-    )
+    doubts = unique_labels(resolver.doubts)[:MOST_NAMED]
+    return RawMap(size, layers_read, list(filter(None, objects)), conventions, doubts)
 
 
-def _sheet(placed: _Placed, path: str, tilesets: Tilesets, grid: complex) -> Sheet:
+def _tile_layer(placed: _NestedLayer, path: str, tilesets: Tilesets, grid: complex) -> TileLayer:
     layer = placed.layer
     try:
         gids, origin = unpack(layer)
     except InputError as error:
         raise InputError(f"layer {path!r}: {error}") from None
-    return Sheet(
+    return TileLayer(
         path,
-        (layer.name or "", *present([layer.class_])),
-        *indexed(gids, partial(tilesets.tile, grid=grid)),
+        (layer.name or "", *unique_labels([layer.class_])),
+        *index_tiles(gids, partial(tilesets.tile, grid=grid)),
         origin,
         complex(placed.offset.real / grid.real, placed.offset.imag / grid.imag),
         groups=placed.groups[::-1],
@@ -138,10 +130,10 @@ def _sheet(placed: _Placed, path: str, tilesets: Tilesets, grid: complex) -> She
 
 def _walk(
     layers: list[Layer], groups: tuple[str, ...], offset: complex, parallax: complex
-) -> Iterator[_Placed]:
+) -> Iterator[_NestedLayer]:
     """Every layer and group, hidden ones too. The other arguments are those of their group."""
     for layer in layers:
         moved = offset + complex(layer.offsetx, layer.offsety)
         factors = complex(parallax.real * layer.parallaxx, parallax.imag * layer.parallaxy)
-        yield _Placed(layer, groups, moved, factors)
+        yield _NestedLayer(layer, groups, moved, factors)
         yield from _walk(layer.layers, (*groups, layer.name or ""), moved, factors)

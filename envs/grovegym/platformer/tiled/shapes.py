@@ -5,8 +5,8 @@ import math
 from typing import Any, NamedTuple
 
 from grovegym.platformer.reading.properties import Properties
+from grovegym.platformer.reading.raw_map import box, unique_labels
 from grovegym.platformer.reading.shapes import slope_corner
-from grovegym.platformer.reading.sketch import box, present
 from grovegym.platformer.reading.vocabulary import Piece, usual_meaning
 from grovegym.platformer.tiled.documents import Layer, Object
 from grovegym.platformer.tiled.project import PropertyResolver, Values
@@ -39,7 +39,7 @@ def read_collision(group: Layer, pixels: complex, resolver: PropertyResolver) ->
     values: Values = []
     for shape in group.objects:
         own, _ = resolver.resolve(resolver.declared(group) | resolver.declared(shape))
-        names = present([shape.class_name, shape.name, group.class_name, group.name])
+        names = unique_labels([shape.class_name, shape.name, group.class_name, group.name])
         properties = Properties.of(own)
         pieces = set(map(_piece_of, names + properties.labels)) - {None}
         if properties.is_passable or pieces == {Piece.AIR}:

@@ -4,38 +4,38 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral
 
 from grovegym.errors import InputError, suggest
-from grovegym.platformer.reading.sketch import Sheet
+from grovegym.platformer.reading.raw_map import TileLayer
 from grovegym.platformer.reading.vocabulary import Piece, usual_meaning
-from grovegym.platformer.tiled.tilesets import SLOPE_WORDS, Loaded, Tilesets
+from grovegym.platformer.tiled.tilesets import SLOPE_WORDS, LoadedTileset, Tilesets
 
 SlopeTiles = Mapping[str, Sequence[int]]
 TUTORIAL_TILESET = (Piece.RISING, Piece.SOLID, Piece.FALLING)
 
 
 def unmarked_slopes(
-    tilesets: Tilesets, slope_tiles: SlopeTiles | None, ground: Sequence[Sheet]
+    tilesets: Tilesets, slope_tiles: SlopeTiles | None, ground: Sequence[TileLayer]
 ) -> dict[int, Piece]:
-    """By global id."""
-    used: dict[int, Loaded] = {}  # by its first global id
+    """The pieces that `slope_tiles` or the three-tile rule gives, by global tile id."""
+    used: dict[int, LoadedTileset] = {}  # by its first global id
     pieces = {}
-    for sheet in ground:
-        for index, tile in enumerate(sheet.tiles):
-            if not tile or tile.fault:
+    for layer in ground:
+        for index, tile in enumerate(layer.tiles):
+            if not tile or tile.error:
                 continue
             loaded, tile_id = tilesets.locate(tile.number)
             used[tile.number - tile_id] = loaded
             if slope_tiles is None and (ids := _tutorial_ids(loaded)):
                 if tile_id not in ids:
                     raise InputError(
-                        f"{sheet.place_of(index)}: this tile is not one of the three in tileset "
+                        f"{layer.place_of(index)}: this tile is not one of the three in tileset "
                         f"{loaded.tileset.name!r}"
                     )
                 pieces[tile.number] = TUTORIAL_TILESET[ids.index(tile_id)]
     return pieces if slope_tiles is None else _chosen(slope_tiles, used)
 
 
-def _tutorial_ids(loaded: Loaded) -> list[int]:
-    """Empty unless it has three tiles, all unmarked."""
+def _tutorial_ids(loaded: LoadedTileset) -> list[int]:
+    """The ids of a tileset of exactly three unmarked tiles. For any other, none."""
     if loaded.tile_count != len(TUTORIAL_TILESET):
         return []
     for tile_id in loaded.entries:
@@ -47,7 +47,7 @@ def _tutorial_ids(loaded: Loaded) -> list[int]:
     return sorted(loaded.entries) if len(loaded.entries) == loaded.tile_count else [0, 1, 2]
 
 
-def _chosen(slope_tiles: SlopeTiles, used: dict[int, Loaded]) -> dict[int, Piece]:
+def _chosen(slope_tiles: SlopeTiles, used: dict[int, LoadedTileset]) -> dict[int, Piece]:
     if not isinstance(slope_tiles, Mapping):
         raise InputError('slope_tiles must look like {"rising": [0], "falling": [2]}')
     chosen: dict[int, Piece] = {}
@@ -71,7 +71,7 @@ def _chosen(slope_tiles: SlopeTiles, used: dict[int, Loaded]) -> dict[int, Piece
     return chosen
 
 
-def _named_tileset(name: str, direction: str, used: dict[int, Loaded]) -> int:
+def _named_tileset(name: str, direction: str, used: dict[int, LoadedTileset]) -> int:
     found = [gid for gid, loaded in used.items() if name in ("", loaded.tileset.name)]
     if len(found) == 1:
         return found[0]

@@ -9,7 +9,7 @@ from grovegym.errors import InputError, mistyped
 from grovegym.files import note_input
 from grovegym.platformer.layout import Cell
 from grovegym.platformer.reading.properties import Properties
-from grovegym.platformer.reading.sketch import Flip, Tile, present
+from grovegym.platformer.reading.raw_map import Flip, Tile, unique_labels
 from grovegym.platformer.reading.vocabulary import Piece, letters_of
 from grovegym.platformer.tiled.documents import TileEntry, Tileset, read_linked
 from grovegym.platformer.tiled.project import PropertyResolver, Values
@@ -23,7 +23,7 @@ SLOPE_WORDS = {"rising": Piece.RISING, "falling": Piece.FALLING}
 
 
 @dataclass(frozen=True, eq=False)
-class Loaded:
+class LoadedTileset:
     tileset: Tileset
     resolver: PropertyResolver
     _collisions: dict[int, Collision] = field(default_factory=dict)
@@ -35,12 +35,12 @@ class Loaded:
     @property
     def tile_count(self) -> int:
         """Before Tiled 0.13 it follows from the image's size. 0 where that is not given."""
-        sheet = self.tileset
-        if sheet.tilecount is not None:
-            return sheet.tilecount
-        sides = (sheet.imagewidth, sheet.tilewidth), (sheet.imageheight, sheet.tileheight)
+        tileset = self.tileset
+        if tileset.tilecount is not None:
+            return tileset.tilecount
+        sides = (tileset.imagewidth, tileset.tilewidth), (tileset.imageheight, tileset.tileheight)
         across, down = (
-            max((pixels - sheet.margin + sheet.spacing) // max(tile + sheet.spacing, 1), 0)
+            max((pixels - tileset.margin + tileset.spacing) // max(tile + tileset.spacing, 1), 0)
             for pixels, tile in sides
         )
         return int(across * down)
@@ -79,7 +79,7 @@ class Loaded:
         collision = self.collision(tile_id)
         properties = Properties.of(values := [*values, *collision.values])
         labels = [entry.class_name, *slope_words(entry, values), *properties.labels]
-        return present([*labels, *collision.labels]), properties
+        return unique_labels([*labels, *collision.labels]), properties
 
     def collision(self, tile_id: int) -> Collision:
         if tile_id not in self._collisions:
@@ -90,34 +90,34 @@ class Loaded:
 
 
 class Tilesets:
-    """Those of a map or a template. Each is read on first use, so an unused one may be missing."""
+    """A map's or a template's tilesets. Each is read on first use, so others may be missing."""
 
     def __init__(
         self,
         listed: list[Tileset],
         folder: Path,
-        files: dict[Path, Loaded | str],
+        files: dict[Path, LoadedTileset | str],
         resolver: PropertyResolver,
     ) -> None:
         """`files` is shared, so that none is read twice. It has the error for one that failed."""
         self.resolver = resolver
-        self._listed = {tileset.firstgid: Loaded(tileset, resolver) for tileset in listed}
+        self._listed = {tileset.firstgid: LoadedTileset(tileset, resolver) for tileset in listed}
         self._folder, self._files, self._first_gids = folder, files, sorted(self._listed)
         for tileset in listed:
             _note_linked_files(tileset, folder)
 
-    def locate(self, gid: int) -> tuple[Loaded, int]:
+    def locate(self, gid: int) -> tuple[LoadedTileset, int]:
         """The tileset, and the tile's id within it."""
         index = bisect_right(self._first_gids, gid & ID_BITS)
         if not index:
             raise InputError("this tile is in none of the map's tilesets")
-        loaded: Loaded | str = self._listed[first_gid := self._first_gids[index - 1]]
+        loaded: LoadedTileset | str = self._listed[first_gid := self._first_gids[index - 1]]
         if source := self._listed[first_gid].tileset.source:
             if (path := self._folder / source) not in self._files:
                 try:
                     tileset = read_linked(self._folder, source, Tileset)
                     _note_linked_files(tileset, path.parent)
-                    self._files[path] = Loaded(tileset, self.resolver)
+                    self._files[path] = LoadedTileset(tileset, self.resolver)
                 except InputError as error:
                     self._files[path] = str(error)
             loaded = self._files[path]
@@ -126,13 +126,13 @@ class Tilesets:
         return loaded, (gid & ID_BITS) - first_gid
 
     def tile(self, gid: int, grid: complex) -> Tile | None:
-        """`grid` is the map's cell, in px."""
+        """What is known of the tile with a global id. `grid` is the size of a cell, in px."""
         if not (number := gid & ID_BITS):
             return None
         try:
             loaded, tile_id = self.locate(gid)
         except InputError as error:
-            return Tile(number, (str(number),), fault=str(error))
+            return Tile(number, (str(number),), error=str(error))
         tileset, flip, collision = loaded.tileset, flip_of(gid), loaded.collision(tile_id)
         frame = grid if tileset.tilerendersize == "grid" else loaded.pixels_of(tile_id) or grid
         centre, size = loaded.drawn_rectangle(tile_id, frame, flip)

@@ -25,7 +25,7 @@ def chunks_of(layer: Layer) -> list[Chunk]:
 
 
 def extent(chunks: list[Chunk]) -> tuple[Cell, int, int]:
-    """Where Tiled puts their top left cell, and their columns and rows, within the limit."""
+    """The top left cell, the columns and the rows of the rectangle around the chunks."""
     left, top = min((c.x for c in chunks), default=0), min((c.y for c in chunks), default=0)
     columns = max((chunk.x + chunk.width - left for chunk in chunks), default=0)
     rows = max((chunk.y + chunk.height - top for chunk in chunks), default=0)

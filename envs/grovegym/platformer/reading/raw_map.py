@@ -45,7 +45,7 @@ class Flip(NamedTuple):
     vertical: bool = False
 
     def apply(self, point: complex) -> complex:
-        """To a point that is measured from the tile's centre."""
+        """Flips a point that is measured from the tile's centre."""
         x, y = (point.imag, point.real) if self.diagonal else (point.real, point.imag)
         return complex(-x if self.horizontal else x, -y if self.vertical else y)
 
@@ -65,11 +65,11 @@ class Tile:
     offset: Cell = Cell(0, 0)  # noqa: RUF009 (from its cell to the bottom left of its picture)
     size: tuple[int, int] = (1, 1)  # of its picture, in cells
     is_ours: bool = False  # from the tileset that we export
-    fault: str = ""  # why nothing is known about it
+    error: str = ""  # why nothing is known about it
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class TileLayer:
     """A layer of tiles."""
 
     path: str  # group/name, unique in the map
@@ -94,8 +94,8 @@ class Sheet:
 
 
 @dataclass(frozen=True, eq=False)
-class Thing:
-    """An object, or an entity."""
+class MapObject:
+    """A Tiled object or an LDtk entity."""
 
     place: str  # how a message names it
     points: Sequence[complex]  # a box or a picture has those of `box`, flipped and rotated with it
@@ -108,7 +108,7 @@ class Thing:
     name: str = ""
     number: object = None  # by which others link to it
     links: tuple[object, ...] = ()
-    stops: Sequence[complex] = ()  # that it moves to
+    waypoints: Sequence[complex] = ()  # that it moves to
     is_ours: bool = False
     cells: Sequence[Cell] = ()  # of the board, if it is painted there
     slope_corner: complex = 0j  # as a tile's
@@ -137,12 +137,14 @@ class Thing:
 
 
 @dataclass(frozen=True)
-class Sketch:
+class RawMap:
+    """The tile layers and objects of a map, in any format."""
+
     size: tuple[int, int] | None  # columns and rows; None if the map has no edges
-    sheets: Sequence[Sheet]
-    things: Sequence[Thing]
+    layers: Sequence[TileLayer]
+    objects: Sequence[MapObject]
     # Given the ground's layers: by a tile's number, what it is by the format's own conventions.
-    conventions: Callable[[Sequence[Sheet]], Mapping[int, Piece]] = lambda _: {}
+    conventions: Callable[[Sequence[TileLayer]], Mapping[int, Piece]] = lambda _: {}
     doubts: Sequence[str] = ()  # about what the file leaves unsaid
 
 
@@ -160,16 +162,16 @@ def with_parallax(factors: Sequence[complex | None]) -> list[bool]:
     return [differ and factor not in (None, (1, 1)) for factor in rounded]
 
 
-def indexed(
+def index_tiles(
     numbers: NDArray[Any], tile_of: Callable[[int], Tile | None]
 ) -> tuple[NDArray[np.intp], list[Tile | None]]:
-    """A sheet's cells and tiles, from the numbers in a file."""
+    """A layer's cells and tiles, from the numbers in a file."""
     used = np.unique(numbers)
     check_count(len(used), MAX_PARTS, "kinds of tile")
     return np.searchsorted(used, numbers), [tile_of(number) for number in used.tolist()]
 
 
-def present(labels: Iterable[str | None]) -> tuple[str, ...]:
+def unique_labels(labels: Iterable[str | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(label for label in labels if label and label.strip()))
 
 

@@ -15,11 +15,17 @@ class Following(Agent):
     """Stands in for a bot, and makes a new one whenever the env has another game.
 
     A bot studies its game once, and its kernels would read another game's memory out of bounds.
+    Attributes are read from the present bot, and those that are set apply to every later one too.
     """
 
+    env: "GameEnv"
+    _make: Callable[["GameEnv"], Agent]
+    _made_for: object
+    _bot: Agent
+    _settings: dict[str, Any]
+
     def __init__(self, env: "GameEnv", make: Callable[["GameEnv"], Agent], first: Agent) -> None:
-        super().__init__(env)
-        self._make, self._made_for, self._bot = make, env.game, first
+        vars(self).update(env=env, _make=make, _made_for=env.game, _bot=first, _settings={})
 
     @property  # type: ignore[misc]
     def __class__(self) -> type[Any]:
@@ -34,6 +40,22 @@ class Following(Agent):
             raise AttributeError(name)
         return getattr(self._present(), name)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self) or name in vars(Following):  # such as a wrapper around `act`
+            vars(self)[name] = value
+            if name == "env":
+                self._bot.env = value
+        else:
+            setattr(self._present(), name, value)
+            self._settings = self._settings | {name: value}
+
+    def __delattr__(self, name: str) -> None:
+        if name in vars(self):
+            del vars(self)[name]
+        else:
+            delattr(self._present(), name)
+            self._settings = {key: value for key, value in self._settings.items() if key != name}
+
     def reset(self) -> None:
         self._present().reset()
 
@@ -43,5 +65,7 @@ class Following(Agent):
     def _present(self) -> Agent:
         if (game := self.env.game) is not self._made_for:
             self._bot, self._made_for = self._make(self.env), game
+            for name, value in self._settings.items():
+                setattr(self._bot, name, value)
             self._bot.reset()
         return self._bot

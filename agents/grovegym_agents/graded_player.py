@@ -53,10 +53,15 @@ class GradedPlayer(Agent):
 
     def plan(self, most_steps: int) -> list[int]:
         """The moves that it would make from the env's present state."""
-        batch, moves = Batch(self.env.game, 1), np.full((1, most_steps), END, np.int64)
+        batch = Batch(self.env.game, 1)
         batch.set_state(0, self.env.get_state())
+        return self.record(batch, most_steps)[0]
+
+    def record(self, batch: Batch[Any], most_steps: int) -> list[list[int]]:
+        """Plays as `play` does, and returns each env's actions."""
+        moves = np.full((batch.size, most_steps), END, np.int64)
         self._play(batch, moves, following=False)
-        return list(moves[moves != END].tolist())
+        return [row[row != END].tolist() for row in moves]
 
     def act(self, observation: NDArray[Any]) -> int:
         """It plans the whole episode, and again if the game turns out otherwise."""

@@ -10,9 +10,10 @@ from grovegym.errors import ReadingWarning
 from grovegym.variety.batch import VariedBatch
 
 
-def twin_of(env: GameEnv, state: Snapshot) -> GameEnv:
+def twin_of(env: GameEnv, state: Snapshot, frame_skip: int | None = None) -> GameEnv:
     """It shares the game, which never changes, and has a state of its own."""
-    twin = _with_batch(env, VariedBatch(env.game, 1))
+    game = env.game.changed(frame_skip=frame_skip) if frame_skip else env.game
+    twin = _with_batch(env, VariedBatch(game, 1))
     twin.set_state(state)
     return twin
 

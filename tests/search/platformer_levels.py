@@ -24,7 +24,7 @@ def solve(env, budget=3_000_000, brief=True):
 def replay(env, inputs):
     """The description after the last tick, which must be the first to end the episode."""
     assert env.game.frame_skip == 1
-    ended = [env.step(action)[2] for ticks, action in inputs for _ in range(ticks)]
+    ended = [any(env.step(action)[2:4]) for ticks, action in inputs for _ in range(ticks)]
     assert not any(ended[:-1])
     return env.describe()
 

@@ -1,6 +1,7 @@
 """`impossible` is sound if the hero never gets anywhere that the reach has left out."""
 
 import os
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,7 +11,14 @@ from grovegym_agents import load
 from grovegym_agents.platformer.solver.distances import guide_of
 from grovegym_agents.platformer.solver.grid import FIRST_COLUMN, FIRST_ROW
 from grovegym_agents.platformer.solver.search import WIDE, Search
-from random_levels import LEAP_RANGES, PIECE_RANGES, any_physics, piece_rubble
+from random_levels import (
+    LEAP_RANGES,
+    PIECE_RANGES,
+    SLOPES,
+    any_physics,
+    cramped_level,
+    piece_rubble,
+)
 from search.platformer_levels import BOTH, LEAF_LEAP, SLOPE_RUNNER, started
 
 CASES = int(os.environ.get("REACH_CASES", 40))  # try thousands after changing the reach
@@ -46,6 +54,13 @@ def random_case(env_id, random):
 def random_pieces(env_id, random):
     rules = any_physics(random, PIECE_RANGES, chance=random.choice([0, 0.4]))
     return piece_rubble(random), rules | HARDY | {"extended": True}
+
+
+def cramped(env_id, random):
+    if env_id == SLOPE_RUNNER:
+        return cramped_level(random, SLOPES), any_physics(random, RULES[env_id])
+    rules = any_physics(random, PIECE_RANGES, chance=random.choice([0, 0.4]))
+    return cramped_level(random), rules | HARDY | {"extended": True}
 
 
 def check_case(env_id, seed, make_case):
@@ -89,13 +104,15 @@ def check_case(env_id, seed, make_case):
         )
         course.play(row := course.row.copy(), keys)
         episode = course.world(row).episode
-        assert (episode.status, episode.events.harms) == (PLAYING, harms), case
+        assert episode.status != WON, case
+        if not course.could_be_hurt():
+            assert (episode.status, episode.events.harms) == (PLAYING, harms), case
     return not course.could_win(), won
 
 
 @pytest.mark.parametrize(
     ("env_id", "make_case"),
-    [*((env_id, random_case) for env_id in BOTH), (LEAF_LEAP, random_pieces)],
+    [*product(BOTH, [random_case, cramped]), (LEAF_LEAP, random_pieces)],
 )
 def test_the_hero_stays_inside_the_reach_under_any_rules(env_id, make_case):
     results = [check_case(env_id, seed, make_case) for seed in range(CASES)]

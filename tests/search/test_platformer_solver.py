@@ -6,8 +6,9 @@ import pytest
 from grovegym.errors import InputError
 from grovegym_agents import load
 from grovegym_agents.evaluation import play_episode
-from grovegym_agents.platformer.solver import search
+from grovegym_agents.platformer.solver import planner, search
 from grovegym_cli.main import main
+from playing import CASES
 from search.platformer_levels import (
     BOTH,
     CAMPAIGN,
@@ -105,6 +106,52 @@ def test_it_spends_a_life_where_there_is_no_other_way():
     assert (end["status"], end["lives"]) == ("won", 3)
 
 
+@pytest.fixture
+def no_bots(monkeypatch):
+    monkeypatch.setattr(planner, "bot_episodes", lambda *_: ())
+
+
+@pytest.mark.parametrize("env_id", BOTH)
+@pytest.mark.parametrize("frame_skip", [1, 5])
+def test_a_bots_win_solves_a_level_on_which_the_search_ran_out(env_id, frame_skip):
+    solution = solve(started(env_id, difficulty=6, frame_skip=frame_skip), 100, brief=False)
+    assert (solution.verdict, solution.details["bot"]) == ("solved", "scripted")
+    assert replay(started(env_id, difficulty=6), solution.details["inputs"])["status"] == "won"
+
+
+def test_a_bot_can_solve_each_level_of_the_campaign():
+    env = started(CAMPAIGN, rules={"campaign_levels": 3})
+    assert replay(env, solve(env, 100).details["inputs"])["status"] == "won"
+
+
+@pytest.mark.parametrize("env_id", BOTH)
+def test_a_route_that_the_time_limit_would_cut_short_is_no_solution(env_id):
+    def waited(ticks_left, **options):
+        env = started(env_id.replace("-v0", "-v1"), [".P" + "." * 20, "#" * 22], **options)
+        for _ in range(env.batch.world(0).episode.deadline - ticks_left):
+            env.step(0)
+        return env
+
+    needed = solve(waited(2000)).details["ticks"]
+    env = waited(needed)
+    assert replay(env, solve(env).details["inputs"])["status"] == "won"
+    late = solve(waited(needed - 20), 500_000, brief=False)
+    assert (late.verdict, late.details["late_win"]["limit"]) == ("unknown", needed - 20)
+    assert late.details["late_win"]["ticks"] == pytest.approx(needed, abs=10)
+    assert "the time limit ends the episode" in late.findings[0]
+    assert solve(waited(needed - 20, time_limit=False)).verdict == "solved"
+    with pytest.raises(InputError, match="episode is over"):
+        solve(waited(0))
+
+
+@pytest.mark.usefixtures("no_bots")
+def test_speeds_are_not_blamed_where_the_search_gave_up_at_a_ferry():
+    env = started(LEAF_LEAP, level=CASES / "levels/long-ferry.txt")
+    solution = solve(env, 10_000_000, brief=False)
+    assert (solution.verdict, solution.details["solved_with"]) == ("unknown", [])
+
+
+@pytest.mark.usefixtures("no_bots")
 @pytest.mark.parametrize("env_id", BOTH)
 def test_unknown_shows_how_far_it_got(env_id):
     env = started(env_id, difficulty=20)
@@ -116,6 +163,7 @@ def test_unknown_shows_how_far_it_got(env_id):
     assert abs(solution.details["furthest"]["column"] - end["player"]["x"] // 32) <= 1
 
 
+@pytest.mark.usefixtures("no_bots")
 def test_a_full_memory_ends_the_search(monkeypatch):
     monkeypatch.setattr(search, "MOST_NODES", 600)
     solution = solve(started(LEAF_LEAP, difficulty=20))

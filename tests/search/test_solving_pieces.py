@@ -3,6 +3,8 @@
 import pytest
 
 from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym_agents import load
+from grovegym_agents.evaluation import play_episode
 from playing import CASES
 from search.platformer_levels import LEAF_LEAP, replay, solve, started
 
@@ -67,6 +69,58 @@ def test_a_key_wasted_on_the_wrong_door_is_a_trap():
     assert solution.verdict == "solved"
     assert [trap["opened_doors"] for trap in solution.details["traps"]] == [[[2, 1]]]
     assert "having used a key on the door at (2, 1)" in solution.findings[1]
+
+
+@pytest.mark.parametrize(
+    ("level", "door"),
+    [
+        (CASES / "levels/wasted-key.txt", [4, 3]),
+        ({"rows": ["###############", "......D..Pk.D.F", "##..###########"]}, [6, 1]),
+        ({"rows": ["###############", "..b...D..Pk.D.F", "###############"]}, [6, 1]),
+    ],
+    ids=["spikes", "a pit", "a beetle"],
+)
+def test_a_wasted_key_is_a_trap_though_the_hero_can_die(level, door):
+    solution = solve(started(LEAF_LEAP, level=level), brief=False)
+    [trap] = solution.details["traps"]
+    assert (trap["opened_doors"], trap["can_be_hurt"]) == ([door], True)
+    assert "losing a life does not help" in solution.findings[1]
+
+
+@pytest.mark.parametrize(
+    ("below", "traps"),
+    [
+        ("###.....## " * 5 + "###^....## ##########", [(4, 6)]),
+        ("###...#### " * 5 + "###^.C#### ##########", [(4, 6)]),
+        ("###...#### " + ".......... " * 6 + "...###....", [(3, 7)]),
+        ("###...#### " + ".......... " * 6 + "...##.....", []),
+    ],
+    ids=["a wide well", "a checkpoint", "a wide ledge", "a ledge too narrow to respawn on"],
+)
+def test_a_place_where_the_hero_respawns_is_a_trap_though_it_can_die(below, traps):
+    found = solved(f"P........F {below}").details["traps"]
+    assert [(trap["column"], trap["row"]) for trap in found] == traps
+
+
+def test_a_long_ferry_ride_is_solved_and_played_by_way_of_a_bot():
+    level = CASES / "levels/long-ferry.txt"
+    env = started("grovegym/LeafLeap-v1", level=level)
+    solution = solve(env, 100_000, brief=False)
+    assert (solution.verdict, solution.details["bot"]) == ("solved", "scripted")
+    assert replay(env, solution.details["inputs"])["status"] == "won"
+    env = started("grovegym/LeafLeap-v1", level=level, frame_skip=8)
+    agent = load("planner", env)
+    agent.budget = 100_000
+    assert play_episode(env, agent, 0).status == "won"
+
+
+def test_gems_and_traps_are_looked_for_along_a_bots_route():
+    ride = "~" * 40
+    rows = ["P" + "." * 45 + "*.......F", f"###MM{ride}####..####"]
+    rows += ["." * 45 + "####..####"] * 5 + ["." * 45 + "#" * 10]
+    solution = solve(started(LEAF_LEAP, rows), 1_000_000, brief=False)
+    assert (solution.details["bot"], solution.details["unreachable_gems"]) == ("scripted", [])
+    assert [(trap["column"], trap["row"]) for trap in solution.details["traps"]] == [(49, 6)]
 
 
 def test_a_hop_onto_a_spring_is_not_called_tight():

@@ -1,10 +1,18 @@
 """What `grovegym solve` asks of any game's `planner` agent."""
 
 from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+from grovegym.engine.batch import Batch
+from grovegym.engine.records import Bytes
+from grovegym.env import GameEnv
 from grovegym_agents.agent import Agent
+from grovegym_agents.catalog import load
+from grovegym_agents.graded_player import GradedPlayer
+from grovegym_agents.registry import SKILLS
+from grovegym_agents.twin import twin_of
 
 Verdict = Literal["solved", "impossible", "unknown"]
 
@@ -23,3 +31,30 @@ class Planner(Agent):
 
         Each planner states the unit of its budget. `brief` skips all but the verdict and the moves.
         """
+
+
+class BotEpisode(NamedTuple):
+    bot: str
+    actions: list[int]
+    end: Bytes  # the state that they lead to
+
+
+def bot_episodes(
+    env: GameEnv, row: Bytes, others: Sequence[str], seeds: int, frame_skip: int
+) -> Iterator[BotEpisode]:
+    """Lets `scripted`, the graded bots and `others` play from the state `row`, the best first.
+
+    A solver whose search has failed looks here for a win. A bot that makes random errors plays
+    once for each of the first `seeds` seeds.
+    """
+    twin = twin_of(env, env.get_state(), frame_skip)
+    for name in ("scripted", *reversed(SKILLS), *others):
+        if isinstance(bot := load(name, twin), GradedPlayer):  # a plug-in may have replaced it
+            batch = Batch(twin.game, seeds if bot.varies else 1)
+            batch.seed(0, batch.everyone())
+            batch.reset(batch.everyone())
+            draws = batch.episodes["level_draws"].copy()  # which seed the bot's errors
+            size = twin.game.state_bytes
+            batch.memory[:, :size], batch.episodes["level_draws"] = row[:size], draws
+            for slot, actions in enumerate(bot.record(batch, twin.game.step_budget)):
+                yield BotEpisode(name, actions, batch.row(slot))

@@ -60,7 +60,7 @@ class SlopeRunnerCourse(Course[World]):
     def tiles(self) -> NDArray[np.int8]:
         return unpack_tiles(terrain_of(self.world(self.row)))
 
-    def find_reach(self, respawns: bool = True) -> Reach:
+    def find_reach(self) -> Reach:
         is_falling = not self.pose.on_ground and self.pose.vy >= 0
         arc = Arc(0, 2 * DT, 0) if is_falling else self.limits.jump
         start = Start(self.pose.x, self.pose.y, arc)

@@ -2,11 +2,13 @@
 
 import itertools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from grovegym.engine.episode import WON
 from grovegym.engine.records import Bytes
 from grovegym.platformer.layout import Cell
 from grovegym.platformer.terrain import TILE
@@ -29,48 +31,99 @@ class Attempt:
     searched_ticks: int
     search: Search  # to go on with
     furthest: Cell | None = None  # the ground nearest to the goal, unless solved
+    late_ticks: int | None = None  # unless solved: of the quickest win past the time limit
+    bot: str | None = None  # whose win it is, if not the search's
 
 
-def attempt(course: Course[Any], budget: int, step_ticks: int = 1) -> Attempt:
+class _Win(NamedTuple):
+    lives_lost: int
+    keys: Keys
+    bot: str | None
+
+
+def attempt(
+    course: Course[Any],
+    budget: int,
+    step_ticks: int = 1,
+    bot_routes: Iterable[tuple[str, Keys]] = (),
+) -> Attempt:
+    """`bot_routes` has the name and the keys of each bot. It is read only if the search fails."""
     unharmed, has_spare_lives = course.with_one_life(), course.pose.lives > 1
     if not course.could_win():
         idle, no_keys = Search(course, unharmed, DIRECT, step_ticks), np.zeros(0, np.int64)
         return Attempt("impossible", no_keys, 0, 0, idle, _end_of_the_way(course))
 
+    wins = _Wins(course, step_ticks)
     share = math.ceil(budget * UNHARMED_SHARE) if has_spare_lives else budget
-    search, searched = _take_turns(course, unharmed, share, step_ticks)
-    if has_spare_lives and not search.has_won and searched < budget:
+    search, searched = _take_turns(wins, unharmed, share)
+    for bot, keys in () if wins.is_unharmed else bot_routes:
+        if wins.offer(keys, bot) and wins.is_unharmed:
+            break
+    if has_spare_lives and not wins.is_unharmed and searched < budget:
         del search  # to free its memory
-        search, more = _take_turns(course, course.row, budget - searched, step_ticks)
+        search, more = _take_turns(wins, course.row, budget - searched)
         searched += more
 
-    keys = search.best_keys()
-    trail = course.play(course.row.copy(), keys)
+    if best := wins.best:
+        if best.bot:
+            search = Search(course, course.row if best.lives_lost else unharmed, WIDE, step_ticks)
+            search.adopt(best.keys)
+        return Attempt("solved", best.keys, best.lives_lost, searched, search, bot=best.bot)
+    trail = course.play(course.row.copy(), keys := search.best_keys())
     end = trail[-1] if len(trail) else course.pose
     lives_lost = int(course.pose.lives - end.lives)
-    if search.has_won:
-        return Attempt("solved", keys[: len(trail)], lives_lost, searched, search)
     furthest = to_cell(*locate(course.grid, end.x, end.y))
-    return Attempt("unknown", keys, lives_lost, searched, search, furthest)
+    return Attempt("unknown", keys, lives_lost, searched, search, furthest, wins.late_ticks)
 
 
-def _take_turns(
-    course: Course[Any], row: Bytes, budget: int, step_ticks: int
-) -> tuple[Search, int]:
-    """The search that won or came nearest, and the ticks spent. The styles spoil a shared tree."""
+class _Wins:
+    """Replays routes, and keeps the one that wins within the time limit with the most lives."""
+
+    def __init__(self, course: Course[Any], step_ticks: int) -> None:
+        self.course, self.step_ticks = course, step_ticks
+        self.best: _Win | None = None
+        self.late_ticks: int | None = None
+
+    @property
+    def is_unharmed(self) -> bool:
+        return self.best is not None and self.best.lives_lost == 0
+
+    def offer(self, keys: Keys, bot: str | None = None) -> bool:
+        """True if these keys win in time."""
+        course = self.course
+        trail = course.play(row := course.row.copy(), keys)
+        if course.world(row).episode.status != WON:
+            return False
+        if len(trail) > course.ticks_left:
+            self.late_ticks = min(len(trail), self.late_ticks or len(trail))
+            return False
+        lives_lost = int(course.pose.lives - trail["lives"][-1])
+        if not self.best or lives_lost < self.best.lives_lost:
+            self.best = _Win(lives_lost, keys[: len(trail)], bot)
+        return True
+
+
+def _take_turns(wins: _Wins, row: Bytes, budget: int) -> tuple[Search, int]:
+    """The search that won or came nearest, and the ticks spent. Each style has its own tree.
+
+    They heed the time limit only once a win has come too late, so that such a win can be reported.
+    """
+    course, spent = wins.course, 0
     searches: dict[Style, Search] = {}
-    spent = 0
     is_long = course.variety > 1 and distance_at(course.guide, course.pose) > LONG_WAY
     for style in itertools.cycle((ONWARD, DIRECT, ONWARD, WIDE) if is_long else (DIRECT, WIDE)):
         if style not in searches:
-            searches[style] = Search(course, row, style, step_ticks)
+            deadline = course.deadline if wins.late_ticks else math.inf
+            searches[style] = Search(course, row, style, wins.step_ticks, deadline)
         search = searches[style]
-        turn = min(SHORTEST_TURN + spent // 8, LONGEST_TURN, budget - spent)
-        search.run(course.guide, search.ticks + turn)
-        spent = sum(each.ticks for each in searches.values())
+        turn, before = min(SHORTEST_TURN + spent // 8, LONGEST_TURN, budget - spent), search.ticks
+        search.run(course.guide, before + turn)
+        spent += search.ticks - before
         if search.has_won:
-            return search, spent
-        if spent >= budget or (style == WIDE and all(each.is_full for each in searches.values())):
+            if wins.offer(search.best_keys()):
+                return search, spent
+            searches = {style: Search(course, row, style, wins.step_ticks, course.deadline)}
+        elif spent >= budget or (style == WIDE and all(s.is_full for s in searches.values())):
             break
     return min(searches.values(), key=Search.shortfall), spent
 

@@ -1,5 +1,6 @@
 """One level from one state, as the solver sees it. Each platformer fills in what is its own."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -48,8 +49,8 @@ class Course(ABC, Generic[World]):
         """[row, column]"""
 
     @abstractmethod
-    def find_reach(self, respawns: bool = True) -> Reach:
-        """`respawns` adds the places to which the hero may return after losing a life."""
+    def find_reach(self) -> Reach:
+        """With the places to which the hero may return after losing a life."""
 
     @abstractmethod
     def goals(self) -> Mask:
@@ -63,10 +64,20 @@ class Course(ABC, Generic[World]):
         """False only if that is proven."""
         return bool((self.reach.cells & self.goals()).any())
 
+    def could_win_in_one_life(self) -> bool:
+        """False only if that is proven."""
+        return self.could_win()
+
+    def could_be_hurt(self) -> bool:
+        """False only if that is proven."""
+        return self.reach.meets_harm
+
     def is_trapped(self) -> bool:
-        """True only if it is proven that the hero can neither win nor lose a life."""
-        reach = self.find_reach(respawns=False)
-        return not (reach.meets_harm or (reach.cells & self.goals()).any())
+        """True only if it is proven that the hero cannot win, and dying does not get it out.
+
+        Where there is no respawning, a death ends the game, and so counts as a way out.
+        """
+        return not (self.could_win() or self.could_be_hurt())
 
     def obstacle(self) -> Obstacle | None:
         """What keeps the hero from the goal, if it is more than the lie of the land."""
@@ -116,6 +127,16 @@ class Course(ABC, Generic[World]):
     @cached_property
     def pose(self) -> Pose:
         return self.pose_in(self.row)
+
+    @cached_property
+    def deadline(self) -> float:
+        """The episode's last tick before the env's time limit truncates it."""
+        deadline = int(self.world(self.row).episode.deadline)
+        return deadline if self.game.has_time_limit and deadline else math.inf
+
+    @property
+    def ticks_left(self) -> float:
+        return self.deadline - int(self.world(self.row).episode.ticks)
 
     @cached_property
     def grid(self) -> NDArray[np.int8]:

@@ -21,6 +21,8 @@ def describe(
         if lost:
             cost = f"at the cost of {_count(lost, 'life', 'lives')}; no safer way was found"
         findings = [f"Won in {details['ticks'] / tick_rate:.1f} s, {cost}."]
+        if details["bot"]:
+            findings[0] += f" The bot `{details['bot']}` found the way."
     else:
         end = f"(column, row) = {place({**details, **details['furthest']})}"
         obstacle = details["obstacle"]
@@ -29,6 +31,12 @@ def describe(
             if obstacle:
                 reason = _in_the_way(obstacle, place({**details, **obstacle}))
             findings = [f"The way ends at {end}: {reason}."]
+        elif late := details["late_win"]:
+            findings = [
+                f"The quickest win that was found takes {late['ticks'] / tick_rate:.1f} s, but the "
+                f"time limit ends the episode after {late['limit'] / tick_rate:.1f} s. "
+                "`time_limit=False` turns the limit off."
+            ]
         else:
             spent = "memory limit" if details["out_of_memory"] else "budget"
             findings = [
@@ -39,18 +47,24 @@ def describe(
                 findings.append(f"It did not open the door at {place({**details, **obstacle})}.")
         if changes := details["solved_with"]:
             ways = (" and ".join(f"{k} = {v}" for k, v in each.items()) for each in changes)
+            advice = "That is no proof that it needs more speed than it has."
+            if verdict == "impossible":
+                advice = (
+                    "If the level was drawn for another jump, `--jump HIGH,FAR` states that in "
+                    "tiles."
+                )
             findings.append(
-                f"It is solved with {', or with '.join(ways)}: the least that was found. If the "
-                "level was drawn for another jump, `--jump HIGH,FAR` states that in tiles."
+                f"It is solved with {', or with '.join(ways)}: the least that was found. {advice}"
             )
 
     traps = details.get("traps", ())
     for trap in traps[:TRAPS_NAMED]:
         doors = " and ".join(f"({column}, {row})" for column, row in trap["opened_doors"])
         having = f", having used a key on the door at {doors}," if doors else ""
-        findings.append(
-            f"A trap: a hero that stands at {place(trap)}{having} can neither win nor lose a life."
-        )
+        fate = "can neither win nor lose a life"
+        if trap["can_be_hurt"]:
+            fate = "cannot win, and losing a life does not help"
+        findings.append(f"A trap: a hero that stands at {place(trap)}{having} {fate}.")
     if len(traps) > TRAPS_NAMED:
         findings.append(f"There are {len(traps):,} traps in all.")
 

@@ -136,6 +136,8 @@ def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
                 played += steps
                 handicap += TIME_COST * pace.run_speed * steps * pace.step_ticks
                 status, pose = world.episode.status, pose_of(world)
+                if world.episode.ticks > progress.deadline:
+                    return progress.node_count > nodes_before
                 if status == WON and progress.stops_at_win:
                     progress.winner = _add_node(tree, pose, first_move, played, held, handicap)
                 if status != PLAYING:

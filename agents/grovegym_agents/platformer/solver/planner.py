@@ -2,6 +2,7 @@
 
 import heapq
 from collections import deque
+from collections.abc import Iterator
 from operator import index, itemgetter
 from typing import Any, ClassVar
 
@@ -12,17 +13,20 @@ from grovegym.engine.episode import PLAYING
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.platformer.controls import NONE
-from grovegym_agents.platformer.solver.attempt import attempt
-from grovegym_agents.platformer.solver.course import Course
+from grovegym_agents.platformer import MINDLESS, STYLES
+from grovegym_agents.platformer.solver.attempt import Attempt, attempt
+from grovegym_agents.platformer.solver.course import Course, Keys
 from grovegym_agents.platformer.solver.findings import describe
 from grovegym_agents.platformer.solver.gems import missed_gems
 from grovegym_agents.platformer.solver.jumps import measure_jumps
-from grovegym_agents.platformer.solver.remedies import least_speeds
+from grovegym_agents.platformer.solver.remedies import least_speeds, may_be_too_weak
+from grovegym_agents.platformer.solver.search import run_lengths
 from grovegym_agents.platformer.solver.traps import find_traps
-from grovegym_agents.search.planner import Planner, Solution
+from grovegym_agents.search.planner import Planner, Solution, bot_episodes
 
 DEFAULT_BUDGET = 100_000_000  # ticks for each level
 TIGHTEST_KEPT = 5
+BOT_SEEDS = 4  # episodes by each bot, if the search finds no win that costs no life
 
 
 class PlatformerPlanner(Planner):
@@ -32,6 +36,7 @@ class PlatformerPlanner(Planner):
 
     def __init__(self, env: GameEnv) -> None:
         super().__init__(env)
+        self.budget = DEFAULT_BUDGET
         self._plan: deque[tuple[int, object]] = deque()  # an action, and the (x, y) it is due at
         self._has_given_up = False
 
@@ -52,16 +57,23 @@ class PlatformerPlanner(Planner):
     def _make_plan(self) -> None:
         game = self.env.game
         course = self.course_type(game, self.env.batch.memory[0])
-        result = attempt(course, DEFAULT_BUDGET, game.frame_skip)
+        result = attempt(
+            course, self.budget, game.frame_skip, self._bot_routes(course, game.frame_skip)
+        )
         trail = course.play(course.row.copy(), result.keys)
         places = [course.pose[:2], *trail[["x", "y"]].tolist()]
         steps = range(0, len(result.keys), game.frame_skip)
         self._plan.extend((int(result.keys[tick]), places[tick]) for tick in steps)
         self._has_given_up = result.verdict != "solved"
 
+    def _bot_routes(self, course: Course[Any], *frame_skips: int) -> Iterator[tuple[str, Keys]]:
+        for skip in dict.fromkeys(frame_skips):
+            for each in bot_episodes(self.env, course.row, STYLES + MINDLESS, BOT_SEEDS, skip):
+                yield each.bot, np.repeat(np.array(each.actions, np.int64), skip)
+
     def solve(self, budget: int | None = None, brief: bool = False) -> Solution:
         """Keys may change on any tick, whatever the env's frame_skip."""
-        budget = DEFAULT_BUDGET if budget is None else index(budget)
+        budget = index(self.budget if budget is None else budget)
         if budget < 1:
             raise InputError(f"budget: must be at least 1 tick, got {budget}")
         game = self.env.game
@@ -70,24 +82,18 @@ class PlatformerPlanner(Planner):
         self.env.batch.require_started()
         row = self.env.batch.memory[0].copy()
         world = game.world(row)
-        if world.episode.status != PLAYING:
+        if world.episode.status != PLAYING or self.course_type(game, row).ticks_left <= 0:
             raise InputError("the episode is over, so there is nothing to solve; call reset()")
 
         routes, gems, jumps, traps = [], [], [], []
-        details: dict[str, Any] = {"ticks": 0, "lives_lost": 0, "searched_ticks": 0}
+        details: dict[str, Any] = {"ticks": 0, "lives_lost": 0, "searched_ticks": 0, "bot": None}
         while world.episode.status == PLAYING:  # a campaign goes on past the flag
             course, level = self.course_type(game, row), {"difficulty": int(world.state.number)}
-            result = attempt(course, budget)
-            if result.furthest:
-                details["furthest"] = result.furthest._asdict()
-                details["out_of_memory"] = result.search.is_full
-                course.play(end := course.row.copy(), result.keys)
-                obstacle = course.at(end).obstacle()
-                details["obstacle"] = obstacle and obstacle._asdict()
-                is_drawn = game.level is not None and world.episode.ticks == 0  # type: ignore[attr-defined]
-                details["solved_with"] = (
-                    least_speeds(course, budget) if is_drawn and not brief else []
-                )
+            bot_routes = self._bot_routes(course, game.default_frame_skip, game.frame_skip)
+            result = attempt(course, budget, bot_routes=bot_routes)
+            details["bot"] = result.bot or details["bot"]
+            if result.verdict != "solved":
+                details |= _why_unsolved(course, result, budget, brief)
             if not brief:
                 gems += [gem._asdict() | level for gem in missed_gems(result.search, budget)]
                 jumps += [
@@ -108,11 +114,21 @@ class PlatformerPlanner(Planner):
         if not brief:
             details["unreachable_gems"], details["traps"] = gems, traps
             details["tightest_jumps"] = heapq.nsmallest(TIGHTEST_KEPT, jumps, itemgetter("window"))
-        details["inputs"] = _run_lengths(np.concatenate(routes))
+        details["inputs"] = run_lengths(np.concatenate(routes))
         findings = describe(result.verdict, details, game.ticks_per_second, len(routes) > 1)
         return Solution(result.verdict, findings, details)
 
 
-def _run_lengths(keys: NDArray[np.int64]) -> list[list[int]]:
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    return np.stack([np.diff(starts, append=len(keys)), keys[starts]], axis=1).tolist()  # type: ignore[no-any-return]
+def _why_unsolved(course: Course[Any], result: Attempt, budget: int, brief: bool) -> dict[str, Any]:
+    course.play(end := course.row.copy(), result.keys)
+    obstacle = None if result.late_ticks else course.at(end).obstacle()
+    is_drawn = course.game.level and course.world(course.row).episode.ticks == 0  # type: ignore[attr-defined]
+    tries_speeds = is_drawn and not brief and may_be_too_weak(course, result)
+    late = result.late_ticks and {"ticks": result.late_ticks, "limit": int(course.ticks_left)}
+    return {
+        "furthest": result.furthest and result.furthest._asdict(),
+        "out_of_memory": result.search.is_full,
+        "obstacle": obstacle and obstacle._asdict(),
+        "late_win": late,
+        "solved_with": least_speeds(course, budget) if tries_speeds else [],
+    }

@@ -6,13 +6,29 @@ from typing import Any
 from grovegym.engine.batch import Batch
 from grovegym.errors import InputError
 from grovegym.game import Game
-from grovegym_agents.platformer.solver.attempt import attempt
+from grovegym_agents.platformer.solver.attempt import Attempt, attempt
 from grovegym_agents.platformer.solver.course import Course
+from grovegym_agents.platformer.solver.grid import to_place
 
 FACTORS = (1.1, 1.25, 1.5, 2, 3)  # tried in turn, since too much speed can lose a level too
 PRECISION = 1.01
 BUDGET_SHARE = 0.03  # for each try
 LEVERS = ("jump_speed",), ("run_speed",), ("jump_speed", "run_speed")
+
+
+def may_be_too_weak(course: Course[Any], result: Attempt) -> bool:
+    """Whether the hero's jump could be why the attempt failed.
+
+    More speed also solves a level on which the search only ran out of patience. So unless the
+    level is impossible, the search must have stopped for no other reason that can be seen: not at
+    a moving platform, not on its way to a key or a door, and not at the time limit.
+    """
+    if result.verdict == "impossible":
+        return True
+    if result.late_ticks or not result.furthest or course.platforms()[0][to_place(result.furthest)]:
+        return False
+    course.play(end := course.row.copy(), result.keys)
+    return course.at(end).obstacle() is None
 
 
 def least_speeds(course: Course[Any], budget: int) -> list[dict[str, int]]:

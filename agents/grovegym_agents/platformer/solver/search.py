@@ -1,6 +1,7 @@
 """One search: sets up its memory, runs the compiled loop, and reads the result."""
 
 import math
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +13,14 @@ from grovegym_agents.platformer.solver.course import Course, Keys
 from grovegym_agents.platformer.solver.distances import Guide, stage_of
 from grovegym_agents.platformer.solver.grid import places_of
 from grovegym_agents.platformer.solver.loops import has_room, search_loop
-from grovegym_agents.platformer.solver.tree import NOT_FOUND, ROOT, Pace, Tree, moves_to
+from grovegym_agents.platformer.solver.tree import NOT_FOUND, ROOT, Pace, Tree, moves_to, store
 
 # About 300 MB in all, of which the system provides only the part that is used.
 MOST_NODES, MOST_CHANGES = 1_500_000, 12_000_000
 SEEN_BYTES_PER_CELL, MOST_SEEN_BYTES = 512, 2**24
 STRIDE_PX, STRIDES_PER_JUMP = 13, 8  # a stride is as long as the shorter of these allows
 WORD = 8  # bytes
+MOST_ADOPTED_WORDS = 10**6  # in all the states that are kept of a bot's route
 
 
 class Style(NamedTuple):
@@ -37,9 +39,16 @@ ROAMING = Style(300, 50, 0)
 
 
 class Search:
-    """Looks for a win from `row`, changing keys only every `step_ticks`."""
+    """Looks for a win from `row` by the tick `deadline`, changing keys only every `step_ticks`."""
 
-    def __init__(self, course: Course[Any], row: Bytes, style: Style, step_ticks: int) -> None:
+    def __init__(
+        self,
+        course: Course[Any],
+        row: Bytes,
+        style: Style,
+        step_ticks: int,
+        deadline: float = math.inf,
+    ) -> None:
         self.course, self.row = course, row.copy()
         world = course.world(self.row)
         seen = SEEN_BYTES_PER_CELL * max(int(course.reach.cells.sum()), 1) * course.variety
@@ -69,6 +78,7 @@ class Search:
             heap_size=1,
             winner=NOT_FOUND,
             stops_at_win=True,
+            deadline=deadline,
             **style._asdict(),
         )
 
@@ -101,9 +111,36 @@ class Search:
         words = self.row.view(np.uint64)
         loop(self._memory, self._layout, self.row, words, course.shared, *guide, budget)
 
+    def adopt(self, route: Keys) -> None:
+        """Adds states along another player's route to a new search, so that it can roam from them.
+
+        The route starts at the root, and changes keys only between steps.
+        """
+        course, tree, progress = self.course, self._tree, self._progress
+        step_ticks, words = tree.pace.step_ticks, sum(span.end - span.first for span in tree.spans)
+        trail = course.play(self.row.copy(), route)[step_ticks - 1 : -1 : step_ticks]
+        cells = np.stack([*places_of(course.grid, trail["x"], trail["y"]), trail["doors"]])
+        grounded = np.flatnonzero(trail["on_ground"])
+        firsts = np.sort(grounded[np.unique(cells[:, grounded], axis=1, return_index=True)[1]])
+        ends = firsts[:: len(firsts) * words // MOST_ADOPTED_WORDS + 1] + 1
+        for start, end in pairwise([0, *ends.tolist()]):
+            keys, index = route[start * step_ticks : end * step_ticks], int(progress.node_count)
+            fill(node := tree.nodes[index], parent=index - 1, depth=index, on_ground=True)
+            fill(node, first_move=progress.move_count, steps=end - start)
+            fill(node, **{name: trail[name][end - 1] for name in ("x", "y", "keys", "doors")})
+            for steps, action in run_lengths(keys[::step_ticks]):
+                fill(tree.moves[progress.move_count], steps=steps, action=action)
+                progress.move_count += 1
+            course.play(self.row, keys)
+            store(tree, index, self.row.view(np.uint64))
+            tree.heap[index].index = index  # the next run puts the heap in order
+            progress.node_count = progress.heap_size = index + 1
+        course.play(self.row, route[ends.max(initial=0) * step_ticks :])  # for the last gems
+
     def roam(self) -> None:
         """From now on a win is a dead end, and places that lead to no win are searched too."""
-        fill(self._progress, stops_at_win=False, winner=NOT_FOUND, ticks=0, **ROAMING._asdict())
+        fill(self._progress, stops_at_win=False, winner=NOT_FOUND, ticks=0, deadline=math.inf)
+        fill(self._progress, **ROAMING._asdict())
         np.asarray(self._tree.seen)[:] = np.asarray(self._tree.crowds)[:] = 0
 
     def best_keys(self) -> Keys:
@@ -145,6 +182,12 @@ def _pace(course: Course[Any], step_ticks: int) -> Any:
         action_count=len(course.game.action_names),
     )
     return pace
+
+
+def run_lengths(keys: Keys) -> list[list[int]]:
+    """As [count, action] pairs."""
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    return np.stack([np.diff(starts, append=len(keys)), keys[starts]], axis=1).tolist()  # type: ignore[no-any-return]
 
 
 def span_in(row: Bytes, view: Any) -> tuple[int, int]:

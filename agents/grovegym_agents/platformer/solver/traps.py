@@ -1,24 +1,27 @@
-"""Places that the hero can get to, and from which it can neither win nor lose a life.
+"""Places that the hero can get to and cannot win from, where losing a life is no way out either.
 
 A trap is reported only with both halves shown: the search has stood in it, and the reach from that
-very state holds no goal and no harm. The lowest floor of any trap has a wall at both ends, so only
-such basins are looked at.
+very state holds no goal. A lost life does not help if the hero respawns inside the trap, or if a
+key has been spent on the wrong door.
 """
 
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.engine.records import Bytes
-from grovegym.platformer.layout import AIR
+from grovegym.engine.episode import PLAYING
+from grovegym.platformer.controls import NONE
+from grovegym.platformer.layout import AIR, Cell
 from grovegym_agents.platformer.solver.course import Course
-from grovegym_agents.platformer.solver.grid import Place, places_of, to_cell
+from grovegym_agents.platformer.solver.grid import Place, places_of, to_cell, to_place
 from grovegym_agents.platformer.solver.roaming import visit
 from grovegym_agents.platformer.solver.search import Search
 
 MOST_CELLS = 3 * 10**7  # in all the reaches together, which bounds the time on a huge level
 MOST_PROOFS = 2000
+MOST_SPOTS = 8  # that are tried on one floor, for one to which the hero would respawn
 DOOR_TICKS = 1_000_000  # spent on finding what else the keys could be used for
 
 
@@ -27,69 +30,110 @@ class Trap(NamedTuple):
     row: int
     last_column: int
     opened_doors: list[list[int]]  # a [column, row] of each door that was opened on the way
+    can_be_hurt: bool
+
+
+class _Floor(NamedTuple):
+    places: list[Place]  # from left to right
+    is_basin: bool  # it has a wall at both ends
 
 
 def find_traps(search: Search, budget: int) -> list[Trap]:
+    """Each basin that is one, and any other floor from which no listed trap can be reached."""
     course = search.course
-    basins = _basins(course)[: min(MOST_CELLS // course.grid.size, MOST_PROOFS)]
-    numbers = np.full(course.grid.shape, -1)
-    for number, basin in enumerate(basins):
-        numbers[*np.transpose(basin)] = number
-    suspects = {
-        number: basin[len(basin) // 2]
-        for number, basin in enumerate(basins)
-        if _is_trapped(course, course.standing_in(basin[len(basin) // 2], course.row))
-    }
+    floors = _floors(course)[: min(MOST_CELLS // course.grid.size, MOST_PROOFS)]
+    suspects = {n: spot for n, floor in enumerate(floors) if (spot := _suspect(course, floor))}
 
     def unvisited() -> list[Place]:
-        visited = set(_basin_of(search, numbers).tolist())
-        return [place for number, place in suspects.items() if number not in visited]
+        stood = np.zeros(course.grid.shape, bool)
+        nodes = search.nodes[search.nodes["on_ground"]]
+        stood[places_of(stood, nodes["x"], nodes["y"])] = True
+        return [spot for spot in suspects.values() if not stood[spot]]
 
     visit(search, unvisited, budget)
     doors = [np.argwhere(door)[-1].tolist() for door in course.doors()]
     if len(doors) > 1:
         visit(search, lambda: map(tuple, doors), min(budget, DOOR_TICKS * len(doors)))
 
-    traps: dict[int, Trap] = {}
-    for number, node in _first_visits(search, numbers)[:MOST_PROOFS]:
-        if number in traps or not (number in suspects or search.nodes[node]["doors"]):
-            continue
-        course.play(row := course.row.copy(), search.keys_to(node))
-        if _is_trapped(course, row):
-            shut = [np.argwhere(door)[-1].tolist() for door in course.at(row).doors()]
+    traps: list[Trap] = []
+    for number, visits in groupby(_visits(search, floors, suspects), lambda each: each[0]):
+        for _, node in visits:
+            course.play(row := course.row.copy(), search.keys_to(node))
+            if not (there := course.at(row)).is_trapped():
+                continue
+            shut = [np.argwhere(door)[-1].tolist() for door in there.doors()]
             opened = [list(to_cell(*door)) for door in doors if door not in shut]
-            first, last = to_cell(*basins[number][0]), to_cell(*basins[number][-1])
-            traps[number] = Trap(*first, last.column, opened)
-    return sorted(traps.values())
+            if floors[number].is_basin or not any(_repeats(each, there, opened) for each in traps):
+                first, last = (to_cell(*floors[number].places[end]) for end in (0, -1))
+                traps.append(Trap(*first, last.column, opened, there.could_be_hurt()))
+                break
+    return sorted(traps)
 
 
-def _is_trapped(course: Course[Any], row: Bytes) -> bool:
-    return course.at(row).is_trapped()
+def _repeats(trap: Trap, there: Course[Any], opened: list[list[int]]) -> bool:
+    """Whether a hero that is trapped `there` is only on its way into a known trap."""
+    if trap.opened_doors:
+        return all(door in opened for door in trap.opened_doors)
+    return bool(there.reach.cells[to_place(Cell(trap.column, trap.row))])
 
 
-def _basins(course: Course[Any]) -> list[list[Place]]:
-    """The stretches of floor that have a wall at both ends."""
-    walls, basins = course.grid > AIR, []
-    ends = course.floors & np.roll(walls & ~course.floors, 1, axis=0)
-    for column, row in np.argwhere(ends).tolist():
+def _floors(course: Course[Any]) -> list[_Floor]:
+    """Every stretch of floor in reach: the basins, and then the others from the lowest up."""
+    walls, floors = course.grid > AIR, []
+    for column, row in np.argwhere(course.floors & ~np.roll(course.floors, 1, axis=0)).tolist():
         if len(course.stretch((column, row), -1)) == 1:
-            stretch = course.stretch((column, row), 1)
-            if walls[stretch[-1][0] + 1, stretch[-1][1]]:
-                basins.append(stretch)
-    return basins
+            places = course.stretch((column, row), 1)
+            beyond = places[-1][0] + 1, places[-1][1]
+            floors.append(_Floor(places, bool(walls[column - 1, row] and walls[beyond])))
+    return sorted(floors, key=lambda each: (0, 0) if each.is_basin else (1, -each.places[0][1]))
 
 
-def _basin_of(search: Search, numbers: NDArray[Any]) -> NDArray[Any]:
-    """For each node, the basin that it stands in, or -1."""
+def _suspect(course: Course[Any], floor: _Floor) -> Place | None:
+    """A spot on it where a hero with no keys would be trapped, if there is one."""
+    middle = floor.places[len(floor.places) // 2]
+    for spot in sorted(floor.places, key=lambda place: abs(place[0] - middle[0]))[:MOST_SPOTS]:
+        row = course.standing_in(spot, course.row)
+        lives = course.play(row, np.full(1, NONE))["lives"]  # which may move its respawn point
+        if lives[0] == course.pose.lives and course.world(row).episode.status == PLAYING:
+            there = course.at(row)
+            if there.could_win_in_one_life():
+                return None
+            if there.is_trapped():
+                return spot
+    return None
+
+
+def _visits(
+    search: Search, floors: list[_Floor], suspects: dict[int, Place]
+) -> list[tuple[int, int]]:
+    """The (floor, node) pairs that are worth a proof, in order of floor.
+
+    For each set of keys and doors, those are the first node on each suspect floor and on its
+    suspect spot; and once a door is open, the first in each basin and the first of all.
+    """
+    numbers, is_spot = (
+        np.full(search.course.grid.shape, -1),
+        np.zeros(search.course.grid.shape, bool),
+    )
+    for number, floor in enumerate(floors):
+        numbers[*np.transpose(floor.places)] = number
+    for spot in suspects.values():
+        is_spot[spot] = True
     nodes = search.nodes
-    return np.where(nodes["on_ground"], numbers[places_of(numbers, nodes["x"], nodes["y"])], -1)
+    places = places_of(numbers, nodes["x"], nodes["y"])
+    floor_of = np.where(nodes["on_ground"], numbers[places], -1)
+    basins = [number for number, floor in enumerate(floors) if floor.is_basin]
+    is_suspect, has_doors = np.isin(floor_of, list(suspects)), nodes["doors"] != 0
 
+    def firsts(chosen: NDArray[np.bool_], *by: NDArray[Any]) -> list[int]:
+        indices = np.flatnonzero(chosen)
+        states = np.stack([nodes["doors"], nodes["keys"], *by], axis=1)[indices]
+        return list(indices[np.unique(states, axis=0, return_index=True)[1]].tolist())
 
-def _first_visits(search: Search, numbers: NDArray[Any]) -> list[tuple[int, int]]:
-    """A basin and a node in it, for each set of keys and doors that it was entered with."""
-    basin_of = _basin_of(search, numbers)
-    inside = np.flatnonzero(basin_of >= 0)
-    nodes = search.nodes[inside]
-    states = np.stack([nodes["doors"], nodes["keys"], basin_of[inside]], axis=1)
-    firsts = inside[np.unique(states, axis=0, return_index=True)[1]]
-    return list(zip(basin_of[firsts].tolist(), firsts.tolist(), strict=True))
+    found = [
+        *firsts(is_suspect | has_doors & np.isin(floor_of, basins), floor_of),
+        *firsts(is_suspect & is_spot[places], floor_of),
+        *firsts(has_doors & (floor_of >= 0)),
+    ]
+    pairs = [(int(floor_of[node]), node) for node in dict.fromkeys(found)][:MOST_PROOFS]
+    return sorted(pairs, key=lambda pair: pair[0])

@@ -66,6 +66,7 @@ class Progress(Record):
     loaded: int  # the node whose state is in `base`
     winner: int
     ticks: int  # simulated
+    deadline: float  # the episode's tick after which a state is a dead end
     retry_cost: float  # see Style
     crowd_cost: float
     thrift: float

@@ -10,13 +10,15 @@ from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.state import START, World
+from grovegym_agents.games.grove_guard import MINDLESS, STYLES
 from grovegym_agents.games.grove_guard.planner.openings import openings
 from grovegym_agents.games.grove_guard.planner.search import COLD, Plan, Search
-from grovegym_agents.search.planner import Planner, Solution, Verdict
+from grovegym_agents.search.planner import Planner, Solution, Verdict, bot_episodes
 
 DEFAULT_BUDGET = 30_000  # games
 FIRST_ROUND = 2_000  # games; each round starts afresh, and every second is half as long again
 POLISH = 500  # games spent on saving lives, once it has a win
+BOT_SEEDS = 3  # games by each bot, if the search finds no win
 
 
 def search_for_win(env: GameEnv, budget: int = DEFAULT_BUDGET, brief: bool = False) -> Search:
@@ -43,7 +45,7 @@ class GroveGuardPlanner(Planner):
         super().__init__(env)
         self.budget = budget
         self._queue: deque[int] = deque()
-        self._last: tuple[bytes, list[int]] = b"", []  # a fixed map needs only one search
+        self._last: tuple[object, list[int]] = None, []  # a fixed map needs only one search
 
     def reset(self) -> None:
         self._queue.clear()
@@ -52,8 +54,8 @@ class GroveGuardPlanner(Planner):
         if self.env.batch.world(0).episode.status != PLAYING:
             return START
         if not self._queue:
-            if self._last[0] != (position := self._position()):
-                self._last = position, search_for_win(self.env, self.budget).plan().actions
+            if self._last[0] != (asked := (self._position(), self.budget)):
+                self._last = asked, self._best_plan(search_for_win(self.env, self.budget)).actions
             self._queue.extend(self._last[1])
         return self._queue.popleft()
 
@@ -65,7 +67,7 @@ class GroveGuardPlanner(Planner):
         world: World = self.env.batch.world(0)
         if world.episode.status == PLAYING:
             search = search_for_win(self.env, budget, brief)
-            plan, games, is_final = search.plan(), search.games, not search.has_choices
+            plan, games, is_final = self._best_plan(search), search.games, not search.has_choices
         else:
             wave, lives = int(world.state.wave), int(world.state.lives)
             plan, games, is_final = Plan(world.episode.status == WON, wave, lives, []), 0, True
@@ -78,6 +80,15 @@ class GroveGuardPlanner(Planner):
             "budget": budget,
         }
         return Solution(verdict, [_finding(verdict, plan, games, world)], details)
+
+    def _best_plan(self, search: Search) -> Plan:
+        """The search's, unless that loses and a bot wins."""
+        game, row = self.env.game, self.env.batch.row(0)
+        if not search.has_won:
+            for won in bot_episodes(self.env, row, STYLES + MINDLESS, BOT_SEEDS, game.frame_skip):
+                if (end := game.world(won.end)).episode.status == WON:
+                    return Plan(True, int(end.state.wave), int(end.state.lives), won.actions)
+        return search.plan()
 
     def _position(self) -> bytes:
         """The state without the episode's record, which holds the seed."""

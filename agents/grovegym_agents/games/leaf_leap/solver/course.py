@@ -94,9 +94,8 @@ class LeafLeapCourse(Course[World]):
     def tiles(self) -> NDArray[np.int8]:
         return unpack_tiles(terrain_of(self._now))
 
-    def find_reach(self, respawns: bool = True) -> Reach:
-        locks = self._locks if respawns else self._locks_in_one_life
-        return locks.reach(reduce(or_, locks.choices))
+    def find_reach(self) -> Reach:
+        return self._locks.reach(reduce(or_, self._locks.choices))
 
     def find_guide(self) -> Guide:
         if not self.game.is_extended:
@@ -104,11 +103,18 @@ class LeafLeapCourse(Course[World]):
         return self._locks.guide(self.goals(), locate(self.grid, self.pose.x, self.pose.y))
 
     def could_win(self) -> bool:
-        return any(self._wins(self._locks.reach(opened)) for opened in self._locks.choices)
+        return any(map(self._wins, self._locks.reaches()))
+
+    def could_win_in_one_life(self) -> bool:
+        return any(map(self._wins, self._locks_in_one_life.reaches()))
+
+    def could_be_hurt(self) -> bool:
+        return any(reach.meets_harm for reach in self._locks_in_one_life.reaches())
 
     def is_trapped(self) -> bool:
-        reaches = map(self._locks_in_one_life.reach, self._locks_in_one_life.choices)
-        return not any(reach.meets_harm or self._wins(reach) for reach in reaches)
+        if self.could_win_in_one_life():
+            return False
+        return not (self.could_be_hurt() and self.could_win())
 
     def goals(self) -> Mask:
         return self._goals_in(self.reach)

@@ -1,6 +1,6 @@
 """Which doors the hero could open, in which order, and where that leads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -37,6 +37,10 @@ class Locks:
         if opened not in self._reaches:
             self._reaches[opened] = self._find_reach(opened)
         return self._reaches[opened]
+
+    def reaches(self) -> Iterator[Reach]:
+        """One for each of the choices."""
+        return map(self.reach, self.choices)
 
     @cached_property
     def choices(self) -> list[Bits]:
@@ -76,7 +80,7 @@ class Locks:
             begun += 1
             reach = self.reach(opened)
             ends = np.where(goals & reach.cells, 0.0, np.inf)
-            for key, door, cells in self._errands(taken, opened, place):
+            for key, door, cells in self._subgoals(taken, opened, place):
                 after = taken | key, opened | door
                 is_needed = np.isinf(ends).all() and begun < 2 * self._most
                 if after not in fields and (begun < self._most or is_needed):
@@ -100,14 +104,14 @@ class Locks:
         ]
         return guide_of([*reversed(fields.values())], sorted(listed, key=lambda row: row["stage"]))
 
-    def _errands(self, taken: Bits, opened: Bits, place: Place) -> list[tuple[Bits, Bits, Mask]]:
+    def _subgoals(self, taken: Bits, opened: Bits, place: Place) -> list[tuple[Bits, Bits, Mask]]:
         """A key to take or a door to open, with its cells. The nearest come first."""
-        errands = []
+        subgoals = []
         if taken.bit_count() > opened.bit_count():
-            errands += [(0, 1 << door, self.door(door)) for door in self.doors_beside(opened)]
+            subgoals += [(0, 1 << door, self.door(door)) for door in self.doors_beside(opened)]
         if taken.bit_count() < self.all_doors.bit_count():
             within, cells = self.keys_within(opened) & ~taken, self.reach(opened).cells
             for key in (key for key in self.keys if within >> key & 1):
                 mask = self._grid == KEY - key
-                errands.append((1 << key, 0, mask if cells[mask].any() else around(mask)))
-        return sorted(errands, key=lambda each: abs(np.argwhere(each[2])[0] - place).sum())
+                subgoals.append((1 << key, 0, mask if cells[mask].any() else around(mask)))
+        return sorted(subgoals, key=lambda each: abs(np.argwhere(each[2])[0] - place).sum())

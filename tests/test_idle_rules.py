@@ -1,6 +1,7 @@
 """A rule that can have no effect is refused, and whole sets of rules load all the same."""
 
 import json
+import logging
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,8 @@ WRITTEN = "every wave is written out"
 
 
 @pytest.fixture(autouse=True)
-def exports(grovegym, tmp_path, monkeypatch):
+def exports(grovegym, tmp_path, monkeypatch, caplog):
+    caplog.set_level(logging.INFO, "grovegym")
     monkeypatch.chdir(tmp_path)
     for name in ("json", "csv"):
         Path(f"all.{name}").write_text(

@@ -184,7 +184,7 @@ class Rulebook(Generic[Rules]):
         self, layers: list[Layer], context: Mapping[str, Any], values: Mapping[str, Any]
     ) -> Rules:
         try:
-            return self.model.checked(values, set_by=partial(_set_by, layers), **context)
+            return self.model.checked(values, **_origins(layers), **context)
         except SettingError as error:
             suspects = layers[1:] or layers  # the tutorial's rules are never at fault
             layer = suspects[_set_by(suspects, error.key)]
@@ -210,7 +210,7 @@ class Rulebook(Generic[Rules]):
                 changed = [k for k in own if _why_idle(k, idle) and own[k] != old.get(k)]
                 is_ours = "format" in layer.values or self.is_whole(values)
                 if changed and layer.kind in _USERS and not is_ours:
-                    before = self.model.checked(below, set_by=partial(_set_by, layers), **context)
+                    before = self.model.checked(below, **_origins(layers), **context)
                     for key in changed:
                         why = _why_idle(key, before.idle_rules())
                         if why and why.switch not in own:
@@ -411,6 +411,11 @@ def _merged_value(below: Any, value: Any) -> Any:
         if str(key) not in items:
             raise SettingError(key, f"there are only {len(below)}, and they count from 0")
     return list(merged(items, value).values())
+
+
+def _origins(layers: list[Layer]) -> dict[str, Any]:
+    """For validators: which layer set a key, and each layer's `places`."""
+    return {"set_by": partial(_set_by, layers), "places": [layer.places for layer in layers]}
 
 
 def _set_by(layers: list[Layer], key: str) -> int:

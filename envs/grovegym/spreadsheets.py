@@ -4,80 +4,143 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import get_close_matches
+from decimal import Decimal
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grovegym.errors import InputError
+from grovegym.errors import InputError, mistyped, suggest
+
+Units = Mapping[str, Decimal]  # what a column's numbers may be written in, each with its worth
+
+
+def units(*groups: tuple[str, str]) -> Units:
+    """From pairs of a worth and its names."""
+    return {name: Decimal(worth) for worth, names in groups for name in names.split()}
+
+
+SECONDS = units(
+    ("1", "s sec secs second seconds"),
+    ("0.001", "ms msec msecs millisecond milliseconds"),
+    ("60", "min mins minute minutes"),
+)
+FACTOR = units(("1", "x × times factor multiplier"), ("0.01", "% percent pct"))
 
 _ROWS_ABOVE_HEADER = 100  # at most
 _DECIMAL_MARKS = {",": ".", ";": ",", "\t": ""}  # the usual one, for each delimiter
-_OWN_COLUMNS = ("note", "comment", "remark", "total", "_")  # how a user's own may begin
-_NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d{1,3})?%?", re.ASCII)
-_MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}%?")
+_FILLERS = {"in", "optional"}  # words in a heading that change no meaning
+_EXPLANATION = re.compile(r" (between|before|after|until|of base)\b.*")  # that follows a unit
+_NOTES_HEADING = re.compile(
+    r"^[#_]|^total|note|comment|remark|descr|name|title|label|theme|memo|idea|todo|author"
+)
+_YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "x", "✓"}
+_QUANTITY = re.compile(
+    r"(?P<before>[x×$]?)\s*"
+    r"(?P<number>[-+]?(?:[0-9][0-9.,]*|[.,][0-9]+)(?:e[-+]?[0-9]{1,3})?)\s*"
+    r"(?P<after>(?:[^\W\d]+|[%×$])?)\.?"
+)
+_MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_COMMENT = re.compile(r"#+(\s|$)|//")
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_LEAST_PERCENTAGE = 5  # a bare number below it, under a heading with %, may be meant as a factor
 
 
 class Cell(NamedTuple):
     text: str
     place: str  # for messages: the file, the row and the column
+    column: str
 
 
 class Sheet:
-    """A table whose header has the `needed` columns, and perhaps the `optional` ones."""
+    """A table whose header has the `needed` columns, and perhaps others of the `known` ones.
+
+    Each known column has its units, or None if it holds labels. `unread` names the columns and
+    rows that were passed over.
+    """
 
     def __init__(
-        self, path: Path, text: str, needed: Sequence[str], optional: Sequence[str]
+        self, path: Path, text: str, known: Mapping[str, Units | None], needed: Sequence[str]
     ) -> None:
-        self._path, self._known = path, [*needed, *optional]
+        self._path, self._known = path, known
         self._delimiter, self._records, self._top = self._find_header(text, needed)
         self._header = self._records[self._top]
+        self._units: dict[str, str] = {}  # that the headings give
         self.columns = self._find_columns()
-        numbers = (_bare(cell) for record in self._records[self._top :] for cell in record)
-        sure = (n for n in numbers if _NUMBER.fullmatch(n) and not _MAY_BE_THOUSANDS.fullmatch(n))
+        self.unread: list[str] = []
+        self._refuse_units_in_title()
+        found = (_quantity(cell) for record in self._records[self._top :] for cell in record)
+        numbers = (each["number"] for each in found if each)
+        sure = (number for number in numbers if not _MAY_BE_THOUSANDS.fullmatch(number))
         self._decimal_marks = {mark for number in sure if (mark := _last_mark(number))}
 
-    def rows(self) -> Iterator[dict[str, Cell]]:
-        """Without empty rows, rows that start with #, and repeats of the header."""
+    def rows(self) -> Iterator[dict[str, Cell] | None]:
+        """Without empty rows, comments and repeats of the header. None for a row switched off."""
+        others: dict[int, dict[int, str]] = {}
         for row, record in enumerate(self._records[self._top + 1 :], self._top + 2):
-            filled = [cell for cell in record if cell]
-            if not filled or filled[0].startswith("# ") or record == self._header:
-                continue
             record = record + [""] * (len(self._header) - len(record))
-            if any(record[column] for column in self.columns.values()):
-                self._refuse_stray_numbers(row, record)
-                yield {
-                    name: Cell(_unguarded(record[column]), self._place(row, column))
-                    for name, column in self.columns.items()
-                }
+            filled = [column for column, cell in enumerate(record) if cell]
+            own = [column for column in filled if column in self.columns.values()]
+            if not own or record == self._header:
+                continue
+            first = record[filled[0]]
+            if filled[0] in own and _COMMENT.match(first):
+                if len(own) > 1:
+                    self.unread.append(f"row {row}")
+                    yield None
+                continue
+            if _COMMENT.fullmatch(first):
+                raise InputError(
+                    f"{self._place(row, filled[0])}: to switch this row off, put the {first} and a "
+                    "space before its first value; to keep it, empty this cell"
+                )
+            for column in set(filled) - set(own):
+                others.setdefault(column, {})[row] = record[column]
+            yield {
+                name: Cell(_unguarded(record[column]), self._place(row, column), name)
+                for name, column in self.columns.items()
+            }
+        for column, cells in sorted(others.items()):
+            self._pass_over(column, cells)
 
     def number(self, cell: Cell) -> int | float:
-        """With a decimal point or comma, marks between thousands, or a per cent sign."""
-        text = _bare(cell.text)
-        mark = _last_mark(text)
-        if found := _MAY_BE_THOUSANDS.fullmatch(text):
-            usual = self._decimal_marks or {_DECIMAL_MARKS[self._delimiter]} & {found[1]}
-            if len(usual) != 1:
-                whole = text.replace(found[1], "")
-                fraction = text[:-1] if text.endswith("0") else f"{text}0"  # not three digits
-                raise InputError(
-                    f"{cell.place}: {cell.text} could be {whole} or a fraction; type {whole}, "
-                    f"or {fraction} for the fraction"
-                )
-            (mark,) = usual
-        whole, _, fraction = (
-            text.rstrip("%").partition(mark) if mark else (text.rstrip("%"), "", "")
-        )
+        """With any decimal mark and marks between thousands, in its own or its heading's unit."""
+        known, found = self._known[cell.column] or {}, _quantity(cell.text)
+        not_a_number = InputError(f"{cell.place}: expected a number, got {cell.text!r:.40}")
+        if not found:
+            raise not_a_number
+        text, own_unit = found["number"], found["before"] + found["after"]
+        unit = own_unit or self._units.get(cell.column, "")
+        if unit and unit not in known:
+            raise InputError(f"{cell.place}: {_no_such_unit(unit, known)}")
+        mark = self._decimal_mark(text, cell)
+        whole, _, fraction = text.partition(mark) if mark else (text, "", "")
         if re.fullmatch(r"[-+]?\d{1,3}([.,]\d{3})+", whole):
             whole = re.sub("[.,]", "", whole)
         try:
-            if not _NUMBER.fullmatch(text):
-                raise ValueError
-            number = float(f"{whole}.{fraction}" if fraction else whole)
-        except ValueError:
-            raise InputError(f"{cell.place}: expected a number, got {cell.text!r:.40}") from None
-        number /= 100 if text.endswith("%") else 1
+            written = Decimal(f"{whole}.{fraction}" if fraction else whole)
+            number = float(written * known.get(unit, 1))
+        except ArithmeticError:
+            raise not_a_number from None
+        if known is FACTOR and known.get(unit) == FACTOR["%"]:
+            if text.startswith("+"):
+                raise InputError(f"{cell.place}: give the whole, {100 + written}%, not the rise")
+            if not own_unit and 0 < written < _LEAST_PERCENTAGE:
+                raise InputError(f"{cell.place}: type {text}% or {text}x, as it could be either")
         return int(number) if number.is_integer() else number
+
+    def _decimal_mark(self, number: str, cell: Cell) -> str:
+        """In 1,200 it is what the sheet's other numbers have."""
+        if not (found := _MAY_BE_THOUSANDS.fullmatch(number)):
+            return _last_mark(number)
+        usual = self._decimal_marks or {_DECIMAL_MARKS[self._delimiter]} & {found[1]}
+        if len(usual) != 1:
+            whole = number.replace(found[1], "")
+            fraction = number[:-1] if number.endswith("0") else f"{number}0"  # not three digits
+            raise InputError(
+                f"{cell.place}: {cell.text} could be {whole} or a fraction; type {whole}, "
+                f"or {fraction} for the fraction"
+            )
+        return next(iter(usual))
 
     def _find_header(self, text: str, needed: Sequence[str]) -> tuple[str, list[list[str]], int]:
         """The delimiter is the one under which some row is the header."""
@@ -90,42 +153,68 @@ class Sheet:
             except csv.Error as error:
                 raise InputError(f"{self._path}: line {reader.line_num}: {error}") from None
             for row, record in enumerate(records[:_ROWS_ABOVE_HEADER]):
-                if not (missing := [n for n in needed if n not in map(_column_name, record)]):
+                names = {self._heading(title)[0] for title in record}
+                if not (missing := [name for name in needed if name not in names]):
                     return delimiter, records, row
                 nearest = min(nearest, (len(missing), row + 1, missing))
         _, row, missing = nearest
         problem = f"row {row} has no column {missing[0]!r}" if missing else "there is no header row"
         raise InputError(f"{self._path}: {problem}; it needs the columns {', '.join(needed)}")
 
+    def _heading(self, title: str) -> tuple[str, str]:
+        """The known column and the unit, of "HP factor", "Gap (ms)" or "gap_ms". Else no column."""
+        outside, inside = re.findall(r"([^(\[]*)(.*)", title.lower(), re.DOTALL)[0]
+        words, bracketed = (
+            [word for word in re.findall(r"[^\W_]+|[%×$/]", part) if word not in _FILLERS]
+            for part in (outside, inside)
+        )
+        for count in () if title.startswith("#") else (1, 2):  # words in the name
+            name, rest = "_".join(words[:count]), words[count:]
+            if name in self._known and set(rest) <= set(self._known[name] or ()):
+                return name, " ".join(rest + bracketed)
+        return "", ""
+
     def _find_columns(self) -> dict[str, int]:
         columns: dict[str, int] = {}
-        for column, name in enumerate(map(_column_name, self._header)):
-            if name in self._known and columns.setdefault(name, column) != column:
-                raise InputError(f"{self._place(self._top + 1, column)}: a second {name} column")
+        for column, (name, unit) in enumerate(map(self._heading, self._header)):
+            place = self._place(self._top + 1, column)
+            if name and columns.setdefault(name, column) != column:
+                raise InputError(f"{place}: a second {name} column")
+            if unit and (known := self._known[name]):
+                self._units[name] = first = _EXPLANATION.sub("", unit)
+                if first not in known:
+                    raise InputError(f"{place}: {_no_such_unit(unit, known)}")
         return columns
 
-    def _refuse_stray_numbers(self, row: int, record: Sequence[str]) -> None:
-        """Text in another column is a note. A number there was probably meant to count."""
-        for column, cell in enumerate(record):
-            if column in self.columns.values() or not _NUMBER.fullmatch(_bare(cell)):
-                continue
-            title = self._header[column] if column < len(self._header) else ""
-            if not title and column > min(self.columns.values()):
+    def _refuse_units_in_title(self) -> None:
+        """Such as "All times in ms", which would leave bare numbers to be read as seconds."""
+        bare = [self._known[name] or {} for name in self.columns if name not in self._units]
+        for row, record in enumerate(self._records[: self._top], 1):
+            for unit in re.findall(r"\bin ([a-z]+|%)", " ".join(record).lower()):
+                if any(known.get(unit, 1) != 1 for known in bare):
+                    advice = f"put it in each heading that it applies to, as in Name ({unit})"
+                    raise InputError(f"{self._path}: row {row} gives a unit; {advice}")
+
+    def _pass_over(self, column: int, cells: Mapping[int, str]) -> None:
+        """Another column may hold notes. Values in it were probably meant to count."""
+        title = self._header[column] if column < len(self._header) else ""
+        values = [row for row, text in cells.items() if _is_a_value(text)]
+        if not title:
+            if values and column > min(self.columns.values()):
                 raise InputError(
-                    f"{self._place(row, column)}: {cell} stands under no heading; if it is the end "
-                    "of a number with a decimal comma, use a point"
+                    f"{self._place(values[0], column)}: {cells[values[0]]} stands under no "
+                    "heading; if it is the end of a number with a decimal comma, use a point"
                 )
-            if title and not title.lower().startswith(("#", *_OWN_COLUMNS)):
-                nearest = get_close_matches(_column_name(title), self._known, n=1)
-                advice = (
-                    f"did you mean {nearest[0]!r}?"
-                    if nearest
-                    else f"they are {', '.join(self._known)}."
-                )
+        elif not _NOTES_HEADING.search(title.lower()):
+            name = re.sub(r"\s*[(\[].*", "", title)
+            is_prose = any(len(text.split()) > 2 for text in cells.values())
+            if values or not is_prose or mistyped(name, self._known):
                 raise InputError(
-                    f"{self._place(self._top + 1, column)}: no such column; {advice} "
-                    "To keep one of your own, start its heading with #"
+                    f"{self._place(self._top + 1, column)}: no such column; "
+                    f"{suggest(name, self._known)} (to keep your own, start its heading with #)"
                 )
+        if title and title[0] != "#":
+            self.unread.append(f"column {title!r:.40}")
 
     def _place(self, row: int, column: int) -> str:
         letters, left = "", column + 1
@@ -133,7 +222,7 @@ class Sheet:
             left, letter = divmod(left - 1, 26)
             letters = chr(ord("A") + letter) + letters
         title = self._header[column] if column < len(self._header) else ""
-        return f"{self._path}: row {row}, column {letters}" + f" ({title:.40})" * bool(title)
+        return f"{self._path}: row {row}, column {letters}" + (f" ({title:.40})" if title else "")
 
 
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
@@ -157,16 +246,20 @@ def _unguarded(text: str) -> str:
     return text[1:] if text[:1] == "'" and text[1:].lstrip().startswith(_FORMULA_STARTS) else text
 
 
-def _column_name(title: str) -> str:
-    """Of "HP factor", or "Gap (s)"."""
-    return "_".join(re.findall(r"[a-z]+", re.sub(r"[(\[].*", "", title.lower()))) * (
-        title[:1] != "#"
-    )
+def _quantity(text: str) -> re.Match[str] | None:
+    """A number, perhaps with a unit. Some languages put spaces or apostrophes between thousands."""
+    bare = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3})", "", text.lower())
+    return _QUANTITY.fullmatch(bare.replace("\u2212", "-"))
 
 
-def _bare(number: str) -> str:
-    """Without the spaces or apostrophes that some languages put between thousands."""
-    return re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}|%)", "", number).replace("\u2212", "-")
+def _is_a_value(text: str) -> bool:
+    return bool(_quantity(text)) or text.lower() in _YES_OR_NO
+
+
+def _no_such_unit(unit: str, known: Units) -> str:
+    firsts = [next(names) for _, names in groupby(known, known.get)]
+    advice = f"use {', '.join(firsts)} or none" if known else "leave it out"
+    return f"{unit!r:.40} is not a unit of this column; {advice}"
 
 
 def _last_mark(number: str) -> str:

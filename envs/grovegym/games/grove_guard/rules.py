@@ -144,6 +144,12 @@ class GroveGuardRules(Settings):
                 raise SettingError(number, 'should look like [{enemy = "runner", count = 10}]')
         return waves
 
+    @field_validator("wave_bonuses", mode="before")
+    @classmethod
+    def _none_is_the_formulas(cls, bonuses: Any) -> Any:
+        is_table = isinstance(bonuses, Mapping)
+        return {n: gold for n, gold in bonuses.items() if gold is not None} if is_table else bonuses
+
     @field_validator("waves", "wave_hp_factors", "wave_bonuses")
     @classmethod
     def _are_all_played(cls, waves: dict[int, Any], info: ValidationInfo) -> dict[int, Any]:
@@ -163,6 +169,8 @@ class GroveGuardRules(Settings):
         if not is_random:
             check_board(self.width, self.height, self.path, self.blocked, self.maze)
         rules = self._with_names_as_declared()
+        if rules.adds_boss(self.wave_count) and self._ends_as_a_sheet_says(info.context or {}):
+            rules = rules.model_copy(update={"boss": ""})
         for name, enemy in rules.enemies.items():
             family(rules.enemies, name)
             if enemy.flying and self.path[:1] == self.path[-1:] and not is_random:
@@ -175,6 +183,13 @@ class GroveGuardRules(Settings):
                     f"its enemies split into {total:,} in all; the limit is {MAX_WAVE_TOTAL:,}",
                 )
         return rules
+
+    def _ends_as_a_sheet_says(self, context: Mapping[str, Any]) -> bool:
+        """A sheet lists all of a wave, so an earlier source's boss is not added to it."""
+        groups, sheets = self.waves.get(self.wave_count), context["places"]
+        since = sheets[context["set_by"]("boss") + 1 :]
+        is_listed = any(f"waves.{self.wave_count}" in places for places in since)
+        return is_listed and bool(groups and all(group.boss for group in groups))
 
     def _with_names_as_declared(self) -> Self:
         """A tower or enemy may be referred to in any letter case."""
@@ -321,7 +336,7 @@ class GroveGuardRules(Settings):
 
     def lineup(self, number: int) -> list[Group]:
         """All that enters in a wave, the boss too."""
-        boss = [Group(enemy=self.boss, boss=True)] if self._adds_boss(number) else []
+        boss = [Group(enemy=self.boss, boss=True)] if self.adds_boss(number) else []
         return self.groups(number) + boss
 
     def wave(self, number: int) -> list[tuple[str, float]]:
@@ -350,12 +365,12 @@ class GroveGuardRules(Settings):
             members.update({kind: n * count for kind, n in family(self.enemies, name).items()})
         return members
 
-    def _adds_boss(self, number: int) -> bool:
+    def adds_boss(self, number: int) -> bool:
         is_listed = any(group.boss for group in self.waves.get(number, ()))
         return bool(self.boss) and number == self.wave_count and not is_listed
 
     def _check_size(self, number: int, key: str, size: int) -> None:
-        if not 1 <= (size := size + self._adds_boss(number)) <= MAX_WAVE_SIZE:
+        if not 1 <= (size := size + self.adds_boss(number)) <= MAX_WAVE_SIZE:
             reason = f"wave {number} has {size} enemies; allowed: 1 to {MAX_WAVE_SIZE}"
             raise SettingError(key, reason)
 

@@ -1,11 +1,14 @@
 """The other ways to write waves: a spreadsheet's name, one number in a wave, or all spelt out."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from grovegym.games.grove_guard.rule_types import as_typed
 from grovegym.games.grove_guard.rules import Group, GroveGuardRules
-from grovegym.games.grove_guard.wave_table import read_waves
+from grovegym.games.grove_guard.wave_table import WaveTable, read_waves
 from grovegym.rulebook import Layer, SheetFile, merged
 from grovegym.settings import SettingError
 
@@ -66,7 +69,38 @@ def _with_spreadsheet(layer: Layer, file: SheetFile, below: Mapping[str, Any]) -
     if len(numbers) == max(numbers) or not (isinstance(so_far, int) and max(numbers) <= so_far):
         values["wave_count"] = max(numbers)
     own = {key: value for key, value in layer.values.items() if key != "waves"}
-    return layer._replace(values=merged(values, own), places=table.places)
+    note = partial(_reading, file.path, table, {**below, **own}["boss"])
+    return layer._replace(values=merged(values, own), places=table.places, note=note)
+
+
+def _reading(path: Path, table: WaveTable, earlier_boss: str, rules: GroveGuardRules) -> str:
+    """Which waves a sheet gave, and what came from elsewhere."""
+    played = range(1, rules.wave_count + 1)
+    listed = sorted(map(int, table.values["waves"]))
+    said = [f"{path} is the whole game: {_waves(list(played))}, and no more."]
+    if others := [number for number in played if number not in listed]:
+        own = f"{_waves(listed)} of {rules.wave_count}"
+        said = [f"{path} gives {own}; other rules give {_waves(others)}."]
+    if unplayed := [number for number in listed if number not in played]:
+        said.append(f"wave_count leaves out its {_waves(unplayed)}.")
+    if earlier_boss and not rules.boss:
+        said.append(f"No {earlier_boss} is added as the boss.")
+    elif rules.adds_boss(rules.wave_count) and rules.wave_count in listed:
+        said.append(f"Other rules add the boss, {rules.boss}, to wave {rules.wave_count}.")
+    for key in WHOLE_WAVE_KEYS.values():
+        if kept := [n for n in listed if n in getattr(rules, key) and not table.values[key]]:
+            said.append(f"Other rules' {key} apply to {_waves(kept)}.")
+    if table.unread:
+        said.append(f"Not read: {', '.join(table.unread)}.")
+    return " ".join(said)
+
+
+def _waves(numbers: list[int]) -> str:
+    """As in "waves 1-3, 7"."""
+    runs = groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+    spans = ([number for _, number in run] for _, run in runs)
+    words = (f"{span[0]}-{span[-1]}" if span[1:] else str(span[0]) for span in spans)
+    return f"{'waves' if numbers[1:] else 'wave'} {', '.join(words)}"
 
 
 def spelt_out(rules: GroveGuardRules) -> dict[str, Any]:

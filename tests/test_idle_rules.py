@@ -69,6 +69,10 @@ def test_a_file_or_a_dict_is_refused_unless_it_switches_the_rule_off_itself(capl
         with pytest.raises(InputError, match=f"wave_size: this can have no effect, as {WRITTEN}"):
             make("grove-guard", rules=["all.json", source])
     assert make("grove-guard", rules=["more.toml", "extended", "all.csv"]).rules.wave_size == 50
+    Path("half.toml").write_text("sell_refund = 0.5")
+    with pytest.raises(InputError, match=r"half.toml: sell_refund: .* as selling is false"):
+        make("grove-guard", rules="half.toml")
+    assert make("grove-guard", rules={"sell_refund": 0.5}).rules.sell_refund == 0.5
     Path("off.toml").write_text("selling = false\nsell_refund = 0.5")
     assert make("grove-guard", rules="off.toml").rules.sell_refund == 0.5
     assert "off.toml: no effect from sell_refund, as selling is false" in caplog.text

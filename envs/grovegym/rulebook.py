@@ -194,8 +194,9 @@ class Rulebook(Generic[Rules]):
     def _refuse_idle(self, layers: list[Layer], rules: Rules, context: Mapping[str, Any]) -> None:
         """A source may not change a rule that has no effect, before it or in the end.
 
-        One that switches a rule off itself, or that grovegym wrote, only gets a note. `layers`
-        are without the level's, since a source may serve other levels too.
+        One that switches a rule off itself, or that grovegym wrote, only gets a note. So does
+        a dict with the numbers of a mechanic that is off, as a program may fill in every one.
+        `layers` are without the level's, since a source may serve other levels too.
         """
         suspects = (
             each.file or not self.is_whole(each.values) for each in layers if each.kind in _USERS
@@ -209,13 +210,14 @@ class Rulebook(Generic[Rules]):
                 own = dict(flattened(values))
                 changed = [k for k in own if _why_idle(k, idle) and own[k] != old.get(k)]
                 is_ours = "format" in layer.values or self.is_whole(values)
+                is_dict = layer.kind == "file or dict" and not layer.file
                 if changed and layer.kind in _USERS and not is_ours:
                     before = self.model.checked(below, **_origins(layers), **context)
                     for key in changed:
                         why = _why_idle(key, before.idle_rules())
-                        if why and why.switch not in own:
+                        if why and not (why.switch and (why.switch in own or is_dict)):
                             raise _no_effect(layer.source, key, why)
-                if layer.file and layer.kind == "file or dict":
+                if layer.kind == "file or dict" and (layer.file or not is_ours):
                     _note_idle(layer.source, changed, idle)
                 below = merged(below, values)
 

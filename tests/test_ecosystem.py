@@ -15,6 +15,14 @@ from grovegym.registry import GAMES
 from grovegym_agents.contract.runs import assert_same
 
 LEAF_LEAP = "grovegym:grovegym/LeafLeap-v0"  # the prefix makes a worker process import grovegym
+# Options under which a beginner meets a reward within 16 steps.
+QUICK_TO_PAY = {
+    "leaf-leap-quest": {"frame_skip": 8, "num_levels": 1},
+    "grove-guard-live": {
+        "frame_skip": 1000,
+        "rules": {"width": 3, "height": 2, "path": [[0, 1], [2, 1]]},
+    },
+}
 
 
 def learn(env):
@@ -24,7 +32,14 @@ def learn(env):
 
 @pytest.mark.parametrize("name", GAMES)
 def test_plain_sb3_learns_on_every_id(name):
-    assert learn(make_vec_env(GAMES[name].env_id, 2)).num_timesteps == 64
+    """Episodes of 16 steps take it a second or two."""
+    options = {"max_episode_steps": 16} | QUICK_TO_PAY.get(name, {})
+    envs = make_vec_env(GAMES[name].env_id, 4, seed=0, env_kwargs=options)
+    torch.set_num_threads(1)
+    quick = {"n_steps": 32, "n_epochs": 4, "learning_rate": 3e-3, "gamma": 0.8}
+    model = PPO("MlpPolicy", envs, **quick, stats_window_size=4096, seed=0, device="cpu")
+    returns = [episode["r"] for episode in model.learn(4096).ep_info_buffer]
+    assert np.mean(returns[-32:]) > 2 * max(np.mean(returns[:32]), 0.05)
 
 
 def test_sb3_in_subprocesses_with_its_wrappers():

@@ -203,11 +203,22 @@ def test_grove_guards_pixels_show_gold_and_lives():
 
 
 def test_cnn_policy_learns_from_pixels():
+    import torch
     from stable_baselines3 import PPO
 
-    env = grovegym_agents.make_vec_env("grovegym/LeafLeap-v1", 2, obs_type="pixels")
-    model = PPO("CnnPolicy", env, n_steps=4, batch_size=8, n_epochs=1).learn(8)
+    torch.set_num_threads(1)
+    env = grovegym_agents.make_vec_env(
+        "grovegym/LeafLeap-v1", 4, obs_type="pixels", max_episode_steps=16
+    )
+    quick = {"n_steps": 32, "n_epochs": 4, "learning_rate": 1e-3, "gamma": 0.8}
+    small = {"features_extractor_kwargs": {"features_dim": 64}}
+    model = PPO("CnnPolicy", env, **quick, policy_kwargs=small, seed=0, device="cpu")
+    first_layer = model.policy.features_extractor.cnn[0].weight
+    untrained = first_layer.clone()
+    returns = [episode["r"] for episode in model.learn(1536).ep_info_buffer]
     assert model.observation_space.shape == (3, 64, 64)
+    assert np.mean(returns[-16:]) > 2 * max(np.mean(returns[:16]), 0.05)
+    assert not torch.equal(first_layer, untrained)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,9 @@ def command(
     runs: Annotated[
         list[Path], typer.Argument(metavar="RUN...", help="Run folders, or folders of runs.")
     ],
-    episodes: Annotated[int, typer.Option(min=1, max=10**6, help="For each run.")] = 500,
+    episodes: Annotated[
+        int, typer.Option(min=1, max=10**6, help="For each run, except with --suite.")
+    ] = 500,
     suite: Annotated[
         bool, typer.Option("--suite", help="Score them on the benchmark's tasks, from 0 to 1.")
     ] = False,

@@ -7,10 +7,11 @@ from grovegym.platformer.reading.properties import Properties
 from grovegym.platformer.reading.raw_map import MapObject, unique_labels
 from grovegym.platformer.reading.shapes import BOX_CORNERS
 from grovegym.platformer.reading.vocabulary import has_trait
-from grovegym.platformer.tiled.documents import Object, Template, TileEntry, read_linked
+from grovegym.platformer.tiled.documents import Object, Template, read_linked
 from grovegym.platformer.tiled.shapes import Collision, outline, placed
 from grovegym.platformer.tiled.tilesets import (
     ID_BITS,
+    NO_ENTRY,
     OUR_TILESET,
     LoadedTileset,
     Tilesets,
@@ -43,7 +44,7 @@ class ObjectReader:
 
     def read(self, given: Object, layer: ObjectLayer) -> MapObject | None:
         """Merges an object with its template and its tile. Returns None for a text object."""
-        shape, base, tilesets = given, Object(), self._tilesets
+        shape, base, tilesets = given, given, self._tilesets
         if given.template:
             base, own_tilesets = self._template(given.template)
             stated = {key: getattr(given, key) for key in {*given.model_fields_set, "x", "y"}}
@@ -52,7 +53,7 @@ class ObjectReader:
         if shape.text is not None:
             return None
         size, points = complex(shape.width, shape.height), outline(shape)
-        entry, tileset, collision = TileEntry(id=0), None, Collision()
+        entry, tileset, collision = NO_ENTRY, None, Collision()
         ids: tuple[str, ...] = ()
         form: Literal["point", "box", "picture", "polygon", "line"] = "box" if size else "point"
         if shape.gid:

@@ -18,6 +18,7 @@ from grovegym.platformer.tiled.shapes import Collision, read_collision
 # The top four bits of a global id are flags. The fourth is for hexagonal maps, and may linger.
 HORIZONTAL, VERTICAL, DIAGONAL = 1 << 31, 1 << 30, 1 << 29
 ID_BITS = 0x0FFF_FFFF
+NO_ENTRY = TileEntry(id=0)  # for a tile that its tileset does not list
 OUR_TILESET = "grovegym"
 SLOPE_WORDS = {"rising": Piece.RISING, "falling": Piece.FALLING}
 
@@ -46,7 +47,7 @@ class LoadedTileset:
         return int(across * down)
 
     def entry(self, tile_id: int) -> TileEntry:
-        return self.entries.get(tile_id) or TileEntry(id=tile_id)
+        return self.entries.get(tile_id) or NO_ENTRY
 
     def pixels_of(self, tile_id: int) -> complex:
         """The size of the tile's image, or of the part of an image that the tile is."""

@@ -6,12 +6,16 @@ rung gives the last wave 1% more health, and it counts only rungs that a build o
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from typing import NamedTuple, cast
 
 from grovegym.env import GameEnv
 from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.rule_types import as_typed
 from grovegym.games.grove_guard.state import BUILD, World
+from grovegym_agents.balance.kit import Kit
 from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.workers import Lab, Task
+from grovegym_agents.games.grove_guard.lab.bars import Restriction, barring
 from grovegym_agents.games.grove_guard.planner.openings import Order, openings
 from grovegym_agents.games.grove_guard.planner.search import COLD, HOT, Search
 
@@ -20,6 +24,51 @@ LOWEST, HIGHEST = -320, 640  # rungs from the rules' own growth
 LEAP = 64  # rungs, the longest
 GAMES_PER_LEAP, GAMES_PER_STEP = 60, 250  # before it tries a shorter one, or cools a little
 RUNGS_CHECKED = 16  # below the top, for one that the same build order loses
+REPEATS = 4  # searches that know nothing of each other, to measure how far their results vary
+ROUNDS = 3  # after each, every restriction may borrow the others' build orders
+
+
+class Plan(NamedTuple):
+    """A defence, and the highest rung on which it won."""
+
+    rung: int
+    hp_growth: float
+    order: Sequence[int]
+    commands: list[str]
+    loses_at: float | None  # a lower hp_growth at which the same order loses
+
+    def keeps_to(self, restriction: Restriction) -> bool:
+        used = {command.rsplit(" ", 2)[0].removeprefix("build ") for command in self.commands}
+        used |= {command.partition(" ")[0] for command in self.commands}
+        return not used & set(map(as_typed, restriction.barred))
+
+
+def best_plan(plans: Sequence[Plan], restriction: Restriction) -> Plan | None:
+    """Of those that keep to the restriction, whichever search found them."""
+    allowed = (plan for plan in plans if plan.keeps_to(restriction))
+    return max(allowed, key=lambda plan: plan.rung, default=None)
+
+
+def climb_under(
+    restrictions: Sequence[Restriction], kit: Kit, lab: Lab, seed: int, games: int
+) -> list[list[Plan]]:
+    """For each repeat, every plan that it found. Each climb plays about `games` games."""
+    found: list[list[Plan]] = [[] for _ in range(REPEATS)]
+    distinct = {each.barred: each for each in restrictions}.values()
+    setups = [barring(kit, each.barred) for each in distinct]
+    for number in range(1, ROUNDS + 1):
+        tasks = []
+        for repeat, plans in enumerate(found):
+            best = [best_plan(plans, each) for each in distinct]
+            lent = [plan.order for plan in best if plan]
+            for setup, plan in zip(setups, best, strict=True):
+                start, borrowed = (plan.rung, lent) if plan else (0, [])
+                tasks.append(Task(climb, (setup, seed, repeat, games, start, borrowed)))
+        climbed = lab.run(tasks, len(tasks), f"Searching, round {number} of {ROUNDS}")
+        for index, fields in enumerate(climbed):
+            if fields:
+                found[index // len(setups)].append(Plan(*fields))
+    return found
 
 
 class Ladder:
@@ -51,7 +100,7 @@ class Ladder:
 
 def climb(
     setup: Setup, seed: int, repeat: int, games: int, start: int, borrowed: list[list[int]]
-) -> dict[str, Any] | None:
+) -> Plan | None:
     """The highest rung won, or None. It begins on rung `start`, with any orders that it is lent."""
     ladder = Ladder(setup, seed, repeat)
     orders = list(_adapted(ladder.env.batch.world(0), borrowed)) or list(openings(ladder.env))
@@ -77,13 +126,9 @@ def climb(
             order, leap = search.current, max(leap // 2, 1)
     below = range(rung - 1, rung - 1 - RUNGS_CHECKED, -1)
     lost = next((each for each in below if not ladder.attempt(each, [best.best]).has_won), None)
-    return {
-        "rung": rung,
-        "hp_growth": ladder.growth(rung),
-        "order": best.best,
-        "commands": [ladder.env.game.action_names[action] for action in best.plan().actions],
-        "loses_at": None if lost is None else ladder.growth(lost),
-    }
+    commands = [ladder.env.game.action_names[action] for action in best.plan().actions]
+    loses_at = None if lost is None else ladder.growth(lost)
+    return Plan(rung, ladder.growth(rung), best.best, commands, loses_at)
 
 
 def _adapted(world: World, orders: list[list[int]]) -> Iterator[Order]:

@@ -170,6 +170,7 @@ def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
     games, spots = sum(tally.episodes for tally in tallies), _spots(tallies, columns, height)
     hurt, stuck = (_by_cell(tallies, kind, columns, height) for kind in ("hurt", "gave_up"))
     picture, route = level_picture(env.game, env.batch.memory[0]), _winning_route(env)
+    left, top = setup.reading.in_editor((0, 0)) if setup.reading else (0, 0)
     title = "Circles: where a failed jump began, or a life was lost. Larger is more."
     title += " Dashes: a way to win." * bool(len(route))
     charts: list[Chart] = [
@@ -177,7 +178,7 @@ def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
         Lines(
             "Lives lost a game, up to each column",
             "column",
-            list(range(columns)),
+            list(range(left, left + columns)),
             [
                 Series(
                     t.name,
@@ -188,7 +189,7 @@ def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
         ),
     ]
     rows = [
-        {"what": what, "column": x, "row": y, "per_game": count / games}
+        {"what": what, "column": left + x, "row": top + y, "per_game": count / games}
         for what, cells in (("life lost", hurt), ("stuck", stuck))
         for (x, y), count in sorted(cells.items())
     ]
@@ -198,7 +199,7 @@ def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
         near = np.convolve(along, np.ones(HOT_SPOT))[HOT_SPOT // 2 :][:columns]
         column = np.where(near == near.max(), along, -1).argmax()
         text = (
-            f"The deadliest place on the mapped level begins around column {column}: "
+            f"The deadliest place on the mapped level begins around column {left + column}: "
             f"{percent(near.max() / hurt.total())} of the lives that bots lose go there."
         )
         findings.append(Finding("note", text, tallies[0].replay(False)))
@@ -206,7 +207,7 @@ def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
         (x, y), _ = stuck.most_common(1)[0]
         text = (
             f"Bots give up in {percent(stuck.total() / games)} of their games, most often at "
-            f"column {x}, row {y}. See what the solver says about that place."
+            f"column {left + x}, row {top + y}. See what the solver says about that place."
         )
         findings.append(Finding("note", text, tallies[-1].replay(False)))
     method = f"{counted(games, 'game')} by {counted(len(tallies), 'bot')}. Columns count from 0."

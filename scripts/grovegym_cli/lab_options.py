@@ -4,7 +4,7 @@ import functools
 import inspect
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -22,6 +22,7 @@ from grovegym_cli.parsing import Command, once_each, set_parameters
 
 if TYPE_CHECKING:
     from grovegym_agents.balance import Lab, Result, Setup
+    from grovegym_agents.balance.targets import Targets
 
 MARKS = {"problem": "!", "note": "-", "good": "+"}
 # The lab refuses the first two. The others are for learners.
@@ -149,6 +150,25 @@ def setup_of(choice: Choice, rules: str | None = None) -> "Setup":
     layers = [*choice.options.get("rules", []), *([rules] if rules else [])]
     layers.sort(key=lambda layer: not isinstance(layer, str))
     return Setup.of(choice.entry.name, **choice.options | {"rules": layers})
+
+
+def refuse_unused_assignments(rules: Iterable[Any], setups: Iterable["Setup"]) -> None:
+    """Refuses a `--set` that has no effect on any of the levels."""
+    from grovegym.rulebook import Layer, refuse_idle
+    from grovegym_agents.balance.setup import flattened
+
+    keys = [key for each in rules if isinstance(each, Layer) for key, _ in flattened(each.values)]
+    refuse_idle("--set", keys, (setup.make_env().game for setup in setups))
+
+
+def targets_of(file: str, rules: list[str] | None, assignments: list[str] | None) -> "Targets":
+    from grovegym.rulebook import parse_assignment
+    from grovegym_agents.balance import read_targets
+
+    changes = list(map(parse_assignment, assignments or []))
+    targets = read_targets(file, rules, changes)
+    refuse_unused_assignments(changes, (aim.setup for aim in targets.goals))
+    return targets
 
 
 def parse_range(option: str, text: str, most_parts: int = 2) -> tuple[str, list[float]]:

@@ -65,7 +65,7 @@ def test_it_names_a_planted_useless_tower_and_a_dominant_one():
 
 def test_levers_rank_growth_first_and_a_rule_with_no_effect_last(classic):
     ranges = {"sell_refund": (0.1, 0.9), "hp_growth": (1.25, 1.45), "start_gold": (110, 130)}
-    result = levers(classic, ranges, "novice", samples=16, episodes=4)
+    result = levers(classic.changed({"selling": True}), ranges, "novice", samples=16, episodes=4)
     assert result.details["order"] == ["hp_growth", "start_gold", "sell_refund"]
     assert result.rows[-1]["impact"] == 0
     assert result.rows[0]["win_rate_when_low"] > result.rows[0]["win_rate_when_high"]

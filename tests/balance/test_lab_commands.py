@@ -73,7 +73,7 @@ def test_compare_tells_a_real_change_from_none(grovegym):
 def test_tune_writes_rules_that_check_accepts(grovegym):
     write("targets.toml", TARGETS)
     assert "MISSED" in grovegym("balance check targets.toml", status=1)
-    moves = "--move hp_growth=1.2:2.2 --move sell_refund=0:1"
+    moves = "--set selling=true --move hp_growth=1.2:2.2 --move sell_refund=0:1"
     result = grovegym(f"balance tune targets.toml {moves} --trials 15 --out new.toml --json")
     assert list(result["changes"]) == ["hp_growth"]
     assert result["fresh_seed"] > 10**6
@@ -83,7 +83,7 @@ def test_tune_writes_rules_that_check_accepts(grovegym):
 def test_tune_says_so_when_it_cannot_and_writes_nothing(grovegym):
     write("targets.toml", TARGETS + "[tune]\nsell_refund = [0, 1]\n")
     write("new.toml", "# mine")
-    line = "balance tune targets.toml --trials 3 --out new.toml --force"
+    line = "balance tune targets.toml --set selling=true --trials 3 --out new.toml --force"
     assert "None of" in grovegym(line, status=1)
     assert Path("new.toml").read_text() == "# mine"
 
@@ -134,6 +134,9 @@ def test_a_bad_targets_file_gets_one_line(grovegym, text, message):
         ("sweep grove-guard --vary start_gold=100,-5", "start_gold: should be greater"),
         ("sweep grove-guard --vary start_gold=1 --chart x.bmp", ".png"),
         ("sweep grove-guard --rules maze --vary path_length=9:12", "no path of its own"),
+        ("sweep grove-guard --vary sell_refund=0,1", "can have no effect"),
+        ("levers grove-guard --vary sell_refund=0:1", "can have no effect"),
+        ("tune balanced --out x.toml --move sell_refund=0:1", "can have no effect"),
         ("levers grove-guard --samples 100", "power of two"),
         ("levers grove-guard --vary maze=0:1", "only a number has a range"),
         ("levers grove-guard --vary hp_growth=2:1", "must be below"),

@@ -127,7 +127,9 @@ def test_sobol_indices_of_a_known_function_under_the_noise_of_ten_episodes():
 
 def test_levers_that_only_stir_a_bots_luck_have_no_impact():
     setup = balance.Setup.of("grove-guard")
-    result = balance.levers(setup, {"sell_refund": (0.1, 0.9)}, "novice", samples=16)
+    result = balance.levers(
+        setup.changed({"selling": True}), {"sell_refund": (0.1, 0.9)}, "novice", samples=16
+    )
     assert "strongest" not in result.findings[0].text
     ranges = {"hp_growth": (1.25, 1.41), "shot_speed": (8.999, 9.001)}
     idle = balance.levers(setup, ranges, "novice", samples=32).rows[-1]

@@ -185,17 +185,20 @@ class Kit:
         """Rounded to what the lever takes, and to what reads well."""
         return round(value) if isinstance(self.lever_value(key), int) else float(f"{value:.6g}")
 
-    def check_ranges(self, ranges: Mapping[str, Range], source: str) -> None:
+    def check_ranges(self, ranges: Mapping[str, Range], source: str) -> list[Game[Any]]:
+        """Returns the game at each end of each range."""
+        games = []
         for key, (low, high) in ranges.items():
             if not low < high:
                 raise InputError(f"{source}: {key}: the low end {low:g} must be below {high:g}")
             for end in (low, high):
-                self.moved({key: self.fitted(key, end)}, source).make_env()
+                games.append(self.moved({key: self.fitted(key, end)}, source).make_env().game)
+        return games
 
     def around(self, keys: Sequence[str]) -> dict[str, Range]:
         """A range about each lever's value, with only the ends that the rules allow."""
-        ranges = {}
-        for key in keys:
+        ranges, idle = {}, self.game.rules.idle_rules(self.game)
+        for key in (key for key in keys if key not in idle):
             now = self.lever_value(key)
             ends = [self.fitted(key, now * (1 + swing)) for swing in (-SWING, SWING)]
             allowed = [now, *(end for end in ends if self._allows(key, end))]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from grovegym.errors import InputError, require_extra
+from grovegym.rulebook import refuse_idle
 from grovegym_agents.balance.kit import Kit, Range, kit_for
 from grovegym_agents.balance.result import Bars, Finding, Result, Series, Table, listed, percent
 from grovegym_agents.balance.setup import Setup
@@ -41,9 +42,10 @@ def levers(
         allowed = f"a power of two from {FEWEST_SAMPLES} to {MOST_SAMPLES}"
         raise InputError(f"samples: expected {allowed}, got {samples}")
     kit = kit_for(setup)
+    asked = list(ranges or ())
     if not (ranges := dict(ranges or kit.lever_ranges())):
         raise InputError(f"{kit.game.title} has no rule with a range of its own; name one")
-    kit.check_ranges(ranges, SOURCE)
+    refuse_idle(SOURCE, asked, kit.check_ranges(ranges, SOURCE))
     bot = enlist(setup, [player])[0] if player else _most_telling(kit, seed, lab)
 
     problem = {"num_vars": len(ranges), "names": list(ranges), "bounds": list(ranges.values())}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from grovegym.errors import InputError
-from grovegym.rulebook import as_toml
+from grovegym.rulebook import as_toml, refuse_idle
 from grovegym_agents.balance.kit import Kit, kit_for
 from grovegym_agents.balance.result import (
     Chart,
@@ -75,6 +75,7 @@ def sweep(
     bots = enlist(setup, players or kit.skills)
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     setups = [kit.moved(point, SOURCE) for point in points]
+    refuse_idle(SOURCE, grid, (each.make_env().game for each in setups))
     tallies = play(lab, [Match(s, b, episodes, seed) for s in setups for b in bots], "Sweeping")
 
     where = [point for point in points for _ in bots]

@@ -8,6 +8,7 @@ from pathlib import Path
 from grovegym.errors import InputError, require_extra
 from grovegym.files import note_input, tracking_files
 from grovegym.outputs import Output
+from grovegym.rulebook import refuse_idle
 from grovegym_agents.balance.file_kinds import TUNED_RULES
 from grovegym_agents.balance.kit import Kit, Range
 from grovegym_agents.balance.result import Finding, Result, Table, counted, listed
@@ -136,7 +137,8 @@ def tune(
     seed = targets.document.seed if seed is None else seed
     if not (ranges := dict(ranges or targets.document.tune)):
         raise InputError(f"{targets.source}: name the keys to move, in [tune] or with --move")
-    kit.check_ranges(ranges, "tune")
+    games = [*kit.check_ranges(ranges, "tune"), *(goal.kit.game for goal in goals)]
+    refuse_idle("tune", ranges, games)
     writer = RulesWriter([goal.kit.setup for goal in goals], Path(targets.source).name)
     for key, ends in ranges.items():
         writer.check(key, kit.all_changes({key: kit.fitted(key, ends[0])}))

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from grovegym_cli.game_options import Assignments
-from grovegym_cli.lab_options import OtherRules, OtherSeed, TargetsFile, in_lab
+from grovegym_cli.lab_options import OtherRules, OtherSeed, TargetsFile, in_lab, targets_of
 
 if TYPE_CHECKING:
     from grovegym_agents.balance import Lab, Result
@@ -18,8 +18,7 @@ def command(
     seed: OtherSeed = None,
 ) -> "Result":
     """Measure a game against a file of targets. The exit status is 1 on a miss."""
-    from grovegym.rulebook import parse_assignment
-    from grovegym_agents.balance import check, read_targets
+    from grovegym_agents.balance import check
 
-    targets = read_targets(file, rules, list(map(parse_assignment, assignments or [])))
+    targets = targets_of(file, rules, assignments)
     return check(targets, seed, lab)

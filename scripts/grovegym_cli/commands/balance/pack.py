@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from grovegym_cli.game_options import Choice
-from grovegym_cli.lab_options import Players, Replays, in_lab, takes_game_in_lab
+from grovegym_cli.lab_options import (
+    Players,
+    Replays,
+    in_lab,
+    refuse_unused_assignments,
+    takes_game_in_lab,
+)
 from grovegym_cli.output import Force
 
 if TYPE_CHECKING:
@@ -45,6 +51,7 @@ def command(
     from grovegym_agents.balance import pack, read_pack
 
     levels, other = read_pack(choice.entry.name, folder, **choice.options), None
+    refuse_unused_assignments(choice.options.get("rules", []), levels.loaded.values())
     if against:
         changes = [each for each in against if "=" in each and not user_path(each).exists()]
         files, own = (

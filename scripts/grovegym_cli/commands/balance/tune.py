@@ -12,6 +12,7 @@ from grovegym_cli.lab_options import (
     TargetsFile,
     in_lab,
     parse_ranges,
+    targets_of,
 )
 from grovegym_cli.output import Force
 
@@ -40,8 +41,7 @@ def command(
     force: Force = False,
 ) -> "Result":
     """Find a small change that meets the targets. The exit status is 1 if it finds none."""
-    from grovegym.rulebook import parse_assignment
-    from grovegym_agents.balance import read_targets, tune
+    from grovegym_agents.balance import tune
 
-    targets = read_targets(file, rules, list(map(parse_assignment, assignments or [])))
+    targets = targets_of(file, rules, assignments)
     return tune(targets, parse_ranges("--move", ranges), out, trials, seed, lab, force)

@@ -102,7 +102,7 @@ def defence_verdict(name, seed):
     winners = bots_win(env, grove_guard.STYLES + grove_guard.MINDLESS)
     assert solution.verdict == "solved" or not winners, seed
     for command in solution.details["commands"]:
-        assert not env.step(env.parse_action(command))[4].get("refusal"), seed
+        assert not env.step(env.parse_action(command))[4]["refusal"], seed
     end, details = env.describe(), solution.details
     assert end["status"] == ("won" if solution.verdict == "solved" else "lost"), seed
     assert (end["wave"], end["lives"]) == (details["wave"], details["lives"]), seed

@@ -20,7 +20,7 @@ def started(env_id=TURNS, seed=0, **options):
 def carry_out(env, commands):
     for command in commands:
         assert env.describe()["status"] == "playing"
-        assert not env.step(env.parse_action(command))[4].get("refusal"), command
+        assert not env.step(env.parse_action(command))[4]["refusal"], command
     return env.describe()
 
 

@@ -8,6 +8,7 @@ from grovegym_agents import load
 from grovegym_agents.evaluation import play_episode
 from grovegym_agents.platformer.solver import planner, search
 from grovegym_cli.main import main
+from levels.tiled_maps import chunk, chunked_layer, json_map, tileset
 from playing import CASES
 from search.platformer_levels import (
     BOTH,
@@ -90,6 +91,17 @@ def test_with_the_flag_sealed_below_the_way_ends_above_it():
         "impossible",
         {"column": 5, "row": 0},
     )
+
+
+@pytest.mark.filterwarnings("ignore::grovegym.errors.ReadingWarning")
+def test_cells_in_an_infinite_map_are_the_editors(tmp_path):
+    grid = [[0] * 12] * 2 + [[8] * 4 + [0] * 4 + [8] * 4]
+    path = json_map(
+        tmp_path, chunked_layer(chunk(-16, 32, grid)), tilesets=[tileset(8)], infinite=True
+    )
+    solution = solve(started(SLOPE_RUNNER, level=path, start_at=(-15, 33), goal_at=(-6, 33)))
+    assert solution.details["furthest"] == {"column": -13, "row": 33}
+    assert "(-13, 33)" in solution.findings[0]
 
 
 def test_a_gem_beyond_the_flag_is_proven_out_of_reach():

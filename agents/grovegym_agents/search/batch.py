@@ -1,16 +1,11 @@
-"""Runs any game's planner on the levels of given seeds."""
+"""Runs any game's planner on the level of a given seed."""
 
-import time
-from collections.abc import Iterable, Sequence
-from itertools import cycle
-from typing import Any, get_args
+from typing import Any
 
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym_agents.catalog import agent_names, load
-from grovegym_agents.search.planner import Planner, Verdict
-
-_MOVES = ("inputs", "commands")
+from grovegym_agents.search.planner import Planner
 
 
 def load_planner(env: GameEnv) -> Planner:
@@ -23,17 +18,15 @@ def load_planner(env: GameEnv) -> Planner:
 
 
 def solve_seed(
-    planner: Planner, seed: int, budget: int | None = None, brief: bool = False, level: Any = None
+    planner: Planner, seed: int, budget: int | None = None, brief: bool = False
 ) -> dict[str, Any]:
     """The solution for the level that `env.reset(seed=seed)` gives, as JSON-ready data.
 
-    Where episodes differ, `level` names the one of the list, and `drawn` has the rules drawn.
+    Under `randomize`, `drawn` has the rules that were drawn.
     """
-    _, info = planner.env.reset(seed=seed, options=level and {"level": level})
+    planner.env.reset(seed=seed)
     batch = planner.env.batch
     which: dict[str, Any] = {}
-    if listed := batch.variety.levels:
-        which["level"] = str(level or listed[info["level_id"]])
     if keys := [each.key for each in batch.variety.ranges.all]:
         which["drawn"] = dict(zip(keys, batch.contexts[0].tolist(), strict=True))
     planner.reset()
@@ -44,32 +37,4 @@ def solve_seed(
         "verdict": solution.verdict,
         "findings": solution.findings,
         **solution.details,
-    }
-
-
-def solve_seeds(
-    planner: Planner,
-    seeds: Iterable[int],
-    budget: int | None = None,
-    brief: bool = True,
-    levels: Sequence[Any] = (),
-) -> dict[str, Any]:
-    """Counts the verdicts. `results` has every level's solution, without its moves.
-
-    The seeds take `levels` in turn, if there are any.
-    """
-    results, cpu_seconds = [], []
-    for seed, level in zip(seeds, cycle(levels or [None])):
-        started = time.process_time()
-        solution = solve_seed(planner, seed, budget, brief, level)
-        cpu_seconds.append(time.process_time() - started)
-        results.append({key: value for key, value in solution.items() if key not in _MOVES})
-    verdicts = [result["verdict"] for result in results]
-    timed = cpu_seconds[1:] or cpu_seconds  # the first level also loads or compiles the search
-    return {
-        "levels": len(results),
-        **{verdict: verdicts.count(verdict) for verdict in get_args(Verdict)},
-        "share_solved": verdicts.count("solved") / len(results),
-        "levels_per_cpu_second": len(timed) / max(sum(timed), 1e-6),
-        "results": results,
     }

@@ -13,6 +13,7 @@ from grovegym.engine.episode import PLAYING
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.platformer.controls import NONE
+from grovegym.reading import Reading
 from grovegym_agents.platformer import MINDLESS, STYLES
 from grovegym_agents.platformer.solver.attempt import Attempt, attempt
 from grovegym_agents.platformer.solver.course import Course, Keys
@@ -114,9 +115,23 @@ class PlatformerPlanner(Planner):
         if not brief:
             details["unreachable_gems"], details["traps"] = gems, traps
             details["tightest_jumps"] = heapq.nsmallest(TIGHTEST_KEPT, jumps, itemgetter("window"))
+        if game.reading:
+            _renumber_cells(details, game.reading)
         details["inputs"] = run_lengths(np.concatenate(routes))
         findings = describe(result.verdict, details, game.ticks_per_second, len(routes) > 1)
         return Solution(result.verdict, findings, details)
+
+
+def _renumber_cells(details: dict[str, Any], reading: Reading) -> None:
+    """As the map's editor shows them, which differs in an infinite map."""
+    things = [details.get("furthest"), details.get("obstacle")]
+    for key in ("traps", "unreachable_gems", "tightest_jumps"):
+        things += details.get(key, ())
+    for thing in filter(None, things):
+        thing["column"], thing["row"] = reading.in_editor((thing["column"], thing["row"]))
+    for trap in details.get("traps", ()):
+        trap["last_column"] = reading.in_editor((trap["last_column"], 0))[0]
+        trap["opened_doors"] = [list(reading.in_editor(door)) for door in trap["opened_doors"]]
 
 
 def _why_unsolved(course: Course[Any], result: Attempt, budget: int, brief: bool) -> dict[str, Any]:

@@ -190,7 +190,8 @@ class Sheet:
         """Such as "All times in ms", which would leave bare numbers to be read as seconds."""
         bare = [self._known[name] or {} for name in self.columns if name not in self._units]
         for row, record in enumerate(self._records[: self._top], 1):
-            for unit in re.findall(r"\bin ([a-z]+|%)", " ".join(record).lower()):
+            lines = "\n".join(record).lower()
+            for unit in re.findall(r"(?m)(?:\bin |\(|^)([a-z]+|%)(?:\)|$|[,.;])", lines):
                 if any(known.get(unit, 1) != 1 for known in bare):
                     advice = f"put it in each heading that it applies to, as in Name ({unit})"
                     raise InputError(f"{self._path}: row {row} gives a unit; {advice}")

@@ -158,6 +158,7 @@ def test_a_bad_cell_is_named_by_row_and_column(load, rows, message):
         ("wave,enemy,count,HP factor\n1,runner,3,+50%", "row 2, column D .* the whole, 150%"),
         ("note,wave,enemy,count\n#,1,runner,3", "row 2, column A .* to switch this row off"),
         ("Times in ms\nwave,enemy,count,gap\n1,runner,3,500", "row 1 gives a unit"),
+        (",,,ms\nwave,enemy,count,gap\n1,runner,3,500", "row 1 gives a unit"),
         ("wave,monster,count\n1,runner,1", "row 1 has no column 'enemy'"),
         ("wave,enemy,count,bonus\n1,runner,1,5\n1,scout,1,6", "row 3, .* already has a bonus of 5"),
         ("", "there is no header row"),

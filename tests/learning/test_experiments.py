@@ -70,7 +70,7 @@ def test_scores_marks_a_level_that_the_run_trained_on(
     train(Run.create(tmp_path, game, {"level": level}, tiny | {"steps": 64}))
     (run,) = grovegym("scores --episodes 1 --json", tmp_path)["sets"][0]["runs"]
     assert run["is_unseen"] is is_unseen
-    assert ("own training levels" not in grovegym("scores --episodes 1", tmp_path)) is is_unseen
+    assert ("Not a test on unseen" not in grovegym("scores --episodes 1", tmp_path)) is is_unseen
 
 
 def test_the_best_mindless_bot_scores_zero():

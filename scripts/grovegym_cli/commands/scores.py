@@ -60,6 +60,8 @@ def command(
     for each in scores["comparisons"]:
         chance = _with_interval(each["probability"], each)
         print(f"The chance that a run of {each['set']} beats one of {each['against']}: {chance}")
+    if seen := [run["run"] for run in played if not run["is_unseen"]]:
+        print(f"Not a test on unseen levels, as these trained on fixed ones: {', '.join(seen)}")
     if any(len(each["runs"]) < FEW_RUNS * len(each["curves"]) for each in scores["sets"]):
         print(f"With fewer than {FEW_RUNS} runs on a task, the intervals are too narrow.")
 

@@ -101,6 +101,15 @@ def test_a_worker_with_another_grovegym_is_refused(address, add_worker, is_edite
         assert len(journal.execute("SELECT * FROM results").fetchall()) == (0 if is_edited else 1)
 
 
+def test_a_worker_whose_grovegym_cannot_load_a_task_is_refused_and_lives(address, add_worker):
+    Path("old/grovegym_agents").mkdir(parents=True)
+    Path("old/grovegym_agents/__init__.py").touch()
+    add_worker(env=os.environ | {"PYTHONPATH": str(Path("old").resolve())})
+    for _ in range(2):
+        with open_lab(cluster=address) as lab, pytest.raises(InputError, match="another grovegym"):
+            list(lab.run([Task(abs, (-3,))], 1, "Asking"))
+
+
 def test_a_worker_that_imported_an_agent_before_an_edit_is_refused(
     address, add_worker, monkeypatch
 ):

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import pickle
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
@@ -48,9 +49,23 @@ class Cluster:
 
     def submit(self, work: Callable[..., str], *arguments: Any) -> Future[str]:
         """Cancelling the future, or losing this client, stops the work at its next `check_in`."""
+        from distributed.protocol.pickle import dumps
+
+        # Local, and so sent whole: a worker dies if it is sent a name that its grovegym lacks.
+        def unpack_and_run(payload: bytes) -> Any:
+            from distributed import get_worker
+
+            try:
+                function, *given = pickle.loads(payload)
+            except Exception as error:
+                fault = f"another grovegym, or lacks a package ({error})"
+                raise ImportError(f"the worker at {get_worker().address} has {fault}") from None
+            return function(*given)
+
         named = (source for name in _code_names(arguments) for source in self._sources_of(name))
         digests = {source: self._digest_of(source) for source in [*OUR_PACKAGES, *named]}
-        future: Future[str] = self._executor.submit(_on_worker, digests, work, *arguments)
+        payload = dumps((_on_worker, digests, work, *arguments))
+        future: Future[str] = self._executor.submit(unpack_and_run, payload)
         return future
 
     def close(self) -> None:
@@ -80,10 +95,7 @@ def _on_worker(digests: dict[str, str], work: Callable[..., str], *arguments: An
         except (ImportError, OSError):
             fault = "no"
         if fault:
-            raise InputError(
-                f"cluster: the worker at {worker.address} has {fault} {source}; "
-                "give it the same code as this machine has, and restart it"
-            )
+            raise ImportError(f"the worker at {worker.address} has {fault} {source}")
     return _DaskErrand(worker.state.tasks[worker.get_current_task()]).run(work, *arguments)
 
 

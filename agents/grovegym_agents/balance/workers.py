@@ -80,6 +80,9 @@ class Lab:
         except Exception as error:
             if not self.cluster or isinstance(error, InputError):
                 raise
+            if isinstance(error, ImportError):
+                advice = "give it the same code as this machine has, and restart it"
+                raise InputError(f"cluster: {error}; {advice}") from None
             raise WorkError(f"the cluster failed or was lost: {error!r:.200}") from error
         finally:
             errand.is_abandoned = True

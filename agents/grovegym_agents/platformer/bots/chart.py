@@ -73,14 +73,14 @@ def stage_code(pose: Pose) -> np.uint64:
 
 @kernel
 def key_of(pose: Pose, across: int) -> np.uint64:
-    """Of its place, or of the one so many columns to the right."""
+    """The hash of the pose's place, or of the place `across` columns to its right."""
     code = mixed(stage_code(pose), 2 * pose.carrier + pose.on_ground)
     return mixed(mixed(code, cell_of(pose.x) + across), cell_of(pose.y))
 
 
 @kernel
 def slot_of(chart: Chart, key: np.uint64) -> int:
-    """The one that has this key, or the free one for it."""
+    """The hash table's slot that has this key, or else the free slot for it."""
     slot = int(key >> np.uint64(32)) % len(chart.slots)
     while chart.slots[slot] and chart.places[chart.slots[slot] - 1].key != key:
         slot = (slot + 1) % len(chart.slots)
@@ -89,5 +89,5 @@ def slot_of(chart: Chart, key: np.uint64) -> int:
 
 @kernel
 def find_place(chart: Chart, key: np.uint64) -> int:
-    """Or NOWHERE."""
+    """The index of the place with this key, or NOWHERE."""
     return chart.slots[slot_of(chart, key)] - 1

@@ -111,7 +111,7 @@ def _packed(moves: Any, survey: Any, pace: Any, places: int) -> Atlas:
 
 @kernel
 def _place_for(chart: Chart, pose: Pose, row: Bytes, states: Bytes) -> int:
-    """A new one if need be. Until charted, it keeps the state nearest to its cell's middle."""
+    """The pose's place, added if new. Until charted, it keeps the state nearest to its middle."""
     key = key_of(pose, 0)
     slot = slot_of(chart, key)
     if not chart.slots[slot]:
@@ -151,7 +151,7 @@ def _add_outcome(chart: Chart, place: int, steps: int) -> None:
 
 @kernel
 def _close_option(chart: Chart, first: int, unit: int, here: int) -> None:
-    """It is dropped if it leads nowhere."""
+    """Makes an option of the outcomes from `first` on, or drops them if none leads elsewhere."""
     leads_on = False
     for index in range(first, chart.counts.outcomes):
         leads_on |= chart.outcomes[index].place not in (here, IN_HARM, NOWHERE)
@@ -165,7 +165,7 @@ def _close_option(chart: Chart, first: int, unit: int, here: int) -> None:
 
 @kernel
 def _has_room(chart: Chart) -> bool:
-    """For every move once more."""
+    """Whether the chart has memory to try every move once more."""
     counts, moves = chart.counts, len(chart.moves) + 1
     has_options = counts.options + moves < len(chart.options)
     return has_options and counts.outcomes + moves * chart.survey.run_ups < len(chart.outcomes)
@@ -179,7 +179,7 @@ def _chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
     def try_moves(
         chart: Chart, world: Any, row: Bytes, states: Bytes, here: int, rarest: int
     ) -> None:
-        """From the last of the states."""
+        """Charts the moves from the state in the last row of `states`."""
         is_flying = not pose_of(world).on_ground
         for move in chart.moves:
             first = chart.counts.outcomes

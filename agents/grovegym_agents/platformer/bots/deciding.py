@@ -75,7 +75,7 @@ class Habits(Record):
     wait: int  # before it looks again
     patience: int  # it gives up after this long without getting any nearer
     trip: int  # of the slowest moving platform; it waits that long near one, and stays calm
-    restlessness: float  # px by which a step spent on a place makes it dislike that place
+    idle_penalty: float  # px added to a place's penalty for each step there with no progress
     goal_x: float  # infinite on generated levels, where the way is always to the right
 
 
@@ -110,12 +110,12 @@ class Bot(BaseWorld):
     costs: Shared[Array[float]]  # to go, from each of the chart's places
     ends: Array[float]  # what is left after each run-up of one move
     scores: Array[int]  # and what it has scored
-    dislikes: Array[Float32]  # px, by a place's key; they get it out of a rut
+    penalties: Array[Float32]  # px, by a place's hash; they move it on when it is stuck
 
 
 @kernel
-def rut_of(bot: Bot, pose: Pose) -> int:
-    return int(key_of(pose, 0) >> np.uint64(32)) % len(bot.dislikes)
+def penalty_slot(bot: Bot, pose: Pose) -> int:
+    return int(key_of(pose, 0) >> np.uint64(32)) % len(bot.penalties)
 
 
 @kernel
@@ -155,7 +155,7 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]:
         if end == WON:
             return end, steps, min(here, 0.0) - GOAL_VALUE
         pose = pose_of(world)
-        left = cost_to_go(bot, chart, guide, pose) + bot.dislikes[rut_of(bot, pose)]
+        left = cost_to_go(bot, chart, guide, pose) + bot.penalties[penalty_slot(bot, pose)]
         if end == HURT:  # from a dead end, losing a life may be the way on
             is_way_out = here >= NO_WAY > left and pose.lives > 0
             return end, steps, 2 * HURT_COST + (left if is_way_out else here)
@@ -213,7 +213,9 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]:
     ) -> int:
         """A move, whose run-up it puts in the memory. `world` is that of the first of the rows."""
         habits, memory, pace, best = bot.habits, bot.memory, bot.pace, bot.memory.best
-        memory.here = here = cost_to_go(bot, chart, guide, pose) + bot.dislikes[rut_of(bot, pose)]
+        memory.here = here = (
+            cost_to_go(bot, chart, guide, pose) + bot.penalties[penalty_slot(bot, pose)]
+        )
         is_clear, running_score = False, 0
         for turn in range(2 * pose.on_ground):
             copy_row(real, rows[0])

@@ -28,7 +28,7 @@ from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 
 RUN_UPS = 10  # that it tries for each move
-RUTS = 1024
+PENALTY_SLOTS = 1024
 TRIPS_WAITED = 4  # of the slowest moving platform, on top of its patience
 LAPSE = 0.25  # s
 PATIENCE = 15  # s
@@ -57,7 +57,7 @@ class Jumper(GradedPlayer):
         self._local: Jumper | None = None  # who knows the latest maze
 
     def with_skill(self, skill: Skill) -> Self:
-        """Quicker than a new one, as it keeps what it knows of the level."""
+        """A copy with another skill. It is quicker than a new bot, as it keeps the chart."""
         other = copy.copy(self)
         other._skill, other.course, other.varies = skill, self.course, True
         vars(other).pop("_thinking", None)
@@ -78,7 +78,7 @@ class Jumper(GradedPlayer):
         return self._packed(atlas_of(self.course) if needs_chart else empty_atlas())
 
     def _packed(self, atlas: Atlas) -> tuple[Atlas, Bytes, int]:
-        """With the layout and the size of a Bot."""
+        """The atlas, and the memory layout and size of a Bot that uses it."""
         packer, pace = Packer(Bot), pace_of(self.course)
         habits = packer.share("habits", self._habits(pace[0]))[0]
         packer.share("pace", pace)
@@ -87,7 +87,7 @@ class Jumper(GradedPlayer):
             "costs", costs_to_go(atlas, habits.caution) if atlas.chart.counts.places else []
         )
         run_ups = max(RUN_UPS, atlas.chart.survey.run_ups)
-        packer.reserve(ends=run_ups, scores=run_ups, dislikes=RUTS)
+        packer.reserve(ends=run_ups, scores=run_ups, penalties=PENALTY_SLOTS)
         return atlas, *packer.build()
 
     def _habits(self, pace: Pace) -> Array[Habits]:
@@ -113,7 +113,7 @@ class Jumper(GradedPlayer):
             look_ahead=max(round(0.6 * pace.flight), 2),
             wait=pace.flight // (2 if trip else 5),
             patience=round(PATIENCE * rate + TRIPS_WAITED * trip + 8 * TILE / pace.stride),
-            restlessness=TIME_COST * pace.stride,
+            idle_penalty=TIME_COST * pace.stride,
             trip=round(trip),
             goal_x=goal_x,
         )

@@ -25,11 +25,11 @@ from grovegym_agents.platformer.bots.deciding import (
     Bot,
     cost_to_go,
     decider,
-    rut_of,
+    penalty_slot,
 )
 from grovegym_agents.platformer.bots.moves import NEVER, keys_of
-from grovegym_agents.platformer.bots.rehearsal import GOES_ON, end_of
-from grovegym_agents.platformer.solver.distances import Guide, Turning
+from grovegym_agents.platformer.bots.rehearsal import NOT_DONE, end_of
+from grovegym_agents.platformer.solver.distances import Guide, Transition
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, holder
 
 STEPS_BETWEEN_CHECKS = 200  # for Ctrl-C
@@ -76,20 +76,20 @@ def _note_progress(bot: Bot, chart: Chart, pose: Pose, left: float) -> None:
     kept = bot.memory
     if kept.nearest + SETBACK < left < NO_WAY and kept.setbacks < MOST_SETBACKS:
         kept.nearest, kept.setbacks = math.inf, kept.setbacks + 1
-        _forget_ruts(bot)
+        _clear_penalties(bot)
     if left < kept.nearest:
         kept.nearest, kept.nearest_at = left, kept.steps
     elif pose.on_ground:
         place = find_place(chart, key_of(pose, 0))
         is_waiting = place != NOWHERE and chart.places[place].is_near_platform
         if not (is_waiting and kept.steps - kept.nearest_at < bot.habits.trip):
-            bot.dislikes[rut_of(bot, pose)] += bot.habits.restlessness
+            bot.penalties[penalty_slot(bot, pose)] += bot.habits.idle_penalty
 
 
 @kernel
-def _forget_ruts(bot: Bot) -> None:
-    for rut in range(len(bot.dislikes)):
-        bot.dislikes[rut] = 0.0
+def _clear_penalties(bot: Bot) -> None:
+    for slot in range(len(bot.penalties)):
+        bot.penalties[slot] = 0.0
 
 
 @cache
@@ -105,7 +105,7 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
         chart_memory: Bytes,
         chart_layout: Bytes,
         fields: NDArray[np.void],
-        turnings: Array[Turning],
+        transitions: Array[Transition],
         most_steps: int,
         moves: Moves,
         following: bool,
@@ -113,14 +113,14 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
         mishap_counts: NDArray[np.int64],
     ) -> None:
         bot, chart = Bot(bot_memory, bot_layout), Chart(chart_memory, chart_layout)
-        habits, kept, pace, guide = bot.habits, bot.memory, bot.pace, Guide(fields, turnings)
+        habits, kept, pace, guide = bot.habits, bot.memory, bot.pace, Guide(fields, transitions)
         for slot in range(len(memory)):
             world, count = open_world(memory[slot], shared), 0
             episode, pose = world.episode, pose_of(world)
             seed_errors(kept.random, episode, habits.varies)
             kept.nearest, kept.nearest_at, kept.heading = math.inf, 0, RUN_RIGHT
             kept.setbacks, kept.pondered_at = 0, -NEVER
-            _forget_ruts(bot)
+            _clear_penalties(bot)
             step_of_move, began_in_the_air, stood_x, stood_y = 0, False, pose.x, pose.y
             flown, bounced = 0, 0  # steps since it last stood; those past a jump's length, in all
             for step in range(most_steps):
@@ -139,8 +139,8 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
                     action += JUMP * (habits.reflex >= JUMP and step % habits.look_ahead > 0)
                 else:
                     if step_of_move == 0:
-                        dream, began_in_the_air = open_world(rows[0], shared), not pose.on_ground
-                        _begin(bot, decide(bot, chart, guide, memory[slot], rows, dream, pose))
+                        scratch, began_in_the_air = open_world(rows[0], shared), not pose.on_ground
+                        _begin(bot, decide(bot, chart, guide, memory[slot], rows, scratch, pose))
                     action = keys_of(kept.move, kept.run_up, step_of_move, began_in_the_air)
                 if pose.on_ground:
                     stood_x, stood_y = pose.x, pose.y
@@ -155,12 +155,12 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
                 hold(world, action, pace.frame_skip)
                 pose = pose_of(world)
                 end = end_of(pace, kept.move, kept.run_up, step_of_move, began_in_the_air, vy, pose)
-                step_of_move = step_of_move + 1 if end == GOES_ON else 0
+                step_of_move = step_of_move + 1 if end == NOT_DONE else 0
                 if episode.events.harms > harms:
                     mishap.kind, count = HURT_AT, count + 1
                 if episode.events.harms > harms or episode.events.goals > goals:  # or a new level
                     step_of_move, kept.nearest = 0, math.inf
-                    _forget_ruts(bot)
+                    _clear_penalties(bot)
                 if episode.status != PLAYING:
                     break
                 left = abs(habits.goal_x - pose.x) if habits.goal_x < math.inf else -pose.x

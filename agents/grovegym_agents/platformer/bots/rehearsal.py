@@ -11,7 +11,7 @@ from grovegym.engine.records import Bytes
 from grovegym_agents.platformer.bots.moves import Move, Pace, keys_of
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, holder
 
-GOES_ON, LANDED, THROWN, HURT, WON = range(5)  # how a move ends
+NOT_DONE, LANDED, THROWN, HURT, WON = range(5)  # how a move ends
 
 Rehearse = Callable[[Any, Pace, Move, int, int, bool], tuple[int, int]]
 
@@ -29,11 +29,11 @@ def end_of(
     """After a step of a move, before which the hero's speed downwards was `vy`."""
     flown = step - move.pause - run_up
     if pose.on_ground:
-        return LANDED if flown >= 0 or began_in_the_air else GOES_ON
+        return LANDED if flown >= 0 or began_in_the_air else NOT_DONE
     is_own_jump = 0 <= flown < min(move.hold, 2) and not began_in_the_air
     if pose.vy < min(vy, 0.0) - 1 and not is_own_jump:  # by a spring, or off an enemy
         return THROWN
-    return THROWN if flown >= pace.longest else GOES_ON
+    return THROWN if flown >= pace.longest else NOT_DONE
 
 
 @cache
@@ -45,9 +45,9 @@ def rehearser(kernels: Kernels[Any], pose_of: PoseKernel) -> Rehearse:
         world: Any, pace: Pace, move: Move, run_up: int, step: int, began_in_the_air: bool
     ) -> tuple[int, int]:
         """From that step of the move on. Gives how it ends, and after how many steps."""
-        episode, end, vy = world.episode, GOES_ON, pose_of(world).vy
+        episode, end, vy = world.episode, NOT_DONE, pose_of(world).vy
         harms, goals = episode.events.harms, episode.events.goals
-        while end == GOES_ON:
+        while end == NOT_DONE:
             hold(world, keys_of(move, run_up, step, began_in_the_air), pace.frame_skip)
             pose = pose_of(world)
             end, vy = end_of(pace, move, run_up, step, began_in_the_air, vy, pose), pose.vy

@@ -80,14 +80,14 @@ class Course(ABC, Generic[World]):
         return not (self.could_win() or self.could_be_hurt())
 
     def obstacle(self) -> Obstacle | None:
-        """What keeps the hero from the goal, if it is more than the lie of the land."""
+        """The door, spikes or high flag that keeps the hero from the goal, if there is one."""
         return None
 
     def find_guide(self) -> Guide:
         return guide_of([distance_field(self.reach, self.goals())])
 
     def doors(self) -> Sequence[Mask]:
-        """Those that are shut."""
+        """The cells of each door that is shut."""
         return ()
 
     def changing(self, world: World) -> list[Any]:
@@ -95,11 +95,11 @@ class Course(ABC, Generic[World]):
         return [world.episode, world.state]  # type: ignore[attr-defined]
 
     def without_enemies(self, row: Bytes) -> Bytes:
-        """A copy in which they do nothing."""
+        """A copy of `row` in which enemies do nothing."""
         return row.copy()
 
     def platforms(self) -> tuple[Mask, float, float]:
-        """The cells near one that moves; in ticks, the longest round trip, and a tile's way."""
+        """The cells near moving ones, and the ticks of the longest round trip and of one tile."""
         return np.zeros(self.grid.shape, bool), 0.0, 0.0
 
     def with_one_life(self) -> Bytes:
@@ -107,7 +107,7 @@ class Course(ABC, Generic[World]):
         return self.row.copy()
 
     def gems(self, row: Bytes) -> Sequence[Cell]:
-        """Those that have not been taken in `row`."""
+        """The gems that have not been taken in `row`."""
         return ()
 
     def could_touch(self, gem: Cell) -> bool:

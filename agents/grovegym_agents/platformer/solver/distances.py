@@ -32,7 +32,7 @@ class Spot(Record):
     rises: bool
 
 
-class Turning(Record):
+class Transition(Record):
     """From one stage to the next, once a key is taken or a door is open."""
 
     stage: int
@@ -45,13 +45,13 @@ class Guide(NamedTuple):
     """A field for each stage of the way. A level with no doors has one stage."""
 
     fields: NDArray[np.void]  # [stage, column, row]
-    turnings: Array[Turning]  # in order of stage, and each leads to a later one
+    transitions: Array[Transition]  # in order of stage, and each leads to a later one
 
 
-def guide_of(fields: Sequence[Field], turnings: Sequence[dict[str, int]] = ()) -> Guide:
-    packed = blank(Turning, len(turnings))
-    for record, turning in zip(packed, turnings, strict=True):
-        fill(record, **turning)
+def guide_of(fields: Sequence[Field], transitions: Sequence[dict[str, int]] = ()) -> Guide:
+    packed = blank(Transition, len(transitions))
+    for record, transition in zip(packed, transitions, strict=True):
+        fill(record, **transition)
     return Guide(np.array(fields), packed)
 
 
@@ -75,18 +75,18 @@ def field_to(reach: Reach, ends: Distances) -> Field:
 
 
 @kernel
-def stage_of(turnings: Array[Turning], keys: int, doors: int) -> int:
+def stage_of(transitions: Array[Transition], keys: int, doors: int) -> int:
     stage = 0
-    for turning in turnings:
-        if turning.stage == stage and (turning.keys & keys or turning.doors & doors):
-            stage = turning.next_stage
+    for transition in transitions:
+        if transition.stage == stage and (transition.keys & keys or transition.doors & doors):
+            stage = transition.next_stage
     return stage
 
 
 @kernel
 def distance_at(guide: Guide, place: Any) -> float:
     """From a Pose or a Node, by way of the middle of its own cell or of the next one."""
-    field = guide.fields[stage_of(guide.turnings, place.keys, place.doors)]
+    field = guide.fields[stage_of(guide.transitions, place.keys, place.doors)]
     column, row = locate(field, place.x, place.y)
     here, best = field[column, row], math.inf
     if here.distance == math.inf:

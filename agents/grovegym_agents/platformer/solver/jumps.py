@@ -77,8 +77,8 @@ class _Crossing:
         self._course = course
         self.side = 1 if landing["x"] > take_off["x"] else -1
         place = _foothold(course, landing)
-        fields, turnings = course.guide
-        stage = stage_of(turnings, int(landing["keys"]), int(landing["doors"]))
+        fields, transitions = course.guide
+        stage = stage_of(transitions, int(landing["keys"]), int(landing["doors"]))
         self._distances = distances = fields[stage]["distance"]
         # The route may have picked a ledge where the ground under it would do.
         gaining = min(

@@ -21,7 +21,7 @@ from grovegym.engine.loops import Kernels, stepper
 from grovegym.engine.random import uniform
 from grovegym.engine.records import Array, Bytes, Record
 from grovegym.platformer.controls import JUMP, LEFT, RIGHT, UP
-from grovegym_agents.platformer.solver.distances import Guide, Turning, distance_at
+from grovegym_agents.platformer.solver.distances import Guide, Transition, distance_at
 from grovegym_agents.platformer.solver.grid import locate
 from grovegym_agents.platformer.solver.tree import (
     NOT_FOUND,
@@ -125,28 +125,28 @@ def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
         pace, progress = tree.pace, tree.progress
         is_try, nodes_before = end_move == first_move + 1, progress.node_count
         start, parent = pose_of(world), tree.nodes[progress.loaded]
-        origin, played, held, handicap = _bucket(tree, start), 0, parent.action, parent.handicap
+        origin, played, held, path_cost = _bucket(tree, start), 0, parent.action, parent.path_cost
         for move in tree.moves[first_move:end_move]:
-            handicap += KEY_COST * (move.action != held)
+            path_cost += KEY_COST * (move.action != held)
             held = move.action
             for done in range(0, move.steps, pace.stride_steps):
                 steps = min(pace.stride_steps, move.steps - done)
                 hold(world, held, steps * pace.step_ticks)
                 progress.ticks += steps * pace.step_ticks
                 played += steps
-                handicap += TIME_COST * pace.run_speed * steps * pace.step_ticks
+                path_cost += TIME_COST * pace.run_speed * steps * pace.step_ticks
                 status, pose = world.episode.status, pose_of(world)
                 if world.episode.ticks > progress.deadline:
                     return progress.node_count > nodes_before
                 if status == WON and progress.stops_at_win:
-                    progress.winner = _add_node(tree, pose, first_move, played, held, handicap)
+                    progress.winner = _add_node(tree, pose, first_move, played, held, path_cost)
                 if status != PLAYING:
                     return progress.node_count > nodes_before
                 bucket = _bucket(tree, pose)
                 if _is_new(tree, bucket) and progress.node_count < nodes_before + MOST_NEW_NODES:
                     distance = distance_at(guide, pose)
                     if distance < math.inf or not progress.stops_at_win:
-                        cost = handicap + LIFE_COST * (start.lives - pose.lives)
+                        cost = path_cost + LIFE_COST * (start.lives - pose.lives)
                         index = _add_node(tree, pose, first_move, played, held, cost)
                         cell = _crowd_of(tree, guide, pose)
                         tree.nodes[index].rank = tree.crowds[cell]
@@ -163,12 +163,12 @@ def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
         words: Words,
         shared: Bytes,
         fields: NDArray[np.void],
-        turnings: Array[Turning],
+        transitions: Array[Transition],
         last_tick: int,
     ) -> None:
         """Goes on until a win, `last_tick` or a full memory. `words` is a view of `row`."""
         tree, world = Tree(memory, layout), open_world(row, shared)
-        pace, progress, guide = tree.pace, tree.progress, Guide(fields, turnings)
+        pace, progress, guide = tree.pace, tree.progress, Guide(fields, transitions)
         _requeue(tree, guide)
         while progress.winner == NOT_FOUND and progress.ticks < last_tick and has_room(tree):
             index = tree.heap[0].index
@@ -202,7 +202,7 @@ def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
 
 @kernel
 def has_room(tree: Tree) -> bool:
-    """For one more pick."""
+    """Whether the tree has memory for one more pick."""
     progress = tree.progress
     return (
         progress.node_count + MOST_NEW_NODES + 1 < len(tree.nodes)
@@ -274,7 +274,7 @@ def mixed(code: np.uint64, part: int) -> np.uint64:
 
 @kernel
 def _is_new(tree: Tree, bucket: np.uint64) -> bool:
-    """Marks it too. A rare collision only hides one state, which runs can still pass through."""
+    """Also marks it as seen. A hash collision hides one state, which runs may still go through."""
     bit = int(bucket >> np.uint64(32)) % (8 * len(tree.seen))
     was = tree.seen[bit // 8]
     tree.seen[bit // 8] = was | 1 << bit % 8
@@ -283,14 +283,14 @@ def _is_new(tree: Tree, bucket: np.uint64) -> bool:
 
 @kernel
 def _add_node(
-    tree: Tree, pose: Pose, first_move: int, steps: int, action: int, handicap: float
+    tree: Tree, pose: Pose, first_move: int, steps: int, action: int, path_cost: float
 ) -> int:
     progress = tree.progress
     node = tree.nodes[progress.node_count]
     node.parent, node.depth = progress.loaded, tree.nodes[progress.loaded].depth + 1
     node.first_move, node.steps = first_move, steps
     node.x, node.y, node.on_ground = pose.x, pose.y, pose.on_ground
-    node.action, node.handicap, node.keys, node.doors = action, handicap, pose.keys, pose.doors
+    node.action, node.path_cost, node.keys, node.doors = action, path_cost, pose.keys, pose.doors
     progress.node_count += 1
     return progress.node_count - 1
 
@@ -300,7 +300,12 @@ def _enqueue(tree: Tree, index: int, distance: float) -> None:
     node, progress = tree.nodes[index], tree.progress
     distance += 0.0 if node.on_ground else progress.air_cost
     retries = FIRST_RETRY_COST * (node.picks > 0) + progress.retry_cost * node.picks
-    cost = distance + retries + progress.crowd_cost * node.rank + node.handicap * progress.thrift
+    cost = (
+        distance
+        + retries
+        + progress.crowd_cost * node.rank
+        + node.path_cost * progress.path_cost_weight
+    )
     progress.heap_size = push(tree.heap, progress.heap_size, cost, index)
 
 

@@ -135,7 +135,7 @@ class Reach:
         self.last_stretch = [(column, last.row) for column in (last.left, last.right)]  # its ends
 
     def touches(self, column: int, row: int, lowest_y: float) -> bool:
-        """Something in that cell of the grid, if that takes a centre at or above `lowest_y`.
+        """Whether the hero may touch a thing in that cell, which takes a centre up at `lowest_y`.
 
         A hero that touches it overlaps its column, so the reach has it in that column.
         """
@@ -177,7 +177,7 @@ def _kinds(limits: Limits) -> Array[Launch]:
 
 
 def _aim(launch: Launch, flights: Sequence[tuple[Arc, float, float]]) -> None:
-    """To contain them all. Each has the highest and the lowest y of its take-off."""
+    """Makes the launch bound all these flights: each an arc, and its take-off's range of y."""
     launch.top_y = min(highest_y - arc.rise for arc, highest_y, _ in flights)
     launch.lowest_rising_y = max(lowest_y + arc.dip for arc, _, lowest_y in flights)
     launch.hang = max(arc.hang for arc, _, _ in flights)

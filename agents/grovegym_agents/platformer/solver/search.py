@@ -28,7 +28,7 @@ class Style(NamedTuple):
 
     retry_cost: float
     crowd_cost: float
-    thrift: float = 1  # how much the time and the key presses that led to a node count against it
+    path_cost_weight: float = 1  # of the time and the key presses that led to a node
     air_cost: float = 0  # px added to a node in the air, which leaves jumps to the random runs
 
 
@@ -156,14 +156,14 @@ class Search:
         return float(self._distances().min())
 
     def _nearest_node(self) -> int:
-        return int(np.lexsort((self.nodes["handicap"], self._distances()))[0])
+        return int(np.lexsort((self.nodes["path_cost"], self._distances()))[0])
 
     def _distances(self) -> NDArray[np.float64]:
-        nodes, (fields, turnings) = self.nodes, self.course.guide
+        nodes, (fields, transitions) = self.nodes, self.course.guide
         stages = np.zeros(len(nodes), int)
-        if len(turnings):
+        if len(transitions):
             kinds, kind_of = np.unique(nodes[["keys", "doors"]], return_inverse=True)
-            stages = np.array([stage_of(turnings, *kind) for kind in kinds.tolist()])[kind_of]
+            stages = np.array([stage_of(transitions, *kind) for kind in kinds.tolist()])[kind_of]
         places = places_of(self.course.grid, nodes["x"], nodes["y"])
         return np.where(nodes["on_ground"], fields["distance"][stages, *places], np.inf)
 

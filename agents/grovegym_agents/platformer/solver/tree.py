@@ -34,7 +34,7 @@ class Node(Record):
     y: float
     keys: int  # as in Pose
     doors: int
-    handicap: float  # px added to its distance, for the time, keys and lives that it has used
+    path_cost: float  # px added to its distance, for the time, keys and lives that it has used
 
 
 class Move(Record):
@@ -69,7 +69,7 @@ class Progress(Record):
     deadline: float  # the episode's tick after which a state is a dead end
     retry_cost: float  # see Style
     crowd_cost: float
-    thrift: float
+    path_cost_weight: float
     air_cost: float
     stops_at_win: bool  # if not, it only roams, and any way to a place is as good as another
     random: Stream

@@ -22,7 +22,9 @@ _MOST_FIRST_WALLS = 10  # places tried for the first wall
 
 def plan_walls(env: GameEnv, game: GroveGuard, towers: int) -> list[Point]:
     """Up to `towers` cells in build order. Each plan is tried on a copy of the game."""
-    trial, start = Batch(game, 1), env.get_state()
+    trial = Batch(game, 1)
+    trial.set_state(0, env.get_state())
+    start = trial.memory.copy()
     barred = game.options.barred_openings(game.rules.towers)
     builds = [
         f"build {as_typed(name)}" for name, tower in game.rules.towers.items() if tower.buildable
@@ -34,7 +36,7 @@ def plan_walls(env: GameEnv, game: GroveGuard, towers: int) -> list[Point]:
     best: list[Point] = []
     best_total = 0.0
     for cells in _serpentines(game.rules.width, game.rules.height):
-        trial.set_state(0, start)
+        trial.memory[:] = start
         world: World = trial.world(0)
         state = world.state
         built: list[Point] = []

@@ -207,7 +207,7 @@ class LeafLeapCourse(Course[World]):
 
     @cached_property
     def _pole(self) -> Mask:
-        """Its cells, or those of the last column."""
+        """The cells of the flag's pole, or with no flag those of the last column."""
         level, tops, cells = self._now.level, row_tops(self.grid), np.zeros(self.grid.shape, bool)
         column = FIRST_COLUMN + (
             level.columns - 1 if level.flag_column == NO_FLAG else level.flag_column

@@ -55,13 +55,13 @@ class Locks:
         return found
 
     def keys_within(self, opened: Bits) -> Bits:
-        """With those that have been taken."""
+        """The keys that the hero has taken, or could get to with these doors open."""
         reach, lowest = self.reach(opened), row_tops(self._grid) + TILE + HERO_HEIGHT / 2
         near = (key for key, (x, y) in self.keys.items() if reach.touches(x, y, lowest[y]))
         return self._taken | sum(1 << key for key in near)
 
     def doors_beside(self, opened: Bits) -> list[int]:
-        """The shut ones that the hero could touch."""
+        """The shut doors that the hero could touch."""
         tiles = self._grid[around(np.isfinite(self.reach(opened).highest_y))]
         doors = np.unique(tiles[tiles >= DOOR] - DOOR).tolist()
         return [door for door in doors if not opened >> door & 1]
@@ -72,7 +72,7 @@ class Locks:
     def guide(self, goals: Mask, start: Place) -> Guide:
         """A stage for each set of keys and doors. Past the limit, only for the nearest ones."""
         fields: dict[tuple[Bits, Bits], Field] = {}  # each after all that it leads to
-        turnings = []
+        transitions = []
         begun = 0
 
         def add_stage(taken: Bits, opened: Bits, place: Place) -> None:
@@ -87,7 +87,7 @@ class Locks:
                     add_stage(*after, np.argwhere(cells)[0])
                 if after in fields:
                     ends[cells] = np.minimum(ends[cells], fields[after]["distance"][cells])
-                    turnings.append(((taken, opened), key, door, after))
+                    transitions.append(((taken, opened), key, door, after))
             fields[taken, opened] = field = field_to(reach, ends)
             distances = field["distance"]
             if (leads_on := np.isfinite(distances)).any():
@@ -100,7 +100,7 @@ class Locks:
         number = {stage: place for place, stage in enumerate(reversed(fields))}
         listed = [
             {"stage": number[stage], "keys": key, "doors": door, "next_stage": number[after]}
-            for stage, key, door, after in turnings
+            for stage, key, door, after in transitions
         ]
         return guide_of([*reversed(fields.values())], sorted(listed, key=lambda row: row["stage"]))
 

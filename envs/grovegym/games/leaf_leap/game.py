@@ -1,7 +1,7 @@
 """Leaf Leap for the engine: packs its rules and level, and describes its state."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self, cast
@@ -121,7 +121,10 @@ class LeafLeap(Platformer[World]):
         if self.level and self._has_route(self.level):
             finish_packing(self.shared, self.level)
             made = self.world(self.shared).level
-            made.route_tiles *= made.errand_count
+            made.journey.tiles *= made.errand_count
+            laps = max(made.errand_count - 2, 1)  # the limit's margin covers the first few
+            made.journey.ladder_tiles *= laps
+            made.journey.waiting *= laps
 
     def _generated_lengths(self) -> dict[str, int]:
         columns = self._largest_generated()[0]
@@ -210,17 +213,19 @@ class LeafLeap(Platformer[World]):
     @property
     def step_budget(self) -> int:
         world = self.world(np.zeros(self.state_bytes, np.uint8))
-        lengths = self._level_lengths()[0 if self.campaign else -1 :]
-        journeys = [(tiles, 0, 0.0) for tiles in lengths]
-        if self.level:
-            journeys = [(world.level.route_tiles, world.level.ladder_tiles, world.level.waiting)]
-        seconds = sum(seconds_allowed(*journey, world.config.rules) for journey in journeys)
+        journeys = [world.level.journey] if self.level else self._longest_journeys()
+        seconds = sum(seconds_allowed(journey, world.config.rules) for journey in journeys)
         return math.ceil(seconds * self.ticks_per_second / self.frame_skip)
 
+    def _longest_journeys(self) -> Iterable[state.Journey]:
+        """One for each generated level of the longest episode."""
+        lengths = self._level_lengths()[0 if self.campaign else -1 :]
+        journeys = blank(state.Journey, len(lengths))
+        np.asarray(journeys)["tiles"] = lengths
+        return journeys
+
     def _level_lengths(self) -> list[int]:
-        """In tiles, for each level that may come up."""
-        if self.level:
-            return [self.level.longest_route]
+        """In tiles, for each generated level that may come up."""
         first, last = self.difficulty
         if self.campaign:
             last = max(last, self.rules.campaign_levels)
@@ -246,7 +251,8 @@ class LeafLeap(Platformer[World]):
         packed, (top, foot), (x, y) = blank(state.Level, 1), self._pole_ends(layout), _start(layout)
         fill(packed[0], start_x=x, start_y=y, pole_top=top, pole_foot=foot)
         fill(packed[0], gem_count=len(layout.gems), beetle_count=len(layout.beetles))
-        fill(packed[0], mover_count=len(layout.movers), route_tiles=layout.longest_route)
+        fill(packed[0], mover_count=len(layout.movers))
+        fill(packed[0].journey, tiles=layout.longest_route)
         return packed
 
     def _pole_ends(self, layout: Layout) -> tuple[float, float]:

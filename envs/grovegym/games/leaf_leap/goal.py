@@ -1,7 +1,15 @@
 """The flag's pole, or the level's right edge where there is no flag."""
 
+import math
+
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Hero, Level, Rules
+from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Hero, Journey, Level, Rules
+from grovegym.platformer.jump_size import (
+    TILES_A_JUMP,
+    beyond_brisk,
+    seconds_aloft,
+    seconds_to_travel,
+)
 from grovegym.platformer.layout import NO_FLAG
 from grovegym.platformer.terrain import TILE
 
@@ -33,7 +41,10 @@ def _is_level_with_pole(y: float, level: Level) -> bool:
 
 
 @kernel
-def seconds_allowed(route_tiles: int, ladder_tiles: int, waiting: float, rules: Rules) -> float:
-    """To reach the goal: three times what it takes to run, climb and wait, and half a minute."""
-    moving = route_tiles * TILE / rules.run_speed + ladder_tiles * TILE / rules.climb_speed
-    return 30 + 3 * (moving + waiting)
+def seconds_allowed(journey: Journey, rules: Rules) -> float:
+    """To reach the goal: three times what it takes to move and to wait, and half a minute."""
+    run_up = math.sqrt(2 * TILES_A_JUMP * TILE / rules.ground_acceleration)
+    moving = seconds_to_travel(journey.tiles, run_up, rules)
+    moving += journey.ladder_tiles * TILE / rules.climb_speed
+    moving += journey.springs * beyond_brisk(seconds_aloft(rules.spring_speed, 0.0, rules))
+    return 30 + 3 * (moving + journey.waiting)

@@ -22,6 +22,7 @@ from grovegym.platformer.layout import AIR
 from grovegym.platformer.terrain import TILE, Terrain, cell_of, tile_inside
 
 PIT_DEPTH = 60  # px below the level at which a fall costs a life
+THIS_TICK = 0.01  # s; a press that is buffered this long counts on its own tick, and no later
 HARM_CAUSES = ("pit", "beetle", "spikes", "wasp")
 BY_PIT, BY_BEETLE, BY_SPIKES, BY_WASP = range(len(HARM_CAUSES))
 
@@ -30,7 +31,8 @@ BY_PIT, BY_BEETLE, BY_SPIKES, BY_WASP = range(len(HARM_CAUSES))
 def act(world: World, action: int) -> None:
     hero = world.state.hero
     is_pressed = holds_jump(action) & (not hero.jump_held)
-    hero.jump_buffer = choose(is_pressed, world.config.rules.jump_buffer, hero.jump_buffer)
+    buffer = max(world.config.rules.jump_buffer, THIS_TICK)
+    hero.jump_buffer = choose(is_pressed, buffer, hero.jump_buffer)
     hero.jump_held = holds_jump(action)
     hero.direction = direction_of(action)
     hero.facing = choose(hero.direction != 0, hero.direction, hero.facing)
@@ -49,7 +51,7 @@ def run(hero: Hero, rules: Rules) -> None:
 def jump(hero: Hero, rules: Rules) -> None:
     hero.coyote = choose(hero.on_ground, rules.coyote_time, hero.coyote - DT)
     hero.jump_buffer -= DT
-    if min(hero.jump_buffer, hero.coyote) > 0:
+    if (hero.jump_buffer > 0) & (hero.on_ground | (hero.coyote > 0)):
         hero.vy = -rules.jump_speed
         hero.jump_buffer = hero.coyote = 0.0
 

@@ -1,6 +1,7 @@
 """Leaf Leap's rules for the tutorial's JavaScript, and those that it has no constant for."""
 
 from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym.games.leaf_leap.hero import THIS_TICK
 from grovegym.javascript import changed_rules, constants
 from grovegym.javascript import script as whole_script
 
@@ -22,6 +23,9 @@ _FOR_PIECES = ("climb_speed", "spring_speed", "platform_speed", "wasp_speed")
 
 def script(game: LeafLeap) -> str:
     rules = game.rules.model_dump()
+    # At 0, the tutorial's hero could never jump.
+    rules["coyote_time"] = rules["coyote_time"] or 0.001
+    rules["jump_buffer"] = max(rules["jump_buffer"], THIS_TICK)
     code = [constants(**{name: rules.pop(key) for name, key in line.items()}) for line in _LINES]
     unused = ["finish", *_FOR_PIECES * (not game.is_extended)]
     ignored = list(changed_rules(game, [key for key in rules if key not in unused]))

@@ -33,7 +33,7 @@ def generate(world: World) -> None:
     rules, level, random = world.config.rules, world.level, world.episode.random
     number = world.state.number
     level.columns = rules.base_length + number * rules.length_per_level
-    level.rows, level.route_tiles = ROWS, level.columns
+    level.rows, level.journey.tiles = ROWS, level.columns
     level.gem_count = level.beetle_count = 0
     terrain = terrain_of(world)
     clear_terrain(terrain)

@@ -30,10 +30,10 @@ class LeafLeapRules(MapRules):
     short_hop: Share = Field(description="The share of jump_speed left once jump is released.")
     max_fall_speed: Speed = Field(description="px/s.")
     coyote_time: float = Field(
-        gt=0, le=10, description="Seconds after leaving an edge in which a jump still works."
+        ge=0, le=10, description="Seconds after leaving an edge in which a jump still works."
     )
     jump_buffer: float = Field(
-        ge=0.01, le=10, description="Seconds for which an early press waits for the ground."
+        ge=0, le=10, description="Seconds for which an early press waits for the ground."
     )
 
     start_lives: Lives = Field(description="Lives at the start.")

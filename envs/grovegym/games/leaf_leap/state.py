@@ -64,6 +64,15 @@ class Place(Record):
     row: Int16
 
 
+class Journey(Record):
+    """What a level's time limit allows for."""
+
+    tiles: Int32
+    ladder_tiles: Int32
+    springs: Int32
+    waiting: float  # s, for the round trip of every platform and wasp
+
+
 class Level(Record):
     columns: int
     rows: int
@@ -80,9 +89,7 @@ class Level(Record):
     door_count: Int8
     mover_count: Int16
     theme: Int16  # chooses a quest's colours; 0 for the original's
-    route_tiles: Int32  # these three are for the time limit
-    ladder_tiles: Int32
-    waiting: float  # s, for the round trip of every platform and wasp
+    journey: Journey
 
 
 class Config(Record):

@@ -118,9 +118,7 @@ def _start_level(world: World, feeler: Feeler) -> None:
 @kernel
 def enter_level(world: World, feeler: Feeler) -> None:
     state, hero, level = world.state, world.state.hero, world.level
-    seconds = seconds_allowed(
-        level.route_tiles, level.ladder_tiles, level.waiting, world.config.rules
-    )
+    seconds = seconds_allowed(level.journey, world.config.rules)
     world.episode.deadline = world.episode.ticks + math.ceil(seconds * TICKS_PER_SECOND)
     hero.x = hero.safe_x = state.furthest_x = level.start_x
     hero.y = hero.safe_y = level.start_y

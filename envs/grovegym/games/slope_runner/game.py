@@ -73,7 +73,7 @@ class SlopeRunner(Platformer[World]):
     @property
     def step_budget(self) -> int:
         tiles = self.level.longest_route if self.level else self._largest_generated()[0]
-        seconds = tick.seconds_allowed(tiles, self.rules.run_speed)
+        seconds = tick.seconds_allowed(tiles, self.world(self.shared).config.rules)
         return math.ceil(seconds * self.ticks_per_second / self.frame_skip)
 
     def _largest_generated(self) -> tuple[int, int]:

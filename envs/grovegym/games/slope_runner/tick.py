@@ -28,6 +28,7 @@ from grovegym.games.slope_runner.state import (
     terrain_of,
 )
 from grovegym.platformer.controls import direction_of, holds_jump
+from grovegym.platformer.jump_size import seconds_to_travel
 from grovegym.platformer.layout import AIR, FALLING, NO_FLAG
 from grovegym.platformer.terrain import TILE, Terrain, cell_of
 
@@ -49,7 +50,7 @@ def reset(world: World) -> None:
     )
     if config.generated:
         generate(world)
-    seconds = seconds_allowed(level.route_tiles, config.rules.run_speed)
+    seconds = seconds_allowed(level.route_tiles, config.rules)
     world.episode.deadline = math.ceil(seconds * TICKS_PER_SECOND)
     hero.x, hero.y, hero.facing = level.start_x, level.start_y, 1
     hero.on_ground = find_floor(terrain_of(world), hero.x, hero.y, 0.0)[0] <= hero.y
@@ -58,9 +59,9 @@ def reset(world: World) -> None:
 
 
 @kernel
-def seconds_allowed(route_tiles: int, run_speed: float) -> float:
-    """To reach the goal: twice what it takes to run there, and half a minute."""
-    return 30 + 2 * route_tiles * TILE / run_speed
+def seconds_allowed(route_tiles: int, rules: Rules) -> float:
+    """To reach the goal: twice what it takes to get there, and half a minute."""
+    return 30 + 2 * seconds_to_travel(route_tiles, 0.0, rules)
 
 
 @inlined

@@ -3,6 +3,8 @@
 A door is a wall to them even when it is open, so that the hero still never changes their course.
 """
 
+import math
+
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.beetles import FEELER, cell_ahead, note_plain_floor
 from grovegym.games.leaf_leap.bodies import SLACK, fall
@@ -33,6 +35,8 @@ def feel_among_pieces(world: World, beetle: Beetle, steps: bool) -> None:
         fall(beetle, world.config.rules)
         if go_across(beetle, beetle.vx * DT, BEETLE_WIDTH, BEETLE_HEIGHT, ground):
             beetle.vx = -beetle.vx
+        elif beetle.y == y:
+            beetle.x = x + vx * DT  # rounded as in `patrol`, however many steps it took
         walked = abs(beetle.x - x) if was_standing else 0.0
         has_landed = follow_ground(beetle, walked, BEETLE_WIDTH, BEETLE_HEIGHT, ground, True)
         if not _can_go_on(beetle, ground):
@@ -43,7 +47,9 @@ def feel_among_pieces(world: World, beetle: Beetle, steps: bool) -> None:
     column, feet = cell_of(beetle.x + BEETLE_WIDTH / 2), beetle.y + BEETLE_HEIGHT
     row = cell_of(feet - SLACK)
     is_known = beetle.settled and beetle.plain_left - TILE < beetle.x < beetle.plain_right + TILE
-    if has_landed and not is_known and feet == (row + 1) * TILE and _is_plain(ground, column, row):
+    if not has_landed or feet != (row + 1) * TILE:
+        beetle.plain_left = beetle.plain_right = math.inf  # no plain step until it is level again
+    elif not is_known and _is_plain(ground, column, row):
         _survey_floor(world, beetle, ground, column, row)
 
 

@@ -43,7 +43,8 @@ def fit_pieces(world: World) -> None:
             only_holds = is_slope or tile >= DOOR or tile in (tiles.LADDER, tiles.ONE_WAY)
             bits = PIECE_NEAR | SLOPE_NEAR * is_slope | TOUCH_NEAR * (not only_holds)
             _mark(world, column, column, row, row, reach, bits)
-            level.ladder_tiles += tile == tiles.LADDER
+            level.journey.ladder_tiles += tile == tiles.LADDER
+            level.journey.springs += tile == tiles.SPRING
             if tile >= DOOR:
                 _cover(world.doors[tile - DOOR], column, row)
                 level.door_count = max(level.door_count, tile - DOOR + 1)
@@ -114,8 +115,8 @@ def _fit_track(world: World, mover: Mover, margin: int) -> None:
     mover.right, mover.bottom = mover.right + mover.width, mover.bottom + TILE
     mover.stride = (rules.wasp_speed if mover.is_wasp else rules.platform_speed) * DT
     if mover.stride > 0:
-        trip = 2 * mover.length / mover.stride * DT
-        world.level.waiting = min(world.level.waiting + trip, MOST_WAITING)
+        journey, trip = world.level.journey, 2 * mover.length / mover.stride * DT
+        journey.waiting = min(journey.waiting + trip, MOST_WAITING)
 
 
 @kernel

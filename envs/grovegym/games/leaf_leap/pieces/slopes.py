@@ -81,8 +81,9 @@ def fall_among_slopes(body: Body, dy: float, width: int, height: int, ground: Gr
         floor = highest_ground(ground, body.x, width, rows[0], rows[1])
         if floor <= y + height:
             y, contact = floor - height, LANDED
-    elif highest_ground(ground, body.x, width, cell_of(y), cell_of(body.y) - 1) < math.inf:
-        y, contact = (cell_of(y) + 1) * TILE, BUMPED_HEAD
+    # A landing too can lift it, by a rounding error, and no later move would see that ceiling.
+    if highest_ground(ground, body.x, width, cell_of(y), cell_of(body.y) - 1) < math.inf:
+        y, contact = (cell_of(y) + 1) * TILE, BUMPED_HEAD if contact == FREE else contact
     body.y = y
     if contact != FREE:
         body.vy = 0.0

@@ -1,14 +1,14 @@
 """Leaf Leap Quest for the engine."""
 
 import dataclasses
-import math
+from collections.abc import Iterable
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from grovegym.engine.jit import kernel
 from grovegym.engine.loops import Kernels
-from grovegym.engine.records import Bytes, fill
+from grovegym.engine.records import Bytes, blank, fill
 from grovegym.engine.world import Packer
 from grovegym.errors import InputError
 from grovegym.games.leaf_leap import state, tick
@@ -17,7 +17,6 @@ from grovegym.games.leaf_leap.extended.fitting import MOST_WAITING, fit_pieces
 from grovegym.games.leaf_leap.extended.observe import prefetch_own_level
 from grovegym.games.leaf_leap.extended.packing import array_lengths
 from grovegym.games.leaf_leap.game import EXTENDED_KERNELS, LeafLeap
-from grovegym.games.leaf_leap.goal import seconds_allowed
 from grovegym.games.leaf_leap.quest import draw, maze, rooms
 from grovegym.games.leaf_leap.route import Desk, follow_keys_in_order
 from grovegym.games.leaf_leap.state import World
@@ -87,19 +86,14 @@ class LeafLeapQuest(LeafLeap):
         game.world(own := np.zeros(size, np.uint8)).take_state(world)
         return game, own
 
-    @property
-    def step_budget(self) -> int:
-        if self.level:
-            return super().step_budget
+    def _longest_journeys(self) -> Iterable[state.Journey]:
         count, rules = maze.most_rooms(self.difficulty[1]), self.rules
         paces = min(speed for speed in (rules.platform_speed, rules.wasp_speed, 1e9) if speed)
         waiting = min(count * MOVERS * 2 * rooms.TALLEST * TILE / paces, MOST_WAITING)
-        journey = (
-            count * (rooms.WIDEST + rooms.TALLEST),
-            count * (rooms.TALLEST + rooms.FLOOR_DEPTH),
-        )
-        seconds = seconds_allowed(*journey, waiting, self.world(self.shared).config.rules)
-        return math.ceil(seconds * self.ticks_per_second / self.frame_skip)
+        journey = blank(state.Journey, 1)[0]
+        fill(journey, tiles=count * (rooms.WIDEST + rooms.TALLEST), springs=count, waiting=waiting)
+        fill(journey, ladder_tiles=count * (rooms.TALLEST + rooms.FLOOR_DEPTH))
+        return [journey]
 
     def _largest_generated(self) -> tuple[int, int]:
         return rooms.largest_level(self.difficulty[1])

@@ -44,7 +44,7 @@ def generate_quest(world: World) -> None:
         room = rooms[place]
         if room.role != ROCK:
             fill(world, room.left, room.width, room.floor - room.height, room.height, tiles.AIR)
-            world.level.route_tiles += room.width + room.height
+            world.level.journey.tiles += room.width + room.height
     for place in range(size.across * size.down):
         if rooms[place].role != ROCK:
             _furnish(world, size, place)

@@ -60,6 +60,27 @@ def cramped_level(random, pieces=PIECES):
     return {"rows": ["".join(line) for line in grid], "movers": movers}
 
 
+def climbing_level(random):
+    """Shelves, ladders and springs over a floor with holes, and a flag high up."""
+    rows, columns = random.integers(9, 16), random.integers(12, 26)
+    grid = np.full((rows, columns), ".")
+    grid[-1] = "#"
+    for _ in range(random.integers(3, 9)):
+        row, column = random.integers(2, rows - 2), random.integers(columns)
+        grid[row, column : column + random.integers(2, 9)] = random.choice(list("#--"))
+    for _ in range(random.integers(3)):
+        row, column = random.integers(2, rows - 3), random.integers(columns)
+        grid[row : min(row + random.integers(4, 14), rows - 1), column] = "H"
+    for _ in range(random.integers(3)):
+        column = random.integers(columns)
+        grid[-1, column : column + random.integers(1, 7)] = random.choice(list(".^"))
+    floors = np.argwhere((grid[:-1] == ".") & np.isin(grid[1:], ["#", "-"]))  # from the top down
+    start, flag = floors[-1 - random.integers(len(floors) // 3)], floors[random.integers(3)]
+    grid[*random.permutation(floors)[: random.integers(3)].T] = "S"
+    grid[*start], grid[*flag] = "P", "F"
+    return {"rows": ["".join(line) for line in grid]}
+
+
 def _mover(random, rows, columns):
     is_wasp = bool(random.random() < 0.3)
     width = 1 if is_wasp else int(random.integers(1, 4))

@@ -165,6 +165,10 @@ class Game(DrawnGame[World]):
         """Whether it generates this level as it is, with no need of `with_level`."""
         return choice.is_generated and self.options.level is None and not choice.difficulty
 
+    def recognised(self, choice: LevelChoice) -> LevelChoice:
+        """The choice without its rows, if they are just what its id and difficulty generate."""
+        return choice
+
     def with_level(self, choice: LevelChoice) -> Self:
         """The same game on another level. An id in the choice is left to the reset."""
         for key in ("difficulty", "rows"):

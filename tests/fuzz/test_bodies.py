@@ -126,6 +126,13 @@ def test_the_shortcuts_change_no_tick(seed):
         assert np.array_equal(step.rewards, expected.rewards)
 
 
+def test_a_slope_under_a_ceiling_is_no_way_through_it():
+    env = started("LeafLeap", level={"rows": ["....F.", "######", "######", "P./###", "######"]})
+    for action in [2, 2, 7, 7, 2, 2, 2, 1, 5, 2, 2, 2, 5, 2, 5, 2, 3] + [2] * 30:
+        env.step(action)
+        assert env.describe()["player"]["y"] >= 3 * TILE
+
+
 def slope_runner_case(seed):
     random = np.random.default_rng(seed)
     rules = any_physics(random, RUNNER_RANGES, chance=seed % 4 / 4)

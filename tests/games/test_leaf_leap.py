@@ -67,6 +67,19 @@ def test_coyote_time(level, late, jumps):
     assert (hold(env, RIGHT_JUMP, 1)[0]["player"]["vy"] < 0) == jumps
 
 
+def test_with_no_coyote_time_and_no_buffer_a_jump_works_only_from_the_ground(level):
+    rules = {"coyote_time": 0, "jump_buffer": 0}
+    flight = hold(level(FLAT, rules=rules), JUMP, 100)
+    assert track(flight, "y") == track(hold(level(FLAT), JUMP, 100), "y")
+    env = level(CLIFF, rules=rules)
+    until(env, RIGHT, lambda now: not now["player"]["on_ground"])
+    assert hold(env, RIGHT_JUMP, 1)[0]["player"]["vy"] > 0
+    env = level(FLAT, rules=rules)
+    hold(env, JUMP, track(flight, "on_ground").index(True) - 1)
+    hold(env, NONE, 1)
+    assert min(track(hold(env, JUMP, 30), "vy")) == 0
+
+
 @pytest.mark.parametrize(("early", "jumps"), [(12, True), (16, False)])
 def test_jump_buffer(level, early, jumps):
     flight = track(hold(level(FLAT), JUMP, 100), "on_ground").index(True)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from grovegym.platformer.text import format_rows
-from playing import NONE, RIGHT, RIGHT_JUMP, on_level, started
+from playing import NONE, RIGHT, RIGHT_JUMP, hold, on_level, started
 from random_levels import PIECE_RANGES, any_physics, piece_rubble
 
 SEEDS = int(os.environ.get("SHORTCUT_CASES", 12))
@@ -58,3 +58,13 @@ def test_the_rows_that_are_kept_belong_to_their_own_level():
         seen.append(env.describe()["rows"])
         assert seen[-1] == format_rows(env.game.layout(env.batch.world(0)))
     assert seen[0] == seen[2] != seen[1]
+
+
+@pytest.mark.parametrize("difficulty", [35, 50, 100])
+def test_a_fast_beetle_comes_down_from_a_slope(difficulty):
+    level = {"rows": ["P.#......F", "###\\.b./##", "##########"]}
+    envs = [
+        started("LeafLeap", level=level, difficulty=difficulty, shortcuts=on)
+        for on in (True, False)
+    ]
+    assert hold(envs[0], NONE, 40) == hold(envs[1], NONE, 40)

@@ -88,3 +88,13 @@ def test_mindless_bots_seldom_win(bot):
 def test_difficulty_ends_at_30():
     with pytest.raises(InputError, match="up to 30"):
         gym.make(QUEST, difficulty=31)
+
+
+def test_a_level_that_is_read_back_is_generated_again_unless_it_was_edited():
+    other = gym.make(QUEST, obs_type="pixels").unwrapped
+    for env in levels(5, obs_type="pixels"):
+        level = env.get_level()
+        assert_same(other.reset(options={"level": level})[0], env.observe())
+        level["rows"][0] = "*" + level["rows"][0][1:]
+        other.reset(options={"level": level})
+        assert other.get_level() == level

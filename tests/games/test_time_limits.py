@@ -4,12 +4,11 @@ import gymnasium as gym
 import pytest
 
 import grovegym  # noqa: F401
-from playing import NONE, RIGHT, RIGHT_JUMP
-from search.platformer_levels import solve
+from playing import LEFT, NONE, RIGHT, RIGHT_JUMP
 
-SHAFT = ["#P.##", "##.##", *["#..##"] * 48, "#.F.#", "#####"]
-STAIRS = ["." * 12 + "F", *("." * (12 - 2 * n) + "#" * (2 * n + 1) for n in range(5)), "P...#"]
-STAIRS = [*(row.ljust(13, "#") for row in STAIRS), "#" * 13]
+SHAFT = ["#P###", *["#.###"] * 48, "#..F#", "#####"]
+
+HURDLE = ["P.##.", "####.", "###F.", "#####"]  # the hero must come down again to get to the flag
 BOTH = ["LeafLeap", "SlopeRunner"]
 
 
@@ -34,14 +33,15 @@ def seconds_to_win(env, actions):
 @pytest.mark.parametrize("name", BOTH)
 def test_a_slow_fall_fits(name):
     env = made(name, SHAFT, max_fall_speed=10)
-    inputs = solve(env).details["inputs"]
-    assert seconds_to_win(env, [action for ticks, action in inputs for _ in range(ticks)]) > 140
+    assert seconds_to_win(env, [RIGHT] * 30_000) > 140
 
 
-@pytest.mark.parametrize(("name", "gravity"), [("LeafLeap", 0.25 * 8), ("SlopeRunner", 1)])
-def test_slow_jumps_fit(name, gravity):
-    env = made(name, STAIRS, gravity=gravity, jump_speed=(100 * gravity) ** 0.5 * 0.9)
-    assert seconds_to_win(env, ([RIGHT_JUMP] * 900 + [RIGHT]) * 50) > 45
+@pytest.mark.parametrize("name", BOTH)
+def test_a_slow_jump_fits(name):
+    env = made(name, HURDLE, gravity=1, jump_speed=40)
+    second = env.game.ticks_per_second
+    over = [NONE] + [RIGHT_JUMP] * 40 * second + [RIGHT] * 42 * second
+    assert seconds_to_win(env, over + [LEFT] * 10 * second) > 80
 
 
 def test_a_slow_start_fits():
@@ -50,11 +50,15 @@ def test_a_slow_start_fits():
 
 
 def test_a_long_throw_fits():
-    rows = ["..###", "P.S#F", "#####"]
-    env = made("LeafLeap", ["P.S...#", "#####.F", "#######"], spring_speed=3600, max_fall_speed=50)
-    assert seconds_to_win(env, [RIGHT] * 75 + [RIGHT] * 20_000) > 60
+    env = made(
+        "LeafLeap",
+        [HURDLE[0].replace("P.", "PS"), *HURDLE[1:]],
+        spring_speed=3600,
+        max_fall_speed=50,
+    )
+    assert seconds_to_win(env, [RIGHT] * 7800 + [LEFT] * 1200) > 60
 
 
-@pytest.mark.parametrize(("name", "ticks"), [("LeafLeap", 7574), ("SlopeRunner", 7176)])
+@pytest.mark.parametrize(("name", "ticks"), [("LeafLeap", 6941), ("SlopeRunner", 6255)])
 def test_the_usual_rules_need_no_more_time(name, ticks):
     assert made(name, SHAFT).game.step_budget == ticks

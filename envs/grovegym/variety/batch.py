@@ -220,6 +220,7 @@ class VariedBatch(Batch[Any]):
 
     def _booking(self, choice: LevelChoice, stages: dict[Any, Stage]) -> Booking:
         """`stages` has those met so far in this call."""
+        choice = self.game.recognised(choice) if choice.rows else choice
         number, difficulty, rows, _, file, _, _ = choice
         if (stage := stages.get(level := choice[1:])) is None:
             stage = stages[level] = self.variety.stage_of(choice)

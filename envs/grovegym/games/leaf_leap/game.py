@@ -88,6 +88,7 @@ class LeafLeap(Platformer[World]):
     characters = LEGEND
     has_pickups = True
     campaign: ClassVar[bool] = False
+    makes_mazes: ClassVar[bool] = False
     reward_parts = PartNames("progress", "gem", "life", "goal")
     # Larger, so that a step's progress stands out from the noise of an untuned value network.
     gentle_weights: ClassVar = {"progress": 4.0, "gem": 4.0, "life": 0.4, "goal": 4.0}

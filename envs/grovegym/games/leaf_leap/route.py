@@ -2,8 +2,10 @@
 
 It goes from cell to cell. It rises only within a jump of something to jump from, and crosses open
 air only near a floor. Any other move is allowed at a high price, so that there is always a way.
+Where that is too rough for a level from a file, `careful_route.py` takes over.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,30 +41,33 @@ class Prices(NamedTuple):
 
 
 @kernel
-def plan_route(world: World, desk: Desk) -> None:
-    """The nearest key that it can get to, until those are enough for the doors on the way."""
+def plan_route(world: World, desk: Any, search: Callable[..., int]) -> None:
+    """The nearest key that it can get to, until those are enough for the doors on the way.
+
+    `search` is `spread`, or a kernel like it.
+    """
     survey_level(world, desk.survey)
     level, last = world.level, len(world.errands) - 1
     x, y = cell_of(level.start_x + HERO_WIDTH / 2), cell_of(level.start_y + HERO_HEIGHT / 2)
     place = index_of(terrain_of(world), x, y)
     for daring in (UNLIKELY_TOO, THROUGH_ROCK):  # only if nothing else leads there
-        _spread(world, desk, last, NONE, False, _prices(daring, level.door_count > 0, LOCKED, 0), 0)
+        search(world, desk, last, NONE, False, _prices(daring, level.door_count > 0, LOCKED, 0), 0)
         if world.route_left[field_of(world, last) + place] < UNREACHED:
             break
     errand = taken = opened = 0
     while errand < last and _count(opened | _doors_between(world, last, place)) > errand:
-        key_place = _spread(
+        key_place = search(
             world, desk, errand, place, True, _prices(daring, True, LOCKED, opened), taken
         )
         doors = opened | _doors_between(world, errand, key_place) if key_place != NONE else 0
         if key_place == NONE or _count(doors) > errand:
             break
         place, opened, key = key_place, doors, KEY - world.tiles[key_place]
-        _spread(world, desk, errand, place, False, _prices(daring, False, LOCKED, opened), 0)
+        search(world, desk, errand, place, False, _prices(daring, False, LOCKED, opened), 0)
         world.errands[errand], taken, errand = key, taken | 1 << key, errand + 1
     if level.door_count > 0:
         opened |= _doors_between(world, last, place)
-        _spread(world, desk, errand, NONE, False, _prices(daring, False, LOCKED, opened), 0)
+        search(world, desk, errand, NONE, False, _prices(daring, False, LOCKED, opened), 0)
     world.errands[errand], level.errand_count = NONE, errand + 1
 
 
@@ -77,7 +82,7 @@ def follow_keys_in_order(world: World, desk: Desk) -> None:
         key = world.errands[errand] = errand if errand < level.key_count else NONE
         end = NONE if key == NONE else index_of(terrain, world.keys[key].left, world.keys[key].top)
         for daring in (LIKELY_ONLY, UNLIKELY_TOO):  # the second for rules with a weak jump
-            _spread(
+            spread(
                 world, desk, errand, end, False, _prices(daring, False, UNREACHED, 2**errand - 1), 0
             )
             if world.route_left[field_of(world, errand) + start] < UNREACHED:
@@ -105,8 +110,8 @@ def _prices(daring: int, is_planning: bool, locked: float, opened: int) -> Price
 
 
 @kernel
-def _spread(
-    world: World, desk: Desk, errand: int, source: int, is_from: bool, prices: Prices, taken: int
+def spread(
+    world: World, desk: Any, errand: int, source: int, is_from: bool, prices: Prices, taken: int
 ) -> int:
     """Dijkstra's method, into an errand's field: the ways to a cell, or to the goal for NONE.
 
@@ -126,7 +131,7 @@ def _spread(
             size = drop_cheapest(desk.heap, size)
         if distance > left[here]:
             continue
-        if is_from and world.tiles[here] <= KEY and not taken >> (KEY - world.tiles[here]) & 1:
+        if is_from and is_key_left(world, here, taken):
             return here
         for move in range(len(MOVES)):
             there = here + MOVES[move][0] * down + MOVES[move][1]
@@ -150,6 +155,11 @@ def _spread(
             elif further == left[there] < LOCKED:  # the same way wins a tie in any order of search
                 moves[there] = min(moves[there], move ^ 1)
     return NONE
+
+
+@inlined
+def is_key_left(world: World, cell: int, taken: int) -> bool:
+    return world.tiles[cell] <= KEY and not taken >> (KEY - world.tiles[cell]) & 1
 
 
 @inlined
@@ -179,10 +189,18 @@ def _start_spreading(world: World, heap: Array[Entry], errand: int, source: int)
 def _price(
     world: World, survey: Array[Survey], prices: Prices, start: int, end: int, move: int
 ) -> float:
-    bits = survey[end].bits
-    price = (1 + IN_THE_AIR * (not bits & FOOTHOLD)) if bits & OPEN else prices.blocked
+    price = price_to_enter(world, survey, prices, start, end)
     if move != DOWNWARDS and not survey[start].bits & (RISES if move == UPWARDS else GLIDES):
         price += prices.unlikely
+    return price
+
+
+@inlined
+def price_to_enter(
+    world: World, survey: Array[Survey], prices: Prices, start: int, end: int
+) -> float:
+    bits = survey[end].bits
+    price = (1 + IN_THE_AIR * (not bits & FOOTHOLD)) if bits & OPEN else prices.blocked
     door = world.tiles[end] - DOOR
     if door >= 0 and world.tiles[start] != world.tiles[end] and not prices.opened >> door & 1:
         price += prices.locked
@@ -193,7 +211,9 @@ def _price(
 def _doors_between(world: World, errand: int, place: int) -> int:
     """A bit for each door on the way from a cell to the source of that field."""
     moves, doors = world.route_move[field_of(world, errand) :], 0
-    while moves[place] != NO_STEP:
+    for _ in range(field_of(world, 1)):
+        if moves[place] == NO_STEP:
+            break
         across, down = STEPS[moves[place]]
         place += across * column_length(world.level.rows) + down
         if world.tiles[place] >= DOOR:

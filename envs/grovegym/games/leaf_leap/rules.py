@@ -1,11 +1,11 @@
 """Leaf Leap's rules as users write them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from grovegym.platformer.options import MAX_DIFFICULTY, MapRules
-from grovegym.settings import Extra
+from grovegym.settings import Extra, Idle
 
 # 30 px a tick. A body that moved a whole tile in one tick could pass through it.
 Speed = Annotated[float, Field(gt=0, le=3600)]
@@ -18,6 +18,21 @@ Lives = Annotated[int, Field(ge=1, le=10**6)]
 
 MAX_BEETLE_SPEED = 1200  # px/s; a faster beetle could step off its platform before it turns
 Pace = Annotated[float, Field(ge=0, le=MAX_BEETLE_SPEED)]
+
+_GENERATOR_RULES = (
+    "base_length length_per_level widest_pit pit_chance pit_chance_per_level max_pit_chance "
+    "ledge_chance beetle_chance beetle_chance_per_level max_beetle_chance"
+)
+# The rules that count only in a level with one of these pieces.
+_PIECE_RULES = {
+    ("gems",): "gem_score",
+    ("beetles",): "beetle_speed beetle_speed_per_level stomp_bounce stomp_score",
+    ("beetles", "wasps"): "hurt_invulnerability knock_back_speed knock_up_speed",
+    ("ladders",): "climb_speed",
+    ("springs",): "spring_speed",
+    ("moving platforms",): "platform_speed",
+    ("wasps",): "wasp_speed",
+}
 
 
 class LeafLeapRules(MapRules):
@@ -80,3 +95,21 @@ class LeafLeapRules(MapRules):
     spring_speed: Extra[Speed] = Field(980, description="Take-off speed from a spring, px/s.")
     platform_speed: Extra[Pace] = Field(64, description="Of moving platforms, px/s.")
     wasp_speed: Extra[Pace] = Field(80, description="px/s.")
+
+    def idle_rules(self, game: Any = None) -> dict[str, Idle]:
+        if game is None:
+            return {}
+        reasons = {}
+        if not game.campaign:
+            reasons["campaign_levels"] = "this is not the campaign"
+        if game.level or game.makes_mazes:
+            reasons[_GENERATOR_RULES] = "it is for leaf-leap's generated levels"
+        if not (game.level and game.level.flag):
+            reasons["finish"] = "it is for the flag of a level from a file"
+        if game.level or not self.extended:  # an extended env may be given any level later
+            present = game.level.contents() if game.level else ("gems", "beetles")
+            for pieces, keys in _PIECE_RULES.items():
+                if not any(piece in present for piece in pieces):
+                    reasons[keys] = f"the level has no {' or '.join(pieces)}"
+        own = {key: Idle(reason) for keys, reason in reasons.items() for key in keys.split()}
+        return super().idle_rules(game) | own

@@ -56,8 +56,12 @@ def _survey_row(world: World, survey: Array[Survey], row: int) -> None:
 @inlined
 def _is_floor(world: World, cell: int) -> bool:
     tile = world.tiles[cell]
-    if tile > tiles.AIR or tile in (tiles.ONE_WAY, tiles.LADDER):
-        return True
+    return tile > tiles.AIR or tile in (tiles.ONE_WAY, tiles.LADDER) or is_on_track(world, cell)
+
+
+@inlined
+def is_on_track(world: World, cell: int) -> bool:
+    """Of a moving platform."""
     return len(world.nearby) > 0 and world.nearby[cell] & PLATFORM_PASSES != 0
 
 

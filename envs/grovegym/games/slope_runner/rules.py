@@ -1,8 +1,11 @@
 """Slope Runner's rules as users write them."""
 
+from typing import Any
+
 from pydantic import Field
 
 from grovegym.platformer.options import MapRules
+from grovegym.settings import Idle
 
 
 class SlopeRunnerRules(MapRules):
@@ -15,3 +18,7 @@ class SlopeRunnerRules(MapRules):
         ge=1, le=100, description="Generated levels: obstacles at level 0. Any first six differ."
     )
     obstacles_per_level: int = Field(ge=0, le=4, description="Obstacles more at each level.")
+
+    def idle_rules(self, game: Any = None) -> dict[str, Idle]:
+        keys = ("base_obstacles", "obstacles_per_level") if game and game.level else ()
+        return super().idle_rules(game) | dict.fromkeys(keys, Idle("this level is not generated"))

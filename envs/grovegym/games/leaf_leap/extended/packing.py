@@ -11,10 +11,17 @@ from grovegym.engine.heap import Entry
 from grovegym.engine.jit import compiled
 from grovegym.engine.records import Array, Bytes, blank, dtype_of
 from grovegym.games.leaf_leap import state
+from grovegym.games.leaf_leap.careful_route import (
+    CarefulDesk,
+    Mark,
+    can_be_followed,
+    spread_carefully,
+)
 from grovegym.games.leaf_leap.extended.fitting import fit_pieces
 from grovegym.games.leaf_leap.extended.observe import look_count
+from grovegym.games.leaf_leap.flights import Flight
 from grovegym.games.leaf_leap.pieces.doors import MAX_DOORS
-from grovegym.games.leaf_leap.route import Desk, plan_route
+from grovegym.games.leaf_leap.route import Desk, plan_route, spread
 from grovegym.platformer.layout import (
     AIR,
     DOOR,
@@ -30,6 +37,7 @@ from grovegym.platformer.layout import (
 from grovegym.platformer.terrain import TILE, cell_count
 
 MOST_ROUTE_CELLS = 2**23  # in all errands together; a huge level's route leaves out later keys
+FLIGHTS_A_CELL, MOST_FLIGHTS = 32, 2**22  # that the careful route has room for
 
 
 def numbered_tiles(layout: Layout) -> NDArray[np.int8]:
@@ -83,15 +91,39 @@ def mover_arrays(movers: Sequence[Mover]) -> dict[str, Any]:
 def finish_packing(shared: Bytes, layout: Layout) -> None:
     """Fills in the arrays of a level from a file."""
     cells = cell_count(layout.columns, layout.rows)
-    _finishing_loop()(shared, blank(state.Survey, cells), blank(Entry, cells))
+    survey = blank(state.Survey, cells)
+    if not _finishing_loop()(shared, survey, blank(Entry, cells), blank(Flight, 1)):
+        room = min(FLIGHTS_A_CELL * cells, MOST_FLIGHTS)
+        scratch = blank(Entry, room), blank(Flight, room), np.zeros(room), blank(Mark, cells)
+        _careful_loop()(shared, survey, *scratch)
 
 
 @cache
-def _finishing_loop() -> Callable[..., None]:
-    def finish_level(shared: Bytes, survey: Array[state.Survey], heap: Array[Entry]) -> None:
+def _finishing_loop() -> Callable[..., bool]:
+    def finish_level(
+        shared: Bytes, survey: Array[state.Survey], heap: Array[Entry], flights: Array[Flight]
+    ) -> bool:
+        """True if the rough route will do."""
         world = state.World(shared, shared)  # it reads and writes nothing of an env's own
         if len(world.nearby) > 0:
             fit_pieces(world)
-        plan_route(world, Desk(survey, heap))
+        plan_route(world, Desk(survey, heap), spread)
+        return can_be_followed(world, survey, flights[0])
 
     return compiled(finish_level)
+
+
+@cache
+def _careful_loop() -> Callable[..., None]:
+    def plan_carefully(
+        shared: Bytes,
+        survey: Array[state.Survey],
+        heap: Array[Entry],
+        flights: Array[Flight],
+        costs: Array[float],
+        marks: Array[Mark],
+    ) -> None:
+        desk = CarefulDesk(survey, heap, flights, costs, marks)
+        plan_route(state.World(shared, shared), desk, spread_carefully)
+
+    return compiled(plan_carefully)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from grovegym.engine.batch import Batch
 from grovegym.engine.jit import kernel
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Bytes, blank, fill
@@ -20,6 +21,7 @@ from grovegym.games.leaf_leap.game import EXTENDED_KERNELS, LeafLeap
 from grovegym.games.leaf_leap.quest import draw, maze, rooms
 from grovegym.games.leaf_leap.route import Desk, follow_keys_in_order
 from grovegym.games.leaf_leap.state import World
+from grovegym.level_choice import LevelChoice
 from grovegym.platformer.layout import DOOR, HANGING_SPIKES, KEY, SPIKES, Cell, Layout, Mover
 from grovegym.platformer.terrain import TILE, cell_count
 
@@ -44,6 +46,7 @@ class LeafLeapQuest(LeafLeap):
         EXTENDED_KERNELS, name="quest", reset=reset, prefetch=prefetch_own_level
     )
     default_difficulty = (4, 8)
+    makes_mazes = True
     max_difficulty = maze.MAX_DIFFICULTY
     gentle_weights: ClassVar = {"life": 0.1}
     extended_drawing = draw.DRAWING
@@ -65,7 +68,18 @@ class LeafLeapQuest(LeafLeap):
         made = super().layout(world)
         tiles = np.where(made.tiles == HANGING_SPIKES, np.int8(SPIKES), made.tiles.clip(KEY, DOOR))
         movers = (_unpacked(world, each) for each in world.movers[: world.level.mover_count])
-        return dataclasses.replace(made, tiles=tiles, movers=tuple(sorted(movers)))
+        return dataclasses.replace(made, tiles=tiles, movers=tuple(movers))
+
+    def recognised(self, choice: LevelChoice) -> LevelChoice:
+        """A maze that is read back keeps its colours and its route, which its rows do not hold."""
+        if choice.id is None or not 0 < (choice.difficulty or 0) <= self.max_difficulty:
+            return choice
+        generated = choice._replace(rows=None)
+        batch = Batch(self.with_level(generated).changed(variety=None), 1)
+        fill(batch.world(0).episode.order, has_id=True, level_id=choice.id)
+        batch.reset(batch.everyone())
+        is_same = tuple(batch.game.level_of(batch.memory[0])["rows"]) == choice.rows
+        return generated if is_same else choice
 
     def frozen(self, row: Bytes) -> tuple[Self, Bytes] | None:
         if self.level:

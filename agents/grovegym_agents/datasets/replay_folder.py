@@ -67,7 +67,7 @@ class ReplayFolder:
             skips = Counter(self._games[each].frame_skip for each in self._settings.values())
             if asked.game.frame_skip in skips or own.frame_skip:
                 return asked
-            usual = {"frame_skip": skips.most_common(1)[0][0]}
+            usual: dict[str, Any] = {"frame_skip": skips.most_common(1)[0][0]}
             return GameEnv(self._entry.entry_point, **options | usual)
         recorded = json.loads(commonest[0]) | {name: getattr(own, name) for name in _FREE_OPTIONS}
         if len(games := self._campaign(commonest)) > 1:

@@ -110,3 +110,22 @@ def test_no_number_that_is_called_idle_changes_a_wave_or_a_towers_levels(rules):
         if type(value := values[key]) in (int, float):
             other = value + 1 if isinstance(value, int) else value / 2
             assert played(game.with_rules({key: other}, "test").rules) == played(game.rules), key
+
+
+@pytest.mark.parametrize(
+    ("choice", "setting", "reason"),
+    [
+        ("leaf-leap --level meadow", "pit_chance=0.9", "it is for leaf-leap's generated levels"),
+        ("leaf-leap --level meadow", "wasp_speed=9", "the level has no wasps"),
+        ("leaf-leap", "spring_speed=900", "the level has no springs"),
+        ("leaf-leap", "campaign_levels=3", "this is not the campaign"),
+        ("leaf-leap --jump 3,5", "jump_speed=500", "`jump` sets it"),
+        ("leaf-leap --randomize gravity=1500:2500", "gravity=900", "--randomize draws it"),
+        ("leaf-leap-quest", "base_length=99", "it is for leaf-leap's generated levels"),
+        ("slope-runner --level flat.txt", "base_obstacles=9", "this level is not generated"),
+        ("slope-runner", "start_at=[1,1]", "it is for a level from a file"),
+    ],
+)
+def test_a_platformer_refuses_what_its_level_does_not_use(grovegym, choice, setting, reason):
+    Path("flat.txt").write_text("P...F\n#####")
+    assert reason in grovegym(f"eval {choice} --set {setting}", status=2)

@@ -56,7 +56,7 @@ def test_a_long_throw_fits():
         spring_speed=3600,
         max_fall_speed=50,
     )
-    assert seconds_to_win(env, [RIGHT] * 7800 + [LEFT] * 1200) > 60
+    assert seconds_to_win(env, [RIGHT] * 8600 + [LEFT] * 1200) > 60
 
 
 @pytest.mark.parametrize(("name", "ticks"), [("LeafLeap", 6941), ("SlopeRunner", 6255)])

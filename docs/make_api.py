@@ -19,6 +19,7 @@ PUBLIC = {
         "grovegym": "InputError ReadingWarning",
         "grovegym.env": "GameEnv",
         "grovegym.vector": "GameVectorEnv",
+        "grovegym.spec": "Spec",
         "grovegym.engine.snapshot": "Snapshot",
     },
     "Agents and training": {

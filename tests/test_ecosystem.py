@@ -11,6 +11,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack, VecNormalize
 
 import grovegym_agents
+from grovegym import InputError
 from grovegym.registry import GAMES
 from grovegym_agents.contract.runs import assert_same
 
@@ -113,3 +114,9 @@ def test_gymnasiums_usual_wrappers():
     envs = wrappers.vector.NormalizeObservation(gym.make_vec(LEAF_LEAP, 3))
     envs.reset(seed=0)
     assert np.isfinite(envs.step(np.full(3, 2))[0]).all()
+
+
+def test_an_unknown_option_raises_what_torchrl_looks_for_before_it_tries_again():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'") as caught:
+        gym.make("grovegym/LeafLeap-v1", frameskip=2)
+    assert isinstance(caught.value, InputError)

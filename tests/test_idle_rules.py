@@ -23,7 +23,7 @@ def exports(grovegym, tmp_path, monkeypatch, caplog):
 
 
 def make(name, **options):
-    return registry.make_game(registry.find(name).entry_point, **options)
+    return registry.find(name).read(**options).root
 
 
 @pytest.mark.parametrize("command", ["rules", "eval"])
@@ -84,7 +84,7 @@ def test_an_edited_export_loads_with_a_note_and_so_does_its_stored_form(caplog):
     Path("all.json").write_text(json.dumps(edited))
     game = make("grove-guard", rules="all.json")
     assert f"all.json: no effect from wave_size, as {WRITTEN}" in caplog.text
-    assert make("grove-guard", **game.portable_options()).rules == game.rules
+    assert make("grove-guard", **game.spec.portable()).rules == game.rules
 
 
 def test_a_rule_that_one_of_several_levels_uses_is_taken(grovegym):
@@ -109,7 +109,7 @@ def test_no_number_that_is_called_idle_changes_a_wave_or_a_towers_levels(rules):
     for key in game.rules.idle_rules(game):
         if type(value := values[key]) in (int, float):
             other = value + 1 if isinstance(value, int) else value / 2
-            assert played(game.with_rules({key: other}, "test").rules) == played(game.rules), key
+            assert played(game.spec.with_rules({key: other}).game.rules) == played(game.rules), key
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from grovegym import InputError
+from grovegym import InputError, ReadingWarning
 from grovegym.registry import GAMES
 from grovegym.replay import Replay, result_of
 from grovegym_agents import make_vec_env
@@ -372,5 +372,5 @@ def test_a_first_reset_that_is_refused_harms_nothing():
 def test_a_level_with_a_note_in_it_is_not_passed_over(tmp_path):
     (tmp_path / "good.txt").write_text("\n".join(SHORT))
     (tmp_path / "noted.txt").write_text("\n".join([*SHORT, "my note about this level"]))
-    with pytest.raises(InputError, match=r"noted\.txt"):
+    with pytest.warns(ReadingWarning, match=r"noted\.txt is left out.* line 3"):
         make(LEAP, level=tmp_path)

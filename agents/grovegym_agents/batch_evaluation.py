@@ -15,12 +15,12 @@ from numpy.typing import ArrayLike, NDArray
 from grovegym import registry
 from grovegym.engine.loops import Flags
 from grovegym.engine.stopping import check_in
+from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.vector import GameVectorEnv
 from grovegym_agents.catalog import batched_form, load
 from grovegym_agents.episode_rows import Row, episode_row, info_of_env
 from grovegym_agents.evaluation import ending_of, play_episodes
-from grovegym_agents.twin import single_env_of
 
 # From the observations, and which envs play an episode that counts.
 _Act = Callable[[NDArray[Any], Flags], ArrayLike]
@@ -66,7 +66,7 @@ def evaluate(
     try:
         if callable(policy):
             return _play(envs, _calling(policy, envs), range(seed, seed + episodes), limit)
-        agent = load(policy, env := single_env_of(envs.batch))
+        agent = load(policy, env := GameEnv(envs.batch.variety))
         if batched := batched_form(agent, envs.batch):
             return _play(envs, batched.act, range(seed, seed + episodes), limit)
         return [outcome.row() for outcome in play_episodes(env, agent, episodes, seed, limit)]

@@ -95,8 +95,8 @@ def batched_form(agent: Agent, batch: "Batch[Any]") -> "VectorAgent | None":
 
 def _load_for_many(name: str | os.PathLike[str], envs: Any) -> "VectorAgent":
     # Imported here, since a plug-in may import this module before grovegym.env can be.
+    from grovegym.env import GameEnv
     from grovegym.variety.batch import VariedBatch
-    from grovegym_agents.twin import single_env_of
     from grovegym_agents.vector_agent import AgentForEachEnv, AgentForEachRow
 
     if isinstance(envs, SyncVectorEnv):
@@ -106,5 +106,5 @@ def _load_for_many(name: str | os.PathLike[str], envs: Any) -> "VectorAgent":
             "an agent plays a grovegym env, its native vector env or a SyncVectorEnv, "
             f"not a {type(envs).__name__}"
         )
-    first = load(name, single_env_of(batch))
+    first = load(name, GameEnv(batch.variety))
     return batched_form(first, batch) or AgentForEachRow(first, lambda env: load(name, env), batch)

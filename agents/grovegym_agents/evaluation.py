@@ -52,7 +52,7 @@ def play_episode(env: GameEnv, agent: Agent, seed: int, max_steps: int | None = 
         if terminated or truncated:
             break
     status, results = ending_of(env.game, env.batch.world(0))
-    is_sticky = env.batch.variety.options.sticky > 0  # then a refused action bears on later ones
+    is_sticky = env.batch.spec.options.sticky > 0  # then a refused action bears on later ones
     return Outcome(
         seed, status, actions, refused, total, results, info, given if is_sticky else actions
     )

@@ -13,7 +13,6 @@ from grovegym.engine.loops import Flags
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym_agents.agent import Agent
-from grovegym_agents.twin import unstarted_twin_of
 
 Actions = NDArray[np.int64]
 
@@ -82,7 +81,7 @@ class AgentForEachRow(AgentForEachEnv):
 
     def __init__(self, first: Agent, make: Callable[[GameEnv], Agent], batch: Batch[Any]) -> None:
         super().__init__(
-            [first, *(make(unstarted_twin_of(first.env)) for _ in range(batch.size - 1))]
+            [first, *(make(GameEnv(first.env.batch.variety)) for _ in range(batch.size - 1))]
         )
         self._batch = batch
 

@@ -16,8 +16,10 @@ from grovegym.engine.snapshot import Snapshot
 from grovegym.game import Game
 from grovegym.infos import columns_at_reset, one_info
 from grovegym.prompts import rules_prompt
-from grovegym.registry import make_game
+from grovegym.registry import variety_of
+from grovegym.spec import Spec
 from grovegym.variety.batch import Indices, VariedBatch
+from grovegym.variety.stages import Variety
 
 
 class GameEnv(gymnasium.Env[NDArray[Any], int]):
@@ -28,8 +30,10 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 30}  # noqa: RUF012
 
-    def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
-        self.batch = VariedBatch(make_game(game, **options), 1)
+    def __init__(
+        self, game: str | Spec[Any] | Variety, render_mode: str | None = None, **options: Any
+    ) -> None:
+        self.batch = VariedBatch(variety_of(game, **options), 1)
         self.observation_space = self.game.observation_space
         self.action_space = spaces.Discrete(self.game.action_count)  # type: ignore[assignment]
         self.render_mode = render_mode

@@ -4,7 +4,8 @@ import difflib
 import importlib.util
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 _MOST_LISTED = 60  # names in a message
 
@@ -23,6 +24,16 @@ class MissingExtraError(ImportError):
 
 class WorkError(RuntimeError):
     """Something that the work needs has failed, such as a cluster. The input is not at fault."""
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Makes an InputError that is raised inside it one line that begins with the file's name."""
+    try:
+        yield
+    except InputError as error:
+        reason = " ".join(str(error).removeprefix(f"{source}: ").splitlines())
+        raise InputError(f"{source}: {reason}") from None
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

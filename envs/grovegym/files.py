@@ -1,10 +1,12 @@
 """Reading files within a size limit, and replacing one without risk to what was there."""
 
+import hashlib
 import json
 import os
 import shutil
+import tempfile
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -14,6 +16,7 @@ from typing import Any
 from grovegym.errors import InputError
 
 MEGABYTE = 2**20
+MAX_COPY_BYTES = 1024 * MEGABYTE
 
 
 @dataclass
@@ -86,8 +89,12 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
+    return _decoded(read_bytes(path, limit), path)
+
+
+def _decoded(data: bytes, path: Path) -> str:
     try:
-        return read_bytes(path, limit).decode("utf-8-sig")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 
@@ -106,6 +113,79 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
+
+
+class FileCopy(os.PathLike[str]):
+    """A file or folder as it was, with the files that were read along with it.
+
+    It is for code that can read only from a path. As a path, it is the original's.
+    """
+
+    def __init__(self, path: Path, read_with_it: Iterable[Path] = ()) -> None:
+        files = set(read_with_it)
+        if not path.is_dir():
+            files.add(path)
+        elif not files:  # a plug-in's reader, which we cannot follow
+            files = {file for file in path.iterdir() if file.is_file()}
+        named = {Path(os.path.abspath(file)): file for file in [path, *files]}  # noqa: PTH100
+        self._root = Path(os.path.commonpath([file.parent for file in named]))
+        self._path, self._name = path, next(iter(named)).relative_to(self._root)
+        self.contents = {
+            file.relative_to(self._root): read_bytes(given, MAX_COPY_BYTES)
+            for file, given in sorted(named.items())
+            if given in files
+        }
+        hashes = [
+            (str(name), hashlib.sha256(data).hexdigest()) for name, data in self.contents.items()
+        ]
+        self._digest = hashlib.sha256(repr((self._name, hashes)).encode()).hexdigest()
+
+    def __fspath__(self) -> str:
+        return str(self._path)
+
+    __str__ = __fspath__
+
+    def __repr__(self) -> str:
+        return f"FileCopy({self._digest})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, FileCopy) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+    @property
+    def text(self) -> str:
+        """Of the file itself."""
+        if self._name not in self.contents:
+            raise InputError(f"{self._path}: expected a file, not a folder")
+        return _decoded(self.contents[self._name], self._path)
+
+    @contextmanager
+    def opened(self) -> Iterator[Path]:
+        """The original while it is unchanged, since its reader may want other files beside it.
+
+        Otherwise a temporary file or folder, on any machine. Messages name the original.
+        """
+        if self._is_unchanged():
+            yield self._root / self._name
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            for name, data in self.contents.items():
+                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, name).write_bytes(data)
+            try:
+                yield Path(folder, self._name)
+            except InputError as error:
+                copy = str(Path(folder, self._name))
+                raise InputError(str(error).replace(copy, str(self._path))) from None
+
+    def _is_unchanged(self) -> bool:
+        try:
+            files = self.contents.items()
+            return all(read_bytes(self._root / name, len(data)) == data for name, data in files)
+        except InputError:
+            return False
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import copy
 import hashlib
-import json
 import os
 import re
 import zlib
@@ -19,20 +18,20 @@ from grovegym.engine.loops import single_step_loop
 from grovegym.engine.records import Bytes
 from grovegym.engine.world import World
 from grovegym.errors import InputError, suggest
+from grovegym.files import FileCopy, tracking_files, user_path
 from grovegym.level_choice import LevelChoice
 from grovegym.options import ALL_LEVELS, Options
 from grovegym.reading import Reading
 from grovegym.render.drawing import DrawnGame, drawing_of, with_pixels
 from grovegym.rewards import PartNames, Rewards
-from grovegym.rulebook import Layer, Rulebook, Shelf, undotted
+from grovegym.rulebook import Rulebook, Shelf
 from grovegym.settings import Settings
+from grovegym.spec import G, Spec
 
 __all__ = ["Game", "Options"]
 
 PIXELS = 64  # the side of a pixel observation, by default
-_NOT_PORTABLE = {"rules", "level", "obs_type", "obs_size", "greyscale", "shortcuts"}
-_NOT_PORTABLE |= {"default_reward", "time_limit", "sticky", "randomize"}
-_NOT_PICKLED = ("kernels", "single_step")
+_NOT_PICKLED = ("kernels", "single_step", "spec")
 _NOT_IN_A_STATE = {"rules", "reward", "frame_skip", "start_level", "num_levels"}
 
 
@@ -70,6 +69,7 @@ class Game(DrawnGame[World]):
     # For `grovegym rules --format`: "module:name" of a function from the game to the text.
     rule_formats: ClassVar[dict[str, str]] = {}
     levels: ClassVar[Shelf | None] = None  # None: it takes no `level` option
+    generated_level: ClassVar[str | None] = None  # the `level` with which it generates its own
     refuses_actions: ClassVar[bool] = False  # whether learners need action masks
     reward_parts: ClassVar[PartNames] = PartNames()
     gentle_weights: ClassVar[Mapping[str, float]] = {}
@@ -88,9 +88,9 @@ class Game(DrawnGame[World]):
             raise InputError(f"level: {self.title} has no levels to choose from")
         self.options = options
         self.frame_skip = options.frame_skip or self.default_frame_skip
-        self._rewards = Rewards(self.reward_parts, self.gentle_weights)
-        self.weights = self._rewards.weights(options.reward, options.default_reward)
-        self.reward_keys = self._rewards.info_keys(self.weights)
+        self.rewards = Rewards(self.reward_parts, self.gentle_weights)
+        self.weights = self.rewards.weights(options.reward, options.default_reward)
+        self.reward_keys = self.rewards.info_keys(self.weights)
         self.has_time_limit = options.time_limit
         first = options.start_level
         self.level_ids = first, first + (options.num_levels or ALL_LEVELS) - 1
@@ -108,6 +108,11 @@ class Game(DrawnGame[World]):
         self.kernels = self.feature_kernels
         if self.options.obs_type == "pixels":
             self.kernels = with_pixels(self.kernels, drawing_of(self))
+
+    @cached_property
+    def spec(self) -> Spec[Self]:
+        """The game as data, from which it can be made again with other rules or another level."""
+        return Spec.of_game(self)
 
     @cached_property
     def single_step(self) -> Callable[..., tuple[Any, ...]]:
@@ -138,7 +143,7 @@ class Game(DrawnGame[World]):
 
     @cached_property
     def origin(self) -> tuple[tuple[str, str], ...]:
-        options = self.portable_options() | {"shortcuts": self.options.shortcuts}
+        options = self.spec.portable() | {"shortcuts": self.options.shortcuts}
         rules = self.rules.model_dump(mode="json")
         named: dict[str, Any] = {"game": self.title, "environment": type(self).__name__}
         named["level"] = options["level"]
@@ -146,55 +151,37 @@ class Game(DrawnGame[World]):
         named |= {f"rule {name}": value for name, value in rules.items()}
         return tuple((name, _in_short(repr(value))) for name, value in named.items())
 
-    def portable_options(self) -> dict[str, Any]:
-        """JSON-ready options that play the same on any machine. They leave out the observation."""
-        level, left_out = self.options.level, {*_NOT_PORTABLE, *self.options.input_only}
-        return self.options.model_dump(mode="json", exclude=left_out) | {
-            "frame_skip": self.frame_skip,
-            "reward": self._rewards.portable(self.weights),
-            "rules": self.rules.portable(),
-            "level": os.fspath(level) if isinstance(level, os.PathLike) else level,
-        }
-
     @classmethod
-    def portable_list(cls, games: Sequence[Self], options: Options) -> dict[str, Any]:
-        """What `portable_options` has instead, where a reset draws one of these games' levels."""
-        return {"level": [game.portable_options()["level"] for game in games]}
+    def read_files(cls, options: Any) -> Any:
+        """Returns the options with the contents of the files that they name, for a `Spec`.
+
+        By default a level's file is copied, and the constructor is given a path as usual.
+        """
+        update: dict[str, Any] = {"rules": cls.rulebook.read(options.rules)}
+        level = options.level
+        if not (isinstance(level, FileCopy | None) or cls.is_level_name(level)):
+            with tracking_files() as use:
+                cls(options.model_copy(update=update))
+            beside = (file for file in use.input_names if user_path(level).parent in file.parents)
+            update["level"] = FileCopy(user_path(level), beside)
+        return options.model_copy(update=update)
+
+    def settled_options(self) -> dict[str, Any]:
+        """As JSON-ready data to store: `level`, and any option whose default it has filled in."""
+        level = self.options.level
+        return {"level": level and os.fspath(level)}
 
     def plays(self, choice: LevelChoice) -> bool:
-        """Whether it generates this level as it is, with no need of `with_level`."""
+        """Whether its next reset can generate this level."""
         return choice.is_generated and self.options.level is None and not choice.difficulty
 
     def recognised(self, choice: LevelChoice) -> LevelChoice:
         """The choice without its rows, if they are just what its id and difficulty generate."""
         return choice
 
-    def with_level(self, choice: LevelChoice) -> Self:
-        """The same game on another level. An id in the choice is left to the reset."""
-        for key in ("difficulty", "rows"):
-            if getattr(choice, key) is not None:
-                raise InputError(f"level: {self.title} takes no {key}")
-        return type(self)(self.options.model_copy(update={"level": choice.file}))
-
-    def copy_of_level(self) -> str:
-        """As JSON, for `with_copied_level`."""
-        return json.dumps(self.portable_list([self], self.options)["level"][0])
-
-    def with_copied_level(self, copied: str) -> Self:
-        """Reads no file, so it drops the options that say how to read one."""
-        level = self.options_model.checked({"level": json.loads(copied)}).level
-        fields = self.options_model.model_fields
-        unread = {key: fields[key].default for key in self.options.file_only}
-        return type(self)(self.options.model_copy(update=unread | {"level": level}))
-
-    def with_rules(self, values: Mapping[str, Any], source: str) -> Self:
-        """The same game with more rules on top, by dotted keys. Errors name `source`."""
-        return type(self)(self.options_with_rules(values, source))
-
-    def options_with_rules(self, values: Mapping[str, Any], source: str) -> Any:
-        given = self.options.rules
-        stack = given if type(given) in (list, tuple) else [given]
-        return self.options.model_copy(update={"rules": [*stack, Layer(source, undotted(values))]})
+    def on_rows(self, level: dict[str, Any], **options: Any) -> Self:
+        """The same game on a level that is chosen as `{"rows": [...]}`, if it takes those."""
+        raise InputError(f"level: {self.title} takes no rows")
 
     def grown_to_fit(self, other: Self) -> Self:
         """With the actions and observations of a game on another level, if it can play so."""
@@ -204,22 +191,9 @@ class Game(DrawnGame[World]):
         """A choice of level that gives the one which this env is playing."""
         return self.options.level or {"id": int(self.world(row).episode.level_id)}
 
-    def changed(self, **attributes: Any) -> Self:
-        """A copy that keeps its spaces, and forgets all else that it has cached."""
-        twin, kept = copy.copy(self), ("observation_space", "_action_numbers")
-        for name in list(vars(twin)):
-            if isinstance(getattr(type(twin), name, None), cached_property) and name not in kept:
-                del vars(twin)[name]
-        vars(twin).update(attributes)
-        return twin
-
-    def with_rules_spelt_out(self, given: dict[str, Any]) -> dict[str, Any]:
-        """Its options, with any that sets rules as those rules, so that more can go on top."""
-        return given
-
     @classmethod
     def upgraded(cls, options: dict[str, Any], format_version: int) -> dict[str, Any]:
-        """From the `portable_options` in a replay or run of that format, to today's."""
+        """From the options in a replay or run of that format, to today's."""
         return options
 
     @classmethod
@@ -236,6 +210,11 @@ class Game(DrawnGame[World]):
     def level_names(cls) -> list[str]:
         return cls.levels.names() if cls.levels else []
 
+    @classmethod
+    def is_level_name(cls, level: object) -> bool:
+        """Whether the option `level` is "random" or a shipped level, and so not a user's file."""
+        return isinstance(level, str) and level.lower() in ("random", *cls.level_names())
+
     def parse_action(self, text: str) -> int:
         words = re.sub(r"(?<= )0+(?=\d+( \d+)?( [a-z]+)?$)", "", " ".join(text.lower().split()))
         if words not in self._action_numbers:
@@ -248,6 +227,19 @@ class Game(DrawnGame[World]):
 
     def _explain_unknown_action(self, words: str) -> str:
         return f"not an action; {suggest(words, self.action_names)}"
+
+
+def patched(game: G, **attributes: Any) -> G:
+    """A copy with other attributes, where building a game anew would take too long.
+
+    It keeps its spaces, and forgets all else that it has cached.
+    """
+    twin, kept = copy.copy(game), ("observation_space", "_action_numbers")
+    for name in list(vars(twin)):
+        if isinstance(getattr(type(twin), name, None), cached_property) and name not in kept:
+            del vars(twin)[name]
+    vars(twin).update(attributes)
+    return twin
 
 
 def _in_short(text: str) -> str:

@@ -3,26 +3,27 @@
 import json
 import operator
 import os
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from grovegym.errors import InputError, suggest
 
-KEYS = ("id", "difficulty", "rows", "path", "rules")
+KEYS = ("id", "difficulty", "rows")
 MAX_ID = 2**61
 _KEYS = frozenset(KEYS)
 
 
 class LevelChoice(NamedTuple):
-    """With neither `rows` nor `file`, it is a generated level."""
+    """With neither `rows` nor `file`, it is a generated level. Snapshots hold one, so it hashes."""
 
     id: int | None = None  # for a hand-made level, only what `info` calls it
     difficulty: int | None = None
     rows: tuple[str, ...] | None = None
-    path: tuple[tuple[int, int], ...] | None = None  # a route's corners, where rows cannot tell
+    beside_rows: str = ""  # as JSON: the game's own keys, for what rows cannot tell
     file: str | os.PathLike[str] | None = None  # or a shipped level's name
-    rules: str | None = None  # as JSON: what a level sets beside its rows
-    copy: str | None = None  # as JSON: the file's level as it was read, which later edits spare
+    copy: Hashable = None  # the file's level once it has been read, as JSON or a FileCopy
 
     @property
     def is_generated(self) -> bool:
@@ -38,29 +39,17 @@ def level_choice(given: Any) -> LevelChoice:
             'level: expected {"id": ...}, {"rows": [...]}, a name, a file or None, '
             f"got {given!r:.60}"
         )
-    if not _KEYS.issuperset(given):
-        key = next(key for key in given if key not in KEYS)
-        raise InputError(f"level: unknown key {key!r:.60}; {suggest(str(key), KEYS)}")
     if not given:
         raise InputError('level: the dict is empty; give "id", "difficulty" or "rows"')
     number, difficulty = _whole(given, "id", 0), _whole(given, "difficulty", 1)
     if "rows" in given:
-        drawn = _rows(given["rows"]), _corners(given.get("path"))
-        return LevelChoice(number, difficulty, *drawn, rules=_rules(given.get("rules")))
-    if "path" in given or "rules" in given:
-        key = "path" if "path" in given else "rules"
-        raise InputError(f'level: "{key}" goes with "rows"; give a file by itself, not in a dict')
-    fields = number, difficulty, None, None, None, None, None
-    return tuple.__new__(LevelChoice, fields)  # twice as quick
-
-
-def _rules(given: Any) -> str | None:
-    try:
-        return None if given is None else json.dumps({**given})
-    except (TypeError, ValueError):
+        return LevelChoice(number, difficulty, _rows(given["rows"]), _beside_rows(given))
+    if not _KEYS.issuperset(given):
+        key = next(key for key in given if key not in KEYS)
         raise InputError(
-            f"level: rules must be a dict of plain values, got {given!r:.60}"
-        ) from None
+            f'level: unknown key {key!r:.60} without "rows"; {suggest(str(key), KEYS)}'
+        )
+    return tuple.__new__(LevelChoice, (number, difficulty, None, "", None, None))  # twice as quick
 
 
 def _whole(given: Mapping[str, Any], key: str, least: int) -> int | None:
@@ -88,12 +77,13 @@ def _joined(row: Any) -> str:
     return row if isinstance(row, str) else "".join(row)
 
 
-def _corners(given: Any) -> tuple[tuple[int, int], ...] | None:
+def _beside_rows(given: Mapping[str, Any]) -> str:
+    more = {key: value for key, value in given.items() if key not in _KEYS and value is not None}
     try:
-        return (
-            None
-            if given is None
-            else tuple((operator.index(x), operator.index(y)) for x, y in given)
-        )
+        return json.dumps(more, default=_plain) if more else ""
     except (TypeError, ValueError):
-        raise InputError(f"level: path must be a list of [x, y], got {given!r:.60}") from None
+        raise InputError(f"level: expected plain values, got {more!r:.60}") from None
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else {**value}

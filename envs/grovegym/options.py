@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from grovegym.errors import InputError, suggest
+from grovegym.reading import Reading
 from grovegym.rulebook import parse_value, split_assignment
 from grovegym.settings import SettingError, Settings
 
@@ -68,12 +69,26 @@ _RANDOMIZE = Flag(
 )
 
 
+@dataclass(frozen=True)
+class LevelData:
+    """The option `level` once it has been read, in a game that keeps its levels as data."""
+
+    name: str  # for messages
+    data: Any  # in the game's own form
+    reading: Reading | None = None
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Options(Settings):
     """The options that every game takes. Subclass it to add more, each with a description."""
 
     # Options that only say how to make the rules and the level, which are then stored in full.
     input_only: ClassVar[tuple[str, ...]] = ()
     file_only: ClassVar[tuple[str, ...]] = ()  # those that say how to read a level's file
+    # Whether a level is stored as all the rules in force on it: {"rules": ..., "is_random": ...}.
+    levels_are_rules: ClassVar[bool] = False
 
     rules: Annotated[Any, Flag(metavar="NAME|FILE", repeats=True)] = Field(
         None, description="A preset or a rules file. Repeat it to stack them."

@@ -21,10 +21,10 @@ def rules_prompt(env: Any, index: int = 0) -> str:
     """
     batch = _batch_of(env, index)
     if not batch.started:
-        batch, index = VariedBatch(batch.game.changed(variety=batch.variety), 1), 0
+        batch, index = VariedBatch(batch.variety, 1), 0
         batch.seed(0, batch.everyone())
         batch.reset(batch.everyone())
-    game, sticky = batch.game_of(index), batch.variety.options.sticky
+    game, sticky = batch.game_of(index), batch.spec.options.sticky
     view = text_view_of(game)
     lines = [
         f"You are playing {game.title}. On each turn you are shown the scene as text.",

@@ -13,6 +13,8 @@ from grovegym.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from grovegym.game import Game
+    from grovegym.spec import Spec
+    from grovegym.variety.stages import Variety
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class Entry:
 
     def load(self) -> "type[Game[Any]]":
         return load_game(self.entry_point)
+
+    def read(self, **options: Any) -> "Variety":
+        """Checks options of `gym.make`, on top of the id's own, and reads the files they name."""
+        return variety_of(self.entry_point, **{**self.options, **options})
 
 
 GAMES: dict[str, Entry] = {}
@@ -78,11 +84,19 @@ def load_game(entry_point: str) -> "type[Game[Any]]":
     return cast("type[Game[Any]]", resolve_name(entry_point))
 
 
-def make_game(entry_point: str, **options: Any) -> "Game[Any]":
-    from grovegym.variety.stages import varied_game  # slow to import
+def variety_of(game: "str | Spec[Any] | Variety", **options: Any) -> "Variety":
+    """What a batch plays: from a game's entry point with the options of `gym.make`, or a spec."""
+    from grovegym.settings import UnknownOptionError
+    from grovegym.variety.stages import Variety  # slow to import
 
-    game = load_game(entry_point)
-    for name in options.keys() - game.options_model.model_fields.keys():
+    if isinstance(game, Variety):
+        return game
+    if not isinstance(game, str):
+        return Variety(game.with_options(**options) if options else game)
+    kind = load_game(game)
+    known = kind.options_model.model_fields
+    for name in sorted(options.keys() - known.keys()):
         if any(name in entry.load().options_model.model_fields for entry in GAMES.values()):
-            raise InputError(f"{name}: {game.title} has no such option")
-    return varied_game(game, game.options_model.checked(options))
+            raise UnknownOptionError(name, f"{kind.title} has no such option")
+        raise UnknownOptionError(name, f"unknown key; {suggest(name, known)}")
+    return Variety.read(kind, kind.options_model.checked(options))

@@ -60,10 +60,9 @@ class Replay(Settings):
         """The run that these actions give after `env.reset(seed=seed)`. `env` is left as it is."""
         game, options = _as_played(env.unwrapped.batch, operator.index(seed))
         level_file = None
-        level = options["level"]
-        if isinstance(level, str) and level.lower() not in ("random", *game.level_names()):
-            path, options["level"] = files.user_path(level), None
-            level_file = LevelFile(suffix=path.suffix, text=files.read_text(path, MAX_BYTES))
+        if isinstance(copy := game.options.level, files.FileCopy):
+            level_file = LevelFile(suffix=Path(copy).suffix, text=copy.text)
+            options["level"] = None
         names = (game.action_names[_number(game, action)] for action in actions)
         unplayed = cls.checked(
             {
@@ -180,16 +179,16 @@ def result_of(env: GameEnv) -> Result:
 
 def _as_played(batch: VariedBatch, seed: int) -> tuple[Game[Any], dict[str, Any]]:
     """The game of that seed's episode, and options that give its very level and rules."""
-    trial = VariedBatch(batch.game.changed(variety=batch.variety), 1)
+    trial = VariedBatch(batch.variety, 1)
     trial.seed([seed], trial.everyone())
-    trial.reset_to(trial.everyone(), {0: batch.booking_for(seed)})
+    trial.reset_on_levels(trial.everyone(), {0: batch.level_for_seed(seed)})
     game, order = trial.game_of(0), trial.world(0).episode.order
-    options = game.portable_options()
+    options = game.spec.portable()
     if order.has_id and not order.is_label:
         options |= {"start_level": int(order.level_id), "num_levels": 1}
     if order.difficulty:
         options["difficulty"] = int(order.difficulty)
-    sticky = batch.variety.options.sticky
+    sticky = batch.spec.options.sticky
     return game, options | ({"sticky": sticky} if sticky else {})
 
 

@@ -48,6 +48,15 @@ class Layer(NamedTuple):
     note: Callable[[Any], str] | None = None  # how it was read, given the rules that result
 
 
+class ReadRules(tuple[Layer, ...]):
+    """Layers whose files have been read."""
+
+    loaded: Any = None  # what they come to, kept since a curriculum loads them for every level
+
+    def plus(self, *layers: Layer) -> "ReadRules":
+        return ReadRules((*self, *layers))
+
+
 @dataclass(frozen=True)
 class SheetFile:
     """A spreadsheet's text. Once a layer is read, this stands in place of the file's name."""
@@ -118,16 +127,27 @@ class Rulebook(Generic[Rules]):
     table_key: str | None = None
     resolve: Callable[[Layer, Mapping[str, Any], Callable[..., Rules]], Layer] | None = None
 
-    def read(self, rules: object) -> tuple[Layer, ...]:
+    def read(self, rules: object) -> ReadRules:
         """A copy of `rules` that `load` takes as well, and for which it reads no file."""
+        if isinstance(rules, ReadRules):
+            return rules
         layers = []
         for layer in map(self._layer, _sources(rules)):
             with _naming(layer):
                 layers.append(copy.deepcopy(layer))
-        return tuple(layers)
+        return ReadRules(layers)
 
     def load(self, rules: object, level_rules: Path | Layer | None = None, **context: Any) -> Rules:
         """The tutorial's rules, then the level's own, then each of `rules`; the later wins."""
+        if level_rules or context or not isinstance(rules, ReadRules):
+            return self._stacked(rules, level_rules, context)
+        if type(rules.loaded) is not self.model:
+            rules.loaded = self._stacked(rules, None, {})
+        return rules.loaded
+
+    def _stacked(
+        self, rules: object, level_rules: Path | Layer | None, context: Mapping[str, Any]
+    ) -> Rules:
         layers: list[Layer] = []
         stacked: dict[str, Any] = {}
         check = partial(self._checked, layers, context)

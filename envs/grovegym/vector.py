@@ -18,7 +18,8 @@ from grovegym.engine.snapshot import Snapshot
 from grovegym.env import GameEnv
 from grovegym.errors import InputError, suggest
 from grovegym.infos import Columns, columns, columns_at_reset
-from grovegym.registry import make_game
+from grovegym.registry import variety_of
+from grovegym.spec import Spec
 from grovegym.variety.batch import Indices, VariedBatch
 
 Info = dict[str, Any]
@@ -47,7 +48,7 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
 
     def __init__(
         self,
-        game: str,
+        game: str | Spec[Any],
         num_envs: int = 1,
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -56,7 +57,7 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         **options: Any,
     ) -> None:
         self.batch = VariedBatch(
-            make_game(game, **options), num_envs, max_episode_steps, num_threads
+            variety_of(game, **options), num_envs, max_episode_steps, num_threads
         )
         self.game = self.batch.game
         self.num_envs = self.batch.size

@@ -112,7 +112,6 @@ def _read_options(entry: registry.Entry, flags: dict[str, Any], pairs: list[str]
 def _with_effect(choice: Choice, command: str) -> Choice:
     """Refuses a --set that can have no effect on any level that the command will play."""
     from grovegym.rulebook import SET_FLAG, Layer, flattened, refuse_idle
-    from grovegym.variety.stages import variety_of
 
     rules = choice.options.get("rules", [])
     keys = [key for each in rules if isinstance(each, Layer) for key, _ in flattened(each.values)]
@@ -125,10 +124,10 @@ def _with_effect(choice: Choice, command: str) -> Choice:
     unchecked = replace(choice, options=choice.options | {"rules": rules})
     try:
         with warnings.catch_warnings(action="ignore", category=ReadingWarning):
-            game = registry.make_game(choice.entry.entry_point, **unchecked.options)
+            variety = choice.entry.read(**unchecked.options)
     except InputError:
         return choice  # the command tells of it, or passes over the level
-    games = [stage.game for stage in variety_of(game).listed]
+    games = [stage.game for stage in variety.listed]
     if command in _WITH_OTHER_RULES:
         keys = [key for key in keys if not any(_has_switch(each, key) for each in games)]
     refuse_idle(SET_FLAG, keys, games)

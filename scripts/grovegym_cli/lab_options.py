@@ -154,8 +154,7 @@ def setup_of(choice: Choice, rules: str | None = None) -> "Setup":
 
 def refuse_unused_assignments(rules: Iterable[Any], setups: Iterable["Setup"]) -> None:
     """Refuses a `--set` that has no effect on any of the levels."""
-    from grovegym.rulebook import Layer, refuse_idle
-    from grovegym_agents.balance.setup import flattened
+    from grovegym.rulebook import Layer, flattened, refuse_idle
 
     keys = [key for each in rules if isinstance(each, Layer) for key, _ in flattened(each.values)]
     refuse_idle("--set", keys, (setup.make_env().game for setup in setups))

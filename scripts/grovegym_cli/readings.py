@@ -17,11 +17,10 @@ _RESTS_ON_READING = "\nThis rests on how the {} read. `grovegym level` shows tha
 
 def read_levels(choice: "Choice", needs_answers: bool = False) -> "Listing | None":
     """Each level of `--level FOLDER` as a game of its own. None for one level."""
-    from grovegym import registry
     from grovegym.variety.lists import load_levels
 
     def load(level: Any) -> "Game[Any]":
-        game = registry.make_game(choice.entry.entry_point, **choice.options | {"level": level})
+        game = choice.entry.read(**choice.options | {"level": level}).root
         if needs_answers and game.reading:
             game.reading.require_answers()
         return game

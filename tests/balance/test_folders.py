@@ -125,7 +125,7 @@ def test_an_env_goes_on_past_a_folders_bad_file_but_not_past_one_that_was_named(
     write({"pack/a.txt": "", "pack/b.txt": FLAT, "pack/ideas.txt": PROSE})
     with pytest.warns(ReadingWarning, match=r"a\.txt is left out.*empty"):
         env = gym.make("grovegym/SlopeRunner-v1", level="pack")
-    assert env.unwrapped.batch.variety.levels == [Path("pack/b.txt")]
+    assert env.unwrapped.batch.spec.level_names == [Path("pack/b.txt")]
     assert "ideas.txt" in caplog.text
     with pytest.raises(InputError, match="empty"):
         gym.make("grovegym/SlopeRunner-v1", level=["pack/a.txt", "pack/b.txt"])

@@ -1,5 +1,9 @@
 """Compiled kernels give the same bytes as the same functions run by Python."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -27,3 +31,19 @@ def test_compiled_and_interpreted_agree(name, options):
         expected = env.step(action)
         assert (observation.tolist(), reward) == (expected[0].tolist(), expected[1])
         assert np.array_equal(row, env.batch.memory[0])
+
+
+def test_levels_and_rules_are_drawn_alike_with_the_compiler_off():
+    program = (
+        "import gymnasium as gym, grovegym\n"
+        "options = dict(level=['quarry', 'random'], randomize={'gravity': (900, 1100)})\n"
+        "info = gym.make_vec('grovegym/SlopeRunner-v1', 4, **options).reset(seed=0)[1]\n"
+        "print(info['level_id'].tolist(), info['context'].tolist())"
+    )
+    compiled, interpreted = (
+        subprocess.check_output(
+            [sys.executable, "-c", program], env=os.environ | {"NUMBA_DISABLE_JIT": is_off}
+        )
+        for is_off in "01"
+    )
+    assert compiled == interpreted

@@ -41,7 +41,7 @@ def test_no_default_draws_a_tasks_test_level(name, tmp_path):
         run = Run.create(tmp_path, task.game, task.train | levels)
         defaults += [run.record.options, run.record.held_out_options(), _test_options(run)]
     for options in defaults:
-        ids = registry.make_game(entry.entry_point, **{**entry.options, **options}).level_ids
+        ids = entry.read(**options).root.level_ids
         assert ids[1] < first <= last
     plain, test = gym.make_vec(entry.env_id, 16, **task.train), make_task_env(name, 16, "test")
     for each in (plain, test):
@@ -193,5 +193,9 @@ def test_a_run_keeps_its_list_of_levels_and_its_ranges(game, level, tiny, tmp_pa
     train(Run.create(tmp_path, game, options, tiny))
     assert train(Run.resume(tmp_path, game, options, {"steps": 320})).steps == 320
     run = Run.open(tmp_path)
-    variety = run.make_game(run.record.options).variety
-    assert (len(variety.listed), variety.options.sticky, len(variety.ranges.all)) == (2, 0.1, 1)
+    variety = run.read(run.record.options)
+    assert (len(variety.listed), variety.spec.options.sticky, len(variety.ranges.all)) == (
+        2,
+        0.1,
+        1,
+    )

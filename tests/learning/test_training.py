@@ -166,7 +166,7 @@ def test_bad_settings_are_refused_before_anything_is_written(grovegym, tmp_path,
 def test_the_best_policy_is_chosen_on_other_levels(tmp_path, levels):
     run = Run.create(tmp_path, "leaf-leap", levels)
     trained, held_out = (
-        run.make_game(options).level_ids
+        run.read(options).root.level_ids
         for options in (run.record.options, run.record.held_out_options())
     )
     assert held_out[0] > max(trained[1], ALL_LEVELS)

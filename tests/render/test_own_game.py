@@ -9,11 +9,9 @@ import pytest
 from grovegym import InputError, registry
 from grovegym.engine.jit import kernel
 from grovegym.env import GameEnv
-from grovegym.game import Game
 from grovegym.games.slope_runner.game import SlopeRunner
 from grovegym.render import Drawing
 from grovegym.render.shapes import rect
-from grovegym.replay import Replay
 from render.scenes import where
 
 
@@ -45,14 +43,6 @@ def test_it_gets_videos_and_replays_but_not_keys(cli, plain, tmp_path):
     assert imageio_ffmpeg.count_frames_and_secs(video)[0] > 20
     assert cli("replay", replay)[0] == 0
     assert "has no keys" in cli("play", "plain")[2]
-
-
-def test_its_replays_hold_its_level_file(monkeypatch, plain, level):
-    monkeypatch.setattr(Plain, "portable_options", Game.portable_options)
-    path = level("P.F", "###")
-    text = Replay.record(GameEnv(plain.entry_point, level=path), 0, ["right"] * 20).text()
-    path.write_text(text)
-    assert Replay.load(path).play()["status"] == "won"
 
 
 def test_it_gets_pixels_with_black_bars(plain):

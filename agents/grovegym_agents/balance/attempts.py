@@ -12,10 +12,11 @@ from grovegym.files import user_path
 from grovegym.folders import passed_over_text
 from grovegym.game import Game
 from grovegym.replay import Replay
+from grovegym.rulebook import flattened
 from grovegym.window.attempts import find_replays
 from grovegym_agents.balance.likeness import Outline, likeness, outline_of, rows_of
 from grovegym_agents.balance.result import Finding, Table, counted
-from grovegym_agents.balance.setup import Setup, flattened
+from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.workers import Lab
 from grovegym_agents.registry import kit_of
 
@@ -36,7 +37,7 @@ class Terms(NamedTuple):
 
     @classmethod
     def of(cls, game: Game[Any]) -> "Terms":
-        options = {k: v for k, v in game.portable_options().items() if k not in _NO_BEARING}
+        options = {k: v for k, v in game.spec.portable().items() if k not in _NO_BEARING}
         rules, level = options.pop("rules"), {key: options.pop(key, None) for key in _LEVEL_OPTIONS}
         if isinstance(level["level"], str) and level["level"].lower() != "random":
             level["level"] = game.fingerprint  # of a game that knows its levels only as files

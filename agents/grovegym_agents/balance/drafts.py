@@ -35,7 +35,7 @@ def setup_with(setup: Setup, text: str) -> Setup:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"level{kit_for(setup).level_suffix}")
         path.write_text(text, encoding="utf-8")
-        return Setup.of(setup.name, **setup.options | {"level": str(path)})
+        return Setup.of(setup.name, **setup.spec.as_json() | {"level": str(path)})
 
 
 def work_on(order: Order, design: int) -> dict[str, Any]:

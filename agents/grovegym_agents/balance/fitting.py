@@ -66,7 +66,7 @@ class Fitter:
             ticks = NO_LIMIT if attempt.has_ended else int(attempt.replay.result["ticks"]) + 1
             seen.append(imitation_of(env).clues(actions, ticks))
             name = next(e.name for e in registry.GAMES.values() if e.load() is type(env.game))
-            setup = kit_for(Setup.of(name, **env.game.portable_options())).for_bots()
+            setup = kit_for(Setup.of(name, **env.game.spec.portable())).for_bots()
             self.stages.append(Stage(setup, attempt.replay.seed, ticks))
         self.seen = np.array(seen, float)
         self._imitation = imitation_of(self.stages[0].setup.make_env())

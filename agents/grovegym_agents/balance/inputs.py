@@ -1,63 +1,21 @@
 """What a lab run depends on, taken at its start: copies of files, and digests of code."""
 
 import hashlib
-import os
 import re
 import secrets
 import sys
 import sysconfig
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from grovegym.errors import InputError
 from grovegym.files import MEGABYTE, read_bytes, user_path
 from grovegym_agents.user_code import import_source
 
 MAX_FILE_BYTES = 1024 * MEGABYTE
 OUR_PACKAGES = ("grovegym", "grovegym_agents")
 _LITTER = re.compile(r"/\.|/__pycache__/|~$")  # caches, hidden files and editors' backups
-
-
-class FileCopy:
-    """A file or folder as it was, with the files that were read along with it."""
-
-    def __init__(self, path: Path, read_with_it: Iterable[Path]) -> None:
-        files = set(read_with_it)
-        if not path.is_dir():
-            files.add(path)
-        elif not files:  # a plug-in's reader, which we cannot follow
-            files = {file for file in path.iterdir() if file.is_file()}
-        named = {Path(os.path.abspath(file)): file for file in [path, *files]}  # noqa: PTH100
-        root = os.path.commonpath([file.parent for file in named])
-        # Names are text, since a worker on Linux cannot unpickle a path from Windows.
-        self._path, self._name = str(path), next(iter(named)).relative_to(root).as_posix()
-        self._contents = {
-            file.relative_to(root).as_posix(): read_bytes(given, MAX_FILE_BYTES)
-            for file, given in sorted(named.items())
-            if given in files
-        }
-        hashes = [(name, hashlib.sha256(data).hexdigest()) for name, data in self._contents.items()]
-        self._digest = hashlib.sha256(repr((self._name, hashes)).encode()).hexdigest()
-
-    def __repr__(self) -> str:
-        return f"FileCopy({self._digest})"
-
-    @contextmanager
-    def opened(self) -> Iterator[Path]:
-        """As a temporary file or folder, on any machine. Messages name the original."""
-        with tempfile.TemporaryDirectory() as folder:
-            for name, data in self._contents.items():
-                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, name).write_bytes(data)
-            try:
-                yield Path(folder, self._name)
-            except InputError as error:
-                copy = str(Path(folder, self._name))
-                raise InputError(str(error).replace(copy, self._path)) from None
 
 
 def code_digest(*names: str) -> str:

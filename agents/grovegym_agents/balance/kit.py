@@ -10,9 +10,10 @@ from grovegym.env import GameEnv
 from grovegym.errors import InputError, suggest
 from grovegym.game import Game
 from grovegym.render import level_picture
+from grovegym.rulebook import flattened
 from grovegym_agents.balance.imitation import Imitation
 from grovegym_agents.balance.result import Chart, Overlay, Result
-from grovegym_agents.balance.setup import Changes, Setup, flattened
+from grovegym_agents.balance.setup import Changes, Setup
 from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.workers import Lab
 from grovegym_agents.catalog import agent_names
@@ -57,7 +58,7 @@ class Kit:
     @property
     def is_the_tutorials(self) -> bool:
         """Whether it is the tutorial's own game, of which the tutorial's claims are made."""
-        options, own = self.game.portable_options(), self.game.rulebook.load(None).portable()
+        options, own = self.game.spec.portable(), self.game.rulebook.load(None).portable()
         return options["rules"] == own and options["level"] is None
 
     @property

@@ -3,9 +3,9 @@
 import hashlib
 import os
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import reduce
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -14,13 +14,12 @@ import numpy as np
 
 from grovegym import registry
 from grovegym.env import GameEnv
-from grovegym.errors import InputError
-from grovegym.files import tracking_files, user_path
+from grovegym.files import FileCopy
 from grovegym.option_flags import as_arguments
-from grovegym.options import Options
 from grovegym.reading import Reading
-from grovegym.rulebook import Layer, as_toml, key_part, undotted
-from grovegym_agents.balance.inputs import FileCopy, code_digest, is_installed
+from grovegym.rulebook import Layer, as_toml, flattened, undotted
+from grovegym.spec import Spec
+from grovegym_agents.balance.inputs import code_digest, is_installed
 from grovegym_agents.catalog import factory_of, names_code
 from grovegym_agents.registry import kit_of
 
@@ -38,10 +37,10 @@ class Setup:
 
     name: str
     entry_point: str
-    options: dict[str, Any]  # the env's, with the rules and level in full
-    level_file: FileCopy | None  # for a game that knows its levels only as files
+    spec: Spec[Any]
     code: str  # a digest of what plays it
-    given: dict[str, Any]  # the options as the user gave them
+    identity: str  # a digest of its code, rules, level and options, under which results are kept
+    given: dict[str, Any]  # the options as the user gave them, for the commands that reports print
     reading: Reading | None = None
 
     @classmethod
@@ -52,53 +51,47 @@ class Setup:
         given = {**entry.options, **options} | {
             "rules": list(rules) if isinstance(rules, list | tuple) else [rules]
         }
-        with tracking_files() as use:
-            made = registry.make_game(entry.entry_point, **given)
-        if made.variety:
-            raise InputError(made.variety.refusal)
+        variety = entry.read(**given)
+        variety.spec.require_one_game()
+        made = variety.root
         if made.reading:
             made.reading.require_answers()
-        portable, given = made.portable_options(), made.with_rules_spelt_out(given)
-        kept = {key: value for key, value in given.items() if key not in _inputs(made.options)}
-        read = kept | {"rules": [portable["rules"]], "level": (level := portable["level"])}
-        copy = None
-        if isinstance(level, str) and level.lower() not in [*made.level_names(), "random"]:
-            beside = user_path(level).parent
-            copy = FileCopy(user_path(level), (f for f in use.input_names if beside in f.parents))
+        # An option such as `jump` has become rules. Printed as those, later rules can override it.
+        for layer in made.options.rules:
+            if layer.source in made.options.input_only and not layer.file:
+                given |= {layer.source: None, "rules": [*given["rules"], layer]}
         code = code_digest(entry.entry_point, kit_of(type(made)) or entry.entry_point)
-        return cls(entry.name, entry.entry_point, read, copy, code, given, made.reading)
+        spec, copy = made.spec.flattened(), made.options.level
+        played = made.spec.as_json(), copy if isinstance(copy, FileCopy) else None
+        identity = _digest(entry.entry_point, code, played)
+        return cls(entry.name, entry.entry_point, spec, code, identity, given, made.reading)
 
     def __repr__(self) -> str:
-        return f"Setup({self.name}, {self._digest})"
-
-    @cached_property
-    def _digest(self) -> str:
-        played = self.entry_point, self.options, self.level_file, self.code
-        return hashlib.sha256(repr(played).encode()).hexdigest()
+        return f"Setup({self.name}, {self.identity})"
 
     def changed(self, changes: Changes, source: str = "rules") -> "Setup":
         """With other rules. They are checked when an env is made; `source` is for its message."""
-        layers = [Layer(source, undotted({key: value})) for key, value in changes.items()]
-        options, given = (
-            {**each, "rules": [*each["rules"], *layers]} for each in (self.options, self.given)
-        )
-        return replace(self, options=options, given=given)
+        spec, layers = self.spec, []
+        for key, value in changes.items():
+            spec = spec.with_rules({key: value}, source)
+            layers.append(Layer(source, undotted({key: value})))
+        given = self.given | {"rules": [*self.given["rules"], *layers]}
+        identity = reduce(_digest, (layer.values for layer in layers), self.identity)
+        return replace(self, spec=spec, identity=identity, given=given)
 
     def with_options(self, **options: Any) -> "Setup":
         """With other options of the env. Only another level or other rules read files again."""
-        if _inputs(registry.load_game(self.entry_point).options_model) & set(options):
+        if {"rules", "level", *self.spec.options.input_only} & set(options):
             return Setup.of(self.name, **self.given | options)
-        changed = replace(self, options=self.options | options, given=self.given | options)
-        changed.make_env()
-        return changed
+        spec = self.spec.with_options(**options)
+        identity = self.identity
+        if (now := spec.as_json()) != self.spec.as_json():  # which checks the options, too
+            identity = _digest(identity, now)
+        return replace(self, spec=spec, identity=identity, given=self.given | options)
 
     def make_env(self) -> GameEnv:
         """A new, unwrapped env."""
-        if not self.level_file:
-            return GameEnv(self.entry_point, **self.options)
-        with self.level_file.opened() as level:
-            options: dict[str, Any] = self.options | {"level": level}
-            return GameEnv(self.entry_point, **options)
+        return GameEnv(self.spec)
 
     def arguments(self) -> list[str]:
         """The same choice on the command line."""
@@ -110,7 +103,7 @@ class Setup:
             for key, value in flattened(source.values if isinstance(source, Layer) else source):
                 words += ["--set", f"{key}={as_toml(value)}"]
         others = {key: value for key, value in self.given.items() if key != "rules"}
-        return words + as_arguments(registry.load_game(self.entry_point).options_model, others)
+        return words + as_arguments(self.spec.game_type.options_model, others)
 
     def description(self) -> str:
         """Which level and rules, for a heading."""
@@ -132,23 +125,12 @@ class Setup:
 
     def replay(self, agent: str, seed: int) -> str | None:
         """The command that shows an episode. None for a game or agent that only Python knows."""
-        factory = (
-            None if names_code(agent) else factory_of(agent, registry.load_game(self.entry_point))
-        )
+        factory = None if names_code(agent) else factory_of(agent, self.spec.game_type)
         if not (is_installed(self.entry_point) and is_installed(factory or self.entry_point)):
             return None
         words = ["grovegym", "watch", *self.arguments(), "--agent", agent, "--seed", str(seed)]
         return shlex.join(words)
 
 
-def _inputs(options: Options | type[Options]) -> set[str]:
-    """The options that say which files are read, and how."""
-    return {"rules", "level", *options.input_only}
-
-
-def flattened(table: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        if isinstance(value, Mapping):
-            yield from flattened(value, f"{prefix}{key_part(key)}.")
-        else:
-            yield f"{prefix}{key_part(key)}", value
+def _digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.episode import PLAYING, WON
 from grovegym.errors import InputError
-from grovegym_agents.balance.inputs import FileCopy
+from grovegym.files import FileCopy
 from grovegym_agents.balance.result import Table, counted, percent
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.evaluation import Z_95, wilson_interval

@@ -10,10 +10,10 @@ from pydantic import Field, field_validator, model_validator
 from grovegym import registry
 from grovegym.errors import InputError
 from grovegym.files import read_toml, tracking_files, user_path
-from grovegym.rulebook import Shelf, undotted
+from grovegym.rulebook import Shelf, flattened, undotted
 from grovegym.settings import SettingError, Settings
 from grovegym_agents.balance.packs import Level, Pack, read_pack
-from grovegym_agents.balance.setup import Setup, flattened
+from grovegym_agents.balance.setup import Setup
 from grovegym_agents.catalog import agent_names, names_code
 from grovegym_agents.registry import TARGETS_FOLDERS
 

@@ -15,10 +15,10 @@ import numpy as np
 from grovegym.engine.batch import Batch
 from grovegym.engine.records import Bytes
 from grovegym.env import GameEnv
-from grovegym.files import tracking_files, user_path
+from grovegym.files import FileCopy, tracking_files, user_path
 from grovegym.game import Game
 from grovegym_agents.agent import Agent, RandomAgent
-from grovegym_agents.balance.inputs import FileCopy, agent_code_digest, code_digest
+from grovegym_agents.balance.inputs import agent_code_digest, code_digest
 from grovegym_agents.balance.kit import kit_for
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Chunk, Match, Player, Tally

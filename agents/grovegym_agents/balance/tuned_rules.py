@@ -50,11 +50,11 @@ def _without_rules(setup: Setup) -> tuple[Game[Any], dict[str, Any]]:
     Other options are dropped, since they may name what only the rules have, as `barred` does.
     A level that has been read comes as data, since the rules may have said how to read it.
     """
-    level = (setup.options if setup.reading else setup.given).get("level")
+    level = setup.spec.portable_level() if setup.reading else setup.given.get("level")
     try:
-        return registry.make_game(setup.entry_point, level=level), {}
+        return registry.variety_of(setup.entry_point, level=level).root, {}
     except InputError:  # as when its waves hold an enemy of the designer's own
-        book = registry.load_game(setup.entry_point).rulebook
+        book = setup.spec.game_type.rulebook
         usual = book.load(None)
         known = usual.model_dump(mode="json")
         added = {
@@ -63,7 +63,7 @@ def _without_rules(setup: Setup) -> tuple[Game[Any], dict[str, Any]]:
             if isinstance(table, Mapping) and isinstance(known.get(key), Mapping)
         }
         needed = {key: table for key, table in added.items() if table}
-        return registry.make_game(setup.entry_point, level=level, rules=needed), needed
+        return registry.variety_of(setup.entry_point, level=level, rules=needed).root, needed
 
 
 def _difference(new: Mapping[str, Any], old: Any, in_use: Mapping[str, Any]) -> dict[str, Any]:

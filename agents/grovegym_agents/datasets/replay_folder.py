@@ -18,13 +18,13 @@ from grovegym.folders import printable
 from grovegym.game import Game
 from grovegym.level_choice import LevelChoice
 from grovegym.replay import Replay, result_of
+from grovegym.spec import OBSERVATION, portable_levels
 from grovegym.window.attempts import find_replays
 from grovegym.window.run import ReplayPlayer
 from grovegym_agents.datasets.recording import record_episode
-from grovegym_agents.datasets.writing import OBSERVATION_OPTIONS
 
 # Options that leave the play as it is, so the dataset may have others than a replay had.
-_FREE_OPTIONS = {"reward", "default_reward", "time_limit", "shortcuts", *OBSERVATION_OPTIONS}
+_FREE_OPTIONS = {"reward", "default_reward", "time_limit", "shortcuts", *OBSERVATION}
 
 
 class ReplayFolder:
@@ -58,7 +58,7 @@ class ReplayFolder:
         `frame_skip` than agents do, so by default that is the replays' own.
         """
         asked = GameEnv(self._entry.entry_point, **options)
-        own = asked.batch.variety.options
+        own = asked.batch.spec.options
         counts = Counter(self._settings.values())
         if not counts or _settings_of(asked.game, own.sticky) in counts:
             return asked
@@ -71,7 +71,7 @@ class ReplayFolder:
             return GameEnv(self._entry.entry_point, **options | usual)
         recorded = json.loads(commonest[0]) | {name: getattr(own, name) for name in _FREE_OPTIONS}
         if len(games := self._campaign(commonest)) > 1:
-            levels = type(games[0]).portable_list(games, games[0].options)
+            levels = portable_levels([game.spec for game in games])
             with suppress(InputError):  # no env has the actions and observations of them all
                 return GameEnv(self._entry.entry_point, **recorded | levels)
         return GameEnv(self._entry.entry_point, **recorded)
@@ -79,7 +79,7 @@ class ReplayFolder:
     def episodes(self, env: GameEnv) -> Iterator[EpisodeBuffer]:
         """Those that were played as `env` plays, and that end as they were recorded."""
         variety = env.batch.variety
-        sticky, seeds = variety.options.sticky, _seed_for_each_level(env)
+        sticky, seeds = variety.spec.options.sticky, _seed_for_each_level(env)
         for name, replay in self.replays.items():
             game = self._games[self._settings[name]].grown_to_fit(variety.root)
             theirs, seed = _settings_of(game, replay.options.get("sticky", 0)), replay.seed
@@ -124,20 +124,20 @@ class ReplayFolder:
 def _seed_for_each_level(env: GameEnv) -> dict[str, int]:
     """By a listed level's settings, a seed that draws it. A hand-made one needs no more of it."""
     variety = env.batch.variety
-    seeds, waiting = {}, set(range(len(variety.levels or ())))
+    seeds, waiting = {}, set(range(len(variety.spec.level_names)))
     for seed in itertools.count():
         if not waiting:
             break
         if (place := env.reset(seed=seed)[1]["level_id"]) in waiting:
             waiting.remove(place)
             if not env.game.plays(LevelChoice()):
-                seeds[_settings_of(env.game, variety.options.sticky)] = seed
+                seeds[_settings_of(env.game, variety.spec.options.sticky)] = seed
     return seeds
 
 
 def _settings_of(game: Game[Any], sticky: float) -> str:
     """As JSON. A level that is only a file's name is left out, and shows in a replay's result."""
-    played = game.portable_options() | {"sticky": float(sticky)}
+    played = game.spec.portable() | {"sticky": float(sticky)}
     options = {key: at for key, at in played.items() if key not in _FREE_OPTIONS}
     if isinstance(level := options["level"], str) and Path(level).suffix:
         del options["level"]

@@ -25,8 +25,6 @@ from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.game import Game
 
-OBSERVATION_OPTIONS = "obs_type", "obs_size", "greyscale"
-_NOT_IN_A_REPLAY = {*OBSERVATION_OPTIONS, "time_limit", "sticky", "randomize"}
 _DATA = "data"  # Minari takes any folder that holds one of this name for a dataset
 _SCRATCH = ".grovegym-"  # how the name of a folder with an unfinished dataset begins
 
@@ -143,19 +141,16 @@ def _clear(scratch: Path) -> None:
 
 def _spec_of(env_id: str, env: GameEnv) -> EnvSpec:
     """With the rules and the levels in full."""
-    variety, spec = env.batch.variety, gymnasium.spec(env_id)
-    options = variety.portable_options()
-    options |= variety.options.model_dump(mode="json", include=_NOT_IN_A_REPLAY)
-    if variety.levels:
-        options["level"] = [_findable(level, variety.root) for level in options["level"]]
+    spec, game = gymnasium.spec(env_id), env.batch.game
+    options = env.batch.spec.as_json()
+    if isinstance(level := options["level"], list):
+        options["level"] = [_findable(each, game) for each in level]
     else:
-        options["level"] = _findable(options["level"], variety.root)
+        options["level"] = _findable(level, game)
     return dataclasses.replace(spec, kwargs=spec.kwargs | options)
 
 
 def _findable(level: Any, game: Game[Any]) -> Any:
     """From any folder."""
-    if not isinstance(level, str | os.PathLike):
-        return level
-    is_name = isinstance(level, str) and level.lower() in ("random", *game.level_names())
-    return level if is_name else str(files.user_path(level).resolve())
+    is_file = isinstance(level, str) and not game.is_level_name(level)
+    return str(files.user_path(level).resolve()) if is_file else level

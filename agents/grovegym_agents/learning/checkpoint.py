@@ -15,9 +15,8 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 
 from grovegym.errors import InputError, WorkError
-from grovegym.game import Game
 from grovegym.variety.batch import VariedBatch
-from grovegym.variety.stages import variety_of
+from grovegym.variety.stages import Variety
 from grovegym_agents.learning.documents import read_tensors, write_tensors
 from grovegym_agents.learning.models import export
 from grovegym_agents.learning.policy import BEST, LAST, Description, Policy
@@ -60,15 +59,15 @@ def restore(path: Path, model: BaseAlgorithm) -> None:
     model.policy.optimizer.load_state_dict(optimizer)
 
 
-def evaluate(policy: Policy, game: Game[Any], episodes: int) -> tuple[float, float]:
+def evaluate(policy: Policy, variety: Variety, episodes: int) -> tuple[float, float]:
     """The win rate and mean return, over the same episodes each time, all played at once."""
-    batch = VariedBatch(game, episodes, variety_of(game).step_budget)
+    batch = VariedBatch(variety, episodes, variety.step_budget)
     batch.seed(0, batch.everyone())
     batch.reset(batch.everyone())
     observations, actions = batch.observe(), np.zeros(episodes, np.int64)
     wins, total, random = 0, 0.0, np.random.default_rng(0)
     while (playing := ~batch.finished).any():
-        masks = batch.action_masks()[playing] if game.refuses_actions else None
+        masks = batch.action_masks()[playing] if batch.game.refuses_actions else None
         actions[playing] = policy.choose(observations[playing], masks, random)
         result = batch.step(actions)
         observations = result.observations
@@ -84,7 +83,7 @@ class CheckpointCallback(BaseCallback):
     def __init__(self, run: Run, progress: Progress, report: Reporter) -> None:
         super().__init__()
         self.run, self.progress, self.report = run, progress, report
-        self._held_out = run.make_game(run.record.held_out_options())
+        self._held_out = run.read(run.record.held_out_options())
         self._logged_at = time.monotonic()
         earlier_seconds = progress.evaluations[-1].seconds if progress.evaluations else 0
         self._started_at = time.monotonic() - earlier_seconds
@@ -114,7 +113,7 @@ class CheckpointCallback(BaseCallback):
         self._stop_if_diverged()
         folder, settings = self.run.folder, self.run.record.settings
         network, weights = export(self.model)
-        policy = Policy(Description.of(self._held_out, network, settings.temperature), weights)
+        policy = Policy(Description.of(self._held_out.root, network, settings.temperature), weights)
         win_rate, mean_return = evaluate(policy, self._held_out, settings.eval_episodes)
         latest = Evaluation(
             steps=self.model.num_timesteps,

@@ -15,11 +15,10 @@ from pydantic import Field
 from grovegym import registry
 from grovegym.errors import InputError
 from grovegym.files import user_path
-from grovegym.game import Game
 from grovegym.level_choice import LevelChoice
 from grovegym.options import ALL_LEVELS
 from grovegym.settings import Settings
-from grovegym.variety.stages import variety_of
+from grovegym.variety.stages import Variety
 from grovegym_agents.learning.documents import Document
 from grovegym_agents.learning.settings import TrainingSettings, choose_settings
 
@@ -93,13 +92,13 @@ class Run:
         """
         _refuse_a_used(folder := user_path(folder))
         entry = registry.find(game)
-        made = _training_game(entry, options or {})
+        variety = _to_train_on(entry, options or {})
         record = Record(
             game=entry.name,
             seed=seed,
-            settings=choose_settings(made, overrides or {}),
+            settings=choose_settings(variety.root, overrides or {}),
             versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
-            options=_options_in_full(made),
+            options=variety.spec.as_json(),
         )
         return cls(folder, record, is_new=True)
 
@@ -134,7 +133,7 @@ class Run:
         if options and entry.name == record.game:
             # Options that were left to their defaults keep those of the release that began it.
             kept = {"time_limit": stored["time_limit"], "reward": stored["reward"]}
-            in_full = _options_in_full(_training_game(entry, kept | dict(options)))
+            in_full = _to_train_on(entry, kept | dict(options)).spec.as_json()
             # The command that began a run of format 1 goes on with it, by the rules of then.
             given |= stored if upgraded(in_full, 1) == stored else in_full
         earlier = record.model_dump() | record.options | record.settings.model_dump()
@@ -158,11 +157,11 @@ class Run:
 
     def has_options(self, options: Mapping[str, Any]) -> bool:
         entry = registry.find(self.record.game)
-        return _options_in_full(_training_game(entry, options)) == self.record.options
+        return _to_train_on(entry, options).spec.as_json() == self.record.options
 
     def has_fixed_levels(self) -> bool:
         """Whether any level that it trains on is not generated, and so the same in every test."""
-        listed = variety_of(self.make_game(self.record.options)).listed
+        listed = self.read(self.record.options).listed
         return not all(stage.game.plays(LevelChoice()) for stage in listed)
 
     def progress(self) -> Progress:
@@ -197,8 +196,9 @@ class Run:
         finally:
             lock.release()
 
-    def make_game(self, options: Mapping[str, Any]) -> Game[Any]:
-        return registry.make_game(registry.find(self.record.game).entry_point, **options)
+    def read(self, options: Mapping[str, Any]) -> Variety:
+        """Its game under these options of `gym.make`."""
+        return registry.find(self.record.game).read(**options)
 
 
 def _seeds_in(folder: Path) -> str:
@@ -225,19 +225,11 @@ def _refuse_a_run_in(folder: Path) -> None:
         )
 
 
-def _training_game(entry: registry.Entry, options: Mapping[str, Any]) -> Game[Any]:
+def _to_train_on(entry: registry.Entry, options: Mapping[str, Any]) -> Variety:
     """Unless the user chose a set, its levels lie past all that `eval` plays by default."""
     chosen = "start_level" in options or "num_levels" in options
     levels = {} if chosen else {"start_level": ALL_LEVELS}
-    return registry.make_game(entry.entry_point, **{**entry.options, **levels, **options})
-
-
-def _options_in_full(game: Game[Any]) -> dict[str, Any]:
-    """They name no file, so a later edit or move cannot change the run."""
-    more = game.options.model_dump(
-        mode="json", include={"obs_type", "obs_size", "greyscale", "time_limit"}
-    )
-    return variety_of(game).portable_options() | more
+    return entry.read(**{**levels, **options})
 
 
 def _differences(

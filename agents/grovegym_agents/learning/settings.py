@@ -92,7 +92,7 @@ def choose_settings(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSe
     if sees_pixels(game):
         mildest = min(values["penalty_scale"], tables["pixels"]["penalty_scale"])
         values |= tables["pixels"] | {"penalty_scale": mildest}
-    if game.portable_options()["reward"] == "gentle":  # the defaults are tuned in shaped units
+    if game.spec.portable()["reward"] == "gentle":  # the defaults are tuned in shaped units
         values["reward_scale"] = 1 / game.weights.main
         values["penalty_scale"] *= game.weights.main / (game.weights.penalty or game.weights.main)
     if overrides.get("defaults") == "plain":

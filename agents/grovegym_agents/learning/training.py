@@ -9,7 +9,6 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.logger import Logger
 
 from grovegym.errors import InputError
-from grovegym.variety.stages import variety_of
 from grovegym_agents.learning import checkpoint
 from grovegym_agents.learning.checkpoint import CheckpointCallback, Reporter
 from grovegym_agents.learning.logs import TensorBoardLog, draw_curve
@@ -56,9 +55,8 @@ def _train(run: Run, device: str, report: Reporter) -> Progress:
         return progress
 
     record.write(run.folder / RECORD)
-    options = record.options
-    step_budget = variety_of(run.make_game(options)).step_budget
-    env = GameVecEnv(record.game, settings.n_envs, max_episode_steps=step_budget, **options)
+    variety = run.read(record.options)
+    env = GameVecEnv(variety, settings.n_envs, max_episode_steps=variety.step_budget)
     board = board_layout(env.game) if settings.network == "board" else None
     # Hashed, since env i takes the seed s + i: runs seeded 0 and 1 would share their levels.
     seed = int(np.random.SeedSequence([record.seed, progress.steps]).generate_state(1)[0])

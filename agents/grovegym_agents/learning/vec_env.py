@@ -22,6 +22,7 @@ from grovegym.display.renderer import Renderer
 from grovegym.errors import suggest
 from grovegym.infos import Columns, columns, columns_at_reset, one_info
 from grovegym.variety.batch import Indices, VariedBatch
+from grovegym.variety.stages import Variety
 from grovegym_agents.learning.settings import TrainingSettings
 
 _PER_ENV_METHODS = (
@@ -64,7 +65,7 @@ class GameVecEnv(VecEnv):
 
     def __init__(
         self,
-        env_id: str,
+        env_id: str | Variety,
         num_envs: int,
         seed: int | None = None,
         max_episode_steps: int | None = None,
@@ -72,10 +73,12 @@ class GameVecEnv(VecEnv):
         num_threads: int = 1,
         **options: Any,
     ) -> None:
-        entry = registry.find(env_id)
-        game = registry.make_game(entry.entry_point, **{**entry.options, **options})
-        limit = entry.max_episode_steps if max_episode_steps is None else max_episode_steps
-        self.batch = VariedBatch(game, num_envs, limit, num_threads)
+        variety, limit = env_id, max_episode_steps
+        if isinstance(variety, str):
+            entry = registry.find(variety)
+            variety = entry.read(**options)
+            limit = entry.max_episode_steps if limit is None else limit
+        self.batch = VariedBatch(variety, num_envs, limit, num_threads)
         self.game = self.batch.game
         self.render_mode = render_mode
         self.renderer = Renderer(self.game, self.batch, render_mode)

@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple
 from grovegym.engine.batch import Batch
 from grovegym.engine.records import Bytes
 from grovegym.env import GameEnv
+from grovegym.game import patched
 from grovegym_agents.agent import Agent
 from grovegym_agents.catalog import load
 from grovegym_agents.graded_player import GradedPlayer
 from grovegym_agents.registry import SKILLS
-from grovegym_agents.twin import twin_of
 
 Verdict = Literal["solved", "impossible", "unknown"]
 
@@ -47,7 +47,8 @@ def bot_episodes(
     A solver whose search has failed looks here for a win. A bot that makes random errors plays
     once for each of the first `seeds` seeds.
     """
-    twin = twin_of(env, env.get_state(), frame_skip)
+    game = patched(env.game, frame_skip=frame_skip)
+    (twin := GameEnv(game.spec)).set_state(env.get_state())
     for name in ("scripted", *reversed(SKILLS), *others):
         if isinstance(bot := load(name, twin), GradedPlayer):  # a plug-in may have replaced it
             batch = Batch(twin.game, seeds if bot.varies else 1)

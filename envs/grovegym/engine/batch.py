@@ -53,8 +53,6 @@ class Batch(Generic[World]):
     def __init__(
         self, game: PackedGame[World], size: int, max_steps: int | None = None, threads: int = 1
     ) -> None:
-        if game.variety:
-            raise InputError(game.variety.refusal)
         self.game = game
         self.size = _positive("num_envs", size)
         self.threads = min(_positive("num_threads", threads), self.size)
@@ -107,9 +105,11 @@ class Batch(Generic[World]):
             self._level_draws[chosen] = values[chosen]
 
     def reset(self, chosen: Flags) -> None:
-        if not (self.started or chosen.all()):
-            self.require_started()
+        self._require_started_or_all(chosen)
         self._prepare(chosen)
+        self._reset_prepared(chosen)
+
+    def _reset_prepared(self, chosen: Flags) -> None:
         loop = loops.reset_loop(self.game.kernels)
         self._run(loop, [chosen], self.terms, is_big=self._are_many(chosen))
         self._set_finished(self.finished > chosen)
@@ -241,6 +241,10 @@ class Batch(Generic[World]):
     def require_started(self) -> None:
         if not self.started:
             raise ResetNeeded("call reset() first")
+
+    def _require_started_or_all(self, chosen: Flags) -> None:
+        if not (self.started or chosen.all()):
+            self.require_started()
 
     def _prepare(self, chosen: Flags, actions: NDArray[Any] | None = None) -> None:
         """Is called before these envs are reset, with the actions of a step that will do it."""

@@ -23,7 +23,6 @@ class PackedGame(ABC, Generic[World]):
     frame_skip: int
     weights: Weights  # of the reward's parts
     has_time_limit: bool  # whether Episode.deadline truncates
-    variety: Any = None  # what differs between its episodes, which only a VariedBatch plays
     level_ids: tuple[int, int]  # the first and last that a reset may draw
     harm_causes: tuple[str, ...] = ("harm",)  # the names of the causes in Episode.events
     goal_causes: tuple[str, ...] = ("goal",)

@@ -81,6 +81,10 @@ def _lay_out(hints: dict[str, Any]) -> Iterator[tuple[str, Field]]:
 
 def _view_property(field: Field) -> property:
     def view(world: BaseWorld) -> Any:
+        if field.offset is not None:  # as kernels find it, without the table
+            return np.ndarray(1, field.dtype, world._buffers[bool(field.is_shared)], field.offset)[
+                0
+            ]
         entry_offset = field.position * _TABLE_ENTRY.itemsize
         entry = np.ndarray((), _TABLE_ENTRY, world._buffers[1], entry_offset)
         is_shared, offset, length = entry.item()

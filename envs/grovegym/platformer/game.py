@@ -2,34 +2,35 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.records import Array, Bytes, blank, copy_fields, fill
 from grovegym.engine.world import Packer, World
-from grovegym.errors import InputError
-from grovegym.files import write_text
+from grovegym.errors import InputError, naming
+from grovegym.files import FileCopy, user_path, write_text
 from grovegym.game import Game
 from grovegym.level_choice import LevelChoice
 from grovegym.level_files import export_level, level_rows, require_suffix
+from grovegym.options import LevelData
 from grovegym.platformer import level_search
 from grovegym.platformer.controls import ACTION_NAMES
 from grovegym.platformer.jump_size import speeds_for_jump
 from grovegym.platformer.layout import AIR, NO_FLAG, ONE_WAY, Cell, Layout, cell_error, editor_cells
-from grovegym.platformer.level_data import level_data, read_level_data
+from grovegym.platformer.level_data import editable_level, level_data, read_level_data
 from grovegym.platformer.level_sources import TILED_SUFFIXES, read_level
 from grovegym.platformer.options import MAX_DIFFICULTY, PlatformerOptions
-from grovegym.platformer.reading.documents import naming
 from grovegym.platformer.reading.ends import finished
 from grovegym.platformer.reading.raw_map import Hints
 from grovegym.platformer.reading.vocabulary import Piece
 from grovegym.platformer.terrain import cell_count, pack_tiles
 from grovegym.platformer.text import format_level, parse_rows
 from grovegym.reading import Reading
-from grovegym.rulebook import Layer, Shelf, undotted
+from grovegym.rulebook import Layer, Shelf
 
 
 class Platformer(Game[World]):
@@ -45,10 +46,16 @@ class Platformer(Game[World]):
     options: PlatformerOptions
 
     def __init__(self, options: PlatformerOptions) -> None:
-        super().__init__(options)
-        self.rules = self._load_rules(options)
-        self.level = self._read_level(options)  # None where levels are generated
+        super().__init__(options := self.read_files(options))
+        self.rules = self.rulebook.load(options.rules)
+        self.level: Layout | None = None  # where levels are generated
+        if read := options.level:
+            self.level, self.reading = read.data, read.reading
+            with naming(read.name), editor_cells(self.reading):
+                self._check_level(read.data)
         self.difficulty = options.difficulty or ((1, 1) if self.level else self.default_difficulty)
+        if self.difficulty[1] > self.max_difficulty:
+            raise InputError(f"difficulty: {self.title} goes up to {self.max_difficulty}")
         with editor_cells(self.reading):
             self._pack()
 
@@ -71,38 +78,31 @@ class Platformer(Game[World]):
             and (choice.difficulty or 0) <= self.difficulty[1]
         )
 
-    def with_level(self, choice: LevelChoice) -> Self:
-        if choice.path or choice.rules:
-            raise InputError(f"level: {self.title} takes no {'path' if choice.path else 'rules'}")
-        update: dict[str, Any] = {"level": choice.file}
-        if number := choice.difficulty:
-            if number > self.max_difficulty:
-                raise InputError(
-                    f"level: difficulty goes up to {self.max_difficulty}, got {number}"
-                )
-            update["difficulty"] = number, number
-        if choice.file is None:
-            update |= dict.fromkeys(self.options.file_only)
-        options = self.options.model_copy(update=update)
-        if choice.rows is None:
-            return type(self)(options)
-        game = self.changed(options=options, difficulty=options.difficulty or (1, 1), reading=None)
-        with naming("level"):
-            game.level = parse_rows(list(choice.rows), self.characters)
-            game._check_level(game.level)
-            game._pack()
-        return game
+    @classmethod
+    def read_files(cls, options: PlatformerOptions) -> PlatformerOptions:
+        """`jump` becomes rules, so that later rules go on top of it."""
+        layers = cls.rulebook.read(options.rules)
+        if options.jump:
+            head_start = cls.jump_head_start / cls.ticks_per_second
+            speeds = speeds_for_jump(cls.rulebook.load(layers), *options.jump, head_start)
+            layers = layers.plus(Layer("jump", speeds))
+        update: dict[str, Any] = {"rules": layers, "jump": None}
+        if options.legend and not isinstance(options.legend, FileCopy):
+            update["legend"] = FileCopy(user_path(options.legend))
+        options = options.model_copy(update=update)
+        return options.model_copy(update={"level": cls._read_level(options)})
 
-    def with_rules(self, values: Mapping[str, Any], source: str) -> Self:
-        """Without reading its level again."""
-        rules = self.rulebook.load([self.rules.portable(), Layer(source, undotted(values))])
-        game = self.changed(rules=rules, options=self.options_with_rules(values, source))
-        game._pack()
-        return game
+    def settled_options(self) -> dict[str, Any]:
+        return {"difficulty": list(self.difficulty), "level": self.level and level_data(self.level)}
+
+    def on_rows(self, level: dict[str, Any], **options: Any) -> Self:
+        with naming("level"):
+            layout = read_level_data(level, self.characters)
+        return self.spec.with_level(LevelData("level", layout), **options).game
 
     def level_of(self, row: Bytes) -> dict[str, Any]:
         episode = (world := self.world(row)).episode
-        level = {"rows": format_level(self.layout(world)), "difficulty": int(episode.difficulty)}
+        level = editable_level(self.layout(world)) | {"difficulty": int(episode.difficulty)}
         return level | ({"id": int(episode.level_id)} if episode.level_id >= 0 else {})
 
     def _start_packing(self, config_type: type) -> tuple[Packer, Any]:
@@ -137,23 +137,6 @@ class Platformer(Game[World]):
     def layout(self, world: World) -> Layout:
         """The level that `world` is playing, as it was at the start."""
 
-    def portable_options(self) -> dict[str, Any]:
-        options = super().portable_options()
-        level = self.level and level_data(self.level)
-        return options | {"difficulty": list(self.difficulty), "level": level}
-
-    @classmethod
-    def portable_list(cls, games: Sequence[Self], options: Any) -> dict[str, Any]:
-        """Generated levels and hand-made ones have different default difficulties."""
-        difficulty = options.difficulty and list(options.difficulty)
-        return super().portable_list(games, options) | {"difficulty": difficulty}
-
-    def with_rules_spelt_out(self, given: dict[str, Any]) -> dict[str, Any]:
-        if not given.get("jump"):
-            return given
-        speeds = self.rules.model_dump(include={"jump_speed", "run_speed"})
-        return given | {"jump": None, "rules": [*given["rules"], speeds]}
-
     def _check_level(self, layout: Layout) -> None:
         """Refuses a level that this game cannot play."""
         has_platforms = (layout.tiles == ONE_WAY).any() or layout.movers
@@ -162,40 +145,36 @@ class Platformer(Game[World]):
         if layout.columns < 2:
             raise InputError("the level must be at least 2 tiles wide")
 
-    def _load_rules(self, options: PlatformerOptions) -> Any:
-        rules = self.rulebook.load(options.rules)
-        if not options.jump:
-            return rules
-        speeds = speeds_for_jump(rules, *options.jump, self.jump_head_start / self.ticks_per_second)
-        return self.rulebook.load([rules.portable(), Layer("jump", speeds)])
-
-    def _read_level(self, options: PlatformerOptions) -> Layout | None:
-        rules: Any = self.rules
-        hints = Hints(
-            {word: Piece(piece) for word, piece in (rules.pieces | (options.pieces or {})).items()},
-            options.start_at or rules.start_at,
-            options.goal_at or rules.goal_at,
-            options.layer,
-            options.slope_tiles,
-            options.legend,
-            options.guess,
-            self.has_pickups,
-        )
-        if isinstance(options.level, Mapping):
+    @classmethod
+    def _read_level(cls, options: PlatformerOptions) -> LevelData | None:
+        level = options.level
+        if isinstance(level, LevelData):
+            return level
+        if isinstance(level, Mapping):
             with naming("level"):
-                given = Hints(start_at=options.start_at, goal_at=options.goal_at)
-                layout = finished(read_level_data(options.level), Reading(), given, is_ours=True)
-                self._check_level(layout)
-            return layout
-        if options.level is None or str(options.level).lower() == "random":
+                ends = Hints(start_at=options.start_at, goal_at=options.goal_at)
+                layout = finished(read_level_data(level), Reading(), ends, is_ours=True)
+            return LevelData("level", layout)
+        if level is None or str(level).lower() == "random":
             for key in options.file_only:
                 if getattr(options, key) is not None:
                     raise InputError(f"{key} applies only when level is a Tiled map or other file")
             return None
-        path, layout, self.reading = read_level(self.levels, options.level, hints, self.characters)
-        with naming(path), editor_cells(self.reading):
-            self._check_level(layout)
-        return layout
+        rules, legend = cls.rulebook.load(options.rules), cast(FileCopy | None, options.legend)
+        words = rules.pieces | (options.pieces or {})
+        with legend.opened() if legend else nullcontext() as legend_path:
+            hints = Hints(
+                {word: Piece(piece) for word, piece in words.items()},
+                options.start_at or rules.start_at,
+                options.goal_at or rules.goal_at,
+                options.layer,
+                options.slope_tiles,
+                legend_path,
+                options.guess,
+                cls.has_pickups,
+            )
+            _, layout, reading = read_level(cls.levels, level, hints, cls.characters)
+        return LevelData(str(level), layout, reading)
 
 
 @level_rows.register(Platformer)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from grovegym.errors import InputError, suggest
+from grovegym.errors import InputError, naming, suggest
 from grovegym.files import parse_json, read_text
 from grovegym.platformer.layout import MAX_COLUMNS, MAX_ROWS, Layout, check_size
 from grovegym.platformer.reading.build import build_layout
@@ -19,7 +19,6 @@ from grovegym.platformer.reading.documents import (
     Count,
     Number,
     Part,
-    naming,
 )
 from grovegym.platformer.reading.properties import OPAQUE, Properties
 from grovegym.platformer.reading.raw_map import (

@@ -97,9 +97,10 @@ class MapRules(Settings):
     def idle_rules(self, game: Any = None) -> dict[str, Idle]:
         if game is None:
             return {}
-        idle = dict.fromkeys(
-            ("jump_speed", "run_speed") if game.options.jump else (), Idle("`jump` sets it")
-        )
+        idle = {}
+        for top in game.options.rules[-1:]:
+            if top.source == "jump" and not top.file:
+                idle = dict.fromkeys(top.values, Idle("`jump` sets it"))
         for key in MapRules.model_fields:
             if game.level is None:
                 idle[key] = Idle("it is for a level from a file, and these are generated")

@@ -3,11 +3,11 @@
 from collections import Counter
 from pathlib import Path
 
-from grovegym.errors import InputError
+from grovegym.errors import InputError, naming
 from grovegym.files import parse_json, read_text, user_path
 from grovegym.platformer.layout import Layout
 from grovegym.platformer.reading.board import TILE_OF, guess_text, is_guess
-from grovegym.platformer.reading.documents import Part, naming
+from grovegym.platformer.reading.documents import Part
 from grovegym.platformer.reading.ends import finished
 from grovegym.platformer.reading.raw_map import Hints
 from grovegym.platformer.reading.vocabulary import Meaning, Piece, Source, Vocabulary

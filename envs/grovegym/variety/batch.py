@@ -1,7 +1,7 @@
 """A batch in which each env may have a level and rules of its own."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -16,27 +16,40 @@ from grovegym.errors import InputError
 from grovegym.game import Game
 from grovegym.level_choice import LevelChoice, level_choice
 from grovegym.variety.ranges import live_draw_loop, pick_loop
-from grovegym.variety.stages import Stage, variety_of
+from grovegym.variety.stages import Stage, Variety
 
 MAX_LEVEL_BYTES = 8 * 2**30  # of all envs together, each with room for the largest level
 UNNAMED = -1  # the level_id of a chosen hand-made level
-_BY_CHANCE = (False, False, 0, 0)  # an Order
 
 Indices = int | Iterable[int] | None
 
 
-# A choice of level that has been checked and packed, with its Order. Thousands are made at once,
-# and a named tuple would take as long to make as a level.
-Booking = tuple[LevelChoice, Stage, tuple[bool, bool, int, int]]
+@dataclass(slots=True)
+class LevelAssignment:
+    """A choice of level that has been checked, and the stage that plays it."""
 
-
-class Restoration(NamedTuple):
-    """A snapshot that has been checked."""
-
-    state: Snapshot
+    choice: LevelChoice
     stage: Stage
-    version: Game[Any]
-    later: Booking | None
+
+
+Assignments = dict[int, LevelAssignment | None]  # by env; None leaves the level to chance
+
+
+@dataclass(slots=True)
+class _Env:
+    """What Python keeps of one env, beside its memory."""
+
+    stage: Stage
+    version: Game[Any]  # the stage's game, under the drawn rules that needed packing
+    next_level: LevelAssignment | None = None  # from `set_levels`
+    # The version with the drawn live rules too. It is made only when it is asked for.
+    exact: Game[Any] | None = None
+    exact_for: tuple[Game[Any], bytes] | None = None  # the version and the context
+
+
+class _SeededReset(NamedTuple):
+    seeds: Sequence[Any]  # by env
+    levels: Assignments  # from its `options`
 
 
 class VariedBatch(Batch[Any]):
@@ -44,43 +57,42 @@ class VariedBatch(Batch[Any]):
 
     Attributes:
         contexts: [env, rule]: what each episode has drawn for `randomize`.
+        can_refuse: Whether the game ever refuses an action.
     """
 
     game: Game[Any]
 
     def __init__(
-        self, game: Game[Any], size: int, max_steps: int | None = None, threads: int = 1
+        self, variety: Variety, size: int, max_steps: int | None = None, threads: int = 1
     ) -> None:
-        self.variety = variety = variety_of(game)
         first = variety.listed[0]
         super().__init__(first.game, size, max_steps, threads)
-        TermsView(self.terms, self.terms).terms.sticky = variety.options.sticky
+        self.variety, self.spec = variety, variety.spec
+        TermsView(self.terms, self.terms).terms.sticky = self.spec.options.sticky
         self.contexts = np.tile([each.high for each in variety.ranges.all], (self.size, 1))
-        self._stages, self._versions = [first] * self.size, [first.game] * self.size
-        self._later: list[Booking | None] = [None] * self.size
-        self._once: dict[int, Booking | None] = {}  # during a reset
-        self._last_begun: tuple[Seeds, dict[int, Booking | None]] = None, {}
-        self._exact: dict[int, tuple[Game[Any], bytes, Game[Any]]] = {}
-        self._has_live_rules = len(variety.ranges.table) > 0
-        self._has_choices = bool(variety.levels or variety.ranges.packed)
         self.can_refuse = len(self.game.refusals) > 1
+        self._envs = [_Env(first, first.game) for _ in range(self.size)]
+        self._last_seeded = _SeededReset((), {})
         self._refusal_texts = np.array(self.game.refusals, object)
-        self._refusals_differ = False  # in their words, between envs
+        # While these are false, a reset or a step runs no Python for each env.
+        self._draws_live_rules = len(variety.ranges.table) > 0
+        self._deals_levels = bool(self.spec.level_names or variety.ranges.packed)
+        self._refusals_differ = False
         self._make_room(stage.game for stage in variety.listed)
 
     def game_of(self, slot: int) -> Game[Any]:
-        version = self._versions[slot]
-        if not self._has_live_rules:
-            return version
-        key = version, self.contexts[slot].tobytes()
-        if slot not in self._exact or self._exact[slot][:2] != key:
-            exact = self.variety.ranges.with_live_values(version, self.contexts[slot].tolist())
-            self._exact[slot] = *key, exact
-        return self._exact[slot][2]
+        env = self._envs[slot]
+        if not self._draws_live_rules:
+            return env.version
+        context = self.contexts[slot]
+        if env.exact is None or env.exact_for != (env.version, context.tobytes()):
+            env.exact = self.variety.ranges.with_live_values(env.version, context.tolist())
+            env.exact_for = env.version, context.tobytes()
+        return env.exact
 
     def refusal(self, slot: int, number: int) -> str:
         """In the words of that env's rules, whose prices may differ."""
-        return self._versions[slot].refusals[number]
+        return self._envs[slot].version.refusals[number]
 
     def refusal_texts(self, numbers: NDArray[np.int64]) -> NDArray[np.object_]:
         """For each env, why its action was refused, or "" if it was not."""
@@ -101,48 +113,99 @@ class VariedBatch(Batch[Any]):
             raise InputError(f"indices: the envs run from 0 to {self.size - 1}, got {index}")
         return list(given.tolist())
 
+    # Choosing levels
+
     def set_levels(self, choices: Any, indices: Indices = None) -> None:
         slots = self.slots(indices)
-        for slot, booking in zip(slots, self._book(choices, len(slots)), strict=True):
-            self._later[slot] = booking
-        self._has_choices = True
-
-    def begin(self, seeds: Seeds, chosen: Flags, options: Any = None) -> None:
-        """Seeds and resets the chosen envs. `options` are those of `reset`, or a list of them."""
-        once = self._asked_for(chosen, options) if options else {}
-        self.seed(seeds, chosen)
-        if seeds is not None:
-            self._last_begun = seeds, once
-        self.reset_to(chosen, once)
-
-    def reset_to(self, chosen: Flags, once: dict[int, Booking | None]) -> None:
-        """As `reset`, with a level for this one episode of some envs."""
-        self._once, self._has_choices = once, self._has_choices or bool(once)
-        try:
-            self.reset(chosen)
-        finally:
-            self._once = {}
-
-    def booking_for(self, seed: int) -> Booking | None:
-        """The level of the env that was last reset with this seed, or else of the first env."""
-        seeds, once = self._last_begun
-        given = list(cast(Any, seeds)) if np.ndim(cast(Any, seeds)) else None
-        if given is None and seeds is not None:
-            given = [cast(int, seeds) + slot for slot in range(self.size)]
-        if not given or seed not in given:
-            return self._later[0]
-        return once.get(slot := given.index(seed), self._later[slot])
+        for slot, assignment in zip(slots, self._assignments(choices, len(slots)), strict=True):
+            self._envs[slot].next_level = assignment
+        self._deals_levels = True
 
     def get_level(self, slot: int) -> Any:
         self.require_started()
         return self.game_of(slot).level_of(self.row(slot))
 
+    def begin(self, seeds: Seeds, chosen: Flags, options: Any = None) -> None:
+        """Seeds and resets the chosen envs. `options` are those of `reset`, or a list of them."""
+        levels = self._levels_in_options(chosen, options) if options else {}
+        self.seed(seeds, chosen)
+        if isinstance(seeds, Sequence) or np.ndim(cast(Any, seeds)):
+            self._last_seeded = _SeededReset(list(cast(Any, seeds)), levels)
+        elif seeds is not None:
+            self._last_seeded = _SeededReset(range(seeds, int(seeds) + self.size), levels)
+        self.reset_on_levels(chosen, levels)
+
+    def reset_on_levels(self, chosen: Flags, levels: Assignments) -> None:
+        """As `reset`, with a level for this one episode of some envs."""
+        self._require_started_or_all(chosen)
+        self._deals_levels |= bool(levels)
+        self._deal(chosen, levels)
+        self._reset_prepared(chosen)
+
+    def level_for_seed(self, seed: int) -> LevelAssignment | None:
+        """That of the env which was last reset with this seed, or else of the first env."""
+        seeds, levels = self._last_seeded
+        if seed not in seeds:
+            return self._envs[0].next_level
+        slot = seeds.index(seed)
+        return levels.get(slot, self._envs[slot].next_level)
+
+    def _levels_in_options(self, chosen: Flags, options: Any) -> Assignments:
+        for each in options if isinstance(options, list) else [options]:
+            for key in each.keys() - {"level"}:  # an autoreset would drop it after one episode
+                raise InputError(
+                    f'reset() has no option {key!r}, only "level"; give others to gym.make'
+                )
+        if isinstance(options, list):
+            levels = {slot: each["level"] for slot, each in enumerate(options) if each}
+            assignments = self._assignments(list(levels.values()), len(levels))
+            return dict(zip(levels, assignments, strict=True))
+        assignments = self._assignments(options["level"], self.size)
+        return {slot: assignments[slot] for slot in chosen.nonzero()[0].tolist()}
+
+    def _assignments(self, choices: Any, count: int) -> list[LevelAssignment | None]:
+        """From one choice for all, or a list with one for each. It changes no env."""
+        is_one = type(choices) is dict or isinstance(choices, Mapping | str)
+        if is_one or not isinstance(choices, Iterable):
+            listed, copies = [choices], count
+        elif len(listed := list(choices)) == count:
+            copies = 1
+        else:
+            raise InputError(
+                f"level: expected {count} choices, one for each env, got {len(listed)}"
+            )
+        assignments: list[LevelAssignment | None] = []
+        stages: dict[Any, Stage] = {}
+        try:
+            for given in listed:
+                assignments.append(
+                    None if given is None else self._assignment(level_choice(given), stages)
+                )
+        except InputError as error:
+            if len(listed) == 1:
+                raise
+            raise InputError(f"choice {len(assignments)}: {error}") from None
+        self._make_room(stage.game for stage in stages.values())
+        return assignments * copies
+
+    def _assignment(self, choice: LevelChoice, stages: dict[Any, Stage]) -> LevelAssignment:
+        """`stages` has those met so far in this call, so that a file is read only once."""
+        choice = self.game.recognised(choice) if choice.rows else choice
+        without_id = choice[1:]
+        if (stage := stages.get(without_id)) is None:
+            stage = stages[without_id] = self.variety.stage_of(choice)
+        if choice.file is not None and isinstance(stage.source, LevelChoice):
+            choice = stage.source  # which has a copy of the file's level
+        return LevelAssignment(choice, stage)
+
+    # Snapshots
+
     def get_state(self, slot: int) -> Snapshot:
-        state, source, later = super().get_state(slot), self._stages[slot].source, self._later[slot]
-        if not (source or later or self.contexts.size):
+        state, env = super().get_state(slot), self._envs[slot]
+        if not (env.stage.source or env.next_level or self.contexts.size):
             return state
-        context = tuple(self.contexts[slot].tolist())
-        return replace(state, level=source, later_level=later and later[0], context=context)
+        later, context = env.next_level and env.next_level.choice, self.contexts[slot].tolist()
+        return replace(state, level=env.stage.source, later_level=later, context=tuple(context))
 
     def set_state(self, slot: int, state: Snapshot) -> None:
         self.set_states([state], [slot])
@@ -155,128 +218,81 @@ class VariedBatch(Batch[Any]):
         if isinstance(states, Snapshot) or len(states) != len(slots):
             given = "one, not in a list" if isinstance(states, Snapshot) else len(states)
             raise InputError(f"expected {len(slots)} states, got {given}")
-        checked = [self._checked(*each) for each in zip(slots, states, strict=True)]
-        self._make_room({each.version for each in checked})
-        for slot, (state, stage, version, later) in zip(slots, checked, strict=True):
-            self._stages[slot], self._later[slot] = stage, later
-            self._load(slot, version)
-            if state.context and self.contexts.size:
+        restored = [self._env_of_snapshot(*each) for each in zip(slots, states, strict=True)]
+        self._make_room({env.version for env in restored})
+        for slot, state, env in zip(slots, states, restored, strict=True):
+            is_same_game = state.fingerprint == self.game_of(slot).fingerprint
+            self._envs[slot] = env
+            if not is_same_game:
                 self.contexts[slot] = state.context
-                self._write(slot, self.game_of(slot))
+                self._copy_shared(slot, self.game_of(slot))
             self._restore(slot, state)
-            self._has_choices |= bool(
-                state.level or later or any(self.episodes["order"][slot].item())
-            )
+            has_request = any(self.episodes["order"][slot].item())
+            self._deals_levels |= bool(state.level or env.next_level or has_request)
 
-    def _checked(self, slot: int, state: Snapshot) -> Restoration:
-        stage, version, variety = self._stages[slot], self._versions[slot], self.variety
+    def _env_of_snapshot(self, slot: int, state: Snapshot) -> _Env:
+        """Refuses a snapshot that does not fit."""
+        variety, ranges = self.variety, self.variety.ranges
         if not isinstance(state, Snapshot) or state.fingerprint == self.game_of(slot).fingerprint:
             check_snapshot(self.game_of(slot), state)
-            state = replace(state, context=()) if state.context else state
+            env = replace(self._envs[slot])
         else:
             if isinstance(state.level, LevelChoice):
                 stage = variety.stage_of(state.level)
             else:
                 stage = variety.listed[min(state.level or 0, len(variety.listed) - 1)]
-            version = variety.version(stage, variety.ranges.combination_of(state.context))
-            check_snapshot(variety.ranges.with_live_values(version, state.context), state)
-        later = state.later_level
-        return Restoration(state, stage, version, self._booking(later, {}) if later else None)
+            env = _Env(stage, variety.version(stage, ranges.combination_of(state.context)))
+            check_snapshot(ranges.with_live_values(env.version, state.context), state)
+        env.next_level = state.later_level and self._assignment(state.later_level, {})
+        return env
 
-    def _asked_for(self, chosen: Flags, options: Any) -> dict[int, Booking | None]:
-        for each in options if isinstance(options, list) else [options]:
-            for key in each.keys() - {"level"}:  # an autoreset would drop it after one episode
-                raise InputError(
-                    f'reset() has no option {key!r}, only "level"; give others to gym.make'
-                )
-        if isinstance(options, list):
-            levels = {slot: each["level"] for slot, each in enumerate(options) if each}
-            return dict(zip(levels, self._book(list(levels.values()), len(levels)), strict=True))
-        bookings = self._book(options["level"], self.size)
-        return {slot: bookings[slot] for slot in chosen.nonzero()[0].tolist()}
-
-    def _book(self, choices: Any, count: int) -> list[Booking | None]:
-        """From one choice for all, or a list with one for each. It changes no env."""
-        is_one = type(choices) is dict or isinstance(choices, Mapping | str)
-        if is_one or not isinstance(choices, Iterable):
-            listed, copies = [choices], count
-        elif len(listed := list(choices)) == count:
-            copies = 1
-        else:
-            raise InputError(
-                f"level: expected {count} choices, one for each env, got {len(listed)}"
-            )
-        bookings: list[Booking | None] = []
-        stages: dict[Any, Stage] = {}
-        try:
-            for given in listed:
-                bookings.append(
-                    None if given is None else self._booking(level_choice(given), stages)
-                )
-        except InputError as error:
-            raise InputError(f"choice {len(bookings)}: " * (len(listed) > 1) + str(error)) from None
-        self._make_room(stage.game for stage in stages.values())
-        return bookings * copies
-
-    def _booking(self, choice: LevelChoice, stages: dict[Any, Stage]) -> Booking:
-        """`stages` has those met so far in this call."""
-        choice = self.game.recognised(choice) if choice.rows else choice
-        number, difficulty, rows, _, file, _, _ = choice
-        if (stage := stages.get(level := choice[1:])) is None:
-            stage = stages[level] = self.variety.stage_of(choice)
-        if rows is None and file is None:
-            return choice, stage, (number is not None, False, difficulty or 0, number or 0)
-        if file is not None and isinstance(stage.source, LevelChoice):
-            choice = stage.source  # which has a copy of the file's level
-        return choice, stage, (True, True, 0, UNNAMED if number is None else number)
+    # Giving each env its game, before it is reset
 
     def _prepare(self, chosen: Flags, actions: NDArray[Any] | None = None) -> None:
-        if not (self._has_choices or self._has_live_rules):
-            return
-        if actions is not None:  # a step that is refused must leave every env its level
-            self._refuse_bad_actions(actions)
-        if self._has_choices:
-            self._deal_levels(chosen.nonzero()[0])
-        if self._has_live_rules:
+        if self._deals_levels or self._draws_live_rules:
+            if actions is not None:  # a step that is refused must leave every env its level
+                self._refuse_bad_actions(actions)
+            self._deal(chosen, {})
+
+    def _deal(self, chosen: Flags, levels: Assignments) -> None:
+        if self._deals_levels:
+            self._deal_levels(chosen.nonzero()[0], levels)
+        if self._draws_live_rules:
             blocks = self.shared.reshape(self.size, -1)
             words = blocks.view(np.float64), blocks.view(np.int64)
             live_draw_loop()(self.memory, chosen, self.variety.ranges.table, self.contexts, *words)
 
-    def _deal_levels(self, slots: NDArray[np.int64]) -> None:
-        variety, ranges = self.variety, self.variety.ranges
+    def _deal_levels(self, slots: NDArray[np.int64], levels: Assignments) -> None:
+        variety, ranges, has_list = self.variety, self.variety.ranges, bool(self.spec.level_names)
         picks = np.zeros((len(slots), 2), np.int64)
-        if variety.levels or ranges.packed:
+        if has_list or ranges.packed:
             pick_loop()(self.memory, slots, len(variety.listed), len(ranges.combinations), picks)
-        orders, changes = [], []
+        requests, changes = [], []
         for slot, (place, combination) in zip(slots.tolist(), picks.tolist(), strict=True):
-            if booking := self._once.get(slot, self._later[slot]):
-                _, stage, order = booking
+            env = self._envs[slot]
+            if assignment := levels.get(slot, env.next_level):
+                stage = assignment.stage
+                requests.append(_request_of(assignment.choice))
             else:
                 stage = variety.listed[place]
-                order = (True, True, 0, place) if variety.levels else _BY_CHANCE
-            orders.append(order)
-            if (version := variety.version(stage, combination)) is not self._versions[slot]:
-                changes.append((slot, stage, version))
-        self._make_room({version for _, _, version in changes})
-        for slot, stage, version in changes:
-            self._stages[slot] = stage
-            self._load(slot, version)
-        self.episodes["order"][slots] = orders
+                requests.append(_request(label=place) if has_list else _request())
+            if (version := variety.version(stage, combination)) is not env.version:
+                changes.append((slot, _Env(stage, version, env.next_level)))
+        self._make_room({env.version for _, env in changes})
+        for slot, env in changes:
+            self._envs[slot] = env
+            self._copy_shared(slot, env.version)
+        self.episodes["order"][slots] = requests
         if ranges.packed:
             self.contexts[slots[:, None], ranges.packed] = ranges.combinations[picks[:, 1]]
 
-    def _load(self, slot: int, version: Game[Any]) -> None:
-        if version is not self._versions[slot]:
-            self._versions[slot] = version
-            self._write(slot, version)
-
-    def _write(self, slot: int, game: Game[Any]) -> None:
+    def _copy_shared(self, slot: int, game: Game[Any]) -> None:
         self.shared[slot * self.stride :][: len(game.shared)] = game.shared
 
     def _make_room(self, games: Iterable[Game[Any]]) -> None:
         """For each env to play any of these."""
         for game in games:
-            if game is self.game and not self._has_live_rules:
+            if game is self.game and not self._draws_live_rules:
                 continue
             self._refusals_differ |= game.refusals != self.game.refusals
             if game.state_bytes > self.memory.shape[1]:
@@ -291,6 +307,21 @@ class VariedBatch(Batch[Any]):
                 blocks = self.shared.reshape(self.size if self.stride else 1, -1)
                 blocks = _widened(np.broadcast_to(blocks, (self.size, blocks.shape[1])), needed)
                 self.shared, self.stride = blocks.reshape(-1), blocks.shape[1]
+
+
+def _request_of(choice: LevelChoice) -> tuple[bool, bool, int, int]:
+    if choice.is_generated:
+        return _request(choice.id, choice.difficulty)
+    return _request(label=UNNAMED if choice.id is None else choice.id)
+
+
+def _request(
+    level_id: int | None = None, difficulty: int | None = None, label: int | None = None
+) -> tuple[bool, bool, int, int]:
+    """The fields of an episode's LevelRequest, as NumPy takes a record."""
+    if label is not None:
+        return True, True, 0, label
+    return level_id is not None, False, difficulty or 0, level_id or 0
 
 
 def _widened(rows: NDArray[np.uint8], least: int) -> NDArray[np.uint8]:

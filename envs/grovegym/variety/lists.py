@@ -90,8 +90,8 @@ def load_levels(
 
 
 def is_folder(game: type[Game[Any]], level: Any) -> bool:
-    is_named = isinstance(level, str) and level.lower() in ("random", *game.level_names())
-    return isinstance(level, str | os.PathLike) and not is_named and user_path(level).is_dir()
+    is_path = isinstance(level, str | os.PathLike) and not game.is_level_name(level)
+    return is_path and user_path(level).is_dir()
 
 
 def _flattened(level: Any) -> Iterator[Any]:
@@ -134,9 +134,3 @@ def _add(level: Level, load: Callable[[Level], Game[Any]], listing: Listing) -> 
 def _check_count(count: int) -> None:
     if count > MAX_LEVELS:
         raise InputError(f"level: {count:,} levels or more, and the limit is {MAX_LEVELS:,}")
-
-
-def listed_levels(game: type[Game[Any]], level: Any) -> list[Level] | None:
-    options = game.options_model.model_construct(level=level)
-    listing = load_levels(game, options, lambda _: None)  # type: ignore[arg-type, return-value]
-    return listing and listing.levels

@@ -15,7 +15,7 @@ from grovegym.engine.random import CHOOSING_LEVEL, CHOOSING_RULES, side_draw
 from grovegym.engine.records import Bytes
 from grovegym.engine.world import BaseWorld, shared_offset
 from grovegym.errors import InputError
-from grovegym.game import Game
+from grovegym.game import Game, patched
 from grovegym.rulebook import undotted
 
 SOURCE = "randomize"  # in messages
@@ -55,7 +55,7 @@ class Ranges:
         ]
         self.table = np.array(live, np.float64).reshape(-1, 5)
         if len(self.all) > 1:
-            game.with_rules(self.lowest(), SOURCE)
+            _ = game.spec.with_rules(self.lowest(), SOURCE).game  # the ends must go together too
 
     def lowest(self) -> dict[str, float]:
         return {each.key: each.typed(each.low) for each in self.all}
@@ -86,17 +86,18 @@ class Ranges:
             each = self.all[column]
             values[each.key] = each.typed(context[column])
             shared.view(np.int64 if each.is_whole else np.float64)[word] = values[each.key]
-        options = game.options_with_rules(values, SOURCE)
-        return game.changed(
-            shared=shared, options=options, rules=game.rules.model_copy(update=values)
+        options, rules = (
+            game.spec.with_rules(values, SOURCE).options,
+            game.rules.model_copy(update=values),
         )
+        return patched(game, shared=shared, options=options, rules=rules)
 
 
 def _checked(game: Game[Any], key: str, low: float, high: float) -> Range:
     if low > high:
         raise InputError(f"{SOURCE}: {key}: the low end, {low:g}, is above the high end, {high:g}")
     for end in (low, high):
-        made = game.with_rules({key: int(end) if end.is_integer() else end}, SOURCE)
+        made = game.spec.with_rules({key: int(end) if end.is_integer() else end}, SOURCE).game
         value = _value_of(made, key)
         if isinstance(value, bool | str):
             raise InputError(f"{SOURCE}: {key}: this rule is not a number")

@@ -1,20 +1,20 @@
 """All the games that one env may come to play: each of its levels, under each draw of its rules."""
 
-import os
+import json
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 from typing import Any
 
 from grovegym.errors import InputError, ReadingWarning
+from grovegym.files import FileCopy
 from grovegym.game import Game
 from grovegym.level_choice import LevelChoice
 from grovegym.options import Options
-from grovegym.variety.lists import Level, listed_levels
+from grovegym.rulebook import refuse_idle
+from grovegym.spec import VARYING, Spec
+from grovegym.variety.lists import load_levels
 from grovegym.variety.ranges import SOURCE, Ranges
 
-_VARYING = {"sticky": 0, "randomize": None}
 _MOST_KEPT = 256  # chosen levels, whether or not an env is playing them
 
 
@@ -28,71 +28,94 @@ class Stage:
 
 
 class Variety:
-    """`root` is the game on its first level, with spaces that fit all its levels."""
+    """The games of a spec, and those of the levels that are chosen later.
 
-    def __init__(
-        self, games: Sequence[Game[Any]], options: Options, levels: list[Level] | None
-    ) -> None:
-        self.options, self.levels = options, levels  # None: it has one level, or a generator
-        self.root = reduce(lambda one, other: one.grown_to_fit(other), games)
-        self._games, self._first = games, games[0]  # other levels are made from the first
-        self.ranges = Ranges(self.root, options.randomize or {})
-        self.listed = [self._stage(place, game) for place, game in enumerate(games)]
+    Attributes:
+        root: The game on its first level, with actions and observations that fit all its levels.
+        listed: A stage for each of the spec's levels.
+    """
+
+    def __init__(self, spec: Spec[Any]) -> None:
+        self.spec = spec
+        self._games: list[Game[Any]] = [part.game for part in spec.parts or [spec]]
+        self.root: Game[Any] = spec.game
+        self.ranges = Ranges(self.root, spec.options.randomize or {})
+        self.listed = [self._stage(place, game) for place, game in enumerate(self._games)]
         self._chosen: dict[LevelChoice, Stage] = {}
 
-    @property
-    def refusal(self) -> str:
-        """For what can play only one level under one set of rules."""
-        key = next((key for key in _VARYING if getattr(self.options, key)), "level")
-        if key == "level":
-            return "level: this takes one level; for a folder, use `balance pack` or `eval`"
-        return f"{key}: this cannot take that option; `eval`, `watch` and `train` can"
+    @classmethod
+    def read(cls, game_type: type[Game[Any]], options: Options) -> "Variety":
+        """From a user's options. This is where an env's files are read."""
+        plain = options.model_copy(
+            update=VARYING | {"rules": game_type.rulebook.read(options.rules)}
+        )
+
+        def load(level: Any) -> Game[Any]:
+            return _with_doubts_told(
+                Spec.read(game_type, plain.model_copy(update={"level": level}))
+            )
+
+        listing = load_levels(game_type, options, load)
+        games = listing.games if listing else [load(options.level)]
+        varying = {key: getattr(options, key) for key in VARYING}
+        if not (listing or any(varying.values())):
+            return cls(games[0].spec)
+        changes = varying | ({"level": listing.levels} if listing else {})
+        parts = tuple(game.spec for game in games)
+        variety = cls(Spec(game_type, games[0].options.model_copy(update=changes), parts))
+        if not game_type.rulebook.is_whole(options.rules):  # a stored run must still load
+            refuse_idle(SOURCE, options.randomize or (), [each.game for each in variety.listed])
+        return variety
 
     @property
     def step_budget(self) -> int:
         """Of its slowest level, at either end of the ranges."""
         games = [stage.game for stage in self.listed]
         if lowest := self.ranges.lowest():
-            games += [game.with_rules(lowest, SOURCE) for game in games]
+            games += [game.spec.with_rules(lowest, SOURCE).game for game in games]
         return max(game.step_budget for game in games)
 
-    def portable_options(self) -> dict[str, Any]:
-        """As a game's, with what varies."""
-        options = self.root.portable_options()
-        if self.levels:
-            options |= type(self.root).portable_list(self._games, self.options)
-        return options | self.options.model_dump(
-            mode="json", include=set(_VARYING), exclude_defaults=True
-        )
-
     def stage_of(self, choice: LevelChoice) -> Stage:
-        if self._first.plays(choice):
+        if self._games[0].plays(choice):
             return self.listed[0]
         choice = choice._replace(id=None)
         if choice.file is not None and not choice.copy:  # read each time, as it may be edited
-            game = _read(self._first.with_level(choice))
-            return self._stage(choice._replace(copy=game.copy_of_level()), game)
+            game = _with_doubts_told(self._games[0].spec.with_level(choice.file))
+            level = game.options.level
+            copy = level if isinstance(level, FileCopy) else json.dumps(game.spec.portable_level())
+            return self._stage(choice._replace(copy=copy), game)
         if choice not in self._chosen:
             if len(self._chosen) >= _MOST_KEPT:
                 del self._chosen[next(iter(self._chosen))]
-            first, copied = self._first, choice.copy
-            game = first.with_copied_level(copied) if copied else first.with_level(choice)
-            self._chosen[choice] = self._stage(choice, game)
+            self._chosen[choice] = self._stage(choice, self._game_of(choice))
         return self._chosen[choice]
 
     def version(self, stage: Stage, combination: int) -> Game[Any]:
+        """The stage's game under one combination of the rules that `randomize` draws."""
         if not self.ranges.packed:
             return stage.game
         if combination not in stage.versions:
-            game = stage.game.with_rules(self.ranges.packed_values(combination), SOURCE)
-            stage.versions[combination] = self._fitted(game, SOURCE)
+            spec = stage.game.spec.with_rules(self.ranges.packed_values(combination), SOURCE)
+            stage.versions[combination] = self._fitted(spec.game, SOURCE)
         return stage.versions[combination]
 
+    def _game_of(self, choice: LevelChoice) -> Game[Any]:
+        """For a choice that needs no file."""
+        first, options = self._games[0], {}
+        if choice.difficulty:
+            if "difficulty" not in first.options_model.model_fields:
+                raise InputError(f"level: {first.title} takes no difficulty")
+            options["difficulty"] = choice.difficulty, choice.difficulty
+        if choice.rows is not None:
+            level = {"rows": list(choice.rows), **json.loads(choice.beside_rows or "{}")}
+            return first.on_rows(level, **options)
+        copied = json.loads(choice.copy) if isinstance(choice.copy, str) else choice.copy
+        return first.spec.with_level(copied or first.generated_level, **options).game
+
     def _stage(self, source: LevelChoice | int, game: Game[Any]) -> Stage:
-        level = game.options.level
-        game = self._fitted(game, str(level) if isinstance(level, str | os.PathLike) else "level")
+        game = self._fitted(game, str(game.options.level or "level"))
         if highest := self.ranges.highest():
-            game = game.with_rules(highest, SOURCE)
+            game = game.spec.with_rules(highest, SOURCE).game
         return Stage(source, game)
 
     def _fitted(self, game: Game[Any], name: str) -> Game[Any]:
@@ -109,22 +132,9 @@ class Variety:
         return game
 
 
-def varied_game(game: type[Game[Any]], options: Options) -> Game[Any]:
-    """A plain game if its episodes differ in nothing. Otherwise it has a `variety`."""
-    levels = listed_levels(game, options.level) if game.levels else None
-    if levels is None and not any(getattr(options, key) for key in _VARYING):
-        return _read(game(options))
-    each = (_VARYING | {"level": level} for level in levels or [options.level])
-    games = [_read(game(options.model_copy(update=plain))) for plain in each]
-    variety = Variety(games, options, levels)
-    return variety.root.changed(variety=variety)
-
-
-def variety_of(game: Game[Any]) -> Variety:
-    return game.variety or Variety([game], game.options, None)
-
-
-def _read(game: Game[Any]) -> Game[Any]:
+def _with_doubts_told(spec: Spec[Game[Any]]) -> Game[Any]:
+    """Its game. If reading the level took guesses, the user is warned."""
+    game = spec.game
     if game.reading and (doubts := game.reading.doubts()):
         warnings.warn(" ".join([f"{game.options.level}:", *doubts]), ReadingWarning, stacklevel=4)
     return game

@@ -30,7 +30,7 @@ def best_score(game: Game[Any], score: int = 0) -> int:
     """The best under these rules on this level, after counting `score`. It never stops a game."""
     path = scores_path()
     # The reward has no bearing on a score, so every one shares a key.
-    options = json.dumps(game.portable_options() | {"reward": "shaped"}, sort_keys=True).encode()
+    options = json.dumps(game.spec.portable() | {"reward": "shaped"}, sort_keys=True).encode()
     key = f"{type(game).__name__} {hashlib.sha256(options).hexdigest()[:16]}"
     try:
         best = _Scores.model_validate_json(read_text(path)).best if path.exists() else {}

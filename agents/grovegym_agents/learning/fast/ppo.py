@@ -140,8 +140,7 @@ class Fast(OnPolicyAlgorithm):
         for part, (actor, learner) in zip(self._env_parts, networks, strict=True):
             batch = whole
             if shard_count > 1:
-                own_game = game.changed(variety=whole.variety)
-                batch = VariedBatch(own_game, part.stop - part.start, whole.max_steps)
+                batch = VariedBatch(whole.variety, part.stop - part.start, whole.max_steps)
                 batch.set_states([whole.get_state(slot) for slot in range(part.start, part.stop)])
             self.shards.append(Shard(batch, actor, learner, self.samples, np.random.randint(2**31)))
         self.pool = WorkerPool(self.shards, self.is_parallel)

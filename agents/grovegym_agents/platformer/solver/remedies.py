@@ -5,7 +5,6 @@ from typing import Any
 
 from grovegym.engine.batch import Batch
 from grovegym.errors import InputError
-from grovegym.game import Game
 from grovegym_agents.platformer.solver.attempt import Attempt, attempt
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.grid import to_place
@@ -58,11 +57,9 @@ def _least(works: Callable[[float], bool]) -> float | None:
 
 
 def _is_solved(course: Course[Any], speeds: dict[str, int], budget: int) -> bool:
-    options = course.game.portable_options()
     number = int(course.world(course.row).state.number)
-    options |= {"rules": options["rules"] | speeds, "difficulty": number}
     try:
-        game: Game[Any] = type(course.game)(course.game.options_model.checked(options))
+        game = course.game.spec.flattened().with_options(difficulty=number).with_rules(speeds).game
     except InputError:  # past the rules' limit
         return False
     batch = Batch(game, 1)

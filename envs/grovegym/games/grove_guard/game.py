@@ -1,7 +1,6 @@
 """Grove Guard for the engine: packs its rules, names its actions and describes its state."""
 
 import copy
-import json
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -14,9 +13,9 @@ import numpy as np
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Bytes, blank, dtype_of, fill
 from grovegym.engine.world import Packer
-from grovegym.errors import InputError, suggest
+from grovegym.errors import InputError, naming, suggest
 from grovegym.files import write_text
-from grovegym.game import Game
+from grovegym.game import Game, patched
 from grovegym.games.grove_guard import (
     commands,
     draw,
@@ -32,7 +31,7 @@ from grovegym.games.grove_guard.board import board_of, walker
 from grovegym.games.grove_guard.board_checks import MARGIN, check_board
 from grovegym.games.grove_guard.geometry import position
 from grovegym.games.grove_guard.health import is_poisoned
-from grovegym.games.grove_guard.options import GroveGuardOptions, StoredMap
+from grovegym.games.grove_guard.options import DrawnMap, GroveGuardOptions, StoredMap
 from grovegym.games.grove_guard.refusals import refusal_texts
 from grovegym.games.grove_guard.rule_types import TARGETING_NAMES
 from grovegym.games.grove_guard.rules import GroveGuardRules
@@ -40,7 +39,7 @@ from grovegym.games.grove_guard.state import GRASS, NONE, PATH, ROCK, World
 from grovegym.games.grove_guard.wave_edits import with_waves_resolved
 from grovegym.level_choice import LevelChoice
 from grovegym.level_files import export_level, level_rows, require_suffix
-from grovegym.options import Options
+from grovegym.options import LevelData
 from grovegym.rewards import PartNames
 from grovegym.rulebook import Layer, Rulebook, Shelf
 from grovegym.settings import SettingError
@@ -75,6 +74,7 @@ class GroveGuard(Game[World]):
     }
     goal_causes = ("wave",)
     levels: ClassVar[Shelf] = Shelf(Path(__file__).with_name("levels"), "level")
+    generated_level = RANDOM_LEVEL
     kernels = Kernels(
         "grove_guard", World, tick.reset, commands.act, tick.tick, observe.observe, commands.legal
     )
@@ -92,16 +92,12 @@ class GroveGuard(Game[World]):
     rules: GroveGuardRules
 
     def __init__(self, options: GroveGuardOptions) -> None:
-        super().__init__(options)
-        self.random_map = str(options.level).lower() == RANDOM_LEVEL
-        level_file: Path | Layer | None = None
-        if isinstance(stored := options.level, StoredMap):
-            level_file, self.random_map = Layer("level", stored.rules), stored.is_random
-        elif options.level is not None and not self.random_map:
-            level_file = self.levels.find(options.level, also=[RANDOM_LEVEL])
-        self.rules = self.rulebook.load(options.rules, level_file, random_map=self.random_map)
-        self.has_own_map = level_file is not None
-        self._has_own_rules = bool(level_file and self.rulebook.sets_more_than_a_map(level_file))
+        super().__init__(options := self.read_files(options))
+        own: Layer | None = options.level and options.level.data  # the level's rules
+        self.random_map = bool(options.level and options.level.name == RANDOM_LEVEL)
+        self.rules = self.rulebook.load(options.rules, own, random_map=self.random_map)
+        self.has_own_map = own is not None
+        self._has_own_rules = bool(own and self.rulebook.sets_more_than_a_map(own))
         self.harm_causes = tuple(self.rules.enemies)
         self.verbs = tables.verbs(self.rules)
         self.refusals = refusal_texts(tables.prices(self.rules))
@@ -161,43 +157,56 @@ class GroveGuard(Game[World]):
     def plays(self, choice: LevelChoice) -> bool:
         return choice.is_generated and self.random_map and not choice.difficulty
 
-    def with_level(self, choice: LevelChoice) -> Self:
-        if choice.difficulty:
-            raise InputError(f"level: {self.title} has no difficulty; its rules set that")
-        if choice.rows is None:
-            return super().with_level(choice._replace(file=choice.file or RANDOM_LEVEL))
-        base = self._under(choice.rules) if choice.rules else self._without_own_rules
-        try:
-            drawn = map_text.read_map(choice.rows, choice.path, base.rules.maze)
+    @classmethod
+    def read_files(cls, options: GroveGuardOptions) -> GroveGuardOptions:
+        """A level is a layer of rules, which lies under the user's."""
+        level = options.level
+        if isinstance(level, Mapping):
+            stored = StoredMap.checked(level)
+            name = RANDOM_LEVEL if stored.is_random else "level"
+            level = LevelData(name, *cls.rulebook.read(Layer("level", stored.rules)))
+        elif str(level).lower() == RANDOM_LEVEL and not isinstance(level, LevelData):
+            level = LevelData(RANDOM_LEVEL, None)
+        elif not isinstance(level, LevelData | None):
+            file = cls.levels.find(level, also=[RANDOM_LEVEL])
+            level = LevelData(str(level), *cls.rulebook.read(file))
+        return options.model_copy(
+            update={"rules": cls.rulebook.read(options.rules), "level": level}
+        )
+
+    def settled_options(self) -> dict[str, Any]:
+        """A level file is part of the rules."""
+        return {"level": RANDOM_LEVEL if self.random_map else None}
+
+    def on_rows(self, level: dict[str, Any], **options: Any) -> Self:
+        """The rows replace the env's level file, and so the rules in it."""
+        with naming("level"):
+            given = DrawnMap.checked(level)
+        base = self._without_own_rules
+        if given.rules is not None:
+            base = self.spec.with_level({"rules": given.rules, "is_random": False}).game
+        with naming("level"):
+            drawn = map_text.read_map(given.rows, given.path, base.rules.maze)
             check_board(**drawn, maze=base.rules.maze)
             return base._on_map(drawn)
-        except InputError as error:
-            raise InputError(f"level: {error}") from None
-
-    def _under(self, rules: str) -> Self:
-        """With a level's own rules, as JSON, in the place of a level file."""
-        level = StoredMap(rules=json.loads(rules), is_random=False)
-        return type(self)(self.options.model_copy(update={"level": level}))
 
     @cached_property
     def _without_own_rules(self) -> Self:
-        """Rows replace the env's level file, and so the rules in it."""
-        if not self._has_own_rules:
-            return self
-        return type(self)(self.options.model_copy(update={"level": None}))
+        return self.spec.with_level(None).game if self._has_own_rules else self
 
     def _on_map(self, drawn: dict[str, Any]) -> Self:
-        """A new map changes few of the packed tables, so the others are kept."""
+        """A new map changes few of the packed tables, so keeping the rest is ten times faster."""
         book = self.rules.model_copy(update=drawn)
         size = self.rules.width, self.rules.height
         if book.width <= size[0] and book.height <= size[1]:
             book = book.model_copy(update=(margin := map_text.padded(book, *size)))
             drawn |= margin
-        stack = [self._portable_rules, Layer("level", drawn)]
-        options = self.options.model_copy(update={"level": None, "rules": stack})
+        level = self.options.level if self._has_own_rules else None
+        stack = self.options.rules.plus(Layer("level", drawn))
+        options = self.options.model_copy(update={"level": level, "rules": stack})
         if (book.width, book.height) != size or book.path[0] == book.path[-1]:
-            return type(self)(options).changed(_has_own_rules=self._has_own_rules)
-        game = self.changed(rules=book, options=options, random_map=False, has_own_map=False)
+            return type(self)(options)
+        game = patched(self, rules=book, options=options, random_map=False, has_own_map=bool(level))
         game._pack_map(self._tables.copy())
         return game
 
@@ -210,26 +219,14 @@ class GroveGuard(Game[World]):
         if own.width >= theirs.width and own.height >= theirs.height:
             return self
         size = {"width": max(own.width, theirs.width), "height": max(own.height, theirs.height)}
-        return self.with_rules(size if self.random_map else map_text.padded(own, **size), "level")
+        larger = size if self.random_map else map_text.padded(own, **size)
+        return self.spec.with_rules(larger, "level").game
 
     def level_of(self, row: Bytes) -> dict[str, Any]:
         number = int(self.world(row).episode.level_id)
         drawn = {"rows": level_rows(self, row), "path": self.describe(row.copy())["path"]}
         own = {"rules": copy.deepcopy(self._portable_rules)} if self._has_own_rules else {}
         return drawn | own | ({"id": number} if number >= 0 else {})
-
-    def with_rules(self, values: Mapping[str, Any], source: str) -> Self:
-        return super().with_rules(values, source).changed(_has_own_rules=self._has_own_rules)
-
-    def portable_options(self) -> dict[str, Any]:
-        """A level file is part of the rules."""
-        return super().portable_options() | {"level": RANDOM_LEVEL if self.random_map else None}
-
-    @classmethod
-    def portable_list(cls, games: Sequence[Self], options: Options) -> dict[str, Any]:
-        """Each level goes as its rules in full, so no others may go on top."""
-        maps = [{"rules": game._portable_rules, "is_random": game.random_map} for game in games]
-        return {"rules": None, "level": maps}
 
     @property
     def step_budget(self) -> int:

@@ -1,7 +1,7 @@
 """Grove Guard's own options: restrictions on the player. They leave the spaces as they are."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
@@ -22,7 +22,17 @@ class StoredMap(Settings):
     is_random: bool
 
 
+class DrawnMap(Settings):
+    """A level that is chosen as rows."""
+
+    rows: list[str]
+    path: list[tuple[int, int]] | None = None  # the route's corners, where the rows cannot tell
+    rules: dict[str, Any] | None = None  # what its file set beside the map
+
+
 class GroveGuardOptions(Options):
+    levels_are_rules: ClassVar = True
+
     scenario: Annotated[Scenario, Flag()] = Field(
         "mixed", description="Hold the player to one of the tutorial's scenarios."
     )
@@ -34,7 +44,7 @@ class GroveGuardOptions(Options):
     @classmethod
     def _name_or_file(cls, level: Any) -> Any:
         is_stored = isinstance(level, dict) and "rules" in level
-        return StoredMap.checked(level) if is_stored else super()._name_or_file(level)
+        return level if is_stored else super()._name_or_file(level)
 
     @field_validator("barred", mode="before")
     @classmethod

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.engine.episode import WON
 from grovegym.engine.jit import compiled
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Array, Bytes, blank, dtype_of, fill
@@ -104,7 +105,6 @@ class LeafLeap(Platformer[World]):
 
     def _pack(self) -> None:
         if not self.is_extended and (self.rules.extended or (self.level and self.level.has_pieces)):
-            vars(self).pop("observation_space", None)
             self.is_extended, self.rules = True, self.rules.model_copy(update={"extended": True})
             self.action_names = ACTION_NAMES + CLIMBING_NAMES
             self.feature_count, self.drawing = extended_observe.FEATURE_COUNT, self.extended_drawing
@@ -137,7 +137,7 @@ class LeafLeap(Platformer[World]):
 
     def grown_to_fit(self, other: Self) -> Self:
         is_narrower = other.is_extended and not self.is_extended
-        return self.with_rules({"extended": True}, "level") if is_narrower else self
+        return self.spec.with_rules({"extended": True}, "level").game if is_narrower else self
 
     @property
     def feature_kernels(self) -> Kernels[World]:
@@ -278,6 +278,12 @@ class LeafLeap(Platformer[World]):
 class LeafLeapCampaign(LeafLeap):
     default_difficulty = (1, 1)
     campaign = True
+
+    def level_of(self, row: Bytes) -> dict[str, Any]:
+        """The whole campaign, since it cannot play rows."""
+        world = self.world(row)
+        first = world.state.number - world.state.levels_cleared + (world.episode.status == WON)
+        return {"id": int(world.episode.level_id), "difficulty": int(first)}
 
     def _check_level(self, layout: Layout) -> None:
         raise InputError("the campaign generates its own levels; play this one in leaf-leap")

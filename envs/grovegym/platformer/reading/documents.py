@@ -1,8 +1,5 @@
 """What the formats' readers share: checked parts of a file, and one-line errors."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -33,13 +30,3 @@ class Part(BaseModel):
             if first["type"] == "missing":
                 raise InputError(f"not a complete {what}: {place!r} is missing") from None
             raise InputError(f"not a valid {what}: {place}: {reason}") from None
-
-
-@contextmanager
-def naming(path: Path | str) -> Iterator[None]:
-    """Makes an InputError that is raised inside it one line that begins with the file's name."""
-    try:
-        yield
-    except InputError as error:
-        reason = " ".join(str(error).removeprefix(f"{path}: ").splitlines())
-        raise InputError(f"{path}: {reason}") from None

@@ -8,10 +8,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from grovegym.errors import InputError
+from grovegym.errors import InputError, naming
 from grovegym.platformer.layout import Layout, check_size
 from grovegym.platformer.reading.build import build_layout
-from grovegym.platformer.reading.documents import naming
 from grovegym.platformer.reading.properties import Properties
 from grovegym.platformer.reading.raw_map import (
     MAX_CELLS,

@@ -47,7 +47,6 @@ from grovegym_agents.graded_player import (
     seed_errors,
     sparse,
 )
-from grovegym_agents.twin import twin_of
 
 WALL_LENGTH = 1.4  # in lengths of the board
 STEPS_BETWEEN_CHECKS = 50  # for Ctrl-C
@@ -109,7 +108,8 @@ class Builder(GradedPlayer):
             if slot and not game.random_map:
                 walls[slot] = walls[0]
                 continue
-            cells = plan_walls(twin_of(self.env, batch.get_state(slot)), game, length)
+            (twin := GameEnv(self.env.game.spec)).set_state(batch.get_state(slot))
+            cells = plan_walls(twin, game, length)
             walls[slot, : len(cells)] = [y * game.rules.width + x for x, y in cells]
         return walls
 

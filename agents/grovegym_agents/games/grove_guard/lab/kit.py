@@ -11,10 +11,10 @@ from grovegym.errors import InputError
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.wave_edits import WHOLE_WAVE_KEYS
 from grovegym.games.grove_guard.wave_table import GROUP_NUMBERS
-from grovegym.rulebook import key_part
+from grovegym.rulebook import flattened, key_part
 from grovegym_agents.balance.kit import SWING, Kit, Range, kit_for
 from grovegym_agents.balance.result import Chart, Result, counted
-from grovegym_agents.balance.setup import Changes, Setup, flattened
+from grovegym_agents.balance.setup import Changes, Setup
 from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.workers import Lab
 from grovegym_agents.games.grove_guard import STYLES
@@ -69,7 +69,7 @@ class GroveGuardKit(Kit):
 
     def for_bots(self) -> Setup:
         """Bots buy only between waves, so the turn-based game is the same to them, and quicker."""
-        return Setup.of("grove-guard", **self.setup.options | {"frame_skip": None})
+        return Setup.of("grove-guard", **self.setup.spec.as_json() | {"frame_skip": None})
 
     def marked_map(self, title: str, seed: int, tallies: Sequence[Tally]) -> list[Chart]:
         env = self.setup.make_env()

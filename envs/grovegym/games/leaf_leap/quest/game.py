@@ -1,6 +1,7 @@
 """Leaf Leap Quest for the engine."""
 
 import dataclasses
+import json
 from collections.abc import Iterable
 from typing import Any, ClassVar, Self
 
@@ -11,7 +12,7 @@ from grovegym.engine.jit import kernel
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Bytes, blank, fill
 from grovegym.engine.world import Packer
-from grovegym.errors import InputError
+from grovegym.game import patched
 from grovegym.games.leaf_leap import state, tick
 from grovegym.games.leaf_leap.extended.beetles import feel_among_pieces
 from grovegym.games.leaf_leap.extended.fitting import MOST_WAITING, fit_pieces
@@ -53,8 +54,6 @@ class LeafLeapQuest(LeafLeap):
     rule_formats: ClassVar[dict[str, str]] = {}  # the original cannot play its pieces
 
     def _pack(self) -> None:
-        if self.difficulty[1] > self.max_difficulty:
-            raise InputError(f"difficulty: {self.title} goes up to {self.max_difficulty}")
         self.rules = self.rules.model_copy(update={"extended": True})
         super()._pack()
 
@@ -74,12 +73,13 @@ class LeafLeapQuest(LeafLeap):
         """A maze that is read back keeps its colours and its route, which its rows do not hold."""
         if choice.id is None or not 0 < (choice.difficulty or 0) <= self.max_difficulty:
             return choice
-        generated = choice._replace(rows=None)
-        batch = Batch(self.with_level(generated).changed(variety=None), 1)
+        difficulty = choice.difficulty, choice.difficulty
+        batch = Batch(self.spec.with_level(None, difficulty=difficulty).game, 1)
         fill(batch.world(0).episode.order, has_id=True, level_id=choice.id)
         batch.reset(batch.everyone())
-        is_same = tuple(batch.game.level_of(batch.memory[0])["rows"]) == choice.rows
-        return generated if is_same else choice
+        given = {"rows": list(choice.rows or ()), **json.loads(choice.beside_rows or "{}")}
+        is_same = given.items() <= batch.game.level_of(batch.memory[0]).items()
+        return LevelChoice(choice.id, choice.difficulty) if is_same else choice
 
     def frozen(self, row: Bytes) -> tuple[Self, Bytes] | None:
         if self.level:
@@ -92,8 +92,12 @@ class LeafLeapQuest(LeafLeap):
         packer.reserve(rooms=0, survey=0, heap=0)
         shared, size = packer.build()
         number = int(world.state.number)
-        game = self.changed(
-            shared=shared, state_bytes=size, level=self.layout(world), difficulty=(number, number)
+        game = patched(
+            self,
+            shared=shared,
+            state_bytes=size,
+            level=self.layout(world),
+            difficulty=(number, number),
         )
         config = game.world(shared).config
         fill(config, generated=False, lowest_difficulty=number, highest_difficulty=number)

@@ -1,0 +1,167 @@
+"""A game as data: its rules, its level and its other options, with every file already read."""
+
+import os
+import weakref
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any, Generic, Self, TypeVar
+
+from grovegym.errors import InputError
+from grovegym.files import FileCopy
+from grovegym.options import Options
+from grovegym.rulebook import Layer, undotted
+
+G = TypeVar("G", bound=Any)  # a Game, whose module imports this one
+
+VARYING = {"sticky": 0, "randomize": None}  # the options that make episodes differ, turned off
+OBSERVATION = {"obs_type", "obs_size", "greyscale"}
+# These do not change what an action leads to, or else `portable` has what they came to.
+_NOT_PORTABLE = {*OBSERVATION, "shortcuts", "default_reward", "time_limit", "rules", "level"}
+
+
+@dataclass(frozen=True, eq=False)
+class Spec(Generic[G]):
+    """A game with its rules, level and options, as a frozen value that needs no file.
+
+    It is `env.unwrapped.game.spec`. It can be pickled, and `GameEnv(spec)` plays it.
+
+    Attributes:
+        game_type: The subclass of `Game`.
+        options: The env's, with the contents of files in place of their names.
+        parts: Only where episodes differ, by a list of levels, `randomize` or `sticky`: for each
+            level, a spec in which they do not.
+    """
+
+    game_type: type[G]
+    options: Any
+    parts: "tuple[Spec[G], ...]" = ()
+    # Weak, since a sweep holds thousands of specs and a game can take megabytes.
+    _built: "list[weakref.ref[G]]" = field(default_factory=list, repr=False)
+
+    @classmethod
+    def read(cls, game_type: type[G], options: Options) -> "Spec[G]":
+        """Reads the files that the options name, for one level."""
+        return cls(game_type, game_type.read_files(options))
+
+    @classmethod
+    def of_game(cls, game: G) -> "Spec[G]":
+        return cls(type(game), game.read_files(game.options), (), [weakref.ref(game)])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.game_type, self.options, self.parts)
+
+    @property
+    def game(self) -> G:
+        """Of several levels it plays the first, with actions and observations that fit all."""
+        if (game := self._built[0]() if self._built else None) is None:
+            game = self._build()
+            self._built[:] = [weakref.ref(game)]
+        return game
+
+    @property
+    def level_names(self) -> list[Any]:
+        """The levels that a reset draws from, as they were named. Empty if there is no list."""
+        return self.options.level if isinstance(self.options.level, list) else []
+
+    def with_rules(self, values: Mapping[str, Any], source: str = "rules") -> Self:
+        """With more rules on top, by dotted keys. If they are bad, `game` names `source`."""
+        rules = self.options.rules.plus(
+            *self.game_type.rulebook.read(Layer(source, undotted(values)))
+        )
+        parts = tuple(part.with_rules(values, source) for part in self.parts)
+        return type(self)(self.game_type, self.options.model_copy(update={"rules": rules}), parts)
+
+    def with_level(self, level: Any, **options: Any) -> "Spec[G]":
+        """On one other level, as the option `level` takes it. A file is read now."""
+        self.require_one_game()
+        if not isinstance(level, str | os.PathLike):
+            options = self._without_reading_options() | options
+        return self.read(self.game_type, self.options.model_copy(update=options | {"level": level}))
+
+    def with_options(self, **options: Any) -> "Spec[G]":
+        """With other values for options of `gym.make`. Any file that they name is read now."""
+        self.require_one_game()
+        given = self.options.model_fields_set - {"rules", "level", *self.options.input_only}
+        checked = self.options.checked({key: getattr(self.options, key) for key in given} | options)
+        changes = {key: getattr(checked, key) for key in options}
+        return self.read(self.game_type, self.options.model_copy(update=changes))
+
+    def flattened(self) -> "Spec[G]":
+        """The same game from its `portable` form, in which all its rules are one layer."""
+        portable = self.portable()
+        if isinstance(self.options.level, FileCopy):
+            del portable["level"]
+        return self.with_options(**self._without_reading_options() | portable)
+
+    def portable(self) -> dict[str, Any]:
+        """JSON-ready options of `gym.make`, with which the same actions give the same episode."""
+        game, left_out = self.game, {*_NOT_PORTABLE, *VARYING, *self.options.input_only}
+        own: dict[str, Any] = self.options.model_dump(mode="json", exclude=left_out)
+        settled: dict[str, Any] = (
+            portable_levels(self.parts) if self.level_names else game.settled_options()
+        )
+        varying: dict[str, Any] = self.options.model_dump(
+            mode="json", include=set(VARYING), exclude_defaults=True
+        )
+        reward = game.rewards.portable(game.weights)
+        played = {"frame_skip": game.frame_skip, "reward": reward, "rules": game.rules.portable()}
+        return own | played | settled | varying
+
+    def as_json(self) -> dict[str, Any]:
+        """`portable`, with the observation and the time limit: all that an agent meets."""
+        more: dict[str, Any] = self.options.model_dump(
+            mode="json", include={*OBSERVATION, "time_limit"}
+        )
+        return self.portable() | more
+
+    def portable_level(self) -> Any:
+        """Its level as JSON-ready data, which the option `level` takes alone or in a list."""
+        game = self.game
+        level = game.settled_options()["level"]
+        if self.options.levels_are_rules:
+            return {"rules": game.rules.portable(), "is_random": level is not None}
+        return level
+
+    def require_one_game(self) -> None:
+        """For what can play only one level under one set of rules."""
+        for key in VARYING:
+            if getattr(self.options, key):
+                raise InputError(
+                    f"{key}: this cannot take that option; `eval`, `watch` and `train` can"
+                )
+        if self.parts:
+            raise InputError(
+                "level: this takes one level; for a folder, use `balance pack` or `eval`"
+            )
+
+    def _without_reading_options(self) -> dict[str, Any]:
+        fields = self.game_type.options_model.model_fields
+        return {key: fields[key].default for key in self.options.file_only}
+
+    def _build(self) -> G:
+        if self.parts:
+            games: list[G] = [part.game for part in self.parts]
+            return reduce(lambda one, other: one.grown_to_fit(other), games)
+        game: G
+        if isinstance(self.options.level, FileCopy):
+            with self.options.level.opened() as path:
+                game = self.game_type(self.options.model_copy(update={"level": path}))
+            game.options = self.options
+        else:
+            game = self.game_type(self.options)
+        game.spec = self
+        return game
+
+
+def portable_levels(specs: Sequence[Spec[Any]]) -> dict[str, Any]:
+    """The options of `gym.make` with which each reset draws one of these specs' levels.
+
+    What a game settles for itself may depend on its level, so that goes as it was asked for.
+    """
+    first = specs[0]
+    asked: dict[str, Any] = first.options.model_dump(
+        mode="json", include={*first.game.settled_options()} - {"level"}
+    )
+    levels = {"level": [spec.portable_level() for spec in specs]}
+    return asked | levels | ({"rules": None} if first.options.levels_are_rules else {})

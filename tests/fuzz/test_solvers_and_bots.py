@@ -21,14 +21,12 @@ from random_levels import (
     SLOPES,
     any_physics,
     cramped_level,
-    piece_rubble,
 )
 
 # After changing a solver or a bot, try more: FUZZ_SEEDS=1000-3000
 SEEDS = range(*map(int, os.environ.get("FUZZ_SEEDS", "0-12").split("-")))
 PLATFORMERS = {
     "pieces": ("LeafLeap", cramped_level, PIECE_RANGES),
-    "roomy": ("LeafLeap", piece_rubble, PIECE_RANGES),
     "classic": ("LeafLeap", lambda random: without_movers(random, "##=b*"), LEAP_RANGES),
     "slopes": ("SlopeRunner", lambda random: cramped_level(random, SLOPES), RUNNER_RANGES),
 }

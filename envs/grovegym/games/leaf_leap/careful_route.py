@@ -34,7 +34,7 @@ from grovegym.platformer.shortest_ways import MOVES, UPWARDS
 from grovegym.platformer.terrain import TILE, column_length
 
 # In tiles of running. A cell holds one move, so flights should be few, plain and keep apart.
-TAKE_OFF, BEFORE_THE_TOP = 1.0, 0.5  # for a jump, and for each sideways move while it rises
+TAKE_OFF, BELOW_THE_TOP = 1.0, 0.5  # for a jump, and for each sideways move below its top row
 RISKY = 50.0  # for one that needs coyote time, passes a take-off, or crosses another flight
 SHORT, BETTER = -2.0 * TILE, 4.0  # px to spare: too few to follow a flight, and enough more
 NEARBY = 2  # cells
@@ -205,8 +205,7 @@ def _add_moves(
             price = price_to_enter(world, desk.survey, prices, start, end)
             if flight.cell != flight.origin and take_off_speed(world, desk.survey, flight.cell) > 0:
                 price += RISKY
-            if move < UPWARDS and not is_from and row_of(world, new.cell) > new.top:
-                price += BEFORE_THE_TOP
+            price += BELOW_THE_TOP * (new.early + new.late - flight.early - flight.late)
             new.before, desk.costs[count], count = index, desk.costs[index] + price, count + 1
     return count
 

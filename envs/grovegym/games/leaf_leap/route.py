@@ -124,7 +124,7 @@ def spread(
     # Where all moves cost about the same, first come, first served seldom needs a correction.
     is_queue, front = min(prices.unlikely, prices.locked) >= UNREACHED, 0
     while size > 0:
-        distance, here = desk.heap[front].cost, desk.heap[front].index
+        distance, here = desk.heap[front].cost, int(desk.heap[front].index)
         if is_queue:
             front, size = _around(desk.heap, front + 1), size - 1
         else:

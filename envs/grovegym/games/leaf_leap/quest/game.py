@@ -74,11 +74,12 @@ class LeafLeapQuest(LeafLeap):
         if choice.id is None or not 0 < (choice.difficulty or 0) <= self.max_difficulty:
             return choice
         difficulty = choice.difficulty, choice.difficulty
-        batch = Batch(self.spec.with_level(None, difficulty=difficulty).game, 1)
+        game = self.spec.with_level(None, difficulty=difficulty).game
+        batch = Batch(game, 1)
         fill(batch.world(0).episode.order, has_id=True, level_id=choice.id)
         batch.reset(batch.everyone())
         given = {"rows": list(choice.rows or ()), **json.loads(choice.beside_rows or "{}")}
-        is_same = given.items() <= batch.game.level_of(batch.memory[0]).items()
+        is_same = given.items() <= game.level_of(batch.memory[0]).items()
         return LevelChoice(choice.id, choice.difficulty) if is_same else choice
 
     def frozen(self, row: Bytes) -> tuple[Self, Bytes] | None:

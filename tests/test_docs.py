@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from grovegym.games.grove_guard.enemy_rules import EnemyRules
-from grovegym.games.grove_guard.tower_rules import TowerRules
+from grovegym.games.grove_guard.rules.kinds import EnemyRules, TowerRules
 from grovegym.registry import GAMES
 from grovegym_cli.main import main
 from playing import started

@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 
 import grovegym_agents
-from grovegym.outputs import Output
+from grovegym.files.outputs import Output
 from grovegym.replay import REPLAY, Replay
 from grovegym.window import scores
 from grovegym.window.video import VIDEO
-from grovegym_agents.balance import file_kinds
+from grovegym_agents.balance import result
 from grovegym_agents.episode_rows import EPISODE_TABLE
 from grovegym_agents.evaluation import play_episode
 from grovegym_cli.commands.level import PICTURE
@@ -232,12 +232,12 @@ def test_tuned_rules_meet_their_targets(grovegym):
         ("sealed/video.mp4", VIDEO),
         ("sealed/video.gif", VIDEO),
         ("sealed/level.png", PICTURE),
-        ("sealed/curves.svg", file_kinds.CHART),
-        ("sealed/sheet.png", file_kinds.SHEET),
-        ("sealed/tuned.toml", file_kinds.TUNED_RULES),
-        ("players/leaf-leap.toml", file_kinds.PLAYER),
-        ("lab/sweep.html", file_kinds.PAGE),
-        ("lab/sweep.csv", file_kinds.TABLE),
+        ("sealed/curves.svg", result.CHART),
+        ("sealed/sheet.png", result.SHEET),
+        ("sealed/tuned.toml", result.TUNED_RULES),
+        ("players/leaf-leap.toml", result.PLAYER),
+        ("lab/sweep.html", result.PAGE),
+        ("lab/sweep.csv", result.TABLE),
         ("episodes.csv", EPISODE_TABLE),
         ("replays/leaf-leap.json", REPLAY),
     ],

@@ -11,10 +11,9 @@ from gymnasium.vector import SyncVectorEnv, VectorEnv
 from grovegym.errors import InputError, suggest
 from grovegym.files import user_path
 from grovegym_agents.agent import Agent, RandomAgent
-from grovegym_agents.following import Following
+from grovegym_agents.players.following import Following
+from grovegym_agents.players.user_agent import UserAgent, importable_name, names_code
 from grovegym_agents.registry import agent_factories
-from grovegym_agents.user_agent import UserAgent
-from grovegym_agents.user_code import importable_name, names_code
 
 if TYPE_CHECKING:
     from grovegym.engine.batch import Batch
@@ -25,9 +24,7 @@ __all__ = ["agent_names", "batched_form", "factory_of", "is_named", "load", "nam
 
 WEIGHTS = ".safetensors"  # a run folder is opened as its weights are
 _BATCHED_FORMS = {  # by an agent's exact class, since a subclass may act otherwise
-    f"{__package__}.learning.player:PolicyAgent": (
-        f"{__package__}.learning.vector_player:VectorPolicy"
-    )
+    f"{__package__}.learning.player:PolicyAgent": (f"{__package__}.learning.player:VectorPolicy")
 }
 
 
@@ -96,7 +93,7 @@ def batched_form(agent: Agent, batch: "Batch[Any]") -> "VectorAgent | None":
 def _load_for_many(name: str | os.PathLike[str], envs: Any) -> "VectorAgent":
     # Imported here, since a plug-in may import this module before grovegym.env can be.
     from grovegym.env import GameEnv
-    from grovegym.variety.batch import VariedBatch
+    from grovegym.levels.batch import VariedBatch
     from grovegym_agents.vector_agent import AgentForEachEnv, AgentForEachRow
 
     if isinstance(envs, SyncVectorEnv):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from grovegym.outputs import Kind
+from grovegym.files.outputs import Kind
 
 Row = dict[str, Any]
 

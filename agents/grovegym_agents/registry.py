@@ -4,7 +4,9 @@ This module imports nothing of ours, so a plug-in can call it at any moment of a
 """
 
 import os
+import sys
 from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -83,8 +85,7 @@ def register_mindless(game: str, names: tuple[str, ...]) -> None:
 
 def agent_factories(game: type) -> dict[str, str]:
     """By the agent's name. Of two with one name, the later registered counts."""
-    lineage = _lineage(game)
-    return {name: factory for owner, name, factory in _AGENTS if owner in lineage}
+    return {name: factory for owner, name, factory in _AGENTS if _class(owner) in game.__mro__}
 
 
 def kit_of(game: type) -> str | None:
@@ -105,8 +106,14 @@ def mindless_bots(game: type) -> list[str]:
 
 
 def _inherited(table: Mapping[str, Item], game: type) -> list[Item]:
-    return [table[name] for name in _lineage(game) if name in table]
+    """What is registered for a game's class and those that it derives from, the parent's first."""
+    by_class = {_class(name): item for name, item in table.items()}
+    return [by_class[base] for base in reversed(game.__mro__) if base in by_class]
 
 
-def _lineage(game: type) -> list[str]:
-    return [f"{base.__module__}:{base.__qualname__}" for base in reversed(game.__mro__)]
+def _class(name: str) -> object:
+    """By any "module:Class" that reaches it. A module that is not imported holds no game in use."""
+    module, _, qualified = name.partition(":")
+    return reduce(
+        lambda at, part: getattr(at, part, None), qualified.split("."), sys.modules.get(module)
+    )

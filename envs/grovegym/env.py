@@ -8,18 +8,17 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from grovegym.array_wrappers import allow_text_in_infos
 from grovegym.display.renderer import RENDER_MODES, Renderer
 from grovegym.engine.episode import ENDED_IN_A_WIN, GOING_ON, OUT_OF_TIME
 from grovegym.engine.loops import Flags
 from grovegym.engine.snapshot import Snapshot
 from grovegym.game import Game
-from grovegym.infos import columns_at_reset, one_info
+from grovegym.infos import allow_text_in_infos, columns_at_reset, one_info
+from grovegym.levels.batch import Indices, VariedBatch
+from grovegym.levels.variety import Variety
 from grovegym.prompts import rules_prompt
 from grovegym.registry import variety_of
 from grovegym.spec import Spec
-from grovegym.variety.batch import Indices, VariedBatch
-from grovegym.variety.stages import Variety
 
 
 class GameEnv(gymnasium.Env[NDArray[Any], int]):

@@ -19,7 +19,6 @@ from grovegym.engine.records import Bytes
 from grovegym.engine.world import World
 from grovegym.errors import InputError, suggest
 from grovegym.files import FileCopy, tracking_files, user_path
-from grovegym.level_choice import LevelChoice
 from grovegym.options import ALL_LEVELS, Options
 from grovegym.reading import Reading
 from grovegym.render.drawing import DrawnGame, drawing_of, with_pixels
@@ -27,6 +26,7 @@ from grovegym.rewards import PartNames, Rewards
 from grovegym.rulebook import Rulebook, Shelf
 from grovegym.settings import Settings
 from grovegym.spec import G, Spec
+from grovegym.spec.level_choice import LevelChoice
 
 __all__ = ["Game", "Options"]
 

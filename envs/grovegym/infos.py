@@ -1,5 +1,8 @@
 """The `info` of a reset or a step, which has the same keys every time, in all three front ends."""
 
+import sys
+from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,9 +11,12 @@ from numpy.typing import NDArray
 from grovegym.engine.batch import Transitions
 from grovegym.engine.loops import Flags
 from grovegym.engine.terms import FIGURES, PART_COUNT
-from grovegym.variety.batch import VariedBatch
+from grovegym.levels.batch import VariedBatch
 
 Columns = dict[str, NDArray[Any]]  # each with an item for every env
+
+
+_CONVERSIONS = "gymnasium.wrappers.array_conversion"
 
 
 def columns(batch: VariedBatch, step: Transitions) -> Columns:
@@ -46,3 +52,22 @@ def one_info(made: Columns, slot: int) -> dict[str, Any]:
         key: values.item(slot) if values.ndim == 1 else values[slot].copy()
         for key, values in made.items()
     }
+
+
+def allow_text_in_infos() -> None:
+    """Call it at each reset. The module needs another package, so only a wrapper imports it."""
+    if _CONVERSIONS in sys.modules:
+        _register(sys.modules[_CONVERSIONS].array_conversion)
+
+
+@cache
+def _register(convert: Any) -> None:
+    convert_numbers = convert.dispatch(Iterable)
+
+    def convert_array(array: Any, *target: Any, **named: Any) -> Any:
+        if array.dtype != object:
+            return convert_numbers(array, *target, **named)
+        return np.fromiter((convert(item, *target, **named) for item in array), object)
+
+    convert.register(np.ndarray, convert_array)
+    convert.register(str, lambda text, *target, **named: text)

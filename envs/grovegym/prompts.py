@@ -4,8 +4,8 @@ from typing import Any
 
 from grovegym.errors import InputError
 from grovegym.game import Game
+from grovegym.levels.batch import VariedBatch
 from grovegym.render.text_view import in_brief, listed, text_of, text_view_of
-from grovegym.variety.batch import VariedBatch
 
 _MOST_COMMANDS = 200
 

@@ -13,8 +13,8 @@ from grovegym.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from grovegym.game import Game
+    from grovegym.levels.variety import Variety
     from grovegym.spec import Spec
-    from grovegym.variety.stages import Variety
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,8 @@ def load_game(entry_point: str) -> "type[Game[Any]]":
 
 def variety_of(game: "str | Spec[Any] | Variety", **options: Any) -> "Variety":
     """What a batch plays: from a game's entry point with the options of `gym.make`, or a spec."""
+    from grovegym.levels.variety import Variety  # slow to import
     from grovegym.settings import UnknownOptionError
-    from grovegym.variety.stages import Variety  # slow to import
 
     if isinstance(game, Variety):
         return game

@@ -15,10 +15,10 @@ from grovegym import files, registry
 from grovegym.engine.episode import PLAYING, STATUS_NAMES
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
+from grovegym.files.outputs import Kind
 from grovegym.game import Game
-from grovegym.outputs import Kind
+from grovegym.levels.batch import VariedBatch
 from grovegym.settings import Settings
-from grovegym.variety.batch import VariedBatch
 
 REPLAY_FORMAT = 2
 MAX_STEPS = 10_000_000

@@ -10,17 +10,16 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from grovegym.array_wrappers import allow_text_in_infos
 from grovegym.display.renderer import Renderer
 from grovegym.engine.batch import Seeds, Transitions
 from grovegym.engine.loops import Flags
 from grovegym.engine.snapshot import Snapshot
 from grovegym.env import GameEnv
 from grovegym.errors import InputError, suggest
-from grovegym.infos import Columns, columns, columns_at_reset
+from grovegym.infos import Columns, allow_text_in_infos, columns, columns_at_reset
+from grovegym.levels.batch import Indices, VariedBatch
 from grovegym.registry import variety_of
 from grovegym.spec import Spec
-from grovegym.variety.batch import Indices, VariedBatch
 
 Info = dict[str, Any]
 

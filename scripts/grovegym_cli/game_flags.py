@@ -11,8 +11,8 @@ from grovegym.errors import InputError
 from grovegym_cli.parsing import CarefulCommand, set_parameters
 
 if TYPE_CHECKING:
-    from grovegym.option_flags import TypedOption
     from grovegym.options import Options
+    from grovegym.spec.flags import TypedOption
 
 PREFIX = "env_option_"  # of the parameters that these flags fill
 
@@ -55,7 +55,7 @@ class GameCommand(CarefulCommand):
 
     def _flags_of(self, model: "type[Options]") -> list[Any]:
         """An option whose flag the command has taken is left to --option."""
-        from grovegym.option_flags import typed_options
+        from grovegym.spec.flags import typed_options
 
         taken = {*self._names(), "--help"}
         free = [each for each in typed_options(model).values() if each.flag.name not in taken]
@@ -68,7 +68,7 @@ class GameCommand(CarefulCommand):
         return typer.main.get_command(app).params
 
     def _refuse_other_games_flags(self, title: str, words: list[str]) -> None:
-        from grovegym.option_flags import typed_options
+        from grovegym.spec.flags import typed_options
 
         flags = {word.partition("=")[0] for word in words if word.startswith("--")}
         if unknown := flags - {*self._names(), "--help"}:

@@ -86,8 +86,8 @@ def _choose(
 
 
 def _read_options(entry: registry.Entry, flags: dict[str, Any], pairs: list[str]) -> dict[str, Any]:
-    from grovegym.option_flags import typed_options
     from grovegym.rulebook import split_assignment
+    from grovegym.spec.flags import typed_options
 
     game = entry.load()
     known = typed_options(game.options_model)

@@ -13,7 +13,7 @@ import typer
 
 from grovegym.errors import InputError, require_extra
 from grovegym.files import note_output
-from grovegym.outputs import Output
+from grovegym.files.outputs import Output
 from grovegym_cli.exits import AnswerIsNo
 from grovegym_cli.game_flags import PREFIX, GameCommand
 from grovegym_cli.game_options import Choice, takes_game
@@ -98,7 +98,7 @@ def in_lab(draws: bool) -> Callable[[Callable[..., "Result"]], Command]:
 
         @functools.wraps(command)
         def with_lab(*arguments: Any, **given: Any) -> None:
-            from grovegym_agents.balance.file_kinds import TABLE, chart_output
+            from grovegym_agents.balance.result import TABLE, chart_output
 
             csv, chart, as_json = given.pop("csv"), given.pop("chart", None), given.pop("as_json")
             force = given["force"] if "force" in own else given.pop("force")
@@ -195,7 +195,7 @@ def _opened(workers: int | None, cluster: str | None, journal: Path | None) -> I
     from platformdirs import user_cache_path
 
     from grovegym_agents.balance import open_lab
-    from grovegym_agents.balance.journal import FORMAT
+    from grovegym_agents.balance.running.journal import FORMAT
 
     if journal:
         note_output(journal)

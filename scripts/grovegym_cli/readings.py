@@ -9,7 +9,7 @@ from grovegym.errors import ReadingWarning
 
 if TYPE_CHECKING:
     from grovegym.game import Game
-    from grovegym.variety.lists import Listing
+    from grovegym.levels.lists import Listing
     from grovegym_cli.game_options import Choice
 
 _RESTS_ON_READING = "\nThis rests on how the {} read. `grovegym level` shows that in full."
@@ -17,7 +17,7 @@ _RESTS_ON_READING = "\nThis rests on how the {} read. `grovegym level` shows tha
 
 def read_levels(choice: "Choice", needs_answers: bool = False) -> "Listing | None":
     """Each level of `--level FOLDER` as a game of its own. None for one level."""
-    from grovegym.variety.lists import load_levels
+    from grovegym.levels.lists import load_levels
 
     def load(level: Any) -> "Game[Any]":
         game = choice.entry.read(**choice.options | {"level": level}).root
@@ -59,7 +59,7 @@ def print_doubts(game: "Game[Any]", listing: "Listing | None" = None) -> None:
         if game.reading and (doubts := game.reading.doubts()):
             print(_RESTS_ON_READING.format("level was"), *(f"- {d}" for d in doubts), sep="\n")
         return
-    from grovegym.folders import printable
+    from grovegym.files.folders import printable
     from grovegym.reading import in_words
 
     levels: dict[str, list[str]] = {}

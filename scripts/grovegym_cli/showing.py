@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from grovegym.errors import InputError
-from grovegym.outputs import Kind, Output
+from grovegym.files.outputs import Kind, Output
 
 if TYPE_CHECKING:
     from grovegym.window.run import Run

@@ -17,7 +17,7 @@ from distributed import Client
 import grovegym
 from grovegym import InputError
 from grovegym_agents.balance import Setup, open_lab, sweep
-from grovegym_agents.balance.workers import Task
+from grovegym_agents.balance.running.workers import Task
 
 LOCAL = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0"
 AGENT = """
@@ -74,7 +74,7 @@ def test_a_worker_that_joins_later_gets_work_for_all_its_threads(address, add_wo
                 return number
             time.sleep(0.05)
 
-    monkeypatch.setattr("grovegym_agents.balance.workers.usable_cores", lambda: 1)
+    monkeypatch.setattr("grovegym_agents.balance.running.workers.usable_cores", lambda: 1)
     with open_lab(cluster=address) as lab:
         add_worker(threads=6)
         results = lab.run((Task(meet, (number, 6)) for number in range(6)), 6, "Meeting")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from grovegym.engine.episode import LOST, WON
-from grovegym_agents.balance.difficulty import Measured
+from grovegym_agents.balance.statistics.difficulty import Measured
 from grovegym_agents.balance.tally import Match, Player, Tally
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from grovegym import registry
 from grovegym.errors import InputError, ReadingWarning
-from grovegym.variety.lists import find_levels
+from grovegym.levels.lists import find_levels
 from grovegym.window.attempts import find_replays
 
 CASES = Path(__file__).parents[1] / "cases"

@@ -7,9 +7,9 @@ import pytest
 
 from grovegym.errors import InputError
 from grovegym_agents import balance
-from grovegym_agents.balance.drafts import setup_with
 from grovegym_agents.balance.kit import Kit, kit_for
-from grovegym_agents.balance.likeness import likeness, outline_of
+from grovegym_agents.balance.statistics.likeness import likeness, outline_of
+from grovegym_agents.balance.tools.drafts import setup_with
 
 RULES = {
     "leaf-leap": "jump_speed = 560\nrun_speed = 240",

@@ -9,14 +9,14 @@ from pathlib import Path
 import pytest
 
 from grovegym import InputError
-from grovegym_agents.balance.journal import Journal
+from grovegym_agents.balance.running.journal import Journal
 
 PATH = Path("journal.sqlite")
 
 
 @pytest.fixture(autouse=True)
 def _another_runs_result(_scratch_folders, monkeypatch):
-    monkeypatch.setattr("grovegym_agents.balance.journal.LOCK_SECONDS", 0.01)
+    monkeypatch.setattr("grovegym_agents.balance.running.journal.LOCK_SECONDS", 0.01)
     with closing(Journal(PATH)) as journal:
         journal.put("theirs", "1")
 
@@ -71,7 +71,7 @@ def test_a_full_disk_keeps_what_was_saved_and_still_reads_it(caplog):
 def test_a_write_that_the_system_refuses_keeps_what_was_saved(limit):
     program = f"""
 import pathlib, resource
-from grovegym_agents.balance.journal import Journal
+from grovegym_agents.balance.running.journal import Journal
 resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit}))
 journal = Journal(pathlib.Path("{PATH}"), is_cache=True)
 for task in "ab":

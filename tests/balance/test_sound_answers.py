@@ -12,7 +12,7 @@ from SALib.sample import sobol
 
 from grovegym import InputError
 from grovegym_agents import balance, register_agent
-from grovegym_agents.balance.sobol import sobol_indices
+from grovegym_agents.balance.statistics.sobol import sobol_indices
 from grovegym_agents.registry import pretrained_folders
 
 SWEEP = "balance sweep grove-guard --vary start_gold=100:160:30 --agent novice --episodes 2 --json"

@@ -5,8 +5,8 @@ import shlex
 import pytest
 
 from grovegym_agents.balance import Setup, exploits, report, sweep
+from grovegym_agents.balance.statistics.verdicts import distrust, verdicts
 from grovegym_agents.balance.tally import Match, Player, Tally
-from grovegym_agents.balance.verdicts import distrust, verdicts
 
 
 def tally(name, wins, unfinished=0):

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from grovegym import registry
 from grovegym.games.slope_runner.game import SlopeRunner
-from grovegym.option_flags import as_arguments
 from grovegym.options import Flag
 from grovegym.platformer.options import PlatformerOptions
+from grovegym.spec.flags import as_arguments
 
 
 class WindyOptions(PlatformerOptions):

@@ -78,7 +78,7 @@ def test_the_labs_threads_stop_with_their_caller(ring_soon):
 
 
 def test_a_lost_scheduler_is_a_failure_of_the_work(tmp_path, monkeypatch):
-    monkeypatch.setattr("grovegym_agents.balance.workers.CONNECT_SECONDS", 3)
+    monkeypatch.setattr("grovegym_agents.balance.running.workers.CONNECT_SECONDS", 3)
     file = tmp_path / "scheduler.json"
     line = "scheduler --port 0 --host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0"
     command = [sys.executable, "-m", "dask", *line.split(), "--scheduler-file", file]

@@ -11,9 +11,8 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from grovegym import InputError
-from grovegym.games.grove_guard.enemy_rules import EnemyRules
 from grovegym.games.grove_guard.rules import GroveGuardRules
-from grovegym.games.grove_guard.tower_rules import TowerRules
+from grovegym.games.grove_guard.rules.kinds import EnemyRules, TowerRules
 from grovegym.games.leaf_leap.rules import LeafLeapRules
 from grovegym.games.slope_runner.rules import SlopeRunnerRules
 from grovegym_agents.contract.runs import pick

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from grovegym.engine.records import blank
-from grovegym.games.grove_guard import schedule
-from grovegym.games.grove_guard.board import walker
-from grovegym.games.grove_guard.schedule.forecasts import flight_bounds
+from grovegym.games.grove_guard.simulation import schedule
+from grovegym.games.grove_guard.simulation.board import walker
+from grovegym.games.grove_guard.simulation.schedule.forecasts import flight_bounds
 from grovegym.games.grove_guard.state import Enemy, Shot
 from grovegym.render import level_picture
 from grovegym_agents.contract.runs import assert_same

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from grovegym import InputError
-from grovegym.platformer.ldtk import read_ldtk
-from grovegym.platformer.reading.raw_map import Hints
+from grovegym.platformer.formats.ldtk import read_ldtk
+from grovegym.platformer.importer.raw_map import Hints
 from grovegym.platformer.text import format_rows
 from levels.tiled_maps import damaged_copies
 from playing import started

@@ -9,8 +9,8 @@ import pytest
 
 from grovegym import InputError
 from grovegym.errors import ReadingWarning
+from grovegym.platformer.importer.vocabulary import usual_meaning
 from grovegym.platformer.options import PlatformerOptions
-from grovegym.platformer.reading.vocabulary import usual_meaning
 from grovegym.platformer.text import format_rows
 from levels.tiled_maps import json_map, object_layer, tile_layer, tileset
 from playing import CASES, JUMP, NONE, RIGHT, RIGHT_JUMP, hold, started, track

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import pytest
 
 from grovegym.errors import InputError
-from grovegym.platformer.level_data import level_data
-from grovegym.platformer.reading.raw_map import Hints
+from grovegym.platformer.formats.data import level_data
+from grovegym.platformer.importer.raw_map import Hints
 from grovegym.platformer.text import format_rows
 from grovegym.platformer.tiled import read_tiled_map
 from grovegym.platformer.tiled.reader import read_tiled

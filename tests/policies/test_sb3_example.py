@@ -8,7 +8,7 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 from grovegym.registry import find
 from grovegym_agents import load, make_vec_env
-from grovegym_agents.user_code import import_source
+from grovegym_agents.players.user_agent import import_source
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "sb3_agent.py"
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from grovegym.platformer.formats.data import level_data, read_level_data
 from grovegym.platformer.layout import Cell, Layout
-from grovegym.platformer.level_data import level_data, read_level_data
 from grovegym.platformer.text import parse_rows
 from grovegym.replay import Replay, save_replay
 from render.scenes import IDS, play, started

@@ -11,7 +11,7 @@ import pytest
 import grovegym_agents
 from grovegym import InputError
 from grovegym.display.screen import Input
-from grovegym.outputs import Output
+from grovegym.files.outputs import Output
 from grovegym.window.run import Run
 from grovegym.window.show import Screening, Show
 from grovegym.window.sound import Speaker

@@ -1,9 +1,9 @@
 """Tools that tell a designer how a set of rules plays. Most of them take a Setup."""
 
-from grovegym_agents.balance.imitation import Imitation, Span
-from grovegym_agents.balance.kit import Kit
+from grovegym_agents.balance.kit import Imitation, Kit, Span
 from grovegym_agents.balance.packs import Pack, read_pack
 from grovegym_agents.balance.result import Result
+from grovegym_agents.balance.running.workers import Lab, open_lab
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.targets import read_targets
 from grovegym_agents.balance.tools.check import check
@@ -16,7 +16,6 @@ from grovegym_agents.balance.tools.pack import pack
 from grovegym_agents.balance.tools.report import maps, report
 from grovegym_agents.balance.tools.sweep import sweep
 from grovegym_agents.balance.tools.tune import tune
-from grovegym_agents.balance.workers import Lab, open_lab
 from grovegym_agents.registry import register_kit
 
 __all__ = [

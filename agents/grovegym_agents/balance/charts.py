@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from grovegym.folders import printable
+from grovegym.files.folders import printable
 from grovegym_agents.balance.result import Bars, Chart, HeatMap, Lines, Overlay
 
 # Okabe and Ito's, which the colour-blind can tell apart.

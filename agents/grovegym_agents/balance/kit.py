@@ -1,9 +1,11 @@
 """What the lab knows about a game. The base class serves any game; a subclass adds to it."""
 
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pkgutil import resolve_name
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, NamedTuple, cast
 
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
@@ -11,19 +13,74 @@ from grovegym.errors import InputError, suggest
 from grovegym.game import Game
 from grovegym.render import level_picture
 from grovegym.rulebook import flattened
-from grovegym_agents.balance.imitation import Imitation
+from grovegym.settings import Settings
 from grovegym_agents.balance.result import Chart, Overlay, Result
+from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Changes, Setup
 from grovegym_agents.balance.tally import Match, Tally
-from grovegym_agents.balance.workers import Lab
 from grovegym_agents.catalog import agent_names
-from grovegym_agents.graded_player import Traces
+from grovegym_agents.players.graded import GradedPlayer, Traces
 from grovegym_agents.registry import kit_of
+
+OUTCOMES = 3  # the first clues: whether it won, the lives lost, and the levels or waves cleared
+
 
 Range = tuple[float, float]
 
 SWING = 0.25  # by default a lever moves by this share of its value, either way
 MOST_LEVERS = 8  # by default
+
+
+class Span(NamedTuple):
+    """The values of one habit that a fit considers."""
+
+    low: float
+    high: float
+    is_ratio: bool = False  # whether doubling it matters about equally anywhere
+
+    def at(self, share: float) -> float:
+        if self.is_ratio:
+            return float(self.low * (self.high / self.low) ** share)
+        return float(self.low + (self.high - self.low) * share)
+
+    def share_of(self, value: float) -> float:
+        if self.is_ratio:
+            return math.log(value / self.low) / math.log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
+
+class Imitation(ABC):
+    """Is made for one env, whose level its methods then play."""
+
+    habits: ClassVar[type[Settings]]  # as a player file holds them
+
+    def __init__(self, env: GameEnv) -> None:
+        self.env = env
+
+    def grades(self) -> Sequence[Mapping[str, float]]:
+        """The habits of typical players, from weak to strong, if the game has such.
+
+        A habit that replays hardly show is then guessed from those that they do show.
+        """
+        return ()
+
+    def styles(self, clues: Sequence[float]) -> list[dict[str, Any]]:
+        """The ways to play that might give these clues on average, each as some fixed habits."""
+        return [{}]
+
+    @abstractmethod
+    def spans(self) -> dict[str, Span]:
+        """The habits that replays under these rules can reveal."""
+
+    @abstractmethod
+    def bot(self, habits: Mapping[str, Any]) -> GradedPlayer: ...
+
+    @abstractmethod
+    def clues(self, actions: Sequence[int], most_ticks: int) -> list[float]:
+        """Plays from the env's state, and describes how, always in the same count of numbers.
+
+        They begin with the `OUTCOMES`. A difference of less than 0.1 should mean little.
+        """
 
 
 class Kit:

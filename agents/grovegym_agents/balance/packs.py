@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from grovegym import registry
 from grovegym.errors import InputError, ReadingWarning
 from grovegym.files import user_path
-from grovegym.folders import passed_over_text, printable
-from grovegym.variety.lists import find_levels
+from grovegym.files.folders import passed_over_text, printable
+from grovegym.levels.lists import find_levels
 from grovegym_agents.balance.result import Finding
 from grovegym_agents.balance.setup import Setup
 

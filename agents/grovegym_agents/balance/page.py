@@ -6,10 +6,9 @@ from importlib.metadata import version
 
 import jinja2
 
-from grovegym.outputs import Output
+from grovegym.files.outputs import Output
 from grovegym_agents.balance import charts
-from grovegym_agents.balance.file_kinds import PAGE_SUFFIXES
-from grovegym_agents.balance.result import FORMAT, Chart, Result, percent
+from grovegym_agents.balance.result import FORMAT, PAGE_SUFFIXES, Chart, Result, percent
 from grovegym_agents.balance.tally import Tally
 
 _TEMPLATES = jinja2.Environment(

@@ -15,11 +15,11 @@ import numpy as np
 from grovegym import registry
 from grovegym.env import GameEnv
 from grovegym.files import FileCopy
-from grovegym.option_flags import as_arguments
 from grovegym.reading import Reading
 from grovegym.rulebook import Layer, as_toml, flattened, undotted
 from grovegym.spec import Spec
-from grovegym_agents.balance.inputs import code_digest, is_installed
+from grovegym.spec.flags import as_arguments
+from grovegym_agents.balance.digests import code_digest, is_installed
 from grovegym_agents.catalog import factory_of, names_code
 from grovegym_agents.registry import kit_of
 

@@ -1,12 +1,9 @@
-"""Plays many episodes, and keeps only their sums.
+"""Plays many episodes, or solves many levels, and keeps only their sums."""
 
-Trial i of any match has the seed `seed + i`. That decides the level and the player's errors, so a
-result does not depend on who computed it or when, and `grovegym watch` can show any one trial.
-"""
-
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -18,17 +15,21 @@ from grovegym.env import GameEnv
 from grovegym.files import FileCopy, tracking_files, user_path
 from grovegym.game import Game
 from grovegym_agents.agent import Agent, RandomAgent
-from grovegym_agents.balance.inputs import agent_code_digest, code_digest
+from grovegym_agents.balance.digests import agent_code_digest, code_digest
 from grovegym_agents.balance.kit import kit_for
+from grovegym_agents.balance.result import counted
+from grovegym_agents.balance.running.workers import Lab, Task
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Chunk, Match, Player, Tally
-from grovegym_agents.balance.workers import Lab, Task
 from grovegym_agents.catalog import factory_of, is_named, load, names_code
 from grovegym_agents.evaluation import play_episode
-from grovegym_agents.graded_player import GradedPlayer, Traces
-from grovegym_agents.search.planner import Planner
+from grovegym_agents.players.graded import GradedPlayer, Traces
+from grovegym_agents.search.planner import Planner, load_planner, solve_seed
 
 PROBES = 3  # episodes that must be alike, for a player to count as always playing the same game
+
+
+CHUNK = 5  # levels in a task
 
 
 def enlist(setup: Setup, names: Sequence[str]) -> list[Player]:
@@ -107,3 +108,55 @@ def chunk_of(game: Game[Any], ends: Bytes, traces: Traces) -> Chunk:
         for name, value in results.items():
             figures[name].append(float(value))
     return {"statuses": statuses, "harms": harms, "figures": figures, "traces": traces}
+
+
+@dataclass
+class Solved:
+    setup: Setup
+    verdicts: Counter[str] = field(default_factory=Counter)
+    failed_seed: int | None = None  # the first
+    findings: list[str] = field(default_factory=list)  # of that level, or else of the first
+
+    @property
+    def solved(self) -> int:
+        return self.verdicts["solved"]
+
+    @property
+    def replay(self) -> str | None:
+        return None if self.failed_seed is None else self.setup.replay("planner", self.failed_seed)
+
+    def outcome(self) -> str:
+        text = f"solves {self.solved:,} of {counted(self.verdicts.total(), 'level')}"
+        if self.failed_seed is None:
+            return text
+        return (
+            f"{text} ({self.verdicts['impossible']:,} impossible, {self.verdicts['unknown']:,} "
+            f"unknown; the first has seed {self.failed_seed})"
+        )
+
+    def row(self) -> dict[str, Any]:
+        return {"levels": self.verdicts.total(), **self.verdicts, "failed_seed": self.failed_seed}
+
+
+def solve_levels(
+    setup: Setup, levels: int, budget: int | None, seed: int, lab: Lab, brief: bool = True
+) -> Solved:
+    firsts = range(seed, seed + levels, CHUNK)
+    tasks = (
+        Task(solve_chunk, (setup, range(first, min(first + CHUNK, firsts.stop)), budget, brief))
+        for first in firsts
+    )
+    result = Solved(setup)
+    for chunk in lab.run(tasks, len(firsts), "Solving"):
+        for level_seed, verdict, findings in chunk:
+            result.verdicts[verdict] += 1
+            result.findings = result.findings or findings
+            if verdict != "solved" and result.failed_seed is None:
+                result.failed_seed, result.findings = level_seed, findings
+    return result
+
+
+def solve_chunk(setup: Setup, seeds: range, budget: int | None, brief: bool) -> list[Any]:
+    planner = load_planner(setup.make_env())
+    solutions = (solve_seed(planner, seed, budget, brief) for seed in seeds)
+    return [(each["seed"], each["verdict"], each["findings"]) for each in solutions]

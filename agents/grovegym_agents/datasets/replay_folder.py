@@ -14,11 +14,11 @@ from minari.data_collector import EpisodeBuffer
 from grovegym import registry
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
-from grovegym.folders import printable
+from grovegym.files.folders import printable
 from grovegym.game import Game
-from grovegym.level_choice import LevelChoice
 from grovegym.replay import Replay, result_of
 from grovegym.spec import OBSERVATION, portable_levels
+from grovegym.spec.level_choice import LevelChoice
 from grovegym.window.attempts import find_replays
 from grovegym.window.run import ReplayPlayer
 from grovegym_agents.datasets.recording import record_episode

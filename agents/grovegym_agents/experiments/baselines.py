@@ -9,7 +9,7 @@ from typing import Any
 
 from grovegym import registry
 from grovegym.errors import InputError, suggest
-from grovegym_agents.balance.workers import Lab
+from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.experiments.seeds import plan_runs, train_runs
 from grovegym_agents.experiments.statistics import interquartile_mean
 from grovegym_agents.experiments.suite import TASKS, Task, wins_of

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from grovegym.outputs import Output
+from grovegym.files.outputs import Output
 from grovegym_agents.balance.charts import COLOURS, STYLE
 
 MOST_ACROSS = 3

@@ -14,7 +14,7 @@ import numpy as np
 from grovegym.errors import InputError, require_extra
 from grovegym.files import user_path
 from grovegym.options import ALL_LEVELS
-from grovegym_agents.balance.workers import LOCAL, Lab, Task
+from grovegym_agents.balance.running.workers import LOCAL, Lab, Task
 from grovegym_agents.experiments.statistics import chance_of_beating, interquartile_mean
 from grovegym_agents.experiments.suite import TASKS, score_on_task, wins_of
 

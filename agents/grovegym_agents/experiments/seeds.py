@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from grovegym.engine.compiler.choice import FORCE_PLAIN, WAY, warn_of_the_plain_way
 from grovegym.engine.stopping import POLL_SECONDS, check_in
 from grovegym.errors import InputError, WorkError, require_extra
-from grovegym_agents.balance.workers import LOCAL, Lab, Task
+from grovegym_agents.balance.running.workers import LOCAL, Lab, Task
 
 if TYPE_CHECKING:
     from grovegym_agents.learning.run_folder import Run

@@ -15,8 +15,8 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 
 from grovegym.errors import InputError, WorkError
-from grovegym.variety.batch import VariedBatch
-from grovegym.variety.stages import Variety
+from grovegym.levels.batch import VariedBatch
+from grovegym.levels.variety import Variety
 from grovegym_agents.learning.documents import read_tensors, write_tensors
 from grovegym_agents.learning.models import export
 from grovegym_agents.learning.policy import BEST, LAST, Description, Policy

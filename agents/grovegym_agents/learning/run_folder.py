@@ -15,10 +15,10 @@ from pydantic import Field
 from grovegym import registry
 from grovegym.errors import InputError
 from grovegym.files import user_path
-from grovegym.level_choice import LevelChoice
+from grovegym.levels.variety import Variety
 from grovegym.options import ALL_LEVELS
 from grovegym.settings import Settings
-from grovegym.variety.stages import Variety
+from grovegym.spec.level_choice import LevelChoice
 from grovegym_agents.learning.documents import Document
 from grovegym_agents.learning.settings import TrainingSettings, choose_settings
 

@@ -21,8 +21,8 @@ from grovegym import registry
 from grovegym.display.renderer import Renderer
 from grovegym.errors import suggest
 from grovegym.infos import Columns, columns, columns_at_reset, one_info
-from grovegym.variety.batch import Indices, VariedBatch
-from grovegym.variety.stages import Variety
+from grovegym.levels.batch import Indices, VariedBatch
+from grovegym.levels.variety import Variety
 from grovegym_agents.learning.settings import TrainingSettings
 
 _PER_ENV_METHODS = (

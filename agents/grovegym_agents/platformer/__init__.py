@@ -9,4 +9,4 @@ def register_graded_bots(game: str) -> None:
     register_mindless(game, MINDLESS)
     for name in ("scripted", *SKILLS, *STYLES, *MINDLESS):
         register_agent(game, name, f"{__name__}.bots.graded:{name.replace('-', '_')}")
-    register_agent(game, ".toml", f"{__name__}.bots.player_file:read_player")
+    register_agent(game, ".toml", f"{__name__}.bots.graded:read_player")

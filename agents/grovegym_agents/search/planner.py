@@ -8,10 +8,11 @@ from typing import Any, Literal, NamedTuple
 from grovegym.engine.batch import Batch
 from grovegym.engine.records import Bytes
 from grovegym.env import GameEnv
+from grovegym.errors import InputError
 from grovegym.game import patched
 from grovegym_agents.agent import Agent
-from grovegym_agents.catalog import load
-from grovegym_agents.graded_player import GradedPlayer
+from grovegym_agents.catalog import agent_names, load
+from grovegym_agents.players.graded import GradedPlayer
 from grovegym_agents.registry import SKILLS
 
 Verdict = Literal["solved", "impossible", "unknown"]
@@ -59,3 +60,35 @@ def bot_episodes(
             batch.memory[:, :size], batch.episodes["level_draws"] = row[:size], draws
             for slot, actions in enumerate(bot.record(batch, twin.game.step_budget)):
                 yield BotEpisode(name, actions, batch.row(slot))
+
+
+def load_planner(env: GameEnv) -> Planner:
+    agent = load("planner", env) if "planner" in agent_names(type(env.game)) else None
+    if not isinstance(agent, Planner):
+        raise InputError(
+            f"{env.game.title} has no solver; register a Planner as its agent named 'planner'"
+        )
+    return agent
+
+
+def solve_seed(
+    planner: Planner, seed: int, budget: int | None = None, brief: bool = False
+) -> dict[str, Any]:
+    """The solution for the level that `env.reset(seed=seed)` gives, as JSON-ready data.
+
+    Under `randomize`, `drawn` has the rules that were drawn.
+    """
+    planner.env.reset(seed=seed)
+    batch = planner.env.batch
+    which: dict[str, Any] = {}
+    if keys := [each.key for each in batch.variety.ranges.all]:
+        which["drawn"] = dict(zip(keys, batch.contexts[0].tolist(), strict=True))
+    planner.reset()
+    solution = planner.solve(budget, brief)
+    return {
+        "seed": seed,
+        **which,
+        "verdict": solution.verdict,
+        "findings": solution.findings,
+        **solution.details,
+    }

@@ -14,23 +14,22 @@ from grovegym.engine.world import Packer, World
 from grovegym.errors import InputError, naming
 from grovegym.files import FileCopy, user_path, write_text
 from grovegym.game import Game
-from grovegym.level_choice import LevelChoice
 from grovegym.level_files import export_level, level_rows, require_suffix
 from grovegym.options import LevelData
-from grovegym.platformer import level_search
 from grovegym.platformer.controls import ACTION_NAMES
+from grovegym.platformer.formats import TILED_SUFFIXES, read_level, search
+from grovegym.platformer.formats.data import editable_level, level_data, read_level_data
+from grovegym.platformer.importer.ends import finished
+from grovegym.platformer.importer.raw_map import Hints
+from grovegym.platformer.importer.vocabulary import Piece
 from grovegym.platformer.jump_size import speeds_for_jump
 from grovegym.platformer.layout import AIR, NO_FLAG, ONE_WAY, Cell, Layout, cell_error, editor_cells
-from grovegym.platformer.level_data import editable_level, level_data, read_level_data
-from grovegym.platformer.level_sources import TILED_SUFFIXES, read_level
 from grovegym.platformer.options import MAX_DIFFICULTY, PlatformerOptions
-from grovegym.platformer.reading.ends import finished
-from grovegym.platformer.reading.raw_map import Hints
-from grovegym.platformer.reading.vocabulary import Piece
 from grovegym.platformer.terrain import cell_count, pack_tiles
 from grovegym.platformer.text import format_level, parse_rows
 from grovegym.reading import Reading
 from grovegym.rulebook import Layer, Shelf
+from grovegym.spec.level_choice import LevelChoice
 
 
 class Platformer(Game[World]):
@@ -65,7 +64,7 @@ class Platformer(Game[World]):
 
     @classmethod
     def find_levels(cls, files: Sequence[Path]) -> list[tuple[Path, str]]:
-        return list(level_search.find_levels(files))
+        return list(search.find_levels(files))
 
     def frozen(self, row: Bytes) -> tuple[Self, Bytes] | None:
         """For a generated maze: the same game with it as if from a file, and the row there."""

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from grovegym.errors import InputError
 from grovegym.options import Flag, Options
-from grovegym.platformer.reading.vocabulary import piece_named
+from grovegym.platformer.importer.vocabulary import piece_named
 from grovegym.rulebook import parse_value
 from grovegym.settings import Extra, Idle, Settings
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grovegym.errors import InputError
-from grovegym.folders import is_spare_copy, peek, printable, read_folder
-from grovegym.outputs import Output
+from grovegym.files.folders import is_spare_copy, peek, printable, read_folder
+from grovegym.files.outputs import Output
 from grovegym.replay import REPLAY, Replay
 
 LONGEST_NAME = 60  # characters of a level's name, in a file's

@@ -12,7 +12,7 @@ from grovegym.engine.episode import WON
 from grovegym.engine.records import Bytes
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
-from grovegym.folders import printable
+from grovegym.files.folders import printable
 from grovegym.render.controls import Controls, Input
 from grovegym.render.pen import Pen
 from grovegym.render.view import Banner, view_class_of, view_of

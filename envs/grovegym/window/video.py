@@ -9,7 +9,7 @@ from pathlib import Path
 
 from grovegym.engine.records import Bytes
 from grovegym.errors import InputError, WorkError, require_extra
-from grovegym.outputs import Kind, Output
+from grovegym.files.outputs import Kind, Output
 
 VIDEO = Kind("video", (".mp4", ".gif"))
 FASTEST_GIF = 50  # frames a second; browsers show a frame of under 20 ms for 100 ms

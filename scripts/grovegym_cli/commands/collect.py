@@ -44,7 +44,7 @@ def command(
     """Save an agent's episodes, or a folder of replays, as a Minari dataset."""
     for module in ("minari", "h5py", "PIL", "filelock"):
         require_extra("datasets", module, "`collect`")
-    from grovegym.folders import passed_over_text
+    from grovegym.files.folders import passed_over_text
     from grovegym_agents import load
     from grovegym_agents.datasets.recording import record_episode
     from grovegym_agents.datasets.replay_folder import ReplayFolder

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from grovegym.outputs import Output
+from grovegym.files.outputs import Output
 from grovegym_cli.game_options import AgentName, Choice, takes_game
 from grovegym_cli.output import AsJson, Force, print_json, print_table, with_progress
 from grovegym_cli.readings import for_verdicts, levels_json, print_doubts, reading_json
@@ -33,8 +33,8 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Measure an agent's win rate."""
+    from grovegym.files.spreadsheets import as_csv
     from grovegym.replay import REPLAY, Replay
-    from grovegym.spreadsheets import as_csv
     from grovegym_agents import load
     from grovegym_agents.episode_rows import EPISODE_TABLE
     from grovegym_agents.evaluation import TRUNCATED, play_episodes, summarise

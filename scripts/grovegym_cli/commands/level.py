@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from grovegym.outputs import EditableOutput, Kind, Output
+from grovegym.files.outputs import EditableOutput, Kind, Output
 from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.output import AsJson, Force, print_json
 from grovegym_cli.readings import print_account, reading_json

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from grovegym.outputs import Output
+from grovegym.files.outputs import Output
 from grovegym_cli import showing
 from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.output import Force

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from grovegym.errors import require_extra
-from grovegym.outputs import Kind, Output
+from grovegym.files.outputs import Kind, Output
 from grovegym_cli.output import AsJson, Force, print_json, print_table, with_progress
 
 CHART = Kind("chart", (".png", ".svg", ".pdf"))

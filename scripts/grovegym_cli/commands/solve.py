@@ -13,7 +13,7 @@ from grovegym_cli.output import AsJson, print_json, print_table, with_progress
 from grovegym_cli.readings import levels_json, print_doubts, read_levels, reading_json
 
 if TYPE_CHECKING:
-    from grovegym.variety.lists import Listing
+    from grovegym.levels.lists import Listing
     from grovegym_agents.search.planner import Planner
 
 FAILURES_SHOWN = 20  # in the table, with --levels; the JSON has them all
@@ -48,7 +48,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Search for a way to win. The exit status is 1 unless every level is solved."""
-    from grovegym_agents.search.batch import load_planner
+    from grovegym_agents.search.planner import load_planner
 
     if (listing := read_levels(choice)) or levels:
         solved = _solve_many(choice, listing, levels, budget, brief is not False, workers, as_json)
@@ -62,7 +62,7 @@ def command(
 def _solve_one(
     choice: Choice, planner: "Planner", budget: int | None, brief: bool, as_json: bool
 ) -> bool:
-    from grovegym_agents.search.batch import solve_seed
+    from grovegym_agents.search.planner import solve_seed
 
     solution = solve_seed(planner, choice.seed, budget, brief)
     if as_json:

@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 from grovegym.errors import InputError, suggest
 from grovegym_agents.balance.kit import Kit, kit_for
 from grovegym_agents.balance.result import Finding, Result, Table, counted, listed, percent
+from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.setup import Setup
-from grovegym_agents.balance.solving import solve_levels
 from grovegym_agents.balance.tally import Match, Player, Tally
 from grovegym_agents.balance.targets import Aim, Target, Targets
-from grovegym_agents.balance.trials import enlist, play
-from grovegym_agents.balance.workers import LOCAL, Lab
+from grovegym_agents.balance.trials import enlist, play, solve_levels
 
 COST_MARGIN = 0.02  # tuning aims this far above a cost, since another search may find less
 

@@ -11,10 +11,10 @@ from grovegym.errors import require_extra
 from grovegym.rulebook import as_toml
 from grovegym_agents.balance.kit import kit_for
 from grovegym_agents.balance.result import Bars, Finding, Result, Series, Table
+from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Chunk, Match, Tally
 from grovegym_agents.balance.trials import enlist, tasks_of
-from grovegym_agents.balance.workers import LOCAL, Lab
 from grovegym_agents.evaluation import Z_95
 
 FALSE_ALARMS = 0.05  # the chance that any one of a set of equal pairs is called different

@@ -9,24 +9,23 @@ from typing import Any
 import numpy as np
 
 from grovegym.errors import InputError, suggest
-from grovegym.outputs import Output
+from grovegym.files.outputs import Output
 from grovegym.rulebook import as_toml
-from grovegym_agents.balance.attempts import (
+from grovegym_agents.balance.kit import kit_type
+from grovegym_agents.balance.replays.attempts import (
     Attempt,
     Recordings,
     other_game,
     other_rules,
     read_attempts,
 )
-from grovegym_agents.balance.file_kinds import PLAYER
-from grovegym_agents.balance.fitting import Fitted, Fitter
-from grovegym_agents.balance.inference import USUAL_MISFIT
-from grovegym_agents.balance.kit import kit_type
-from grovegym_agents.balance.likeness import likeness
-from grovegym_agents.balance.result import Finding, Result, Table, counted, listed, percent
-from grovegym_agents.balance.workers import LOCAL, Lab
+from grovegym_agents.balance.replays.fitting import Fitted, Fitter
+from grovegym_agents.balance.replays.inference import USUAL_MISFIT
+from grovegym_agents.balance.result import PLAYER, Finding, Result, Table, counted, listed, percent
+from grovegym_agents.balance.running.workers import LOCAL, Lab
+from grovegym_agents.balance.statistics.likeness import likeness
 from grovegym_agents.evaluation import wilson_interval
-from grovegym_agents.player_files import player_text
+from grovegym_agents.players.player_files import player_text
 
 HELD_OUT = 4  # one replay in this many
 ENOUGH_REPLAYS, MOST_REPLAYS = 20, 120

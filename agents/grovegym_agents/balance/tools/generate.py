@@ -9,17 +9,26 @@ from typing import Any, NamedTuple
 
 from grovegym.errors import InputError, require_extra, suggest
 from grovegym.files import user_path
-from grovegym.outputs import EditableOutput, Output
-from grovegym.variety.lists import find_levels
-from grovegym_agents.balance.drafts import Order, setup_with, work_on
-from grovegym_agents.balance.file_kinds import LEVEL, SHEET
+from grovegym.files.outputs import EditableOutput, Output
+from grovegym.levels.lists import find_levels
 from grovegym_agents.balance.kit import Kit, kit_for
-from grovegym_agents.balance.likeness import Outline, likeness, outline_of, rows_of
-from grovegym_agents.balance.result import Chart, Finding, Result, Table, counted, listed, percent
+from grovegym_agents.balance.result import (
+    LEVEL,
+    SHEET,
+    Chart,
+    Finding,
+    Result,
+    Table,
+    counted,
+    listed,
+    percent,
+)
+from grovegym_agents.balance.running.workers import LOCAL, Lab, Task
 from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.statistics.likeness import Outline, likeness, outline_of, rows_of
 from grovegym_agents.balance.tally import Match, Tally
+from grovegym_agents.balance.tools.drafts import Order, setup_with, work_on
 from grovegym_agents.balance.trials import enlist
-from grovegym_agents.balance.workers import LOCAL, Lab, Task
 
 MOST_LEVELS = 100
 EPISODES, FEWEST_EPISODES = 300, 100

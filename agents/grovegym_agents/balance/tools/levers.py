@@ -10,11 +10,11 @@ from grovegym.errors import InputError, require_extra
 from grovegym.rulebook import refuse_idle
 from grovegym_agents.balance.kit import Kit, Range, kit_for
 from grovegym_agents.balance.result import Bars, Finding, Result, Series, Table, listed, percent
+from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.setup import Setup
-from grovegym_agents.balance.sobol import Indices, sobol_indices
+from grovegym_agents.balance.statistics.sobol import Indices, sobol_indices
 from grovegym_agents.balance.tally import Match, Player, Tally
 from grovegym_agents.balance.trials import enlist, play
-from grovegym_agents.balance.workers import LOCAL, Lab
 
 FEWEST_SAMPLES, MOST_SAMPLES = 8, 8192
 PILOT_EPISODES = 50

@@ -4,17 +4,16 @@ import os
 from collections.abc import Sequence
 
 from grovegym.errors import require_extra
-from grovegym.folders import printable
-from grovegym.outputs import Output
-from grovegym_agents.balance import people
-from grovegym_agents.balance.attempts import read_attempts
-from grovegym_agents.balance.difficulty import Measured, measure_levels
-from grovegym_agents.balance.file_kinds import PAGE
+from grovegym.files.folders import printable
+from grovegym.files.outputs import Output
 from grovegym_agents.balance.packs import Pack
-from grovegym_agents.balance.result import Finding, Result, by_tone, counted
+from grovegym_agents.balance.replays import people
+from grovegym_agents.balance.replays.attempts import read_attempts
+from grovegym_agents.balance.result import PAGE, Finding, Result, by_tone, counted
+from grovegym_agents.balance.running.workers import LOCAL, Lab
+from grovegym_agents.balance.statistics.difficulty import Measured, measure_levels
 from grovegym_agents.balance.tally import Tally
 from grovegym_agents.balance.tools import pack_sections
-from grovegym_agents.balance.workers import LOCAL, Lab
 
 
 def pack(

@@ -5,10 +5,9 @@ from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
-from grovegym.folders import printable
-from grovegym_agents.balance.difficulty import LIVES_WEIGHT, Measured
+from grovegym.files.folders import printable
 from grovegym_agents.balance.packs import Level, Pack
-from grovegym_agents.balance.people import recorded_map
+from grovegym_agents.balance.replays.people import recorded_map
 from grovegym_agents.balance.result import (
     Bars,
     Chart,
@@ -21,6 +20,7 @@ from grovegym_agents.balance.result import (
     listed,
     percent,
 )
+from grovegym_agents.balance.statistics.difficulty import LIVES_WEIGHT, Measured
 from grovegym_agents.balance.tally import Tally
 from grovegym_agents.balance.tools.compare import FALSE_ALARMS
 from grovegym_agents.evaluation import Z_95

@@ -5,19 +5,18 @@ import shlex
 from collections.abc import Sequence
 
 from grovegym.errors import require_extra
-from grovegym.outputs import Output
-from grovegym_agents.balance.attempts import read_attempts
-from grovegym_agents.balance.file_kinds import PAGE
+from grovegym.files.outputs import Output
 from grovegym_agents.balance.kit import kit_for
-from grovegym_agents.balance.people import beside_bots
-from grovegym_agents.balance.result import Bars, Finding, Result, Series, by_tone
+from grovegym_agents.balance.replays.attempts import read_attempts
+from grovegym_agents.balance.replays.people import beside_bots
+from grovegym_agents.balance.result import PAGE, Bars, Finding, Result, Series, by_tone
+from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.statistics.verdicts import distrust, verdicts
 from grovegym_agents.balance.tally import Match, Tally, tally_table
 from grovegym_agents.balance.tools.exploits import exploits
 from grovegym_agents.balance.tools.levers import FEWEST_SAMPLES, MOST_SAMPLES, levers
 from grovegym_agents.balance.trials import enlist, play
-from grovegym_agents.balance.verdicts import distrust, verdicts
-from grovegym_agents.balance.workers import LOCAL, Lab
 
 EPISODES = 200  # by default; the other sizes are for this many, and scale with it
 SHORT_EPISODES = 50  # by default, where the bots are slow

@@ -8,11 +8,10 @@ from itertools import chain
 from typing import Any, get_args
 
 from grovegym.env import GameEnv
-from grovegym.folders import printable
-from grovegym.variety.lists import Listing
-from grovegym_agents.balance.workers import Lab, Task
-from grovegym_agents.search.batch import load_planner, solve_seed
-from grovegym_agents.search.planner import Verdict
+from grovegym.files.folders import printable
+from grovegym.levels.lists import Listing
+from grovegym_agents.balance.running.workers import Lab, Task
+from grovegym_agents.search.planner import Verdict, load_planner, solve_seed
 
 NOT_LOADED = "error"  # the verdict on a folder's level that does not load
 MOST_TASKS = 1000  # beyond which a task takes several levels

@@ -21,10 +21,10 @@ from grovegym_agents.balance.result import (
     listed,
     percent,
 )
+from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Match, Tally, tally_table
 from grovegym_agents.balance.trials import enlist, play
-from grovegym_agents.balance.workers import LOCAL, Lab
 
 MOST_POINTS = 20_000
 DEFAULT_STEPS = 7

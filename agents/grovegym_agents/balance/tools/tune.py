@@ -7,15 +7,14 @@ from pathlib import Path
 
 from grovegym.errors import InputError, require_extra
 from grovegym.files import note_input, tracking_files
-from grovegym.outputs import Output
+from grovegym.files.outputs import Output
 from grovegym.rulebook import refuse_idle
-from grovegym_agents.balance.file_kinds import TUNED_RULES
 from grovegym_agents.balance.kit import Kit, Range
-from grovegym_agents.balance.result import Finding, Result, Table, counted, listed
+from grovegym_agents.balance.result import TUNED_RULES, Finding, Result, Table, counted, listed
+from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.targets import Targets
 from grovegym_agents.balance.tools.check import Goal, Verdict, goals_of, measure, summary
-from grovegym_agents.balance.tuned_rules import RulesWriter
-from grovegym_agents.balance.workers import LOCAL, Lab
+from grovegym_agents.balance.tools.tuned_rules import RulesWriter
 
 Change = tuple[tuple[str, float], ...]  # only the levers that move
 

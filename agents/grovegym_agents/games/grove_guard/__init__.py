@@ -13,7 +13,7 @@ _HERE = Path(__file__).parent
 for _name in ("mixed", "no-upgrades", "corners", "darts-only"):
     registry.register_agent(GAME, _name, f"{__name__}.bots.scenarios:{_name.replace('-', '_')}")
 registry.register_agent(GAME, ".txt", f"{__name__}.bots.build_order:read_build_order")
-registry.register_agent(GAME, ".toml", f"{__name__}.bots.player_file:read_player")
+registry.register_agent(GAME, ".toml", f"{__name__}.bots.graded:read_player")
 registry.register_agent(GAME, "planner", f"{__name__}.planner.agent:GroveGuardPlanner")
 registry.register_pretrained(GAME, _HERE / "pretrained", _HERE / "pretrained-wilds")
 registry.register_agent(LIVE, "pretrained", f"{__name__}.learning:pretrained_live")

@@ -8,9 +8,9 @@ from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.games.leaf_leap.state import HERO_WIDTH
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.balance.result import Bars, Chart, Result, Series
+from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Changes
 from grovegym_agents.balance.tally import Match, Tally
-from grovegym_agents.balance.workers import Lab
 from grovegym_agents.platformer.lab.kit import NO_JUMP, PlatformerKit
 from grovegym_agents.platformer.lab.set_pieces import BY_PIECE
 

@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 from grovegym.engine.batch import EPISODE
 from grovegym.engine.episode import WON
 from grovegym.engine.threads import split
-from grovegym.variety.batch import VariedBatch
+from grovegym.levels.batch import VariedBatch
 from grovegym_agents.learning.fast import kernels
 from grovegym_agents.learning.fast.board import BoardNetwork
 from grovegym_agents.learning.fast.networks import Network

@@ -5,9 +5,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
+from pydantic import Field
 
 from grovegym.engine.batch import Batch
 from grovegym.engine.episode import WON
@@ -17,8 +19,8 @@ from grovegym.env import GameEnv
 from grovegym.platformer.controls import JUMP, NONE, RIGHT
 from grovegym.platformer.game import Platformer
 from grovegym.platformer.terrain import TILE
+from grovegym.settings import Settings
 from grovegym_agents.catalog import load
-from grovegym_agents.graded_player import GradedPlayer, Moves, Traces
 from grovegym_agents.platformer.bots.charting import Atlas, atlas_of, empty_atlas
 from grovegym_agents.platformer.bots.costs import costs_to_go
 from grovegym_agents.platformer.bots.deciding import TIME_COST, Bot, Habits
@@ -26,6 +28,8 @@ from grovegym_agents.platformer.bots.moves import Pace, pace_of, repertoire
 from grovegym_agents.platformer.bots.playing import HURT_AT, Mishap, play_loop
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
+from grovegym_agents.players.graded import GradedPlayer, Moves, Traces
+from grovegym_agents.players.player_files import read_habits
 
 RUN_UPS = 10  # that it tries for each move
 PENALTY_SLOTS = 1024
@@ -188,3 +192,34 @@ collector = _player(AVERAGE._replace(greed=4, pauses=0.4))
 # Mindless.
 hold_right = _player(Skill(reflex=RIGHT))
 hopper = _player(Skill(reflex=RIGHT + JUMP))
+
+
+class JumperHabits(Settings):
+    spread: float = Field(
+        AVERAGE.spread,
+        ge=0,
+        le=2,
+        description="Seconds: the standard deviation of when a key is pressed, and for how long.",
+    )
+    lateness: float = Field(
+        AVERAGE.lateness, ge=-2, le=2, description="Seconds by which a press is late, on average."
+    )
+    lapses: float = Field(
+        AVERAGE.lapses, ge=0, le=1, description="The chance that a press is a further 0.25 s late."
+    )
+    caution: float = Field(
+        AVERAGE.caution,
+        ge=0,
+        le=0.5,
+        description="Seconds: the spread that it allows for when it chooses a jump.",
+    )
+    pauses: float = Field(
+        AVERAGE.pauses, ge=0, le=10, description="How often a second it stops for a moment."
+    )
+    greed: float = Field(
+        AVERAGE.greed, ge=0, le=100, description="Pixels that it would go for a point of score."
+    )
+
+
+def read_player(env: GameEnv, path: Path) -> Jumper:
+    return Jumper(Skill(**read_habits(path, env, JumperHabits).model_dump()), env)

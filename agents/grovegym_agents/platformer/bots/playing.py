@@ -15,7 +15,6 @@ from grovegym.engine.random import uniform
 from grovegym.engine.records import Array, Bytes, Record
 from grovegym.engine.stopping import check_in
 from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT
-from grovegym_agents.graded_player import END, Moves, normal, seed_errors
 from grovegym_agents.platformer.bots.chart import NOWHERE, Chart, find_place, key_of
 from grovegym_agents.platformer.bots.deciding import (
     NO_WAY,
@@ -31,6 +30,7 @@ from grovegym_agents.platformer.bots.moves import NEVER, keys_of
 from grovegym_agents.platformer.bots.rehearsal import NOT_DONE, end_of
 from grovegym_agents.platformer.solver.distances import Guide, Transition
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, holder
+from grovegym_agents.players.graded import END, Moves, normal, seed_errors
 
 STEPS_BETWEEN_CHECKS = 200  # for Ctrl-C
 SETBACK = 400.0  # px

@@ -11,9 +11,8 @@ from grovegym.engine.records import Bytes
 from grovegym.platformer.controls import JUMP, NONE, UP
 from grovegym.platformer.game import Platformer
 from grovegym.platformer.terrain import TILE
-from grovegym_agents.balance.imitation import Imitation, Span
-from grovegym_agents.platformer.bots.graded import AVERAGE, Jumper, Skill
-from grovegym_agents.platformer.bots.player_file import JumperHabits
+from grovegym_agents.balance.kit import Imitation, Span
+from grovegym_agents.platformer.bots.graded import AVERAGE, Jumper, JumperHabits, Skill
 from grovegym_agents.platformer.solver.course import Course, Keys
 
 # Edges of bins, as shares of a full jump's time. They lie between those of whole steps.

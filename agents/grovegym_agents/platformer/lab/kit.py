@@ -8,18 +8,17 @@ from grovegym.env import GameEnv
 from grovegym.platformer.game import Platformer
 from grovegym_agents.balance.kit import Kit, Range
 from grovegym_agents.balance.result import Chart, Finding, Result, Table, counted, listed
+from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Changes, Setup
-from grovegym_agents.balance.solving import solve_levels
 from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.tools.compare import Pair, play_pairs
-from grovegym_agents.balance.trials import enlist
-from grovegym_agents.balance.workers import Lab
-from grovegym_agents.graded_player import Traces
+from grovegym_agents.balance.trials import enlist, solve_levels
 from grovegym_agents.platformer import STYLES
 from grovegym_agents.platformer.bots import graded
 from grovegym_agents.platformer.lab import sections
-from grovegym_agents.platformer.lab.drafting import draft
 from grovegym_agents.platformer.lab.imitation import JumperImitation
+from grovegym_agents.platformer.lab.set_pieces import draft
+from grovegym_agents.players.graded import Traces
 from grovegym_agents.registry import SKILLS
 
 NO_JUMP = {"jump_speed": 0.001}

@@ -29,11 +29,10 @@ from grovegym_agents.balance.result import (
     listed,
     percent,
 )
+from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Setup
-from grovegym_agents.balance.solving import Solved, solve_levels
 from grovegym_agents.balance.tally import Match, Tally
-from grovegym_agents.balance.trials import play
-from grovegym_agents.balance.workers import Lab
+from grovegym_agents.balance.trials import Solved, play, solve_levels
 from grovegym_agents.catalog import load
 from grovegym_agents.platformer.bots import graded as graded_bots
 from grovegym_agents.platformer.bots.graded import PLACES_IN_A_COLUMN

@@ -1,11 +1,12 @@
 """After the verdict, the search goes on to visit places: gems, and what may be traps."""
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from grovegym_agents.platformer.solver.distances import distance_field, guide_of
-from grovegym_agents.platformer.solver.grid import Place
+from grovegym_agents.platformer.solver.grid import Place, to_place
 from grovegym_agents.platformer.solver.search import Search
 
 # It heads for each place in turn, and comes back with more effort for those that it missed.
@@ -31,3 +32,17 @@ def visit(search: Search, still_wanted: Callable[[], Iterable[Place]], budget: i
         effort *= 4
         if effort > LAST_EFFORT * budget:
             break
+
+
+class MissedGem(NamedTuple):
+    column: int
+    row: int
+    proven: bool  # if not, the search only failed to get it
+
+
+def missed_gems(search: Search, budget: int) -> list[MissedGem]:
+    """A gem counts as reached if any way touches it, whether or not that goes on to a win."""
+    course = search.course
+    proven = {gem for gem in course.gems(search.row) if not course.could_touch(gem)}
+    visit(search, lambda: map(to_place, set(course.gems(search.row)) - proven), budget)
+    return [MissedGem(*gem, gem in proven) for gem in sorted(set(course.gems(search.row)))]

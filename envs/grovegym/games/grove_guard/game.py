@@ -16,33 +16,25 @@ from grovegym.engine.world import Packer
 from grovegym.errors import InputError, naming, suggest
 from grovegym.files import write_text
 from grovegym.game import Game, patched
-from grovegym.games.grove_guard import (
-    commands,
-    draw,
-    level,
-    level_search,
-    map_text,
-    observe,
-    state,
-    tables,
-    tick,
-)
-from grovegym.games.grove_guard.board import board_of, walker
-from grovegym.games.grove_guard.board_checks import MARGIN, check_board
-from grovegym.games.grove_guard.geometry import position
-from grovegym.games.grove_guard.health import is_poisoned
+from grovegym.games.grove_guard import state
+from grovegym.games.grove_guard.drawing import draw
 from grovegym.games.grove_guard.options import DrawnMap, GroveGuardOptions, StoredMap
-from grovegym.games.grove_guard.refusals import refusal_texts
-from grovegym.games.grove_guard.rule_types import TARGETING_NAMES
-from grovegym.games.grove_guard.rules import GroveGuardRules
+from grovegym.games.grove_guard.rules import GroveGuardRules, level_search, map_text
+from grovegym.games.grove_guard.rules.board_checks import MARGIN, check_board
+from grovegym.games.grove_guard.rules.values import TARGETING_NAMES
+from grovegym.games.grove_guard.rules.wave_edits import with_waves_resolved
+from grovegym.games.grove_guard.simulation import commands, level, observe, tables, tick
+from grovegym.games.grove_guard.simulation.board import board_of, walker
+from grovegym.games.grove_guard.simulation.geometry import position
+from grovegym.games.grove_guard.simulation.health import is_poisoned
+from grovegym.games.grove_guard.simulation.refusals import refusal_texts
 from grovegym.games.grove_guard.state import GRASS, NONE, PATH, ROCK, World
-from grovegym.games.grove_guard.wave_edits import with_waves_resolved
-from grovegym.level_choice import LevelChoice
 from grovegym.level_files import export_level, level_rows, require_suffix
 from grovegym.options import LevelData
 from grovegym.rewards import PartNames
 from grovegym.rulebook import Layer, Rulebook, Shelf
 from grovegym.settings import SettingError
+from grovegym.spec.level_choice import LevelChoice
 
 RANDOM_LEVEL = "random"
 FLASHES_KEPT = 64  # only for drawing
@@ -70,7 +62,7 @@ class GroveGuard(Game[World]):
     rule_formats: ClassVar[dict[str, str]] = {
         "json": f"{__package__}.exports:as_json",
         "csv": f"{__package__}.exports:as_csv",
-        "js": f"{__package__}.javascript:script",
+        "js": f"{__package__}.exports:script",
     }
     goal_causes = ("wave",)
     levels: ClassVar[Shelf] = Shelf(Path(__file__).with_name("levels"), "level")

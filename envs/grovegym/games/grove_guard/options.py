@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, field_validator
 
 from grovegym.errors import InputError, suggest
-from grovegym.games.grove_guard.rule_types import BARRABLE_COMMANDS, as_typed
+from grovegym.games.grove_guard.rules.values import BARRABLE_COMMANDS, as_typed
 from grovegym.options import Flag, Options
 from grovegym.settings import Settings
 

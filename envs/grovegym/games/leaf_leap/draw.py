@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import kernel
-from grovegym.games.leaf_leap.palette import DIRT, FLAG, GRASS, POLE
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
     BEETLE_WIDTH,
@@ -41,6 +40,10 @@ from grovegym.render.canvas import (
     showing,
 )
 from grovegym.render.shapes import box, diamond, dome, ellipse, gradient, rect, ridge, triangle
+
+DIRT, GRASS = in_grey(0x8A5A3B, 80), in_grey(0x4CC35B, 110)
+FLAG, POLE = in_grey(0xFF4F6D, 225), in_grey(0xEEEEEE, 225)
+PLANK, PLANK_EDGE = in_grey(0xE3B778, 135), in_grey(0x6B4423, 70)
 
 SKY_TOP, SKY_LOW = in_grey(0x6EC6FF, 10), in_grey(0xD9F2FF, 30)
 FAR_HILLS, NEAR_HILLS = 0xA9C9F0, 0x86B6DE

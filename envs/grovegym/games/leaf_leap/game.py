@@ -20,15 +20,15 @@ from grovegym.games.leaf_leap.extended import draw as extended_draw
 from grovegym.games.leaf_leap.extended import observe as extended_observe
 from grovegym.games.leaf_leap.extended import tick as extended_tick
 from grovegym.games.leaf_leap.extended.beetles import feel_among_pieces
-from grovegym.games.leaf_leap.extended.checks import check_pieces
 from grovegym.games.leaf_leap.extended.describe import describe_pieces
 from grovegym.games.leaf_leap.extended.packing import (
     array_lengths,
+    check_pieces,
     finish_packing,
     mover_arrays,
     numbered_tiles,
 )
-from grovegym.games.leaf_leap.goal import seconds_allowed
+from grovegym.games.leaf_leap.rewards import seconds_allowed
 from grovegym.games.leaf_leap.rules import LeafLeapRules
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Place, World
 from grovegym.platformer.controls import ACTION_NAMES, CLIMBING_NAMES

@@ -4,14 +4,14 @@ import math
 
 from grovegym.engine.episode import LOST, count_harm, pay_penalty
 from grovegym.engine.hardware import choose
-from grovegym.engine.jit import inlined
-from grovegym.games.leaf_leap.bodies import LANDED, fall, move_across, move_down
-from grovegym.games.leaf_leap.clearing import is_clear, keep_clearing_around_hero
+from grovegym.engine.jit import inlined, kernel
+from grovegym.games.leaf_leap.bodies import LANDED, SLACK, fall, move_across, move_down
 from grovegym.games.leaf_leap.rewards import REWARD_PER_LIFE
 from grovegym.games.leaf_leap.state import (
     DT,
     HERO_HEIGHT,
     HERO_WIDTH,
+    Clearing,
     Hero,
     Rules,
     World,
@@ -21,10 +21,53 @@ from grovegym.platformer.controls import direction_of, holds_jump
 from grovegym.platformer.layout import AIR
 from grovegym.platformer.terrain import TILE, Terrain, cell_of, tile_inside
 
+ROWS_SEARCHED = 4  # above and below the hero; about a jump
+
+
 PIT_DEPTH = 60  # px below the level at which a fall costs a life
 THIS_TICK = 0.01  # s; a press that is buffered this long counts on its own tick, and no later
 HARM_CAUSES = ("pit", "beetle", "spikes", "wasp")
 BY_PIT, BY_BEETLE, BY_SPIKES, BY_WASP = range(len(HARM_CAUSES))
+
+
+@inlined
+def is_clear(clearing: Clearing, x: float, from_y: float, to_y: float) -> bool:
+    """Whether the hero touches nothing, at this x and between these heights."""
+    return _room(clearing, x, min(from_y, to_y), max(from_y, to_y)) > 0
+
+
+@inlined
+def keep_clearing_around_hero(world: World) -> None:
+    hero = world.state.hero
+    if _room(world.state.clearing, hero.x, hero.y, hero.y) < 0:
+        find_clearing(world)
+
+
+@inlined
+def _room(clearing: Clearing, x: float, highest_y: float, lowest_y: float) -> float:
+    """From the hero to the nearest side, in px; negative if it sticks out."""
+    across = min(x - clearing.left, clearing.right - (x + HERO_WIDTH))
+    return min(across, min(highest_y - clearing.top, clearing.bottom - (lowest_y + HERO_HEIGHT)))
+
+
+@kernel
+def find_clearing(world: World) -> None:
+    if not world.config.shortcuts:
+        return  # it stays empty
+    hero, clearing, terrain = world.state.hero, world.state.clearing, terrain_of(world)
+    left, right = cell_of(hero.x), cell_of(hero.x + HERO_WIDTH - SLACK)
+    top = bottom = row = cell_of(hero.y)
+    while top > row - ROWS_SEARCHED and _is_open(terrain, left, right, top - 1):
+        top -= 1
+    while bottom <= row + ROWS_SEARCHED and _is_open(terrain, left, right, bottom):
+        bottom += 1
+    clearing.left, clearing.right = left * TILE, (right + 1) * TILE
+    clearing.top, clearing.bottom = top * TILE, bottom * TILE
+
+
+@inlined
+def _is_open(terrain: Terrain, left: int, right: int, row: int) -> bool:
+    return max(tile_inside(terrain, left, row), tile_inside(terrain, right, row)) <= AIR
 
 
 @inlined

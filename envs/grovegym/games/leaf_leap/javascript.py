@@ -2,8 +2,8 @@
 
 from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.games.leaf_leap.hero import THIS_TICK
-from grovegym.javascript import changed_rules, constants
-from grovegym.javascript import script as whole_script
+from grovegym.rules_text import changed_rules, constants
+from grovegym.rules_text import script as whole_script
 
 _LINES = (  # as the tutorial groups its constants
     {"GRAVITY": "gravity"},

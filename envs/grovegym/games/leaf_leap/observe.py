@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined
-from grovegym.games.leaf_leap.goal import distance_to_goal
+from grovegym.games.leaf_leap.rewards import distance_to_goal
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
     BEETLE_WIDTH,

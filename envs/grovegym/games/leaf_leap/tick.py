@@ -11,13 +11,12 @@ from grovegym.games.leaf_leap.beetles import (
     meet_beetles,
     place_beetles,
 )
-from grovegym.games.leaf_leap.clearing import find_clearing
 from grovegym.games.leaf_leap.gems import collect_gems
-from grovegym.games.leaf_leap.goal import NEAR, distance_to_goal, reaches_goal, seconds_allowed
 from grovegym.games.leaf_leap.hero import (
     BY_PIT,
     PIT_DEPTH,
     cut_jump_short,
+    find_clearing,
     is_in_pit,
     jump,
     move,
@@ -26,7 +25,15 @@ from grovegym.games.leaf_leap.hero import (
     run,
 )
 from grovegym.games.leaf_leap.level import generate
-from grovegym.games.leaf_leap.rewards import REWARD_AT_FLAG, reward_new_ground, reward_progress
+from grovegym.games.leaf_leap.rewards import (
+    NEAR,
+    REWARD_AT_FLAG,
+    distance_to_goal,
+    reaches_goal,
+    reward_new_ground,
+    reward_progress,
+    seconds_allowed,
+)
 from grovegym.games.leaf_leap.state import (
     DT,
     HERO_WIDTH,

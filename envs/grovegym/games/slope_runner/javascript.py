@@ -1,8 +1,8 @@
 """Slope Runner's rules for the tutorial's options, and those that it has no code for."""
 
 from grovegym.games.slope_runner.game import SlopeRunner
-from grovegym.javascript import changed_rules, constants
-from grovegym.javascript import script as whole_script
+from grovegym.rules_text import changed_rules, constants
+from grovegym.rules_text import script as whole_script
 
 
 def script(game: SlopeRunner) -> str:

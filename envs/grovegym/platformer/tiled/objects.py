@@ -3,10 +3,10 @@
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
-from grovegym.platformer.reading.properties import Properties
-from grovegym.platformer.reading.raw_map import MapObject, unique_labels
-from grovegym.platformer.reading.shapes import BOX_CORNERS
-from grovegym.platformer.reading.vocabulary import has_trait
+from grovegym.platformer.importer.properties import Properties
+from grovegym.platformer.importer.raw_map import MapObject, unique_labels
+from grovegym.platformer.importer.shapes import BOX_CORNERS
+from grovegym.platformer.importer.vocabulary import has_trait
 from grovegym.platformer.tiled.documents import Object, Template, read_linked
 from grovegym.platformer.tiled.shapes import Collision, outline, placed
 from grovegym.platformer.tiled.tilesets import (

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from grovegym.errors import InputError
-from grovegym.platformer.reading.properties import OPAQUE, from_text
-from grovegym.platformer.reading.raw_map import check_count
-from grovegym.platformer.reading.vocabulary import has_trait, is_filler
+from grovegym.platformer.importer.properties import OPAQUE, from_text
+from grovegym.platformer.importer.raw_map import check_count
+from grovegym.platformer.importer.vocabulary import has_trait, is_filler
 from grovegym.platformer.tiled.documents import (
     CustomType,
     Labelled,

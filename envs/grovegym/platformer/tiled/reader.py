@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grovegym.errors import InputError, naming
-from grovegym.platformer.layout import Layout, check_size
-from grovegym.platformer.reading.build import build_layout
-from grovegym.platformer.reading.properties import Properties
-from grovegym.platformer.reading.raw_map import (
+from grovegym.platformer.importer.build import build_layout
+from grovegym.platformer.importer.properties import Properties
+from grovegym.platformer.importer.raw_map import (
     MAX_CELLS,
     MAX_LAYERS,
     MAX_PARTS,
@@ -24,7 +23,8 @@ from grovegym.platformer.reading.raw_map import (
     unique_labels,
     with_parallax,
 )
-from grovegym.platformer.reading.vocabulary import piece_named
+from grovegym.platformer.importer.vocabulary import piece_named
+from grovegym.platformer.layout import Layout, check_size
 from grovegym.platformer.tiled.documents import Layer, Map, read_document
 from grovegym.platformer.tiled.objects import ObjectLayer, ObjectReader
 from grovegym.platformer.tiled.project import PropertyResolver

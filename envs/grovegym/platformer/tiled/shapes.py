@@ -4,10 +4,10 @@ import cmath
 import math
 from typing import Any, NamedTuple
 
-from grovegym.platformer.reading.properties import Properties
-from grovegym.platformer.reading.raw_map import box, unique_labels
-from grovegym.platformer.reading.shapes import slope_corner
-from grovegym.platformer.reading.vocabulary import Piece, usual_meaning
+from grovegym.platformer.importer.properties import Properties
+from grovegym.platformer.importer.raw_map import box, unique_labels
+from grovegym.platformer.importer.shapes import slope_corner
+from grovegym.platformer.importer.vocabulary import Piece, usual_meaning
 from grovegym.platformer.tiled.documents import Layer, Object
 from grovegym.platformer.tiled.project import PropertyResolver, Values
 

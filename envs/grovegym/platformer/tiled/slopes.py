@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral
 
 from grovegym.errors import InputError, suggest
-from grovegym.platformer.reading.raw_map import TileLayer
-from grovegym.platformer.reading.vocabulary import Piece, usual_meaning
+from grovegym.platformer.importer.raw_map import TileLayer
+from grovegym.platformer.importer.vocabulary import Piece, usual_meaning
 from grovegym.platformer.tiled.tilesets import SLOPE_WORDS, LoadedTileset, Tilesets
 
 SlopeTiles = Mapping[str, Sequence[int]]

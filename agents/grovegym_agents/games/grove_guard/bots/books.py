@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import kernel
 from grovegym.engine.records import Array, Record
-from grovegym.games.grove_guard.board import cell_index, place_on_board
-from grovegym.games.grove_guard.commands import decode
-from grovegym.games.grove_guard.geometry import position
+from grovegym.games.grove_guard.simulation.board import cell_index, place_on_board
+from grovegym.games.grove_guard.simulation.commands import decode
+from grovegym.games.grove_guard.simulation.geometry import position
 from grovegym.games.grove_guard.state import BUILD, World
 
 

@@ -13,9 +13,9 @@ from grovegym.engine.episode import ACCEPTED
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.files import read_text
-from grovegym.games.grove_guard.commands import refusal_of
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.refusals import TOO_DEAR
+from grovegym.games.grove_guard.simulation.commands import refusal_of
+from grovegym.games.grove_guard.simulation.refusals import TOO_DEAR
 from grovegym.games.grove_guard.state import START, WAIT, World
 from grovegym_agents.agent import Agent
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from grovegym.engine.batch import Batch
 from grovegym.engine.episode import LOST, PLAYING
@@ -14,9 +16,10 @@ from grovegym.engine.records import Array, Bytes, blank, fill
 from grovegym.engine.stopping import check_in
 from grovegym.engine.world import Packer
 from grovegym.env import GameEnv
-from grovegym.games.grove_guard.commands import first_cell_action
 from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.simulation.commands import first_cell_action
 from grovegym.games.grove_guard.state import DT, NONE, START, WAIT, World
+from grovegym.settings import Settings
 from grovegym_agents.games.grove_guard.bots.books import (
     GOLD_SPENT,
     GOLD_UNSPENT,
@@ -39,7 +42,7 @@ from grovegym_agents.games.grove_guard.bots.shopping import IDEAS_KEPT, choose_c
 from grovegym_agents.games.grove_guard.bots.trials import play
 from grovegym_agents.games.grove_guard.bots.walls import plan_walls
 from grovegym_agents.games.grove_guard.copies import first_shot_byte
-from grovegym_agents.graded_player import (
+from grovegym_agents.players.graded import (
     END,
     GradedPlayer,
     Moves,
@@ -47,6 +50,7 @@ from grovegym_agents.graded_player import (
     seed_errors,
     sparse,
 )
+from grovegym_agents.players.player_files import read_habits
 
 WALL_LENGTH = 1.4  # in lengths of the board
 STEPS_BETWEEN_CHECKS = 50  # for Ctrl-C
@@ -203,3 +207,35 @@ upgrader = _player(AVERAGE | {"upgrade_liking": 100})
 # Mindless: the cheapest tower on the best cells; and any tower on any inner cell.
 pure_spam = _player({"glances": EVERY_CELL, "cheapest_only": True})
 scatter = _player({"glances": 1, "misjudgement": 1, "rim": 0.2})
+
+
+def _habit(name: str, low: float, high: float, description: str) -> Any:
+    return Field(AVERAGE[name], ge=low, le=high, description=description)
+
+
+class BuilderHabits(Settings):
+    ideas: int = _habit("ideas", 1, 200, "Purchases that it tries on a copy before a wave.")
+    foresight: int = _habit("foresight", 1, 100, "Waves that it looks ahead.")
+    glances: int = _habit("glances", 1, 4096, "Cells that it compares for a new tower.")
+    misjudgement: float = _habit(
+        "misjudgement", 0, 5, "The spread of the logarithm of what it thinks a purchase is worth."
+    )
+    bias: float = _habit("bias", 0, 5, "The same, for a liking for each tower that lasts all game.")
+    upgrade_liking: float = _habit(
+        "upgrade_liking", 0, 1000, "Multiplies what it thinks an upgrade is worth."
+    )
+    patience: float = _habit("patience", 0, 1, "The chance that it saves up for its first choice.")
+    forgetfulness: float = _habit(
+        "forgetfulness", 0, 1, "The chance, before each purchase, that it leaves its gold unspent."
+    )
+    wall_sense: float = _habit(
+        "wall_sense", 0, 1, "In a maze, the chance that a purchase goes into the wall."
+    )
+    tinkering: float = _habit(
+        "tinkering", 0, 1, "The share of its ideas that sell a tower or change its targeting."
+    )
+    cheapest_only: bool = Field(False, description="Whether it builds only the cheapest tower.")
+
+
+def read_player(env: GameEnv, path: Path) -> Builder:
+    return Builder(read_habits(path, env, BuilderHabits).model_dump(), env)

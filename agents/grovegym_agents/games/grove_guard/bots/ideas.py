@@ -5,9 +5,9 @@ import math
 from grovegym.engine.episode import ACCEPTED
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import between, uniform
-from grovegym.games.grove_guard.board import cell_index, stats_index, stats_of
-from grovegym.games.grove_guard.commands import first_cell_action, refusal_of
-from grovegym.games.grove_guard.refusals import TOO_DEAR
+from grovegym.games.grove_guard.simulation.board import cell_index, stats_index, stats_of
+from grovegym.games.grove_guard.simulation.commands import first_cell_action, refusal_of
+from grovegym.games.grove_guard.simulation.refusals import TOO_DEAR
 from grovegym.games.grove_guard.state import (
     AIR,
     BUILD,

@@ -6,7 +6,7 @@ from grovegym.engine.episode import ACCEPTED
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import between, uniform
 from grovegym.engine.records import Array, Bytes
-from grovegym.games.grove_guard.commands import refusal_of
+from grovegym.games.grove_guard.simulation.commands import refusal_of
 from grovegym.games.grove_guard.state import BUILD, NONE, SELL, START, World
 from grovegym_agents.games.grove_guard.bots.ideas import (
     BARRED,
@@ -26,7 +26,7 @@ from grovegym_agents.games.grove_guard.bots.ideas import (
 )
 from grovegym_agents.games.grove_guard.bots.mind import Idea, Mind
 from grovegym_agents.games.grove_guard.bots.trials import choose_trial, measure_baseline, try_idea
-from grovegym_agents.graded_player import normal
+from grovegym_agents.players.graded import normal
 
 # In Mind.ideas: what it is carrying out; its best, and the best two that it can pay for; a new one.
 PLAN, BEST, AFFORDABLE, RUNNER_UP, NEW, OLD = range(6)

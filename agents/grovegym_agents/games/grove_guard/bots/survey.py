@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.games.grove_guard.board import board_of
+from grovegym.games.grove_guard.simulation.board import board_of
 from grovegym.games.grove_guard.state import AIR, GRASS, GROUND, NONE, World
 
 Points = NDArray[np.int64]  # a row of x, y for each cell

@@ -8,8 +8,8 @@ from grovegym.engine.episode import ACCEPTED, PLAYING
 from grovegym.engine.jit import kernel
 from grovegym.engine.loops import stepper
 from grovegym.engine.records import Bytes
-from grovegym.games.grove_guard.commands import refusal_of
 from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.simulation.commands import refusal_of
 from grovegym.games.grove_guard.state import NONE, START, World
 from grovegym_agents.games.grove_guard.bots.ideas import next_command
 from grovegym_agents.games.grove_guard.bots.mind import Idea, Mind

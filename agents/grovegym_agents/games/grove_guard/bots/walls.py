@@ -9,7 +9,7 @@ import numpy as np
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.rule_types import as_typed
+from grovegym.games.grove_guard.rules.values import as_typed
 from grovegym.games.grove_guard.state import World
 from grovegym_agents.games.grove_guard.bots.survey import distances, route_cells
 from grovegym_agents.games.grove_guard.copies import PLENTY

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from grovegym.errors import InputError, suggest
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.rule_types import BARRABLE_COMMANDS, as_typed
+from grovegym.games.grove_guard.rules.values import BARRABLE_COMMANDS, as_typed
 from grovegym_agents.balance.kit import Kit
 from grovegym_agents.balance.setup import Setup
 

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from grovegym.games.grove_guard.board_checks import Point, path_cells
+from grovegym.games.grove_guard.rules.board_checks import Point, path_cells
 
 WALKS = 300  # tried, for the one nearest to the length wanted
 MOST_LANES = 7  # along a side; on a larger board they lie further apart

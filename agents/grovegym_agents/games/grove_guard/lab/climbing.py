@@ -10,11 +10,11 @@ from typing import NamedTuple, cast
 
 from grovegym.env import GameEnv
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.rule_types import as_typed
+from grovegym.games.grove_guard.rules.values import as_typed
 from grovegym.games.grove_guard.state import BUILD, World
 from grovegym_agents.balance.kit import Kit
+from grovegym_agents.balance.running.workers import Lab, Task
 from grovegym_agents.balance.setup import Setup
-from grovegym_agents.balance.workers import Lab, Task
 from grovegym_agents.games.grove_guard.lab.bars import Restriction, barring
 from grovegym_agents.games.grove_guard.planner.openings import Order, openings
 from grovegym_agents.games.grove_guard.planner.search import COLD, HOT, Search

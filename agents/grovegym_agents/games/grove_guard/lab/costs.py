@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.words import trait_words
+from grovegym.games.grove_guard.rules.kinds import trait_words
 from grovegym_agents.games.grove_guard.lab.bars import Restriction, allowed_towers
 from grovegym_agents.games.grove_guard.lab.climbing import RUNG, Plan, best_plan
 

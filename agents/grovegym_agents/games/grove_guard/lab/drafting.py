@@ -11,12 +11,12 @@ from typing import Any
 import tomlkit
 
 from grovegym.errors import InputError
-from grovegym.games.grove_guard.enemy_rules import family
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.rule_types import MAX_WAVE_SIZE, MAX_WAVE_TOTAL
 from grovegym.games.grove_guard.rules import GroveGuardRules
+from grovegym.games.grove_guard.rules.kinds import family
+from grovegym.games.grove_guard.rules.values import MAX_WAVE_SIZE, MAX_WAVE_TOTAL
 from grovegym.rulebook import RULES_FORMAT
-from grovegym_agents.balance.tuned_rules import changes_from
+from grovegym_agents.balance.tools.tuned_rules import changes_from
 from grovegym_agents.games.grove_guard.lab import boards
 
 HEALTH_RANGE = 12  # the last wave's health is multiplied, or divided, by up to this

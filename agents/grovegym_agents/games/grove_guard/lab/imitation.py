@@ -12,14 +12,19 @@ import numpy as np
 
 from grovegym.engine.batch import Batch
 from grovegym.engine.episode import PLAYING, WON
-from grovegym.games.grove_guard.board import board_of
-from grovegym.games.grove_guard.commands import decode, first_cell_action
 from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.simulation.board import board_of
+from grovegym.games.grove_guard.simulation.commands import decode, first_cell_action
 from grovegym.games.grove_guard.state import BUILD, GRASS, NONE, START, UPGRADE, World
-from grovegym_agents.balance.imitation import Imitation, Span
-from grovegym_agents.games.grove_guard.bots.graded import AVERAGE, EXPERT, NOVICE, Builder
+from grovegym_agents.balance.kit import Imitation, Span
+from grovegym_agents.games.grove_guard.bots.graded import (
+    AVERAGE,
+    EXPERT,
+    NOVICE,
+    Builder,
+    BuilderHabits,
+)
 from grovegym_agents.games.grove_guard.bots.ideas import first_level
-from grovegym_agents.games.grove_guard.bots.player_file import BuilderHabits
 from grovegym_agents.games.grove_guard.copies import PLENTY
 
 # These multiply the health in trial waves: so that some get through, and so that none dies.

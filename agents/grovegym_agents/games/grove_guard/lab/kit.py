@@ -9,21 +9,21 @@ from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.wave_edits import WHOLE_WAVE_KEYS
-from grovegym.games.grove_guard.wave_table import GROUP_NUMBERS
+from grovegym.games.grove_guard.rules.wave_edits import WHOLE_WAVE_KEYS
+from grovegym.games.grove_guard.rules.wave_table import GROUP_NUMBERS
 from grovegym.rulebook import flattened, key_part
 from grovegym_agents.balance.kit import SWING, Kit, Range, kit_for
 from grovegym_agents.balance.result import Chart, Result, counted
+from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Changes, Setup
 from grovegym_agents.balance.tally import Match, Tally
-from grovegym_agents.balance.workers import Lab
 from grovegym_agents.games.grove_guard import STYLES
 from grovegym_agents.games.grove_guard.bots import graded
 from grovegym_agents.games.grove_guard.bots.books import WAVE_FIGURES
 from grovegym_agents.games.grove_guard.lab import drafting, exploits, sections
 from grovegym_agents.games.grove_guard.lab.bars import allowed_towers, barring
 from grovegym_agents.games.grove_guard.lab.imitation import BuilderImitation
-from grovegym_agents.graded_player import Traces
+from grovegym_agents.players.graded import Traces
 from grovegym_agents.registry import SKILLS
 
 TOWER_COST = "tower_cost"  # multiplies every tower's cost, and so sets cost against damage

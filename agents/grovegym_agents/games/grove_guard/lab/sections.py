@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
-from grovegym.games.grove_guard.board import board_of
 from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.simulation.board import board_of
 from grovegym.games.grove_guard.state import GRASS, START, World
 from grovegym.render import level_picture
 from grovegym_agents.balance.kit import Kit
@@ -29,11 +29,11 @@ from grovegym_agents.balance.result import (
     listed,
     percent,
 )
+from grovegym_agents.balance.running.workers import Lab, Task
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Match, Tally, tally_table
 from grovegym_agents.balance.trials import enlist, play
 from grovegym_agents.balance.tutorial import PUBLISHED
-from grovegym_agents.balance.workers import Lab, Task
 from grovegym_agents.games.grove_guard.bots import graded as graded_bots
 from grovegym_agents.games.grove_guard.copies import PLENTY
 from grovegym_agents.games.grove_guard.lab.bars import allowed_towers

@@ -13,10 +13,10 @@ from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.loops import stepper
 from grovegym.engine.random import Stream, uniform
 from grovegym.engine.records import Array, Bytes, Record
-from grovegym.games.grove_guard import refusals
-from grovegym.games.grove_guard.board import stats_index
-from grovegym.games.grove_guard.commands import first_cell_action, refusal_of
 from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.simulation import refusals
+from grovegym.games.grove_guard.simulation.board import stats_index
+from grovegym.games.grove_guard.simulation.commands import first_cell_action, refusal_of
 from grovegym.games.grove_guard.state import NONE, START, WAIT, World
 from grovegym_agents.games.grove_guard.copies import copy_row, leak_cost
 from grovegym_agents.games.grove_guard.planner.orders import (

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.env import GameEnv
-from grovegym.games.grove_guard.board import board_of, stats_index
-from grovegym.games.grove_guard.commands import first_cell_action
 from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.simulation.board import board_of, stats_index
+from grovegym.games.grove_guard.simulation.commands import first_cell_action
 from grovegym.games.grove_guard.state import AIR, BUILD, GRASS, GROUND, UPGRADE, World
 from grovegym_agents.games.grove_guard.bots import graded
 from grovegym_agents.games.grove_guard.bots.survey import (

@@ -20,10 +20,9 @@ from grovegym.games.leaf_leap.pieces.tracks import passes_near, phase_of
 from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, NONE, World, terrain_of
 from grovegym.platformer.layout import AIR, CHECKPOINT, DOOR, NO_FLAG, Cell
 from grovegym.platformer.terrain import TILE, unpack_tiles
-from grovegym_agents.games.leaf_leap.solver.footing import footing_of
+from grovegym_agents.games.leaf_leap.solver.footing import footing_of, swept, widened
 from grovegym_agents.games.leaf_leap.solver.limits import limits_of
 from grovegym_agents.games.leaf_leap.solver.locks import Bits, Locks
-from grovegym_agents.games.leaf_leap.solver.tracks import swept, widened
 from grovegym_agents.platformer.solver.course import Course, Obstacle
 from grovegym_agents.platformer.solver.distances import Guide
 from grovegym_agents.platformer.solver.grid import (

@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from grovegym.engine.hardware import LANES, prefetch, scale_bytes
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.leaf_leap.goal import distance_to_goal
 from grovegym.games.leaf_leap.observe import (
     BODY_FEATURES,
     RUN_SCALE,
@@ -14,7 +13,7 @@ from grovegym.games.leaf_leap.observe import (
     observe_bodies,
 )
 from grovegym.games.leaf_leap.pieces.tracks import passes_near, place_of
-from grovegym.games.leaf_leap.rewards import route_index, route_left
+from grovegym.games.leaf_leap.rewards import distance_to_goal, route_index, route_left
 from grovegym.games.leaf_leap.route import STEPS
 from grovegym.games.leaf_leap.state import (
     DT,

@@ -1,7 +1,8 @@
-"""Turns a level's pieces into the arrays that the kernels read."""
+"""Checks a level's pieces, and turns them into the arrays that the kernels read."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,16 @@ from grovegym.games.leaf_leap.careful_route import (
 from grovegym.games.leaf_leap.extended.fitting import fit_pieces
 from grovegym.games.leaf_leap.extended.observe import look_count
 from grovegym.games.leaf_leap.flights import Flight
-from grovegym.games.leaf_leap.pieces.doors import MAX_DOORS
+from grovegym.games.leaf_leap.pieces.checkpoints import is_floor
+from grovegym.games.leaf_leap.pieces.doors import MAX_DOORS, MAX_KEYS
 from grovegym.games.leaf_leap.route import Desk, plan_route, spread
 from grovegym.platformer.layout import (
     AIR,
+    CHECKPOINT,
     DOOR,
     HANGING_SPIKES,
     KEY,
+    MAX_MOVERS,
     ONE_WAY,
     SPIKES,
     Layout,
@@ -36,8 +40,45 @@ from grovegym.platformer.layout import (
 )
 from grovegym.platformer.terrain import TILE, cell_count
 
+MAX_CORNERS = 64  # of one track
+MAX_CHECKPOINTS = 1000
+
+
 MOST_ROUTE_CELLS = 2**23  # in all errands together; a huge level's route leaves out later keys
 FLIGHTS_A_CELL, MOST_FLIGHTS = 32, 2**22  # that the careful route has room for
+
+
+def check_pieces(layout: Layout) -> None:
+    for tile, limit, name in (
+        (KEY, MAX_KEYS, "keys"),
+        (CHECKPOINT, MAX_CHECKPOINTS, "checkpoints"),
+    ):
+        if len(cells := layout.cells_of(tile)) > limit:
+            raise cell_error(cells[limit], f"more {name} than the limit of {limit:,}")
+    for cell in layout.cells_of(CHECKPOINT):
+        below = layout.tiles[cell.row :, cell.column].tolist()
+        first = next((tile for tile in below if is_floor(tile) or tile == SPIKES), None)
+        if first in (None, SPIKES, DOOR):
+            what = {None: "a pit", SPIKES: "spikes", DOOR: "a door"}[first]
+            raise cell_error(
+                cell, f"this checkpoint is over {what}; the hero needs a floor to return to"
+            )
+    if len(layout.movers) > MAX_MOVERS:
+        reason = f"more moving platforms and wasps than the limit of {MAX_MOVERS:,}"
+        raise cell_error(layout.movers[MAX_MOVERS].cell, reason)
+    for mover in layout.movers:
+        _check_track(layout, mover)
+
+
+def _check_track(layout: Layout, mover: Mover) -> None:
+    (column, row), width, _, track = mover
+    if len(track) > MAX_CORNERS:
+        raise cell_error(mover.cell, f"this track has more corners than the limit of {MAX_CORNERS}")
+    if (0, 0) not in track or any(one == other for one, other in pairwise(track)):
+        raise cell_error(mover.cell, "a track needs a corner at [0, 0], and none twice in a row")
+    for across, down in track:
+        if not (0 <= column + across <= layout.columns - width and 0 <= row + down < layout.rows):
+            raise cell_error(mover.cell, "this track leads out of the level")
 
 
 def numbered_tiles(layout: Layout) -> NDArray[np.int8]:

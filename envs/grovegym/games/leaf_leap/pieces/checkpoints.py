@@ -1,8 +1,8 @@
 """Checkpoints, and the other spots to which the hero returns after a pit or spikes."""
 
 from grovegym.engine.jit import inlined, kernel
+from grovegym.games.leaf_leap.draw import POLE
 from grovegym.games.leaf_leap.hero import BY_PIT, cell_underfoot, respawn, set_safe_spot
-from grovegym.games.leaf_leap.palette import POLE
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, NONE, World, terrain_of
 from grovegym.platformer.layout import (
     AIR,

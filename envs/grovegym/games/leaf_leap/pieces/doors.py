@@ -3,7 +3,7 @@
 from grovegym.engine.episode import pay_bonus
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.bodies import SLACK
-from grovegym.games.leaf_leap.palette import PLANK_EDGE
+from grovegym.games.leaf_leap.draw import PLANK_EDGE
 from grovegym.games.leaf_leap.rewards import REWARD_PER_GEM
 from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, World, terrain_of
 from grovegym.platformer.layout import DOOR, KEY

@@ -2,7 +2,7 @@
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.bodies import SLACK
-from grovegym.games.leaf_leap.palette import PLANK, PLANK_EDGE
+from grovegym.games.leaf_leap.draw import PLANK, PLANK_EDGE
 from grovegym.games.leaf_leap.pieces.ground import Ground, tile_in
 from grovegym.games.leaf_leap.state import Body
 from grovegym.platformer.layout import LADDER, ONE_WAY

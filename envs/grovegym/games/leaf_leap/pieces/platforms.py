@@ -1,7 +1,7 @@
 """Moving platforms. Each is a one-way platform, so it carries its rider and never crushes it."""
 
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.leaf_leap.palette import PLANK_EDGE
+from grovegym.games.leaf_leap.draw import PLANK_EDGE
 from grovegym.games.leaf_leap.pieces.ground import Ground
 from grovegym.games.leaf_leap.pieces.one_way import ON_TOP
 from grovegym.games.leaf_leap.pieces.slopes import depth_in_ground

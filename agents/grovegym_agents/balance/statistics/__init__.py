@@ -1,0 +1,1 @@
+"""From the bots' results to conclusions."""

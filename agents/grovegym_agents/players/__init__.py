@@ -1,0 +1,1 @@
+"""What many agents build on: graded bots, users' own code, and following an env's level."""

@@ -1,0 +1,1 @@
+"""The kernels that play Grove Guard, and the tables that they read."""

@@ -1,0 +1,134 @@
+"""Towers fire, and their shots fly and land: a hit or a blast, and then a chain."""
+
+import math
+
+from grovegym.engine.jit import inlined, kernel
+from grovegym.games.grove_guard.simulation import schedule
+from grovegym.games.grove_guard.simulation.board import cell_index, stats_index, walker
+from grovegym.games.grove_guard.simulation.enemies import clear_away
+from grovegym.games.grove_guard.simulation.geometry import has_target, is_near, offset, position
+from grovegym.games.grove_guard.simulation.health import poison, wound
+from grovegym.games.grove_guard.simulation.targeting import pick_target
+from grovegym.games.grove_guard.state import BLAST, JUMP, NONE, STRAY, Enemy, Shot, Tower, World
+
+
+@inlined
+def fire_towers(world: World) -> None:
+    for place in range(schedule.count_due_towers(world)):
+        tower = schedule.due_tower(world, place)
+        target = pick_target(world, tower)
+        if target != NONE:
+            _fire(world, tower, target)
+        schedule.tower_has_looked(world, tower)
+
+
+@inlined
+def _fire(world: World, tower: Tower, target: int) -> None:
+    state = world.state
+    if state.shot_count == len(world.shots):
+        return  # the array is sized so that this cannot happen
+    shot = world.shots[state.shot_count]
+    state.shot_count += 1
+    state.shots_fired += 1
+    shot.x, shot.y, shot.target, shot.power = tower.x, tower.y, target, tower.power
+    shot.target_x, shot.target_y = position(world.enemies[target])
+    shot.stats = stats_index(world.config, tower.kind, tower.level)
+    shot.cell = cell_index(world.config, tower.x, tower.y)
+    schedule.shot_fired(world, shot)
+    tower.aim_x, tower.aim_y = shot.target_x - tower.x, shot.target_y - tower.y
+    tower.ready_at = world.episode.ticks + tower.reload_ticks
+
+
+@inlined
+def move_shots(world: World) -> None:
+    if not schedule.are_shots_due(world):
+        return
+    shots, flying = world.shots, 0
+    for index in range(world.state.shot_count):
+        if schedule.move_shot(world, shots[index]):
+            land(world, shots[index])
+            continue
+        if flying < index:
+            shots[flying] = shots[index]
+        flying += 1
+    world.state.shot_count = flying
+
+
+@inlined
+def land(world: World, shot: Shot) -> None:
+    state, weapon = world.state, world.tower_stats[shot.stats]
+    kills, is_on_target = state.kills, has_target(world, shot)
+    state.landings += 1
+    if weapon.splash > 0:
+        _explode(world, shot)
+    elif is_on_target:
+        _hit(world, world.enemies[shot.target], shot, weapon.damage * shot.power)
+    else:
+        _flash(world, STRAY, shot.x, shot.y, shot.target_x, shot.target_y, shot)
+    if weapon.chain > 0 and is_on_target:
+        _chain(world, shot)
+    if state.kills > kills:
+        clear_away(world)
+
+
+@inlined
+def _hit(world: World, enemy: Enemy, shot: Shot, damage: float) -> None:
+    kind, weapon = world.enemy_stats[enemy.kind], world.tower_stats[shot.stats]
+    enemy.last_hit = world.state.landings
+    if weapon.slow_ticks > 0 and not kind.immune_to_slow:
+        enemy.slowed_until = max(enemy.slowed_until, world.episode.ticks + weapon.slow_ticks)
+        schedule.pace_changed(world, enemy)
+    if weapon.poison > 0 and not kind.immune_to_poison:
+        poison(world, enemy, weapon.poison * shot.power, weapon.poison_ticks, shot.cell)
+    armour = 0.0 if weapon.ignores_armour else kind.armour
+    wound(world, enemy, max(damage - armour, 0.0), shot.cell)
+
+
+@inlined
+def _explode(world: World, shot: Shot) -> None:
+    weapon, x, y = world.tower_stats[shot.stats], shot.target_x, shot.target_y
+    for place in range(world.state.walker_count):
+        enemy = walker(world, place)
+        if is_near(enemy, x, y, weapon.splash) and enemy.layer & weapon.layers:
+            _hit(world, enemy, shot, weapon.damage * shot.power)
+    _flash(world, BLAST, x, y, x, y, shot)
+    world.state.blasts += 1
+
+
+@kernel
+def _chain(world: World, shot: Shot) -> None:
+    """Each jump goes to the nearest enemy that this shot has not hit."""
+    weapon, x, y = world.tower_stats[shot.stats], shot.target_x, shot.target_y
+    damage = weapon.damage * shot.power
+    for _ in range(weapon.chain):
+        target = _nearest_untouched(world, x, y, weapon.layers)
+        if target == NONE or not is_near(world.enemies[target], x, y, weapon.chain_range):
+            return
+        damage *= weapon.chain_falloff
+        _hit(world, world.enemies[target], shot, damage)
+        next_x, next_y = position(world.enemies[target])
+        _flash(world, JUMP, x, y, next_x, next_y, shot)
+        x, y = next_x, next_y
+
+
+@inlined
+def _nearest_untouched(world: World, x: float, y: float, layers: int) -> int:
+    nearest, least = NONE, math.inf
+    schedule.enemies_searched(world)
+    for place in range(world.state.walker_count):
+        enemy = walker(world, place)
+        dx, dy = offset(enemy, x, y)
+        is_open = enemy.last_hit != world.state.landings and enemy.layer & layers
+        if is_open and dx * dx + dy * dy < least:
+            nearest, least = world.walkers[place], dx * dx + dy * dy
+    return nearest
+
+
+@inlined
+def _flash(
+    world: World, kind: int, x: float, y: float, to_x: float, to_y: float, shot: Shot
+) -> None:
+    flash = world.flashes[world.state.flashes % len(world.flashes)]
+    flash.x, flash.y, flash.to_x, flash.to_y = x, y, to_x, to_y
+    flash.kind, flash.stats, flash.at = kind, shot.stats, world.episode.ticks
+    world.state.flashes += 1

@@ -1,0 +1,67 @@
+"""Whom a tower shoots."""
+
+import math
+
+from grovegym.engine.hardware import choose
+from grovegym.engine.jit import inlined
+from grovegym.games.grove_guard.simulation.board import cell_index
+from grovegym.games.grove_guard.simulation.geometry import is_near, offset
+from grovegym.games.grove_guard.state import (
+    CLOSEST,
+    FIRST,
+    LAST,
+    NONE,
+    STRONGEST,
+    Enemy,
+    Tower,
+    World,
+)
+
+
+@inlined
+def pick_target(world: World, tower: Tower) -> int:
+    """An index into World.enemies, or NONE. The older enemy wins a tie."""
+    if tower.targeting == FIRST and not (world.config.maze or world.config.has_traits):
+        return _furthest_in_range(world, tower)
+    return _best_in_range(world, tower)
+
+
+@inlined
+def _furthest_in_range(world: World, tower: Tower) -> int:
+    """The tutorial's rule: all that `_best_in_range` comes to when every enemy walks one path."""
+    reach, target, best = tower.range, NONE, -math.inf
+    x, y = float(tower.x), float(tower.y)
+    for place in range(world.state.walker_count):
+        index = world.walkers[place]
+        enemy = world.enemies[index]
+        lead = choose(is_near(enemy, x, y, reach), enemy.distance, -math.inf)
+        target, best = choose(lead > best, index, target), max(best, lead)
+    return target
+
+
+@inlined
+def _best_in_range(world: World, tower: Tower) -> int:
+    reach, target, best = tower.range, NONE, -math.inf
+    x, y = float(tower.x), float(tower.y)
+    for place in range(world.state.walker_count):
+        index = world.walkers[place]
+        enemy = world.enemies[index]
+        can_hit = is_near(enemy, x, y, reach) & (enemy.layer & tower.layers != 0)
+        priority = choose(can_hit, _priority(world, enemy, x, y, tower.targeting), -math.inf)
+        target, best = choose(priority > best, index, target), max(best, priority)
+    return target
+
+
+@inlined
+def _priority(world: World, enemy: Enemy, x: float, y: float, targeting: int) -> float:
+    if targeting == STRONGEST:
+        return enemy.hp
+    if targeting == CLOSEST:
+        dx, dy = offset(enemy, x, y)
+        return -(dx * dx + dy * dy)
+    # The first is the one with the least way left to go.
+    lead, stretch = enemy.distance + enemy.head_start, enemy.stretch
+    if world.config.maze:
+        ahead = world.cells[cell_index(world.config, int(stretch.to_x), int(stretch.to_y))]
+        lead = enemy.distance - (stretch.end + ahead.steps_to_exit)
+    return -lead if targeting == LAST else lead

@@ -1,0 +1,1 @@
+"""What a player sees around Grove Guard's board, and how they give commands."""

@@ -1,0 +1,166 @@
+"""Grove Guard as text."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from grovegym.engine.records import Bytes
+from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.rules.values import as_typed, round_price
+from grovegym.games.grove_guard.simulation.board import place_on_board, stats_index, stats_of
+from grovegym.games.grove_guard.state import DT, TowerStats, World
+from grovegym.level_files import level_rows
+from grovegym.render.text_view import TextView, listed, number
+
+TOWER, ENEMY = "T", "e"
+_MOST_ENEMIES, _MOST_TOWERS, _MOST_CORNERS = 12, 100, 60  # that are listed
+
+
+class GroveGuardTextView(TextView[World]):
+    game: GroveGuard
+
+    def scene(self, row: Bytes, description: dict[str, Any]) -> list[str]:
+        world, state = self.game.world(row), description
+        running = "is on" if state["wave_active"] else "done"
+        corners = state["path"][:1] + state["path"][-1:] if world.config.maze else state["path"]
+        lines = [
+            f"Gold {state['gold']}, lives {state['lives']}, "
+            f"wave {state['wave']} of {len(world.waves)} {running}",
+            *self._board(row, description),
+            f"Route: {listed((f'{x} {y}' for x, y in corners), _MOST_CORNERS, ' > ')}",
+            f"Towers: {listed(self._towers(world, description), _MOST_TOWERS)}",
+        ]
+        if enemies := sorted(state["enemies"], key=lambda enemy: -enemy["distance"]):
+            lines.append(f"Enemies: {listed(map(_enemy_now, enemies), _MOST_ENEMIES)}")
+        if state["wave"] < len(world.waves):
+            lines.append(f"Next wave: {self._coming(world)}")
+        return lines
+
+    def _board(self, row: Bytes, description: dict[str, Any]) -> list[str]:
+        config, cells = self.game.world(row).config, list(map(list, level_rows(self.game, row)))
+        for enemy in description["enemies"]:
+            y, x = divmod(place_on_board(config, enemy["x"], enemy["y"]), config.width)
+            cells[y][x] = ENEMY
+        for tower in description["towers"]:
+            cells[tower["y"]][tower["x"]] = TOWER
+        side = len(str(config.width - 1))
+        labelled = [("y\\x", map(str, range(config.width))), *enumerate(cells)]
+        return [f"{y:>3} " + " ".join(at.rjust(side) for at in line) for y, line in labelled]
+
+    def _towers(self, world: World, description: dict[str, Any]) -> Iterator[str]:
+        rules = self.game.rules
+        for tower, told in zip(world.towers, description["towers"], strict=False):
+            notes = [f"level {tower.level}"]
+            if not stats_of(world, tower).is_top:
+                above = world.tower_stats[stats_index(world.config, tower.kind, tower.level + 1)]
+                notes.append(f"upgrade {above.price}")
+            if rules.selling:
+                notes.append(f"sell {round_price(tower.spent * world.config.sell_refund)}")
+            if rules.targeting:
+                notes.append(f"targets {told['target']}")
+            yield f"{as_typed(told['kind'])} {tower.x} {tower.y} ({', '.join(notes)})"
+
+    def _coming(self, world: World) -> str:
+        wave, names = world.waves[world.state.wave], list(self.game.rules.enemies)
+        spawns = (world.spawns[wave.first_spawn + at] for at in range(wave.spawn_count))
+        counts = Counter((at.kind, world.enemy_stats[at.kind].hp * at.hp_scale) for at in spawns)
+        groups = (f"{n} {names[kind]} (hp {number(hp, 1)})" for (kind, hp), n in counts.items())
+        return f"{listed(groups, _MOST_ENEMIES, ', ')}; clearing it pays {wave.bonus}"
+
+    def briefing(self, world: World) -> list[str]:
+        game, config = self.game, world.config
+        turn = number(game.frame_skip / game.ticks_per_second)
+        clock = (
+            f"start sends the next wave, and wait lets {turn} s pass. Nothing else takes time, and "
+            "you may build during a wave."
+            if game.live
+            else "start plays the whole of the next wave. Nothing else takes time, so spend first."
+        )
+        route = (
+            "Enemies take the shortest way around your towers, so you may build on the route, as "
+            "long as a way stays open."
+            if config.maze
+            else "Enemies follow the route, and towers go on free grass."
+        )
+        lines = [
+            f"Build towers to stop enemies from reaching the exit. Clear all {len(world.waves)} "
+            f"waves to win. You start with {config.start_gold} gold and {config.start_lives} "
+            "lives, and lose with the last life. Kills and cleared waves pay gold.",
+            f"The board is seen from above. A cell is X Y: X from 0 to {config.width - 1} to the "
+            f"right, and Y from 0 to {config.height - 1} downwards. . is grass, # the route, S its "
+            f"entrance, E its exit, O a rock, {TOWER} a tower and {ENEMY} an enemy. Distances are "
+            "in cells, between their centres.",
+            route,
+            clock,
+            "A refused action changes nothing, and the scene says why.",
+            "Towers fire by themselves. Each level's price is paid on top of the last one's:",
+            *self._tower_kinds(world),
+            "Enemies, whose health the scene gives for each wave. Armour is taken off each hit:",
+            *self._enemy_kinds(world),
+        ]
+        if game.options.scenario == "corners":
+            lines.append("You may build only in the corners of the board.")
+        if barred := game.options.barred_openings(game.rules.towers):
+            lines.append(f"You may not use: {', '.join(sorted(barred))}.")
+        return lines
+
+    def _tower_kinds(self, world: World) -> Iterator[str]:
+        rules = self.game.rules
+        for kind, (name, tower) in enumerate(rules.towers.items()):
+            notes = ["cannot be built on grass"] * (not tower.buildable)
+            if tower.branches:
+                branches = " or ".join(map(as_typed, tower.branches))
+                notes.append(f"at its top level, build {branches} on it to turn it into that")
+            yield f"- {as_typed(name)}" + f" ({'; '.join(notes)})" * bool(notes)
+            for level, written in enumerate(rules.levels(name), 1):
+                stats = world.tower_stats[stats_index(world.config, kind, level)]
+                words = [*self._tower_words(stats)]
+                words += ["hits only flying enemies"] * bool(written.traits()["air only"])
+                words += ["cannot hit flying enemies"] * bool(written.traits()["ground only"])
+                yield f"  level {level}: {', '.join(words)}"
+
+    def _tower_words(self, stats: TowerStats) -> Iterator[str]:
+        yield f"{stats.price} gold, range {number(stats.range)}"
+        if stats.layers:
+            yield f"{number(stats.damage)} damage a hit, shots a second: {number(stats.rate)}"
+        slowed = f"{self.game.rules.slow_factor:.0%} of full speed"
+        effects = {
+            f"blast radius {number(stats.splash)}": stats.splash,
+            f"slows to {slowed} for {number(stats.slow_ticks * DT, 1)} s": stats.slow_ticks,
+            f"poisons {number(stats.poison / DT)} a second, whatever the armour, for "
+            f"{number(stats.poison_ticks * DT)} s": stats.poison,
+            f"jumps to {stats.chain} more within {number(stats.chain_range)}, each with "
+            f"{stats.chain_falloff:.0%} of the damage": stats.chain,
+            "ignores armour": stats.ignores_armour,
+            f"towers in range do {stats.boost_damage:.0%} more damage": stats.boost_damage,
+            f"towers in range fire {stats.boost_rate:.0%} faster": stats.boost_rate,
+        }
+        yield from (words for words, amount in effects.items() if amount)
+
+    def _enemy_kinds(self, world: World) -> Iterator[str]:
+        for (name, kind), stats in zip(
+            self.game.rules.enemies.items(), world.enemy_stats, strict=True
+        ):
+            traits = {
+                f"speed {number(stats.stride / DT)} cells a second": True,
+                f"armour {number(stats.armour)}": stats.armour,
+                f"pays {stats.reward} gold, lives lost if it gets through: {stats.lives}": True,
+                "flies straight to the exit": kind.flying,
+                f"regains {stats.regeneration / DT:.0%} of its health a second": stats.regeneration,
+                f"heals others within {number(stats.heal_range)}": stats.heals,
+                f"splits into {stats.children} {kind.splits_into} when it dies": stats.children,
+                "cannot be slowed": stats.immune_to_slow,
+                "cannot be poisoned": stats.immune_to_poison,
+            }
+            yield f"- {name}: {', '.join(words for words, has in traits.items() if has)}"
+
+    def commands(self) -> list[str]:
+        game = self.game
+        barred = game.options.barred_openings(game.rules.towers)
+        on_cells = [words for words in game.verbs if words.partition(" X Y")[0] not in barred]
+        return [*game.action_names[: 1 + game.live], *on_cells]
+
+
+def _enemy_now(enemy: dict[str, Any]) -> str:
+    notes = [f"hp {number(enemy['hp'], 1)}", *(key for key in ("slowed", "poisoned") if enemy[key])]
+    return f"{enemy['kind']} {number(enemy['x'], 1)} {number(enemy['y'], 1)} ({', '.join(notes)})"

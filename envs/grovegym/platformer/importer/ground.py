@@ -1,0 +1,181 @@
+"""Decides which tile layers are the ground."""
+
+from collections.abc import Sequence
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from grovegym.errors import InputError, mistyped, suggest
+from grovegym.platformer.importer.board import NOTHING, Board
+from grovegym.platformer.importer.raw_map import Tile, TileLayer
+from grovegym.platformer.importer.vocabulary import (
+    Meaning,
+    Piece,
+    Source,
+    Vocabulary,
+    has_trait,
+    names_collision,
+)
+from grovegym.platformer.layout import AIR
+from grovegym.reading import in_words, piece_option
+
+BACKDROP = 0.95  # a layer that fills this share of the map is a picture
+SHOWS = 0.5  # a layer with this share of its tiles on the collisions is their picture
+
+
+class Rank(IntEnum):
+    """How sure it is that a layer is ground."""
+
+    STATED = auto()  # by the user, or by a property
+    COLLISIONS = auto()  # by its name
+    NAMED = auto()  # "ground", "walls"
+    UNKNOWN = auto()
+    IN_FRONT = auto()
+    PICTURE = auto()
+    PIECES = auto()  # "ladders", "coins"
+    DENIED = auto()  # by the user, or by a property
+
+
+class Role(NamedTuple):
+    rank: Rank
+    meaning: Meaning | None = None
+
+
+def role_of(layer: TileLayer, words: Vocabulary, chosen: TileLayer | None) -> Role:
+    """What a layer's name and properties say it is. `chosen` is the option `layer`."""
+    properties = layer.properties
+    stated = words.meaning([*properties.true, *properties.kinds, *properties.harm])
+    group = words.meaning(layer.groups)
+    named = words.meaning(layer.labels, [layer.path])
+    if group and group.piece in NOTHING and not (named and named.source == Source.USER):
+        named = group
+    meaning = min(filter(None, [stated, named or group]), key=_is_not_users, default=None)
+    is_users = meaning and meaning.source == Source.USER
+    if layer is chosen:
+        return Role(Rank.STATED, meaning if is_users else None)
+    if meaning and meaning.piece in NOTHING:
+        return Role(Rank.DENIED if is_users or meaning is stated else Rank.PICTURE, meaning)
+    if layer.has_parallax and not (is_users or (stated and stated.piece == Piece.SOLID)):
+        return Role(Rank.PICTURE)
+    if named and named.piece not in (*NOTHING, Piece.SOLID, Piece.BRICK) and not is_users:
+        meaning = named  # "Spikes", with `collides`
+    if meaning and meaning.piece not in (Piece.SOLID, Piece.BRICK):
+        return Role(Rank.PIECES, meaning)
+    if is_users:
+        return Role(Rank.STATED, meaning)
+    if chosen or (words.guess and properties.is_passable):
+        return Role(Rank.DENIED)
+    if meaning and meaning is stated:
+        return Role(Rank.STATED, meaning)
+    if layer.purpose == Piece.IGNORE:
+        return Role(Rank.PICTURE)
+    if layer.purpose == Piece.SOLID or (meaning and names_collision(meaning)):
+        return Role(Rank.COLLISIONS, meaning)
+    if meaning and meaning.source < Source.VAGUE:
+        return Role(Rank.NAMED, meaning)
+    return Role(Rank.IN_FRONT if has_trait("in_front", *layer.labels) else Rank.UNKNOWN, meaning)
+
+
+def choose_ground(roles: dict[TileLayer, Role], board: Board, words: Vocabulary) -> list[TileLayer]:
+    """Picks the tile layers that are ground. The board already has any ground from objects."""
+    filled = {s: board.mask_of(s, [*map(bool, s.tiles)]) for s in roles if s.is_filled}
+
+    def ranked(*ranks: Rank) -> list[TileLayer]:
+        return [layer for layer in filled if roles[layer].rank in ranks]
+
+    ground, solid = ranked(Rank.STATED, Rank.COLLISIONS), board.tiles > AIR
+    has_objects = solid.any(axis=0).mean() >= 0.5
+    solid &= has_objects
+    for layer in ranked(Rank.COLLISIONS):
+        solid |= filled[layer]
+    for layer in ranked(Rank.NAMED):
+        shows_collisions = (filled[layer] & solid).sum() >= max(SHOWS * filled[layer].sum(), 1)
+        is_backdrop = (ground or has_objects) and filled[layer].mean() >= BACKDROP
+        if not (shows_collisions or is_backdrop):
+            ground.append(layer)
+    if ground:
+        bricks = [s for s in ranked(Rank.UNKNOWN) if roles[s].meaning and not has_objects]
+        return ground + [layer for layer in bricks if filled[layer].mean() < BACKDROP]
+
+    def has_evidence(layer: TileLayer) -> bool:
+        return not layer.has_parallax and any(t and tile_collides(t, words) for t in layer.tiles)
+
+    for rank in (Rank.UNKNOWN, Rank.IN_FRONT, Rank.PICTURE):
+        if found := list(filter(has_evidence, ranked(rank))):
+            return [] if rank == Rank.PICTURE and has_objects else found
+    if has_objects or any(role.rank <= Rank.NAMED for role in roles.values()):
+        return []  # an empty layer called "ground" is no reason to take the scenery for it
+    for found in ranked(Rank.UNKNOWN), ranked(Rank.IN_FRONT):
+        if len(found := [s for s in found if filled[s].mean() < BACKDROP]):
+            if len(found) > 1:
+                raise unclear(list(roles))
+            return found
+    left = ranked(Rank.UNKNOWN, Rank.IN_FRONT) or ranked(Rank.PICTURE)
+    return left if len(left) == 1 else []
+
+
+def tile_collides(tile: Tile, words: Vocabulary) -> bool:
+    meaning = words.meaning(tile.labels, tile.ids)
+    if tile.properties.is_passable and not (meaning and meaning.source == Source.USER):
+        return False
+    if meaning:
+        return meaning.piece == Piece.SOLID and meaning.source < Source.VAGUE
+    return words.guess and tile.has_shape
+
+
+def note_ground(
+    roles: dict[TileLayer, Role], ground: list[TileLayer], board: Board, is_ours: bool
+) -> None:
+    """Says what was guessed about the layers."""
+    reading = board.reading
+    if guessed := [layer.path for layer in ground if roles[layer].rank > Rank.NAMED]:
+        reading.assume(
+            f"{_layers(guessed)} taken as ground, though no name or property says so. "
+            "`--layer NAME` chooses the ground.",
+            is_guess=not is_ours,
+        )
+    for layer in ground if len(ground) > 1 else ():
+        if roles[layer].rank == Rank.NAMED and has_trait("platform", *layer.labels):
+            option = piece_option(layer.path, Piece.ONE_WAY)
+            reading.assume(f"Layer {layer.path!r} is solid from all sides. {option} changes that.")
+    others = [s for s in roles if s.is_filled and s not in ground and roles[s].rank <= Rank.PICTURE]
+    if pictures := [layer.path for layer in sorted(others, key=lambda layer: roles[layer].rank)]:
+        option = piece_option(pictures[0], Piece.SOLID)
+        reading.assume(f"{_layers(pictures)} taken as scenery. {option} makes one solid.")
+
+
+def unclear(layers: Sequence[TileLayer]) -> InputError:
+    return InputError(
+        f"it is unclear which layer is the ground; set `layer` to one of {_listed(layers)}, "
+        "or name several with `--piece LAYER=solid`"
+    )
+
+
+def find_layer(layers: Sequence[TileLayer], wanted: str) -> TileLayer:
+    folded = wanted.strip().casefold()
+    found = (
+        [layer for layer in layers if layer.path == wanted]
+        or [layer for layer in layers if wanted in layer.labels[:1]]
+        or [s for s in layers if folded in (n.strip().casefold() for n in (s.path, *s.labels[:1]))]
+    )
+    if len(found) > 1:
+        raise InputError(
+            f"several layers are called {wanted!r}; set `layer` to one of {_listed(found)}"
+        )
+    if not found:
+        paths = [layer.path for layer in layers]
+        hint = f"; {suggest(wanted, paths)}" if mistyped(folded, paths) else ""
+        raise InputError(f"no tile layer is called {wanted!r}, only {_listed(layers)}{hint}")
+    return found[0]
+
+
+def _is_not_users(meaning: Meaning) -> bool:
+    return meaning.source != Source.USER
+
+
+def _layers(paths: list[str]) -> str:
+    names = in_words(list(map(repr, paths)))
+    return f"Layers {names} were" if len(paths) > 1 else f"Layer {names} was"
+
+
+def _listed(layers: Sequence[TileLayer]) -> str:
+    return ", ".join(repr(layer.path) for layer in layers)

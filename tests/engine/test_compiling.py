@@ -283,3 +283,13 @@ def test_a_cached_game_starts_without_numbas_compiler():
     command = [sys.executable, "-c", first_step]
     runs = [subprocess.check_output(command, env=environment) for _ in range(2)]
     assert runs[-1].split() == [b"False"]
+
+
+def test_a_kernel_that_moves_to_another_module_is_compiled_anew(tmp_path):
+    (tmp_path / "loop.py").write_text(LOOP)
+    for module in ("first", "second"):
+        (tmp_path / "helper.py").write_text(f"from {module} import answer")
+        (tmp_path / f"{module}.py").write_text(HELPER.format("", "math.floor(7.5)"))
+        printed = subprocess.check_output([sys.executable, "-B", "loop.py"], cwd=tmp_path)
+        assert printed.split() == [b"7", b"compiled"]
+        (tmp_path / f"{module}.py").unlink()

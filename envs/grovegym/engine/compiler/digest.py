@@ -42,6 +42,7 @@ class CodeDigest:
         code = function.__code__
         cells = [cell.cell_contents for cell in function.__closure__ or ()]
         used = {
+            "its module": function.__module__,  # which Numba imports to load the cached code
             "its code": code,
             "its defaults": (function.__defaults__, function.__kwdefaults__),
             **dict(zip(code.co_freevars, cells, strict=True)),

@@ -4,6 +4,7 @@ import pytest
 import grovegym
 from grovegym_agents import load
 from grovegym_agents.evaluation import play_episode
+from grovegym_agents.games.grove_guard.planner import agent
 from grovegym_agents.games.grove_guard.planner.openings import openings
 from grovegym_agents.games.grove_guard.planner.search import Search
 
@@ -100,3 +101,13 @@ def test_impossible_is_said_only_when_there_is_nothing_to_try():
 def test_an_empty_budget_is_refused():
     with pytest.raises(grovegym.InputError, match="at least 1"):
         load("planner", started()).solve(0)
+
+
+@pytest.mark.parametrize("env_id", [TURNS, LIVE])
+def test_a_bots_win_is_the_answer_when_the_search_finds_none(env_id, monkeypatch):
+    monkeypatch.setattr(agent, "openings", lambda env: [()])  # to build nothing
+    env = started(env_id, rules={"wave_count": 4})
+    solution = load("planner", env).solve(1)
+    end = carry_out(env, solution.details["commands"])
+    assert (solution.verdict, end["status"]) == ("solved", "won")
+    assert end["lives"] == solution.details["lives"]

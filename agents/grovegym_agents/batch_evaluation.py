@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from grovegym import registry
 from grovegym.engine.loops import Flags
-from grovegym.engine.stopping import check_in
+from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.vector import GameVectorEnv
@@ -84,7 +84,7 @@ def _play(envs: GameVectorEnv, act: _Act, seeds: range, limit: int | None) -> li
     limit_of = functools.lru_cache(_BUDGETS_KEPT)(lambda game: limit or game.step_budget)
     limits = np.array([limit_of(batch.game_of(slot)) for slot in range(size)])
     while len(rows) < len(seeds):
-        check_in()
+        raise_if_cancelled()
         actions = np.asarray(act(observations, counts))
         observations, rewards, terminated, truncated, infos = envs.step(actions)
         returns += rewards

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from grovegym.engine.episode import PLAYING, STATUS_NAMES
-from grovegym.engine.stopping import check_in
+from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.env import GameEnv
 from grovegym.game import Game
 from grovegym_agents.agent import Agent
@@ -40,7 +40,7 @@ def play_episode(env: GameEnv, agent: Agent, seed: int, max_steps: int | None = 
     agent.reset()
     actions, given, refused, total = [], [], 0, 0.0
     for _ in range(max_steps or env.game.step_budget):
-        check_in()
+        raise_if_cancelled()
         action = agent.act(observation)
         observation, reward, terminated, truncated, info = env.step(action)
         total += reward

@@ -69,7 +69,7 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
         space = game.observation_space
         observation = np.empty(space.low.shape, space.dtype)
         reward, refusal, level_id, difficulty, score, ending, parts = game.single_step(
-            batch.memory, batch.shared, batch.terms, number, observation
+            batch.memory, batch.shared, batch.step_config, number, observation
         )
         if before is not None:
             self.renderer.show_step(before)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.batch import Transitions
 from grovegym.engine.loops import Flags
-from grovegym.engine.terms import FIGURES, PART_COUNT
+from grovegym.engine.step_config import METRICS, PART_COUNT
 from grovegym.levels.batch import VariedBatch
 
 Columns = dict[str, NDArray[Any]]  # each with an item for every env
@@ -20,24 +20,24 @@ _CONVERSIONS = "gymnasium.wrappers.array_conversion"
 
 
 def columns(batch: VariedBatch, step: Transitions) -> Columns:
-    return _columns(batch, step.won, step.figures, step.parts, step.refusals)
+    return _columns(batch, step.won, step.metrics, step.parts, step.refusals)
 
 
 def columns_at_reset(batch: VariedBatch) -> Columns:
     won, parts = np.zeros(batch.size, np.bool_), np.zeros((PART_COUNT, batch.size))
-    return _columns(batch, won, batch.figures(), parts, np.zeros(batch.size, np.int64))
+    return _columns(batch, won, batch.metrics(), parts, np.zeros(batch.size, np.int64))
 
 
 def _columns(
     batch: VariedBatch,
     won: Flags,
-    figures: NDArray[np.int64],
+    metrics: NDArray[np.int64],
     parts: NDArray[np.float64],
     refusals: NDArray[np.int64],
 ) -> Columns:
     made: Columns = {"is_success": won}
-    for row, key in enumerate(FIGURES):  # iterating an array ends in a slow IndexError
-        made[key] = figures[row]
+    for row, key in enumerate(METRICS):  # iterating an array ends in a slow IndexError
+        made[key] = metrics[row]
     for key, row in batch.game.reward_keys:
         made[key] = parts[row]
     if batch.contexts.size:

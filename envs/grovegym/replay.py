@@ -182,12 +182,12 @@ def _as_played(batch: VariedBatch, seed: int) -> tuple[Game[Any], dict[str, Any]
     trial = VariedBatch(batch.variety, 1)
     trial.seed([seed], trial.everyone())
     trial.reset_on_levels(trial.everyone(), {0: batch.level_for_seed(seed)})
-    game, order = trial.game_of(0), trial.world(0).episode.order
+    game, request = trial.game_of(0), trial.world(0).episode.request
     options = game.spec.portable()
-    if order.has_id and not order.is_label:
-        options |= {"start_level": int(order.level_id), "num_levels": 1}
-    if order.difficulty:
-        options["difficulty"] = int(order.difficulty)
+    if request.has_id and not request.is_label:
+        options |= {"start_level": int(request.level_id), "num_levels": 1}
+    if request.difficulty:
+        options["difficulty"] = int(request.difficulty)
     sticky = batch.spec.options.sticky
     return game, options | ({"sticky": sticky} if sticky else {})
 

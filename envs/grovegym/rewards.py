@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from grovegym.engine.terms import SCORE, WIN, Weights
+from grovegym.engine.step_config import SCORE, WIN, Weights
 from grovegym.errors import InputError, suggest
 
 _NOTHING = Weights(0.0, 0.0, 0.0, 0.0)

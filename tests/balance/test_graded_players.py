@@ -6,7 +6,7 @@ from grovegym.engine.batch import Batch
 from grovegym_agents import load
 from grovegym_agents.balance import Lab, Setup, maps
 from grovegym_agents.balance.tally import Match
-from grovegym_agents.balance.trials import enlist, play
+from grovegym_agents.balance.trials import load_players, play
 from grovegym_agents.evaluation import play_episode
 
 SKILLS = ["novice", "average", "expert"]
@@ -14,7 +14,7 @@ SKILLS = ["novice", "average", "expert"]
 
 def tallies(game, names, episodes, **options):
     setup = Setup.of(game, **options)
-    matches = [Match(setup, bot, episodes, 0, traced=True) for bot in enlist(setup, names)]
+    matches = [Match(setup, bot, episodes, 0, traced=True) for bot in load_players(setup, names)]
     return play(Lab(), matches, "")
 
 

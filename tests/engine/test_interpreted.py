@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from grovegym.engine.loops import slot_stepper
-from grovegym.engine.terms import TermsView
+from grovegym.engine.step_config import StepConfigView
 from grovegym.registry import GAMES
 from grovegym_agents.contract.runs import Variant, pick
 
@@ -25,8 +25,8 @@ def test_compiled_and_interpreted_agree(name, options):
     for _ in range(60):
         action = pick(env.action_masks(), random)
         step_in_python = slot_stepper(game.kernels)
-        terms = TermsView(env.batch.terms, env.batch.terms).terms
-        reward, _ = step_in_python(game.world(row), terms, action)
+        step_config = StepConfigView(env.batch.step_config, env.batch.step_config).step_config
+        reward, _ = step_in_python(game.world(row), step_config, action)
         game.kernels.observe(game.world(row), observation)
         expected = env.step(action)
         assert (observation.tolist(), reward) == (expected[0].tolist(), expected[1])

@@ -32,7 +32,7 @@ PROBES = 3  # episodes that must be alike, for a player to count as always playi
 CHUNK = 5  # levels in a task
 
 
-def enlist(setup: Setup, names: Sequence[str]) -> list[Player]:
+def load_players(setup: Setup, names: Sequence[str]) -> list[Player]:
     """An agent's files are read here, once."""
     env = setup.make_env()
     game, has_one_level = type(env.game), kit_for(setup).has_one_level

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from minari.data_collector import EpisodeBuffer
 
-from grovegym.engine.stopping import check_in
+from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.env import GameEnv
 from grovegym.window.run import Player
 
@@ -19,7 +19,7 @@ def record_episode(env: GameEnv, player: Player, seed: int, max_steps: int | Non
     observations, infos = [observation.copy()], [_with_mask(env, info)]
     actions, rewards, terminations, truncations = [], [], [], []
     for step in range(1, limit + 1):
-        check_in()
+        raise_if_cancelled()
         actions.append(int(player.act(observation)))
         observation, reward, terminated, truncated, info = env.step(actions[-1])
         observations.append(observation.copy())  # a player may change the one that it is given

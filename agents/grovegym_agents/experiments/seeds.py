@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grovegym.engine.compiler.choice import FORCE_PLAIN, WAY, warn_of_the_plain_way
-from grovegym.engine.stopping import POLL_SECONDS, check_in
+from grovegym.engine.stopping import POLL_SECONDS, raise_if_cancelled
 from grovegym.errors import InputError, WorkError, require_extra
 from grovegym_agents.balance.running.workers import LOCAL, Lab, Task
 
@@ -132,7 +132,7 @@ def _train_apart(folder: str, device: str, is_alone: bool) -> None:
     ) as child:
         try:
             while (message := _output_once_done(child)) is None:
-                check_in()
+                raise_if_cancelled()
         finally:
             child.kill()
     if child.returncode == BAD_INPUT:

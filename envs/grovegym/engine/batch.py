@@ -16,14 +16,14 @@ from grovegym.engine.loops import Flags
 from grovegym.engine.packed_game import PackedGame
 from grovegym.engine.records import Bytes, dtype_of
 from grovegym.engine.snapshot import Snapshot, check_snapshot, take_snapshot
-from grovegym.engine.terms import (
+from grovegym.engine.step_config import (
     DIFFICULTY,
-    FIGURES,
     LEVEL_ID,
+    METRICS,
     NO_STEP_LIMIT,
     PART_COUNT,
     POINTS,
-    pack_terms,
+    pack_step_config,
 )
 from grovegym.engine.threads import in_parallel, split, unclaimed
 from grovegym.engine.world import World
@@ -43,7 +43,7 @@ class Transitions(NamedTuple):
     truncated: Flags
     won: Flags
     refusals: NDArray[np.int64]  # indices into Game.refusals
-    figures: NDArray[np.int64]  # [figure, env], as terms.FIGURES names them
+    metrics: NDArray[np.int64]  # [metric, env], as step_config.METRICS names them
     parts: NDArray[np.float64]  # [part, env]: only the rows of Game.reward_keys are written
 
 
@@ -66,7 +66,7 @@ class Batch(Generic[World]):
         self.started = False
         self._restored: set[int] = set()
         self._unclaimed = unclaimed(self.size, self.threads)
-        self.terms = pack_terms(
+        self.step_config = pack_step_config(
             game.weights,
             frame_skip=game.frame_skip,
             action_count=game.action_count,
@@ -111,7 +111,7 @@ class Batch(Generic[World]):
 
     def _reset_prepared(self, chosen: Flags) -> None:
         loop = loops.reset_loop(self.game.kernels)
-        self._run(loop, [chosen], self.terms, is_big=self._are_many(chosen))
+        self._run(loop, [chosen], self.step_config, is_big=self._are_many(chosen))
         self._set_finished(self.finished > chosen)
         self.started = True
 
@@ -125,12 +125,12 @@ class Batch(Generic[World]):
         loop = loops.observe_loop(self.game.kernels)
         self._run(loop, [chosen, observations], is_big=self._are_many(chosen))
 
-    def figures(self) -> NDArray[np.int64]:
+    def metrics(self) -> NDArray[np.int64]:
         """As in `Transitions`, for envs that have just been reset."""
-        figures, episodes = np.zeros((len(FIGURES), self.size), np.int64), self.episodes
+        metrics, episodes = np.zeros((len(METRICS), self.size), np.int64), self.episodes
         for row, name in ((LEVEL_ID, "level_id"), (DIFFICULTY, "difficulty"), (POINTS, "score")):
-            figures[row] = episodes[name]
-        return figures
+            metrics[row] = episodes[name]
+        return metrics
 
     def restart(self, chosen: Flags, observations: NDArray[Any]) -> None:
         """Resets the chosen envs, and puts their first observations in `observations`."""
@@ -145,11 +145,11 @@ class Batch(Generic[World]):
         self.require_started()
         game, size = self.game, self.size
         given = np.asarray(actions)
-        inputs = self.terms, restarts, self._as_int64(given)
+        inputs = self.step_config, restarts, self._as_int64(given)
         if restarts and self.finished_count:
             self._prepare(self.finished, given)
         # With rows a power of two apart, the loop's writes would all fight for one cache set.
-        figures = np.empty((len(FIGURES), size + CACHE_LINE // 8), np.int64)
+        metrics = np.empty((len(METRICS), size + CACHE_LINE // 8), np.int64)
         parts = np.empty((PART_COUNT, size + CACHE_LINE // 8))
         outputs = (
             self._new_observations(),
@@ -168,7 +168,7 @@ class Batch(Generic[World]):
             self.stride,
             *inputs,
             *outputs,
-            figures,
+            metrics,
             parts,
             finished,
         )
@@ -183,7 +183,7 @@ class Batch(Generic[World]):
         if count < 0:  # BAD_ACTION, from each thread
             self._refuse_bad_actions(given)
         self.finished, self.finished_count = finished, count
-        return Transitions(*outputs, figures[:, :size], parts[:, :size])
+        return Transitions(*outputs, metrics[:, :size], parts[:, :size])
 
     def action_masks(self) -> Flags:
         self.require_started()

@@ -31,7 +31,7 @@ class RewardParts(Record):
     goal: float
 
 
-class Order(Record):
+class LevelRequest(Record):
     """What the user has asked of the next levels. All zeros leave them to chance."""
 
     has_id: bool
@@ -63,7 +63,7 @@ class Episode(Record):
 
     # All that outlives an episode.
     level_draws: Stream  # seeded by the user
-    order: Order
+    request: LevelRequest
 
 
 @inlined
@@ -105,6 +105,6 @@ def pay_for_goal(episode: Episode, reward: float) -> None:
 def draw_difficulty(episode: Episode, lowest: int, highest: int) -> int:
     """Or takes the user's. It draws even then, so that an id and a difficulty give one level."""
     episode.difficulty = between(episode.random, lowest, highest)
-    if episode.order.difficulty > 0:
-        episode.difficulty = episode.order.difficulty
+    if episode.request.difficulty > 0:
+        episode.difficulty = episode.request.difficulty
     return episode.difficulty

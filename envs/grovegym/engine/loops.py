@@ -23,7 +23,16 @@ from grovegym.engine.hardware import CACHE_LINE, prefetch
 from grovegym.engine.jit import compiled, inlined, kernel
 from grovegym.engine.random import STICKING, between, side_draw
 from grovegym.engine.records import Bytes
-from grovegym.engine.terms import DIFFICULTY, ENDING, LEVEL_ID, POINTS, SCORE, WIN, Terms, TermsView
+from grovegym.engine.step_config import (
+    DIFFICULTY,
+    ENDING,
+    LEVEL_ID,
+    POINTS,
+    SCORE,
+    WIN,
+    StepConfig,
+    StepConfigView,
+)
 from grovegym.engine.threads import Claims, claim
 from grovegym.engine.world import World
 
@@ -89,22 +98,22 @@ def stepper(kernels: Kernels[World]) -> Callable[[World, int, int], None]:
 
 
 @cache
-def _resetter(kernels: Kernels[World]) -> Callable[[Bytes, Bytes, Terms], None]:
+def _resetter(kernels: Kernels[World]) -> Callable[[Bytes, Bytes, StepConfig], None]:
     open_world, reset_world = kernels.world, kernels.reset
 
     @kernel
-    def reset_row(row: Bytes, shared: Bytes, terms: Terms) -> None:
+    def reset_row(row: Bytes, shared: Bytes, step_config: StepConfig) -> None:
         world = open_world(row, shared)
-        episode, order = world.episode, world.episode.order
-        drawn = between(episode.level_draws, terms.first_id, terms.last_id)
+        episode, request = world.episode, world.episode.request
+        drawn = between(episode.level_draws, step_config.first_id, step_config.last_id)
         draws = episode.level_draws.counter
-        asked = order.has_id, order.is_label, order.difficulty, order.level_id
+        asked = request.has_id, request.is_label, request.difficulty, request.level_id
         for byte in range(len(row)):
             row[byte] = 0
         episode.level_draws.counter = draws
-        order.has_id, order.is_label, order.difficulty, order.level_id = asked
-        episode.level_id = order.level_id if order.has_id else drawn
-        episode.random.counter = np.uint64(drawn if order.is_label else episode.level_id)
+        request.has_id, request.is_label, request.difficulty, request.level_id = asked
+        episode.level_id = request.level_id if request.has_id else drawn
+        episode.random.counter = np.uint64(drawn if request.is_label else episode.level_id)
         reset_world(world)
 
     return reset_row
@@ -121,7 +130,11 @@ def reset_loop(kernels: Kernels[World]) -> Callable[..., None]:
     def reset(memory: Bytes, shared: Bytes, stride: int, chosen: Flags, packed: Bytes) -> None:
         for slot in range(len(memory)):
             if chosen[slot]:
-                reset_row(memory[slot], shared[slot * stride :], TermsView(packed, packed).terms)
+                reset_row(
+                    memory[slot],
+                    shared[slot * stride :],
+                    StepConfigView(packed, packed).step_config,
+                )
 
     return compiled(reset, kernels.name)
 
@@ -157,21 +170,21 @@ def slot_stepper(kernels: Kernels[World]) -> Callable[..., tuple[float, Parts]]:
     play = stepper(kernels)
 
     @inlined
-    def step_slot(world: World, terms: Terms, action: int) -> tuple[float, Parts]:
+    def step_slot(world: World, step_config: StepConfig, action: int) -> tuple[float, Parts]:
         episode, paid = world.episode, world.episode.parts
-        if terms.sticky == 0 or not _sticks(episode, terms.sticky):
+        if step_config.sticky == 0 or not _sticks(episode, step_config.sticky):
             episode.action = action
         was_playing, score_before = episode.status == PLAYING, episode.score
         paid.bonus = paid.penalty = paid.goal = 0.0
-        play(world, episode.action, terms.frame_skip)
+        play(world, episode.action, step_config.frame_skip)
         episode.steps += 1
-        episode.finished = (episode.status != PLAYING) | _is_out_of_time(episode, terms)
+        episode.finished = (episode.status != PLAYING) | _is_out_of_time(episode, step_config)
         reward = episode.reward
         main = reward - (paid.bonus + paid.penalty + paid.goal)
         main = main if abs(main) > _ROUNDING else 0.0
         parts = main, paid.bonus, paid.penalty, paid.goal, 0.0, 0.0
-        if not terms.is_shaped:
-            weights = terms.weights
+        if not step_config.is_shaped:
+            weights = step_config.weights
             parts = (
                 weights.main * main,
                 weights.bonus * paid.bonus,
@@ -193,15 +206,15 @@ def _sticks(episode: Episode, chance: float) -> bool:
 
 
 @inlined
-def _is_out_of_time(episode: Episode, terms: Terms) -> bool:
+def _is_out_of_time(episode: Episode, step_config: StepConfig) -> bool:
     is_late = (episode.ticks >= episode.deadline) & (episode.deadline > 0)
-    return terms.has_time_limit & is_late & (episode.status == PLAYING)
+    return step_config.has_time_limit & is_late & (episode.status == PLAYING)
 
 
 @inlined
-def _ending(episode: Episode, terms: Terms) -> int:
+def _ending(episode: Episode, step_config: StepConfig) -> int:
     if episode.status == PLAYING:
-        return OUT_OF_TIME if _is_out_of_time(episode, terms) else GOING_ON
+        return OUT_OF_TIME if _is_out_of_time(episode, step_config) else GOING_ON
     return ENDED_BY_HARM + episode.events.harm_cause if episode.status == LOST else ENDED_IN_A_WIN
 
 
@@ -213,10 +226,13 @@ def single_step_loop(kernels: Kernels[World]) -> Callable[..., tuple[Any, ...]]:
     def single_step(
         memory: Bytes, shared: Bytes, packed: Bytes, action: int, observation: NDArray[Any]
     ) -> tuple[float, int, int, int, int, int, Parts]:
-        world, terms = open_world(memory[0], shared), TermsView(packed, packed).terms
-        reward, parts = step_slot(world, terms, action)
+        world, step_config = (
+            open_world(memory[0], shared),
+            StepConfigView(packed, packed).step_config,
+        )
+        reward, parts = step_slot(world, step_config, action)
         observe(world, observation)
-        now, ending = world.episode, _ending(world.episode, terms)
+        now, ending = world.episode, _ending(world.episode, step_config)
         return reward, now.refusal, now.level_id, now.difficulty, now.score, ending, parts
 
     return compiled(single_step, kernels.name)
@@ -242,7 +258,7 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
         truncated: Flags,
         won: Flags,
         refusals: NDArray[np.int64],
-        figures: NDArray[np.int64],
+        metrics: NDArray[np.int64],
         reward_parts: NDArray[np.float64],
         finished: Flags,
     ) -> int:
@@ -250,11 +266,11 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
 
         It does the bookkeeping too: right after this loop, each NumPy call costs a dozen envs.
         """
-        terms = TermsView(packed, packed).terms
-        if not _are_all_below(actions, terms.action_count):
+        step_config = StepConfigView(packed, packed).step_config
+        if not _are_all_below(actions, step_config.action_count):
             return BAD_ACTION
         finished_count, last_slot = 0, len(memory) - 1
-        pays_for_more = terms.weights.win != 0 or terms.weights.score != 0
+        pays_for_more = step_config.weights.win != 0 or step_config.weights.score != 0
         first, end = claim(claims, thread)
         while first < end:
             for slot in range(first, end):
@@ -267,28 +283,28 @@ def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
                 episode, reward, parts = world.episode, 0.0, _NO_PARTS
                 plays = not episode.finished
                 if plays:
-                    reward, parts = step_slot(world, terms, actions[slot])
-                    episode.finished |= episode.steps >= terms.max_steps
+                    reward, parts = step_slot(world, step_config, actions[slot])
+                    episode.finished |= episode.steps >= step_config.max_steps
                 elif restarts:
-                    reset_row(memory[slot], own_shared, terms)
+                    reset_row(memory[slot], own_shared, step_config)
                 ahead = min(slot + 2, last_slot)
                 prefetch_arrays(open_world(memory[ahead], shared[ahead * stride :]))
                 if plays or restarts:
                     observe(world, observations[slot])
                 for byte in range(0, _OWN_RULES_BYTES if stride else 0, CACHE_LINE):
                     prefetch(shared, (slot + 4) * stride + byte)
-                ending = _ending(episode, terms)
+                ending = _ending(episode, step_config)
                 rewards[slot] = reward
                 terminated[slot] = plays & (episode.status != PLAYING)
-                is_cut = (episode.steps >= terms.max_steps) | (ending == OUT_OF_TIME)
+                is_cut = (episode.steps >= step_config.max_steps) | (ending == OUT_OF_TIME)
                 truncated[slot] = plays & is_cut
                 won[slot] = plays & (episode.status == WON)
                 refusals[slot] = episode.refusal if plays else ACCEPTED
-                figures[LEVEL_ID, slot], figures[DIFFICULTY, slot] = (
+                metrics[LEVEL_ID, slot], metrics[DIFFICULTY, slot] = (
                     episode.level_id,
                     episode.difficulty,
                 )
-                figures[POINTS, slot], figures[ENDING, slot] = episode.score, ending
+                metrics[POINTS, slot], metrics[ENDING, slot] = episode.score, ending
                 for part in range(WIN):
                     reward_parts[part, slot] = parts[part]
                 if pays_for_more:

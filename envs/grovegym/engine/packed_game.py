@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Bytes
-from grovegym.engine.terms import Weights
+from grovegym.engine.step_config import Weights
 from grovegym.engine.world import World
 from grovegym.errors import InputError
 

@@ -13,35 +13,35 @@ POLL_SECONDS = 0.2  # for every wait: on Windows, Ctrl-C cannot end one that has
 _this_thread = threading.local()
 
 
-class AbandonedError(Exception):
+class CancelledError(Exception):
     """Ends work whose result nobody is waiting for."""
 
 
-class Errand:
-    """Work for other threads, which may be called off."""
+class CancelToken:
+    """Lets whoever waits for work on other threads cancel it."""
 
-    __slots__ = ("is_abandoned",)
+    __slots__ = ("is_cancelled",)
 
     def __init__(self) -> None:
-        self.is_abandoned = False
+        self.is_cancelled = False
 
     def should_stop(self) -> bool:
-        return self.is_abandoned
+        return self.is_cancelled
 
     def run(self, work: Callable[..., Result], *arguments: object) -> Result:
-        _this_thread.errand = self
+        _this_thread.token = self
         try:
             return work(*arguments)
         finally:
-            _this_thread.errand = None
+            _this_thread.token = None
 
 
 @instruction()
-def check_in() -> None:
+def raise_if_cancelled() -> None:
     """Raises if the work should stop. Python handles signals only when it runs, as it does here.
 
     From a kernel it takes the interpreter's lock, so call it no more than every 10 ms or so.
     """
-    errand = getattr(_this_thread, "errand", None)
-    if errand and errand.should_stop():
-        raise AbandonedError
+    token = getattr(_this_thread, "token", None)
+    if token and token.should_stop():
+        raise CancelledError

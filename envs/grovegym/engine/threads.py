@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.hardware import CACHE_LINE, fetch_and_add
 from grovegym.engine.jit import inlined
-from grovegym.engine.stopping import POLL_SECONDS, Errand
+from grovegym.engine.stopping import POLL_SECONDS, CancelToken
 
 Result = TypeVar("Result")
 Claims = NDArray[np.int64]  # a row for each thread's part of the work, on its own cache lines
@@ -90,16 +90,16 @@ def in_parallel(work: Callable[[int], Result], threads: int) -> list[Result]:
     inboxes, thread_on_core = _team(os.getpid(), threads)
     own = thread_on_core.get(_current_core(), 0) if thread_on_core else 0
     replies: SimpleQueue[Result | Exception] = SimpleQueue()
-    errand, others = Errand(), list[Result | Exception]()
+    token, others = CancelToken(), list[Result | Exception]()
     for thread, inbox in enumerate(inboxes):
         if thread != own:
-            inbox.put((errand, work, replies))
+            inbox.put((token, work, replies))
     try:
         results = [work(own)]
         while len(others) < threads - 1:
             others.append(_next_reply(replies))
     except BaseException:
-        errand.is_abandoned = True
+        token.is_cancelled = True
         for _ in range(threads - 1 - len(others)):
             _next_reply(replies)
         raise
@@ -143,10 +143,10 @@ def _serve(thread: int, inbox: SimpleQueue[Any]) -> None:
 
 
 def _answer(
-    thread: int, errand: Errand, work: Callable[[int], object], replies: SimpleQueue[object]
+    thread: int, token: CancelToken, work: Callable[[int], object], replies: SimpleQueue[object]
 ) -> None:
     try:
-        replies.put(errand.run(work, thread))
+        replies.put(token.run(work, thread))
     except Exception as error:
         replies.put(error)
 

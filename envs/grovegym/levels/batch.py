@@ -11,7 +11,7 @@ from grovegym.engine.batch import Batch, Seeds, aligned_rows
 from grovegym.engine.hardware import CACHE_LINE
 from grovegym.engine.loops import Flags
 from grovegym.engine.snapshot import Snapshot, check_snapshot
-from grovegym.engine.terms import TermsView
+from grovegym.engine.step_config import StepConfigView
 from grovegym.errors import InputError
 from grovegym.game import Game
 from grovegym.levels.ranges import live_draw_loop, pick_loop
@@ -68,7 +68,9 @@ class VariedBatch(Batch[Any]):
         first = variety.listed[0]
         super().__init__(first.game, size, max_steps, threads)
         self.variety, self.spec = variety, variety.spec
-        TermsView(self.terms, self.terms).terms.sticky = self.spec.options.sticky
+        StepConfigView(
+            self.step_config, self.step_config
+        ).step_config.sticky = self.spec.options.sticky
         self.contexts = np.tile([each.high for each in variety.ranges.all], (self.size, 1))
         self.can_refuse = len(self.game.refusals) > 1
         self._envs = [_Env(first, first.game) for _ in range(self.size)]
@@ -227,7 +229,7 @@ class VariedBatch(Batch[Any]):
                 self.contexts[slot] = state.context
                 self._copy_shared(slot, self.game_of(slot))
             self._restore(slot, state)
-            has_request = any(self.episodes["order"][slot].item())
+            has_request = any(self.episodes["request"][slot].item())
             self._deals_levels |= bool(state.level or env.next_level or has_request)
 
     def _env_of_snapshot(self, slot: int, state: Snapshot) -> _Env:
@@ -282,7 +284,7 @@ class VariedBatch(Batch[Any]):
         for slot, env in changes:
             self._envs[slot] = env
             self._copy_shared(slot, env.version)
-        self.episodes["order"][slots] = requests
+        self.episodes["request"][slots] = requests
         if ranges.packed:
             self.contexts[slots[:, None], ranges.packed] = ranges.combinations[picks[:, 1]]
 

@@ -10,7 +10,7 @@ from dataclasses import is_dataclass
 from functools import cache
 from typing import Any
 
-from grovegym.engine.stopping import Errand
+from grovegym.engine.stopping import CancelToken
 from grovegym.errors import InputError, require_extra
 from grovegym_agents.balance.digests import OUR_PACKAGES, source_digest, sources_of
 from grovegym_agents.balance.setup import Setup
@@ -48,7 +48,7 @@ class Cluster:
         return self._threads
 
     def submit(self, work: Callable[..., str], *arguments: Any) -> Future[str]:
-        """Cancelling the future, or losing this client, stops the work at its next `check_in`."""
+        """Cancelling the future, or losing this client, stops the work at its next its check."""
         from distributed.protocol.pickle import dumps
 
         # Local, and so sent whole: a worker dies if it is sent a name that its grovegym lacks.
@@ -96,10 +96,10 @@ def _on_worker(digests: dict[str, str], work: Callable[..., str], *arguments: An
             fault = "no"
         if fault:
             raise ImportError(f"the worker at {worker.address} has {fault} {source}")
-    return _DaskErrand(worker.state.tasks[worker.get_current_task()]).run(work, *arguments)
+    return _DaskCancelToken(worker.state.tasks[worker.get_current_task()]).run(work, *arguments)
 
 
-class _DaskErrand(Errand):
+class _DaskCancelToken(CancelToken):
     """Dask cannot stop a task that has begun. It only marks it as cancelled."""
 
     def __init__(self, task: Any) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grovegym.engine.stopping import POLL_SECONDS, Errand
+from grovegym.engine.stopping import POLL_SECONDS, CancelToken
 from grovegym.engine.threads import usable_cores
 from grovegym.errors import InputError, WorkError
 from grovegym_agents.balance.running.cluster import Cluster
@@ -56,7 +56,7 @@ class Lab:
     def _results(self, tasks: Iterator[Task]) -> Iterator[Any]:
         workers = self.workers or usable_cores()
         threads = ThreadPoolExecutor(workers)  # the kernels release the GIL
-        errand = Errand()
+        token = CancelToken()
         in_turn: deque[Future[str]] = deque()
         running: dict[Future[str], Task] = {}
         try:
@@ -67,7 +67,7 @@ class Lab:
                 while len(running) < room and len(in_turn) < HELD * room:
                     if (task := next(tasks, None)) is None:
                         break
-                    in_turn.append(self._start(task, threads, errand, running))
+                    in_turn.append(self._start(task, threads, token, running))
                 if not in_turn:
                     return
                 if in_turn[0] not in running:
@@ -85,13 +85,13 @@ class Lab:
                 raise InputError(f"cluster: {error}; {advice}") from None
             raise WorkError(f"the cluster failed or was lost: {error!r:.200}") from error
         finally:
-            errand.is_abandoned = True
+            token.is_cancelled = True
             for future in running:
                 future.cancel()
             threads.shutdown(wait=False)
 
     def _start(
-        self, task: Task, threads: Executor, errand: Errand, running: dict[Future[str], Task]
+        self, task: Task, threads: Executor, token: CancelToken, running: dict[Future[str], Task]
     ) -> Future[str]:
         future: Future[str] = Future()
         if self.journal and (saved := self.journal.get(task.identity)) is not None:
@@ -100,7 +100,7 @@ class Lab:
         if self.cluster:
             future = self.cluster.submit(_perform, task.function, *task.arguments)
         else:
-            future = threads.submit(errand.run, _perform, task.function, *task.arguments)
+            future = threads.submit(token.run, _perform, task.function, *task.arguments)
         running[future] = task
         return future
 

@@ -14,7 +14,7 @@ from grovegym_agents.balance.running.workers import Lab, Task
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.statistics.verdicts import reasons_to_distrust
 from grovegym_agents.balance.tally import Match, Tally
-from grovegym_agents.balance.trials import enlist, play, solve_chunk
+from grovegym_agents.balance.trials import load_players, play, solve_chunk
 from grovegym_agents.catalog import agent_names
 from grovegym_agents.evaluation import Z_95
 
@@ -119,7 +119,7 @@ def measure_levels(
     matches = [
         [
             Match(kit.setup, bot, episodes or _default_episodes(kit), seed, traced=True)
-            for bot in enlist(kit.setup, players or kit.skills)
+            for bot in load_players(kit.setup, players or kit.skills)
         ]
         for kit in kits.values()
     ]

@@ -13,7 +13,7 @@ from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Match, Player, Tally
 from grovegym_agents.balance.targets import Aim, Target, Targets
-from grovegym_agents.balance.trials import enlist, play, solve_levels
+from grovegym_agents.balance.trials import load_players, play, solve_levels
 
 COST_MARGIN = 0.02  # tuning aims this far above a cost, since another search may find less
 
@@ -54,7 +54,7 @@ def goals_of(targets: Targets) -> list[Goal]:
     def goal_on(level: str, setup: Setup, aim: Aim) -> Goal:
         where, target = f"{targets.source}: target {aim.number}", aim.target
         with _blaming(where):
-            player = enlist(setup, [target.player])[0] if target.player else None
+            player = load_players(setup, [target.player])[0] if target.player else None
         episodes = target.episodes or targets.document.episodes
         return Goal(where, target, kit_for(setup), player, episodes, level)
 

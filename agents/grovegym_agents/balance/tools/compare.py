@@ -14,7 +14,7 @@ from grovegym_agents.balance.result import Bars, Finding, Result, Series, Table
 from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Chunk, Match, Tally
-from grovegym_agents.balance.trials import enlist, tasks_of
+from grovegym_agents.balance.trials import load_players, tasks_of
 from grovegym_agents.evaluation import Z_95
 
 FALSE_ALARMS = 0.05  # the chance that any one of a set of equal pairs is called different
@@ -115,7 +115,9 @@ def compare(
     """
     kits = kit_for(a), kit_for(b)
     matches = []
-    for one, other in zip(*(enlist(s, players or kits[0].skills) for s in (a, b)), strict=True):
+    for one, other in zip(
+        *(load_players(s, players or kits[0].skills) for s in (a, b)), strict=True
+    ):
         bot = other if one.repeats else one
         matches.append((Match(a, bot, episodes, seed), Match(b, bot, episodes, seed)))
     pairs = play_pairs(lab, matches, "Comparing")

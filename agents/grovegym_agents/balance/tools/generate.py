@@ -28,7 +28,7 @@ from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.statistics.likeness import Outline, likeness, outline_of, rows_of
 from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.tools.drafts import Order, setup_with, work_on
-from grovegym_agents.balance.trials import enlist
+from grovegym_agents.balance.trials import load_players
 
 MOST_LEVELS = 100
 EPISODES, FEWEST_EPISODES = 300, 100
@@ -96,7 +96,7 @@ def generate(
     example = setup_with(setup, kit.draft_level(0, 0.5, allowed))
     names = [f"level-{n:0{max(len(str(count)), 2)}}{kit.level_suffix}" for n in range(1, count + 1)]
     files, sheet = _outputs(user_path(out), names, force) if out else ([], None)
-    order = Order(setup, enlist(example, [player])[0], allowed, low, high, episodes)
+    order = Order(setup, load_players(example, [player])[0], allowed, low, high, episodes)
 
     made, nearest = _search(order, count, seed * DESIGNS_PER_SEED, lab)
     levels = dict(zip(names, sorted(made, key=lambda each: -each.tally.rate), strict=False))

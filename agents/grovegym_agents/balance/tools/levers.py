@@ -14,7 +14,7 @@ from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.statistics.sobol import Indices, sobol_indices
 from grovegym_agents.balance.tally import Match, Player, Tally
-from grovegym_agents.balance.trials import enlist, play
+from grovegym_agents.balance.trials import load_players, play
 
 FEWEST_SAMPLES, MOST_SAMPLES = 8, 8192
 PILOT_EPISODES = 50
@@ -46,7 +46,7 @@ def levers(
     if not (ranges := dict(ranges or kit.lever_ranges())):
         raise InputError(f"{kit.game.title} has no rule with a range of its own; name one")
     refuse_idle(SOURCE, asked, kit.check_ranges(ranges, SOURCE))
-    bot = enlist(setup, [player])[0] if player else _most_telling(kit, seed, lab)
+    bot = load_players(setup, [player])[0] if player else _most_telling(kit, seed, lab)
 
     problem = {"num_vars": len(ranges), "names": list(ranges), "bounds": list(ranges.values())}
     points = design.sample(problem, samples, calc_second_order=False, seed=seed + 1)
@@ -95,7 +95,9 @@ def levers(
 
 def _most_telling(kit: Kit, seed: int, lab: Lab) -> Player:
     """A bot that always wins, or never does, shows nothing."""
-    pilots = [Match(kit.setup, bot, PILOT_EPISODES, seed) for bot in enlist(kit.setup, kit.skills)]
+    pilots = [
+        Match(kit.setup, bot, PILOT_EPISODES, seed) for bot in load_players(kit.setup, kit.skills)
+    ]
     tallies = play(lab, pilots, "Choosing a bot")
     ordered = tallies if tallies[-1].rate > 0.5 else tallies[::-1]
     return min(ordered, key=lambda tally: abs(tally.rate - 0.5)).match.player

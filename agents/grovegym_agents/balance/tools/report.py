@@ -16,7 +16,7 @@ from grovegym_agents.balance.statistics.verdicts import distrust, verdicts
 from grovegym_agents.balance.tally import Match, Tally, tally_table
 from grovegym_agents.balance.tools.exploits import exploits
 from grovegym_agents.balance.tools.levers import FEWEST_SAMPLES, MOST_SAMPLES, levers
-from grovegym_agents.balance.trials import enlist, play
+from grovegym_agents.balance.trials import load_players, play
 
 EPISODES = 200  # by default; the other sizes are for this many, and scale with it
 SHORT_EPISODES = 50  # by default, where the bots are slow
@@ -50,11 +50,11 @@ def report(
     if episodes is None:
         episodes = SHORT_EPISODES if is_short else EPISODES
     scale = episodes / EPISODES
-    bots = enlist(setup, [*kit.skills, *kit.styles, *players])
+    bots = load_players(setup, [*kit.skills, *kit.styles, *players])
     tallies = play(lab, [Match(setup, bot, episodes, seed, True) for bot in bots], "Playing")
     skills, styles = tallies[: len(kit.skills)], tallies[len(kit.skills) :][: len(kit.styles)]
     simple = [(setup, name) for name in kit.scripts] + list(kit.mindless().values())
-    matches = [Match(each, enlist(each, [name])[0], episodes, seed) for each, name in simple]
+    matches = [Match(each, load_players(each, [name])[0], episodes, seed) for each, name in simple]
     simpler = play(lab, matches, "Checking the bots")
     doubt = distrust(skills, styles + simpler)
     findings = [doubt] if doubt else list(verdicts(skills, tallies + simpler))
@@ -116,7 +116,7 @@ def report(
 def maps(setup: Setup, episodes: int = 100, seed: int = 0, lab: Lab = LOCAL) -> Result:
     """The report's maps alone: where bots die, or where enemies fall and what cells are worth."""
     kit = kit_for(setup)
-    bots = enlist(setup, kit.skills)
+    bots = load_players(setup, kit.skills)
     return kit.maps(lab, [Match(setup, bot, episodes, seed, traced=True) for bot in bots])
 
 

@@ -24,7 +24,7 @@ from grovegym_agents.balance.result import (
 from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Match, Tally, tally_table
-from grovegym_agents.balance.trials import enlist, play
+from grovegym_agents.balance.trials import load_players, play
 
 MOST_POINTS = 20_000
 DEFAULT_STEPS = 7
@@ -72,7 +72,7 @@ def sweep(
         for value in {0: values[0], len(values) - 1: values[-1]}.values():
             firsts = {other: grid[other][0] for other in grid}
             kit.moved(firsts | {key: value}, SOURCE).make_env()
-    bots = enlist(setup, players or kit.skills)
+    bots = load_players(setup, players or kit.skills)
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     setups = [kit.moved(point, SOURCE) for point in points]
     refuse_idle(SOURCE, grid, (each.make_env().game for each in setups))

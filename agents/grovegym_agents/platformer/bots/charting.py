@@ -11,7 +11,7 @@ import numpy as np
 from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Bytes, blank, fill
-from grovegym.engine.stopping import check_in
+from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.engine.world import Packer
 from grovegym.platformer.controls import NONE
 from grovegym.platformer.terrain import TILE, cell_of
@@ -235,7 +235,7 @@ def _chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
                     chart_place(chart, world, row, states, near, index)
                     charted += 1
                     if charted % PLACES_BETWEEN_CHECKS == 0:
-                        check_in()
+                        raise_if_cancelled()
                 index += 1
             is_enough = chart.counts.has_goal and charted > ENOUGH_PLACES
             index = NOWHERE if is_enough else _next_stage(chart)

@@ -13,7 +13,7 @@ from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.loops import Kernels
 from grovegym.engine.random import uniform
 from grovegym.engine.records import Array, Bytes, Record
-from grovegym.engine.stopping import check_in
+from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT
 from grovegym_agents.platformer.bots.chart import NOWHERE, Chart, find_place, key_of
 from grovegym_agents.platformer.bots.deciding import (
@@ -127,7 +127,7 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
                 kept.steps, flown = step, 0 if pose.on_ground else flown + 1
                 bounced += flown > 2 * pace.flight
                 if step % STEPS_BETWEEN_CHECKS == STEPS_BETWEEN_CHECKS - 1:
-                    check_in()
+                    raise_if_cancelled()
                 if following:
                     action = moves[slot, step]
                 elif step - kept.nearest_at > habits.patience + min(

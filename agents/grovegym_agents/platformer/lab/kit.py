@@ -12,7 +12,7 @@ from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Changes, Setup
 from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.tools.compare import Pair, play_pairs
-from grovegym_agents.balance.trials import enlist, solve_levels
+from grovegym_agents.balance.trials import load_players, solve_levels
 from grovegym_agents.platformer import STYLES
 from grovegym_agents.platformer.bots import graded
 from grovegym_agents.platformer.lab import sections
@@ -98,7 +98,10 @@ class PlatformerKit(Kit):
             for setup in [self.setup, *setups.values()]
         )
         whole = Match(
-            self.setup, enlist(self.setup, ["average"])[0], max(round(EPISODES * effort), 1), seed
+            self.setup,
+            load_players(self.setup, ["average"])[0],
+            max(round(EPISODES * effort), 1),
+            seed,
         )
         pairs = play_pairs(
             lab, [(whole, whole._replace(setup=s)) for s in setups.values()], "Barring"

@@ -27,7 +27,7 @@ def register_instruction(function: Callable[..., Any], *parameters: int) -> None
     """Each is compiled as it is written, except one that is atomic and one that calls Python."""
     if function.__name__ == "fetch_and_add":
         overload(function, strict=False)(lambda counters, index, amount: _fetch_and_add)
-    elif function.__name__ == "check_in":
+    elif function.__name__ == "raise_if_cancelled":
         overload(function)(lambda: _in_python(function))
     else:
         register_kernel(function, always_inline=True)

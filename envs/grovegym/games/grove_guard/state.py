@@ -182,7 +182,7 @@ class Enemy(Record):
     kind: Int16
     next_corner: Int16
     birth_order: Int16  # among those that one enemy split into, from 1; only for drawing
-    upsets: Int32  # this and the next are the schedule's own
+    path_version: Int32  # this and the next are the schedule's own
     changes_at: int
     slowed_until: int
     hp: float
@@ -196,7 +196,7 @@ class Forecast(Record):
 
     lands_at: int  # NONE if that is not known
     fired_at: int
-    upsets: int  # these four are the target's, when it was fired
+    path_version: int  # these four are the target's, when it was fired
     distance: float
     stride: float
     stretch: Stretch

@@ -13,7 +13,7 @@ from grovegym.engine.batch import Batch
 from grovegym.engine.episode import LOST, PLAYING
 from grovegym.engine.jit import compiled
 from grovegym.engine.records import Array, Bytes, blank, fill
-from grovegym.engine.stopping import check_in
+from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.engine.world import Packer
 from grovegym.env import GameEnv
 from grovegym.games.grove_guard.game import GroveGuard
@@ -156,7 +156,7 @@ def _defend_loop() -> Callable[..., None]:
                             world, memory[slot], copy, trial_rules, mind, walls[slot]
                         )
                         if step % STEPS_BETWEEN_CHECKS == STEPS_BETWEEN_CHECKS - 1:
-                            check_in()
+                            raise_if_cancelled()
                     if step < moves.shape[1]:
                         moves[slot, step] = action
                 gold, lives, cleared = state.gold, state.lives, episode.score

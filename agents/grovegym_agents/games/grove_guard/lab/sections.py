@@ -32,7 +32,7 @@ from grovegym_agents.balance.result import (
 from grovegym_agents.balance.running.workers import Lab, Task
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Match, Tally, tally_table
-from grovegym_agents.balance.trials import enlist, play
+from grovegym_agents.balance.trials import load_players, play
 from grovegym_agents.balance.tutorial import PUBLISHED
 from grovegym_agents.games.grove_guard.bots import graded as graded_bots
 from grovegym_agents.games.grove_guard.copies import PLENTY
@@ -268,7 +268,7 @@ def _gold(game: GroveGuard, tallies: Sequence[Tally]) -> Result:
 def _scenarios(kit: Kit, lab: Lab, like: Match) -> Result:
     episodes = max(like.episodes // 5, 1)
     matches = [
-        Match(kit.setup, bot, episodes, like.seed) for bot in enlist(kit.setup, [*PUBLISHED])
+        Match(kit.setup, bot, episodes, like.seed) for bot in load_players(kit.setup, [*PUBLISHED])
     ]
     tallies = {tally.name: tally for tally in play(lab, matches, "Playing the scenarios")}
     mixed, darts = tallies["mixed"], tallies["darts-only"]

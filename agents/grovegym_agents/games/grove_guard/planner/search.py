@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grovegym.engine.records import Bytes, blank, dtype_of, fill
-from grovegym.engine.stopping import check_in
+from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.state import BUILD, UPGRADE
 from grovegym_agents.games.grove_guard.copies import PLENTY, first_shot_byte
@@ -127,7 +127,7 @@ class Search:
         return tuple(self._orders[row, FIRST_STEP:][: self._orders[row, LENGTH]].tolist())
 
     def _call(self, tries: int, temperature: float, log: Numbers) -> None:
-        check_in()
+        raise_if_cancelled()
         anneal_loop()(
             self._saves,
             self._game.shared,

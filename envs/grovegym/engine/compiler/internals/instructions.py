@@ -89,7 +89,7 @@ def _check_in(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     module = python.import_module(name)
     result = cgutils.alloca_once_value(builder, python.get_null_object())
     with builder.if_then(cgutils.is_not_null(builder, module)):
-        builder.store(python.call_method(module, "check_in"), result)
+        builder.store(python.call_method(module, "raise_if_cancelled"), result)
     python.decref(module)
     python.decref(builder.load(result))
     python.gil_release(lock)
@@ -120,7 +120,7 @@ _INSTRUCTIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any], tuple[Any
         _choose,
         (types.Boolean, types.Number, types.Number),
     ),
-    "check_in": (lambda context: lambda: types.void, _check_in, ()),
+    "raise_if_cancelled": (lambda context: lambda: types.void, _check_in, ()),
     "fetch_and_add": (
         lambda context: lambda counters, index, amount: types.int64,
         _fetch_and_add,

@@ -76,7 +76,7 @@ class LeafLeapQuest(LeafLeap):
         difficulty = choice.difficulty, choice.difficulty
         game = self.spec.with_level(None, difficulty=difficulty).game
         batch = Batch(game, 1)
-        fill(batch.world(0).episode.order, has_id=True, level_id=choice.id)
+        fill(batch.world(0).episode.request, has_id=True, level_id=choice.id)
         batch.reset(batch.everyone())
         given = {"rows": list(choice.rows or ()), **json.loads(choice.beside_rows or "{}")}
         is_same = given.items() <= game.level_of(batch.memory[0]).items()

@@ -13,7 +13,7 @@ import math
 
 from grovegym.engine.episode import UNTIL_STOPPED
 from grovegym.engine.jit import inlined, kernel
-from grovegym.engine.stopping import check_in
+from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.games.grove_guard.simulation.geometry import fly, position
 from grovegym.games.grove_guard.simulation.schedule.forecasts import (
     catch_up,
@@ -53,7 +53,7 @@ def enemy_entered(world: World, enemy: Enemy) -> None:
 @inlined
 def enemy_gone(world: World, enemy: Enemy) -> None:
     """A cheaper `enemy_changed`, for one that has died."""
-    enemy.upsets += 1
+    enemy.path_version += 1
     world.agenda.shots_at = 0
 
 
@@ -150,7 +150,10 @@ def are_shots_due(world: World) -> bool:
 def move_shot(world: World, shot: Shot) -> bool:
     """As `flight.fly`: one tick, and True if it lands."""
     now, forecast = world.episode.ticks, shot.forecast
-    if forecast.lands_at != NONE and world.enemies[shot.target].upsets == forecast.upsets:
+    if (
+        forecast.lands_at != NONE
+        and world.enemies[shot.target].path_version == forecast.path_version
+    ):
         lands = now == forecast.lands_at
         if lands:
             shot.target_x, shot.target_y = position(world.enemies[shot.target])
@@ -191,4 +194,4 @@ def end_tick(world: World) -> None:
     agenda.effort += (1 + state.walker_count) * max(quiet_until - episode.ticks, 1)
     if agenda.effort > _EFFORT_BETWEEN_CHECKS:
         agenda.effort = 0
-        check_in()
+        raise_if_cancelled()

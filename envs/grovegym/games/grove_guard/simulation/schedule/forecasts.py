@@ -60,7 +60,7 @@ def forecast_landing(world: World, shot: Shot) -> None:
     ticks = math.ceil(earliest - _DOUBT)
     is_certain = latest + _DOUBT < ticks <= _LONGEST_FORECAST
     forecast.lands_at = now + ticks if is_certain and now + ticks < enemy.changes_at else NONE
-    forecast.fired_at, forecast.upsets = now, enemy.upsets
+    forecast.fired_at, forecast.path_version = now, enemy.path_version
     forecast.distance, forecast.stride = enemy.distance, enemy.stride
     copy_stretch(enemy.stretch, forecast.stretch)
 

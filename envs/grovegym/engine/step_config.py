@@ -1,4 +1,4 @@
-"""The terms on which a batch is played: how long a step is, what it pays, and when it is over."""
+"""How a batch is stepped: how long a step is, what it pays, and when an episode is over."""
 
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from grovegym.engine.world import BaseWorld, Packer, Shared
 MAIN, BONUS, PENALTY, GOAL, WIN, SCORE = range(6)
 PART_COUNT = 6
 # The rows of its whole numbers.
-FIGURES = ("level_id", "difficulty", "score", "ending")
-LEVEL_ID, DIFFICULTY, POINTS, ENDING = range(len(FIGURES))
+METRICS = ("level_id", "difficulty", "score", "ending")
+LEVEL_ID, DIFFICULTY, POINTS, ENDING = range(len(METRICS))
 
 NO_STEP_LIMIT = 2**62
 
@@ -37,7 +37,7 @@ class WeightFields(Record):
     score: float
 
 
-class Terms(Record):
+class StepConfig(Record):
     frame_skip: int
     action_count: int
     max_steps: int
@@ -49,15 +49,15 @@ class Terms(Record):
     has_time_limit: bool
 
 
-class TermsView(BaseWorld):
+class StepConfigView(BaseWorld):
     """Lets a loop take them as bytes, which Numba passes faster than a record or many numbers."""
 
-    terms: Shared[Terms]
+    step_config: Shared[StepConfig]
 
 
-def pack_terms(weights: Weights, **values: object) -> Bytes:
-    packer = Packer(TermsView)
-    terms = packer.share("terms", blank(Terms, 1))[0]
-    fill(terms, is_shaped=weights == Weights(), **values)
-    fill(terms.weights, **weights._asdict())
+def pack_step_config(weights: Weights, **values: object) -> Bytes:
+    packer = Packer(StepConfigView)
+    step_config = packer.share("step_config", blank(StepConfig, 1))[0]
+    fill(step_config, is_shaped=weights == Weights(), **values)
+    fill(step_config.weights, **weights._asdict())
     return np.asarray(packer.build()[0])

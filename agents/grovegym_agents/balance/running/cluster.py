@@ -48,7 +48,7 @@ class Cluster:
         return self._threads
 
     def submit(self, work: Callable[..., str], *arguments: Any) -> Future[str]:
-        """Cancelling the future, or losing this client, stops the work at its next its check."""
+        """Cancelling the future, or losing this client, stops the work at its next check."""
         from distributed.protocol.pickle import dumps
 
         # Local, and so sent whole: a worker dies if it is sent a name that its grovegym lacks.

@@ -11,6 +11,7 @@ import time
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 from distributed import Client
 
@@ -26,6 +27,7 @@ class Mine:
     def __init__(self, env): pass
     def act(self, observation): return KEY
 """
+GRID = {"hp_growth": [1.3, 1.5, 1.7, 1.9], "start_gold": [100, 150]}
 
 
 def wait_for(condition):
@@ -162,3 +164,48 @@ def test_stopping_train_stops_its_runs_on_the_cluster(address, add_worker, grove
     )
     assert [run["seed"] for run in resumed["runs"]] == [0, 1]
     assert not trainers()
+
+
+@pytest.fixture
+def short():
+    return Setup.of("grove-guard", rules={"wave_count": 5}, level="random")
+
+
+def test_a_cluster_gives_the_same_rows_though_a_worker_is_killed(short):
+    local = (
+        "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0 --scheduler-file s.json"
+    )
+    with ExitStack() as stack:
+
+        def start(line):
+            command = [sys.executable, "-m", "dask", *line.split(), *local.split()]
+            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
+            return process
+
+        def listening(process):
+            sockets = psutil.Process(process.pid).net_connections()
+            return [each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN]
+
+        def killing_one(results, total, label):
+            for number, result in enumerate(results):
+                if number == 4:
+                    workers[0].kill()
+                yield result
+
+        expected = sweep(short, GRID, ["novice"], 200).rows
+        scheduler = start("scheduler --port 0")
+        workers = [start("worker --no-nanny --nthreads 1 --local-directory .") for _ in range(2)]
+        wait_for(lambda: Path("s.json").exists() and Path("s.json").read_text().endswith("}"))
+        address = json.loads(Path("s.json").read_text())["address"]
+        from distributed import Client
+
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+            assert {ip for each in [scheduler, *workers] for ip in listening(each)} == {"127.0.0.1"}
+            with open_lab(cluster=address, progress=killing_one) as lab:
+                assert sweep(short, GRID, ["novice"], 200, lab=lab).rows == expected
+            assert workers[0].wait(10)
+            done = client.run(lambda dask_worker: dask_worker.state.executed_count)
+            assert len(done) == 1
+            assert sum(done.values()) > 16

@@ -190,3 +190,12 @@ def test_the_report_shows_attempts_at_the_live_game_with_their_leaks(grovegym):
 def test_a_bad_request_gets_one_line(grovegym, line, message):
     write({"pack/a.txt": pits(2)})
     assert message in grovegym(f"balance pack {line}", status=2)
+
+
+def test_no_spike_is_claimed_only_of_the_levels_that_were_compared(grovegym, tmp_path):
+    (pack := tmp_path / "pack").mkdir()
+    for name, gap in ("1-flat", 0), ("2-gulf", 18), ("3-hop", 1):
+        floor = ("#" * 6 + "." * gap).ljust(30, "#")
+        (pack / f"{name}.txt").write_text(f"{'.' * 30}\n.P{'.' * 26}F.\n{floor}\n")
+    said = grovegym(f"balance pack leaf-leap {pack} --episodes 10 --workers 1")
+    assert "Leaving out 2-gulf.txt, no level is a spike" in said

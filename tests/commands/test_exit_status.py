@@ -69,3 +69,24 @@ time.sleep(60)
         process.stdout.readline()
         process.terminate()
         assert process.wait() == -signal.SIGTERM
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("eval leaf-lep", "did you mean 'leaf-leap'"),
+        ("eval leaf-leap --agent scriptd", "did you mean 'scripted'"),
+        ("eval leaf-leap --difficulty hard", "difficulty: expected a number"),
+        ("rules leaf-leap --set gravity", "expected KEY=VALUE"),
+        ("rules leaf-leap --set gravty=3", "--set: gravty: unknown key; did you mean 'gravity'"),
+        ("rules leaf-leap --rules ~a.toml", "~a.toml: Could not determine"),
+        ("eval leaf-leap --agent ~a/b.txt", "~a/b.txt: Could not determine"),
+        ("rules leaf-leap --level " + "x" * 300, "too long"),
+        ("rules grove-guard --difficulty 3", "difficulty: Grove Guard has no such option"),
+        ("balance tutorial --rules nowhere.toml", "nowhere.toml: No such file"),
+    ],
+)
+def test_a_mistake_is_one_line_and_status_2(grovegym, line, message):
+    error = grovegym(line, status=2)
+    assert message in error
+    assert error.count("\n") == 1

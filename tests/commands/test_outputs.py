@@ -164,3 +164,16 @@ def test_a_bad_ffmpeg_is_not_blamed_on_the_file(grovegym, monkeypatch, program):
     error = grovegym(f"{FILM} --video run.mp4", status=2)
     assert program in error
     assert "run.mp4" not in error
+
+
+def test_a_replay_never_replaces_another_kind_of_file(grovegym, tmp_path):
+    level, video = tmp_path / "level.json", tmp_path / "run.gif"
+    grovegym("level slope-runner --out", level)
+    before = level.read_bytes()
+    assert "not a replay" in grovegym(
+        "watch slope-runner --video", video, "--record", level, status=2
+    )
+    assert "two outputs" in grovegym(
+        "watch slope-runner --video", video, "--record", video, status=2
+    )
+    assert level.read_bytes() == before

@@ -50,7 +50,7 @@ class Span(NamedTuple):
 
 
 class Imitation(ABC):
-    """Is made for one env, whose level its methods then play."""
+    """What `fit` needs to match a bot to replays. Its methods play the level of one env."""
 
     habits: ClassVar[type[Settings]]  # as a player file holds them
 
@@ -91,7 +91,6 @@ class Kit:
     """
 
     styles: ClassVar[tuple[str, ...]] = ()  # agents that the report adds to the skills
-    scripts: ClassVar[tuple[str, ...]] = ()  # fixed strategies, which should not beat the expert
     claimed_order: ClassVar[tuple[str, ...]] = ()  # of the levers' impact, by the game's tutorial
     solver_budget: ClassVar[int | None] = None  # for one level of many, in the solver's own unit
     level_suffix: ClassVar[str] = ".txt"  # of the files that hold what `draft_level` gives
@@ -106,6 +105,11 @@ class Kit:
     def skills(self) -> Sequence[str]:
         """The agents that play by default, the weakest first."""
         return [name for name in ("random", "scripted") if name in agent_names(type(self.game))]
+
+    @property
+    def scripts(self) -> Sequence[str]:
+        """Agents with a fixed strategy. If one beats the expert, the report distrusts the bots."""
+        return ()
 
     @property
     def has_one_level(self) -> bool:

@@ -84,7 +84,8 @@ def fit(
 
     names = list(dict.fromkeys(attempt.player for attempt in attempts))
     used = f"{counted(len(attempts), 'replay')} by {listed(names)}"
-    used += f", drawn from {len(recordings.attempts):,}" * (len(recordings.attempts) > MOST_REPLAYS)
+    if len(recordings.attempts) > MOST_REPLAYS:
+        used += f", drawn from {len(recordings.attempts):,}"
     cells = [[key, as_toml(value), remarks.get(key, "not estimated")] for key, value in habits]
     estimates = Result(
         "",
@@ -114,7 +115,7 @@ def _comparable(recordings: Recordings, player: str | None, folder: str) -> list
         name, reason = next(iter(recordings.left_out.items()))
         raise InputError(f"{folder}: no replay can be used; {name}: {reason}")
     usual = Counter(each.terms.game for each in recordings.attempts).most_common(1)[0][0]
-    recordings.keep([other_game(a) * (a.terms.game != usual) for a in recordings.attempts])
+    recordings.keep(["" if a.terms.game == usual else other_game(a) for a in recordings.attempts])
     game = recordings.attempts[0].replay.make_env().game
     if kit_type(type(game)).imitation is None:
         raise InputError(f"the lab cannot fit a bot for {game.title}: its Kit has no `imitation`")

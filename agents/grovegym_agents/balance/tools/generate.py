@@ -27,7 +27,7 @@ from grovegym_agents.balance.running.workers import LOCAL, Lab, Task
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.statistics.likeness import Outline, likeness, outline_of, rows_of
 from grovegym_agents.balance.tally import Match, Tally
-from grovegym_agents.balance.tools.drafts import Order, setup_with, work_on
+from grovegym_agents.balance.tools.drafts import Request, calibrate, setup_with
 from grovegym_agents.balance.trials import load_players
 
 MOST_LEVELS = 100
@@ -41,7 +41,7 @@ DESIGNS_PER_SEED = 2**16
 SHEET_NAME = "sheet.png"
 
 
-class _Made(NamedTuple):
+class _Candidate(NamedTuple):
     text: str
     tally: Tally
     verdict: str
@@ -96,14 +96,14 @@ def generate(
     example = setup_with(setup, kit.draft_level(0, 0.5, allowed))
     names = [f"level-{n:0{max(len(str(count)), 2)}}{kit.level_suffix}" for n in range(1, count + 1)]
     files, sheet = _outputs(user_path(out), names, force) if out else ([], None)
-    order = Order(setup, load_players(example, [player])[0], allowed, low, high, episodes)
+    request = Request(setup, load_players(example, [player])[0], allowed, low, high, episodes)
 
-    made, nearest = _search(order, count, seed * DESIGNS_PER_SEED, lab)
+    made, nearest = _search(request, count, seed * DESIGNS_PER_SEED, lab)
     levels = dict(zip(names, sorted(made, key=lambda each: -each.tally.rate), strict=False))
     misses = {f"nearest miss {number}": each for number, each in enumerate(nearest, 1)}
     for file, level in zip(files, levels.values(), strict=False):
         file.write(level.text)
-    result = _result(kit, order, count, levels, misses)
+    result = _result(kit, request, count, levels, misses)
     result.details |= {"game": setup.name, "seed": seed, "out": out and str(out)}
     with suppress(InputError):  # the folder may hold no level, or be too large to search
         there = find_levels(type(kit.game), user_path(out)).levels if out else []
@@ -164,11 +164,13 @@ def _bands(low: float, high: float, count: int) -> list[tuple[float, float]]:
     return [(round(top - 2 * half, 6), round(top, 6)) for top in tops]
 
 
-def _search(order: Order, count: int, first: int, lab: Lab) -> tuple[list[_Made], list[_Made]]:
-    """The levels that meet the order, and the nearest miss for each that is lacking."""
-    bands = dict(enumerate(_bands(order.low, order.high, count)))
-    made: list[_Made] = []
-    spare: list[_Made] = []
+def _search(
+    request: Request, count: int, first: int, lab: Lab
+) -> tuple[list[_Candidate], list[_Candidate]]:
+    """The levels that meet the request, and the nearest miss for each that is lacking."""
+    bands = dict(enumerate(_bands(request.low, request.high, count)))
+    made: list[_Candidate] = []
+    spare: list[_Candidate] = []
 
     def take(low: float, high: float) -> bool:
         for each in sorted(spare, key=lambda each: abs(each.tally.rate - (low + high) / 2)):
@@ -180,54 +182,60 @@ def _search(order: Order, count: int, first: int, lab: Lab) -> tuple[list[_Made]
 
     for attempt in range(ROUNDS):
         tasks = [
-            Task(work_on, (order._replace(low=low, high=high), first + attempt * count + place))
+            Task(calibrate, (request._replace(low=low, high=high), first + attempt * count + place))
             for place, (low, high) in bands.items()
         ]
         label = "Making levels" if attempt == 0 else f"Making the other {len(tasks)}"
-        spare += [_made(order, draft) for draft in lab.run(tasks, len(tasks), label)]
+        spare += [_candidate(request, draft) for draft in lab.run(tasks, len(tasks), label)]
         ease = EASING * (attempt > 0)
         bands = {
             place: (
-                max(round(low - ease, 6), order.low),
-                min(round(high + ease, 6), order.high),
+                max(round(low - ease, 6), request.low),
+                min(round(high + ease, 6), request.high),
             )
             for place, (low, high) in bands.items()
             if not take(low, high)
         }
         bands = {place: band for place, band in bands.items() if not take(*band)}
-        is_near = any(each.miss(order.low, order.high) < 2 * LEEWAY for each in made + spare)
+        is_near = any(each.miss(request.low, request.high) < 2 * LEEWAY for each in made + spare)
         if not bands or (attempt + 1 >= HOPELESS and not is_near):
             break
-    lacking = sum(not take(order.low, order.high) for _ in bands)
-    spare.sort(key=lambda each: (each.verdict != "solved", each.miss(order.low, order.high)))
+    lacking = sum(not take(request.low, request.high) for _ in bands)
+    spare.sort(key=lambda each: (each.verdict != "solved", each.miss(request.low, request.high)))
     return made, spare[:lacking]
 
 
-def _made(order: Order, draft: dict[str, Any]) -> _Made:
-    setup = setup_with(order.setup, draft["text"])
+def _candidate(request: Request, draft: dict[str, Any]) -> _Candidate:
+    setup = setup_with(request.setup, draft["text"])
     env = setup.make_env()
     env.reset(seed=0)
     tally = Tally(
-        Match(setup, order.player, order.episodes, draft["seed"]), draft["episodes"], draft["wins"]
+        Match(setup, request.player, request.episodes, draft["seed"]),
+        draft["episodes"],
+        draft["wins"],
     )
     is_sound = draft["is_confirmed"] and draft["verdict"] == "solved"
-    return _Made(draft["text"], tally, draft["verdict"], is_sound, outline_of(rows_of(env)))
+    return _Candidate(draft["text"], tally, draft["verdict"], is_sound, outline_of(rows_of(env)))
 
 
 def _result(
-    kit: Kit, order: Order, count: int, levels: dict[str, _Made], misses: dict[str, _Made]
+    kit: Kit,
+    request: Request,
+    count: int,
+    levels: dict[str, _Candidate],
+    misses: dict[str, _Candidate],
 ) -> Result:
-    bot, wanted = order.player.name, f"{percent(order.low)} to {percent(order.high)}"
+    bot, wanted = request.player.name, f"{percent(request.low)} to {percent(request.high)}"
     text = f"The {bot} bot wins each of {counted(len(levels), 'new level')} at a rate of {wanted}."
     findings = [Finding("good", text)] if levels else []
     if misses:
         best = next(iter(misses.values()))
         why = "Widen the range, or change the player, the rules or the pieces."
-        if order.player.repeats:
+        if request.player.repeats:
             why = "This player always plays the same game, so its rate is 0% or 100%."
         elif best.verdict != "solved":
             why = "The solver found no way through it; that may be the generator's limit."
-        elif not best.miss(order.low, order.high):
+        elif not best.miss(request.low, request.high):
             why = "But it was too like another, or the bot got stuck too often to judge it."
         text = (
             f"Could not make {count - len(levels)} of the {counted(count, 'level')} with a rate of "
@@ -257,14 +265,14 @@ def _result(
     return Result(
         f"{kit.game.title}: new levels for the {bot} bot",
         "Each rate is a bot's, with a 95% interval, on seeds that the search never saw."
-        + f" Pieces allowed: {listed(order.pieces) or 'none'}." * bool(kit.pieces()),
+        + (f" Pieces allowed: {listed(request.pieces) or 'none'}." if kit.pieces() else ""),
         findings,
         rows,
         [Table("", ["Level", "Wins", "The solver's verdict"], cells)],
         pictures,
         {
             "player": bot,
-            "pieces": list(order.pieces),
+            "pieces": list(request.pieces),
             "levels": with_text[: len(levels)],
             "nearest": with_text[len(levels) :],
         },

@@ -82,7 +82,9 @@ def pack(
     kit = next(iter(results.values())).kit
     folder = printable(levels.path.resolve().name)
     whole = Result.joined(f"{kit.game.title}: the levels of {folder}", sections)
-    whole.method = "Every rate is a bot's" + ", but for the recorded players'" * bool(replays) + "."
+    whole.method = "Every rate is a bot's" + (
+        ", but for the recorded players'." if replays else "."
+    )
     whole.findings = by_tone(whole.findings)
     whole.details = {
         "game": kit.setup.name,

@@ -162,17 +162,16 @@ def suggested_order(levels: Levels) -> Result:
         )
         findings.append(Finding("note", text))
     tied = {other for _, other in ties}
+
+    def remark(level: Measured) -> str:
+        if level.rank[0]:
+            return "cannot be finished"
+        if level.doubt:
+            return "a guess"
+        return "not clearly harder than the one above" if level.name in tied else ""
+
     cells = [
-        [
-            str(number),
-            each.name,
-            f"{each.difficulty:.1f} ± {Z_95 * each.error:.1f}",
-            "cannot be finished"
-            if each.rank[0]
-            else "a guess"
-            if each.doubt
-            else "not clearly harder than the one above" * (each.name in tied),
-        ]
+        [str(number), each.name, f"{each.difficulty:.1f} ± {Z_95 * each.error:.1f}", remark(each)]
         for number, each in enumerate(ranked, 1)
     ]
     return Result(

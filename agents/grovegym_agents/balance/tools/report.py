@@ -62,7 +62,7 @@ def report(
     recorded = [beside_bots(kit, recordings, skills, lab)] if recordings else []
     sections[1:1] = recorded
     doubts = setup.reading.doubts() if setup.reading else []
-    if was_guessed := bool(doubts):
+    if doubts:
         method = "Every result rests on this. `grovegym level` shows it in full."
         notes = [Finding("note", sentence) for sentence in doubts]
         sections.insert(1, Result("How the level was read", method, notes))
@@ -83,11 +83,14 @@ def report(
         section.title = _capitalised(section.title.removeprefix(f"{kit.game.title}: "))
         section.findings = [f for f in section.findings if not (doubt and f.rests_on_rates)]
 
+    method = "Every rate is a bot's. They make human-like errors, but were not fitted to people."
+    if replays:
+        method += " Only the section on recorded players comes from the replays."
+    if doubts:
+        method += " This rests on how the level was read, which a section below tells."
     whole = Result(
         f"{kit.game.title}: balance report for {setup.description()}",
-        "Every rate is a bot's. They make human-like errors, but were not fitted to people."
-        + " Only the section on recorded players comes from the replays." * bool(replays)
-        + " This rests on how the level was read, which a section below tells." * was_guessed,
+        method,
         by_tone(finding for each in sections for finding in each.findings),
         sections[0].rows,
         [table for each in [sections[0], *recorded] for table in each.tables],
@@ -105,9 +108,8 @@ def report(
         words = ["grovegym", "balance", "report", *setup.arguments()]
         words += [word for name in players for word in ("--agent", str(name))]
         words += ["--replays", str(replays)] if replays else []
-        command = shlex.join(
-            [*words, *["--episodes", str(episodes)] * (not is_short), "--seed", str(seed)]
-        )
+        words += [] if is_short else ["--episodes", str(episodes)]
+        command = shlex.join([*words, "--seed", str(seed)])
         caveat = doubt.text if doubt else whole.method
         output.write(page(whole.title, caveat, sections, command, skills))
     return whole

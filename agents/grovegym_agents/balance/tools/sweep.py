@@ -120,7 +120,8 @@ def _summary(grid: Mapping[str, Sequence[Any]], tallies: Any) -> str:
     several = len(grid) > 1
     points = [
         ", ".join(
-            f"{key} = " * several + _shown(value) for key, value in zip(grid, at, strict=True)
+            f"{key} = {_shown(value)}" if several else _shown(value)
+            for key, value in zip(grid, at, strict=True)
         )
         for at in product(*grid.values())
     ]

@@ -11,7 +11,7 @@ STYLES, MINDLESS = ("spammer", "upgrader"), ("pure-spam", "scatter")
 _HERE = Path(__file__).parent
 
 for _name in ("mixed", "no-upgrades", "corners", "darts-only"):
-    registry.register_agent(GAME, _name, f"{__name__}.bots.scenarios:{_name.replace('-', '_')}")
+    registry.register_agent(GAME, _name, f"{__name__}.bots.build_order:{_name.replace('-', '_')}")
 registry.register_agent(GAME, ".txt", f"{__name__}.bots.build_order:read_build_order")
 registry.register_agent(GAME, ".toml", f"{__name__}.bots.graded:read_player")
 registry.register_agent(GAME, "planner", f"{__name__}.planner.agent:GroveGuardPlanner")

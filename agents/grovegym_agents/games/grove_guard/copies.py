@@ -18,14 +18,14 @@ def first_shot_byte(game: GroveGuard) -> int:
 
 @kernel
 def copy_row(source: Bytes, target: Bytes, shared: Bytes, shots_at: int) -> None:
-    """Most of a row is room for shots, and few are in the air between waves."""
+    """Copies a game's state, without its unused room for shots, which is most of it."""
     for byte in range(shots_at + World(source, shared).state.shot_count * _SHOT_BYTES):
         target[byte] = source[byte]
 
 
 @kernel
 def leak_cost(world: World, wound_credit: float) -> float:
-    """The lives that the last wave took, less that share for the health that they had lost."""
+    """The lives that the last wave took. A wounded enemy counts up to `wound_credit` less."""
     cost = 0.0
     for index in range(world.state.enemy_count):
         enemy = world.enemies[index]

@@ -1,9 +1,13 @@
-"""Grove Guard players that work down a list of commands."""
+"""Grove Guard players that work down a list of commands: a user's file, or a tutorial's defence.
+
+The tutorial gives the results of its four defences, but not their cells. The rule for the cells
+here reproduces all four, and serves any map and rules.
+"""
 
 import re
-from abc import abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -14,11 +18,15 @@ from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.files import read_text
 from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.options import DART
+from grovegym.games.grove_guard.rules import GroveGuardRules
 from grovegym.games.grove_guard.simulation.commands import refusal_of
 from grovegym.games.grove_guard.simulation.refusals import TOO_DEAR
 from grovegym.games.grove_guard.state import START, WAIT, World
 from grovegym_agents.agent import Agent
+from grovegym_agents.games.grove_guard.bots.survey import free_cells, ranked_cells
 
+TOWER_COUNT, CORNER_COUNT = 12, 3  # in the tutorial's defences
 _COMMAND = re.compile(r"\s*build\s.+?\s\d+\s+\d+(?=\s*(?:#|$))|[^#]*", re.IGNORECASE)
 
 
@@ -27,33 +35,27 @@ class Line(NamedTuple):
     origin: str | None = None  # where a user wrote it; a line of ours is skipped if it is refused
 
 
-class BetweenWaves(Agent):
-    """Gives its commands between waves. In the live game it waits while a wave is fought."""
+class BuildOrder(Agent):
+    """Between waves it buys the next lines for as long as it can afford them, then starts one.
 
-    def __init__(self, env: GameEnv) -> None:
+    With `is_timed` it also gives commands during a live wave, as its `wait` lines say.
+    """
+
+    def __init__(
+        self, env: GameEnv, lines_for: Callable[[World], Iterable[Line]], is_timed: bool = False
+    ) -> None:
         super().__init__(env)
         self.game = cast(GroveGuard, env.game)
-
-    def act(self, observation: NDArray[Any]) -> int:
-        world: World = self.env.batch.world(0)
-        return WAIT if world.state.wave_active and self.game.live else self.command(world)
-
-    @abstractmethod
-    def command(self, world: World) -> int: ...
-
-
-class BuildOrder(BetweenWaves):
-    """Buys the next lines for as long as it can afford them, then starts the wave."""
-
-    def __init__(self, env: GameEnv, lines_for: Callable[[World], Iterable[Line]]) -> None:
-        super().__init__(env)
-        self._lines_for = lines_for
+        self._lines_for, self._is_timed = lines_for, is_timed
         self._lines: deque[Line] | None = None
 
     def reset(self) -> None:
         self._lines = None
 
-    def command(self, world: World) -> int:
+    def act(self, observation: NDArray[Any]) -> int:
+        world: World = self.env.batch.world(0)
+        if world.state.wave_active and self.game.live and not self._is_timed:
+            return WAIT
         if self._lines is None:
             self._lines = deque(self._lines_for(world))
         while self._lines:
@@ -69,13 +71,6 @@ class BuildOrder(BetweenWaves):
         return WAIT if world.state.wave_active else START
 
 
-class TimedOrder(BuildOrder):
-    """A live build order with `wait` lines, which say when in a wave to buy."""
-
-    def act(self, observation: NDArray[Any]) -> int:
-        return self.command(self.env.batch.world(0))
-
-
 def read_build_order(env: GameEnv, path: Path) -> BuildOrder:
     """One command a line. Blank lines, and everything after a #, are ignored."""
     lines = []
@@ -88,4 +83,55 @@ def read_build_order(env: GameEnv, path: Path) -> BuildOrder:
             except InputError as error:
                 raise InputError(f"{origin}: {error}") from None
     is_timed = any(env.game.action_names[line.action] == "wait" for line in lines)
-    return (TimedOrder if is_timed else BuildOrder)(env, lambda world: lines)
+    return BuildOrder(env, lambda world: lines, is_timed)
+
+
+def mixed(env: GameEnv) -> BuildOrder:
+    """Each kind of tower in turn on the best cells, then rounds of upgrades in the same order."""
+    return _on_best_cells(env, list(_rules(env).towers), upgrades=True)
+
+
+def no_upgrades(env: GameEnv) -> BuildOrder:
+    return _on_best_cells(env, list(_rules(env).towers), upgrades=False)
+
+
+def darts_only(env: GameEnv) -> BuildOrder:
+    if DART not in _rules(env).towers:
+        raise InputError("darts-only: these rules have no dart; `spammer` plays any cheapest tower")
+    return _on_best_cells(env, [DART], upgrades=True)
+
+
+def corners(env: GameEnv) -> BuildOrder:
+    rules = _rules(env)
+    right, bottom, kind = rules.width - 1, rules.height - 1, _plain_tower(rules)
+
+    def lines(world: World) -> list[Line]:
+        free = free_cells(world).tolist()
+        cells = [at for at in ([0, 0], [right, 0], [0, bottom], [right, bottom]) if at in free]
+        return [Line(env.parse_action(f"build {kind} {x} {y}")) for x, y in cells[:CORNER_COUNT]]
+
+    return BuildOrder(env, lines)
+
+
+def _on_best_cells(env: GameEnv, kinds: Sequence[str], upgrades: bool) -> BuildOrder:
+    rules = _rules(env)
+
+    def lines(world: World) -> Iterator[Line]:
+        cells = ranked_cells(world, rules.towers[_plain_tower(rules)].range)[:TOWER_COUNT].tolist()
+        buildable = [kind for kind in kinds if rules.towers[kind].buildable]
+        for kind, (x, y) in zip(cycle(buildable), cells, strict=False):
+            yield Line(env.parse_action(f"build {kind} {x} {y}"))
+        for x, y in cells * (rules.top_level - 1 if upgrades else 0):
+            yield Line(env.parse_action(f"upgrade {x} {y}"))
+
+    return BuildOrder(env, lines)
+
+
+def _plain_tower(rules: GroveGuardRules) -> str:
+    """The dart, or else the first kind that can be built, to stand in for it."""
+    kinds = sorted(rules.towers, key=lambda name: (not rules.towers[name].buildable, name != DART))
+    return kinds[0]
+
+
+def _rules(env: GameEnv) -> GroveGuardRules:
+    return cast(GroveGuardRules, env.game.rules)

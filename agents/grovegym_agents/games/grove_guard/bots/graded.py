@@ -20,7 +20,9 @@ from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.simulation.commands import first_cell_action
 from grovegym.games.grove_guard.state import DT, NONE, START, WAIT, World
 from grovegym.settings import Settings
-from grovegym_agents.games.grove_guard.bots.books import (
+from grovegym_agents.games.grove_guard.bots.mind import EVERY_CELL, Habits, Mind
+from grovegym_agents.games.grove_guard.bots.shopping import IDEAS_KEPT, choose_command, start_game
+from grovegym_agents.games.grove_guard.bots.totals import (
     GOLD_SPENT,
     GOLD_UNSPENT,
     LIVES,
@@ -29,16 +31,14 @@ from grovegym_agents.games.grove_guard.bots.books import (
     SQUARES,
     SUMS,
     THIS_GAME,
-    WAVE_FIGURES,
-    CellBook,
-    TowerBook,
-    WaveBook,
-    book_purchase,
-    book_wave,
-    close_books,
+    WAVE_METRICS,
+    CellTotals,
+    TowerTotals,
+    WaveTotals,
+    record_game,
+    record_purchase,
+    record_wave,
 )
-from grovegym_agents.games.grove_guard.bots.mind import EVERY_CELL, Habits, Mind
-from grovegym_agents.games.grove_guard.bots.shopping import IDEAS_KEPT, choose_command, start_game
 from grovegym_agents.games.grove_guard.bots.trials import play
 from grovegym_agents.games.grove_guard.bots.walls import plan_walls
 from grovegym_agents.games.grove_guard.copies import first_shot_byte
@@ -67,13 +67,13 @@ class Builder(GradedPlayer):
     def _play(self, batch: Batch[Any], moves: Moves, following: bool) -> Traces:
         game = cast(GroveGuard, batch.game)
         rules = game.rules
-        books: list[Any] = [
-            blank(WaveBook, rules.wave_count),
-            blank(TowerBook, len(rules.towers)),
-            blank(CellBook, rules.width * rules.height),
+        tables: list[Any] = [
+            blank(WaveTotals, rules.wave_count),
+            blank(TowerTotals, len(rules.towers)),
+            blank(CellTotals, rules.width * rules.height),
         ]
         leaks = np.zeros((rules.wave_count, len(rules.enemies)), np.int64)
-        figures = np.zeros((3, len(WAVE_FIGURES), rules.wave_count))
+        metrics = np.zeros((3, len(WAVE_METRICS), rules.wave_count))
         packer, trial_rules = Packer(Mind), game.shared.copy()
         packer.share("habits", self._habits)
         packer.reserve(likings=len(rules.towers), ideas=IDEAS_KEPT)
@@ -93,12 +93,12 @@ class Builder(GradedPlayer):
             self._walls(batch, following),
             moves,
             following,
-            *books,
+            *tables,
             leaks,
-            figures,
+            metrics,
         )
-        columns = {name: book[name] for book in books for name in book.dtype.names}
-        for name, sums, squares in zip(WAVE_FIGURES, figures[SUMS], figures[SQUARES], strict=True):
+        columns = {name: totals[name] for totals in tables for name in totals.dtype.names}
+        for name, sums, squares in zip(WAVE_METRICS, metrics[SUMS], metrics[SQUARES], strict=True):
             columns |= {name: sums, f"{name} squared": squares}
         return {name: sparse(values) for name, values in (columns | {"leaks": leaks}).items()}
 
@@ -132,11 +132,11 @@ def _defend_loop() -> Callable[..., None]:
         walls: Array[Array[int]],
         moves: Moves,
         following: bool,
-        waves: Array[WaveBook],
-        towers: Array[TowerBook],
-        cells: Array[CellBook],
+        waves: Array[WaveTotals],
+        towers: Array[TowerTotals],
+        cells: Array[CellTotals],
         leaks: NDArray[np.int64],
-        figures: NDArray[np.float64],
+        metrics: NDArray[np.float64],
     ) -> None:
         mind = Mind(mind_memory, mind_layout)
         for slot in range(len(memory)):
@@ -160,21 +160,21 @@ def _defend_loop() -> Callable[..., None]:
                     if step < moves.shape[1]:
                         moves[slot, step] = action
                 gold, lives, cleared = state.gold, state.lives, episode.score
-                book, now, ticks = waves[cleared], figures[THIS_GAME], episode.ticks
+                totals, now, ticks = waves[cleared], metrics[THIS_GAME], episode.ticks
                 play(world, action, frame_skip)
                 if action == START:
-                    book.started += 1
+                    totals.started += 1
                     now[GOLD_UNSPENT, cleared] = gold
                 elif action >= first_cell_action(world.config) and state.gold < gold:
                     now[GOLD_SPENT, cleared] += gold - state.gold
-                    book_purchase(world, action, gold - state.gold, towers)
+                    record_purchase(world, action, gold - state.gold, towers)
                 now[LIVES_LOST, cleared] += lives - state.lives
                 now[LIVES, cleared] = state.lives
                 now[SECONDS, cleared] += (episode.ticks - ticks) * DT
-                book.fell += episode.status == LOST
+                totals.fell += episode.status == LOST
                 if episode.score > cleared or episode.status == LOST:
-                    book_wave(world, towers, cells, leaks)
-            close_books(figures)
+                    record_wave(world, towers, cells, leaks)
+            record_game(metrics)
 
     return compiled(defend, GroveGuard.kernels.name)
 

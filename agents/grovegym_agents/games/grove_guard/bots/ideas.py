@@ -84,7 +84,7 @@ def think_of_a_tower(world: World, mind: Mind, idea: Idea, kind: int) -> None:
 
 @kernel
 def think_of_an_upgrade(world: World, mind: Mind, idea: Idea) -> None:
-    """Or of a branch. It looks at the towers that have done the most for their gold."""
+    """An upgrade or a branch for one of its towers. Those that cover more route are likelier."""
     random, best = mind.memory.random, -1.0
     idea.place = NONE
     for _ in range(min(world.state.tower_count, 2 + mind.habits.glances // 8)):
@@ -120,7 +120,7 @@ def think_of_tinkering(world: World, mind: Mind, idea: Idea, kind: int) -> None:
 
 @kernel
 def _any_of(kinds: int, mind: Mind) -> int:
-    """`kinds` has a bit for each."""
+    """A random kind of tower from this bit set."""
     kind = between(mind.memory.random, 0, len(mind.likings) - 1)
     while not kinds >> kind & 1:
         kind = between(mind.memory.random, 0, len(mind.likings) - 1)
@@ -156,7 +156,7 @@ def is_free(world: World, kind: int, place: int) -> bool:
 
 @kernel
 def good_cell(world: World, mind: Mind, kind: int, stats: TowerStats) -> int:
-    """Of those that it glances at, or NONE. It sees only cells near the route."""
+    """Of some random free cells near the route, the one that covers the most of it; or NONE."""
     config, habits = world.config, mind.habits
     area, seen = config.width * config.height, 0
     rim = int(habits.rim * min(config.width, config.height))

@@ -53,7 +53,7 @@ def start_game(mind: Mind) -> None:
 def choose_command(
     game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind, wall: Array[int]
 ) -> int:
-    """One that the rules accept now. `real` is the row of `game`."""
+    """The bot's next command, which the rules accept now. `real` is the memory of `game`."""
     habits, memory, plan = mind.habits, mind.memory, mind.ideas[PLAN]
     if plan.place == NONE or next_command(game, plan) == NONE:
         if memory.wave != game.state.wave:
@@ -159,7 +159,7 @@ def _would_build(game: World, mind: Mind, kind: int) -> bool:
 
 @kernel
 def _think_of_something(game: World, mind: Mind, idea: Idea, kind: int) -> int:
-    """It goes round the kinds of tower. Gives the last that it thought of."""
+    """Sets `idea`. New towers take the kinds in turn, after `kind`; returns the kind reached."""
     roll, idea.place = uniform(mind.memory.random), NONE
     is_tinkering = roll > 1 - mind.habits.tinkering and _can_tinker(game, mind)
     if roll < UPGRADE_SHARE and mind.habits.upgrade_liking > 0:
@@ -177,7 +177,7 @@ def _think_of_something(game: World, mind: Mind, idea: Idea, kind: int) -> int:
 
 @kernel
 def _weigh(game: World, mind: Mind, idea: Idea) -> None:
-    """Keeps it if it seems one of the best. A change that costs little must still gain a bit."""
+    """Values an idea, with errors, and keeps it if it is among the best so far."""
     habits, ideas = mind.habits, mind.ideas
     liking = mind.likings[idea.kind] * math.exp(habits.misjudgement * normal(mind.memory.random))
     if idea.sells == NONE and tower_on(game, idea.place) != NONE:

@@ -42,7 +42,7 @@ def _fresh_copy(real: Bytes, copy: Bytes, rules: Bytes, mind: Mind) -> World:
 
 @kernel
 def _play_wave(world: World, real_rules: World, wave: int, health: float) -> float:
-    """Waves count from 0. Gives the cost of what gets through."""
+    """Plays a wave, counted from 0, with its health multiplied. Returns its `leak_cost`."""
     first = world.waves[wave].first_spawn
     for index in range(first, first + world.waves[wave].spawn_count):
         world.spawns[index].hp_scale = real_rules.spawns[index].hp_scale * health
@@ -53,7 +53,7 @@ def _play_wave(world: World, real_rules: World, wave: int, health: float) -> flo
 
 @kernel
 def _lives_in_wave(world: World) -> int:
-    """If all of the last wave had got through."""
+    """The lives that the last wave would have taken if all of it had got through."""
     lives = 0
     for index in range(world.state.enemy_count):
         lives += world.enemy_stats[world.enemies[index].kind].lives
@@ -62,7 +62,7 @@ def _lives_in_wave(world: World) -> int:
 
 @kernel
 def choose_trial(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind) -> None:
-    """The next wave if it is a danger, or else the worst of those that it foresees."""
+    """Picks the trial wave: the next if it is a danger, or else the worst that it foresees."""
     memory, coming = mind.memory, game.state.wave
     world = _fresh_copy(real, copy, rules, mind)
     cost = _play_wave(world, game, coming, 1.0)
@@ -82,7 +82,7 @@ def choose_trial(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind
 
 @kernel
 def measure_baseline(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind) -> None:
-    """It also turns the trial wave's health up or down, until the result is telling."""
+    """Plays the trial wave on the present defence, and scales its health until some leaks."""
     memory, turned = mind.memory, 1.0
     while True:
         world = _fresh_copy(real, copy, rules, mind)

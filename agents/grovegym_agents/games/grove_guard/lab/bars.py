@@ -37,7 +37,7 @@ def barring(kit: Kit, names: Sequence[str]) -> Setup:
 
 
 def restrictions(game: GroveGuard, bars: Sequence[str]) -> list[Restriction]:
-    """None, and then each of `bars`. By default: without each tower or command, and each alone."""
+    """No restriction, then each of `bars`. Default: without each tower or command; each alone."""
     verbs = {words.partition(" ")[0] for words in game.verbs}
     verbs -= game.options.barred_openings(game.rules.towers)
     known = {as_typed(name): [name] for name in allowed_towers(game)}

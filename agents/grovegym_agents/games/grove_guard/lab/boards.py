@@ -21,7 +21,7 @@ Board = tuple[list[Point], list[Point]]  # the path's corners, and the rocks
 
 
 def road(random: Random, width: int, height: int) -> Board:
-    """It runs along lanes with grass between them, so it never touches itself."""
+    """A winding road, along lanes with grass between them so that it never touches itself."""
     xs, ys = _lanes(random, width), _lanes(random, height)
     wanted = random.uniform(0.75, 1) * len(xs) * len(ys)
     walks = [_walk(random, len(xs), len(ys)) for _ in range(WALKS)]

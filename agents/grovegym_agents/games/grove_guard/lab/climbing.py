@@ -44,7 +44,7 @@ class Plan(NamedTuple):
 
 
 def best_plan(plans: Sequence[Plan], restriction: Restriction) -> Plan | None:
-    """Of those that keep to the restriction, whichever search found them."""
+    """The plan with the highest rung, among those that keep to the restriction."""
     allowed = (plan for plan in plans if plan.keeps_to(restriction))
     return max(allowed, key=lambda plan: plan.rung, default=None)
 

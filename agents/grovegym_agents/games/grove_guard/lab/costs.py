@@ -53,7 +53,7 @@ def best_alone(costs: Sequence[Cost]) -> Cost | None:
 
 
 def verdict_on(cost: Cost, costs: Sequence[Cost], game: GroveGuard) -> Verdict:
-    """It needs all the searches to agree."""
+    """What a restriction's cost says of its tower or command, if all the searches agree."""
     if cost.restriction.only:
         if cost.high < DOMINANT_ALONE_BELOW:
             return Verdict.DOMINANT

@@ -54,7 +54,7 @@ def draft(game: GroveGuard, seed: int, hardness: float, enemies: Sequence[str]) 
 def _waves(
     random: Random, rules: GroveGuardRules, enemies: Sequence[str]
 ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
-    """Each has about the health of the rules' own wave. One that the user wrote is kept."""
+    """Each wave's theme and groups, with about the health of the rules' own. Written ones stay."""
 
     def health(name: str) -> float:
         return sum(rules.enemies[kind].hp * n for kind, n in family(rules.enemies, name).items())
@@ -84,7 +84,7 @@ def _waves(
             continue
         if is_due:
             seen.append(new := unseen.pop(0))
-            escort = [group(seen[0], 0.5)] * (len(seen) > 1)
+            escort = [group(seen[0], 0.5)] if len(seen) > 1 else []
             yield "a new enemy", [*escort, group(new, 0.5, delay=2) if escort else group(new, 1)]
             continue
         fastest = max(seen, key=lambda name: rules.enemies[name].speed)

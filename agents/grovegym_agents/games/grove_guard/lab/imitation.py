@@ -46,7 +46,7 @@ class BuilderImitation(Imitation):
             return [{"cheapest_only": True, "upgrade_liking": 0, "tinkering": 0}]
         if on_upgrades < 0.01:
             return [{"upgrade_liking": 0}]
-        return [{}, *[{"upgrade_liking": 100}] * (on_upgrades > MOSTLY_UPGRADES)]
+        return [{}, {"upgrade_liking": 100}] if on_upgrades > MOSTLY_UPGRADES else [{}]
 
     @property
     def _game(self) -> GroveGuard:

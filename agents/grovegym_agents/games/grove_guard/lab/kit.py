@@ -9,6 +9,7 @@ from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.options import DART
 from grovegym.games.grove_guard.rules.wave_edits import WHOLE_WAVE_KEYS
 from grovegym.games.grove_guard.rules.wave_table import GROUP_NUMBERS
 from grovegym.rulebook import flattened, key_part
@@ -19,7 +20,7 @@ from grovegym_agents.balance.setup import Changes, Setup
 from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.games.grove_guard import STYLES
 from grovegym_agents.games.grove_guard.bots import graded
-from grovegym_agents.games.grove_guard.bots.books import WAVE_FIGURES
+from grovegym_agents.games.grove_guard.bots.totals import WAVE_METRICS
 from grovegym_agents.games.grove_guard.lab import drafting, exploits, sections
 from grovegym_agents.games.grove_guard.lab.bars import allowed_towers, barring
 from grovegym_agents.games.grove_guard.lab.imitation import BuilderImitation
@@ -33,7 +34,6 @@ TUTORIALS_SIZE = 1700  # its enemies times its waves
 
 class GroveGuardKit(Kit):
     styles = STYLES
-    scripts = ("mixed", "darts-only", "no-upgrades")
     claimed_order = ("hp_growth", "start_gold", TOWER_COST, PATH_LENGTH)
     solver_budget = 6_000
     level_suffix = ".toml"
@@ -45,6 +45,11 @@ class GroveGuardKit(Kit):
     @property
     def skills(self) -> Sequence[str]:
         return SKILLS
+
+    @property
+    def scripts(self) -> Sequence[str]:
+        has_darts = DART in allowed_towers(self.game, on_grass=True)
+        return ("mixed", "darts-only", "no-upgrades") if has_darts else ("mixed", "no-upgrades")
 
     @property
     def has_one_level(self) -> bool:
@@ -80,7 +85,7 @@ class GroveGuardKit(Kit):
         growth = self.game.rules.hp_growth
         swing = SWING * max(abs(growth - 1), 0.1)  # of the growth itself: 1.33 is 33% a wave
         low, high = max(round(growth - swing, 3), 0.01), min(round(growth + swing, 3), 100)
-        others = ["start_gold", TOWER_COST] + [PATH_LENGTH] * self._has_a_path
+        others = ["start_gold", TOWER_COST, *([PATH_LENGTH] if self._has_a_path else [])]
         return {"hp_growth": (low, high)} | self.around(others)
 
     @cached_property
@@ -112,7 +117,7 @@ class GroveGuardKit(Kit):
         if tally.is_exact:
             passed.examples[bool(passed.wins)] = tally.match.seed
         figures = Tally(tally.match, started)
-        for name in WAVE_FIGURES:
+        for name in WAVE_METRICS:
             figures.sums[name] = tally.traces[name][wave - 1]
             figures.squares[name] = tally.traces[f"{name} squared"][wave - 1]
         return passed, figures
@@ -207,7 +212,8 @@ class GroveGuardKit(Kit):
         path = [[x, y]]
         for step, following in pairwise([*steps, (0, 0)]):
             x, y = x + step[0], y + step[1]
-            path += [[x, y]] * (step != following)
+            if step != following:
+                path.append([x, y])
         return {
             "path": path,
             "width": rules.width + extra * abs(dx),

@@ -97,7 +97,7 @@ class GroveGuardPlanner(Planner):
 
 
 def _finding(verdict: Verdict, plan: Plan, games: int, world: World) -> str:
-    searched = f"{games:,} game{'s' * (games != 1)}"
+    searched = "1 game" if games == 1 else f"{games:,} games"
     if verdict == "solved":
         lives = f"{plan.lives} of {world.config.start_lives} lives"
         return f"This build order wins with {lives}. The search played {searched}."

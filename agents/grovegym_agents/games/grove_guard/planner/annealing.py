@@ -29,7 +29,9 @@ from grovegym_agents.games.grove_guard.planner.orders import (
     remove_step,
 )
 
-CURRENT, TRIAL, BEST = range(3)  # rows of the orders; the first two, of the saves and marks too
+CURRENT, TRIAL, BEST = range(
+    3
+)  # rows of the orders; the first two, of the saves and checkpoints too
 WOUND_CREDIT = 0.6  # the share of a leak's cost that goes with the health that the enemy had left
 SPARE_STEPS = 3  # kept beyond the last that the gold reached
 SECOND_CHANGE = 0.25  # the chance of two changes at once
@@ -37,7 +39,7 @@ SECOND_CHANGE = 0.25  # the chance of two changes at once
 _play = stepper(GroveGuard.kernels)
 
 
-class Mark(Record):
+class Checkpoint(Record):
     """Where an order stands between two waves."""
 
     place: int  # of its next step
@@ -55,21 +57,21 @@ class Run(Record):
     shots_at: int  # the first byte of World.shots in a row
     games: int
     logged: int
-    best: Mark
+    best: Checkpoint
 
 
 @kernel
-def _next_action(world: World, order: Numbers, mark: Mark) -> int:
+def _next_action(world: World, order: Numbers, progress: Checkpoint) -> int:
     """Takes the next step if it is affordable. Steps that can never be taken leave the order."""
-    while mark.place <= order[LENGTH]:
-        action = _action_for(world, order[mark.place])
+    while progress.place <= order[LENGTH]:
+        action = _action_for(world, order[progress.place])
         refusal = refusal_of(world, action)
         if refusal == ACCEPTED:
-            mark.place += 1
+            progress.place += 1
             return action
         if refusal >= refusals.TOO_DEAR or (world.state.wave_active and _may_pass(refusal)):
             break
-        remove_step(order, mark.place)
+        remove_step(order, progress.place)
     return WAIT if world.state.wave_active else START
 
 
@@ -97,28 +99,28 @@ def _may_pass(refusal: int) -> bool:
 
 
 @kernel
-def _play_wave(world: World, order: Numbers, mark: Mark, run: Run, log: Numbers) -> None:
+def _play_wave(world: World, order: Numbers, progress: Checkpoint, run: Run, log: Numbers) -> None:
     """In the live game it also buys during the wave, as the gold comes in."""
     state = world.state
     lives, cleared = state.lives, world.episode.score
     while world.episode.status == PLAYING and world.episode.score == cleared:
-        action = _next_action(world, order, mark)
+        action = _next_action(world, order, progress)
         if run.logged < len(log):
             log[run.logged] = action
             run.logged += 1
         _play(world, action, run.frame_skip)
-    mark.lives_lost += lives - state.lives
-    mark.waves_survived += mark.lives_lost < run.lives
-    mark.cost += leak_cost(world, WOUND_CREDIT)
+    progress.lives_lost += lives - state.lives
+    progress.waves_survived += progress.lives_lost < run.lives
+    progress.cost += leak_cost(world, WOUND_CREDIT)
 
 
 @kernel
-def _is_better(mark: Mark, best: Mark) -> bool:
-    if mark.waves_survived != best.waves_survived:
-        return mark.waves_survived > best.waves_survived
-    if mark.lives_lost != best.lives_lost:
-        return mark.lives_lost < best.lives_lost
-    return mark.cost < best.cost
+def _is_better(progress: Checkpoint, best: Checkpoint) -> bool:
+    if progress.waves_survived != best.waves_survived:
+        return progress.waves_survived > best.waves_survived
+    if progress.lives_lost != best.lives_lost:
+        return progress.lives_lost < best.lives_lost
+    return progress.cost < best.cost
 
 
 @cache
@@ -126,7 +128,7 @@ def anneal_loop() -> Callable[..., None]:
     def anneal(
         saves: Bytes,
         shared: Bytes,
-        marks: Array[Array[Mark]],
+        checkpoints: Array[Array[Checkpoint]],
         orders: Numbers,
         runs: Array[Run],
         cells: Numbers,
@@ -145,23 +147,25 @@ def anneal_loop() -> Callable[..., None]:
                 for _ in range(1 + (uniform(run.random) < SECOND_CHANGE)):
                     change(trial, config, cells, verbs, run.builds, run.random)
                 differs_at = first_difference(current, trial)
-                while wave < run.waves and marks[CURRENT][wave + 1].place < differs_at:
+                while wave < run.waves and checkpoints[CURRENT][wave + 1].place < differs_at:
                     wave += 1
                 if wave == run.waves:
                     copy_order(trial, current)  # the gold never gets as far as the change
                     continue
                 # Drawn first, so that a bad order can be dropped before its last wave.
-                leeway = (1 - uniform(run.random)) ** -temperature
-                limit = (marks[CURRENT][run.waves].cost + 1) * leeway - 1
+                tolerance = (1 - uniform(run.random)) ** -temperature
+                limit = (checkpoints[CURRENT][run.waves].cost + 1) * tolerance - 1
 
             run.games += 1
             first_wave, side = wave, CURRENT
-            while wave < run.waves and marks[side][wave].cost <= limit:
+            while wave < run.waves and checkpoints[side][wave].cost <= limit:
                 copy_row(saves[side, wave], saves[TRIAL, wave + 1], shared, run.shots_at)
-                marks[TRIAL][wave + 1] = marks[side][wave]
+                checkpoints[TRIAL][wave + 1] = checkpoints[side][wave]
                 wave, side = wave + 1, TRIAL
-                _play_wave(World(saves[TRIAL, wave], shared), trial, marks[TRIAL][wave], run, log)
-            end = marks[side][wave]
+                _play_wave(
+                    World(saves[TRIAL, wave], shared), trial, checkpoints[TRIAL][wave], run, log
+                )
+            end = checkpoints[side][wave]
             if wave < run.waves:
                 continue
             if _is_better(end, run.best):
@@ -173,7 +177,7 @@ def anneal_loop() -> Callable[..., None]:
                 copy_order(trial, current)
                 for later in range(first_wave + 1, run.waves + 1):
                     copy_row(saves[TRIAL, later], saves[CURRENT, later], shared, run.shots_at)
-                    marks[CURRENT][later] = marks[TRIAL][later]
+                    checkpoints[CURRENT][later] = checkpoints[TRIAL][later]
             if run.best.lives_lost == 0:
                 return
 

@@ -22,13 +22,13 @@ from grovegym_agents.games.grove_guard.planner.orders import Numbers
 
 Order = tuple[int, ...]
 
-MOST_TICKETS = 30  # of the best cell
+MOST_WEIGHT = 30  # of the best cell
 MOST_SCRIPTED_STEPS = 200  # it thinks for long about each, on the largest board
 FIRST_TOWERS = 3, 8, 16  # how many an opening builds before it upgrades
 
 
-def cell_lottery(game: GroveGuard, world: World, kinds: Sequence[int]) -> Numbers:
-    """Each cell where a tower could matter, the more often the more of the route it covers."""
+def weighted_cells(game: GroveGuard, world: World, kinds: Sequence[int]) -> Numbers:
+    """The cells where a tower could matter. One that covers more route is listed more often."""
     cells = _open_cells(world)
     if not (kinds and len(cells)):
         return np.zeros(0, np.int64)
@@ -41,11 +41,11 @@ def cell_lottery(game: GroveGuard, world: World, kinds: Sequence[int]) -> Number
     reach = max(at.range for at in levels)
     gaps = distances(cells, route_cells(world, GROUND | AIR))
     # Enemies are also between cells, and on the path's last two beyond the board.
-    tickets = (gaps.min(axis=1) <= reach + 3).astype(np.int64) | game.rules.maze
+    weights = (gaps.min(axis=1) <= reach + 3).astype(np.int64) | game.rules.maze
     if not game.rules.maze:
         covered = (gaps <= reach).sum(axis=1)
-        tickets += (MOST_TICKETS * (covered / max(covered.max(), 1)) ** 3).astype(np.int64)
-    return np.repeat(_numbered(world, cells), tickets)
+        weights += (MOST_WEIGHT * (covered / max(covered.max(), 1)) ** 3).astype(np.int64)
+    return np.repeat(_numbered(world, cells), weights)
 
 
 def openings(env: GameEnv) -> Iterator[Order]:
@@ -61,7 +61,7 @@ def plain_orders(world: World) -> Iterator[Order]:
     stats = [world.tower_stats[stats_index(config, kind, 1)] for kind in range(config.tower_kinds)]
     levels = int(config.max_level) * (1 + any(each.branches for each in stats))
     allowed = set(_numbered(world, _open_cells(world)).tolist())
-    for mix in [[kind] for kind in kinds] + [kinds] * (len(kinds) > 1):
+    for mix in [[kind] for kind in kinds] + ([kinds] if len(kinds) > 1 else []):
         ranked = ranked_cells(world, stats[mix[0]].range, stats[mix[0]].layers or GROUND)
         cells = [n for n in _numbered(world, ranked).tolist() if n in allowed]
         towers = [kind * area + cell for kind, cell in zip(cycle(mix), cells)]

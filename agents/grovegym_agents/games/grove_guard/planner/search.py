@@ -16,11 +16,11 @@ from grovegym_agents.games.grove_guard.planner.annealing import (
     BEST,
     CURRENT,
     TRIAL,
-    Mark,
+    Checkpoint,
     Run,
     anneal_loop,
 )
-from grovegym_agents.games.grove_guard.planner.openings import Order, cell_lottery
+from grovegym_agents.games.grove_guard.planner.openings import Order, weighted_cells
 from grovegym_agents.games.grove_guard.planner.orders import FIRST_STEP, LENGTH, Numbers
 
 HOT, COLD = 0.02, 0.005  # by how much worse, as a share, an accepted order typically is
@@ -43,7 +43,7 @@ class Search:
         builds = [n for n, code in allowed if code == BUILD]
         others = [n for n, code in allowed if code not in (BUILD, UPGRADE)]
         self._verbs = np.array(builds + others, np.int64)
-        self._cells = cell_lottery(game, world, builds)
+        self._cells = weighted_cells(game, world, builds)
         self.has_choices = bool(len(self._cells))  # if not, no tower can touch an enemy
 
         waves = game.rules.wave_count - int(world.episode.score)
@@ -52,8 +52,8 @@ class Search:
         self._saves = np.zeros((2, waves + 1, len(row)), np.uint8)
         self._saves[CURRENT, 0] = row
         game.world(self._saves[CURRENT, 0]).state.lives = PLENTY
-        self._marks = np.zeros((2, waves + 1), dtype_of(Mark))
-        self._marks["place"] = FIRST_STEP
+        self._checkpoints = np.zeros((2, waves + 1), dtype_of(Checkpoint))
+        self._checkpoints["place"] = FIRST_STEP
         self._runs = blank(Run, 1)
         self._run = run = self._runs[0]
         fill(run, frame_skip=game.frame_skip, lives=world.state.lives, waves=waves)
@@ -84,7 +84,7 @@ class Search:
     @property
     def cost(self) -> float:
         """Of the current order: the lives that it loses, less a credit for wounds."""
-        return float(self._marks[CURRENT, -1]["cost"])
+        return float(self._checkpoints[CURRENT, -1]["cost"])
 
     def start_from(self, order: Sequence[int]) -> float:
         """Plays an order and makes it the current one. Gives its cost."""
@@ -94,7 +94,7 @@ class Search:
         return self.cost
 
     def rank(self, orders: Iterable[Order], most: int | None = None) -> list[Order]:
-        """The best first. It stops at one that loses no life."""
+        """Plays the orders and sorts them, the best first. It stops at one that loses no life."""
         costs = []
         for order in islice(orders, most):
             costs.append((self.start_from(order), order))
@@ -131,7 +131,7 @@ class Search:
         anneal_loop()(
             self._saves,
             self._game.shared,
-            self._marks,
+            self._checkpoints,
             self._orders,
             self._runs,
             self._cells,

@@ -1,4 +1,4 @@
-"""What is noted of Grove Guard's games for the lab: by wave, by tower and by cell."""
+"""Totals over a bot's games, for the lab: by wave, by kind of tower and by cell."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,39 +11,39 @@ from grovegym.games.grove_guard.simulation.geometry import position
 from grovegym.games.grove_guard.state import BUILD, World
 
 
-class WaveBook(Record):
+class WaveTotals(Record):
     started: int
     fell: int
 
 
 # Of one wave. Gold is spent since the wave before ended, and unspent as this one starts.
-WAVE_FIGURES = "lives_lost", "lives", "gold_spent", "gold_unspent", "seconds"
-LIVES_LOST, LIVES, GOLD_SPENT, GOLD_UNSPENT, SECONDS = range(len(WAVE_FIGURES))
+WAVE_METRICS = "lives_lost", "lives", "gold_spent", "gold_unspent", "seconds"
+LIVES_LOST, LIVES, GOLD_SPENT, GOLD_UNSPENT, SECONDS = range(len(WAVE_METRICS))
 SUMS, SQUARES, THIS_GAME = range(3)
 
 
-class TowerBook(Record):
+class TowerTotals(Record):
     built: int
     spent: int
     dealt: float
 
 
-class CellBook(Record):
+class CellTotals(Record):
     kills: int
     cell_dealt: float
 
 
 @kernel
-def book_purchase(world: World, action: int, price: int, towers: Array[TowerBook]) -> None:
+def record_purchase(world: World, action: int, price: int, towers: Array[TowerTotals]) -> None:
     verb, x, y = decode(world.config, action)
-    book = towers[world.towers[world.cells[cell_index(world.config, x, y)].tower].kind]
-    book.built += world.verbs[verb].code == BUILD
-    book.spent += price
+    totals = towers[world.towers[world.cells[cell_index(world.config, x, y)].tower].kind]
+    totals.built += world.verbs[verb].code == BUILD
+    totals.spent += price
 
 
 @kernel
-def book_wave(
-    world: World, towers: Array[TowerBook], cells: Array[CellBook], leaks: NDArray[np.int64]
+def record_wave(
+    world: World, towers: Array[TowerTotals], cells: Array[CellTotals], leaks: NDArray[np.int64]
 ) -> None:
     config, state = world.config, world.state
     for index in range(state.tower_count):
@@ -61,9 +61,10 @@ def book_wave(
 
 
 @kernel
-def close_books(figures: NDArray[np.float64]) -> None:
-    for figure in range(figures.shape[1]):
-        for wave in range(figures.shape[2]):
-            figures[SUMS, figure, wave] += figures[THIS_GAME, figure, wave]
-            figures[SQUARES, figure, wave] += figures[THIS_GAME, figure, wave] ** 2
-            figures[THIS_GAME, figure, wave] = 0.0
+def record_game(metrics: NDArray[np.float64]) -> None:
+    """Adds this game's metrics to the sums, and clears them for the next."""
+    for metric in range(metrics.shape[1]):
+        for wave in range(metrics.shape[2]):
+            metrics[SUMS, metric, wave] += metrics[THIS_GAME, metric, wave]
+            metrics[SQUARES, metric, wave] += metrics[THIS_GAME, metric, wave] ** 2
+            metrics[THIS_GAME, metric, wave] = 0.0

@@ -36,6 +36,13 @@ def test_the_api_page_matches_the_docstrings():
     assert (ROOT / "docs" / "api.md").read_text("utf-8") == made, "run `make docs`"
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_generated_tables_match_the_code(page):
+    text = page.read_text("utf-8")
+    with_fresh_tables = runpy.run_path(ROOT / "docs" / "make_tables.py")["with_fresh_tables"]
+    assert text == with_fresh_tables(text), "run `make docs`"
+
+
 def test_the_api_page_has_each_function_and_class_that_the_examples_import():
     examples = [*PAGES, *ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("docs/example-game/**/*.py")]
     text = "\n".join(file.read_text("utf-8") for file in examples)

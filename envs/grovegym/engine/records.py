@@ -20,7 +20,10 @@ _SCALARS = {int: np.int64, float: np.float64, bool: np.bool_}
 
 
 class Record:
-    """Declares fields: int, float, bool, a NumPy scalar or a Record. It is never instantiated."""
+    """Declares fields: int, float, bool, a NumPy scalar or a Record. It is never instantiated.
+
+    A field may also be a `Settings` class. It then holds that class's ints, floats and bools.
+    """
 
 
 class Array(Protocol[Item]):
@@ -45,13 +48,22 @@ def dtype_of(declared: Any) -> np.dtype[Any]:
 def _dtype(declared: Any) -> np.dtype[Any]:
     if hasattr(declared, "__metadata__"):
         return _dtype(declared.__metadata__[0])
-    if not issubclass(declared, Record):
+    if issubclass(declared, Record):
+        hints = get_type_hints(declared, include_extras=True)
+    elif hasattr(declared, "model_fields"):
+        hints = fields_of_type(declared, *_SCALARS)
+    else:
         return np.dtype(_SCALARS.get(declared, declared))
-    hints = get_type_hints(declared, include_extras=True)
     # From Python, an attribute such as `size` or `data` would hide the field of that name.
     if hidden := [name for name in hints if hasattr(np.record, name)]:
         raise TypeError(f"{declared.__name__}: NumPy reserves the field name {hidden[0]!r}")
     return np.dtype([(name, _dtype(hint)) for name, hint in hints.items()], align=True)
+
+
+def fields_of_type(model: Any, *types: type) -> dict[str, type]:
+    """The fields of a `Settings` class that have one of these types, in order."""
+    fields = model.model_fields.items()
+    return {name: field.annotation for name, field in fields if field.annotation in types}
 
 
 def blank(record: type[Item], length: int) -> Array[Item]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from grovegym.engine.episode import WON
 from grovegym.engine.jit import compiled
 from grovegym.engine.loops import Kernels
-from grovegym.engine.records import Array, Bytes, blank, dtype_of, fill
+from grovegym.engine.records import Array, Bytes, blank, dtype_of, fields_of_type, fill
 from grovegym.errors import InputError
 from grovegym.games.leaf_leap import draw, hero, level, observe, state, tick
 from grovegym.games.leaf_leap.beetles import Feeler, catch_up, feel_the_way
@@ -95,7 +95,7 @@ class LeafLeap(Platformer[World]):
     gentle_weights: ClassVar = {"progress": 4.0, "gem": 4.0, "life": 0.4, "goal": 4.0}
     live_rules = tuple(
         f"config.rules.{name}"
-        for name in state.Rules.__annotations__
+        for name in fields_of_type(LeafLeapRules, int, float)
         if name not in ("platform_speed", "wasp_speed")  # each mover has its own copy
     )
     advice_on_spaces = 'for a level with pieces, make the env with rules="extended"'

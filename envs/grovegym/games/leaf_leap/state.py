@@ -5,6 +5,7 @@ from grovegym.engine.heap import Entry
 from grovegym.engine.jit import inlined
 from grovegym.engine.records import Array, Float32, Int8, Int16, Int32, Record
 from grovegym.engine.world import BaseWorld, OwnOrShared, Shared
+from grovegym.games.leaf_leap.rules import LeafLeapRules
 from grovegym.platformer.terrain import Terrain, prefetch_window
 
 TICKS_PER_SECOND = 120
@@ -15,48 +16,7 @@ VIEW_WIDTH, VIEW_HEIGHT = 800, 448
 NONE = -1  # in place of an index
 PLATFORM_PASSES = 32  # the bit of World.nearby for a cell that a moving platform goes through
 
-
-class Rules(Record):
-    """The fields of LeafLeapRules, which explains them."""
-
-    gravity: float
-    run_speed: float
-    ground_acceleration: float
-    air_acceleration: float
-    friction: float
-    jump_speed: float
-    short_hop: float
-    max_fall_speed: float
-    coyote_time: float
-    jump_buffer: float
-    start_lives: int
-    max_lives: int
-    start_invulnerability: float
-    respawn_invulnerability: float
-    hurt_invulnerability: float
-    knock_back_speed: float
-    knock_up_speed: float
-    beetle_speed: float
-    beetle_speed_per_level: float
-    stomp_bounce: float
-    gem_score: int
-    stomp_score: int
-    flag_score: int
-    base_length: int
-    length_per_level: int
-    widest_pit: int
-    pit_chance: float
-    pit_chance_per_level: float
-    max_pit_chance: float
-    ledge_chance: float
-    beetle_chance: float
-    beetle_chance_per_level: float
-    max_beetle_chance: float
-    campaign_levels: int
-    climb_speed: float
-    spring_speed: float
-    platform_speed: float
-    wasp_speed: float
+Rules = LeafLeapRules  # in kernels, a record of its numbers
 
 
 class Place(Record):

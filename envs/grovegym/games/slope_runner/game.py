@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from grovegym.engine.loops import Kernels
-from grovegym.engine.records import Array, Bytes, blank, fill
+from grovegym.engine.records import Array, Bytes, blank, fields_of_type, fill
 from grovegym.games.slope_runner import draw, level, observe, state, tick
 from grovegym.games.slope_runner.ground import meets_wall, standing_y
 from grovegym.games.slope_runner.rules import SlopeRunnerRules
@@ -41,7 +41,9 @@ class SlopeRunner(Platformer[World]):
     harm_causes, goal_causes = ("hole",), ("flag",)
     reward_parts = PartNames("progress", penalty="life", goal="goal")
     gentle_weights: ClassVar = {"life": 0.0}
-    live_rules = tuple(f"config.rules.{name}" for name in state.Rules.__annotations__)
+    live_rules = tuple(
+        f"config.rules.{name}" for name in fields_of_type(SlopeRunnerRules, int, float)
+    )
 
     rules: SlopeRunnerRules
 

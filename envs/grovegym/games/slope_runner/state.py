@@ -3,6 +3,7 @@
 from grovegym.engine.jit import inlined
 from grovegym.engine.records import Array, Int8, Record
 from grovegym.engine.world import BaseWorld, OwnOrShared, Shared
+from grovegym.games.slope_runner.rules import SlopeRunnerRules
 from grovegym.platformer.terrain import Terrain, prefetch_window
 
 TICKS_PER_SECOND = 60
@@ -11,16 +12,7 @@ HALF_WIDTH, HALF_HEIGHT = 10, 16  # of the hero
 VIEW_WIDTH, VIEW_HEIGHT = 480, 320
 POLE_HEIGHT = 96  # of the flag; more than a jump clears
 
-
-class Rules(Record):
-    """The fields of SlopeRunnerRules, which explains them."""
-
-    gravity: float
-    jump_speed: float
-    run_speed: float
-    max_fall_speed: float
-    base_obstacles: int
-    obstacles_per_level: int
+Rules = SlopeRunnerRules  # in kernels, a record of its numbers
 
 
 class Level(Record):

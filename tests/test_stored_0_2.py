@@ -18,8 +18,8 @@ from grovegym.replay import REPLAY, Replay
 from grovegym.window import scores
 from grovegym.window.video import VIDEO
 from grovegym_agents.balance import result
-from grovegym_agents.episode_rows import EPISODE_TABLE
 from grovegym_agents.evaluation import play_episode
+from grovegym_agents.evaluation.outcomes import EPISODE_TABLE
 from grovegym_cli.commands.level import PICTURE
 
 STORED = Path(__file__).with_name("stored") / "0.2.0"

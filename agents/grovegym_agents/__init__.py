@@ -8,8 +8,8 @@ from grovegym_agents.agent import Agent
 from grovegym_agents.registry import register_agent, register_pretrained, register_training
 
 if TYPE_CHECKING:
-    from grovegym_agents.batch_evaluation import evaluate
     from grovegym_agents.catalog import load
+    from grovegym_agents.evaluation import evaluate
     from grovegym_agents.learning import make_vec_env
 
 __all__ = [
@@ -23,7 +23,7 @@ __all__ = [
 ]
 
 # These import grovegym, which imports plug-ins, which may ask this module for any of its names.
-_IMPORTED_ON_USE = {"evaluate": "batch_evaluation", "load": "catalog", "make_vec_env": "learning"}
+_IMPORTED_ON_USE = {"evaluate": "evaluation", "load": "catalog", "make_vec_env": "learning"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,13 +1,14 @@
-"""The errors that are told in one line, and help in wording them."""
+"""The errors that are told in one line, and helpers for reading and writing users' text."""
 
 import difflib
 import importlib.util
 import operator
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 _MOST_LISTED = 60  # names in a message
+_RANGE_MARKS = ":", r"\.\.", "–", r"(?<=\d)\s*-", ","  # any other hyphen is a minus sign
 
 
 class InputError(ValueError):
@@ -34,6 +35,23 @@ def naming(source: object) -> Iterator[None]:
     except InputError as error:
         reason = " ".join(str(error).removeprefix(f"{source}: ").splitlines())
         raise InputError(f"{source}: {reason}") from None
+
+
+def split_range(text: str) -> list[str]:
+    """The parts of a typed range: 1:5, 1..5, 1-5, 1–5 or 1,5, perhaps in brackets.
+
+    Only one kind of mark separates them, so 500:1,000 is never read as three numbers.
+    """
+    text = text.strip().strip("()[]")
+    mark = next((mark for mark in _RANGE_MARKS if re.search(mark, text)), ",")
+    return [part.strip() for part in re.split(mark, text)]
+
+
+def listed(items: Sequence[str], conjunction: str = "and", most: int | None = None) -> str:
+    """As in "a, b and c". If there are more than `most`, it ends as in "b and 7 more"."""
+    if most and len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from grovegym.errors import InputError
+from grovegym.errors import InputError, listed
 
 MOST_NAMED = 12  # kinds of thing in a sentence; the JSON has them all
 
@@ -77,7 +77,4 @@ def piece_option(word: str, piece: str) -> str:
 
 
 def in_words(items: list[str]) -> str:
-    """As in "a, b and c"."""
-    if len(items) > MOST_NAMED:
-        items = [*items[: MOST_NAMED - 1], f"{len(items) - MOST_NAMED + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return listed(items, most=MOST_NAMED)

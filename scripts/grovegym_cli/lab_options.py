@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from grovegym.errors import InputError, require_extra
+from grovegym.errors import InputError, require_extra, split_range
 from grovegym.files import note_output
 from grovegym.files.outputs import Output
 from grovegym_cli.exits import AnswerIsNo
@@ -177,7 +177,7 @@ def parse_range(option: str, text: str, most_parts: int = 2) -> tuple[str, list[
         option, text, expected := "KEY=LOW:HIGH, as in hp_growth=1.3:1.5"
     )
     try:
-        numbers = [float(part) for part in written.split(":")]
+        numbers = [float(part) for part in split_range(written)]
     except ValueError:
         numbers = []
     if not (2 <= len(numbers) <= most_parts and all(map(math.isfinite, numbers))):

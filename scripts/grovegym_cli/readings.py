@@ -97,7 +97,7 @@ def print_account(game: "Game[Any]") -> None:
         "Read": lines,
         "Assumed (boxed in orange in a picture)": account["assumed"],
         "Left out (crossed in purple in a picture)": left_out,
-        "Needed for a verdict": [account["question"]] * bool(account["question"]),
+        "Needed for a verdict": [account["question"]] if account["question"] else [],
     }
     for heading, items in parts.items():
         if items:

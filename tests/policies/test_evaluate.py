@@ -12,8 +12,7 @@ from gymnasium.vector import AutoresetMode
 
 from grovegym import InputError
 from grovegym_agents import Agent, evaluate, load
-from grovegym_agents.episode_rows import episode_row, info_of_env
-from grovegym_agents.evaluation import play_episodes
+from grovegym_agents.evaluation import Outcome, play_episodes, play_seeds
 from playing import started
 
 
@@ -156,16 +155,29 @@ def test_on_a_vector_env_an_agent_plays_as_it_does_alone(name, agent, vectorised
 
 
 def test_a_row_has_every_number_of_the_info():
-    infos = {
-        "parts": {"gem": np.array([0.0, 0.5]), "_gem": np.array([True, True])},
-        "context": np.arange(24.0).reshape(2, 12),
-        "refusal": np.array([None, "no"], object),
-        "others": np.array([3, 0]),
-        "_others": np.array([True, False]),
-    }
-    row = episode_row((1, "won", 2, 3.0, 0), {"score": 9}, info_of_env(infos, 1))
+    info = {"gem": 0.5, "context": np.arange(12.0, 24), "refusal": "no", "score": 1}
+    row = Outcome(1, "won", {"score": 9}, 0, 2.0, info=info).row()
     context = [(f"context_{n}", 12.0 + n) for n in range(12)]
-    assert list(row.items())[5:] == [("score", 9), *context, ("parts_gem", 0.5)]
+    assert list(row.items())[5:] == [("score", 9), *context, ("gem", 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("name", "agent", "options"),
+    [
+        ("LeafLeap", "novice", {"level": ["meadow", "burrow"]}),
+        ("LeafLeap", "average", {"randomize": {"gravity": (1500, 2500)}}),
+        ("LeafLeap", "average", {"sticky": 0.05}),
+        ("GroveGuard", "novice", {"randomize": {"start_gold": (100, 400)}}),
+        ("GroveGuard", "pretrained", {"level": "random", "sticky": 0.3}),
+    ],
+)
+def test_a_batch_records_the_episodes_that_one_env_plays(name, agent, options):
+    env = started(name, **options)
+    together = list(play_seeds(load(agent, env), range(5, 9), 150))
+    alone = list(play_episodes(env, load(agent, env), 4, 5, 150))
+    assert together == alone
+    assert [(e.row(), e.to_replay) for e in together] == [(e.row(), e.to_replay) for e in alone]
+    assert len({tuple(each.actions) for each in alone}) > 1
 
 
 @pytest.mark.parametrize(

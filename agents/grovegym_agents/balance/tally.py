@@ -9,17 +9,31 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.engine.episode import PLAYING, WON
+from grovegym.engine.episode import LOST, PLAYING, WON
 from grovegym.errors import InputError
 from grovegym.files import FileCopy
 from grovegym_agents.balance.result import Table, counted, percent
 from grovegym_agents.balance.setup import Setup
-from grovegym_agents.evaluation import Z_95, wilson_interval
+from grovegym_agents.evaluation import Z_95, Outcome, wilson_interval
+from grovegym_agents.players.graded import Traces
 
 COMPILED_CHUNK, OTHER_CHUNK = 50, 5  # episodes in a task
 MOST_EPISODES = 10**8
 
-Chunk = dict[str, Any]
+Chunk = dict[str, Any]  # the episodes of one task, as JSON that journals store
+
+_STATUS_CODES = {"won": WON, "lost": LOST, "truncated": PLAYING}
+
+
+def as_chunk(outcomes: Sequence[Outcome], traces: Traces) -> Chunk:
+    names = [name for name in outcomes[0].results if name != "score"] + ["score"]
+    metrics = {name: [float(each.results[name]) for each in outcomes] for name in names}
+    return {
+        "statuses": [_STATUS_CODES[each.status] for each in outcomes],
+        "harms": [each.harms for each in outcomes],
+        "figures": metrics | {"seconds": [each.seconds for each in outcomes]},
+        "traces": traces,
+    }
 
 
 @dataclass(frozen=True)
@@ -111,14 +125,14 @@ class Tally:
             return count, count
         return wilson_interval(round(count), self.episodes)
 
-    def mean(self, figure: str) -> float:
-        return self.sums[figure] / self.episodes
+    def mean(self, metric: str) -> float:
+        return self.sums[metric] / self.episodes
 
-    def margin(self, figure: str) -> float:
+    def margin(self, metric: str) -> float:
         """Half the width of the mean's 95% interval, by the normal approximation."""
         if self.episodes < 2:
             return 0.0
-        spread = max(self.squares[figure] / self.episodes - self.mean(figure) ** 2, 0)
+        spread = max(self.squares[metric] / self.episodes - self.mean(metric) ** 2, 0)
         return Z_95 * math.sqrt(spread / (self.episodes - 1))
 
     def trace(self, name: str, *shape: int) -> NDArray[np.float64]:
@@ -157,7 +171,7 @@ class Tally:
             "win_rate_high": self.interval[1],
             "exact": self.is_exact,
             "unfinished": self.unfinished,
-            **{f"mean_{figure}": self.mean(figure) for figure in self.sums},
+            **{f"mean_{metric}": self.mean(metric) for metric in self.sums},
             "replay_win": self.replay(True),
             "replay_loss": self.replay(False),
         }
@@ -167,19 +181,19 @@ def tally_table(
     title: str, tallies: Sequence[Tally], first: dict[str, Sequence[str]] | None = None
 ) -> Table:
     """`first` has columns to put in front of each bot's name."""
-    first, figures = first or {}, list(tallies[0].sums)
+    first, metrics = first or {}, list(tallies[0].sums)
     rows = [
         [
             *(column[index] for column in first.values()),
             tally.name,
             tally.rate_text(),
             *(
-                f"{round(tally.mean(figure), 1 + (tally.mean(figure) < 1)):,g}"
-                for figure in figures
+                f"{round(tally.mean(metric), 1 + (tally.mean(metric) < 1)):,g}"
+                for metric in metrics
             ),
         ]
         for index, tally in enumerate(tallies)
     ]
-    names = [figure.replace("_", " ").capitalize() for figure in figures]
+    names = [metric.replace("_", " ").capitalize() for metric in metrics]
     headers = [*first, "Bot", "Wins (95% interval)", *names]
     return Table(title, headers, rows, [tally.replays() for tally in tallies])

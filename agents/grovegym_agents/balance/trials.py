@@ -1,15 +1,12 @@
 """Plays many episodes, or solves many levels, and keeps only their sums."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
-from grovegym.engine.batch import Batch
 from grovegym.engine.records import Bytes
 from grovegym.env import GameEnv
 from grovegym.files import FileCopy, tracking_files, user_path
@@ -20,15 +17,14 @@ from grovegym_agents.balance.kit import kit_for
 from grovegym_agents.balance.result import counted
 from grovegym_agents.balance.running.workers import Lab, Task
 from grovegym_agents.balance.setup import Setup
-from grovegym_agents.balance.tally import Chunk, Match, Player, Tally
+from grovegym_agents.balance.tally import Chunk, Match, Player, Tally, as_chunk
 from grovegym_agents.catalog import factory_of, is_named, load, names_code
-from grovegym_agents.evaluation import play_episode
+from grovegym_agents.evaluation import Outcome, play_episodes, play_seeds
+from grovegym_agents.evaluation.runner import play_compiled, started_batch
 from grovegym_agents.players.graded import GradedPlayer, Traces
 from grovegym_agents.search.planner import Planner, load_planner, solve_seed
 
 PROBES = 3  # episodes that must be alike, for a player to count as always playing the same game
-
-
 CHUNK = 5  # levels in a task
 
 
@@ -54,7 +50,7 @@ def load_players(setup: Setup, names: Sequence[str]) -> list[Player]:
 def _always_plays_alike(env: GameEnv, agent: Agent) -> bool:
     if isinstance(agent, GradedPlayer | RandomAgent):
         return not agent.varies
-    games = (tuple(play_episode(env, agent, seed).actions) for seed in range(PROBES))
+    games = (tuple(outcome.actions) for outcome in play_episodes(env, agent, PROBES))
     return isinstance(agent, Planner) or len(set(games)) == 1
 
 
@@ -77,37 +73,21 @@ def play(lab: Lab, matches: Sequence[Match], label: str) -> list[Tally]:
 
 
 def play_chunk(setup: Setup, player: Player, first: int, count: int, traced: bool) -> Chunk:
-    env = setup.make_env()
+    env, seeds = setup.make_env(), range(first, first + count)
     with player.file.opened() if player.file else nullcontext(player.name) as source:
-        return _play_episodes(setup, env, load(source, env), range(first, first + count), traced)
-
-
-def _play_episodes(setup: Setup, env: GameEnv, agent: Agent, seeds: range, traced: bool) -> Chunk:
-    game, batch = env.game, Batch(env.game, len(seeds))
-    batch.seed(seeds.start, batch.everyone())
-    batch.reset(batch.everyone())
-    if isinstance(agent, GradedPlayer):
-        traces, ends = agent.play(batch), batch.memory
-    else:
-        scripts, ends = [], np.empty_like(batch.memory)
-        for slot, seed in enumerate(seeds):
-            scripts.append(play_episode(env, agent, seed).actions)
-            ends[slot] = env.batch.memory[0]
-        traces = kit_for(setup).trace(env, batch, scripts) if traced else {}
-    return chunk_of(game, ends, traces if traced else {})
+        agent = load(source, env)
+        if isinstance(agent, GradedPlayer):
+            outcomes, traces = play_compiled(agent, seeds)
+            return as_chunk(outcomes, traces if traced else {})
+        outcomes, traces = list(play_seeds(agent, seeds)), {}
+    if traced:
+        scripts = [outcome.actions for outcome in outcomes]
+        traces = kit_for(setup).trace(env, started_batch(env.game, seeds), scripts)
+    return as_chunk(outcomes, traces)
 
 
 def chunk_of(game: Game[Any], ends: Bytes, traces: Traces) -> Chunk:
-    """`ends` has a row for the last state of each episode."""
-    statuses, harms, figures = [], [], defaultdict(list)
-    for world in map(game.world, ends):
-        statuses.append(int(world.episode.status))
-        harms.append(int(world.episode.events.harms))
-        seconds = world.episode.ticks / game.ticks_per_second
-        results = {**game.results(world), "score": world.episode.score, "seconds": seconds}
-        for name, value in results.items():
-            figures[name].append(float(value))
-    return {"statuses": statuses, "harms": harms, "figures": figures, "traces": traces}
+    return as_chunk([Outcome.of(game, game.world(row), 0) for row in ends], traces)
 
 
 @dataclass

@@ -14,8 +14,7 @@ from grovegym.errors import InputError, suggest
 from grovegym.files import read_toml
 from grovegym.options import ALL_LEVELS
 from grovegym.settings import Settings
-from grovegym_agents.batch_evaluation import evaluate
-from grovegym_agents.evaluation import wilson_interval
+from grovegym_agents.evaluation import evaluate, wilson_interval
 
 Policy = Callable[..., ArrayLike] | str | os.PathLike[str]
 

@@ -11,12 +11,15 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 
+from grovegym.engine.loops import Flags
 from grovegym.errors import InputError, WorkError
 from grovegym.levels.batch import VariedBatch
 from grovegym.levels.variety import Variety
+from grovegym_agents.evaluation.runner import rollout
 from grovegym_agents.learning.documents import read_tensors, write_tensors
 from grovegym_agents.learning.models import export
 from grovegym_agents.learning.policy import BEST, LAST, Description, Policy
@@ -61,17 +64,18 @@ def restore(path: Path, model: BaseAlgorithm) -> None:
 
 def evaluate(policy: Policy, variety: Variety, episodes: int) -> tuple[float, float]:
     """The win rate and mean return, over the same episodes each time, all played at once."""
-    batch = VariedBatch(variety, episodes, variety.step_budget)
-    batch.seed(0, batch.everyone())
-    batch.reset(batch.everyone())
-    observations, actions = batch.observe(), np.zeros(episodes, np.int64)
-    wins, total, random = 0, 0.0, np.random.default_rng(0)
-    while (playing := ~batch.finished).any():
+    batch = VariedBatch(variety, episodes, limit := variety.step_budget)
+    actions, random = np.zeros(episodes, np.int64), np.random.default_rng(0)
+
+    def act(observations: NDArray[Any], playing: Flags) -> NDArray[np.int64]:
         masks = batch.action_masks()[playing] if batch.game.refuses_actions else None
         actions[playing] = policy.choose(observations[playing], masks, random)
-        result = batch.step(actions)
-        observations = result.observations
-        wins, total = wins + int(result.won.sum()), total + float(result.rewards.sum())
+        return actions
+
+    wins, total = 0, 0.0
+    for _, step, ended in rollout(batch, act, range(episodes), limit):
+        wins += int(step.won.sum()) if ended else 0
+        total += float(step.rewards.sum())
     return wins / episodes, total / episodes
 
 

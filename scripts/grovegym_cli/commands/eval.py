@@ -36,8 +36,8 @@ def command(
     from grovegym.files.spreadsheets import as_csv
     from grovegym.replay import REPLAY, Replay
     from grovegym_agents import load
-    from grovegym_agents.episode_rows import EPISODE_TABLE
-    from grovegym_agents.evaluation import TRUNCATED, play_episodes, summarise
+    from grovegym_agents.evaluation import play_seeds, summarise
+    from grovegym_agents.evaluation.outcomes import EPISODE_TABLE, TRUNCATED
 
     choice, levels = for_verdicts(choice.stopping_at(max_steps))
     env = choice.make_env_quietly()
@@ -46,13 +46,14 @@ def command(
     taken = {path: Output(path, REPLAY, force) for path in _taken_names(record, seeds)}
     played = []
     with redirect_stdout(sys.stderr):  # what a user's agent prints is no part of the result
-        outcomes = play_episodes(env, load(agent_name, env), episodes, choice.seed, max_steps)
+        outcomes = play_seeds(load(agent_name, env), seeds, max_steps)
         for outcome in with_progress(outcomes, episodes, "Playing"):
             played.append(outcome)
             if record:
                 path = record / f"{outcome.seed}-{outcome.status}.json"
                 replay = Replay.record(env, outcome.seed, outcome.to_replay, agent_name)
                 (taken.get(path) or Output(path, REPLAY, force)).write(replay.text())
+    env.reset(seed=seeds[-1])  # of several levels, the last one played is described below
     if table:
         names = {"game": choice.entry.name, "agent": agent_name}
         table.write(as_csv([outcome.row() | names for outcome in played]))

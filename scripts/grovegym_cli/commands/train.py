@@ -13,7 +13,7 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from grovegym.errors import InputError, require_extra
+from grovegym.errors import InputError, require_extra, split_range
 from grovegym_cli.exits import INTERRUPTED
 from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.lab_options import Cluster, Workers
@@ -104,9 +104,10 @@ def _parse_seeds(text: str, seed: int) -> list[int]:
     if seed:
         raise InputError("--seeds: give either this or --seed")
     numbers: list[int] = []
-    for part in re.split(r"[,\s]+", re.sub(r"\s*(?:[-–:]|\.\.)\s*", "-", text).strip(", ")):
-        match = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", part)
-        if not match or not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
+    for part in re.split(r"\s*,[,\s]*|(?<=\d)\s+(?=\d)", text.strip(", ")):
+        ends = split_range(part)
+        is_valid = len(ends) <= 2 and all(re.fullmatch("[0-9]{1,18}", end) for end in ends)
+        if not is_valid or not (span := range(int(ends[0]), int(ends[-1]) + 1)):
             raise InputError(
                 f"--seeds {text}: expected a range such as 0-4, or a list such as 0,2,5"
             )

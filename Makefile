@@ -12,20 +12,22 @@ test: .venv/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/fuzz
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 tests/fuzz
 
-# The contract, the pinned episodes and the fast trainer, compiled as on a Numba that we have not tested.
+# The contract, the pinned episodes, the fast trainer and WebAssembly, compiled as on a Numba that we have not tested.
 test-plain: .venv/installed
 	GROVEGYM_PLAIN_NUMBA=1 $(BIN)/pytest --numprocesses 2 --dist loadfile \
 		tests/test_contract.py tests/test_released_episodes.py tests/engine/test_threads.py \
-		tests/learning/test_fast_trainer.py tests/learning/test_products.py
+		tests/learning/test_fast_trainer.py tests/learning/test_products.py \
+		tests/web/test_module.py::test_another_packages_game
 
 docs: .venv/installed
 	$(BIN)/python docs/make_api.py
 
-lint: .venv/installed
+lint: .venv/installed node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	npm run --silent lint
 
 check-notebooks: .venv/installed
 	PATH=$(CURDIR)/$(BIN):$$PATH jupyter-execute notebooks/*.ipynb
@@ -35,6 +37,9 @@ check-baselines: .venv/installed
 
 check-install:
 	PYTHON=$(PYTHON) tests/check_install.sh
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund
 
 # The core alone: no torch, and no pygame.
 .venv/core: pyproject.toml constraints.txt

@@ -59,20 +59,13 @@ class Replay(Settings):
     ) -> Self:
         """The run that these actions give after `env.reset(seed=seed)`. `env` is left as it is."""
         game, options = _as_played(env.unwrapped.batch, operator.index(seed))
-        level_file = None
-        if isinstance(copy := game.options.level, files.FileCopy):
-            level_file = LevelFile(suffix=Path(copy).suffix, text=copy.text)
-            options["level"] = None
         names = (game.action_names[_number(game, action)] for action in actions)
         unplayed = cls.checked(
             {
-                "format": REPLAY_FORMAT,
-                "game": _registered_name(game),
+                **replay_header(game, options),
                 "player": player,
                 "result": {"status": "unplayed"},
                 "seed": operator.index(seed),
-                "options": options,
-                "level_file": level_file,
                 "actions": [(len(list(same)), name) for name, same in itertools.groupby(names)],
             }
         )
@@ -151,6 +144,15 @@ def save_replay(
         player: A name to show with the replay.
     """
     Replay.record(env, seed, actions, player).save(path)
+
+
+def replay_header(game: Game[Any], options: dict[str, Any]) -> dict[str, Any]:
+    """The keys that all replays of one level and one set of rules share."""
+    header = {"format": REPLAY_FORMAT, "game": _registered_name(game), "options": options}
+    if isinstance(copy := game.options.level, files.FileCopy):
+        header["options"] = options | {"level": None}
+        header["level_file"] = {"suffix": Path(copy).suffix, "text": copy.text}
+    return header
 
 
 def is_replay(path: Path) -> bool:

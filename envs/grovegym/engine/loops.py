@@ -40,6 +40,7 @@ Flags = NDArray[np.bool_]
 Parts = tuple[float, float, float, float, float, float]  # of a reward, with their weights applied
 
 BAD_ACTION = -1  # from a batch's step, in place of a count; it has changed nothing
+CONTINUE = -1  # in place of an action, for `advancer`
 
 _HEAD_BYTES = 8 * CACHE_LINE  # where a row keeps its records
 _OWN_RULES_BYTES = 14 * CACHE_LINE  # where an env's own shared block keeps its table and rules
@@ -98,7 +99,30 @@ def stepper(kernels: Kernels[World]) -> Callable[[World, int, int], None]:
 
 
 @cache
-def _resetter(kernels: Kernels[World]) -> Callable[[Bytes, Bytes, StepConfig], None]:
+def advancer(kernels: Kernels[World]) -> Callable[[World, int, int, int], bool]:
+    """As `stepper`, but it stops after `ticks`, and returns whether the step has more to come."""
+    act, tick = kernels.act, kernels.tick
+
+    @inlined
+    def advance(world: World, action: int, frame_skip: int, ticks: int) -> bool:
+        episode = world.episode
+        if action != CONTINUE and episode.status == PLAYING:
+            episode.reward, episode.refusal, episode.ticks_left = 0.0, ACCEPTED, frame_skip
+            act(world, action)
+        until = episode.ticks + ticks
+        while episode.ticks_left > 0 and episode.status == PLAYING:
+            if episode.ticks >= until:
+                return True
+            episode.ticks_left -= 1
+            episode.ticks += 1
+            tick(world)
+        return False
+
+    return advance
+
+
+@cache
+def resetter(kernels: Kernels[World]) -> Callable[[Bytes, Bytes, StepConfig], None]:
     open_world, reset_world = kernels.world, kernels.reset
 
     @kernel
@@ -125,7 +149,7 @@ def _resetter(kernels: Kernels[World]) -> Callable[[Bytes, Bytes, StepConfig], N
 
 @cache
 def reset_loop(kernels: Kernels[World]) -> Callable[..., None]:
-    reset_row = _resetter(kernels)
+    reset_row = resetter(kernels)
 
     def reset(memory: Bytes, shared: Bytes, stride: int, chosen: Flags, packed: Bytes) -> None:
         for slot in range(len(memory)):
@@ -241,7 +265,7 @@ def single_step_loop(kernels: Kernels[World]) -> Callable[..., tuple[Any, ...]]:
 @cache
 def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
     open_world, step_slot, observe = kernels.world, slot_stepper(kernels), kernels.observe
-    reset_row, prefetch_arrays = _resetter(kernels), kernels.prefetch
+    reset_row, prefetch_arrays = resetter(kernels), kernels.prefetch
 
     def batch_step(
         thread: int,

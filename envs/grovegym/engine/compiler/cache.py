@@ -21,6 +21,7 @@ class CacheFiles:
     def __init__(self, folder: Path, family: str, name: str) -> None:
         self._folder, self._family, self._name = folder, family, name
         self._checksum_file = folder / f"checksum.{name}-all.nbs"
+        self._bytes_file = folder / f"bytes.{name}-all.nbc"
         self.was_whole = False
 
     def prune(self) -> None:
@@ -34,6 +35,18 @@ class CacheFiles:
         """Vouches for what Numba has just written. Without that, the next process compiles."""
         with suppress(OSError):
             self._checksum_file.write_bytes(self._checksum())
+
+    def load(self) -> bytes | None:
+        """What `save` was given, if it is still whole."""
+        with suppress(OSError):
+            return self._bytes_file.read_bytes() if self.was_whole else None
+        return None
+
+    def save(self, code: bytes) -> None:
+        """For code that Numba does not cache itself."""
+        with suppress(OSError):
+            self._bytes_file.write_bytes(code)
+            self.seal()
 
     def _is_whole(self) -> bool:
         try:

@@ -1,0 +1,1 @@
+"""Games in a browser: their own kernels as WebAssembly, and the pages that run them."""

@@ -2,15 +2,17 @@
 
 import csv
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 from numpy.typing import NDArray
 
+from grovegym.errors import listed as listed
 from grovegym.files.outputs import Kind, Output
 from grovegym.files.spreadsheets import as_csv
+from grovegym.replay import Replay
 
 FORMAT = 1  # of the JSON, the CSV and the HTML
 
@@ -22,6 +24,29 @@ PAGE_SUFFIXES = (".html", ".htm")
 _FOOTER = b"<footer>Made by grovegym "
 _PAGE_END = b"</footer>\n</body>\n</html>"
 _LONGEST_FOOTER = 2**20  # bytes; it holds the command
+
+
+class BotGame(NamedTuple):
+    """An episode that can be played again."""
+
+    setup: Any  # a Setup, whose module imports this one
+    agent: str
+    seed: int
+    text: str | None = None  # of the agent's file, if that is not on disk
+
+
+class Shown(str):
+    """A command that shows an episode. It keeps the episode, for a page to play."""
+
+    episode: BotGame | Replay
+
+    def __new__(cls, command: str, episode: BotGame | Replay) -> Self:
+        shown = super().__new__(cls, command)
+        shown.episode = episode
+        return shown
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
 
 
 class Finding(NamedTuple):
@@ -84,6 +109,9 @@ class Spot(NamedTuple):
     y: float
     weight: float
     label: str = ""
+    replay: str | None = None  # a command that shows what happened there
+    # From that episode's env at its start, and its actions, to the step in which it happened.
+    find_step: Callable[[Any, Sequence[int]], int] | None = None
 
 
 class Overlay(NamedTuple):
@@ -159,10 +187,6 @@ def percent(share: float) -> str:
     if whole in ("0%", "100%") and 0 < share < 1:
         return f"{min(max(share, 0.001), 0.999):.1%}"
     return whole
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:

@@ -1,6 +1,7 @@
 """Recorded attempts: a folder of replays, and which game, rules and level each was played on."""
 
 import os
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +15,7 @@ from grovegym.game import Game
 from grovegym.replay import Replay
 from grovegym.rulebook import flattened
 from grovegym.window.attempts import find_replays
-from grovegym_agents.balance.result import Finding, Table, counted
+from grovegym_agents.balance.result import Finding, Shown, Table, counted
 from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.statistics.likeness import Outline, likeness, outline_of, rows_of
@@ -57,6 +58,9 @@ class Attempt(NamedTuple):
     @property
     def has_ended(self) -> bool:
         return self.replay.result["status"] != "truncated"
+
+    def shown(self) -> Shown:
+        return Shown(shlex.join(["grovegym", "replay", str(self.path)]), self.replay)
 
     def started(self) -> tuple[GameEnv, list[int]]:
         """An env at its first moment, and its actions."""

@@ -1,9 +1,9 @@
 """Recorded players, counted as the bots are, and shown beside them."""
 
 import math
-import shlex
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from grovegym.engine.batch import Batch
@@ -11,8 +11,10 @@ from grovegym_agents.balance.kit import Kit, kit_for
 from grovegym_agents.balance.replays.attempts import Attempt, Recordings
 from grovegym_agents.balance.result import Bars, Chart, Finding, Result, Series, Table, counted
 from grovegym_agents.balance.running.workers import Lab
-from grovegym_agents.balance.tally import Match, Player, Tally
-from grovegym_agents.balance.trials import chunk_of, play
+from grovegym_agents.balance.tally import Match, Player, Tally, as_chunk
+from grovegym_agents.balance.trials import play
+from grovegym_agents.evaluation import Outcome
+from grovegym_agents.players.graded import Traces
 
 METHOD = (
     "These rates come from the replays, with 95% intervals. An attempt that was given up or "
@@ -22,9 +24,14 @@ MOST_MAPS = 3  # of generated levels, the most played first
 EPISODES_A_MAP = 50  # for each bot
 
 
+@dataclass
+class RecordedTally(Tally):
+    attempts: list[tuple[Attempt, Traces]] = field(default_factory=list)
+
+
 def tallies_of(kit: Kit, attempts: Sequence[Attempt]) -> list[Tally]:
     """One for each player, with where things happened."""
-    tallies: dict[str, Tally] = {}
+    tallies: dict[str, RecordedTally] = {}
     for attempt in attempts:
         env, actions = attempt.started()
         batch = Batch(env.game, 1)
@@ -35,9 +42,9 @@ def tallies_of(kit: Kit, attempts: Sequence[Attempt]) -> list[Tally]:
                 break
         player = Player(attempt.player, None, "", False, False)
         match = Match(kit.setup, player, 1, attempt.replay.seed, traced=True)
-        tallies.setdefault(player.name, Tally(match)).add(
-            chunk_of(env.game, env.batch.memory, traces)
-        )
+        tally = tallies.setdefault(player.name, RecordedTally(match))
+        tally.add(as_chunk([Outcome.of(env.game, env.batch.world(0), match.seed)], traces))
+        tally.attempts.append((attempt, traces))
     return list(tallies.values())
 
 
@@ -64,11 +71,11 @@ def players_table(
             counts = tally.episodes, tally.unfinished, tally.rate_text(), f"{tally.lives_lost:.1f}"
             rows.append([*[level] * (len(tallies) > 1), tally.name, *map(str, counts)])
             own = {
-                "a win" if each.replay.result["status"] == "won" else "a loss": str(each.path)
+                "a win" if each.replay.result["status"] == "won" else "a loss": each
                 for each in attempts[level]
                 if each.player == tally.name
             }
-            replays.append([(n, shlex.join(["grovegym", "replay", f])) for n, f in own.items()])
+            replays.append([(label, each.shown()) for label, each in own.items()])
     headers = ["Player", "Attempts", "Given up", "Wins (95% interval)", "Lives lost"]
     return Table("Recorded players", ["Level"] * (len(tallies) > 1) + headers, rows, replays)
 

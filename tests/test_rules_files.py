@@ -13,6 +13,7 @@ SHIPPED = [
     (entry.env_id.removeprefix("grovegym/").rpartition("-")[0], {"rules": preset})
     for entry in GAMES.values()
     for preset in entry.load().rulebook.presets.names()
+    if preset != "empty"  # only a base for other rules
 ] + [("GroveGuard", {"level": level}) for level in GAMES["grove-guard"].load().levels.names()]
 ODD_NAME = {"towers": {'Sun "Ray".é': {"cost": 1, "range": 1, "rate": 1, "damage": 1}}}
 

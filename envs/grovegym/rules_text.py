@@ -42,6 +42,8 @@ def format_rules(rules: Settings, title: str) -> str:
         f"# {title} rules. A key that you leave out keeps the tutorial's value.",
         f"format = {RULES_FORMAT}",
     ]
+    if preset := rules.portable().get("preset"):
+        lines.append(f"preset = {_toml(preset)}")
     tables: list[str] = []
     fields, inherited = type(rules).model_fields, type(rules).__mro__[1].model_fields  # type: ignore[attr-defined]
     for key, field in sorted(fields.items(), key=lambda item: item[0] in inherited):

@@ -180,7 +180,7 @@ class TestMaze:
 
 @pytest.mark.parametrize(
     ("level", "preset"),
-    [(None, preset) for preset in GAME.rulebook.presets.names()]
+    [(None, preset) for preset in GAME.rulebook.presets.names() if preset != "empty"]
     + [
         (level, preset)
         for level in GAME.levels.names()

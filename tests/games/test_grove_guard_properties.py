@@ -108,10 +108,8 @@ def test_the_mask_allows_exactly_what_the_rules_accept(presets, seed):
 
 def play_with_and_without_shortcuts(name, rules, seed, steps, **options):
     """They must give the same on every step. Yields both, after each."""
-    fast, plain = (
-        started(name, seed, rules=rules, level="random", shortcuts=on, **options)
-        for on in (True, False)
-    )
+    options = {"rules": rules, "level": "random"} | options
+    fast, plain = (started(name, seed, shortcuts=on, **options) for on in (True, False))
     random = np.random.default_rng(seed)
     for _ in range(steps):
         legal = np.flatnonzero(mask := fast.action_masks())
@@ -128,7 +126,7 @@ def play_with_and_without_shortcuts(name, rules, seed, steps, **options):
 @pytest.mark.parametrize("name", ["GroveGuard", "GroveGuardLive"])
 def test_shortcuts_change_nothing_under_random_mechanics(name, seed):
     *_, (env, _) = play_with_and_without_shortcuts(
-        name, random_rules(seed), seed, 400, frame_skip=17
+        name, random_rules(seed), seed, 400, frame_skip=17, level="random" if seed % 2 else None
     )
     assert env.describe()["wave"] >= 2
 

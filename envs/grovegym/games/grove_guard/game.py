@@ -21,14 +21,15 @@ from grovegym.games.grove_guard.drawing import draw
 from grovegym.games.grove_guard.options import DrawnMap, GroveGuardOptions, StoredMap
 from grovegym.games.grove_guard.rules import GroveGuardRules, level_search, map_text
 from grovegym.games.grove_guard.rules.board_checks import MARGIN, check_board
-from grovegym.games.grove_guard.rules.values import TARGETING_NAMES
-from grovegym.games.grove_guard.rules.wave_edits import with_waves_resolved
-from grovegym.games.grove_guard.simulation import commands, level, observe, tables, tick
+from grovegym.games.grove_guard.rules.values import TARGETING_NAMES, path_keys
+from grovegym.games.grove_guard.rules.wave_edits import resolved
+from grovegym.games.grove_guard.simulation import commands, observe, random_maps, tables, tick
 from grovegym.games.grove_guard.simulation.board import board_of, walker
 from grovegym.games.grove_guard.simulation.geometry import position
 from grovegym.games.grove_guard.simulation.health import is_poisoned
+from grovegym.games.grove_guard.simulation.pace import is_slowed, is_stunned
 from grovegym.games.grove_guard.simulation.refusals import refusal_texts
-from grovegym.games.grove_guard.state import GRASS, NONE, PATH, ROCK, World
+from grovegym.games.grove_guard.state import GRASS, NONE, PATH, ROCK, ROUGH, World
 from grovegym.level_files import export_level, level_rows, require_suffix
 from grovegym.options import LevelData
 from grovegym.rewards import PartNames
@@ -39,7 +40,12 @@ from grovegym.spec.level_choice import LevelChoice
 RANDOM_LEVEL = "random"
 FLASHES_KEPT = 64  # only for drawing
 
-_BOARD_CHARACTERS = {GRASS: map_text.GRASS, PATH: map_text.ROUTE, ROCK: map_text.ROCK}
+_BOARD_CHARACTERS = {
+    GRASS: map_text.GRASS,
+    ROUGH: map_text.GRASS,
+    PATH: map_text.ROUTE,
+    ROCK: map_text.ROCK,
+}
 _RULE_THAT_ALLOWS = {
     "wait": "only GroveGuardLive-v0 has a clock to wait on",
     "upgrade": "these rules have no upgrades (max_level = 1)",
@@ -55,9 +61,9 @@ class GroveGuard(Game[World]):
     rulebook = Rulebook(
         GroveGuardRules,
         Shelf(Path(__file__).with_name("presets"), "preset"),
-        map_keys=("width", "height", "path", "blocked"),
+        map_keys=("width", "height", "path", "paths", "plots", "blocked"),
         table_key="waves",
-        resolve=with_waves_resolved,
+        resolve=resolved,
     )
     rule_formats: ClassVar[dict[str, str]] = {
         "json": f"{__package__}.exports:as_json",
@@ -87,7 +93,9 @@ class GroveGuard(Game[World]):
         super().__init__(options := self.read_files(options))
         own: Layer | None = options.level and options.level.data  # the level's rules
         self.random_map = bool(options.level and options.level.name == RANDOM_LEVEL)
-        self.rules = self.rulebook.load(options.rules, own, random_map=self.random_map)
+        self.rules = self.rulebook.load(
+            options.rules, own, random_map=self.random_map, on_stored_level=own and not own.file
+        )
         self.has_own_map = own is not None
         self._has_own_rules = bool(own and self.rulebook.sets_more_than_a_map(own))
         self.harm_causes = tuple(self.rules.enemies)
@@ -109,6 +117,11 @@ class GroveGuard(Game[World]):
         now = world.state
         tower_names, enemy_names = list(self.rules.towers), list(self.rules.enemies)
         enemies = [walker(world, place) for place in range(now.walker_count)]
+        corners, ground = np.asarray(world.corners).tolist(), board_of(world)["ground"].T
+        paths = [
+            list(map(list, corners[route.first_corner : route.last_corner + 1]))
+            for route in world.routes
+        ]
         return {
             "gold": int(now.gold),
             "lives": int(now.lives),
@@ -129,14 +142,18 @@ class GroveGuard(Game[World]):
                     "kind": enemy_names[enemy.kind],
                     "distance": float(enemy.distance),
                     "hp": float(enemy.hp),
-                    "slowed": bool(world.episode.ticks + 1 < enemy.slowed_until),
+                    "slowed": bool(is_slowed(world, enemy)),
+                    "stunned": bool(is_stunned(world, enemy)),
+                    "path": int(enemy.route) + 1,
                     "poisoned": bool(is_poisoned(world, enemy)),
                     **dict(zip("xy", map(float, position(enemy)), strict=True)),
                 }
                 for enemy in enemies
             ],
-            "path": [[int(at.x), int(at.y)] for at in world.corners[: now.corner_count]],
-            "blocked": np.argwhere(board_of(world)["ground"].T == ROCK).tolist(),
+            "path": paths[0],
+            "paths": paths,
+            "plots": np.argwhere(ground == GRASS).tolist() if world.config.plot_count else [],
+            "blocked": np.argwhere(ground == ROCK).tolist(),
         }
 
     def results(self, world: World) -> dict[str, float]:
@@ -178,7 +195,8 @@ class GroveGuard(Game[World]):
         if given.rules is not None:
             base = self.spec.with_level({"rules": given.rules, "is_random": False}).game
         with naming("level"):
-            drawn = map_text.read_map(given.rows, given.path, base.rules.maze)
+            routes = given.paths or ([given.path] if given.path else [])
+            drawn = map_text.read_map(given.rows, routes, given.plots, base.rules.maze)
             check_board(**drawn, maze=base.rules.maze)
             return base._on_map(drawn)
 
@@ -196,7 +214,8 @@ class GroveGuard(Game[World]):
         level = self.options.level if self._has_own_rules else None
         stack = self.options.rules.plus(Layer("level", drawn))
         options = self.options.model_copy(update={"level": level, "rules": stack})
-        if (book.width, book.height) != size or book.path[0] == book.path[-1]:
+        is_alike = (book.width, book.height) == size and len(book.paths) == len(self.rules.paths)
+        if not is_alike or any(route[0] == route[-1] for route in book.routes):
             return type(self)(options)
         game = patched(self, rules=book, options=options, random_map=False, has_own_map=bool(level))
         game._pack_map(self._tables.copy())
@@ -216,7 +235,9 @@ class GroveGuard(Game[World]):
 
     def level_of(self, row: Bytes) -> dict[str, Any]:
         number = int(self.world(row).episode.level_id)
-        drawn = {"rows": level_rows(self, row), "path": self.describe(row.copy())["path"]}
+        now = self.describe(row.copy())
+        keys = ["paths" if now["paths"][1:] else "path", *(["plots"] if now["plots"] else [])]
+        drawn = {"rows": level_rows(self, row)} | {key: now[key] for key in keys}
         own = {"rules": copy.deepcopy(self._portable_rules)} if self._has_own_rules else {}
         return drawn | own | ({"id": number} if number >= 0 else {})
 
@@ -235,11 +256,10 @@ class GroveGuard(Game[World]):
 
     def _pack(self) -> None:
         book = self.rules
-        if self.random_map and min(book.width, book.height) < level.SMALLEST_RANDOM_BOARD:
-            raise InputError(
-                f"level: a random map needs a width and height of {level.SMALLEST_RANDOM_BOARD}"
-                " or more"
-            )
+        smallest = random_maps.SMALLEST_RANDOM_BOARD
+        if self.random_map and min(book.width, book.height) < smallest:
+            raise InputError(f"level: a random map needs a width and height of {smallest} or more")
+        has_traits, routes = book.has_traits, len(book.routes)
         packer = Packer(World)
         towers = packer.share("tower_stats", tables.tower_stats(book))
         config = (configs := blank(state.Config, 1))[0]
@@ -255,8 +275,14 @@ class GroveGuard(Game[World]):
             start_lives=book.start_lives,
             max_level=book.top_level,
             shortcuts=self.options.shortcuts,
-            has_quiet_ticks=self.options.shortcuts and not book.has_traits,
-            has_traits=book.has_traits,
+            has_quiet_ticks=self.options.shortcuts and not has_traits,
+            has_traits=has_traits,
+            has_stuns=any(stats.stun_ticks for stats in towers),
+            has_plain_aim=not (
+                has_traits or book.maze or book.paths or any(stats.min_range for stats in towers)
+            ),
+            route_count=routes,
+            damage_types=1 + len(book.damage_types),
             has_flyers=any(enemy.flying for enemy in book.enemies.values()),
             has_support=any(stats.boost_damage or stats.boost_rate for stats in towers),
             tower_kinds=len(book.towers),
@@ -264,27 +290,29 @@ class GroveGuard(Game[World]):
             sell_refund=book.sell_refund,
             shot_stride=book.shot_speed * state.DT,
         )
-        waves, spawns, previews = tables.waves(book)
-        packer.share("traits", observe.traits(book))
+        waves = {name: packer.share(name, table) for name, table in tables.waves(book).items()}
+        packer.share("traits", list(observe.traits(book)))
         packer.share("enemy_stats", tables.enemy_stats(book))
-        packer.share("waves", waves)
-        packer.share("spawns", spawns)
-        packer.share("previews", previews)
+        packer.share("damage_factors", tables.damage_factors(book))
+        strong_slows = packer.share("strong_slows", tables.slow_factors(book)[:-1])
         barred = self.options.barred_openings(book.towers)
         verbs = packer.share("verbs", blank(state.Verb, len(self.verbs)))
         for verb, (words, (code, argument)) in zip(verbs, self.verbs.items(), strict=True):
             fill(verb, code=code, argument=argument, barred=words.partition(" X Y")[0] in barred)
         area = book.width * book.height
         cells = (book.width + 2 * MARGIN) * (book.height + 2 * MARGIN)
-        largest_wave = max(int(wave.enemy_count) for wave in waves)
+        largest_wave = max(int(wave.enemy_count) for wave in waves["waves"])
         packer.reserve(
+            routes=routes,
             cells=cells,
+            flow=routes * cells if book.maze else 0,
             queue=cells if book.maze else 0,
             probes=cells if book.maze else 0,
             towers=area,
             due_towers=area,
             enemies=largest_wave,
             walkers=largest_wave,
+            slow_timers=largest_wave * len(strong_slows),
             flashes=FLASHES_KEPT,
         )
         self._tables, self._towers, self._config = packer, towers, np.asarray(configs).tobytes()
@@ -298,14 +326,21 @@ class GroveGuard(Game[World]):
     def _pack_map(self, packer: Packer) -> None:
         book = self.rules
         config = np.frombuffer(bytearray(self._config), dtype_of(state.Config))  # with its padding
-        packer.share("config", config)["random_map"] = self.random_map
-        packer.share("path", tables.points(book.path))
-        packer.share("rocks", tables.points(book.blocked))
-        self._wave_seconds = tables.longest_wave_seconds(
-            book, self.random_map, *self._longest_entry
+        fill(
+            packer.share("config", config)[0],
+            random_map=self.random_map,
+            plot_count=len(book.plots),
         )
+        corners = packer.share("path", tables.points([at for route in book.routes for at in route]))
+        packer.share("path_sizes", list(map(len, book.routes)))
+        packer.share("rocks", tables.points(book.blocked))
+        packer.share("plots", tables.points(book.plots))
+        self._wave_seconds = tables.longest_wave_seconds(
+            book, self._towers, self.random_map, *self._longest_entry
+        )
+        random_corners = len(book.routes) * random_maps.most_random_corners(book.width, book.height)
         packer.reserve(
-            corners=max(len(book.path), level.most_random_corners(book.width, book.height)),
+            corners=max(len(corners), random_corners),
             shots=tables.most_shots(book, self._towers, self._wave_seconds),
         )
         self.shared, self.state_bytes = packer.build()
@@ -334,9 +369,9 @@ def _rows(game: GroveGuard, row: Bytes) -> list[str]:
         [map_text.ROUTE if cell.on_route else _BOARD_CHARACTERS[cell.ground] for cell in line]
         for line in board_of(game.world(row))
     ]
-    first, *_, last = game.describe(row.copy())["path"]
-    for end, mark in ((first, map_text.ENTRANCE), (last, map_text.EXIT)):
-        x, y = map_text.on_board(end, (game.rules.width, game.rules.height))
+    now, size = game.describe(row.copy()), (game.rules.width, game.rules.height)
+    plots = dict.fromkeys(map(tuple, now["plots"]), map_text.PLOT)
+    for (x, y), mark in (plots | map_text.end_marks(now["paths"], size)).items():
         rows[y][x] = mark
     return ["".join(line) for line in rows]
 
@@ -347,6 +382,7 @@ def _export(game: GroveGuard, row: Bytes, path: Path) -> None:
     from grovegym.rules_text import format_rules  # slow to import
 
     require_suffix(game, path, ".toml")
-    description = game.describe(row.copy())
-    rules = game.rules.model_copy(update={key: description[key] for key in ("path", "blocked")})
+    now = game.describe(row.copy())
+    drawn = path_keys(now["paths"]) | {key: now[key] for key in ("plots", "blocked")}
+    rules = game.rules.model_copy(update=drawn)
     write_text(path, format_rules(rules, game.title))

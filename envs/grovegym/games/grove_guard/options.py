@@ -27,6 +27,8 @@ class DrawnMap(Settings):
 
     rows: list[str]
     path: list[tuple[int, int]] | None = None  # the route's corners, where the rows cannot tell
+    paths: list[list[tuple[int, int]]] | None = None  # in place of `path`
+    plots: list[tuple[int, int]] = Field([])  # where the mark of an end hides one
     rules: dict[str, Any] | None = None  # what its file set beside the map
 
 
@@ -61,5 +63,7 @@ class GroveGuardOptions(Options):
         if self.scenario == "no-upgrades":
             names.add("upgrade")
         elif self.scenario == "darts-only":
+            if DART not in towers:
+                raise InputError("scenario: darts-only needs the dart, which these rules remove")
             names |= set(towers) - {DART}
         return {known[name] for name in names}

@@ -1,5 +1,9 @@
 """Grove Guard's records. Distances are in cells, and times in ticks."""
 
+from typing import Annotated
+
+import numpy as np
+
 from grovegym.engine.records import Array, Int8, Int16, Int32, Record
 from grovegym.engine.world import BaseWorld, Shared
 
@@ -7,7 +11,7 @@ TICKS_PER_SECOND = 60
 DT = 1 / TICKS_PER_SECOND
 NONE = -1  # in place of an index
 
-OUTSIDE, GRASS, PATH, ROCK = range(4)
+OUTSIDE, GRASS, PATH, ROCK, ROUGH = range(5)  # rough is grass that is no plot
 FIRST, LAST, STRONGEST, CLOSEST = range(4)
 GROUND, AIR = 1, 2  # layers, as bits
 BLAST, JUMP, STRAY = range(3)
@@ -17,6 +21,14 @@ START, WAIT, BUILD, UPGRADE, SELL, TARGET = range(6)
 class Point(Record):
     x: int
     y: int
+
+
+class Route(Record):
+    """One of the paths."""
+
+    first_corner: int  # its entrance, in World.corners
+    last_corner: int  # its exit
+    length: int  # in a maze, as the towers now stand
 
 
 class TowerStats(Record):
@@ -29,6 +41,11 @@ class TowerStats(Record):
     damage: float
     splash: float
     slow_ticks: int
+    slow_factor: float  # its own, or the game's
+    slow_rank: int  # an index into World.strong_slows, or past its end for the weakest slow
+    stun_ticks: int
+    min_range: float
+    damage_type: int  # from 1; 0 for none
     poison: float  # per tick
     poison_ticks: int
     chain: int
@@ -52,8 +69,9 @@ class EnemyStats(Record):
 
     hp: float
     armour: float
+    speed: float
     stride: float  # per tick
-    slowed_stride: float
+    slowed_stride: float  # under the weakest slow
     reward: int
     lives: int
     layer: int
@@ -64,6 +82,7 @@ class EnemyStats(Record):
     children: int
     immune_to_slow: bool
     immune_to_poison: bool
+    immune_to_stun: bool
     radius: float
     colour: int
     observed_colour: int
@@ -76,11 +95,13 @@ class Wave(Record):
     delay_ticks: int
     bonus: int
     fewest_ticks_per_cell: float
+    overlap: float  # as GroveGuardRules.overlap gives it
 
 
 class Spawn(Record):
-    kind: Int32
-    gap_ticks: Int32
+    kind: Int16
+    route: Int16
+    gap_ticks: Int32  # until the next; 0 if that enters on the same tick
     hp_scale: float
 
 
@@ -105,6 +126,11 @@ class Config(Record):
     has_traits: bool  # see GroveGuardRules
     has_flyers: bool
     has_support: bool
+    has_stuns: bool
+    has_plain_aim: bool  # every enemy walks one path, and no tower has a min_range
+    route_count: int
+    plot_count: int  # 0 if all grass can be built on
+    damage_types: int  # with 0, for none
     start_gold: int
     start_lives: int
     max_level: int  # of any tower
@@ -120,7 +146,8 @@ class Cell(Record):
     on_flight: bool  # or fly
     veto: Int8  # why a maze cannot take a tower here, or ACCEPTED
     tower: Int16
-    steps_to_exit: Int32
+    routes: Annotated[int, np.uint16]  # a bit for each that walks here
+    steps_to_exit: Int32  # only on a route; of several, the least
 
 
 class Probe(Record):
@@ -138,6 +165,7 @@ class Tower(Record):
     x: int
     y: int
     range: float  # at its level
+    min_range: float
     reload_ticks: int
     power: float  # a support tower multiplies its damage and poison by this
     haste: float  # and its rate by this
@@ -176,15 +204,20 @@ class Enemy(Record):
     distance: float  # walked or flown
     stride: float  # per tick, as it is moving now
     stretch: Stretch
-    head_start: float  # how much shorter its whole way is than the path
+    head_start: float  # how much shorter its whole way is than the longest path
     present: bool
     layer: Int8
     kind: Int16
+    route: Int16
+    slot: Int16  # its own index into World.enemies
     next_corner: Int16
     birth_order: Int16  # among those that one enemy split into, from 1; only for drawing
-    path_version: Int32  # this and the next are the schedule's own
+    path_version: Int32  # this and the next two are the schedule's own
     changes_at: int
-    slowed_until: int
+    paced_until: int  # the last tick of this stride, if nothing hits it
+    slowed_until: int  # by any slow
+    stunned_until: int  # the last tick on which it stands still
+    stunnable_at: int
     hp: float
     full_hp: float
     poison: Poison
@@ -247,7 +280,7 @@ class State(Record):
     enemy_count: int  # with those that they split into
     walker_count: int
     corner_count: int
-    route_length: int
+    route_length: int  # of the longest
     tower_count: int
     shot_count: int
     shots_fired: int
@@ -262,23 +295,31 @@ class World(BaseWorld):
     state: State
     agenda: Agenda
 
-    path: Shared[Array[Point]]
+    path: Shared[Array[Point]]  # every path's corners, end to end
+    path_sizes: Shared[Array[int]]  # how many each has
+    plots: Shared[Array[Point]]
     rocks: Shared[Array[Point]]
     tower_stats: Shared[Array[TowerStats]]  # [kind, level]
     enemy_stats: Shared[Array[EnemyStats]]
+    damage_factors: Shared[Array[float]]  # [kind of enemy, damage type]
+    strong_slows: Shared[Array[float]]  # every slow factor but the weakest, the strongest first
     waves: Shared[Array[Wave]]
     spawns: Shared[Array[Spawn]]
+    route_shares: Shared[Array[float]]  # [wave, route]: of the enemies that enter
     previews: Shared[Array[float]]  # [wave, feature]: what an agent is told of each wave
     traits: Shared[Array[float]]  # and of each kind of tower and enemy
     verbs: Shared[Array[Verb]]
 
+    routes: Array[Route]
     corners: Array[Point]
     cells: Array[Cell]  # [y, x], with a margin all round
+    flow: Array[Int16]  # [route, cell]: in a maze, the steps to that route's exit, or NONE
     queue: Array[Int16]  # of cells
     probes: Array[Probe]  # lie as the cells do; apart, since every observation reads those
     towers: Array[Tower]  # in build order
     due_towers: Array[Int16]  # the schedule's own
     enemies: Array[Enemy]  # oldest first; shots refer to them, so a wave reuses no slot
     walkers: Array[Int16]  # the enemies that are present, oldest first
+    slow_timers: Array[int]  # [enemy, strong slow]: as Enemy.slowed_until
     flashes: Array[Flash]  # a ring of the latest
     shots: Array[Shot]  # last, so that a copy can leave out the unused ones

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from grovegym.games.grove_guard.rules.values import (
     MAX_KINDS,
@@ -18,10 +18,20 @@ from grovegym.games.grove_guard.rules.values import (
     Reach,
     Seconds,
     Targeting,
+    as_typed,
 )
 from grovegym.settings import Extra, SettingError, Settings
 
 _SAME_AT_EVERY_LEVEL = {"target", "colour", "upgrades", "branches", "buildable"}
+# An agent sees all of these traits if any kind has one. It sees each other one only where that
+# is used, so a new trait leaves the observations of other rules as they are.
+COMMON_TRAITS = {
+    *("poisons", "chains", "air only", "ground only", "pierces armour", "boosts damage"),
+    *("boosts rate", "branches", "flies", "regenerates", "heals", "splits", "resists slow"),
+    "resists poison",
+}
+
+DamageType = Annotated[str, Field(max_length=40)]
 
 
 class TowerRules(Settings):
@@ -52,6 +62,14 @@ class TowerRules(Settings):
     boost_rate: Extra[float] = Field(
         0, ge=0, le=100, description="Towers in its range fire this share faster."
     )
+    damage_type: Extra[DamageType] = Field(
+        "", description="Any word, for the enemies' damage_taken. Its poison is of that type too."
+    )
+    stun: Extra[Seconds] = Field(0, description="Seconds for which a hit stops an enemy.")
+    min_range: Extra[Reach] = Field(0, description="Cells within which it cannot aim.")
+    slow_factor: Extra[float | None] = Field(
+        None, ge=0.01, le=1, description="In place of the game's slow_factor."
+    )
     upgrades: Extra[tuple[dict[str, Any], ...] | None] = Field(
         None,
         max_length=MAX_LEVELS - 1,
@@ -61,6 +79,11 @@ class TowerRules(Settings):
         (), max_length=MAX_KINDS, description="The towers that it can become at its top level."
     )
     buildable: Extra[bool] = Field(True, description="If false, only a branch can lead to it.")
+
+    @field_validator("damage_type")
+    @classmethod
+    def _in_any_letter_case(cls, word: str) -> str:
+        return _damage_type(word)
 
     @model_validator(mode="before")
     @classmethod
@@ -90,7 +113,7 @@ class TowerRules(Settings):
 
     @property
     def fires(self) -> bool:
-        is_unarmed = self.is_support and not (self.damage or self.slow or self.poison)
+        is_unarmed = self.is_support and not (self.damage or self.slow or self.poison or self.stun)
         return (self.hits_air or self.hits_ground) and not is_unarmed
 
     def traits(self) -> dict[str, float]:
@@ -104,6 +127,9 @@ class TowerRules(Settings):
             "boosts damage": self.boost_damage,
             "boosts rate": self.boost_rate,
             "branches": len(self.branches),
+            "stuns": self.stun,
+            "minimum range": self.min_range,
+            "own slow": (self.slow_factor or 0) if self.slow else 0,
         }
 
 
@@ -137,6 +163,21 @@ class EnemyRules(Settings):
     split_count: Extra[int] = Field(2, ge=0, le=100, description="How many of those.")
     immune_to_slow: Extra[bool] = Field(False, description="Whether hits never slow it.")
     immune_to_poison: Extra[bool] = Field(False, description="Whether hits never poison it.")
+    immune_to_stun: Extra[bool] = Field(False, description="Whether hits never stun it.")
+    damage_taken: Extra[dict[DamageType, Annotated[float, Field(ge=0, le=1000)]]] = Field(
+        {}, description="A factor for each damage_type, after armour: {magic = 0.5}"
+    )
+
+    @field_validator("damage_taken")
+    @classmethod
+    def _in_any_letter_case(cls, factors: dict[str, float]) -> dict[str, float]:
+        if "" in (typed := {_damage_type(word): factor for word, factor in factors.items()}):
+            raise ValueError("a type of damage needs a name")
+        return typed
+
+    def takes(self, damage_type: str) -> float:
+        """The factor on damage of that type."""
+        return self.damage_taken.get(damage_type, 1.0)
 
     @property
     def children(self) -> int:
@@ -151,7 +192,14 @@ class EnemyRules(Settings):
             "splits": self.children,
             "resists slow": self.immune_to_slow,
             "resists poison": self.immune_to_poison,
+            "resists stun": self.immune_to_stun,
         }
+
+
+def _damage_type(word: str) -> str:
+    if not word.isprintable():
+        raise ValueError(f"should be a word, got {word!r}")
+    return as_typed(word)
 
 
 def family(enemies: Mapping[str, EnemyRules], name: str) -> Counter[str]:
@@ -172,13 +220,17 @@ def capitalised(words: str) -> str:
 
 
 def trait_words(kind: TowerRules | EnemyRules) -> list[str]:
-    return [trait for trait, amount in kind.traits().items() if amount]
+    words = [trait for trait, amount in kind.traits().items() if amount]
+    if isinstance(kind, TowerRules):
+        return [f"{kind.damage_type} damage", *words] if kind.damage_type else words
+    return words + [f"takes {n:.0%} {word}" for word, n in kind.damage_taken.items() if n != 1]
 
 
 def tower_words(tower: TowerRules) -> str:
-    words = [trait for trait in trait_words(tower) if trait != "branches"]
+    words = [trait for trait in trait_words(tower) if trait not in ("branches", "own slow")]
+    strength = f" to {tower.slow_factor:.0%}" if tower.slow_factor else ""
     if tower.splash:
-        words.append("slows an area" if tower.slow else "area damage")
+        words.append(f"slows an area{strength}" if tower.slow else "area damage")
     elif tower.slow:
-        words.append("slows enemies")
+        words.append(f"slows enemies{strength}")
     return ", ".join(words) or ("fast shots" if tower.rate >= 2 else "single shots")

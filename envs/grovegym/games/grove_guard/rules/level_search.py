@@ -12,9 +12,11 @@ from pathlib import Path
 from grovegym.files.folders import is_spare_copy, peek
 from grovegym.games.grove_guard.rules import GroveGuardRules
 
-_MAP_KEYS = {"path", "blocked"}
+_MAP_KEYS = {"path", "paths", "plots", "blocked"}
 _RULE_KEYS = {"preset", *GroveGuardRules.model_fields}
-_HAS_MAP = re.compile(r"""(?im)(?:^|[{,])\s*["']?(?:path|blocked)["']?\s*[=:]\s*\[\s*[\[\]#]""")
+_HAS_MAP = re.compile(
+    r"""(?im)(?:^|[{,])\s*["']?(?:paths?|plots|blocked)["']?\s*[=:]\s*\[\s*[\[\]#]"""
+)
 _NAMES_GAME = re.compile(r"""(?m)(?:^|[{,])\s*["']?game["']?\s*[=:]\s*["']""")
 _WAVE_SHEET = re.compile(r"(?im)^(?=.*\benem(y|ies)\b).*\b(waves?|count)\b")
 _SHARED_RULES = re.compile(r"(?i)(\D.*)?rules.*")  # unless it is numbered, as levels are
@@ -27,7 +29,9 @@ def find_levels(files: Sequence[Path]) -> list[Path]:
 
     def is_level(file: Path) -> bool:
         if file in texts:
-            return _is_level(file, texts[file])
+            name = re.escape(file.name.casefold())
+            is_base = re.search(rf"""preset["']?\s*[=:]\s*["'](.*[/\\])?{name}["']""", all_rules)
+            return _is_level(file, texts[file], bool(is_base))
         start = peek(file, 2**16)
         if file.suffix.lower() in (".csv", ".tsv"):  # unless some level's `waves` names it
             is_named = re.search(rf"""["'/\\]{re.escape(file.name.casefold())}["']""", all_rules)
@@ -38,13 +42,14 @@ def find_levels(files: Sequence[Path]) -> list[Path]:
     return list(filter(is_level, files))
 
 
-def _is_level(file: Path, text: str) -> bool:
-    """Targets, players and replays name their game, and levels do not."""
+def _is_level(file: Path, text: str, is_base: bool) -> bool:
+    """Targets, players and replays name their game. A base of other files needs a map to count."""
     if (keys := _keys(text)) is None:  # damaged
         return not _NAMES_GAME.search(text)
     if keys & _MAP_KEYS:
         return True
-    if keys & {"game", "layers"} or _SHARED_RULES.fullmatch(file.stem) or text.startswith(_TUNED):
+    is_shared = is_base or _SHARED_RULES.fullmatch(file.stem) or text.startswith(_TUNED)
+    if is_shared or keys & {"game", "layers"}:
         return False
     return bool(keys & _RULE_KEYS or _HAS_MAP.search(text)) or keys <= {"format"}
 

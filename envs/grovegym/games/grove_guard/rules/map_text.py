@@ -1,34 +1,57 @@
 """A map as rows of text, and a map on a larger board."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import Any
 
 from grovegym.errors import InputError
 from grovegym.games.grove_guard.rules import GroveGuardRules
-from grovegym.games.grove_guard.rules.board_checks import Point, path_cells
-from grovegym.games.grove_guard.rules.values import MAX_BOARD
+from grovegym.games.grove_guard.rules.board_checks import Point, neighbours, path_cells
+from grovegym.games.grove_guard.rules.values import MAX_BOARD, MAX_PATHS, path_keys
 
-GRASS, ROUTE, ROCK, ENTRANCE, EXIT = ".", "#", "O", "S", "E"
-_SPELLINGS = str.maketrans(" ose", GRASS + ROCK + ENTRANCE + EXIT)
+_MARKS = GRASS, ROUTE, ROCK, ENTRANCE, EXIT, PLOT = ".", "#", "O", "S", "E", "P"
+_SPELLINGS = str.maketrans(" osep", GRASS + ROCK + ENTRANCE + EXIT + PLOT)
 _SIDES = (-1, 0), (1, 0), (0, -1), (0, 1)
+_MOST_STEPS = 100_000  # in the search for the ways between several ends
+_UNCLEAR = 'the rows do not tell which way each path goes; give their corners as "paths"'
+
+Marks = dict[str, list[Point]]
 
 
-def read_map(lines: Sequence[str], path: Sequence[Point] | None, maze: bool) -> dict[str, Any]:
-    """The rules that make up this map. `path` counts only while the rows still show it."""
+def read_map(
+    lines: Sequence[str], routes: Sequence[Sequence[Point]], plots: Sequence[Point], maze: bool
+) -> dict[str, Any]:
+    """The rules that make up this map.
+
+    `routes` count only while the rows still show them, and `plots` where an S or an E hides one.
+    """
     rows = [line.rstrip("\r\n").translate(_SPELLINGS) for line in lines if line.strip("\r\n")]
     width, height = max(map(len, rows), default=0), len(rows)
     if not 2 <= min(width, height) <= max(width, height) <= MAX_BOARD:
         raise InputError(f"the map is {width} × {height}, and a side has 2 to {MAX_BOARD} cells")
-    cells: dict[str, list[Point]] = {mark: [] for mark in (GRASS, ROUTE, ROCK, ENTRANCE, EXIT)}
+    cells: Marks = {mark: [] for mark in _MARKS}
     for y, row in enumerate(rows):
         for x, mark in enumerate(row):
             if mark not in cells:
                 raise InputError(f"{_place((x, y))}: {mark!r} is unknown; use {' '.join(cells)}")
             cells[mark].append((x, y))
     size = width, height
-    if not (path and len(path) > 1 and _is_shown(path, cells, size, maze)):
-        path = _traced(cells, size, maze)
-    return {"width": width, "height": height, "path": tuple(path), "blocked": tuple(cells[ROCK])}
+    if routes and min(map(len, routes)) > 1 and _are_shown(routes, cells, size, maze):
+        cells[PLOT] += set(plots) & set(end_marks(routes, size))
+    elif len(cells[ENTRANCE] + cells[EXIT]) > 2 and cells[ENTRANCE] and cells[EXIT]:
+        routes = _paired(cells, size) if maze else [_corners(way, size) for way in _ways(cells)]
+    else:
+        routes = [_traced(cells, size, maze)]
+    if len(routes) > MAX_PATHS:
+        raise InputError(f"the map has {len(routes)} paths, and the most is {MAX_PATHS}")
+    standing = {"blocked": tuple(cells[ROCK]), "plots": tuple(cells[PLOT])}
+    return {"width": width, "height": height, **path_keys(routes), **standing}
+
+
+def end_marks(routes: Sequence[Sequence[Point]], size: Point) -> dict[Point, str]:
+    """Each end is shown on the nearest cell, where an exit hides an entrance."""
+    ends = (0, ENTRANCE), (-1, EXIT)
+    return {on_board(route[end], size): mark for end, mark in ends for route in routes}
 
 
 def on_board(point: Point, size: Point) -> Point:
@@ -38,25 +61,68 @@ def on_board(point: Point, size: Point) -> Point:
 
 def padded(rules: GroveGuardRules, width: int, height: int) -> dict[str, Any]:
     """The rules that put a map in the corner of a larger board, whose other cells are rocks."""
-    free = {rules.path[0], rules.path[-1]} if rules.maze else path_cells(rules.path)
+    ways = ({route[0], route[-1]} if rules.maze else path_cells(route) for route in rules.routes)
+    free = set[Point]().union(*ways)
     board = ((x, y) for x in range(width) for y in range(height))
     rocks = [c for c in board if (c[0] >= rules.width or c[1] >= rules.height) and c not in free]
     return {"width": width, "height": height, "blocked": (*rules.blocked, *rocks)}
 
 
-def _is_shown(
-    path: Sequence[Point], cells: dict[str, list[Point]], size: Point, maze: bool
-) -> bool:
-    first, last = on_board(path[0], size), on_board(path[-1], size)
-    if cells[EXIT] != [last] or cells[ENTRANCE] != [first] * (first != last):
+def _are_shown(routes: Sequence[Sequence[Point]], cells: Marks, size: Point, maze: bool) -> bool:
+    ends = end_marks(routes, size)
+    if ends != {cell: mark for mark in (ENTRANCE, EXIT) for cell in cells[mark]}:
         return False
-    if maze or max(abs(number) for corner in path for number in corner) > 2 * MAX_BOARD:
+    numbers = (abs(number) for route in routes for corner in route for number in corner)
+    if maze or max(numbers) > 2 * MAX_BOARD:
         return maze
-    inside = {cell for cell in path_cells(path) if on_board(cell, size) == cell}
-    return inside - {first, last} == set(cells[ROUTE])
+    inside = {
+        cell for route in routes for cell in path_cells(route) if on_board(cell, size) == cell
+    }
+    return inside - set(ends) == set(cells[ROUTE])
 
 
-def _traced(cells: dict[str, list[Point]], size: Point, maze: bool) -> list[Point]:
+def _paired(cells: Marks, size: Point) -> list[list[Point]]:
+    """A maze's ends, of which one is shared by all its paths."""
+    starts, ends = ([_beyond(end, end, size) for end in cells[mark]] for mark in (ENTRANCE, EXIT))
+    if min(len(starts), len(ends)) > 1:
+        raise InputError(_UNCLEAR)
+    return [[start, end] for start in starts for end in ends]
+
+
+def _ways(cells: Marks) -> list[list[Point]]:
+    """From each entrance to each exit that it leads to, straight over every crossing."""
+    road = {*cells[ROUTE], *cells[ENTRANCE], *cells[EXIT]}
+    for x, y in sorted(road):
+        if {(x + 1, y), (x, y + 1), (x + 1, y + 1)} <= road:
+            raise InputError(f"{_place((x, y))}: {_UNCLEAR}")
+    ways = list(_walks(road, cells[ENTRANCE], cells[EXIT]))
+    for cell in sorted(road.difference(*ways)):
+        raise InputError(f"{_place(cell)}: this piece of path is not on a way from S to E")
+    steps = {step for way in ways for step in pairwise(way)}
+    for cell, _ in sorted(steps & {(end, start) for start, end in steps}):
+        raise InputError(f"{_place(cell)}: {_UNCLEAR}")
+    return ways
+
+
+def _walks(road: set[Point], entrances: list[Point], exits: list[Point]) -> Iterator[list[Point]]:
+    unfinished = [[entrance] for entrance in reversed(entrances)]
+    for _ in range(_MOST_STEPS):
+        if not unfinished:
+            return
+        walk = unfinished.pop()
+        (x, y), onward = walk[-1], neighbours(walk[-1]) & road
+        if (x, y) in exits:
+            yield walk
+            continue
+        if len(onward) == len(_SIDES) and len(walk) > 1:
+            onward = {(2 * x - walk[-2][0], 2 * y - walk[-2][1])}
+        for cell in sorted(onward.difference(entrances, walk[-2:]), reverse=True):
+            if neighbours(cell) <= road or cell not in walk:
+                unfinished.append([*walk, cell])
+    raise InputError(_UNCLEAR)
+
+
+def _traced(cells: Marks, size: Point, maze: bool) -> list[Point]:
     for mark, name in ((ENTRANCE, "entrance"), (EXIT, "exit")):
         if len(cells[mark]) != 1:
             raise InputError(f"the map needs one {name} ({mark}), and has {len(cells[mark])}")
@@ -74,9 +140,12 @@ def _traced(cells: dict[str, list[Point]], size: Point, maze: bool) -> list[Poin
         left.remove(ways[0])
     for cell in sorted(left):
         raise InputError(f"{_place(cell)}: this piece of path is not on the way from S to E")
-    walk = list(
-        dict.fromkeys([_beyond(walk[0], walk[1], size), *walk, _beyond(last, walk[-2], size)])
-    )
+    return _corners(walk, size)
+
+
+def _corners(walk: list[Point], size: Point) -> list[Point]:
+    first, last = _beyond(walk[0], walk[1], size), _beyond(walk[-1], walk[-2], size)
+    walk = [cell for cell, _ in groupby([first, *walk, last])]
     turns = zip(walk, walk[1:], walk[2:], strict=False)
     corners = [
         cell for before, cell, after in turns if before[0] != after[0] and before[1] != after[1]

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from colorsys import hsv_to_rgb
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, Field
@@ -11,11 +12,14 @@ from grovegym.engine.jit import kernel
 from grovegym.games.grove_guard.state import DT
 
 MAX_BOARD = 64
-MAX_KINDS = 16
+MAX_KINDS = 64  # a tower's branches are a bit for each
+MAX_PATHS = 16  # and so are the paths through a cell
 MAX_LEVELS = 20
 MAX_WAVES = 100
 MAX_WAVE_SIZE = 2000  # enemies that enter
 MAX_WAVE_TOTAL = 10_000  # with all that they split into
+MAX_WAVE_HOURS = 24  # of game time
+TUTORIAL_KINDS = {"towers": ["dart", "cannon", "frost"], "enemies": ["runner", "scout", "brute"]}
 BARRABLE_COMMANDS = ("upgrade", "sell", "target")
 
 Targeting = Literal["first", "last", "strongest", "closest"]
@@ -23,10 +27,15 @@ TARGETING_NAMES: tuple[str, ...] = get_args(Targeting)
 
 
 PLAIN_TOWER, PLAIN_ENEMY = "#eceff1", "#f48fb1"
+PLAIN_COLOURS = {"towers": PLAIN_TOWER, "enemies": PLAIN_ENEMY}
 # Far from each other, from the grass and the path, and from the tutorial's colours.
 SPARE = (
     *("#e6194c", "#bfef46", "#4364d8", "#f033e6", "#02d9b3", "#ff6f03", "#911fb4", "#fffa9b"),
     *("#801f2c", "#0b2f8f", "#aaffc4", "#8d9aa8", "#ff9ea6", "#6b4a1d", "#027f8c"),
+    *(  # and for the largest games, hues that are a golden angle apart
+        "#" + bytes(round(255 * part) for part in hsv_to_rgb(0.382 * n % 1, *shade)).hex()
+        for n, shade in enumerate([(0.9, 0.95), (0.45, 0.98), (0.8, 0.6)] * 16)
+    ),
 )
 
 
@@ -48,6 +57,12 @@ Cells = tuple[tuple[int, int], ...]
 def as_typed(name: str) -> str:
     """A tower's name as commands spell it."""
     return " ".join(name.lower().split())
+
+
+def path_keys(routes: Sequence[Any]) -> dict[str, Any]:
+    """The rules that give a map these paths."""
+    paths = tuple(tuple(map(tuple, route)) for route in routes)
+    return {"path": paths[0], "paths": ()} if len(paths) == 1 else {"path": (), "paths": paths}
 
 
 def told_apart(kinds: Mapping[str, Any], plain: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The other ways to write waves: a spreadsheet's name, one number in a wave, or all spelt out."""
+"""The other ways to write rules: waves in a spreadsheet, one number in a wave, or all spelt out."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -16,7 +16,26 @@ from grovegym.settings import SettingError
 WHOLE_WAVE_KEYS = {"hp_factor": "wave_hp_factors", "bonus": "wave_bonuses"}
 
 
-def with_waves_resolved(
+def resolved(
+    layer: Layer, below: Mapping[str, Any], check: Callable[..., GroveGuardRules]
+) -> Layer:
+    """A source with only the keys that the rules have."""
+    return _with_waves_resolved(_with_one_form_of_path(layer, below), below, check)
+
+
+def _with_one_form_of_path(layer: Layer, below: Mapping[str, Any]) -> Layer:
+    """`path` and `paths` replace each other. An export's untouched `path` yields to `paths`."""
+    path, paths = (layer.values.get(key) for key in ("path", "paths"))
+    if isinstance(paths, list | tuple) and paths:
+        if isinstance(path, list | tuple) and path and path not in (below.get("path"), paths[0]):
+            raise SettingError("paths", "this takes the place of path; remove one of them")
+        return layer._replace(values={**layer.values, "path": []})
+    if isinstance(path, list | tuple) and path and paths is None and below.get("paths"):
+        return layer._replace(values={**layer.values, "paths": []})
+    return layer
+
+
+def _with_waves_resolved(
     layer: Layer, below: Mapping[str, Any], check: Callable[..., GroveGuardRules]
 ) -> Layer:
     waves = layer.values.get("waves")
@@ -107,9 +126,8 @@ def spelt_out(rules: GroveGuardRules) -> dict[str, Any]:
     """The rules as data that load again, with every wave's groups, gaps and bonus."""
 
     def in_full(group: Group) -> dict[str, Any]:
-        return group.model_dump(exclude=set() if group.boss else {"boss"}) | {
-            "gap": rules.gap(group)
-        }
+        timed = group.model_copy(update={"gap": rules.gap(group)})
+        return timed.model_dump(exclude=set() if group.boss else {"boss"}, exclude_none=True)
 
     numbers = range(1, rules.wave_count + 1)
     return rules.model_dump(mode="json", exclude_none=True) | {

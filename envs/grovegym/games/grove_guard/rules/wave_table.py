@@ -11,6 +11,7 @@ from grovegym.games.grove_guard.rules.values import MAX_WAVES
 
 NEEDED = ("wave", "enemy", "count")
 GROUP_NUMBERS = ("count", "gap", "delay", "hp_factor")
+_PLACING = ("at", "path")  # a group's keys that are written only where they are set
 _COLUMNS = {
     "wave": None,
     "enemy": None,
@@ -18,6 +19,8 @@ _COLUMNS = {
     "gap": SECONDS,
     "delay": SECONDS,
     "hp_factor": FACTOR,
+    "at": SECONDS,
+    "path": units(("1", "number no")),
     "bonus": units(("1", "gold g coins $")),
 }
 _TOTAL = re.compile(r"(?i)\b((sub)?totals?|sum)\b")
@@ -50,13 +53,13 @@ def read_waves(path: Path, text: str) -> WaveTable:
             if bonuses.setdefault(number, bonus) != bonus:
                 reason = f"wave {number} already has a bonus of {bonuses[number]}"
                 raise InputError(f"{row['bonus'].place}: {reason}")
-        given = [name for name in GROUP_NUMBERS if name in row and row[name].text]
+        given = [name for name in (*GROUP_NUMBERS, *_PLACING) if name in row and row[name].text]
         if not (given or row["enemy"].text):
             unfilled[number] = row["enemy"]
             continue
         _require(row["enemy"], row["count"])
         places |= {f"waves.{number}.{len(groups)}.{name}": cell.place for name, cell in row.items()}
-        numbers = {name: sheet.number(row[name]) for name in given}
+        numbers = {name: sheet.number(_without_label(row[name])) for name in given}
         groups.append({"enemy": row["enemy"].text, "boss": True, **numbers})
     _require(*(cell for number, cell in unfilled.items() if not waves[number]))
     if not waves:
@@ -79,9 +82,14 @@ def _require(*cells: Cell) -> None:
             raise InputError(f"{cell.place}: this cell is empty")
 
 
+def _without_label(cell: Cell) -> Cell:
+    """As in "Wave 3" or "Path #2"."""
+    return cell._replace(text=re.sub(rf"(?i)^{cell.column}\s*#?", "", cell.text))
+
+
 def _wave_number(sheet: Sheet, cell: Cell) -> str:
     _require(cell)
-    number = sheet.number(cell._replace(text=re.sub(r"(?i)^wave\s*#?", "", cell.text)))
+    number = sheet.number(_without_label(cell))
     if number not in range(1, MAX_WAVES + 1):
         raise InputError(f"{cell.place}: waves are numbered 1 to {MAX_WAVES}, got {cell.text}")
     return str(number)
@@ -93,11 +101,10 @@ def write_waves(rules: GroveGuardRules) -> str:
     for number in range(1, rules.wave_count + 1):
         for place, group in enumerate(rules.lineup(number)):
             numbers = group.count, rules.gap(group), group.delay, rules.hp_factor(number, group)
+            cells = dict(zip(GROUP_NUMBERS, numbers, strict=True))
+            cells |= group.model_dump(include=set(_PLACING), exclude_none=True)
             row: dict[str, Any] = {"wave": number, "enemy": group.enemy}
-            row |= {
-                key: int(n) if n % 1 == 0 else n
-                for key, n in zip(GROUP_NUMBERS, numbers, strict=True)
-            }
+            row |= {key: int(n) if n % 1 == 0 else n for key, n in cells.items()}
             if place == 0 and number in rules.wave_bonuses:
                 row["bonus"] = rules.bonus(number)
             rows.append(row)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.engine.jit import inlined
+from grovegym.engine.jit import inlined, kernel
 from grovegym.games.grove_guard.rules.board_checks import MARGIN
-from grovegym.games.grove_guard.state import Config, Enemy, Tower, TowerStats, World
+from grovegym.games.grove_guard.state import Cell, Config, Enemy, Point, Tower, TowerStats, World
 
 
 @inlined
@@ -44,14 +44,47 @@ def walker(world: World, place: int) -> Enemy:
 
 
 @inlined
-def entrance_cell(world: World) -> int:
-    return cell_index(world.config, world.corners[0].x, world.corners[0].y)
+def entrance_of(world: World, route: int) -> Point:
+    return world.corners[world.routes[route].first_corner]
 
 
 @inlined
-def exit_cell(world: World) -> int:
-    last = world.corners[world.state.corner_count - 1]
-    return cell_index(world.config, last.x, last.y)
+def exit_of(world: World, route: int) -> Point:
+    return world.corners[world.routes[route].last_corner]
+
+
+@inlined
+def cell_at(config: Config, point: Point) -> int:
+    return cell_index(config, point.x, point.y)
+
+
+@inlined
+def steps_left(world: World, route: int, cell: int) -> int:
+    """In a maze: from this cell to the route's exit, or NONE."""
+    return world.flow[route * len(world.cells) + cell]
+
+
+@kernel
+def add_corner(world: World, x: int, y: int) -> None:
+    corner = world.corners[world.state.corner_count]
+    corner.x, corner.y = x, y
+    world.state.corner_count += 1
+
+
+@kernel
+def end_route(world: World, route: int) -> None:
+    """The corners that were added since the route before it are this one's."""
+    world.routes[route].first_corner = world.routes[route - 1].last_corner + 1 if route else 0
+    world.routes[route].last_corner = world.state.corner_count - 1
+
+
+@inlined
+def mark_route(cell: Cell, route: int, steps_to_exit: int) -> None:
+    bit = 1 << route
+    if cell.routes | bit == bit or steps_to_exit < cell.steps_to_exit:
+        cell.steps_to_exit = steps_to_exit
+    cell.on_route = True
+    cell.routes |= bit
 
 
 def board_of(world: World) -> NDArray[Any]:

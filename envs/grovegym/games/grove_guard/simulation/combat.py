@@ -3,11 +3,11 @@
 import math
 
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.grove_guard.simulation import schedule
+from grovegym.games.grove_guard.simulation import pace, schedule
 from grovegym.games.grove_guard.simulation.board import cell_index, stats_index, walker
 from grovegym.games.grove_guard.simulation.enemies import clear_away
 from grovegym.games.grove_guard.simulation.geometry import has_target, is_near, offset, position
-from grovegym.games.grove_guard.simulation.health import poison, wound
+from grovegym.games.grove_guard.simulation.health import damage_factor, poison, wound
 from grovegym.games.grove_guard.simulation.targeting import pick_target
 from grovegym.games.grove_guard.state import BLAST, JUMP, NONE, STRAY, Enemy, Shot, Tower, World
 
@@ -76,12 +76,16 @@ def _hit(world: World, enemy: Enemy, shot: Shot, damage: float) -> None:
     kind, weapon = world.enemy_stats[enemy.kind], world.tower_stats[shot.stats]
     enemy.last_hit = world.state.landings
     if weapon.slow_ticks > 0 and not kind.immune_to_slow:
-        enemy.slowed_until = max(enemy.slowed_until, world.episode.ticks + weapon.slow_ticks)
+        pace.slow(world, enemy, weapon)
+    if weapon.stun_ticks > 0 and not kind.immune_to_stun:
+        pace.stun(world, enemy, weapon.stun_ticks)
+    if weapon.slow_ticks + weapon.stun_ticks > 0:
         schedule.pace_changed(world, enemy)
-    if weapon.poison > 0 and not kind.immune_to_poison:
-        poison(world, enemy, weapon.poison * shot.power, weapon.poison_ticks, shot.cell)
+    factor = damage_factor(world, enemy.kind, weapon.damage_type) if weapon.damage_type else 1.0
+    if weapon.poison > 0 and factor > 0 and not kind.immune_to_poison:
+        poison(world, enemy, weapon.poison * shot.power * factor, weapon.poison_ticks, shot.cell)
     armour = 0.0 if weapon.ignores_armour else kind.armour
-    wound(world, enemy, max(damage - armour, 0.0), shot.cell)
+    wound(world, enemy, max(damage - armour, 0.0) * factor, shot.cell)
 
 
 @inlined

@@ -14,6 +14,7 @@ from grovegym.games.grove_guard.state import (
     NONE,
     PATH,
     ROCK,
+    ROUGH,
     SELL,
     START,
     TARGET,
@@ -107,6 +108,8 @@ def _refusal(world: World, verb: Verb, x: int, y: int) -> int:
             return refusals.ON_THE_PATH
         if cell.ground == ROCK:
             return refusals.ON_A_ROCK
+        if cell.ground == ROUGH:
+            return refusals.NOT_A_PLOT
         if cell.tower != NONE:
             return _refusal_to_branch(world, cell.tower, verb.argument)
         if not world.tower_stats[stats_index(config, verb.argument, 1)].buildable:

@@ -1,11 +1,11 @@
-"""Enemies enter, move along the path, through a maze or by air, escape, and split when they die."""
+"""Enemies enter, move along a path, through a maze or by air, escape, and split on dying."""
 
 import math
 
 from grovegym.engine.episode import UNTIL_STOPPED, count_harm
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.grove_guard.simulation import schedule
-from grovegym.games.grove_guard.simulation.board import cell_index, exit_cell, walker
+from grovegym.games.grove_guard.simulation import pace, schedule
+from grovegym.games.grove_guard.simulation.board import cell_index, entrance_of, steps_left, walker
 from grovegym.games.grove_guard.simulation.geometry import copy_stretch, position
 from grovegym.games.grove_guard.simulation.maze import downhill
 from grovegym.games.grove_guard.state import AIR, Enemy, World
@@ -20,22 +20,25 @@ def spawn_enemy(world: World) -> None:
     state.spawned += 1
     is_last = state.spawned == wave.spawn_count
     state.next_spawn_at = UNTIL_STOPPED if is_last else world.episode.ticks + spawn.gap_ticks
-    enemy = _new_enemy(world, spawn.kind, spawn.hp_scale)
-    enemy.distance, enemy.next_corner = 0.0, 1
-    stand_at(enemy, float(world.corners[0].x), float(world.corners[0].y))
+    enemy = _new_enemy(world, spawn.kind, spawn.route, spawn.hp_scale)
+    enemy.distance, enemy.next_corner = 0.0, world.routes[spawn.route].first_corner + 1
+    entrance = entrance_of(world, spawn.route)
+    stand_at(enemy, float(entrance.x), float(entrance.y))
     schedule.enemy_entered(world, enemy)
 
 
 @inlined
-def _new_enemy(world: World, kind: int, hp_scale: float) -> Enemy:
+def _new_enemy(world: World, kind: int, route: int, hp_scale: float) -> Enemy:
     state, stats = world.state, world.enemy_stats[kind]
     enemy = world.enemies[state.enemy_count]
-    world.walkers[state.walker_count] = state.enemy_count
+    world.walkers[state.walker_count] = enemy.slot = state.enemy_count
     state.walker_count += 1
     state.enemy_count += 1
     enemy.present, enemy.kind, enemy.layer, enemy.stride = True, kind, stats.layer, stats.stride
     enemy.hp = enemy.full_hp = stats.hp * hp_scale
-    enemy.slowed_until = enemy.poison.last_tick = enemy.birth_order = 0
+    enemy.route = route
+    enemy.poison.last_tick = enemy.birth_order = 0
+    pace.free(world, enemy)
     return enemy
 
 
@@ -95,7 +98,7 @@ def _split(world: World, parent: Enemy) -> None:
     """Children start where it died, unharmed, with health that is scaled as its own was."""
     stats, (x, y) = world.enemy_stats[parent.kind], position(parent)
     for number in range(1, stats.children + 1):
-        child = _new_enemy(world, stats.splits_into, parent.full_hp / stats.hp)
+        child = _new_enemy(world, stats.splits_into, parent.route, parent.full_hp / stats.hp)
         child.distance, child.birth_order = parent.distance, number
         if child.layer == parent.layer:
             copy_stretch(parent.stretch, child.stretch)
@@ -117,20 +120,22 @@ def stand_at(enemy: Enemy, x: float, y: float) -> None:
 @kernel
 def turn(world: World, enemy: Enemy) -> bool:
     """At the end of a stretch, it starts on the next. False if it has reached the exit."""
-    stretch, last = enemy.stretch, world.state.corner_count - 1
+    stretch, route = enemy.stretch, world.routes[enemy.route]
     if world.config.maze and enemy.layer != AIR:
         x, y = int(stretch.to_x), int(stretch.to_y)
-        if cell_index(world.config, x, y) == exit_cell(world):
+        if steps_left(world, enemy.route, cell_index(world.config, x, y)) == 0:
             return False
-        dx, dy = downhill(world, x, y, x - int(stretch.from_x), y - int(stretch.from_y))
+        dx, dy = x - int(stretch.from_x), y - int(stretch.from_y)
+        dx, dy = downhill(world, enemy.route, x, y, dx, dy)
         _head_for(enemy, x + dx, y + dy)
         return True
-    if enemy.next_corner > last:
+    if enemy.next_corner > route.last_corner:
         return False
-    corner = last if enemy.layer == AIR else enemy.next_corner
+    corner = route.last_corner if enemy.layer == AIR else enemy.next_corner
     enemy.next_corner = corner + 1
     _head_for(enemy, world.corners[corner].x, world.corners[corner].y)
-    enemy.head_start = world.state.route_length - stretch.end if enemy.layer == AIR else 0.0
+    whole_way = stretch.end if enemy.layer == AIR else float(route.length)
+    enemy.head_start = world.state.route_length - whole_way
     return True
 
 
@@ -147,8 +152,8 @@ def _head_for(enemy: Enemy, x: int, y: int) -> None:
 
 @kernel
 def set_off_from(world: World, enemy: Enemy, x: float, y: float) -> None:
-    """A flyer starts from that very point, and a walker from the nearest on a way to the exit."""
-    enemy.next_corner = 1
+    """A flyer starts from that very point, and a walker from the nearest on its way to the exit."""
+    enemy.next_corner = world.routes[enemy.route].first_corner + 1
     if enemy.layer == AIR:
         stand_at(enemy, x, y)
         turn(world, enemy)
@@ -160,11 +165,12 @@ def set_off_from(world: World, enemy: Enemy, x: float, y: float) -> None:
 
 @kernel
 def _join_maze(world: World, enemy: Enemy, x: float, y: float) -> None:
-    config, best_x, best_y = world.config, world.corners[0].x, world.corners[0].y
+    config, entrance = world.config, entrance_of(world, enemy.route)
+    best_x, best_y = entrance.x, entrance.y
     for row in range(config.height):
         for column in range(config.width):
             is_nearer = (column - x) ** 2 + (row - y) ** 2 < (best_x - x) ** 2 + (best_y - y) ** 2
-            if is_nearer and world.cells[cell_index(config, column, row)].steps_to_exit > 0:
+            if is_nearer and steps_left(world, enemy.route, cell_index(config, column, row)) > 0:
                 best_x, best_y = column, row
     stand_at(enemy, float(best_x), float(best_y))
     turn(world, enemy)
@@ -174,7 +180,8 @@ def _join_maze(world: World, enemy: Enemy, x: float, y: float) -> None:
 def _join_path(world: World, enemy: Enemy, x: float, y: float) -> None:
     """Of two points equally near, it takes the earlier."""
     nearest, walked, best_corner, best_start, best_along = math.inf, 0.0, 0, 0.0, 0.0
-    for corner in range(world.state.corner_count - 1):
+    route = world.routes[enemy.route]
+    for corner in range(route.first_corner, route.last_corner):
         start, end = world.corners[corner], world.corners[corner + 1]
         near_x = min(max(x, min(start.x, end.x)), max(start.x, end.x))
         near_y = min(max(y, min(start.y, end.y)), max(start.y, end.y))

@@ -28,6 +28,12 @@ def wound(world: World, enemy: Enemy, damage: float, tower_cell: int) -> None:
 
 
 @inlined
+def damage_factor(world: World, kind: int, damage_type: int) -> float:
+    """What this kind of enemy takes of that type of damage."""
+    return world.damage_factors[kind * world.config.damage_types + damage_type]
+
+
+@inlined
 def is_poisoned(world: World, enemy: Enemy) -> bool:
     """Whether it will take a dose on the next tick."""
     return enemy.poison.last_tick > world.episode.ticks

@@ -1,12 +1,15 @@
-"""Mazing: the flow field that enemies follow, and the cells that it cannot do without."""
+"""Mazing: the flow fields that enemies follow, and the cells that they cannot do without."""
 
 from grovegym.engine.episode import ACCEPTED
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.grove_guard.simulation.board import (
+    cell_at,
     cell_index,
-    entrance_cell,
-    exit_cell,
+    entrance_of,
+    exit_of,
+    mark_route,
     row_length,
+    steps_left,
     walker,
 )
 from grovegym.games.grove_guard.simulation.refusals import (
@@ -14,7 +17,7 @@ from grovegym.games.grove_guard.simulation.refusals import (
     SEALS_THE_EXIT,
     TRAPS_AN_ENEMY,
 )
-from grovegym.games.grove_guard.state import AIR, GRASS, NONE, PATH, Cell, World
+from grovegym.games.grove_guard.state import AIR, NONE, OUTSIDE, ROCK, Cell, World
 
 SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))  # in order of preference
 ENTRANCE, ENEMY = 1, 2  # bits of Probe.needs and Probe.cuts_off
@@ -23,45 +26,49 @@ ENTRANCE, ENEMY = 1, 2  # bits of Probe.needs and Probe.cuts_off
 @kernel
 def reroute(world: World) -> None:
     """After a tower comes or goes."""
-    _flood_from_exit(world)
-    config, cells = world.config, world.cells
-    x, y, dx, dy = world.corners[0].x, world.corners[0].y, 0, 0
-    world.state.route_length = cells[entrance_cell(world)].steps_to_exit
-    cells[entrance_cell(world)].on_route = True
-    for _ in range(world.state.route_length):
-        dx, dy = downhill(world, x, y, dx, dy)
-        x, y = x + dx, y + dy
-        cells[cell_index(config, x, y)].on_route = True
+    config, cells, state = world.config, world.cells, world.state
+    for index in range(len(cells)):
+        cells[index].on_route, cells[index].routes = False, 0
+    state.route_length = 0
+    for route in range(config.route_count):
+        _flood_from_exit(world, route)
+        x, y, dx, dy = entrance_of(world, route).x, entrance_of(world, route).y, 0, 0
+        length = world.routes[route].length = steps_left(world, route, cell_index(config, x, y))
+        state.route_length = max(state.route_length, length)
+        mark_route(cells[cell_index(config, x, y)], route, length)
+        for steps in range(length - 1, -1, -1):
+            dx, dy = downhill(world, route, x, y, dx, dy)
+            x, y = x + dx, y + dy
+            mark_route(cells[cell_index(config, x, y)], route, steps)
     find_vetoes(world)
 
 
 @kernel
-def downhill(world: World, x: int, y: int, dx: int, dy: int) -> tuple[int, int]:
-    """The side that leads one step nearer to the exit: straight on, if that does."""
-    config, cells = world.config, world.cells
-    nearer = cells[cell_index(config, x, y)].steps_to_exit - 1
-    if cells[cell_index(config, x + dx, y + dy)].steps_to_exit == nearer:
+def downhill(world: World, route: int, x: int, y: int, dx: int, dy: int) -> tuple[int, int]:
+    """The side that leads one step nearer to the route's exit: straight on, if that does."""
+    config = world.config
+    nearer = steps_left(world, route, cell_index(config, x, y)) - 1
+    if steps_left(world, route, cell_index(config, x + dx, y + dy)) == nearer:
         return dx, dy
     for side in SIDES:
-        if cells[cell_index(config, x + side[0], y + side[1])].steps_to_exit == nearer:
+        if steps_left(world, route, cell_index(config, x + side[0], y + side[1])) == nearer:
             return side
     return dx, dy
 
 
 @kernel
-def _flood_from_exit(world: World) -> None:
-    cells, queue = world.cells, world.queue
+def _flood_from_exit(world: World, route: int) -> None:
+    cells, queue, flow, first = world.cells, world.queue, world.flow, route * len(world.cells)
     for index in range(len(cells)):
-        cells[index].steps_to_exit = NONE
-        cells[index].on_route = False
-    queue[0] = exit_cell(world)
-    cells[queue[0]].steps_to_exit = 0
+        flow[first + index] = NONE
+    queue[0] = cell_at(world.config, exit_of(world, route))
+    flow[first + queue[0]] = 0
     done, found = 0, 1
     while done < found:
         for side in range(len(SIDES)):
             neighbour = _beside(world, queue[done], side)
-            if _is_open(cells[neighbour]) and cells[neighbour].steps_to_exit == NONE:
-                cells[neighbour].steps_to_exit = cells[queue[done]].steps_to_exit + 1
+            if flow[first + neighbour] == NONE and _is_open(cells[neighbour]):
+                flow[first + neighbour] = flow[first + queue[done]] + 1
                 queue[found] = neighbour
                 found += 1
         done += 1
@@ -69,31 +76,39 @@ def _flood_from_exit(world: World) -> None:
 
 @kernel
 def find_vetoes(world: World) -> None:
-    """Marks the cells where a tower would stand on an enemy, or cut one off, or the entrance."""
+    """Marks the cells where a tower would stand on an enemy, or cut one off, or an entrance."""
+    for index in range(len(world.cells)):
+        world.cells[index].veto = ACCEPTED
+    for route in range(world.config.route_count):
+        _veto_for_route(world, route)
+
+
+@kernel
+def _veto_for_route(world: World, route: int) -> None:
     config, cells, probes = world.config, world.cells, world.probes
     for index in range(len(cells)):
-        probe, cells[index].veto = probes[index], ACCEPTED
+        probe = probes[index]
         probe.visit = probe.sides_tried = probe.needs = probe.cuts_off = 0
-    probes[entrance_cell(world)].needs = ENTRANCE
+    probes[cell_at(config, entrance_of(world, route))].needs = ENTRANCE
     for place in range(world.state.walker_count):
         enemy = walker(world, place)
-        if enemy.layer == AIR:
+        if enemy.layer == AIR or enemy.route != route:
             continue
         behind = cell_index(config, int(enemy.stretch.from_x), int(enemy.stretch.from_y))
         ahead = cell_index(config, int(enemy.stretch.to_x), int(enemy.stretch.to_y))
         cells[behind].veto = cells[ahead].veto = ENEMY_IN_THE_WAY
         probes[ahead].needs |= ENEMY
-    _find_cuts(world)
+    _find_cuts(world, cell_at(config, exit_of(world, route)))
     for index in range(len(cells)):
         cell, cuts_off = cells[index], probes[index].cuts_off
-        if cell.veto == ACCEPTED and cuts_off:
+        if cuts_off and (cell.veto == ACCEPTED or cell.veto == TRAPS_AN_ENEMY):
             cell.veto = SEALS_THE_EXIT if cuts_off & ENTRANCE else TRAPS_AN_ENEMY
 
 
 @kernel
-def _find_cuts(world: World) -> None:
+def _find_cuts(world: World, exit_cell: int) -> None:
     """Tarjan's articulation points, by a depth-first walk from the exit: one pass for all cells."""
-    probes, here, visits = world.probes, exit_cell(world), 1
+    probes, here, visits = world.probes, exit_cell, 1
     probes[here].visit = probes[here].earliest_visit = visits
     probes[here].parent = NONE
     while here != NONE:
@@ -126,4 +141,4 @@ def _beside(world: World, cell: int, side: int) -> int:
 
 @inlined
 def _is_open(cell: Cell) -> bool:
-    return cell.ground == PATH or (cell.ground == GRASS and cell.tower == NONE)
+    return cell.ground != OUTSIDE and cell.ground != ROCK and cell.tower == NONE

@@ -1,7 +1,7 @@
 """Grove Guard's features: the top bar, the shop, the coming wave, then planes of the board."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.grove_guard.rules import GroveGuardRules
+from grovegym.games.grove_guard.rules.kinds import COMMON_TRAITS
 from grovegym.games.grove_guard.rules.values import TARGETING_NAMES
 from grovegym.games.grove_guard.simulation.board import (
     cell_index,
@@ -18,6 +19,7 @@ from grovegym.games.grove_guard.simulation.board import (
 )
 from grovegym.games.grove_guard.simulation.geometry import position
 from grovegym.games.grove_guard.simulation.health import is_poisoned
+from grovegym.games.grove_guard.simulation.pace import is_slowed, is_stunned
 from grovegym.games.grove_guard.state import GRASS, NONE, ROCK, Config, World
 
 STATUS_FEATURES = 5
@@ -50,9 +52,10 @@ def _first_enemy_plane(config: Config) -> int:
 
 
 def plane_count(world: World) -> int:
-    """The live game adds health by kind, who is slowed, and who is poisoned."""
+    """The live game adds health by kind, and who is slowed, poisoned and stunned."""
     config = world.config
-    enemy_planes = len(world.enemy_stats) + 1 + int(config.has_traits) if config.live else 0
+    conditions = 1 + int(config.has_traits) + int(config.has_stuns)
+    enemy_planes = len(world.enemy_stats) + conditions if config.live else 0
     return int(_first_enemy_plane(config) + enemy_planes)
 
 
@@ -62,15 +65,19 @@ def first_plane_at(world: World) -> int:
     return STATUS_FEATURES + world.config.tower_kinds + coming + len(world.traits)
 
 
-def traits(rules: GroveGuardRules) -> list[float]:
+def traits(rules: GroveGuardRules) -> Iterator[float]:
     """What an agent is told of each kind of tower, at its best level, and of each kind of enemy."""
-    kinds: list[Sequence[Any]] = [rules.levels(name) for name in rules.towers]
-    kinds += [[enemy] for enemy in rules.enemies.values()]
-    return [
-        squash(max(level.traits()[trait] for level in levels), TRAIT_SCALES.get(trait, 1.0))
-        for levels in (kinds if rules.has_traits else [])
-        for trait in levels[0].traits()
-    ]
+    if not ((used := rules.used_traits()) or rules.damage_types):
+        return
+    towers = [rules.levels(name) for name in rules.towers]
+    kinds: list[Sequence[Any]] = [*towers, *([enemy] for enemy in rules.enemies.values())]
+    for told in (COMMON_TRAITS if used & COMMON_TRAITS else set(), used - COMMON_TRAITS):
+        for amounts in ([level.traits() for level in levels] for levels in kinds):
+            for trait in filter(told.__contains__, amounts[0]):
+                yield squash(max(each[trait] for each in amounts), TRAIT_SCALES.get(trait, 1.0))
+    for word in rules.damage_types:
+        yield from (float(any(at.damage_type == word for at in levels)) for levels in towers)
+        yield from (squash(enemy.takes(word), 1.0) for enemy in rules.enemies.values())
 
 
 def wave_extras(bonus: int, delay_seconds: float) -> list[float]:
@@ -100,6 +107,8 @@ def observe(world: World, out: NDArray[np.float32]) -> None:
     if state.wave_active:
         out[3] = 1.0
         out[4] = 1 - state.spawned / world.waves[state.wave - 1].spawn_count
+    elif state.wave < len(world.waves):
+        out[4] = world.waves[state.wave].overlap
     for kind in range(config.tower_kinds):
         price = world.tower_stats[stats_index(config, kind, 1)].price
         out[STATUS_FEATURES + kind] = state.gold / price if state.gold < price else 1.0
@@ -112,6 +121,8 @@ def observe(world: World, out: NDArray[np.float32]) -> None:
     for index in range(len(world.traits)):
         out[planes_at - len(world.traits) + index] = world.traits[index]
     _observe_board(world, out[planes_at:])
+    if config.route_count > 1:
+        _observe_traffic(world, out[planes_at:])
     if config.live:
         _observe_enemies(world, out[planes_at:])
 
@@ -143,6 +154,23 @@ def _observe_board(world: World, planes: NDArray[np.float32]) -> None:
             planes[(_first_enemy_plane(config) - 1) * area + place] = boost
 
 
+@kernel
+def _observe_traffic(world: World, planes: NDArray[np.float32]) -> None:
+    """Takes half the share of this wave, or else of the next, off each cell that it walks on.
+
+    It has no plane of its own, so that maps with one path and with several have the same spaces.
+    """
+    config, state, area = world.config, world.state, world.config.width * world.config.height
+    first = min(state.wave - int(state.wave_active), len(world.waves) - 1) * config.route_count
+    for y in range(config.height):
+        for x in range(config.width):
+            cell, share = world.cells[cell_index(config, x, y)], 0.0
+            if cell.on_route:
+                for route in range(config.route_count):
+                    share += world.route_shares[first + route] * (cell.routes >> route & 1)
+                planes[GROUND_PLANE * area + y * config.width + x] -= 0.5 * share
+
+
 @inlined
 def _observe_enemies(world: World, planes: NDArray[np.float32]) -> None:
     """Each enemy adds half of its health bar to its cell, up to 1."""
@@ -155,7 +183,9 @@ def _observe_enemies(world: World, planes: NDArray[np.float32]) -> None:
         place = place_on_board(config, x, y)
         at = (first_plane + enemy.kind) * area + place
         planes[at] = min(planes[at] + 0.5 * enemy.hp / enemy.full_hp, 1.0)
-        if world.episode.ticks + 1 < enemy.slowed_until:
+        if is_slowed(world, enemy):
             planes[slowed_plane * area + place] = 1.0
         if is_poisoned(world, enemy):
             planes[(slowed_plane + 1) * area + place] = 1.0
+        if is_stunned(world, enemy):
+            planes[(slowed_plane + 1 + int(config.has_traits)) * area + place] = 1.0

@@ -17,8 +17,9 @@ from collections.abc import Sequence
     TRAPS_AN_ENEMY,
     ONLY_A_BRANCH,
     TOO_LOW_TO_BRANCH,
+    NOT_A_PLOT,
     TOO_DEAR,  # plus the index of the tower stats that the gold would buy
-) = range(1, 16)
+) = range(1, 17)
 
 _REASONS = (
     "",
@@ -36,6 +37,7 @@ _REASONS = (
     "a tower there would trap an enemy",
     "that kind of tower is not built on grass",
     "that tower must reach its top level before it can branch",
+    "towers go on plots, and that cell is not one",
 )
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from ctypes import c_int64
 from functools import cache
 from itertools import pairwise
 from typing import Any, cast
@@ -13,22 +14,21 @@ from grovegym.engine.records import Array, blank, dtype_of, fill
 from grovegym.games.grove_guard import state
 from grovegym.games.grove_guard.rules import Group, GroveGuardRules, values
 from grovegym.games.grove_guard.rules.kinds import TowerRules, family
-from grovegym.games.grove_guard.rules.values import TARGETING_NAMES, as_typed
+from grovegym.games.grove_guard.rules.values import MAX_WAVE_HOURS, TARGETING_NAMES, as_typed
 from grovegym.games.grove_guard.simulation.health import HEAL_TICKS
 from grovegym.games.grove_guard.simulation.observe import preview, wave_extras
 from grovegym.games.grove_guard.state import AIR, DT, GROUND, NONE, TICKS_PER_SECOND
 from grovegym.settings import SettingError
 
 MAX_SHOTS = 500_000
-MAX_WAVE_HOURS = 24  # of game time
 
 _TOWER_AS_WRITTEN = (
     *("range", "rate", "damage", "splash", "chain", "chain_range", "chain_falloff"),
-    *("boost_damage", "boost_rate", "ignores_armour", "buildable"),
+    *("boost_damage", "boost_rate", "ignores_armour", "buildable", "min_range"),
 )
 _ENEMY_AS_WRITTEN = (
-    *("hp", "armour", "reward", "lives", "heal_range", "children"),
-    *("immune_to_slow", "immune_to_poison", "radius"),
+    *("hp", "speed", "armour", "reward", "lives", "heal_range", "children"),
+    *("immune_to_slow", "immune_to_poison", "immune_to_stun", "radius"),
 )
 
 ticks_for = cache(values.ticks_for)
@@ -49,9 +49,16 @@ def prices(rules: GroveGuardRules) -> dict[str, Sequence[int]]:
     return {name: [at.cost for at in levels] for name, levels in _padded_levels(rules).items()}
 
 
+def slow_factors(rules: GroveGuardRules) -> list[float]:
+    """Those that towers slow by, the strongest first, and at least one."""
+    factors = {rules.slow_factor_of(tower) for tower in rules.all_levels() if tower.slow}
+    return sorted(factors) or [rules.slow_factor]
+
+
 def tower_stats(rules: GroveGuardRules) -> Array[state.TowerStats]:
     table = blank(state.TowerStats, len(rules.towers) * rules.top_level)
     rows, names, observed = iter(table), list(rules.towers), rules.observed_colours("towers")
+    slows, types = slow_factors(rules), ["", *rules.damage_types]
     for name, levels in _padded_levels(rules).items():
         parents = (kind for kind, at in enumerate(rules.towers.values()) if name in at.branches)
         parent = next(parents, NONE)
@@ -62,11 +69,15 @@ def tower_stats(rules: GroveGuardRules) -> Array[state.TowerStats]:
                 price=tower.cost,
                 reload_ticks=ticks_for(1 / tower.rate),
                 slow_ticks=ticks_for(tower.slow),
+                slow_factor=rules.slow_factor_of(tower),
+                slow_rank=slows.index(rules.slow_factor_of(tower)) if tower.slow else 0,
+                stun_ticks=tower.stun and max(round(tower.stun * TICKS_PER_SECOND), 1),
+                damage_type=types.index(tower.damage_type),
                 poison=tower.poison * DT,
                 poison_ticks=round(tower.poison_time * TICKS_PER_SECOND),
                 layers=tower.fires * (GROUND * tower.hits_ground + AIR * tower.hits_air),
                 is_top=tower is levels[-1],
-                branches=sum({1 << names.index(branch) for branch in tower.branches}),
+                branches=c_int64(sum({1 << names.index(each) for each in tower.branches})).value,
                 parent=parent,
                 targeting=TARGETING_NAMES.index(tower.target),
                 colour=int(tower.colour[1:], 16),
@@ -78,12 +89,13 @@ def tower_stats(rules: GroveGuardRules) -> Array[state.TowerStats]:
 def enemy_stats(rules: GroveGuardRules) -> Array[state.EnemyStats]:
     table = blank(state.EnemyStats, len(rules.enemies))
     names, observed = list(rules.enemies), rules.observed_colours("enemies")
+    weakest_slow = slow_factors(rules)[-1]
     for row, (name, enemy) in zip(table, rules.enemies.items(), strict=True):
         fill(
             row,
             **{key: getattr(enemy, key) for key in _ENEMY_AS_WRITTEN},
             stride=enemy.speed * DT,
-            slowed_stride=enemy.speed * rules.slow_factor * DT,
+            slowed_stride=enemy.speed * weakest_slow * DT,
             layer=AIR if enemy.flying else GROUND,
             regeneration=enemy.regeneration * DT,
             heals=enemy.heals * HEAL_TICKS / TICKS_PER_SECOND,
@@ -94,32 +106,41 @@ def enemy_stats(rules: GroveGuardRules) -> Array[state.EnemyStats]:
     return table
 
 
-def waves(rules: GroveGuardRules) -> tuple[Array[state.Wave], Array[state.Spawn], list[float]]:
-    """The waves, all their spawns, and their previews."""
+def damage_factors(rules: GroveGuardRules) -> list[float]:
+    types = ["", *rules.damage_types]
+    return [enemy.takes(word) for enemy in rules.enemies.values() for word in types]
+
+
+def waves(rules: GroveGuardRules) -> dict[str, Any]:
+    """The World's `waves`, `spawns`, `route_shares` and `previews`."""
     kinds = {name: kind for kind, name in enumerate(rules.enemies)}
     table, has_traits = blank(state.Wave, rules.wave_count), rules.has_traits
-    spawns: list[tuple[int, int, float]] = []
+    spawns: list[tuple[int, int, int, float]] = []
     previews: list[float] = []
+    shares: list[float] = []
     for number, wave in enumerate(table, 1):
         lineup, census, first = rules.lineup(number), rules.census(number), len(spawns)
-        delays = [round(group.delay * TICKS_PER_SECOND) for group in lineup]
-        for group, next_delay in zip(lineup, [*delays[1:], 0], strict=True):
-            gap = ticks_for(rules.gap(group))
-            hp_scale = rules.growth(number) * rules.hp_factor(number, group)
-            spawns += [(kinds[group.enemy], gap, hp_scale)] * (group.count - 1)
-            spawns.append((kinds[group.enemy], gap + next_delay, hp_scale))
+        entries, growth = rules.entries(number), rules.growth(number)
+        for (tick, group, route), after in zip(entries, entries[1:] + entries[-1:], strict=True):
+            hp_scale = growth * rules.hp_factor(number, group)
+            spawns.append((kinds[group.enemy], route, after.tick - tick, hp_scale))
+        taken = Counter(entry.route for entry in entries)
+        shares += [taken[route] / len(entries) for route in range(len(rules.routes))]
         fill(
             wave,
             first_spawn=first,
             spawn_count=len(spawns) - first,
             enemy_count=census.total(),
-            delay_ticks=delays[0],
+            delay_ticks=entries[0].tick,
+            overlap=rules.overlap(number),
             bonus=rules.bonus(number),
             fewest_ticks_per_cell=1 / (max(rules.enemies[name].speed for name in census) * DT),
         )
         previews += _previews(rules, number, lineup, census)
-        previews += wave_extras(rules.bonus(number), sum(delays) * DT) if has_traits else []
-    return table, cast(Any, np.array(spawns, dtype_of(state.Spawn))), previews
+        delays = sum(round(group.delay * TICKS_PER_SECOND) for group in lineup)
+        previews += wave_extras(rules.bonus(number), delays * DT) if has_traits else []
+    all_spawns = np.array(spawns, dtype_of(state.Spawn))
+    return {"waves": table, "spawns": all_spawns, "route_shares": shares, "previews": previews}
 
 
 def _previews(
@@ -152,31 +173,47 @@ def verbs(rules: GroveGuardRules) -> dict[str, tuple[int, int]]:
 
 def longest_entry(rules: GroveGuardRules) -> tuple[float, int]:
     """The most seconds that a wave takes to enter, and its number."""
-    return max(
-        (sum(group.delay + group.count * rules.gap(group) for group in rules.lineup(n)), n)
-        for n in range(1, rules.wave_count + 1)
-    )
+    ends = []
+    for number in range(1, rules.wave_count + 1):
+        seconds = 0.0
+        for group in rules.lineup(number):
+            start = seconds if group.at is None else group.at
+            seconds = start + (group.delay + group.count * rules.gap(group))
+            ends.append((seconds, number))
+    return max(ends)
 
 
 def longest_wave_seconds(
-    rules: GroveGuardRules, random_map: bool, entering: float, number: int
+    rules: GroveGuardRules,
+    towers: Array[state.TowerStats],
+    random_map: bool,
+    entering: float,
+    number: int,
 ) -> float:
-    """If every enemy were slowed all the way. Refuses a wave that would seem never to end."""
+    """If every enemy were held up all the way. Refuses a wave that would seem never to end."""
     if rules.maze or random_map:
-        cells = rules.width * rules.height + 2
+        cells = rules.width * rules.height + 2 * len(rules.routes)
     else:
-        cells = sum(abs(x - u) + abs(y - v) for (x, y), (u, v) in pairwise(rules.path))
+        cells = max(
+            sum(abs(x - u) + abs(y - v) for (x, y), (u, v) in pairwise(route))
+            for route in rules.routes
+        )
     slowest = min(rules.enemies, key=lambda name: rules.enemies[name].speed)
-    walking = cells / (rules.enemies[slowest].speed * rules.slow_factor)
+    slow_factor = float(np.asarray(towers)["slow_factor"].min())
+    walking = cells / (rules.enemies[slowest].speed * slow_factor)
     # One that falls from the air may land far back on the route.
     kinds = rules.enemies
     walking *= 1 + sum(
         e.flying and e.children > 0 and not kinds[e.splits_into].flying for e in kinds.values()
     )
+    if (
+        stun := float(np.asarray(towers)["stun_ticks"].max()) * DT
+    ):  # it stands half the time at most
+        walking = 2 * walking + stun * max(len(family(kinds, name)) for name in kinds)
     if walking + entering > MAX_WAVE_HOURS * 3600:
         raise SettingError(
             f"enemies.{slowest}.speed" if walking > entering else f"waves.{number}",
-            f"with these speeds and gaps and slow_factor {rules.slow_factor:g}, a wave could last "
+            f"with these speeds and gaps and slow_factor {slow_factor:g}, a wave could last "
             f"{(walking + entering) / 3600:.0f} hours; the limit is {MAX_WAVE_HOURS}",
         )
     return walking + entering

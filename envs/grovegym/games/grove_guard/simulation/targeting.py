@@ -4,8 +4,8 @@ import math
 
 from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined
-from grovegym.games.grove_guard.simulation.board import cell_index
-from grovegym.games.grove_guard.simulation.geometry import is_near, offset
+from grovegym.games.grove_guard.simulation.board import cell_index, steps_left
+from grovegym.games.grove_guard.simulation.geometry import ROUNDING, is_near, offset
 from grovegym.games.grove_guard.state import (
     CLOSEST,
     FIRST,
@@ -21,7 +21,7 @@ from grovegym.games.grove_guard.state import (
 @inlined
 def pick_target(world: World, tower: Tower) -> int:
     """An index into World.enemies, or NONE. The older enemy wins a tie."""
-    if tower.targeting == FIRST and not (world.config.maze or world.config.has_traits):
+    if tower.targeting == FIRST and world.config.has_plain_aim:
         return _furthest_in_range(world, tower)
     return _best_in_range(world, tower)
 
@@ -47,6 +47,8 @@ def _best_in_range(world: World, tower: Tower) -> int:
         index = world.walkers[place]
         enemy = world.enemies[index]
         can_hit = is_near(enemy, x, y, reach) & (enemy.layer & tower.layers != 0)
+        dx, dy = offset(enemy, x, y)
+        can_hit &= dx * dx + dy * dy >= tower.min_range * tower.min_range - ROUNDING
         priority = choose(can_hit, _priority(world, enemy, x, y, tower.targeting), -math.inf)
         target, best = choose(priority > best, index, target), max(best, priority)
     return target
@@ -62,6 +64,6 @@ def _priority(world: World, enemy: Enemy, x: float, y: float, targeting: int) ->
     # The first is the one with the least way left to go.
     lead, stretch = enemy.distance + enemy.head_start, enemy.stretch
     if world.config.maze:
-        ahead = world.cells[cell_index(world.config, int(stretch.to_x), int(stretch.to_y))]
-        lead = enemy.distance - (stretch.end + ahead.steps_to_exit)
+        ahead = cell_index(world.config, int(stretch.to_x), int(stretch.to_y))
+        lead = enemy.distance - (stretch.end + steps_left(world, enemy.route, ahead))
     return -lead if targeting == LAST else lead

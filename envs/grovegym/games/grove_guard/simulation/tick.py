@@ -30,7 +30,7 @@ def tick(world: World) -> None:
         take_strides(world)
         return
     if state.wave_active:
-        if state.next_spawn_at <= world.episode.ticks:
+        while state.next_spawn_at <= world.episode.ticks:
             spawn_enemy(world)
         move_enemies(world)
         if world.config.has_traits:

@@ -67,7 +67,7 @@ def _buy_level(world: World, tower: Tower) -> None:
     stats = stats_of(world, tower)
     world.state.gold -= stats.price
     tower.spent += stats.price
-    tower.range, tower.layers = stats.range, stats.layers
+    tower.range, tower.min_range, tower.layers = stats.range, stats.min_range, stats.layers
     tower.power, tower.haste, tower.reload_ticks = 1.0, 1.0, stats.reload_ticks
     if world.config.has_support:
         _share_out_boosts(world)

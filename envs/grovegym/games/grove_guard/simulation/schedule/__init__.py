@@ -1,12 +1,12 @@
 """Skips the work that cannot change a result. The rules only tell it what has changed.
 
 - On most ticks nothing is due, and each enemy just takes a stride.
-- An enemy is looked at only when it may reach a corner or thaw.
+- An enemy is looked at only when it may reach a corner, or its slow or stun ends.
 - A tower sleeps while it reloads, and until an enemy could be in its range.
 - A shot's flight is skipped if its landing tick is certain.
 
-A new mechanic calls `enemy_changed` or `tower_changed`, and needs to know nothing else. With the
-option `shortcuts=False`, everything is due on every tick.
+A new mechanic calls `enemy_changed`, `pace_changed` or `tower_changed`, and needs to know nothing
+else. With the option `shortcuts=False`, everything is due on every tick.
 """
 
 import math
@@ -15,7 +15,9 @@ from grovegym.engine.episode import UNTIL_STOPPED
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.games.grove_guard.simulation.geometry import fly, position
+from grovegym.games.grove_guard.simulation.pace import pace_of
 from grovegym.games.grove_guard.simulation.schedule.forecasts import (
+    SHORTEST_STRIDE,
     catch_up,
     forecast_landing,
     ticks_until_reachable,
@@ -30,7 +32,7 @@ _EFFORT_BETWEEN_CHECKS = 2**25  # a tenth of a second or so
 
 @kernel
 def enemy_changed(world: World, enemy: Enemy) -> None:
-    """After anything that moves it, changes its speed or its layer, or brings it into being."""
+    """After anything that moves it, changes its layer, or brings it into being."""
     enemy_gone(world, enemy)
     pace_changed(world, enemy)
     for index in range(world.state.tower_count):
@@ -59,17 +61,14 @@ def enemy_gone(world: World, enemy: Enemy) -> None:
 
 @inlined
 def pace_changed(world: World, enemy: Enemy) -> None:
-    """A cheaper `enemy_changed`, for one that has been slowed, has thawed or has turned."""
-    now, kind = world.episode.ticks, world.enemy_stats[enemy.kind]
-    is_slowed = now + 1 < enemy.slowed_until
-    stride = kind.slowed_stride if is_slowed else kind.stride
+    """A cheaper `enemy_changed`, for one that has turned, or whose `pace_of` may be another."""
+    now, (stride, enemy.paced_until) = world.episode.ticks, pace_of(world, enemy)
     if stride != enemy.stride:
         enemy.stride = stride
         enemy_gone(world, enemy)
-    ticks = math.ceil((enemy.stretch.end - enemy.distance) / stride * _A_LITTLE_EARLY)
-    enemy.changes_at = now + ticks if world.config.shortcuts else now
-    if is_slowed:
-        enemy.changes_at = min(enemy.changes_at, enemy.slowed_until - 1)
+    to_corner = (enemy.stretch.end - enemy.distance) / max(stride, SHORTEST_STRIDE)
+    changes_at = min(now + math.ceil(to_corner * _A_LITTLE_EARLY), enemy.paced_until)
+    enemy.changes_at = changes_at if world.config.shortcuts else now
     world.agenda.enemies_at = min(world.agenda.enemies_at, enemy.changes_at)
 
 

@@ -3,7 +3,7 @@
 import math
 
 from grovegym.engine.jit import inlined
-from grovegym.games.grove_guard.simulation.board import walker
+from grovegym.games.grove_guard.simulation.board import entrance_of, walker
 from grovegym.games.grove_guard.simulation.geometry import (
     ROUNDING,
     copy_stretch,
@@ -14,7 +14,7 @@ from grovegym.games.grove_guard.simulation.geometry import (
 from grovegym.games.grove_guard.state import NONE, Enemy, Shot, Tower, World
 
 LONGEST_SLEEP = 1e6  # ticks
-
+SHORTEST_STRIDE = 1e-12  # cells; divides in place of 0
 
 _LONGEST_FORECAST = 64  # ticks; each picture simulates all that a shot has skipped
 _FASTEST_TARGET = 0.5  # as a share of the shot's speed; beyond it the bounds are too far apart
@@ -30,10 +30,10 @@ def ticks_until_reachable(world: World, tower: Tower) -> int:
         enemy = walker(world, place)
         if enemy.layer & tower.layers:
             walk = _walk_until_reachable(enemy, tower, reach)
-            while_slowed = min(walk / enemy.stride, enemy.slowed_until - 1 - now)
-            ticks = min(ticks, max(walk / world.enemy_stats[enemy.kind].stride, while_slowed))
-    if state.spawned < wave.spawn_count:
-        entrance = world.corners[0]
+            at_this_pace = min(walk / max(enemy.stride, SHORTEST_STRIDE), enemy.paced_until - now)
+            ticks = min(ticks, max(walk / world.enemy_stats[enemy.kind].stride, at_this_pace))
+    for route in range(world.config.route_count if state.spawned < wave.spawn_count else 0):
+        entrance = entrance_of(world, route)
         walk = max(max(abs(entrance.x - tower.x), abs(entrance.y - tower.y)) - reach, 0.0)
         ticks = min(ticks, state.next_spawn_at - now - 1 + walk * wave.fewest_ticks_per_cell)
     return max(math.ceil(ticks), 1)
@@ -43,6 +43,8 @@ def ticks_until_reachable(world: World, tower: Tower) -> int:
 def _walk_until_reachable(enemy: Enemy, tower: Tower, reach: float) -> float:
     """To where its stretch enters the range. Or else to its corner, and then at least this far."""
     stretch, (dx, dy) = enemy.stretch, offset(enemy, float(tower.x), float(tower.y))
+    if tower.min_range > 0 and dx * dx + dy * dy <= reach * reach:  # too near, so to its way out
+        return tower.min_range - 1e3 * ROUNDING - math.sqrt(dx * dx + dy * dy)
     ahead = -(dx * stretch.heading_x + dy * stretch.heading_y)
     aside = dx * stretch.heading_y - dy * stretch.heading_x
     beyond = max(abs(stretch.to_x - tower.x), abs(stretch.to_y - tower.y)) - reach

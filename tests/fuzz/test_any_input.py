@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from grovegym import InputError
 from grovegym.games.grove_guard.rules import GroveGuardRules
+from grovegym.games.grove_guard.rules.board_checks import path_cells
 from grovegym.games.grove_guard.rules.kinds import EnemyRules, TowerRules
 from grovegym.games.leaf_leap.rules import LeafLeapRules
 from grovegym.games.slope_runner.rules import SlopeRunnerRules
@@ -99,15 +100,24 @@ def test_slope_runner(folder, rules, drawing, difficulty, seed):
 
 
 @st.composite
-def boards(draw):
+def boards(draw, fewest_paths=1):
     width, height = draw(st.integers(2, 12)), draw(st.integers(2, 12))
     xs, ys = st.integers(-2, width + 1), st.integers(-2, height + 1)
-    path = [(draw(st.integers(-1, width - 1)), draw(st.integers(0, height - 1)))]
-    for turn in range(draw(st.integers(1, 6))):
-        x, y = path[-1]
-        path.append((x, draw(ys.filter(y.__ne__))) if turn % 2 else (draw(xs.filter(x.__ne__)), y))
-    rocks = st.lists(st.tuples(st.integers(0, width - 1), st.integers(0, height - 1)), max_size=2)
-    return {"width": width, "height": height, "path": path, "blocked": draw(rocks)}
+    paths = []
+    for _ in range(draw(st.integers(fewest_paths, 3))):
+        path = [(draw(st.integers(-1, width - 1)), draw(st.integers(0, height - 1)))]
+        for turn in range(draw(st.integers(1, 6))):
+            x, y = path[-1]
+            path.append(
+                (x, draw(ys.filter(y.__ne__))) if turn % 2 else (draw(xs.filter(x.__ne__)), y)
+            )
+        paths.append(path)
+    cells = st.tuples(st.integers(0, width - 1), st.integers(0, height - 1))
+    road = set().union(*map(path_cells, paths))
+    rocks = set(draw(st.lists(cells, max_size=2))) - road
+    plots = set(draw(st.lists(cells, max_size=12))) - road - rocks
+    standing = {"blocked": sorted(rocks), "plots": sorted(plots)}
+    return {"width": width, "height": height, "paths": paths, **standing}
 
 
 @quick
@@ -125,9 +135,11 @@ def test_grove_guard(rules, tower, enemy, name, level, seed):
 
 
 @quick
-@given(boards(), st.sampled_from(["GroveGuard", "GroveGuardLive"]), seeds)
-def test_grove_guard_with_every_mechanic(board, name, seed):
-    survive(name, seed, 150, rules=[random_rules(seed), board], frame_skip=90)
+@given(st.data(), st.sampled_from(["GroveGuard", "GroveGuardLive"]), seeds)
+def test_grove_guard_with_every_mechanic(data, name, seed):
+    rules = random_rules(seed)
+    board = data.draw(boards(fewest_paths=len(rules["paths"])))
+    survive(name, seed, 150, rules=[rules, board], frame_skip=90)
 
 
 @quick

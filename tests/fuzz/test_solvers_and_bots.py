@@ -91,7 +91,8 @@ def defence_verdict(name, seed):
         "start_lives": int(random.choice([1, 5, 40])),
         "wave_count": int(random.integers(2, 5)),
     }
-    barred = [each for each in [*rules["towers"], "upgrade", "sell"] if random.random() < 0.25]
+    towers = [name for name, tower in rules["towers"].items() if tower]
+    barred = [each for each in [*towers, "upgrade", "sell"] if random.random() < 0.25]
     env = gym.make(f"grovegym/{name}-v0", rules=rules, level="random", barred=barred).unwrapped
     env.reset(seed=seed)
     for action in load("novice", env).plan(random.integers(6))[:-1]:

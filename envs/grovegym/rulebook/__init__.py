@@ -133,6 +133,13 @@ class Rulebook(Generic[Rules]):
     def sets_more_than_a_map(self, level_rules: Path | Layer) -> bool:
         return not set(self._layer(level_rules).values) <= {*self.map_keys, "format"}
 
+    def without_bases(self, rules: ReadRules, level_rules: Layer | None) -> ReadRules:
+        """Without the sources that this level builds on."""
+        bases = set(map(_identity, _chain(level_rules)[:-1]))
+        return ReadRules(
+            _unless_among(layer, bases) for layer in rules if _identity(layer) not in bases
+        )
+
     def _layers(
         self, level_rules: Path | Layer | None, given: list[Any]
     ) -> Iterator[tuple[Layer, bool]]:
@@ -144,9 +151,7 @@ class Rulebook(Generic[Rules]):
         bases = {_identity(tutorial)}
         yield tutorial, False
         for source in [level_rules, *given]:
-            chain = [] if source is None else [self._layer(source)]
-            while chain and chain[0].base:
-                chain.insert(0, chain[0].base)
+            chain = _chain(None if source is None else self._layer(source))
             for layer in chain:
                 if _identity(layer) not in bases:
                     yield layer, source is level_rules
@@ -179,6 +184,22 @@ class Rulebook(Generic[Rules]):
 
     def _layer(self, source: object) -> Layer:
         return LayerReader(self.presets, self.table_key).read(source)
+
+
+def _chain(layer: Layer | None) -> list[Layer]:
+    """All that it builds on, and then itself."""
+    return [*_chain(layer.base), layer] if layer else []
+
+
+def _unless_among(layer: Layer, bases: set[str]) -> Layer:
+    """Without those of its own bases."""
+    if not layer.base:
+        return layer
+    if _identity(layer.base) in bases:
+        return layer._replace(
+            values={k: v for k, v in layer.values.items() if k != "preset"}, base=None
+        )
+    return layer._replace(base=_unless_among(layer.base, bases))
 
 
 def _identity(layer: Layer) -> str:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import groupby
+from pathlib import Path
 from typing import Any, cast
 
 from grovegym.errors import InputError
@@ -105,11 +106,10 @@ def note_overridden(level: Layer, later: Sequence[Layer]) -> None:
                     told.append(_replaced(*old, value) if old[0] == key else old[0])
         if told and layer.file:
             more = f" and {len(told) - _MOST_TOLD} more" if told[_MOST_TOLD:] else ""
-            name = layer.source if layer.kind != "file or dict" else layer.file.name
             _log.info(
-                "Note: %s overrides the map's own %s, in %s. To keep the map's, put preset = %s "
-                "in the map.",
-                *(layer.source, ", ".join(told[:_MOST_TOLD]) + more, level.source, as_toml(name)),
+                "Note: %s overrides the map's own %s, in %s. A map keeps its own values if its "
+                "`preset` names those rules.",
+                *(layer.source, ", ".join(told[:_MOST_TOLD]) + more, Path(level.source).name),
             )
 
 

@@ -191,9 +191,13 @@ class GroveGuard(Game[World]):
         """The rows replace the env's level file, and so the rules in it."""
         with naming("level"):
             given = DrawnMap.checked(level)
-        base = self._without_own_rules
-        if given.rules is not None:
-            base = self.spec.with_level({"rules": given.rules, "is_random": False}).game
+        if given.rules is None:
+            base = self._without_own_rules
+        else:  # they hold what the level built on, which must not come on top of them again
+            own = self.options.level and self.options.level.data
+            rules = self.rulebook.without_bases(self.options.rules, own)
+            stored = {"rules": given.rules, "is_random": False}
+            base = self.spec.with_level(stored, rules=rules).game
         with naming("level"):
             routes = given.paths or ([given.path] if given.path else [])
             drawn = map_text.read_map(given.rows, routes, given.plots, base.rules.maze)
@@ -383,6 +387,8 @@ def _export(game: GroveGuard, row: Bytes, path: Path) -> None:
 
     require_suffix(game, path, ".toml")
     now = game.describe(row.copy())
-    drawn = path_keys(now["paths"]) | {key: now[key] for key in ("plots", "blocked")}
+    drawn = path_keys(now["paths"]) | {
+        key: tuple(map(tuple, now[key])) for key in ("plots", "blocked")
+    }
     rules = game.rules.model_copy(update=drawn)
     write_text(path, format_rules(rules, game.title))

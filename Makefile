@@ -21,6 +21,7 @@ test-plain: .venv/installed
 
 docs: .venv/installed
 	$(BIN)/python docs/make_api.py
+	$(BIN)/python docs/make_tables.py
 
 lint: .venv/installed node_modules/.package-lock.json
 	$(BIN)/ruff check .

@@ -1,7 +1,6 @@
 """The options of an env. A game declares its own, and the command line is made from them."""
 
 import os
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -10,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from grovegym.errors import InputError, suggest
+from grovegym.errors import InputError, split_range, suggest
 from grovegym.reading import Reading
 from grovegym.rulebook import parse_value, split_assignment
 from grovegym.settings import SettingError, Settings
@@ -56,7 +55,7 @@ def _parse_ranges(texts: list[str]) -> dict[str, Any]:
         key, ends = split_assignment("--randomize", text, "KEY=LOW:HIGH, as in gravity=1500:2500")
         if key in ranges:
             raise InputError(f"--randomize: {key} is given twice")
-        ranges[key] = re.split(r"\s*(?:[:,–]|\.\.|(?<=\d)-)\s*", ends.strip("()[] "))
+        ranges[key] = split_range(ends)
     return ranges
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from grovegym import files
-from grovegym.errors import InputError
+from grovegym.errors import InputError, listed
 from grovegym.files.folders import printable
 
 _CHUNK = 2**20  # bytes read at a time
@@ -36,7 +36,9 @@ class Output:
     def __init__(self, name: str | os.PathLike[str], kind: Kind, force: bool = False) -> None:
         self.path, self.kind, self.force = files.user_path(name), kind, force
         if kind.suffixes and self.path.suffix.lower() not in kind.suffixes:
-            raise InputError(f"{self.path}: a {kind.noun}'s name ends in {_either(kind.suffixes)}")
+            raise InputError(
+                f"{self.path}: a {kind.noun}'s name ends in {listed(kind.suffixes, 'or')}"
+            )
         with self._explaining():
             self._check_place()
             files.note_output(self.path)
@@ -109,10 +111,6 @@ class EditableOutput(Output):
             raise InputError(f"{self.path} exists, and may hold your edits; --force replaces it")
 
 
-def _either(words: tuple[str, ...]) -> str:
-    return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
-
-
 class _Comment(NamedTuple):
     wrap: Callable[[bytes], bytes]
     trailer: int = 0  # how many of the file's bytes must stay last
@@ -124,6 +122,7 @@ def _png_chunk(text: bytes) -> bytes:
 
 
 _COMMENTS = {
+    ".html": _Comment(lambda text: b"<!-- %s -->\n" % text),
     ".toml": _Comment(lambda text: b"# %s\n" % text),
     ".svg": _Comment(lambda text: b"<!-- %s -->\n" % text),
     ".pdf": _Comment(lambda text: b"%% %s\n%%%%EOF\n" % text),

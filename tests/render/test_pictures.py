@@ -12,7 +12,7 @@ import pytest
 
 import grovegym_agents
 from grovegym import InputError
-from grovegym.games.grove_guard.drawing import draw as guard
+from grovegym.games.grove_guard.drawing import pixels as guard
 from grovegym.games.leaf_leap import draw as leaf
 from grovegym.games.slope_runner import draw as slope
 from grovegym.render import level_picture

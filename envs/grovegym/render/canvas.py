@@ -8,8 +8,8 @@ from typing import NamedTuple
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Bytes
 
-# What a picture is for: a person, an agent, or a map of the whole level.
-SCREEN, OBSERVATION, OVERVIEW = range(3)
+# What a picture is for: a person, an agent, a map of the whole level, or a button.
+SCREEN, OBSERVATION, OVERVIEW, ICON = range(4)
 
 WHITE, BLACK = 0xFFFFFF, 0x000000
 
@@ -18,7 +18,7 @@ class Canvas(NamedTuple):
     """What a `draw` kernel paints on. A colour is a number, 0xRRGGBB.
 
     Its `purpose` says who the picture is for: `SCREEN` for a person, `OBSERVATION` for an agent,
-    or `OVERVIEW` for a map of the whole level.
+    `OVERVIEW` for a map of the whole level, or `ICON + n` for the game's nth icon, if it has any.
     """
 
     pixels: Bytes  # flat, row by row

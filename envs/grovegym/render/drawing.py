@@ -30,6 +30,7 @@ class Drawing(Generic[World]):
         level_size: Gives the size of a picture of the whole level. Default: `size`.
         view: "module:Class" of a `View`, which adds text, sounds and controls.
         text_view: "module:Class" of a `TextView`, for `render_mode="ansi"` and the prompt.
+        observe: A kernel that paints pixel observations, in place of `draw`.
     """
 
     draw: Callable[[World, Canvas], None]
@@ -37,6 +38,7 @@ class Drawing(Generic[World]):
     level_size: Callable[[World], tuple[int, int]] | None = None
     view: str = "grovegym.render.view:View"
     text_view: str | None = None
+    observe: Callable[[World, Canvas], None] | None = None
 
 
 class DrawnGame(PackedGame[World]):
@@ -102,7 +104,7 @@ def part_of(picture: Bytes, box: Box) -> tuple[Bytes, int, int, int]:
 @cache
 def with_pixels(kernels: Kernels[World], drawing: Drawing[World]) -> Kernels[World]:
     """The same game, observed through its drawing. Sizes are data, so one compilation fits all."""
-    draw, (frame_width, frame_height) = drawing.draw, drawing.size
+    draw, (frame_width, frame_height) = drawing.observe or drawing.draw, drawing.size
 
     @kernel
     def observe(world: World, out: Bytes) -> None:

@@ -11,10 +11,11 @@ import numpy as np
 
 from grovegym.engine.hardware import pixel_store
 from grovegym.engine.jit import inlined, kernel
-from grovegym.render.canvas import Canvas, grey_of, opacity_of
+from grovegym.render.canvas import OBSERVATION, Canvas, grey_of, opacity_of
 
 BOX, ELLIPSE, DOME, DIAMOND, RING, LINE = range(6)  # the last two are strokes
-_FAR = 4  # pixels
+# The factors of x and y, and the constant, that give the distance inside a triangle's side.
+Side = tuple[float, float, float]
 
 
 @inlined
@@ -86,12 +87,7 @@ def fill_block(
 ) -> None:
     first, end = nearest_edge(left, canvas.width), nearest_edge(right, canvas.width)
     top_row, end_row = nearest_edge(top, canvas.height), nearest_edge(bottom, canvas.height)
-    if opacity_of(colour) == 255:
-        fill_pixels(canvas, first, top_row, end, end_row, colour)
-    else:
-        for row in range(top_row, end_row):
-            for column in range(first, end):
-                _blend(canvas, row, column, colour, 1.0)
+    _fill_any(canvas, first, top_row, end, end_row, colour)
 
 
 @kernel
@@ -116,21 +112,57 @@ def fill_shape(
     margin = c if shape >= RING else 0.0
     across, down = abs(a) + margin + 0.5, abs(b) + margin + 0.5
     first, end = nearest_edge(x - across, canvas.width), nearest_edge(x + across, canvas.width)
-    exact = shape == BOX or shape >= RING or a == b  # other distances are estimates
+    # An ellipse's distances are estimates, and observations keep their value at every pixel.
+    may_skip = canvas.purpose != OBSERVATION or shape not in (ELLIPSE, DOME) or a == b
     bottom = y + 0.5 if shape == DOME else y + down
-    for row in range(nearest_edge(y - down, canvas.height), nearest_edge(bottom, canvas.height)):
-        column = first
-        while column < end:
-            cover = 0.5 - _distance(shape, column + 0.5 - x, row + 0.5 - y, a, b, c)
-            # Far from the outline, the next pixels are all on the same side of it.
-            run = int(min(abs(cover) - 1, end - column)) if abs(cover) > _FAR and exact else 1
-            if cover > 0 and run > 1:
-                fill_block(
-                    canvas, float(column), float(row), float(column + run), row + 1.0, colour
-                )
-            elif cover > 0:
-                _blend(canvas, row, column, colour, cover)
-            column += run
+    row, end_row = nearest_edge(y - down, canvas.height), nearest_edge(bottom, canvas.height)
+    while row < end_row:
+        dy, left, right, below = row + 0.5 - y, first, end - 1, row + 1
+        if shape == BOX and abs(dy) < b - max(c, 0.5):  # the rows between its corners are alike
+            below = max(nearest_edge(y + b - max(c, 0.5) - 0.5, end_row), below)
+        elif shape == ELLIPSE and may_skip:
+            reach = across * math.sqrt(max(1 - (dy / down) ** 2, 0.0))
+            left, right = nearest_edge(x - reach, end), nearest_edge(x + reach, end) - 1
+        _fill_rows(canvas, (shape, may_skip), x, dy, (a, b, c), (left, row, right, below), colour)
+        row = below
+
+
+@inlined
+def _fill_rows(
+    canvas: Canvas,
+    kind: tuple[int, bool],
+    x: float,
+    dy: float,
+    sizes: tuple[float, float, float],
+    block: tuple[int, int, int, int],
+    colour: int,
+) -> None:
+    """Rows of a shape that are alike: in from each end as far as the solid part, and then that."""
+    (shape, may_skip), (a, b, c), (left, top, right, bottom) = kind, sizes, block
+    for step in (1, -1):
+        while left <= right:
+            column, run = left if step > 0 else right, 1
+            cover = 0.5 - _distance(shape, column + 0.5 - x, dy, a, b, c)
+            if cover >= 1 and may_skip and shape != RING:
+                break
+            if cover > 0:
+                for row in range(top, bottom):
+                    _blend(canvas, row, column, colour, cover)
+            elif cover < -1 and may_skip:  # the next pixels are outside too
+                run = int(min(1 - cover, canvas.width))
+            left, right = (left + run, right) if step > 0 else (left, right - run)
+    _fill_any(canvas, left, top, right + 1, bottom, colour)
+
+
+@inlined
+def _fill_any(canvas: Canvas, first: int, top: int, end: int, bottom: int, colour: int) -> None:
+    """As `fill_pixels`, in a colour that may be faded."""
+    if opacity_of(colour) == 255:
+        fill_pixels(canvas, first, top, end, bottom, colour)
+    else:
+        for row in range(top, bottom):
+            for column in range(first, end):
+                _blend(canvas, row, column, colour, 1.0)
 
 
 @inlined
@@ -166,18 +198,36 @@ def fill_triangle(
     end = nearest_edge(max(x0, x1, x2) + 0.5, canvas.width)
     top, bottom = min(y0, y1, y2) - 0.5, max(y0, y1, y2) + 0.5
     for row in range(nearest_edge(top, canvas.height), nearest_edge(bottom, canvas.height)):
-        for column in range(first, end):
-            x, y = column + 0.5, row + 0.5
+        _fill_triangle_row(canvas, (a, b, c), row, first, end, colour)
+
+
+@inlined
+def _fill_triangle_row(
+    canvas: Canvas, sides: tuple[Side, Side, Side], row: int, first: int, end: int, colour: int
+) -> None:
+    (a, b, c), y, left, right = sides, row + 0.5, first, end - 1
+    for across, down, constant in sides:  # each that is not level cuts the row short
+        if across > 0.01:
+            left = max(left, nearest_edge(-(down * y + constant + 0.5) / across - 0.1, end))
+        elif across < -0.01:
+            right = min(right, nearest_edge(-(down * y + constant + 0.5) / across - 0.9, end))
+    for step in (1, -1):
+        while left <= right:
+            column = left if step > 0 else right
+            x = column + 0.5
             cover = 0.5 + min(
                 a[0] * x + a[1] * y + a[2], b[0] * x + b[1] * y + b[2], c[0] * x + c[1] * y + c[2]
             )
+            if cover >= 1:
+                break
             if cover > 0:
                 _blend(canvas, row, column, colour, cover)
+            left, right = (left + 1, right) if step > 0 else (left, right - 1)
+    _fill_any(canvas, left, row, right + 1, row + 1, colour)
 
 
 @kernel
-def _side(x0: float, y0: float, x1: float, y1: float, turn: float) -> tuple[float, float, float]:
-    """The factors of x and y, and the constant, that give the distance inside a side."""
+def _side(x0: float, y0: float, x1: float, y1: float, turn: float) -> Side:
     unit = turn / (math.sqrt((x1 - x0) ** 2 + (y1 - y0) ** 2) + 1e-12)
     across, down = (y0 - y1) * unit, (x1 - x0) * unit
     return across, down, -across * x0 - down * y0

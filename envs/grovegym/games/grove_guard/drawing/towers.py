@@ -1,9 +1,14 @@
-"""Towers, with a badge for each trait, and their fire. Lengths are in cells."""
+"""Towers are square buildings, and this is how they and their fire look. Lengths are in cells.
+
+What stands on top shows a tower's main trait, and badges its others. Its base and pennant go by
+its place in the rules, so no two kinds look alike, whatever their colours.
+"""
 
 import math
 
 from grovegym.engine.jit import kernel
-from grovegym.games.grove_guard.drawing.palette import BACKDROP, GOLD, INK, SKY, SPARK, VENOM, shade
+from grovegym.games.grove_guard.drawing.palette import GOLD, INK
+from grovegym.games.grove_guard.drawing.sprites import pose, sprites, stamp
 from grovegym.games.grove_guard.simulation.board import stats_index, stats_of
 from grovegym.games.grove_guard.simulation.geometry import position
 from grovegym.games.grove_guard.simulation.schedule import shot_position
@@ -20,41 +25,25 @@ from grovegym.games.grove_guard.state import (
     TowerStats,
     World,
 )
-from grovegym.render.canvas import WHITE, Canvas, faded, in_grey
-from grovegym.render.shapes import circle, diamond, line, rect, ring, triangle
+from grovegym.render.canvas import WHITE, Canvas, faded, mixed
+from grovegym.render.shapes import box, circle, diamond, line, ring
 
-BASE, FIRE, EARTH = 0x24302A, 0xFFB74D, in_grey(0xD7A15F, 160)
-FLASH_SECONDS, SHOT_RADIUS = 0.25, 0.07
-POISONS, CHAINS, AIR_ONLY, GROUND_ONLY, PIERCES, SUPPORTS = range(6)
-BADGE_COLOURS = VENOM, SPARK, SKY, EARTH, WHITE, GOLD
-
-
-@kernel
-def draw_tower(world: World, canvas: Canvas, tower: Tower) -> None:
-    x, y, stats = float(tower.x), float(tower.y), stats_of(world, tower)
-    if _has(stats, SUPPORTS):
-        ring(canvas, x, y, tower.range, 0.04, faded(GOLD, 0.4))
-    if tower.power * tower.haste > 1:
-        circle(canvas, x, y, 0.44, GOLD)
-    circle(canvas, x, y, 0.38, BASE)
-    circle(canvas, x, y, 0.28, stats.colour)
-    if tower.layers:
-        _draw_barrel(world, canvas, tower)
-    else:
-        ring(canvas, x, y, 0.14, 0.06, INK)
-    spacing = min(0.2, 0.8 / world.config.max_level)
-    first = x - spacing * (world.config.max_level - 1) / 2
-    for pip in range(tower.level):
-        circle(canvas, first + pip * spacing, y + 0.38, 0.3 * spacing, WHITE)
-    left = x - 0.34
-    for trait in range(len(BADGE_COLOURS)):
-        if _has(stats, trait):
-            _draw_badge(canvas, trait, left, y - 0.34)
-            left += 0.23
+BASES, PENNANTS, BADGES = sprites("bases"), sprites("pennants"), sprites("badges")
+BOW, REPEATER, CANNON, RIFLE, ROCKETS, HAMMER = sprites("weapons")
+CRYSTAL, FLASK, COIL, TOTEM, MORTAR = sprites("shrines")
+POISONS, CHAINS, AIR_ONLY, GROUND_ONLY, PIERCES, SUPPORTS, STUNS, KEEPS_OFF, SLOWS, BLASTS = range(
+    10
+)
+# A tower's main trait is the first of these that it has.
+MAIN_TRAITS = KEEPS_OFF, STUNS, CHAINS, POISONS, SLOWS, AIR_ONLY, BLASTS, SUPPORTS, PIERCES
+MAIN_SPRITES = MORTAR, HAMMER, COIL, FLASK, CRYSTAL, ROCKETS, CANNON, TOTEM, RIFLE
+RAPID = 3  # shots a second
+FIRE = 0xFFB74D
+FLASH_SECONDS, RECOIL_TICKS = 0.25, 10
 
 
 @kernel
-def _has(stats: TowerStats, trait: int) -> bool:
+def has_trait(stats: TowerStats, trait: int) -> bool:
     return (
         stats.poison > 0,
         stats.chain > 0,
@@ -62,70 +51,99 @@ def _has(stats: TowerStats, trait: int) -> bool:
         stats.layers == GROUND,
         stats.ignores_armour,
         stats.boost_damage + stats.boost_rate > 0,
+        False,
+        False,
+        stats.slow_ticks > 0,
+        stats.splash > 0,
     )[trait]
 
 
 @kernel
-def _draw_barrel(world: World, canvas: Canvas, tower: Tower) -> None:
+def draw_towers(world: World, canvas: Canvas) -> None:
+    for index in range(world.state.tower_count):
+        tower = world.towers[index]
+        x, y = float(tower.x), float(tower.y)
+        if has_trait(stats_of(world, tower), SUPPORTS):
+            ring(canvas, x, y, tower.range, 0.035, faded(GOLD, 0.5))
+        if tower.power * tower.haste > 1:
+            box(canvas, x - 0.49, y - 0.47, 0.98, 0.98, 0.14, GOLD)
+    for index in range(world.state.tower_count):
+        _draw_tower(world, canvas, world.towers[index])
+
+
+@kernel
+def _draw_tower(world: World, canvas: Canvas, tower: Tower) -> None:
     x, y, aim_x, aim_y = float(tower.x), float(tower.y), tower.aim_x, tower.aim_y
-    target = pick_target(world, tower)
+    target = pick_target(world, tower) if tower.layers else NONE
     if target != NONE:
         target_x, target_y = position(world.enemies[target])
         aim_x, aim_y = target_x - x, target_y - y
-    reach = 0.34 / max(math.sqrt(aim_x**2 + aim_y**2), 1e-9)
-    line(canvas, x, y, x + aim_x * reach, y + aim_y * reach, 0.14, INK)
+    since_shot = world.episode.ticks - (tower.ready_at - tower.reload_ticks)
+    has_fired = tower.ready_at > 0 and world.state.wave_active
+    recoil = min(max(1 - since_shot / RECOIL_TICKS, 0.0), 1.0) if has_fired else 0.0
+    draw_building(world, canvas, tower.kind, tower.level, x, y, aim_x, aim_y, recoil)
+    spacing = min(0.19, 0.7 / tower.level)
+    for pip in range(tower.level):
+        pip_x = x + spacing * (pip - (tower.level - 1) / 2)
+        diamond(canvas, pip_x, y + 0.37, 0.105, 0.115, INK)
+        diamond(canvas, pip_x, y + 0.37, 0.07, 0.08, GOLD)
 
 
 @kernel
-def _draw_badge(canvas: Canvas, trait: int, x: float, y: float) -> None:
-    colour = BADGE_COLOURS[trait]
-    circle(canvas, x, y, 0.145, INK)
-    if trait == POISONS:
-        circle(canvas, x, y + 0.03, 0.07, colour)
-        triangle(canvas, x, y - 0.12, x - 0.06, y, x + 0.06, y, colour)
-    elif trait == CHAINS:
-        triangle(canvas, x + 0.04, y - 0.13, x - 0.08, y + 0.03, x + 0.02, y + 0.03, colour)
-        triangle(canvas, x - 0.04, y + 0.13, x + 0.08, y - 0.03, x - 0.02, y - 0.03, colour)
-    elif trait == PIERCES:
-        diamond(canvas, x, y, 0.06, 0.12, colour)
-    elif trait == SUPPORTS:
-        line(canvas, x - 0.07, y, x + 0.07, y, 0.05, colour)
-        line(canvas, x, y - 0.07, x, y + 0.07, 0.05, colour)
+def draw_building(
+    world: World,
+    canvas: Canvas,
+    kind: int,
+    level: int,
+    x: float,
+    y: float,
+    aim_x: float,
+    aim_y: float,
+    recoil: float,
+) -> None:
+    """Its top grows with its level. `recoil` is 1 as it fires, and 0 at rest."""
+    first = world.tower_stats[stats_index(world.config, kind, 1)]
+    stats = world.tower_stats[stats_index(world.config, kind, level)]
+    main, top = NONE, REPEATER if first.rate >= RAPID else BOW
+    for place in range(len(MAIN_TRAITS) - 1, -1, -1):
+        if has_trait(stats, MAIN_TRAITS[place]):
+            main, top = MAIN_TRAITS[place], MAIN_SPRITES[place]
+    stamp(canvas, BASES[kind % len(BASES)], x, y, 0.5, stats.colour)
+    stamp(canvas, PENNANTS[kind // len(BASES) % len(PENNANTS)], x, y, 0.5, stats.colour)
+    size, reach = 0.6 - 0.12 / level, math.sqrt(aim_x**2 + aim_y**2)
+    if top >= CRYSTAL or reach == 0:
+        dx, dy = size * (1 + 0.12 * recoil), 0.0
     else:
-        tip = -0.1 if trait == AIR_ONLY else 0.1
-        triangle(canvas, x, y + tip, x - 0.1, y - 0.7 * tip, x + 0.1, y - 0.7 * tip, colour)
-
-
-@kernel
-def draw_tower_for_agent(world: World, canvas: Canvas, tower: Tower) -> None:
-    """A block in its colour, over a dot for each trait and a bar for its level.
-
-    A dark mark's place is its targeting, and a gold edge is a boost.
-    """
-    config, x, y = world.config, tower.x - 0.5, tower.y - 0.5
-    colour = world.tower_stats[stats_index(config, tower.kind, 1)].observed_colour
-    rect(canvas, x, y, 1.0, 1.0, BACKDROP)
-    rect(canvas, x, y, 5 / 6, 3 / 6, in_grey(colour, shade(tower.kind, config.tower_kinds)))
-    rect(canvas, x, y + 4 / 6, tower.level / config.max_level, 1 / 6, WHITE)
-    if config.shows_targeting:
-        rect(canvas, x + tower.targeting / 6, y, 2 / 6, 1 / 6, BACKDROP)
-    for trait in range(len(BADGE_COLOURS)):
-        if _has(stats_of(world, tower), trait):
-            rect(canvas, x + trait / 6, y + 3 / 6, 1 / 6, 1 / 6, BADGE_COLOURS[trait])
-    if tower.power * tower.haste > 1:
-        rect(canvas, x + 5 / 6, y, 1 / 6, 3 / 6, GOLD)
+        dx, dy = size * aim_x / reach, size * aim_y / reach
+    kick = 0.1 * recoil * (top < CRYSTAL)
+    pose(canvas, top, x - kick * dx, y - 0.05 - kick * dy, dx, dy, stats.colour, recoil)
+    badges = 0
+    for trait in range(len(BADGES)):
+        if trait != main and has_trait(stats, trait):
+            left, down = x - 0.36 + 0.22 * (badges // 4), y - 0.36 + 0.22 * (badges % 4)
+            stamp(canvas, BADGES[trait], left, down, 0.11, stats.colour)
+            badges += 1
 
 
 @kernel
 def draw_fire(world: World, canvas: Canvas) -> None:
     state = world.state
     for index in range(state.shot_count):
-        x, y = shot_position(world, world.shots[index])
-        circle(canvas, x, y, SHOT_RADIUS, world.tower_stats[world.shots[index].stats].colour)
+        shot = world.shots[index]
+        x, y = shot_position(world, shot)
+        _draw_shot(canvas, world.tower_stats[shot.stats], x, y)
     if not (state.wave_active or world.config.live):
         return  # between turns the clock stands still, and a flash would never fade
     for index in range(min(state.flashes, len(world.flashes))):
         _draw_flash(world, canvas, world.flashes[index])
+
+
+@kernel
+def _draw_shot(canvas: Canvas, weapon: TowerStats, x: float, y: float) -> None:
+    radius = 0.09 if weapon.splash > 0 else 0.06
+    circle(canvas, x, y, radius + 0.022, INK)
+    circle(canvas, x, y, radius, weapon.colour)
+    circle(canvas, x - radius / 4, y - radius / 4, radius / 2.5, WHITE)
 
 
 @kernel
@@ -135,10 +153,12 @@ def _draw_flash(world: World, canvas: Canvas, flash: Flash) -> None:
     if flash.kind == STRAY:
         flown = (age + 1) * world.config.shot_stride / max(math.sqrt(dx * dx + dy * dy), 1e-9)
         if flown < 1:
-            circle(canvas, flash.x + flown * dx, flash.y + flown * dy, SHOT_RADIUS, weapon.colour)
+            _draw_shot(canvas, weapon, flash.x + flown * dx, flash.y + flown * dy)
     elif opacity > 0 and flash.kind == BLAST:
-        radius = weapon.splash * (1.2 - opacity / 2)
-        ring(canvas, flash.x, flash.y, radius, 0.04, faded(FIRE, opacity))
+        colour = mixed(weapon.colour, WHITE, 0.4) if weapon.slow_ticks else FIRE
+        radius = weapon.splash * (1 - 0.6 * opacity**2)
+        ring(canvas, flash.x, flash.y, radius, 0.03 + 0.08 * opacity, faded(colour, opacity))
+        circle(canvas, flash.x, flash.y, 0.3 * opacity, faded(mixed(colour, WHITE, 0.6), 0.8))
     elif opacity > 0:
         _draw_jump(canvas, flash, weapon.colour, opacity)
 

@@ -36,6 +36,15 @@ class Person:
         for _ in range(frames):
             self.session.pass_time(seconds / frames, set(keys))
 
+    def reads(self, place):
+        readout = self.session.view.readout
+        return [readout.say(label.text) for label in readout.offered(readout.hud.labels, place)]
+
+    def click_on(self, words):
+        view = self.session.view
+        named = {view.readout.say(button.text): area for area, button in view.panels.buttons()}
+        self.press(("click", *named[words].centre))
+
     @property
     def sees(self):
         return self.session.env.describe()
@@ -114,7 +123,7 @@ def test_grove_guard_sells_only_where_the_rules_allow():
     person = Person("grove-guard")
     person.press("return", "x", "t")
     assert len(person.sees["towers"]) == 1
-    assert "do not allow targeting" in person.session.view._notice
+    assert person.reads("foot") == ["These rules do not allow targeting"]
 
 
 def test_the_shop_has_room_for_sixteen_kinds_on_the_largest_board():
@@ -125,8 +134,51 @@ def test_the_shop_has_room_for_sixteen_kinds_on_the_largest_board():
     )
     view = person.session.view
     corner = view.scene.x + view.scene.width - 1, view.scene.y + view.scene.height - 1
-    person.press(("click", *view.shop.buttons[15].centre), ("click", *corner))
+    person.click_on("Kind 12")
+    person.press(("click", *corner))
     assert [list(tower.values())[:3] for tower in person.sees["towers"]] == [["kind 12", 63, 63]]
+
+
+def test_the_shop_holds_only_what_can_be_built_and_keys_follow_it():
+    gun = {"cost": 1, "range": 2, "rate": 1, "damage": 1}
+    hidden = {name: {"buildable": False} for name in ("dart", "cannon", "frost")}
+    person = Person("grove-guard", rules={"towers": hidden | {"bow {0}": gun, "sling": gun}})
+    view = person.session.view
+    wares = [button for _, button in view.panels.buttons() if button.place == "shop"]
+    assert [view.readout.say(button.text) for button in wares] == ["Bow {0}", "Sling"]
+    person.press("return", "down", "2", "return", "left", "tab", "return")
+    assert [tower["kind"] for tower in person.sees["towers"]] == ["bow {0}", "sling", "bow {0}"]
+
+
+def test_a_tower_is_upgraded_and_sold_by_its_buttons():
+    person = Person("grove-guard", rules={"selling": True, "start_gold": 500})
+    scene = person.session.view.scene
+    person.press(("click", scene.x + 5, scene.y + 5), ("point", *scene.centre), ("point", 0, 0))
+    person.click_on("Upgrade")
+    assert person.reads("notes")[0] == "Dart, level 2"
+    gold, refund = person.sees["gold"], person.session.view.readout.figures.refund
+    person.click_on("Sell")
+    assert (person.sees["towers"], person.sees["gold"]) == ([], gold + refund)
+
+
+def test_grove_guard_by_gamepad():
+    person = Person("grove-guard", rules={"start_gold": 500})
+    person.press("pad b", "pad down", "pad a", "pad x")
+    assert [list(tower.values())[:3] for tower in person.sees["towers"]] == [["cannon", 4, 3]]
+    assert person.sees["wave"] == 1
+
+
+def test_up_climbs_a_ladder_even_while_running(level):
+    person = Person("leaf-leap", level=level(".H.F", ".H##", "PH..", "####"))
+    start = person.sees["player"]["y"]
+    person.hold(0.4, "right", "up", frames=20)
+    assert person.sees["player"]["y"] < start - 10
+
+
+def test_a_stomp_and_a_gem_sound_different(level):
+    person = Person("leaf-leap", level=level("#P#..", "#*#..", "#.#..", "#.#..", "#b#.F", "#####"))
+    person.hold(0.8, frames=40)
+    assert person.heard == ["gem", "stomp"]
 
 
 def test_best_scores_are_kept_apart_by_rules():

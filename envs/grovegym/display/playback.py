@@ -52,7 +52,7 @@ class Playback(Generic[World]):
         old, new = game.world(before), game.world(after)
         ticks = int(new.episode.ticks - old.episode.ticks)
         seconds = ticks / game.ticks_per_second or least_seconds
-        view.follow(old, new, action, seconds)
+        view.track(old, new, action, seconds)
         sounds = tuple(view.sounds(old, new))
         if banner := view.interlude(old, new):
             yield Moment(before, INTERLUDE_SECONDS, banner, sounds)

@@ -12,7 +12,9 @@ FRAME_RATE = 60
 DEAD_ZONE = 0.4  # of a stick's travel
 
 _UNSEEN_DRIVERS = ("dummy", "offscreen")
-_PAD_BUTTONS = {0: "pad a", 1: "pad b", 2: "pad x", 3: "pad y", 6: "pad back", 7: "pad start"}
+_PAD_BUTTONS = dict(
+    enumerate(f"pad {n}" for n in ("a", "b", "x", "y", "lb", "rb", "back", "start"))
+)
 _MOUSE_BUTTONS = {pygame.BUTTON_LEFT: "click", pygame.BUTTON_RIGHT: "right click"}
 # By position, as in the originals, so that WASD and the digits work on any keyboard layout.
 _BY_POSITION = {getattr(pygame, f"KSCAN_{name.upper()}"): name for name in "wasd0123456789"}

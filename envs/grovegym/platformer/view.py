@@ -5,15 +5,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.engine.jit import kernel
 from grovegym.engine.world import World
 from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT
 from grovegym.platformer.terrain import WINDOW_COLUMNS, WINDOW_ROWS
-from grovegym.render.controls import Controls, Input
+from grovegym.render.controls import ARROW_SIGNS, ARROWS
+from grovegym.render.hud import Button
 from grovegym.render.view import View, in_rows
 
-LEFT_KEYS = {"left", "a", "pad left"}
-RIGHT_KEYS = {"right", "d", "pad right"}
-JUMP_KEYS = {"up", "w", "space", "z", "click", "pad a", "pad b"}
+LEFT_HELD, RIGHT_HELD, JUMP_HELD, UP_HELD, DOWN_HELD = 1, 2, 4, 8, 16
+_BOTH = LEFT_HELD + RIGHT_HELD
+RUN_BUTTONS = tuple(
+    Button("left thumb", ARROW_SIGNS[way], ARROWS[way], holds=bit)
+    for way, bit in (("left", LEFT_HELD), ("right", RIGHT_HELD))
+)
+JUMP_BUTTON = Button("right thumb", "Jump", ("space", "z", "click", "pad a", "pad b"), 0, JUMP_HELD)
+BUTTONS = *RUN_BUTTONS, JUMP_BUTTON, Button("", "", ("up", "w"), holds=JUMP_HELD)
+CHORDS = {
+    sideways + jumping: run + jump
+    for sideways, run in ((0, NONE), (LEFT_HELD, LEFT), (RIGHT_HELD, RIGHT), (_BOTH, NONE))
+    for jumping, jump in ((0, NONE), (JUMP_HELD, JUMP))
+}
+KEYS_HELP = ("Arrows or WASD move, Space or Up jumps",)
 LEVELS_OFFERED = 1, 2, 3, 4, 5, 7, 10, 15, 25
 
 
@@ -34,27 +47,7 @@ class PlatformerView(View[World]):
         return generated | super().level_choices()
 
 
-class PlatformerControls(Controls[World]):
-    start_keys = (*Controls.start_keys, *JUMP_KEYS)
-    keys_help = "Arrows or WASD move, Space or Up jumps"
-
-    def __init__(self, *instructions: str) -> None:
-        self.instructions = (*instructions, self.keys_help)
-        self._tapped: set[str] = set()  # a key may be up again before the next step
-
-    def handle(self, given: Input, world: World) -> None:
-        self._tapped.add(given.name)
-
-    def action(self, held: set[str], world: World) -> int:
-        keys, self._tapped = held | self._tapped, set()
-        return self._action_for(keys, world)
-
-    def _action_for(self, keys: set[str], world: World) -> int:
-        left, right = bool(keys & LEFT_KEYS), bool(keys & RIGHT_KEYS)
-        sideways = NONE if left == right else LEFT if left else RIGHT
-        return sideways + (JUMP if keys & JUMP_KEYS else NONE)
-
-
-def has_jumped(before: Any, after: Any, jump_speed: float) -> bool:
-    """From two heroes. Nothing but a jump with its key down throws one upwards so fast."""
-    return bool(after.jump_held and after.vy < min(before.vy, -0.75 * jump_speed))
+@kernel
+def has_jumped(hero: Any, vy_before: float, jump_speed: float) -> bool:
+    """Nothing but a jump with its key down throws a hero upwards so fast."""
+    return bool(hero.jump_held and hero.vy < min(vy_before, -0.75 * jump_speed))

@@ -1,19 +1,24 @@
-"""Text and panels on top of a game's picture, in units that do not depend on the window's size."""
+"""Text and panels on top of a game's picture, in units that do not depend on the window's size.
+
+pygame is imported at the first picture, since the web page needs a game's view without it.
+"""
 
 import copy
 import math
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 import numpy as np
 
 from grovegym.engine.jit import compiled
 from grovegym.engine.records import Bytes
 from grovegym.render import raster
-from grovegym.render.backend import pygame
 from grovegym.render.canvas import SCREEN, WHITE, Canvas, opacity_of
 from grovegym.render.drawing import Box, part_of
+
+if TYPE_CHECKING:
+    import pygame
 
 Align = Literal["left", "centre", "right"]
 
@@ -44,6 +49,8 @@ class Pen:
     """Owns a new RGB picture. Colours are those of the canvas."""
 
     def __init__(self, size: tuple[int, int], scale: float = 1) -> None:
+        from grovegym.render.backend import pygame
+
         width, height = (max(round(side * scale), 1) for side in size)
         self.picture = np.zeros((height, width, 3), np.uint8)
         self.scale = scale
@@ -93,11 +100,14 @@ class Pen:
         for side in (-1, 1):
             self.circle(x + side * reach / 2, y + size * 0.06 - reach / 2, reach / 2**0.5, colour)
 
-    def image(self, image: Bytes, area: Area) -> None:
-        """An RGB image, enlarged without smoothing."""
+    def image(self, image: Bytes, area: Area, smooth: bool = False) -> None:
+        """An RGB image, stretched to the area."""
+        from grovegym.render.backend import pygame
+
         left, top, width, height = self.pixels_of(area)
         source = pygame.surfarray.make_surface(image.swapaxes(0, 1))
-        self._surface.blit(pygame.transform.scale(source, (width, height)), (left, top))
+        stretch = pygame.transform.smoothscale if smooth else pygame.transform.scale
+        self._surface.blit(stretch(source, (width, height)), (left, top))
 
     def text(
         self,
@@ -131,7 +141,9 @@ class Pen:
 
 
 @lru_cache(maxsize=512)
-def _label(words: str, points: int, colour: int) -> pygame.Surface:
+def _label(words: str, points: int, colour: int) -> "pygame.Surface":
+    from grovegym.render.backend import pygame
+
     # Labels are cached, not fonts: anyone's pygame.quit() would leave a font dangling.
     pygame.font.init()
     printable = "".join(each if each.isprintable() else "?" for each in words[:300])

@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Mapping
+from functools import cached_property
 from pkgutil import resolve_name
-from typing import Any, Generic, NamedTuple, cast
+from typing import Any, ClassVar, Generic, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.engine.episode import LOST, PLAYING, WON
+from grovegym.engine.episode import PLAYING
 from grovegym.engine.records import Bytes
 from grovegym.engine.world import World
-from grovegym.render.canvas import BLACK, SCREEN, WHITE, faded
-from grovegym.render.controls import Controls
+from grovegym.render.canvas import SCREEN, WHITE, faded
+from grovegym.render.controls import Controls, DeclaredControls, keys_by_name
 from grovegym.render.drawing import DrawnGame, drawing_of, paint
+from grovegym.render.hud import NO_ACTION, Hud, HudKernels, Readout
+from grovegym.render.panels import Panels
 from grovegym.render.pen import Area, Pen
+from grovegym.render.sounds import TUNES
 
 PROMPT = 0xFFD54F
 
@@ -29,8 +33,12 @@ class View(Generic[World]):
     """What a person sees and hears of a game, beyond its picture: text, sounds and controls.
 
     Subclass it, and name the subclass in the game's `Drawing`. A view only ever reads a world.
+    What `declare` returns serves the window, videos and the web page. The other methods are
+    Python, so the page knows nothing of them.
     """
 
+    kernels: ClassVar[HudKernels] = HudKernels()
+    backdrop = 0x10141F  # around the scene
     shade = faded(0x141028, 0.6)  # behind a banner
     unshaded_top = 0  # the height of a bar that stays bright
     title_colour = WHITE
@@ -41,7 +49,23 @@ class View(Generic[World]):
         self.size = drawing_of(game).size
         self.whole = self.scene = Area(0, 0, *self.size)  # `scene` is where the kernel draws
         self.overlay = Area(self.whole.width - 208, 44, 200, 200)  # for an agent's observation
-        self.speed = 1.0  # at which the game is being shown
+
+    @cached_property
+    def readout(self) -> Readout:
+        return Readout(self.declare(), self.kernels)
+
+    @cached_property
+    def panels(self) -> Panels:
+        return Panels(self.game, self.readout, self.whole, self.scene)
+
+    @property
+    def speed(self) -> float:
+        """At which the game is being shown."""
+        return float(self.readout.figures.speed)
+
+    @speed.setter
+    def speed(self, speed: float) -> None:
+        self.readout.figures.speed = speed
 
     def frame(self, row: Bytes) -> Bytes:
         """One env as RGB, with the end screen if it is over."""
@@ -52,12 +76,20 @@ class View(Generic[World]):
     def draw(self, pen: Pen, row: Bytes, banner: Banner | None) -> None:
         self.draw_backdrop(pen)
         paint(self.game, row, pen.picture, pen.pixels_of(self.scene), SCREEN)
+        self.panels.paint_icons(row)
         self.draw_hud(pen, self.game.world(row))
         if banner:
             self.draw_banner(pen, banner)
 
     def ending(self, world: World) -> Banner | None:
         return None if world.episode.status == PLAYING else self.end_banner(world)
+
+    def track(self, before: World, after: World, action: int | None, seconds: float) -> None:
+        """Brings the figures up to date with one frame of a running show."""
+        self.readout.call("read", before)
+        begun = NO_ACTION if action is None else action
+        self.readout.call("follow", after, action=begun, seconds=seconds)
+        self.follow(before, after, action, seconds)
 
     def draw_banner(self, pen: Pen, banner: Banner) -> None:
         pen.panel(self.whole._replace(y=self.unshaded_top), self.shade)
@@ -68,31 +100,41 @@ class View(Generic[World]):
             pen.text(line, x, y + 48 + 25 * number, 16, WHITE, "centre", room)
         pen.text(banner.prompt, x, y + 64 + 25 * len(banner.lines), 18, PROMPT, "centre", room)
 
+    def _banner(self, world: World) -> Banner | None:
+        readout = self.readout
+        readout.call("read", world)
+        for screen in readout.offered(readout.hud.screens):
+            return Banner(readout.say(screen.title), tuple(map(readout.say, screen.lines)))
+        return None
+
     # What a game may override.
+
+    def declare(self) -> Hud:
+        """By default: the score, plain end screens, and keys that follow the actions' names."""
+        return keys_by_name(self.game.action_names)
 
     def draw_backdrop(self, pen: Pen) -> None:
         """Draws whatever lies around the scene."""
+        if self.scene != self.whole:
+            pen.panel(self.whole, self.backdrop)
 
     def draw_hud(self, pen: Pen, world: World) -> None:
         """Draws the score and other figures over the scene."""
-        words = f"Score {world.episode.score}"
-        pen.panel(Area(6, 6, pen.measure(words, 16) + 16, 28), faded(BLACK, 0.5), 8)
-        pen.text(words, 14, 20, 16)
+        self.readout.call("read", world)
+        self.panels.draw(pen)
 
     def end_banner(self, world: World) -> Banner:
         """The words of the end screen."""
-        title = "You win" if world.episode.status == WON else "Game over"
-        return Banner(title, (f"Score {world.episode.score}",))
+        return self._banner(world) or Banner("Game over")
 
     def interlude(self, before: World, after: World) -> Banner | None:
         """A banner to hold over `before`, where the game has jumped to another level."""
-        return None
+        return self._banner(after) if self.readout.figures.interlude else None
 
     def sounds(self, before: World, after: World) -> list[str]:
-        """Names from `sound.TUNES`, for what happened between two frames."""
-        if after.episode.status != before.episode.status:
-            return ["lose" if after.episode.status == LOST else "win"]
-        return ["gem"] if after.episode.score > before.episode.score else []
+        """Names from `sounds.TUNES`, for what happened between two frames."""
+        bits = int(self.readout.figures.sounds)
+        return [name for bit, name in enumerate(TUNES) if bits >> bit & 1]
 
     def follow(self, before: World, after: World, action: int | None, seconds: float) -> None:
         """Called for each frame of a running show, with the action that began in it, if any."""
@@ -113,7 +155,7 @@ class View(Generic[World]):
 
     def controls(self) -> Controls[World] | None:
         """How a person plays. None if nobody can."""
-        return None
+        return DeclaredControls(self.readout, self.panels) if self.readout.hud.buttons else None
 
 
 def in_rows(features: NDArray[np.float32], width: int) -> NDArray[np.float32]:

@@ -3,7 +3,7 @@
 import math
 
 from grovegym.render.canvas import WHITE, faded
-from grovegym.render.controls import Input
+from grovegym.render.controls import SESSION_KEYS, Input
 from grovegym.render.pen import Area, Pen
 from grovegym.render.view import PROMPT
 
@@ -33,7 +33,7 @@ class Menu:
             return bool(under) and given.name == "click"
         if 0 <= (moved := self.chosen + MOVES.get(given.name, 0)) < len(self._labels):
             self.chosen = moved
-        return given.name in ("return", "enter", "space", "pad a")
+        return given.name in SESSION_KEYS["choose"]
 
     def draw(self, pen: Pen) -> None:
         whole, middle = self._whole, self._whole.centre[0]

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from enum import Enum, auto
-from pathlib import Path
 from typing import Any
 
-from grovegym import registry
 from grovegym.display.playback import Moment, Playback
 from grovegym.display.screen import FRAME_RATE, Window
 from grovegym.engine.episode import WON
@@ -13,15 +11,16 @@ from grovegym.engine.records import Bytes
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.files.folders import printable
-from grovegym.render.controls import Controls, Input
+from grovegym.render.controls import SESSION_HELP, SESSION_KEYS, Controls, Input
+from grovegym.render.hud import NO_ACTION
 from grovegym.render.pen import Pen
-from grovegym.render.view import Banner, view_class_of, view_of
+from grovegym.render.view import Banner, view_of
 from grovegym.window.menu import Menu
+from grovegym.window.playlist import Playlist
 from grovegym.window.scores import best_score
 from grovegym.window.sound import Speaker
 
 DEAF_SECONDS = 0.6  # after the end, so that a late jump does not skip the end screen
-KEYS = "P pause · R restart · L levels · M mute"
 
 Recorder = Callable[[GameEnv, int, list[int]], None]  # takes the seed and actions of each game
 
@@ -45,32 +44,21 @@ class Session:
         recorder: Recorder,
         campaign: Mapping[str, str] | None = None,
     ) -> None:
-        self._name, self._seed = name, seed
-        self._options: dict[str, Any] = {"frame_skip": 1} | options
+        self._levels, self._seed = Playlist(name, options, campaign), seed
         self._speaker, self._recorder = speaker, recorder
         self._actions: list[int] = []
         self._spent_keys: set[str] = set()  # the Space that starts a game is not also a jump
         self._in_campaign, self._place = bool(campaign), 0  # among the menu's levels
-        self._levels: dict[str, dict[str, Any]] = {
-            label: {"level": level} for label, level in (campaign or {}).items()
-        } or {"As started": {}}
-        self.env = self._make_env(next(iter(self._levels.values())))
+        self.env = self._levels.make_env(0)
         self.phase = Phase.READY
         self._owed = 0.0  # seconds still to be played, or since the end
         self._begin(Phase.READY)
-        self._levels |= {} if campaign else self.view.level_choices()
-        self._menu, self._in_menu = Menu(list(self._levels), self.view.whole), False
+        self._levels.offer(self.view)
+        self._menu, self._in_menu = Menu(self._levels.labels, self.view.whole), False
 
     @property
     def level_name(self) -> str:
-        """Of the level being played; the game's, where it makes its own."""
-        label, choice = list(self._levels.items())[self._place]
-        level = (self._options | choice).get("level")
-        if not (self._in_campaign or isinstance(level, str | Path)):
-            return self._name
-        name = printable(Path(str(level)).name)
-        project, _, part = (label if self._in_campaign else name).rpartition("#")
-        return part if project else part.rsplit(".", 1)[0]
+        return self._levels.name_of(self._place)
 
     def warm_up(self) -> None:
         """Compiles now what would otherwise freeze the window."""
@@ -92,16 +80,16 @@ class Session:
         key, phase = given.name, self.phase
         if key == "quit":
             return False
-        if key == "m":
+        if key in SESSION_KEYS["mute"]:
             self._speaker.muted = not self._speaker.muted
         elif self._in_menu:
             self._use_menu(given)
-        elif key in ("l", "pad back"):
+        elif key in SESSION_KEYS["levels"]:
             self._in_menu = True
             self.phase = Phase.PAUSED if phase is Phase.PLAYING else phase
-        elif key in ("r", "pad y"):
+        elif key in SESSION_KEYS["restart"]:
             self._begin(Phase.PLAYING)
-        elif phase is Phase.PLAYING and key in ("p", "escape", "pad start", "blur"):
+        elif phase is Phase.PLAYING and key in SESSION_KEYS["pause"]:
             self.phase = Phase.PAUSED
         elif phase is Phase.PLAYING:
             self._controls.handle(given, self.env.batch.world(0))
@@ -134,14 +122,6 @@ class Session:
             self._menu.draw(pen)
         return pen.picture
 
-    def _make_env(self, level: dict[str, Any]) -> GameEnv:
-        options = self._options
-        if level and not self._in_campaign:  # these belong to the level that it replaces
-            options = {k: v for k, v in options.items() if k not in ("layer", "slope_tiles")}
-        options = options | level
-        name = view_class_of(registry.find(self._name).load()).played_as(self._name, options)
-        return GameEnv(registry.find(name).entry_point, **options)
-
     def _begin(self, phase: Phase, env: GameEnv | None = None) -> None:
         self._keep_result()
         self.env = env or self.env
@@ -158,6 +138,9 @@ class Session:
     def _step(self, held: set[str]) -> None:
         env, self._interlude = self.env, None
         before, action = env.batch.memory[0].copy(), self._controls.action(held, env.batch.world(0))
+        if action == NO_ACTION:
+            self._owed = 0.0
+            return
         has_ended = env.step(action)[2]
         self._actions.append(action)
         for moment in self._playback.between(before, env.batch.memory[0], action, 0):
@@ -177,7 +160,7 @@ class Session:
 
     def _use_menu(self, given: Input) -> None:
         menu = self._menu
-        if given.name in ("escape", "l", "pad back", "pad b"):
+        if given.name in SESSION_KEYS["back"]:
             self._in_menu = False
         elif menu.handle(given):
             self._open_level(menu.chosen)
@@ -186,7 +169,7 @@ class Session:
         menu = self._menu
         menu.chosen = place
         try:
-            env = self._make_env(list(self._levels.values())[place])
+            env = self._levels.make_env(place)
         except InputError as error:  # the user's rules may not fit this level
             self._in_menu, menu.complaint = True, printable(str(error))
         else:
@@ -201,24 +184,24 @@ class Session:
     def _go_on(self) -> None:
         self._seed += 1
         if self._has_cleared_a_level:
-            self._open_level((self._place + 1) % len(self._levels))
+            self._open_level((self._place + 1) % len(self._levels.labels))
         else:
             self._begin(Phase.PLAYING)
 
     def _banner(self) -> Banner | None:
         best = [f"Best score {self._best}"] * (self._best > 0)
         if self.phase is Phase.READY:
-            lines = *self._controls.instructions, KEYS, *best
+            lines = *self._controls.instructions, SESSION_HELP, *best
             title = self.env.game.title
             if self._in_campaign:
-                title = f"{self._place + 1} of {len(self._levels)}: {self.level_name:.30}"
+                title = f"{self._place + 1} of {len(self._levels.labels)}: {self.level_name:.30}"
             return Banner(title, lines, "Press Space or click to start")
         if self.phase is Phase.PAUSED:
-            return Banner("Paused", (KEYS, "Esc quits"), "Press P to go on")
+            return Banner("Paused", (SESSION_HELP, "Esc quits"), "Press P to go on")
         if ending := self.view.ending(self.env.batch.world(0)):
             lines = *ending.lines, *best, "R retries · L levels · Esc quits"
             title, onward = ending.title, "to try again" if self._in_campaign else "for a new game"
-            if self._has_cleared_a_level and self._place + 1 < len(self._levels):
+            if self._has_cleared_a_level and self._place + 1 < len(self._levels.labels):
                 onward = "for the next level"
             elif self._has_cleared_a_level:
                 title, onward = "That was the last level", "to start again"

@@ -17,16 +17,18 @@ from grovegym_cli.output import Force
 if TYPE_CHECKING:
     from grovegym.env import GameEnv
 
+Pack = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="[PACK]", help="A folder of levels or an LDtk project, to play as a campaign."
+    ),
+]
+
 
 @takes_game
 def command(
     choice: Choice,
-    pack: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="[PACK]", help="A folder of levels or an LDtk project, to play as a campaign."
-        ),
-    ] = None,
+    pack: Pack = None,
     record: Annotated[
         Path | None,
         typer.Option(
@@ -65,7 +67,7 @@ def command(
             result["status"] = "stopped before the end"
         print(f"{where} {seed}: {showing.describe_result(result)}", flush=True)
 
-    options, campaign = _campaign(choice, pack)
+    options, campaign = campaign_of(choice, pack)
     folder = AttemptFolder(record) if record and is_folder(record) else None
     if record and not folder:
         replays = itertools.chain([Output(record, REPLAY, force)], outputs(record))
@@ -77,7 +79,7 @@ def command(
             session.play(window)
 
 
-def _campaign(choice: Choice, pack: Path | None) -> tuple[dict[str, Any], dict[str, str]]:
+def campaign_of(choice: Choice, pack: Path | None) -> tuple[dict[str, Any], dict[str, str]]:
     """The env's other options, and the pack's levels by name. `--level` may name a pack too."""
     from grovegym.files import user_path
 

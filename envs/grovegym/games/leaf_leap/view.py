@@ -1,42 +1,145 @@
-"""Leaf Leap's score bar, banners and sounds."""
+"""Leaf Leap's score bar, banners, sounds and climbing keys."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from grovegym.engine.episode import WON
-from grovegym.games.leaf_leap.draw import FLAG
+from grovegym.engine.episode import PLAYING
+from grovegym.engine.jit import kernel
 from grovegym.games.leaf_leap.extended import observe as extended
 from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.games.leaf_leap.pieces.ground import ground_around
 from grovegym.games.leaf_leap.pieces.ladders import is_at_ladder
 from grovegym.games.leaf_leap.state import World
+from grovegym.platformer import view as keys
 from grovegym.platformer.controls import DOWN, JUMP, NONE, UP
-from grovegym.platformer.view import PlatformerControls, PlatformerView, has_jumped
-from grovegym.render.canvas import faded
-from grovegym.render.pen import Pen
-from grovegym.render.view import Banner
+from grovegym.platformer.view import PlatformerView, has_jumped
+from grovegym.render import sounds
+from grovegym.render.controls import ARROW_SIGNS, ARROWS
+from grovegym.render.hud import HAS_LOST, HAS_WON, Button, Figures, Hud, HudKernels, Label, Screen
 
-UP_KEYS, DOWN_KEYS = {"up", "w", "pad up"}, {"down", "s", "pad down"}
+HEART = 0xFF6B6B
+MOST_HEARTS = 5
+CLIMB_BUTTONS = tuple(
+    Button("left thumb", ARROW_SIGNS[way], ARROWS[way], holds=bit)
+    for way, bit in (("up", keys.UP_HELD), ("down", keys.DOWN_HELD))
+)
 
 
-INK = faded(0x141E3C, 0.8)
-MOST_HEARTS = 10
+class LeapFigures(Figures):
+    level: float
+    last_level: float  # that was cleared
+    lives: float
+    levels_cleared: float
+    campaign: float
+    # The rest only tell `follow` what has changed.
+    vy: float
+    stomped: float
+    key_count: float
+    door_count: float
+    checkpoint: float
 
 
-class ClimbingControls(PlatformerControls[World]):
-    keys_help = "Arrows or WASD move, climb and drop. Space jumps"
+@kernel
+def _count_bits(bits: int) -> int:
+    count = 0
+    for bit in range(64 if bits else 0):
+        count += bits >> bit & 1
+    return count
 
-    def _action_for(self, keys: set[str], world: World) -> int:
-        """No action is diagonal. At a ladder, up or down wins over a key to the side."""
-        action, hero = super()._action_for(keys - UP_KEYS, world), world.state.hero
-        climb = bool(keys & DOWN_KEYS) - bool(keys & UP_KEYS)
+
+@kernel
+def read(world: World, figures: LeapFigures) -> None:
+    state, pieces = world.state, world.state.pieces
+    figures.level, figures.lives, figures.vy = state.number, state.lives, state.hero.vy
+    figures.levels_cleared, figures.campaign = state.levels_cleared, world.config.campaign
+    figures.key_count = _count_bits(pieces.keys_taken)
+    figures.door_count, figures.checkpoint = _count_bits(pieces.doors_opened), pieces.checkpoint
+
+
+@kernel
+def follow(world: World, figures: LeapFigures) -> None:
+    state, pieces, hero = world.state, world.state.pieces, world.state.hero
+    has_scored, has_bounced = world.episode.score > figures.score, hero.vy < min(figures.vy, 0)
+    stomped = figures.stomped
+    if has_scored or has_bounced or state.lives != figures.lives:
+        figures.stomped = 0
+        for index in range(world.level.beetle_count):
+            figures.stomped += not world.beetles[index].alive
+    if state.levels_cleared > figures.levels_cleared:
+        figures.sounds, figures.last_level = sounds.WIN, figures.level
+        figures.interlude = state.number != figures.level and world.episode.status == PLAYING
+        return
+    if state.lives < figures.lives:
+        figures.sounds = sounds.HURT if state.lives else sounds.LOSE
+        return
+    if figures.stomped > stomped:
+        figures.sounds += sounds.STOMP
+    elif has_scored:
+        figures.sounds += sounds.GEM
+    if pieces.is_thrown and has_bounced:
+        figures.sounds += sounds.SPRING
+    elif has_jumped(hero, figures.vy, world.config.rules.jump_speed):
+        figures.sounds += sounds.JUMP
+    if _count_bits(pieces.keys_taken) > figures.key_count:
+        figures.sounds += sounds.KEY
+    if _count_bits(pieces.doors_opened) > figures.door_count:
+        figures.sounds += sounds.DOOR
+    if pieces.checkpoint != figures.checkpoint:
+        figures.sounds += sounds.CHECKPOINT
+
+
+@kernel
+def steer(world: World, figures: LeapFigures) -> None:
+    """No action is diagonal. At a ladder, up or down wins over a key to the side."""
+    held, hero = int(figures.held), world.state.hero
+    climb = int(held & keys.DOWN_HELD != 0) - int(held & keys.UP_HELD != 0)
+    if climb != 0 and figures.action < JUMP:
         ground = ground_around(world, hero, world.state.pieces.doors_opened)
-        if climb and (action == NONE or (action < JUMP and is_at_ladder(hero, ground, climb))):
-            return DOWN if climb > 0 else UP
-        return action
+        if figures.action == NONE or is_at_ladder(hero, ground, climb):
+            figures.action = DOWN if climb > 0 else UP
+
+
+CLASSIC = Hud(
+    labels=(
+        Label("left", "Score {score}"),
+        Label("centre", "Level {level}"),
+        Label("right", "", f"lives>0 !lives>{MOST_HEARTS}", HEART, hearts="{lives}"),
+        Label("right", "{lives}", f"lives>{MOST_HEARTS}", HEART, hearts="1"),
+    ),
+    screens=(
+        Screen(HAS_LOST, "Game over", ("Level {level} · Score {score}",)),
+        Screen(f"{HAS_WON} campaign", "Every level clear", ("Score {score}",)),
+        Screen(HAS_WON, "Level {level} clear", ("Score {score}",)),
+        Screen(
+            "interlude",
+            "Level {last_level} clear",
+            ("Score {score}", "Get ready for a longer level"),
+        ),
+    ),
+    buttons=keys.BUTTONS,
+    chords=keys.CHORDS,
+    instructions=(
+        "Run right, jump the gaps and reach the flag",
+        "Stomp on beetles and collect the gems",
+        "Hold jump to go higher",
+    ),
+    keys_help=keys.KEYS_HELP,
+)
+EXTENDED = replace(
+    CLASSIC,
+    buttons=(*keys.RUN_BUTTONS, *CLIMB_BUTTONS, keys.JUMP_BUTTON),
+    instructions=(
+        "Find your way to the flag",
+        "Stomp on beetles, but keep clear of wasps and spikes",
+        "A key opens a door, and a lantern is a checkpoint",
+    ),
+    keys_help=("Arrows or WASD move, climb and drop. Space jumps",),
+)
 
 
 class LeafLeapView(PlatformerView[World]):
+    kernels = HudKernels(LeapFigures, read, follow, steer=steer)
     unshaded_top = 40
 
     game: LeafLeap
@@ -45,45 +148,19 @@ class LeafLeapView(PlatformerView[World]):
     def window_shape(self) -> tuple[int, int]:
         return (extended.COLUMNS, extended.ROWS) if self.game.is_extended else super().window_shape
 
-    def draw_hud(self, pen: Pen, world: World) -> None:
-        width, lives = self.whole.width, int(world.state.lives)
-        pen.text(f"Score {world.episode.score}", 12, 20, 16, INK)
-        pen.text(f"Level {world.state.number}", width / 2, 20, 16, INK, "centre")
-        for heart in range(lives if lives <= MOST_HEARTS else 1):
-            pen.heart(width - 20 - 18 * heart, 20, 15, FLAG)
-        if lives > MOST_HEARTS:
-            pen.text(str(lives), width - 32, 20, 16, FLAG, "right")
-
-    def end_banner(self, world: World) -> Banner:
-        number, score = world.state.number, world.episode.score
-        if world.episode.status != WON:
-            return Banner("Game over", (f"Level {number} · Score {score}",))
-        title = "Every level clear" if world.config.campaign else f"Level {number} clear"
-        return Banner(title, (f"Score {score}",))
-
-    def interlude(self, before: World, after: World) -> Banner | None:
-        if after.state.number == before.state.number:
-            return None
-        lines = f"Score {after.episode.score}", "Get ready for a longer level"
-        return Banner(f"Level {before.state.number} clear", lines)
-
-    def sounds(self, before: World, after: World) -> list[str]:
-        old, new = before.state, after.state
-        if new.levels_cleared > old.levels_cleared:
-            return ["win"]
-        if new.lives < old.lives:
-            return ["hurt" if new.lives else "lose"]
-        awake, thrown = range(new.first_awake, new.end_awake), new.pieces.is_thrown
-        happened = {
-            "jump": has_jumped(old.hero, new.hero, after.config.rules.jump_speed) and not thrown,
-            "spring": thrown and new.hero.vy < old.hero.vy,
-            "key": new.pieces.keys_taken != old.pieces.keys_taken,
-            "door": new.pieces.doors_opened != old.pieces.doors_opened,
-            "checkpoint": new.pieces.checkpoint != old.pieces.checkpoint,
-            "stomp": any(before.beetles[n].alive and not after.beetles[n].alive for n in awake),
-            "gem": bytes(before.gems_taken) != bytes(after.gems_taken),
-        }
-        return [name for name, did in happened.items() if did]
+    def declare(self) -> Hud:
+        hud = EXTENDED if self.game.is_extended else CLASSIC
+        if self.game.level is None:
+            return hud
+        # A level from a file has no number.
+        return replace(
+            hud,
+            labels=[label for label in hud.labels if label.place != "centre"],
+            screens=(
+                Screen(HAS_LOST, "Game over", ("Score {score}",)),
+                Screen(HAS_WON, "Level clear", ("Score {score}",)),
+            ),
+        )
 
     @classmethod
     def played_as(cls, name: str, options: Mapping[str, Any]) -> str:
@@ -91,16 +168,3 @@ class LeafLeapView(PlatformerView[World]):
         if name not in ("leaf-leap", "leaf-leap-campaign"):
             return name
         return "leaf-leap" if options.get("level") else "leaf-leap-campaign"
-
-    def controls(self) -> PlatformerControls[World]:
-        if self.game.is_extended:
-            return ClimbingControls(
-                "Find your way to the flag",
-                "Stomp on beetles, but keep clear of wasps and spikes",
-                "A key opens a door, and a lantern is a checkpoint",
-            )
-        return PlatformerControls(
-            "Run right, jump the gaps and reach the flag",
-            "Stomp on beetles and collect the gems",
-            "Hold jump to go higher",
-        )

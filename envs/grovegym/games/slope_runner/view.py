@@ -1,50 +1,67 @@
 """Slope Runner's progress bar, banners and sounds."""
 
-from grovegym.engine.episode import PLAYING, WON
-from grovegym.games.slope_runner.draw import COAT, INK, SCARF
+from grovegym.engine.episode import PLAYING
+from grovegym.engine.jit import kernel
+from grovegym.games.slope_runner.draw import SCARF
 from grovegym.games.slope_runner.state import DT, World
-from grovegym.platformer.view import PlatformerControls, PlatformerView, has_jumped
-from grovegym.render.canvas import WHITE, faded
-from grovegym.render.pen import Area, Pen
-from grovegym.render.view import Banner
+from grovegym.platformer.view import BUTTONS, CHORDS, KEYS_HELP, PlatformerView, has_jumped
+from grovegym.render import sounds
+from grovegym.render.hud import HAS_LOST, HAS_WON, Figures, Hud, HudKernels, Label, Screen, chime
 
-TRACK_WIDTH = 300
+CLOCK = "{minutes}:{whole_seconds:02}.{tenths}"
+
+
+class RunnerFigures(Figures):
+    progress: float
+    percent: float
+    minutes: float
+    whole_seconds: float
+    tenths: float
+    vy: float
+    on_ground: float
+
+
+@kernel
+def read(world: World, figures: RunnerFigures) -> None:
+    state, tenths = world.state, int(world.episode.ticks * DT * 10)
+    figures.progress = 1 - state.best_distance / (state.start_distance or 1)
+    figures.percent = int(100 * figures.progress + 0.5)
+    figures.minutes, figures.whole_seconds = tenths // 600, tenths // 10 % 60
+    figures.tenths = tenths % 10
+    figures.vy, figures.on_ground = state.hero.vy, state.hero.on_ground
+
+
+@kernel
+def follow(world: World, figures: RunnerFigures) -> None:
+    hero = world.state.hero
+    if world.episode.status != PLAYING:
+        chime(world, figures)
+    elif has_jumped(hero, figures.vy, world.config.rules.jump_speed):
+        figures.sounds = sounds.JUMP
+    elif hero.on_ground and not figures.on_ground:
+        figures.sounds = sounds.LAND
 
 
 class SlopeRunnerView(PlatformerView[World]):
+    kernels = HudKernels(RunnerFigures, read, follow)
     title_colour = SCARF
 
-    def draw_hud(self, pen: Pen, world: World) -> None:
-        width, progress = self.whole.width, self.game.results(world)["progress"]
-        pen.text(f"Score {world.episode.score}", 16, 24, 17)
-        pen.text(_clock(world), width - 72, 24, 17)
-        track = Area((width - TRACK_WIDTH) / 2, 20, TRACK_WIDTH, 8)
-        pen.panel(track.inset(-2), faded(INK, 0.55), 6)
-        pen.panel(track._replace(width=max(progress * TRACK_WIDTH, 8)), SCARF, 4)
-        for radius, colour in ((8, WHITE), (5.5, COAT)):
-            pen.circle(track.x + progress * TRACK_WIDTH, 24, radius, colour)
-
-    def end_banner(self, world: World) -> Banner:
-        score = f"Score {world.episode.score}"
-        if world.episode.status == WON:
-            return Banner("Finish!", (f"Time {_clock(world)} · {score}",))
-        progress = self.game.results(world)["progress"]
-        return Banner("Down a crevasse", (f"{progress:.0%} of the way · {score}",))
-
-    def sounds(self, before: World, after: World) -> list[str]:
-        old, new = before.state.hero, after.state.hero
-        if after.episode.status != PLAYING:
-            return super().sounds(before, after)
-        if has_jumped(old, new, after.config.rules.jump_speed):
-            return ["jump"]
-        return ["land"] if new.on_ground and not old.on_ground else []
-
-    def controls(self) -> PlatformerControls[World]:
-        return PlatformerControls(
-            "Cross the mountain to the chequered flag", "Jump the walls and the crevasses"
+    def declare(self) -> Hud:
+        return Hud(
+            labels=(
+                Label("left", "Score {score}"),
+                Label("centre", colour=SCARF, meter="progress"),
+                Label("right", CLOCK),
+            ),
+            screens=(
+                Screen(HAS_WON, "Finish!", (f"Time {CLOCK} · Score {{score}}",)),
+                Screen(HAS_LOST, "Down a crevasse", ("{percent}% of the way · Score {score}",)),
+            ),
+            buttons=BUTTONS,
+            chords=CHORDS,
+            instructions=(
+                "Cross the mountain to the chequered flag",
+                "Jump the walls and the crevasses",
+            ),
+            keys_help=KEYS_HELP,
         )
-
-
-def _clock(world: World) -> str:
-    minutes, tenths = divmod(int(world.episode.ticks * DT * 10), 600)
-    return f"{minutes}:{tenths / 10:04.1f}"

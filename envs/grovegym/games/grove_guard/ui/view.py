@@ -1,104 +1,114 @@
-"""Everything around Grove Guard's board: the top bar, the cursor, messages, banners and sounds."""
+"""Everything around Grove Guard's board: the top bar, the shop, messages, banners and keys."""
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.engine.episode import PLAYING, WON
-from grovegym.games.grove_guard.drawing.palette import BACKDROP, GOLD, INK
+from grovegym.games.grove_guard.drawing.palette import BACKDROP, GOLD, LIVES
 from grovegym.games.grove_guard.game import RANDOM_LEVEL, GroveGuard
-from grovegym.games.grove_guard.rules.kinds import capitalised, trait_words
-from grovegym.games.grove_guard.rules.values import TARGETING_NAMES, round_price
-from grovegym.games.grove_guard.simulation.board import cell_index, stats_index, stats_of, walker
-from grovegym.games.grove_guard.simulation.commands import decode, first_cell_action
-from grovegym.games.grove_guard.state import BUILD, GRASS, UPGRADE, Tower, World
-from grovegym.games.grove_guard.ui.controls import BOARD, GroveGuardControls, PointingView
-from grovegym.games.grove_guard.ui.shop import DIM_TEXT, LIT_EDGE, TEXT, WARNING
-from grovegym.render.canvas import BLACK, WHITE, faded
-from grovegym.render.pen import Area, Pen
-from grovegym.render.view import Banner, in_rows
+from grovegym.games.grove_guard.rules import GroveGuardRules
+from grovegym.games.grove_guard.rules.kinds import capitalised, tower_words, trait_words
+from grovegym.games.grove_guard.rules.values import TARGETING_NAMES
+from grovegym.games.grove_guard.state import NONE, WAIT, World
+from grovegym.games.grove_guard.ui import controls as ui
+from grovegym.render.canvas import WHITE, faded
+from grovegym.render.controls import ARROWS, Controls
+from grovegym.render.hud import (
+    GOES_ON,
+    HAS_LOST,
+    HAS_WON,
+    Button,
+    Hud,
+    Label,
+    Mark,
+    Screen,
+    literal,
+)
+from grovegym.render.panels import DIM_TEXT, LIT_EDGE, TEXT, WARNING, scene_for
+from grovegym.render.pen import Area
+from grovegym.render.view import View, in_rows
 
-NOTES = Area(532, 450, 254, 102)
 OVERLAY = Area(526, 362, 266, 192)
+BOSS_BAR = 0xC62828
+FIRST_CURSOR = 4, 2
+KINDS_WITH_KEYS = 9
+ON_A_TOWER = f"kind>{NONE}"
+
+NOTICES = {
+    ui.WELCOME: "Build a tower or two, then start wave 1",
+    ui.REFUSED: "{notice_number:refusals}",
+    ui.CLEARED: "Wave {score} cleared: +{notice_number} gold",
+    ui.NO_UPGRADES: "These rules have no upgrades",
+    ui.NO_SELLING: "These rules do not allow selling",
+    ui.NO_TARGETING: "These rules do not allow targeting",
+}
+MARKS = (
+    Mark("disc", "cursor_x", "cursor_y", "reach", "reach", faded(WHITE, 0.1)),
+    Mark("ring", "cursor_x", "cursor_y", "reach", "reach", faded(WHITE, 0.4)),
+    Mark("cell", "cursor_x", "cursor_y", when="reach"),
+    Mark("cell", "cursor_x", "cursor_y", when=f"!reach cursor_x>{NONE} {GOES_ON}", colour=WARNING),
+)
+SCREENS = (
+    Screen(f"{HAS_WON} lives=1", "The grove is safe!", ("Wave {wave} held with 1 life left",)),
+    Screen(HAS_WON, "The grove is safe!", ("Wave {wave} held with {lives} lives left",)),
+    Screen(HAS_LOST, "The grove has fallen", ("It held until wave {wave}",)),
+)
 
 
-class GroveGuardView(PointingView):
+class GroveGuardView(View[World]):
+    kernels = ui.KERNELS
+    backdrop = BACKDROP
     shade = faded(0x08100B, 0.85)
     title_colour = LIT_EDGE
     overlay_opacity = 1.0
 
+    game: GroveGuard
+
     def __init__(self, game: GroveGuard) -> None:
         super().__init__(game)
         self.overlay = OVERLAY
+        self.scene = scene_for(self.whole, (game.rules.width, game.rules.height))
 
-    def draw_backdrop(self, pen: Pen) -> None:
-        pen.panel(self.whole, BACKDROP)
-
-    def draw_hud(self, pen: Pen, world: World) -> None:
-        state, width = world.state, self.whole.width
-        pen.text(f"Wave {state.wave}/{len(world.waves)}", 12, 22, 17, TEXT)
-        pen.heart(width / 2 - 14, 22, 16, WARNING)
-        pen.text(str(state.lives), width / 2, 22, 17, WARNING)
-        pen.text(f"{state.gold} gold", width - 12, 22, 17, GOLD, "right")
-        self.shop.draw(pen, world, self.selected, self.speed)
-        self._draw_boss_bar(pen, world)
-        if world.episode.status != PLAYING:
-            return
-        self._draw_cursor(pen, world)
-        for number, note in enumerate(self._notes(world)):
-            y, colour = NOTES.y + 8 + 20 * number, DIM_TEXT if number else TEXT
-            pen.text(note, NOTES.x, y, 13 if number else 15, colour, room=NOTES.width)
-        notice = capitalised(self.game.refusals[world.episode.refusal])
-        if notice := notice or (self._notice if self._notice_left > 0 else ""):
-            x, y = BOARD.centre[0], self.scene.y + self.scene.height - 20
-            half = min(pen.measure(notice, 14), BOARD.width - 20) / 2 + 10
-            pen.panel(Area(x - half, y - 13, 2 * half, 26), faded(BLACK, 0.7), 4)
-            pen.text(notice, x, y, 14, WHITE, "centre", BOARD.width - 20)
-
-    def end_banner(self, world: World) -> Banner:
-        state = world.state
-        if world.episode.status == WON:
-            lives = "1 life" if state.lives == 1 else f"{state.lives} lives"
-            return Banner("The grove is safe!", (f"Wave {state.wave} held with {lives} left",))
-        return Banner("The grove has fallen", (f"It held until wave {state.wave}",))
-
-    def follow(self, before: World, after: World, action: int | None, seconds: float) -> None:
-        self._notice_left -= seconds / self.speed
-        if after.episode.refusal:
-            self.say(self.game.refusals[after.episode.refusal])
-        if after.episode.score > before.episode.score:
-            bonus = after.waves[after.episode.score - 1].bonus
-            self.say(f"Wave {after.episode.score} cleared: +{bonus} gold")
-        if action is None or action < first_cell_action(after.config):
-            return
-        index, x, y = decode(after.config, action)
-        verb, self.cursor = after.verbs[index], (int(x), int(y))
-        if verb.code == BUILD:
-            self.selected = int(verb.argument)
-        elif verb.code == UPGRADE and not after.episode.refusal:
-            tower = self.tower_at_cursor(after)
-            assert tower is not None
-            self.say(f"{self._name(tower)} upgraded to level {tower.level}")
-
-    def sounds(self, before: World, after: World) -> list[str]:
-        old, new = before.state, after.state
-        if after.episode.status != before.episode.status:
-            return super().sounds(before, after)
-        happened = {
-            "refuse": after.episode.refusal,
-            "build": new.gold < old.gold,
-            "gem": new.tower_count < old.tower_count or after.episode.score > before.episode.score,
-            "horn": new.wave > old.wave,
-            "shot": new.shots_fired > old.shots_fired,
-            "blast": new.blasts > old.blasts,
-            "stomp": new.kills > old.kills,
-            "hurt": new.lives < old.lives,
-        }
-        return [name for name, did in happened.items() if did]
+    def declare(self) -> Hud:
+        game, rules = self.game, self.game.rules
+        wares, coming = _wares(rules), _coming(game)
+        preview = [
+            Label("preview", f"{{wave:enemy {kind}}}", GOES_ON, DIM_TEXT, len(rules.towers) + kind)
+            for kind in coming
+        ]
+        keys = ["Space next wave", "F speed"]
+        keys += ["X or right click sells"] if rules.selling else []
+        keys += ["T targeting"] if rules.targeting else []
+        choosing = f"1–{min(len(wares), KINDS_WITH_KEYS)} or Tab tower · arrows move · Enter builds"
+        x, y = min(FIRST_CURSOR[0], rules.width - 1), min(FIRST_CURSOR[1], rules.height - 1)
+        return Hud(
+            labels=(*_labels(rules), *preview),
+            screens=SCREENS,
+            buttons=(*_shop(rules, wares), *_commands(rules), *_tower_buttons(rules)),
+            chords={0: WAIT},
+            marks=MARKS,
+            grid=(rules.width, rules.height),
+            words={
+                "towers": [capitalised(name) for name in rules.towers],
+                "refusals": [capitalised(refusal) for refusal in game.refusals],
+                "targetings": TARGETING_NAMES,
+                **{f"enemy {kind}": by_wave for kind, by_wave in coming.items()},
+            },
+            start=dict.fromkeys(("cursor_x", "cursor_y", "anchor_x", "anchor_y"), NONE)
+            | {"chosen": wares[0]},
+            instructions=(
+                f"Keep {rules.wave_count} wave{'s' if rules.wave_count > 1 else ''} "
+                "from crossing the grove",
+                "Choose a tower, then a place to build it",
+                "Pick a tower on the board to upgrade it",
+            ),
+            keys_help=(choosing, " · ".join(keys)),
+            start_of_play={"cursor_x": x, "cursor_y": y, "notice": ui.WELCOME, "notice_left": 4},
+        )
 
     def feature_grid(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         """The board's planes side by side, and the other features beneath."""
@@ -119,64 +129,105 @@ class GroveGuardView(PointingView):
         made_up = {"Random map": {"level": RANDOM_LEVEL}}
         return {"Classic": {"level": None}} | super().level_choices() | made_up
 
-    def controls(self) -> GroveGuardControls | None:
-        return GroveGuardControls(self) if self.game.live else None
+    def controls(self) -> Controls[World] | None:
+        return super().controls() if self.game.live else None
 
-    def _name(self, tower: Tower) -> str:
-        return capitalised(list(self.game.rules.towers)[tower.kind])
 
-    def _draw_cursor(self, pen: Pen, world: World) -> None:
-        """With the range of the tower under it, or of the selected kind on free grass."""
-        if not self.cursor:
-            return
-        (x, y), scene, size = self.cursor, self.scene, self.cell
-        cell, reach = Area(scene.x + x * size, scene.y + y * size, size, size), 0.0
-        if (tower := self.tower_at_cursor(world)) is not None:
-            reach = tower.range
-        elif world.cells[cell_index(world.config, x, y)].ground == GRASS:
-            reach = world.tower_stats[stats_index(world.config, self.selected, 1)].range
-        if reach:
-            pen.within(scene).circle(*cell.centre, reach * size, faded(WHITE, 0.1))
-            pen.within(scene).ring(*cell.centre, reach * size, 2, faded(WHITE, 0.4))
-        pen.outline(cell, WHITE if reach else WARNING, min(2, size / 6))
+def _labels(rules: GroveGuardRules) -> Iterator[Label]:
+    yield Label("left", f"Wave {{wave}}/{rules.wave_count}", colour=TEXT)
+    yield Label("centre", "{lives}", colour=LIVES, hearts="1")
+    yield Label("right", "{gold} gold", colour=GOLD)
+    boss = f"{literal(capitalised(rules.boss))}  {{boss_health}}"
+    yield Label("top", boss, "boss_share", BOSS_BAR, meter="boss_share")
+    yield Label("foot", "{refusal:refusals}", "refusal")
+    for notice, text in NOTICES.items():
+        yield Label("foot", text, f"notice={notice} !refusal {GOES_ON}")
+    upgraded = f"notice={ui.UPGRADED} !refusal {ON_A_TOWER}"
+    yield Label("foot", "{kind:towers} upgraded to level {level}", upgraded)
+    yield Label("notes", "{kind:towers}, level {level}", ON_A_TOWER, TEXT)
+    stats = "Damage {damage} · range {reach}"
+    yield Label("notes", stats, f"{ON_A_TOWER} !boosted", DIM_TEXT)
+    yield Label("notes", f"{stats} · boosted", f"{ON_A_TOWER} boosted", DIM_TEXT)
+    yield Label("preview", "Next wave", f"wave<{rules.wave_count} {GOES_ON}", TEXT)
 
-    def _draw_boss_bar(self, pen: Pen, world: World) -> None:
-        state, kind = world.state, world.config.boss_kind
-        enemies = (walker(world, place) for place in range(state.walker_count))
-        boss = next((enemy for enemy in enemies if enemy.kind == kind), None)
-        if boss is None:
-            return
-        stats, bar = world.enemy_stats[kind], Area(BOARD.centre[0] - 170, BOARD.y + 8, 340, 18)
-        health = boss.hp / boss.full_hp
-        pen.panel(bar.inset(-2), INK, 6)
-        pen.panel(bar._replace(width=max(bar.width * health, 8)), stats.colour, 4)
-        words = f"{capitalised(self.game.rules.boss)}  {max(boss.hp, 1):,.0f}"
-        pen.text(words, *bar.centre, 13, WHITE, "centre", bar.width)
 
-    def _notes(self, world: World) -> list[str]:
-        """About the tower under the cursor, or else the next wave."""
-        rules, tower = self.game.rules, self.tower_at_cursor(world)
-        if tower is None:
-            if world.state.wave == rules.wave_count:
-                return []
-            counts = Counter(name for name, _ in rules.wave(int(world.state.wave) + 1))
-            lines = [
-                ", ".join([f"{count} × {name}", *trait_words(rules.enemies[name])])
-                for name, count in counts.items()
-            ]
-            return ["Next wave", *(lines if len(lines) <= 4 else [*lines[:3], "and more"])]
-        at, stats = stats_index(world.config, tower.kind, tower.level), stats_of(world, tower)
-        boost = " · boosted" * bool(tower.power * tower.haste > 1)
-        notes = [
-            f"{self._name(tower)}, level {tower.level}",
-            f"Damage {stats.damage * tower.power:.3g} · range {stats.range:.3g}{boost}",
-        ]
-        if not stats.is_top:
-            notes.append(f"Upgrade for {world.tower_stats[at + 1].price} gold (Enter)")
-        elif branches := list(rules.towers.values())[tower.kind].branches:
-            notes.append(f"Build {' or '.join(branches)} on it")
-        if rules.selling:
-            notes.append(f"Sell for {round_price(tower.spent * rules.sell_refund)} gold (X)")
-        if rules.targeting:
-            notes.append(f"Targets the {TARGETING_NAMES[tower.targeting]} (T)")
-        return notes
+def _coming(game: GroveGuard) -> dict[int, list[str]]:
+    """For each kind of enemy that is sent: what the wave after each has of it, in words."""
+    world, enemies = game.world(game.shared), list(game.rules.enemies.items())
+    kinds = np.asarray(world.spawns)["kind"]
+    words: dict[int, list[str]] = {}
+    for number, wave in enumerate(world.waves):
+        sent = kinds[wave.first_spawn : wave.first_spawn + wave.spawn_count]
+        for kind, count in Counter(sent.tolist()).items():
+            name, enemy = enemies[kind]
+            by_wave = words.setdefault(kind, [""] * (len(world.waves) + 1))
+            by_wave[number] = ", ".join([f"{count} × {name}", *trait_words(enemy)])
+    return words
+
+
+def _wares(rules: GroveGuardRules) -> list[int]:
+    """The kinds of tower that can be built, on grass or as a branch."""
+    names = [name for name, tower in rules.towers.items() if tower.buildable]
+    for name in names:  # which grows
+        names += [branch for branch in rules.towers[name].branches if branch not in names]
+    return [kind for kind, name in enumerate(rules.towers) if name in names]
+
+
+def _shop(rules: GroveGuardRules, wares: list[int]) -> Iterator[Button]:
+    towers = list(rules.towers.items())
+    for place, kind in enumerate(wares):
+        name, tower = towers[kind]
+        detail = f"{tower.cost} gold · {tower_words(tower)}"
+        if not tower.buildable:
+            parents = (towers[each][0] for each in wares if name in towers[each][1].branches)
+            detail += f" · from {' or '.join(parents)}"
+        yield Button(
+            "shop",
+            literal(capitalised(name)),
+            (str(place + 1),) if place < KINDS_WITH_KEYS else (),
+            ui.CHOOSE + kind,
+            lit=f"chosen={kind}",
+            dim=f"gold<{tower.cost}",
+            detail=literal(detail),
+            icon=kind,
+        )
+        yield Button("", "", ("tab", "pad b"), ui.CHOOSE + kind, when=f"chosen={wares[place - 1]}")
+
+
+def _commands(rules: GroveGuardRules) -> Iterator[Button]:
+    keys, count = ("space", "n", "pad x"), rules.wave_count
+    wave = Button("commands", "Start wave {next_wave}", keys, ui.NEXT_WAVE)
+    yield wave._replace(when=f"!wave_active wave<{count}", lit="")
+    yield wave._replace(text="Wave {wave} in progress", when="wave_active", dim="")
+    yield wave._replace(text="Last wave", when=f"!wave_active wave={count}", dim="")
+    yield Button("commands", "Speed ×{speed}", ("f",), ui.HURRY, lit="!speed=1")
+    for code, arrows in enumerate(ARROWS.values(), ui.GO_LEFT):
+        yield Button("", "", arrows, code)
+    yield Button("", "", ("return", "enter", "b", "pad a"), ui.BUY)
+    yield Button("", "", ("x", "delete", "pad lb"), ui.REFUND)
+    yield Button("", "", ("t", "pad rb"), ui.AIM)
+
+
+def _tower_buttons(rules: GroveGuardRules) -> Iterator[Button]:
+    """For the tower under the cursor."""
+    button, names = Button("notes", "", when=ON_A_TOWER), list(rules.towers)
+    yield button._replace(
+        text="Upgrade",
+        detail="for {upgrade_price} gold",
+        code=ui.RAISE,
+        when=f"{ON_A_TOWER} !is_top",
+        dim="cannot_pay",
+    )
+    for kind, tower in enumerate(rules.towers.values()):
+        for name in tower.branches:
+            yield button._replace(
+                text=literal(capitalised(name)),
+                detail=f"for {rules.towers[name].cost} gold",
+                code=ui.BRANCH + names.index(name),
+                when=f"kind={kind} is_top",
+                dim=f"gold<{rules.towers[name].cost}",
+            )
+    if rules.selling:
+        yield button._replace(text="Sell", detail="for {refund} gold", code=ui.REFUND)
+    if rules.targeting:
+        yield button._replace(text="Targets", detail="the {targeting:targetings}", code=ui.AIM)

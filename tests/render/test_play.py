@@ -139,6 +139,17 @@ def test_the_shop_has_room_for_sixteen_kinds_on_the_largest_board():
     assert [list(tower.values())[:3] for tower in person.sees["towers"]] == [["kind 12", 63, 63]]
 
 
+def test_the_shop_turns_its_pages_for_sixty_four_kinds():
+    gun = {"cost": 1, "range": 2, "rate": 1, "damage": 1}
+    person = Person("grove-guard", rules={"towers": {f"kind {n}": gun for n in range(61)}})
+    for words in ("More…", "More…", "More…", "Kind 60"):
+        person.click_on(words)
+    person.press("return", "tab", "left")
+    person.click_on("Cannon")  # Tab has gone round to the first page
+    person.press("return")
+    assert [tower["kind"] for tower in person.sees["towers"]] == ["kind 60", "cannon"]
+
+
 def test_the_shop_holds_only_what_can_be_built_and_keys_follow_it():
     gun = {"cost": 1, "range": 2, "rate": 1, "damage": 1}
     hidden = {name: {"buildable": False} for name in ("dart", "cannon", "frost")}

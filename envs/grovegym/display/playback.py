@@ -4,16 +4,14 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Generic, NamedTuple
 
-from grovegym.engine.episode import ACCEPTED, PLAYING
 from grovegym.engine.jit import compiled
-from grovegym.engine.loops import Kernels
+from grovegym.engine.loops import CONTINUE, Kernels, advancer
 from grovegym.engine.records import Bytes
 from grovegym.engine.world import World
 from grovegym.render.view import Banner, View
 
 COMMAND_SECONDS = 0.3  # for which a step that takes no game time is shown
 INTERLUDE_SECONDS = 1.5
-_CONTINUE = -1  # in place of an action
 
 
 class Moment(NamedTuple):
@@ -37,9 +35,7 @@ class Playback(Generic[World]):
         while going:
             ticks = max(int(game.ticks_per_second * self.view.speed / self.frame_rate), 1)
             before, row = row, row.copy()
-            going = advance(
-                row, game.shared, _CONTINUE if begun else action, game.frame_skip, ticks
-            )
+            going = advance(row, game.shared, CONTINUE if begun else action, game.frame_skip, ticks)
             for moment in self.between(before, row, None if begun else action, COMMAND_SECONDS):
                 yield moment._replace(ends_step=not going and moment.row is row)
             begun = True
@@ -62,22 +58,9 @@ class Playback(Generic[World]):
 
 @cache
 def _advance_loop(kernels: Kernels[World]) -> Callable[..., bool]:
-    open_world, act, tick = kernels.world, kernels.act, kernels.tick
+    open_world, advance_world = kernels.world, advancer(kernels)
 
     def advance(row: Bytes, shared: Bytes, action: int, frame_skip: int, ticks: int) -> bool:
-        """`loops.stepper`, but it stops after `ticks`. True if the step has more to come."""
-        world = open_world(row, shared)
-        episode = world.episode
-        if action != _CONTINUE and episode.status == PLAYING:
-            episode.reward, episode.refusal, episode.ticks_left = 0.0, ACCEPTED, frame_skip
-            act(world, action)
-        until = episode.ticks + ticks
-        while episode.ticks_left > 0 and episode.status == PLAYING:
-            if episode.ticks >= until:
-                return True
-            episode.ticks_left -= 1
-            episode.ticks += 1
-            tick(world)
-        return False
+        return advance_world(open_world(row, shared), action, frame_skip, ticks)
 
     return compiled(advance, kernels.name)

@@ -43,6 +43,7 @@ class GuardFigures(Figures):
     anchor_x: float  # where the cursor goes back to when the mouse leaves the board
     anchor_y: float
     reach: float  # of the tower under the cursor, or of the chosen kind where it could stand
+    least_reach: float
 
     kind: float  # of the tower under the cursor, or NONE; the next eight are that tower's too
     level: float
@@ -90,19 +91,21 @@ def read(world: World, figures: GuardFigures) -> None:
 @kernel
 def _read_cursor(world: World, figures: GuardFigures) -> None:
     config = world.config
-    figures.kind, figures.reach = NONE, 0
+    figures.kind, figures.reach, figures.least_reach = NONE, 0, 0
     if figures.cursor_x == NONE or world.episode.status != PLAYING:
         return
     cell = world.cells[cell_index(config, int(figures.cursor_x), int(figures.cursor_y))]
     if cell.tower == NONE:
         if cell.ground == GRASS:
-            figures.reach = world.tower_stats[stats_index(config, int(figures.chosen), 1)].range
+            stats = world.tower_stats[stats_index(config, int(figures.chosen), 1)]
+            figures.reach, figures.least_reach = stats.range, stats.min_range
         return
     tower = world.towers[cell.tower]
     stats = stats_of(world, tower)
     figures.kind, figures.level, figures.reach = tower.kind, tower.level, tower.range
     figures.damage, figures.boosted = stats.damage * tower.power, tower.power * tower.haste > 1
     figures.is_top, figures.targeting = stats.is_top, tower.targeting
+    figures.least_reach = stats.min_range
     figures.refund = round_price(tower.spent * config.sell_refund)
     if not stats.is_top:
         price = world.tower_stats[stats_index(config, tower.kind, tower.level + 1)].price

@@ -49,6 +49,7 @@ NOTICES = {
 MARKS = (
     Mark("disc", "cursor_x", "cursor_y", "reach", "reach", faded(WHITE, 0.1)),
     Mark("ring", "cursor_x", "cursor_y", "reach", "reach", faded(WHITE, 0.4)),
+    Mark("ring", "cursor_x", "cursor_y", "least_reach", "least_reach", faded(WARNING, 0.7)),
     Mark("cell", "cursor_x", "cursor_y", when="reach"),
     Mark("cell", "cursor_x", "cursor_y", when=f"!reach cursor_x>{NONE} {GOES_ON}", colour=WARNING),
 )
@@ -75,7 +76,7 @@ class GroveGuardView(View[World]):
 
     def declare(self) -> Hud:
         game, rules = self.game, self.game.rules
-        wares, coming = _wares(rules), _coming(game)
+        wares, coming = [*map(list(rules.towers).index, rules.shown_towers)], _coming(game)
         preview = [
             Label("preview", f"{{wave:enemy {kind}}}", GOES_ON, DIM_TEXT, len(rules.towers) + kind)
             for kind in coming
@@ -84,7 +85,8 @@ class GroveGuardView(View[World]):
         keys += ["X or right click sells"] if rules.selling else []
         keys += ["T targeting"] if rules.targeting else []
         choosing = f"1–{min(len(wares), KINDS_WITH_KEYS)} or Tab tower · arrows move · Enter builds"
-        x, y = min(FIRST_CURSOR[0], rules.width - 1), min(FIRST_CURSOR[1], rules.height - 1)
+        x, y = rules.plots[0] if rules.plots else FIRST_CURSOR
+        x, y = min(x, rules.width - 1), min(y, rules.height - 1)
         return Hud(
             labels=(*_labels(rules), *preview),
             screens=SCREENS,
@@ -163,14 +165,6 @@ def _coming(game: GroveGuard) -> dict[int, list[str]]:
             by_wave = words.setdefault(kind, [""] * (len(world.waves) + 1))
             by_wave[number] = ", ".join([f"{count} × {name}", *trait_words(enemy)])
     return words
-
-
-def _wares(rules: GroveGuardRules) -> list[int]:
-    """The kinds of tower that can be built, on grass or as a branch."""
-    names = [name for name, tower in rules.towers.items() if tower.buildable]
-    for name in names:  # which grows
-        names += [branch for branch in rules.towers[name].branches if branch not in names]
-    return [kind for kind, name in enumerate(rules.towers) if name in names]
 
 
 def _shop(rules: GroveGuardRules, wares: list[int]) -> Iterator[Button]:

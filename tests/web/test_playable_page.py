@@ -5,7 +5,10 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
@@ -51,8 +54,10 @@ def visit(browser):
         page.add_init_script(script)
         page.on("pageerror", complaints.append)
         page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
-        page.on("request", lambda it: it.url[:5] in ("file:", "blob:") or complaints.append(it.url))
-        page.goto(path.as_uri())
+        address = path.as_uri() if isinstance(path, Path) else path
+        own = address.rpartition("/")[0], "blob:", "data:"
+        page.on("request", lambda it: it.url.startswith(own) or complaints.append(it.url))
+        page.goto(address)
         page.frames[-1].wait_for_selector("#card")
         return page
 
@@ -73,7 +78,7 @@ def pack(tmp_path):
 @pytest.fixture
 def web(grovegym, tmp_path):
     def write(line, *more):
-        grovegym(f"web {line} --out", tmp_path / "game.html", *more)
+        grovegym(f"web {line}", *more, "--out", tmp_path / "game.html")
         return tmp_path / "game.html"
 
     return write
@@ -230,12 +235,20 @@ def test_a_gamepad_starts_runs_and_chooses_a_level(web, visit, pack):
     assert commands(attempts(page)[0]) == ["none", "right", "none"]
 
 
-def test_a_sandboxed_iframe_keeps_attempts_over_a_reload(web, visit, pack, tmp_path):
+@pytest.fixture
+def portal(tmp_path):
+    """The address of a page that holds game.html as game portals do."""
+    frame = '<iframe sandbox="allow-scripts" src="game.html" width=800 height=600></iframe>'
+    (tmp_path / "portal.html").write_text(f'<link rel="icon" href="data:,">{frame}')
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}/portal.html"
+        server.shutdown()
+
+
+def test_a_sandboxed_iframe_keeps_attempts_over_a_reload(web, portal, visit, pack):
     web("slope-runner", pack)
-    portal = tmp_path / "portal.html"
-    portal.write_text(
-        '<iframe sandbox="allow-scripts" src="game.html" width=800 height=600></iframe>'
-    )
     page = visit(portal)
     game = page.frames[-1]
     assert game.is_visible("#fleeting")
@@ -250,6 +263,7 @@ def test_a_sandboxed_iframe_keeps_attempts_over_a_reload(web, visit, pack, tmp_p
     until(lambda: game.input_value("#text"))
     assert attempts(game) == before
     assert len(json.loads(game.input_value("#text"))["attempts"]) == 1
+    page.reload(); page.frames[-1].wait_for_selector("#card"); print("AFTER PARENT RELOAD", len(attempts(page.frames[-1])))
 
 
 def test_a_plug_in_game_gets_a_page(web, visit, monkeypatch):

@@ -51,7 +51,9 @@ export class Session {
   passTime(seconds, keys, speaker) {
     const { game, hud } = this;
     this.#owed += Math.min(seconds, LONGEST_FRAME) * hud.figure("speed");
-    while (this.#owed > 0 && game.status === PLAYING) {
+    // Against 0, a display as fast as the game would get no tick on some frames and two on others.
+    const halfTick = 0.5 / game.info.ticksPerSecond;
+    while (this.#owed > halfTick && game.status === PLAYING) {
       if (this.#inInterlude) hud.show(null);
       this.#inInterlude = false;
       const action = this.controls.action(keys);

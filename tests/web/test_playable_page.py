@@ -263,7 +263,6 @@ def test_a_sandboxed_iframe_keeps_attempts_over_a_reload(web, portal, visit, pac
     until(lambda: game.input_value("#text"))
     assert attempts(game) == before
     assert len(json.loads(game.input_value("#text"))["attempts"]) == 1
-    page.reload(); page.frames[-1].wait_for_selector("#card"); print("AFTER PARENT RELOAD", len(attempts(page.frames[-1])))
 
 
 def test_a_plug_in_game_gets_a_page(web, visit, monkeypatch):

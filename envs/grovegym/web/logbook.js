@@ -24,7 +24,7 @@ export function levelKey(header) {
 
 /**
  * Each attempt has a key of its own, so two tabs never overwrite each other's. Where storage is
- * blocked or full, they go in the tab's history entry, which outlives a reload but not the tab.
+ * blocked or full, they go in the window's name: all that a sandboxed iframe has over a reload.
  */
 export class Logbook {
   #prefix;
@@ -34,7 +34,7 @@ export class Logbook {
   /** @param {string} game */
   constructor(game) {
     this.#prefix = `grovegym ${game} ${location.protocol}${location.pathname}\n`;
-    this.#overflow = { ...history.state?.[this.#prefix] };
+    this.#overflow = { ...unlessBlocked(() => JSON.parse(window.name)[this.#prefix]) };
     this.#set("name", this.name);
   }
 
@@ -123,7 +123,7 @@ export class Logbook {
       if (value !== null) this.#overflow[key] = text;
     }
     if (wasLasting && this.isLasting) return;
-    unlessBlocked(() => history.replaceState({ [this.#prefix]: this.#overflow }, ""));
+    window.name = JSON.stringify({ [this.#prefix]: this.#overflow });
   }
 }
 

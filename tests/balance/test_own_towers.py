@@ -10,6 +10,11 @@ cost = 70
 range = 2.6
 rate = 1.6
 damage = 8
+[towers.mage]
+cost = 120
+range = 2
+rate = 1
+damage = 20
 [enemies.goblin]
 hp = 25
 speed = 1.1
@@ -23,7 +28,7 @@ episodes = 2
 {}
 [[target]]
 player = "novice"
-barred = ["archer"]
+barred = ["mage"]
 win_rate = [0, 1]
 [tune]
 "towers.archer.cost" = [80, 90]

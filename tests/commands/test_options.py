@@ -7,6 +7,7 @@ from pydantic import Field
 
 from grovegym import registry
 from grovegym.games.slope_runner.game import SlopeRunner
+from grovegym.levels.variety import Variety
 from grovegym.options import Flag
 from grovegym.platformer.options import PlatformerOptions
 from grovegym.spec.flags import as_arguments
@@ -36,7 +37,10 @@ def chosen(grovegym, monkeypatch):
     monkeypatch.setattr(
         registry, "load_game", lambda name: Windy if name == "windy" else load(name)
     )
-    monkeypatch.setattr(Windy, "choose_kernels", lambda game: made.append(game.options))
+    read = Variety.read
+    monkeypatch.setattr(
+        Variety, "read", lambda game, given: made.append(given) or read(game, given)
+    )
 
     def run(line, *more):
         grovegym(f"rules {line}", *more)

@@ -14,7 +14,8 @@ from grovegym.env import GameEnv
 from grovegym.game import Game
 from grovegym.games.slope_runner.game import SlopeRunner
 from grovegym.platformer.formats.data import editable_level, level_data, read_level_data
-from grovegym.platformer.layout import GROUND, LADDER, Cell, Layout, Mover
+from grovegym.platformer.layout import Cell, Layout, Mover
+from grovegym.platformer.pieces import GROUND, LADDER
 from grovegym.platformer.text import read_text_level
 from grovegym.replay import Replay
 from grovegym_agents import load

@@ -7,7 +7,7 @@ import pytest
 
 from grovegym.engine.batch import Batch
 from grovegym.games.leaf_leap.state import BEETLE_HEIGHT, BEETLE_WIDTH, HERO_HEIGHT, HERO_WIDTH
-from grovegym.platformer.layout import AIR, DOOR, FALLING, LADDER, RISING
+from grovegym.platformer.pieces import AIR, DOOR, FALLING, LADDER, RISING
 from grovegym.platformer.terrain import TILE, without_border
 from playing import started
 from random_levels import PIECE_RANGES, RUNNER_RANGES, SLOPES, any_physics, cramped_level

@@ -6,7 +6,8 @@ import pytest
 import grovegym
 from grovegym.engine.batch import Batch
 from grovegym.engine.episode import PLAYING
-from grovegym.platformer.layout import AIR, first_ground
+from grovegym.platformer.layout import first_ground
+from grovegym.platformer.pieces import AIR
 from grovegym_agents import load
 from grovegym_agents.evaluation import play_episode
 from search.platformer_levels import BOTH, LEAF_LEAP, replay, solve, started

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from grovegym.platformer.importer.vocabulary import Piece
+from grovegym.platformer.pieces import Piece
 from levels.tiled_maps import (
     DIAGONAL,
     FLIP,

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from grovegym.platformer.importer.vocabulary import Piece
+from grovegym.platformer.pieces import Piece
 from levels.tiled_maps import (
     collision,
     damaged_copies,

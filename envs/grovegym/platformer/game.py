@@ -21,10 +21,10 @@ from grovegym.platformer.formats import TILED_SUFFIXES, read_level, search
 from grovegym.platformer.formats.data import editable_level, level_data, read_level_data
 from grovegym.platformer.importer.ends import finished
 from grovegym.platformer.importer.raw_map import Hints
-from grovegym.platformer.importer.vocabulary import Piece
 from grovegym.platformer.jump_size import speeds_for_jump
-from grovegym.platformer.layout import AIR, NO_FLAG, ONE_WAY, Cell, Layout, cell_error, editor_cells
+from grovegym.platformer.layout import NO_FLAG, Cell, Layout, cell_error, editor_cells
 from grovegym.platformer.options import MAX_DIFFICULTY, PlatformerOptions
+from grovegym.platformer.pieces import AIR, ONE_WAY, Piece
 from grovegym.platformer.terrain import cell_count, pack_tiles
 from grovegym.platformer.text import format_level, parse_rows
 from grovegym.reading import Reading

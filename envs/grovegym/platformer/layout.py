@@ -9,28 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.errors import InputError
+from grovegym.platformer.pieces import AIR, BRICK, DOOR, GROUND, ONE_WAY, SPIKES, TILE_OF, Piece
 from grovegym.reading import Reading
 
 MAX_COLUMNS = 4096
 MAX_ROWS = 512
 MAX_MOVERS = 1000
 NO_FLAG = -1  # in kernels, the flag's column in a level that is won at its right edge
-
-# Everything above AIR is solid. RISING is `/` and FALLING is `\`.
-AIR, RISING, FALLING, GROUND, BRICK, DOOR = range(6)
-ABYSS = -GROUND  # only in kernels: air with nothing beneath it, which an agent needs to tell apart
-ONE_WAY, LADDER, SPIKES, HANGING_SPIKES, SPRING, CHECKPOINT, KEY = range(-4, -11, -1)
-
-# Leaf Leap's pieces, by the words for them.
-PIECE_TILES = {
-    "spikes": SPIKES,
-    "one-way platforms": ONE_WAY,
-    "ladders": LADDER,
-    "springs": SPRING,
-    "checkpoints": CHECKPOINT,
-    "keys": KEY,
-    "doors": DOOR,
-}
 
 
 class Cell(NamedTuple):
@@ -78,15 +63,14 @@ class Layout:
 
     def contents(self) -> dict[str, Cell]:
         """What it holds besides ground and bricks, by name, each with a cell where it is."""
-        kinds: dict[str, Sequence[Cell]] = {"gems": self.gems, "beetles": self.beetles}
-        for name, is_wasp in (("moving platforms", False), ("wasps", True)):
-            kinds[name] = [mover.cell for mover in self.movers if mover.is_wasp == is_wasp]
-        firsts = {name: cells[0] for name, cells in kinds.items() if cells}
-        slopes = (self.tiles == RISING) | (self.tiles == FALLING)
-        masks = {"slopes": slopes} | {name: self.tiles == at for name, at in PIECE_TILES.items()}
-        for name, mask in masks.items():
-            if mask.any():
-                firsts[name] = Cell(*divmod(int(mask.T.argmax()), self.rows))
+        markers: dict[Piece, Sequence[Cell]] = {Piece.GEM: self.gems, Piece.BEETLE: self.beetles}
+        for piece, is_wasp in ((Piece.MOVING_PLATFORM, False), (Piece.WASP, True)):
+            markers[piece] = [mover.cell for mover in self.movers if mover.is_wasp == is_wasp]
+        firsts = {piece.info.plural: cells[0] for piece, cells in markers.items() if cells}
+        for piece, tile in TILE_OF.items():
+            if tile not in (GROUND, BRICK) and (mask := self.tiles == tile).any():
+                cell = Cell(*divmod(int(mask.T.argmax()), self.rows))
+                firsts[piece.info.plural] = min(cell, firsts.get(piece.info.plural, cell))
         return firsts
 
     @property

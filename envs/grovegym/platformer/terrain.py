@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from grovegym.engine.hardware import LANES, prefetch, scale_bytes
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Array
-from grovegym.platformer.layout import ABYSS, AIR, GROUND
+from grovegym.platformer.pieces import ABYSS, AIR, GROUND
 
 TILE = 32  # px
 

@@ -9,11 +9,14 @@ from typing import Any, NamedTuple
 from grovegym.engine.records import Bytes
 from grovegym.engine.world import World
 from grovegym.platformer.layout import NO_FLAG
+from grovegym.platformer.pieces import GROUND, SPRING, TILE_OF, is_floor
 from grovegym.platformer.terrain import TILE
 from grovegym.render.text_view import TextView, listed, number
 
 BEHIND, AHEAD, ABOVE, BELOW = 10, 16, 8, 7  # tiles in view around the hero
-HERO, AIR, WALLS, FLOORS = "@", ".", "#=D", "#=D/\\-HS"
+HERO, AIR = "@", "."
+WALLS = [piece.info.character for piece, tile in TILE_OF.items() if tile >= GROUND]
+FLOORS = [at.info.character for at, tile in TILE_OF.items() if is_floor(tile) or tile == SPRING]
 _MARKERS, _MOVERS = "PF*bk", "Mw"  # the level's rows show these where they were at the start
 _MOST_NAMED = 6  # of each kind of thing
 

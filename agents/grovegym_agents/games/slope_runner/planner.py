@@ -14,7 +14,8 @@ from grovegym.games.slope_runner.state import (
     World,
     terrain_of,
 )
-from grovegym.platformer.layout import AIR, FALLING, NO_FLAG, RISING
+from grovegym.platformer.layout import NO_FLAG
+from grovegym.platformer.pieces import AIR, SLOPES
 from grovegym.platformer.terrain import TILE, unpack_tiles
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.grid import (
@@ -87,7 +88,7 @@ class SlopeRunnerCourse(Course[World]):
         A slope lifts a centre that is inside it. If the hero can get in from below, or has no
         room on top, that can put it inside the next tile, which lifts it in turn.
         """
-        slopes = (self.grid == RISING) | (self.grid == FALLING)
+        slopes = np.isin(self.grid, SLOPES)
         solid = self.grid > AIR
         supported = beneath(solid & ~slopes)
         supported[:, -ROWS_BELOW - 2] = True  # nothing rises from under the bottom row

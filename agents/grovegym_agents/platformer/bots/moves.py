@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from grovegym.engine.jit import kernel
 from grovegym.engine.records import Array, Record, blank, fill
 from grovegym.platformer.controls import DOWN, JUMP, LEFT, NONE, RIGHT, UP
-from grovegym.platformer.layout import LADDER
+from grovegym.platformer.pieces import LADDER
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.course import Course
 

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from grovegym.engine.records import Bytes, dtype_of
 from grovegym.engine.world import World
 from grovegym.game import Game
-from grovegym.platformer.layout import AIR, FALLING, LADDER, ONE_WAY, RISING, Cell
+from grovegym.platformer.layout import Cell
+from grovegym.platformer.pieces import AIR, FALLING, LEDGES, RISING
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.distances import Guide, distance_field, guide_of
 from grovegym_agents.platformer.solver.grid import Mask, Place, beneath, to_cell, to_grid
@@ -153,7 +154,7 @@ class Course(ABC, Generic[World]):
     @cached_property
     def floors(self) -> Mask:
         """The footholds that stay where they are, and that the hero can run along."""
-        is_firm = beneath((self.grid > AIR) | np.isin(self.grid, (ONE_WAY, LADDER)))
+        is_firm = beneath((self.grid > AIR) | np.isin(self.grid, LEDGES))
         return np.asarray(self.reach.footholds & (is_firm | (self.grid > AIR)))
 
     def stretch(self, start: Place, side: int) -> list[Place]:

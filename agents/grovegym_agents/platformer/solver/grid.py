@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined
-from grovegym.platformer.layout import AIR, GROUND, Cell
+from grovegym.platformer.layout import Cell
+from grovegym.platformer.pieces import AIR, GROUND
 from grovegym.platformer.terrain import TILE, cell_of
 
 FIRST_COLUMN, FIRST_ROW = 1, 2  # where the level's top left tile is

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.records import Array, Record, blank, copy_fields, fill
-from grovegym.platformer.layout import AIR
+from grovegym.platformer.pieces import AIR
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.grid import (
     FIRST_ROW,

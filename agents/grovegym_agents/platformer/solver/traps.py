@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from grovegym.engine.episode import PLAYING
 from grovegym.platformer.controls import NONE
-from grovegym.platformer.layout import AIR, Cell
+from grovegym.platformer.layout import Cell
+from grovegym.platformer.pieces import AIR
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.grid import Place, places_of, to_cell, to_place
 from grovegym_agents.platformer.solver.roaming import visit

@@ -5,7 +5,7 @@ from typing import Any
 
 from grovegym.engine.jit import inlined
 from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, Body, Rules
-from grovegym.platformer.layout import AIR
+from grovegym.platformer.pieces import AIR
 from grovegym.platformer.terrain import TILE, cell_of
 
 FREE, LANDED, BUMPED_HEAD = range(3)

@@ -29,7 +29,7 @@ from grovegym.games.leaf_leap.route import (
 )
 from grovegym.games.leaf_leap.state import NONE, Survey, World
 from grovegym.games.leaf_leap.survey import OPEN, is_on_track
-from grovegym.platformer.layout import ONE_WAY, SPRING
+from grovegym.platformer.pieces import ONE_WAY, SPRING
 from grovegym.platformer.shortest_ways import MOVES, UPWARDS
 from grovegym.platformer.terrain import TILE, column_length
 

@@ -26,7 +26,8 @@ from grovegym.platformer.draw import (
     observed_view,
     visible_cells,
 )
-from grovegym.platformer.layout import AIR, BRICK, GROUND, NO_FLAG
+from grovegym.platformer.layout import NO_FLAG
+from grovegym.platformer.pieces import AIR, BRICK, GROUND
 from grovegym.platformer.terrain import TILE, Terrain, is_solid, tile_at
 from grovegym.render import Drawing
 from grovegym.render.canvas import (
@@ -58,7 +59,7 @@ SQUASH_SECONDS = 0.35
 POLE_HEIGHT = 5 * TILE
 HILL_STEP = 16
 MOST_LIVES_SHOWN = 10
-TURF = GROUND + BRICK  # not a tile: ground with air above it
+TURF = -1  # not a tile: ground with air above it
 
 # A kernel that says how much lower to draw a body, from its middle and its feet.
 Sinking = Callable[[World, float, float], float]

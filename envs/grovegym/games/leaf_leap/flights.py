@@ -7,7 +7,7 @@ from grovegym.engine.records import Array, Int8, Int16, Int32, Record
 from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, Survey, World, terrain_of
 from grovegym.games.leaf_leap.survey import FOOTHOLD, OPEN, is_on_track
 from grovegym.platformer.jump_size import seconds_aloft
-from grovegym.platformer.layout import AIR, DOOR, FALLING, KEY, LADDER, RISING, SPRING
+from grovegym.platformer.pieces import AIR, DOOR, FALLING, KEY, LADDER, RISING, SLOPES, SPRING
 from grovegym.platformer.shortest_ways import DOWNWARDS, MOVES, UPWARDS
 from grovegym.platformer.terrain import TILE, column_length, index_of
 
@@ -78,7 +78,7 @@ def _is_through_slope(world: World, here: int, there: int, move: int) -> bool:
     """Its underside, or its tall side unless another slope meets it there."""
     first, second = world.tiles[min(here, there)], world.tiles[max(here, there)]
     if move in (UPWARDS, DOWNWARDS):
-        return first in (RISING, FALLING)
+        return first in SLOPES
     return (first == RISING) != (second == FALLING)
 
 
@@ -86,7 +86,7 @@ def _is_through_slope(world: World, here: int, there: int, move: int) -> bool:
 def _roof(world: World, survey: Array[Survey], cell: int) -> int:
     for rise in range(row_of(world, cell)):
         above = cell - rise - 1
-        if not survey[above].bits & OPEN or world.tiles[above] in (RISING, FALLING):
+        if not survey[above].bits & OPEN or world.tiles[above] in SLOPES:
             return row_of(world, cell) - rise
     return SKY
 

@@ -33,15 +33,8 @@ from grovegym.games.leaf_leap.rules import LeafLeapRules
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Place, World
 from grovegym.platformer.controls import ACTION_NAMES, CLIMBING_NAMES
 from grovegym.platformer.game import Platformer
-from grovegym.platformer.layout import (
-    DOOR,
-    GROUND,
-    KEY,
-    RISING,
-    Cell,
-    Layout,
-    first_ground,
-)
+from grovegym.platformer.layout import Cell, Layout, first_ground
+from grovegym.platformer.pieces import DOOR, GROUND, KEY, RISING
 from grovegym.platformer.terrain import TILE, unpack_tiles
 from grovegym.platformer.text import LEGEND, format_rows
 from grovegym.rewards import PartNames

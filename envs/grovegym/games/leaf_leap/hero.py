@@ -18,7 +18,7 @@ from grovegym.games.leaf_leap.state import (
     terrain_of,
 )
 from grovegym.platformer.controls import direction_of, holds_jump
-from grovegym.platformer.layout import AIR
+from grovegym.platformer.pieces import AIR
 from grovegym.platformer.terrain import TILE, Terrain, cell_of, tile_inside
 
 ROWS_SEARCHED = 4  # above and below the hero; about a jump

@@ -6,7 +6,7 @@ from grovegym.engine.jit import kernel
 from grovegym.engine.random import between, uniform
 from grovegym.engine.records import Array
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Place, World, terrain_of
-from grovegym.platformer.layout import BRICK
+from grovegym.platformer.pieces import BRICK
 from grovegym.platformer.terrain import TILE, clear_terrain, fill_column, set_tile
 
 ROWS = 14

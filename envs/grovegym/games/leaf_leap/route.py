@@ -15,7 +15,8 @@ from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Array
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, NONE, Survey, World, terrain_of
 from grovegym.games.leaf_leap.survey import FOOTHOLD, GLIDES, INSIDE, OPEN, RISES, survey_level
-from grovegym.platformer.layout import DOOR, KEY, NO_FLAG
+from grovegym.platformer.layout import NO_FLAG
+from grovegym.platformer.pieces import DOOR, KEY
 from grovegym.platformer.shortest_ways import DOWNWARDS, MOVES, UPWARDS
 from grovegym.platformer.terrain import TILE, cell_count, cell_of, column_length, index_of
 

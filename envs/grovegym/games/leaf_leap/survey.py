@@ -3,7 +3,16 @@
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Array
 from grovegym.games.leaf_leap.state import PLATFORM_PASSES, Survey, World, terrain_of
-from grovegym.platformer import layout as tiles
+from grovegym.platformer.pieces import (
+    DOOR,
+    FALLING,
+    GROUND,
+    HAZARDS,
+    LADDER,
+    RISING,
+    SPRING,
+    is_floor,
+)
 from grovegym.platformer.terrain import TILE, column_length, index_of
 
 INSIDE, OPEN, FOOTHOLD, RISES, GLIDES = 1, 2, 4, 8, 16  # the bits of a Survey
@@ -38,25 +47,19 @@ def _survey_row(world: World, survey: Array[Survey], row: int) -> None:
     first = index_of(terrain_of(world), 0, row)
     for cell in range(first, first + world.level.columns * length, length):
         here, below, tile = survey[cell], survey[cell + 1], world.tiles[cell]
-        if tiles.GROUND <= tile < tiles.DOOR or tile in (tiles.SPIKES, tiles.HANGING_SPIKES):
+        if GROUND <= tile < DOOR or tile in HAZARDS:
             here.bits = INSIDE
             continue
         here.bits, here.lift, here.glide = INSIDE | OPEN, NEVER, NEVER
         if below.bits & OPEN:
             here.lift, here.glide = below.lift - 1, below.glide - GLIDE_PER_ROW
-        holds = tile in (tiles.RISING, tiles.FALLING, tiles.LADDER)
-        stands = holds or _is_floor(world, cell + 1)
-        if stands or tile == tiles.SPRING:
-            speed = rules.spring_speed if tile == tiles.SPRING else rules.jump_speed
+        holds = tile in (RISING, FALLING, LADDER)
+        stands = holds or is_floor(world.tiles[cell + 1]) or is_on_track(world, cell + 1)
+        if stands or tile == SPRING:
+            speed = rules.spring_speed if tile == SPRING else rules.jump_speed
             here.bits |= FOOTHOLD * stands
             here.lift = max(here.lift, speed**2 / (2 * rules.gravity * TILE), 1.0 * holds)
             here.glide = max(here.glide, 1 + 1.2 * rules.run_speed * speed / (rules.gravity * TILE))
-
-
-@inlined
-def _is_floor(world: World, cell: int) -> bool:
-    tile = world.tiles[cell]
-    return tile > tiles.AIR or tile in (tiles.ONE_WAY, tiles.LADDER) or is_on_track(world, cell)
 
 
 @inlined

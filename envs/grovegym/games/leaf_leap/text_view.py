@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from grovegym.games.leaf_leap.game import LeafLeap
-from grovegym.games.leaf_leap.pieces.tracks import place_of
+from grovegym.games.leaf_leap.pieces.movers import place_of
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
     BEETLE_WIDTH,
@@ -14,6 +14,7 @@ from grovegym.games.leaf_leap.state import (
     World,
 )
 from grovegym.platformer.layout import Cell, joined_cells
+from grovegym.platformer.pieces import Piece
 from grovegym.platformer.terrain import TILE
 from grovegym.platformer.text_view import AIR, Mark, PlatformerTextView, Window, nearest_first
 from grovegym.render.text_view import number
@@ -85,18 +86,10 @@ class LeafLeapTextView(PlatformerTextView[World]):
             "To jump again, first take an action without jump.",
         ]
         if self.game.is_extended:
-            lines += [
-                "^ spikes: touching them costs a life.",
-                "- a one-way platform: jump up through it, stand on it, leave it with down.",
-                f"H a ladder: up and down climb it, at {number(rules.climb_speed / TILE)} tiles a "
-                "second. Its top can be stood on.",
-                "S a spring: it throws you about "
-                f"{number(rules.spring_speed**2 / (2 * rules.gravity) / TILE, 1)} tiles up.",
-                "C a checkpoint: after a pit or spikes you return to the last one touched.",
-                "k a key, D a door: touching a door with a key opens it, and uses up the key.",
-                "M a moving platform, which carries you. w a wasp, which costs a life and cannot "
-                "be killed. ~ and | are their tracks, and are air. Each goes to the end and back.",
-            ]
+            climb = number(rules.climb_speed / TILE)
+            throw = number(rules.spring_speed**2 / (2 * rules.gravity) / TILE, 1)
+            prompts = filter(None, (piece.info.prompt for piece in Piece))
+            lines += [prompt.format(climb=climb, throw=throw) for prompt in prompts]
         return lines
 
 

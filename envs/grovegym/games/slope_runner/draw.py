@@ -21,7 +21,8 @@ from grovegym.platformer.draw import (
     observed_view,
     visible_cells,
 )
-from grovegym.platformer.layout import AIR, FALLING, GROUND, NO_FLAG, RISING
+from grovegym.platformer.layout import NO_FLAG
+from grovegym.platformer.pieces import AIR, FALLING, GROUND, RISING
 from grovegym.platformer.terrain import TILE, Terrain, cell_of, is_solid, tile_at
 from grovegym.render import Drawing
 from grovegym.render.canvas import (

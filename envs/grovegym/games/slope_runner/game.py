@@ -11,7 +11,8 @@ from grovegym.games.slope_runner.ground import meets_wall, standing_y
 from grovegym.games.slope_runner.rules import SlopeRunnerRules
 from grovegym.games.slope_runner.state import HALF_HEIGHT, HALF_WIDTH, POLE_HEIGHT, World
 from grovegym.platformer.game import Platformer
-from grovegym.platformer.layout import AIR, Layout, cell_error, first_ground
+from grovegym.platformer.layout import Layout, cell_error, first_ground
+from grovegym.platformer.pieces import AIR
 from grovegym.platformer.terrain import TILE, Terrain, pack_tiles, unpack_tiles
 from grovegym.platformer.text import format_rows
 from grovegym.rewards import PartNames

@@ -9,7 +9,7 @@ import math
 
 from grovegym.engine.jit import inlined
 from grovegym.games.slope_runner.state import HALF_HEIGHT, HALF_WIDTH
-from grovegym.platformer.layout import AIR, FALLING, RISING
+from grovegym.platformer.pieces import AIR, FALLING, RISING
 from grovegym.platformer.terrain import TILE, Terrain, cell_of, is_solid, tile_at
 
 SLACK = 1e-6  # px; a hero that only touches a tile is not inside it

@@ -3,7 +3,8 @@
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import between, uniform
 from grovegym.games.slope_runner.state import HALF_HEIGHT, POLE_HEIGHT, World
-from grovegym.platformer.layout import FALLING, GROUND, NO_FLAG, RISING
+from grovegym.platformer.layout import NO_FLAG
+from grovegym.platformer.pieces import FALLING, GROUND, RISING
 from grovegym.platformer.terrain import (
     TILE,
     Terrain,

@@ -29,7 +29,8 @@ from grovegym.games.slope_runner.state import (
 )
 from grovegym.platformer.controls import direction_of, holds_jump
 from grovegym.platformer.jump_size import seconds_to_travel
-from grovegym.platformer.layout import AIR, FALLING, NO_FLAG
+from grovegym.platformer.layout import NO_FLAG
+from grovegym.platformer.pieces import AIR, FALLING
 from grovegym.platformer.terrain import TILE, Terrain, cell_of
 
 CAMERA_LEAD, CAMERA_DROP = 0.4, 0.6  # the hero's place in the view, across and down

@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import Field
 
 from grovegym.errors import InputError
-from grovegym.platformer.layout import AIR, Cell, Layout, Mover
+from grovegym.platformer.layout import Cell, Layout, Mover
+from grovegym.platformer.pieces import AIR
 from grovegym.platformer.text import LEGEND, format_rows, parse_rows
 from grovegym.settings import Settings
 

@@ -13,20 +13,18 @@ from pydantic import Field
 from grovegym.errors import InputError, naming, suggest
 from grovegym.files import parse_json, read_text
 from grovegym.platformer.importer.build import build_layout
-from grovegym.platformer.importer.documents import (
-    MAX_FILE_BYTES,
-    Count,
-    Number,
-    Part,
-)
 from grovegym.platformer.importer.properties import OPAQUE, Properties
 from grovegym.platformer.importer.raw_map import (
     MAX_CELLS,
+    MAX_FILE_BYTES,
     MAX_LAYERS,
     MAX_PARTS,
+    Count,
     Flip,
     Hints,
     MapObject,
+    Number,
+    Part,
     RawMap,
     Tile,
     TileLayer,
@@ -36,8 +34,9 @@ from grovegym.platformer.importer.raw_map import (
     unique_labels,
     with_parallax,
 )
-from grovegym.platformer.importer.vocabulary import Piece, letters_of, usual_meaning
+from grovegym.platformer.importer.vocabulary import letters_of, usual_meaning
 from grovegym.platformer.layout import MAX_COLUMNS, MAX_ROWS, Layout, check_size
+from grovegym.platformer.pieces import Piece
 from grovegym.reading import Reading, in_words
 
 Item = TypeVar("Item")

@@ -5,33 +5,18 @@ from pathlib import Path
 
 from grovegym.errors import InputError, naming
 from grovegym.files import parse_json, read_text, user_path
-from grovegym.platformer.importer.board import TILE_OF, guess_text, is_guess
-from grovegym.platformer.importer.documents import Part
+from grovegym.platformer.importer.board import guess_text, is_guess
 from grovegym.platformer.importer.ends import finished
-from grovegym.platformer.importer.raw_map import Hints
-from grovegym.platformer.importer.vocabulary import Meaning, Piece, Source, Vocabulary
+from grovegym.platformer.importer.raw_map import Hints, Part
+from grovegym.platformer.importer.vocabulary import Meaning, Source, Vocabulary
 from grovegym.platformer.layout import Layout
+from grovegym.platformer.pieces import Piece
 from grovegym.platformer.text import (
-    BEETLE,
-    FLAG,
-    GEM,
     LEGEND,
     MAX_FILE_BYTES,
-    START,
-    TILE_CHARACTERS,
     parse_rows,
 )
-from grovegym.platformer.text.tracks import PLATFORM, WASP
 from grovegym.reading import Reading, in_words, piece_option
-
-CHARACTER_OF = {piece: TILE_CHARACTERS[tile] for piece, tile in TILE_OF.items()} | {
-    Piece.GEM: GEM,
-    Piece.BEETLE: BEETLE,
-    Piece.WASP: WASP,
-    Piece.MOVING_PLATFORM: PLATFORM,
-    Piece.START: START,
-    Piece.GOAL: FLAG,
-}
 
 
 class _Legend(Part):
@@ -47,9 +32,7 @@ def read_text_with_hints(path: Path, hints: Hints, offered: str) -> tuple[Layout
         is_foreign = bool(legend or counts.keys() & hints.pieces.keys())
         if is_foreign:
             text = text.translate(_translation(counts, legend, hints, reading))
-            text = _with_one(
-                _with_one(text, START, Piece.START, reading), FLAG, Piece.GOAL, reading
-            )
+            text = _with_one(_with_one(text, Piece.START, reading), Piece.GOAL, reading)
         layout = parse_rows(text.splitlines(), offered)
         return finished(layout, reading, hints, is_ours=not is_foreign), reading
 
@@ -85,7 +68,7 @@ def _translation(
             continue
         if not hints.pickups and meaning.piece in (Piece.GEM, Piece.BEETLE, Piece.WASP):
             meaning = Meaning(Piece.IGNORE, meaning.label, Source.USUAL)
-        table[ord(character)] = CHARACTER_OF.get(meaning.piece, ".")
+        table[ord(character)] = meaning.piece.info.character or "."
         if meaning.piece == Piece.IGNORE and meaning.source != Source.USER:
             reading.ignored[character] = count
             continue
@@ -100,9 +83,9 @@ def _translation(
     return table
 
 
-def _with_one(text: str, mark: str, piece: Piece, reading: Reading) -> str:
+def _with_one(text: str, piece: Piece, reading: Reading) -> str:
     """Of several, such as the cells of a flagpole, the last counts."""
-    if (count := text.count(mark)) > 1:
+    if (count := text.count(mark := piece.info.character)) > 1:
         reading.assume(
             f"{count:,} cells mark the {piece}, and the lowest was taken. "
             f"`--{piece}-at X,Y` chooses another."

@@ -11,7 +11,7 @@ from itertools import groupby
 from pathlib import Path
 
 from grovegym.files.folders import is_spare_copy, peek
-from grovegym.platformer.importer.documents import MAX_FILE_BYTES
+from grovegym.platformer.importer.raw_map import MAX_FILE_BYTES
 from grovegym.platformer.text import LEGEND
 
 MOST_LETTERS = 0.3  # of a text level's characters may be letters or digits that are no tile

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.platformer import layout as tiles
 from grovegym.platformer.importer.raw_map import (
     MAX_CELLS,
     MAX_PARTS,
@@ -17,35 +16,16 @@ from grovegym.platformer.importer.raw_map import (
     check_count,
 )
 from grovegym.platformer.importer.shapes import Mask, line_cells, polygon_tiles, span
-from grovegym.platformer.importer.vocabulary import Meaning, Piece, Source
-from grovegym.platformer.layout import AIR, Cell, Mover
+from grovegym.platformer.importer.vocabulary import Meaning, Source
+from grovegym.platformer.layout import Cell, Mover, check_size
+from grovegym.platformer.pieces import AIR, GROUND, TILE_OF, Piece
 from grovegym.reading import Reading, piece_option
 
-TILE_OF = {
-    Piece.SOLID: tiles.GROUND,
-    Piece.BRICK: tiles.BRICK,
-    Piece.RISING: tiles.RISING,
-    Piece.FALLING: tiles.FALLING,
-    Piece.ONE_WAY: tiles.ONE_WAY,
-    Piece.LADDER: tiles.LADDER,
-    Piece.SPIKES: tiles.SPIKES,
-    Piece.SPRING: tiles.SPRING,
-    Piece.CHECKPOINT: tiles.CHECKPOINT,
-    Piece.KEY: tiles.KEY,
-    Piece.DOOR: tiles.DOOR,
-}
 GROUNDS = (Piece.SOLID, Piece.BRICK, Piece.RISING, Piece.FALLING)
 NOTHING = (Piece.AIR, Piece.IGNORE)
-_TAKEN_AS = {
-    Piece.SOLID: "solid ground",
-    Piece.SPIKES: "spikes, which never move and cost a life",
-    Piece.SPRING: "a spring, which throws the hero at spring_speed",
-    Piece.BEETLE: "a beetle, which walks to and fro and can be stomped",
-    Piece.WASP: "a wasp, which flies and cannot be stomped",
-    Piece.MOVING_PLATFORM: "a moving platform, which goes at platform_speed",
-    Piece.START: "the start",
-    Piece.GOAL: "the goal",
-}
+ENDS = (Piece.START, Piece.GOAL)
+# Where pieces overlap, a later one goes on top: blocks, then slopes, then all that is not solid.
+PAINT_ORDER = sorted(TILE_OF, key=lambda at: (TILE_OF[at] < GROUND, abs(TILE_OF[at])))
 
 
 class Classified(NamedTuple):
@@ -59,7 +39,7 @@ class Board:
     """The level's tiles and markers so far. Its cell (0, 0) is the map editor's cell `origin`."""
 
     def __init__(self, origin: Cell, size: Sequence[int], offset: complex, has_edges: bool) -> None:
-        tiles.check_size(*size)
+        check_size(*size)
         self.origin, self.has_edges, self._offset = origin, has_edges, offset
         self.shift = offset + complex(*origin)  # to take from a point of the map
         self.tiles = np.zeros((size[1], size[0]), np.int8)
@@ -94,11 +74,11 @@ class Board:
         if obj.form == "line":
             cells = line_cells(points, self.tiles.shape)
             self.charge(20 * len(cells[0]) + 500 * len(points))
-            return cells, np.full(len(cells[0]), tiles.GROUND, np.int8)
+            return cells, np.full(len(cells[0]), GROUND, np.int8)
         low, high = (corner - self.shift for corner in obj.corners)
         rows = span(low.imag, high.imag, self.tiles.shape[0])
         columns = span(low.real, high.real, self.tiles.shape[1])
-        filled = np.full_like(self.tiles[rows, columns], tiles.GROUND)
+        filled = np.full_like(self.tiles[rows, columns], GROUND)
         self.charge(filled.size)
         if obj.form == "polygon" or obj.is_slanted:
             self.charge(4 * (filled.size + len(filled) * len(points)))
@@ -139,16 +119,15 @@ class Board:
 
 def is_guess(meaning: Meaning) -> bool:
     """Whether the piece may well behave otherwise than the object does in its own game."""
-    stands_in = Piece.BEETLE, Piece.WASP, Piece.SPRING, Piece.MOVING_PLATFORM, Piece.SPIKES
     if meaning.source == Source.VAGUE:
         return meaning.piece not in (Piece.GEM, Piece.BRICK)
-    is_by_name = meaning.piece in (*stands_in, Piece.SOLID)
-    return meaning.source == Source.USUAL and is_by_name
+    stands_in = bool(meaning.piece.info.taken_as) and meaning.piece not in ENDS
+    return meaning.source == Source.USUAL and stands_in
 
 
 def guess_text(names: str, word: str, piece: Piece) -> str:
     """Says what `names` were taken as. `word` is one of them, for an example of `--piece`."""
-    taken_as = _TAKEN_AS.get(piece, f"our {piece.replace('_', ' ')}")
+    taken_as = piece.info.taken_as or f"our {piece.replace('_', ' ')}"
     return f"{names}: taken as {taken_as}. {piece_option(word, 'PIECE')} changes that."
 
 

@@ -8,7 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from grovegym.errors import InputError
-from grovegym.platformer.importer.board import GROUNDS, Board, Classified, guess_text, is_guess
+from grovegym.platformer.importer.board import (
+    GROUNDS,
+    PAINT_ORDER,
+    Board,
+    Classified,
+    guess_text,
+    is_guess,
+)
 from grovegym.platformer.importer.ends import choose_end, finished
 from grovegym.platformer.importer.ground import (
     Rank,
@@ -29,13 +36,18 @@ from grovegym.platformer.importer.objects import (
 )
 from grovegym.platformer.importer.painting import Painter
 from grovegym.platformer.importer.raw_map import Hints, RawMap, TileLayer
-from grovegym.platformer.importer.vocabulary import Meaning, Piece, Source, Vocabulary
-from grovegym.platformer.layout import AIR, ONE_WAY, Cell, Layout
+from grovegym.platformer.importer.vocabulary import Meaning, Source, Vocabulary
+from grovegym.platformer.layout import Cell, Layout
+from grovegym.platformer.pieces import AIR, ONE_WAY, Piece
 from grovegym.reading import Reading, in_words
 
 PICKUPS = (Piece.GEM, Piece.BEETLE)
 MOVERS = (Piece.MOVING_PLATFORM, Piece.WASP)
-ONE_CELL = (*PICKUPS, Piece.SPRING, Piece.KEY, Piece.CHECKPOINT)
+AREAS = [piece for piece in PAINT_ORDER if piece.info.is_area and piece not in GROUNDS]
+_SINGLE = [
+    at for at in PAINT_ORDER if not (at.info.is_area or at in (Piece.DOOR, Piece.CHECKPOINT))
+]
+ONE_CELL = (*PICKUPS, *_SINGLE, Piece.CHECKPOINT)
 
 
 def build_layout(raw_map: RawMap, hints: Hints) -> tuple[Layout, Reading]:
@@ -79,7 +91,7 @@ def build_layout(raw_map: RawMap, hints: Hints) -> tuple[Layout, Reading]:
             board.leave_out(each.obj)
         else:
             by_piece[each.meaning.piece].append(each)
-    for piece in (Piece.ONE_WAY, Piece.LADDER, Piece.SPIKES):
+    for piece in AREAS:
         for each in by_piece[piece]:
             paint_area(board, each)
     unclassified = [obj for obj, meaning in meanings.items() if is_nothing(meaning)]

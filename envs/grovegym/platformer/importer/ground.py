@@ -9,13 +9,12 @@ from grovegym.platformer.importer.board import NOTHING, Board
 from grovegym.platformer.importer.raw_map import Tile, TileLayer
 from grovegym.platformer.importer.vocabulary import (
     Meaning,
-    Piece,
     Source,
     Vocabulary,
     has_trait,
     names_collision,
 )
-from grovegym.platformer.layout import AIR
+from grovegym.platformer.pieces import AIR, Piece
 from grovegym.reading import in_words, piece_option
 
 BACKDROP = 0.95  # a layer that fills this share of the map is a picture

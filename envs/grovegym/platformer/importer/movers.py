@@ -6,8 +6,9 @@ from itertools import groupby, pairwise
 from grovegym.platformer.importer.board import Board, Classified
 from grovegym.platformer.importer.objects import air_cell
 from grovegym.platformer.importer.raw_map import MapObject, check_count
-from grovegym.platformer.importer.vocabulary import Piece, Source
+from grovegym.platformer.importer.vocabulary import Source
 from grovegym.platformer.layout import MAX_MOVERS, Cell, Mover
+from grovegym.platformer.pieces import Piece
 
 USUAL_WIDTH = 3  # cells, of a platform that is drawn only as its track
 THIN, LONG = 0.5, 4  # cells; a box that is this thin and this long is a track

@@ -9,32 +9,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.errors import InputError
-from grovegym.platformer.importer.board import GROUNDS, NOTHING, TILE_OF, Board, Classified
+from grovegym.platformer.importer.board import ENDS, GROUNDS, NOTHING, Board, Classified
 from grovegym.platformer.importer.raw_map import MapObject
 from grovegym.platformer.importer.shapes import BOX_CORNERS, SLOPE_CORNERS, UPSIDE_DOWN, slope_with
 from grovegym.platformer.importer.vocabulary import (
     Meaning,
-    Piece,
     Source,
     Vocabulary,
     has_trait,
     names_collision,
 )
-from grovegym.platformer.layout import (
+from grovegym.platformer.layout import Cell
+from grovegym.platformer.pieces import (
     AIR,
     DOOR,
-    FALLING,
     GROUND,
+    HAZARDS,
     KEY,
     ONE_WAY,
-    RISING,
-    SPIKES,
-    Cell,
+    SLOPES,
+    TILE_OF,
+    Piece,
 )
 from grovegym.reading import piece_option
-
-AREAS = (*GROUNDS, Piece.ONE_WAY, Piece.LADDER, Piece.SPIKES)
-ENDS = (Piece.START, Piece.GOAL)
 
 
 def meaning_of(obj: MapObject, words: Vocabulary) -> Meaning | None:
@@ -54,10 +51,8 @@ def _labelled_meaning(obj: MapObject, words: Vocabulary) -> Meaning | None:
     if not named or named.piece == Piece.SOLID:  # an enemy with `damage` is still an enemy
         labels += obj.properties.harm
     own = words.meaning(labels, obj.ids)
-    if (
-        own and own.piece in GROUNDS and own.source != Source.USER
-    ):  # a gem drawn with a brick's tile
-        named = words.meaning([obj.name])
+    if own and own.piece in GROUNDS and own.source != Source.USER:
+        named = words.meaning([obj.name])  # a gem may be drawn with a brick's tile
         if named and named.source == Source.OWN and named.piece not in GROUNDS:
             return named
     if not words.guess and not (own and own.source == Source.USER):
@@ -131,17 +126,14 @@ def _ground_under(board: Board, found: Classified) -> tuple[Any, NDArray[np.int8
         points = dict(zip(BOX_CORNERS, obj.points, strict=True))
         if drawn := slope_with(points[corner] - obj.middle):
             del points[-corner]
-            slope, obj = (
-                slope and drawn,
-                replace(obj, points=[*points.values()], form="polygon"),
-            )
+            slope, obj = slope and drawn, replace(obj, points=[*points.values()], form="polygon")
         elif slope:
             cell = board.in_editor(board.cell_of(obj.middle))
             raise InputError(f"{obj.place}, cell {cell}: {UPSIDE_DOWN}")
         else:
             board.note_hanging_slope(obj.place)
     cells, shape = board.covered(obj)
-    if slope and not np.isin(shape, (RISING, FALLING)).any():  # it is not drawn at 45°
+    if slope and not np.isin(shape, SLOPES).any():  # it is not drawn at 45°
         cells, shape = board.covered(found.obj)
         shape[shape == GROUND] = TILE_OF[slope]
     return cells, shape
@@ -222,5 +214,5 @@ def is_nothing(meaning: Meaning | None) -> bool:
 
 def _has_floor(board: Board, cell: Cell) -> bool:
     below = board.tiles[cell.row :, cell.column]
-    firsts = below[(below > AIR) | np.isin(below, (ONE_WAY, SPIKES))][:1]
-    return bool(len(firsts)) and firsts[0] not in (SPIKES, DOOR)
+    firsts = below[(below > AIR) | np.isin(below, (ONE_WAY, *HAZARDS))][:1]
+    return bool(len(firsts)) and firsts[0] not in (*HAZARDS, DOOR)

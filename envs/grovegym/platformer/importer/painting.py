@@ -9,24 +9,24 @@ from grovegym.errors import InputError
 from grovegym.platformer.importer.board import (
     GROUNDS,
     NOTHING,
-    TILE_OF,
+    PAINT_ORDER,
     Board,
     Classified,
     cells_in,
 )
 from grovegym.platformer.importer.ground import BACKDROP, Rank, Role
-from grovegym.platformer.importer.objects import AREAS, paint_area
+from grovegym.platformer.importer.objects import paint_area
 from grovegym.platformer.importer.raw_map import MAX_PARTS, MapObject, Tile, TileLayer, box
 from grovegym.platformer.importer.shapes import SLOPE_CORNERS, UPSIDE_DOWN, Mask, slope_with
 from grovegym.platformer.importer.vocabulary import (
     Meaning,
-    Piece,
     Source,
     Vocabulary,
     has_trait,
     names_collision,
 )
-from grovegym.platformer.layout import AIR, Cell, joined_cells
+from grovegym.platformer.layout import Cell, joined_cells
+from grovegym.platformer.pieces import AIR, TILE_OF, Piece
 from grovegym.reading import in_words, piece_option
 
 SHAPED = 0.3  # where this share of the ground has collision shapes, the rest of it has none
@@ -51,9 +51,9 @@ class Painter:
             choose = self._ground_meanings if layer in ground else self._other_meanings
             self._add(layer, choose(layer, role, marks))
         tiles, areas = self._board.tiles, self._areas
-        for piece in (piece for piece in TILE_OF if piece in areas):
+        for piece in (piece for piece in PAINT_ORDER if piece in areas):
             cells = areas[piece]
-            if piece not in (*GROUNDS, Piece.SPIKES, Piece.SPRING):
+            if TILE_OF[piece] < AIR and not (piece.info.is_harmful or piece == Piece.SPRING):
                 goes_through = np.roll(cells, -1, axis=0) & (piece == Piece.LADDER)
                 cells = cells & ((tiles <= AIR) | goes_through)
             tiles[cells] = TILE_OF[piece]
@@ -199,7 +199,7 @@ class Painter:
                     points = box(complex(column, row + 1 - size[1]) + board.shift, complex(*size))
                     paint_area(board, Classified(MapObject(layer.path, points, "box"), meaning))
             elif meaning.piece in TILE_OF and meaning.piece != Piece.DOOR:
-                is_large = meaning.piece in AREAS and size != (1, 1)
+                is_large = meaning.piece.info.is_area and size != (1, 1)
                 area = board.mask_of(layer, is_chosen, grow=True) if is_large else cells
                 self._areas[meaning.piece] |= area
                 board.reading.read[meaning.label, meaning.piece] += int(cells.sum())

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from grovegym.platformer.importer.vocabulary import (
-    Piece,
     Source,
     has_trait,
     subject_of,
     usual_meaning,
     words_of,
 )
+from grovegym.platformer.pieces import Piece
 
 OPAQUE = object()  # the value of a file, a colour or the like, whose text says nothing to us
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}

@@ -7,20 +7,27 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from grovegym.errors import InputError
+from grovegym.files import MEGABYTE
 from grovegym.platformer.importer.properties import Properties
-from grovegym.platformer.importer.vocabulary import Piece
 from grovegym.platformer.layout import MAX_COLUMNS, MAX_ROWS, Cell
+from grovegym.platformer.pieces import Piece
+from grovegym.settings import in_plain_words
 
 MAX_LAYERS = 1000
 MAX_PARTS = 100_000  # objects in a map, chunks in a layer, or kinds of tile
 MAX_POINTS = 10_000  # of one shape
 MAX_CELLS = 32 * MAX_COLUMNS * MAX_ROWS  # in all the layers together, and in all the shapes
+MAX_FILE_BYTES = 32 * MEGABYTE
+
+Count = Annotated[int, Field(gt=0)]
+Number = Annotated[float, Field(ge=-1e12, le=1e12)]
 
 
 @dataclass(frozen=True)
@@ -178,3 +185,21 @@ def unique_labels(labels: Iterable[str | None]) -> tuple[str, ...]:
 def check_count(count: float, limit: int, what: str) -> None:
     if count > limit:
         raise InputError(f"more {what} than the limit of {limit:,}")
+
+
+class Part(BaseModel):
+    """A part of a map file, with only the fields that we use. Numbers may be text, as in XML."""
+
+    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
+
+    @classmethod
+    def checked(cls, values: Any, what: str) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            path, reason = in_plain_words(first, values)
+            place = ".".join(path)[-80:]
+            if first["type"] == "missing":
+                raise InputError(f"not a complete {what}: {place!r} is missing") from None
+            raise InputError(f"not a valid {what}: {place}: {reason}") from None

@@ -7,8 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.platformer.importer.vocabulary import Piece
-from grovegym.platformer.layout import AIR, FALLING, GROUND, RISING
+from grovegym.platformer.pieces import AIR, FALLING, GROUND, RISING, Piece
 
 Mask = NDArray[np.bool_]
 

@@ -1,40 +1,41 @@
 """From the labels on a layer, tile or object to the piece that they mean."""
 
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping
-from enum import IntEnum, StrEnum, auto
+from enum import IntEnum, auto
 from functools import cache, lru_cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from grovegym.errors import InputError, suggest
+from grovegym.platformer.pieces import Piece
 
 LONGEST_LABEL = 120  # characters that are looked at
 LONGEST_PHRASE = 3  # words
 
-
-class Piece(StrEnum):
-    SOLID = auto()
-    BRICK = auto()
-    RISING = auto()
-    FALLING = auto()
-    ONE_WAY = auto()
-    LADDER = auto()
-    SPIKES = auto()
-    SPRING = auto()
-    CHECKPOINT = auto()
-    KEY = auto()
-    DOOR = auto()
-    GEM = auto()
-    BEETLE = auto()
-    WASP = auto()
-    MOVING_PLATFORM = auto()
-    START = auto()
-    GOAL = auto()
-    AIR = auto()  # never solid
-    IGNORE = auto()  # scenery, or an aid for the game's code
+# Where a label has the words of several pieces, the one that comes first here wins. A piece that is
+# not listed comes right after scenery.
+_PRECEDENCE = (
+    "ignore checkpoint key moving_platform one_way spring ladder wasp beetle spikes goal door "
+    "brick gem start rising falling air solid"
+)
+# Words that say something else about a thing.
+_TRAITS = {
+    "collides": "solid collide collision collider collidable colliding blocked blocker blocking "
+    "physics impassable",
+    "in_front": "foreground fg fgd front fore",  # scenery, unless nothing else could be the ground
+    "platform": "platform",
+    "slope": "slope ramp",
+    "moving": "moving movable mobile swinging",
+    "locked": "locked lock",
+    "leads_on": "next level target destination dest map scene room warp goto to",  # of a door
+    "trigger": "trigger sensor",
+    "kind": "kind type class category tag flags role behaviour behavior entity",  # names a thing
+    "side": "top bottom left right up down above below side north south east west n s e w",
+    # These add nothing to a property's name: `damage_per_second` is about damage.
+    "filler": "amount value point per second sec tick hit on touch contact enabled active tile "
+    "zone area",
+}
 
 
 class Source(IntEnum):
@@ -113,15 +114,16 @@ def piece_named(name: object) -> Piece:
 
 @lru_cache(4096)
 def usual_meaning(label: str) -> Meaning | None:
-    pieces, whole = _word_lists()["pieces"], letters_of(label)
-    for piece, lists in pieces.items():
-        if whole in lists.get("own", ()):
-            return Meaning(Piece(piece), label, Source.OWN)
+    whole = letters_of(label)
+    for piece in Piece:
+        if piece != Piece.IGNORE and whole in _set_of(piece.replace("_", ""), piece.info.own):
+            return Meaning(piece, label, Source.OWN)
     for key, source in (("words", Source.USUAL), ("vague", Source.VAGUE)):
-        hits = [(piece, hit) for piece, at in pieces.items() for hit in _phrases(label) & at[key]]
+        lists = ((piece, _set_of(getattr(piece.info, key))) for piece in _by_precedence())
+        hits = [(piece, hit) for piece, words in lists for hit in _phrases(label) & words]
         for piece, hit in hits:
             if not any(hit != other and hit in other for _, other in hits):  # `cloud platform`
-                return Meaning(Piece(piece), label, source)
+                return Meaning(piece, label, source)
     return None
 
 
@@ -141,7 +143,7 @@ def is_filler(name: str) -> bool:
 
 
 def has_trait(trait: str, *labels: str) -> bool:
-    return any(_phrases(label) & _word_lists()["traits"][trait] for label in labels)
+    return any(_phrases(label) & _set_of(_TRAITS[trait]) for label in labels)
 
 
 def names_collision(meaning: Meaning) -> bool:
@@ -182,13 +184,11 @@ def _as_id(word: str) -> str:
 
 
 @cache
-def _word_lists() -> dict[str, Any]:
-    data = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    keys = "own", "words", "vague"
-    return {
-        "pieces": {
-            piece: {key: set(lists.get(key, "").split()) for key in keys}
-            for piece, lists in data["pieces"].items()
-        },
-        "traits": {trait: set(words.split()) for trait, words in data["traits"].items()},
-    }
+def _set_of(*lists: str) -> frozenset[str]:
+    return frozenset(" ".join(lists).split())
+
+
+@cache
+def _by_precedence() -> list[Piece]:
+    ranks = {name: rank for rank, name in enumerate(_PRECEDENCE.split())}
+    return sorted(Piece, key=lambda piece: ranks.get(piece, 0.5))

@@ -10,9 +10,15 @@ from pydantic import AliasChoices, Field, model_validator
 
 from grovegym.errors import InputError
 from grovegym.files import parse_json, read_text
-from grovegym.platformer.importer.documents import MAX_FILE_BYTES, Count, Number, Part
 from grovegym.platformer.importer.properties import from_text
-from grovegym.platformer.importer.raw_map import MAX_PARTS, MAX_POINTS
+from grovegym.platformer.importer.raw_map import (
+    MAX_FILE_BYTES,
+    MAX_PARTS,
+    MAX_POINTS,
+    Count,
+    Number,
+    Part,
+)
 
 Document = TypeVar("Document", bound=Part)
 Item = TypeVar("Item")

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from grovegym.platformer.importer.properties import Properties
 from grovegym.platformer.importer.raw_map import box, unique_labels
 from grovegym.platformer.importer.shapes import slope_corner
-from grovegym.platformer.importer.vocabulary import Piece, usual_meaning
+from grovegym.platformer.importer.vocabulary import usual_meaning
+from grovegym.platformer.pieces import Piece
 from grovegym.platformer.tiled.documents import Layer, Object
 from grovegym.platformer.tiled.project import PropertyResolver, Values
 

@@ -5,7 +5,8 @@ from numbers import Integral
 
 from grovegym.errors import InputError, suggest
 from grovegym.platformer.importer.raw_map import TileLayer
-from grovegym.platformer.importer.vocabulary import Piece, usual_meaning
+from grovegym.platformer.importer.vocabulary import usual_meaning
+from grovegym.platformer.pieces import Piece
 from grovegym.platformer.tiled.tilesets import SLOPE_WORDS, LoadedTileset, Tilesets
 
 SlopeTiles = Mapping[str, Sequence[int]]

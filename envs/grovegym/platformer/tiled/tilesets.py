@@ -9,8 +9,9 @@ from grovegym.errors import InputError, mistyped
 from grovegym.files import note_input
 from grovegym.platformer.importer.properties import Properties
 from grovegym.platformer.importer.raw_map import Flip, Tile, unique_labels
-from grovegym.platformer.importer.vocabulary import Piece, letters_of
+from grovegym.platformer.importer.vocabulary import letters_of
 from grovegym.platformer.layout import Cell
+from grovegym.platformer.pieces import Piece
 from grovegym.platformer.tiled.documents import TileEntry, Tileset, read_linked
 from grovegym.platformer.tiled.project import PropertyResolver, Values
 from grovegym.platformer.tiled.shapes import Collision, read_collision

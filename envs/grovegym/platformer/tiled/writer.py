@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from grovegym.errors import InputError
 from grovegym.files import replacing, write_text
-from grovegym.platformer.importer.board import TILE_OF
 from grovegym.platformer.importer.vocabulary import piece_named
 from grovegym.platformer.layout import Cell, Layout
+from grovegym.platformer.pieces import TILE_OF
 from grovegym.platformer.tiled.tileset_image import TILE_CLASSES, TILE_PIXELS, draw_tileset
 from grovegym.platformer.tiled.tilesets import OUR_TILESET
 

@@ -16,9 +16,10 @@ from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.games.leaf_leap.gems import GEM_REACH_X, GEM_REACH_Y
 from grovegym.games.leaf_leap.hero import PIT_DEPTH
 from grovegym.games.leaf_leap.pieces.checkpoints import floor_under
-from grovegym.games.leaf_leap.pieces.tracks import passes_near, phase_of
+from grovegym.games.leaf_leap.pieces.movers import passes_near, phase_of
 from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, NONE, World, terrain_of
-from grovegym.platformer.layout import AIR, CHECKPOINT, DOOR, NO_FLAG, Cell
+from grovegym.platformer.layout import NO_FLAG, Cell
+from grovegym.platformer.pieces import AIR, CHECKPOINT, DOOR
 from grovegym.platformer.terrain import TILE, unpack_tiles
 from grovegym_agents.games.leaf_leap.solver.footing import footing_of, swept, widened
 from grovegym_agents.games.leaf_leap.solver.limits import limits_of

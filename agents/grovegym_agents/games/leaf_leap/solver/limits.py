@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from grovegym.games.leaf_leap.hero import PIT_DEPTH
 from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH
-from grovegym.platformer.layout import FALLING, RISING, SPRING
+from grovegym.platformer.pieces import SLOPES, SPRING
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.reach import Arc, Limits
 
 
 def limits_of(rules: Any, grid: NDArray[np.int8], has_movers: bool) -> Limits:
-    gravity, has_slopes = rules.gravity, np.isin(grid, (RISING, FALLING)).any()
+    gravity, has_slopes = rules.gravity, np.isin(grid, SLOPES).any()
     push = max(rules.jump_speed * rules.stomp_bounce, rules.knock_up_speed)
     throw = rules.spring_speed if (grid == SPRING).any() else 0
     # Gravity acts before the move, so the ticks lie on a parabola that starts slower.

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.games.leaf_leap.state import HERO_HEIGHT
-from grovegym.platformer.layout import DOOR, KEY
+from grovegym.platformer.pieces import DOOR, KEY
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.distances import Field, Guide, field_to, guide_of
 from grovegym_agents.platformer.solver.grid import Mask, Place, around, row_tops

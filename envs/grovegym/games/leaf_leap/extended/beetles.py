@@ -8,10 +8,16 @@ import math
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.beetles import FEELER, cell_ahead, note_plain_floor
 from grovegym.games.leaf_leap.bodies import SLACK, fall
-from grovegym.games.leaf_leap.pieces.ground import Ground, ground_around, tile_in
-from grovegym.games.leaf_leap.pieces.one_way import is_ledge
-from grovegym.games.leaf_leap.pieces.slopes import LONGEST_STEP, highest_ground, is_slope
-from grovegym.games.leaf_leap.pieces.walking import follow_ground, go_across
+from grovegym.games.leaf_leap.pieces.ground import (
+    LONGEST_STEP,
+    Ground,
+    follow_ground,
+    go_across,
+    ground_around,
+    highest_ground,
+    is_ledge,
+    tile_in,
+)
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
     BEETLE_WIDTH,
@@ -20,7 +26,7 @@ from grovegym.games.leaf_leap.state import (
     World,
     terrain_of,
 )
-from grovegym.platformer.layout import AIR, FALLING, GROUND, RISING, SPIKES, SPRING
+from grovegym.platformer.pieces import AIR, FALLING, GROUND, RISING, SLOPES, SPIKES, SPRING
 from grovegym.platformer.terrain import TILE, cell_of
 
 
@@ -119,13 +125,10 @@ def _end_of_beat(beetle: Beetle, ground: Ground, column: int, row: int, side: in
     while True:
         row -= tile_in(ground, column, row) == uphill
         tile = tile_in(ground, column + side, row)
-        row += tile <= AIR and is_slope(tile_in(ground, column + side, row + 1))
-        if not (
-            is_slope(tile_in(ground, column + side, row)) or _is_plain(ground, column + side, row)
-        ):
+        row += tile <= AIR and tile_in(ground, column + side, row + 1) in SLOPES
+        is_slope = tile_in(ground, column + side, row) in SLOPES
+        if not (is_slope or _is_plain(ground, column + side, row)):
             return column
         column += side
-        beetle.top_row, beetle.bottom_row = (
-            min(beetle.top_row, row - 1),
-            max(beetle.bottom_row, row),
-        )
+        beetle.top_row = min(beetle.top_row, row - 1)
+        beetle.bottom_row = max(beetle.bottom_row, row)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from grovegym.games.leaf_leap.pieces.tracks import place_of
+from grovegym.games.leaf_leap.pieces.movers import place_of
 from grovegym.games.leaf_leap.state import NONE, World
 from grovegym.platformer.terrain import column_length, place_in_border
 

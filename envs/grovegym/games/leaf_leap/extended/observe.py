@@ -12,7 +12,7 @@ from grovegym.games.leaf_leap.observe import (
     mark_gems,
     observe_bodies,
 )
-from grovegym.games.leaf_leap.pieces.tracks import passes_near, place_of
+from grovegym.games.leaf_leap.pieces.movers import passes_near, place_of
 from grovegym.games.leaf_leap.rewards import distance_to_goal, route_index, route_left
 from grovegym.games.leaf_leap.route import STEPS
 from grovegym.games.leaf_leap.state import (
@@ -24,8 +24,8 @@ from grovegym.games.leaf_leap.state import (
     World,
     terrain_of,
 )
-from grovegym.platformer import layout as tiles
-from grovegym.platformer.layout import DOOR, KEY, NO_FLAG
+from grovegym.platformer.layout import NO_FLAG
+from grovegym.platformer.pieces import DOOR, FEATURE_OF, KEY, Piece
 from grovegym.platformer.terrain import (
     TILE,
     Terrain,
@@ -44,26 +44,9 @@ MOVERS_SEEN, MOVER_FEATURES = 4, 6
 FIRST_MOVER = WINDOW_FEATURES + GOAL_FEATURES + PIECE_FEATURES
 FEATURE_COUNT = FIRST_MOVER + MOVERS_SEEN * MOVER_FEATURES + BODY_FEATURES
 
-# In eighths. What holds the hero up is positive, and what to beware of or to fetch is negative.
-FULL = 8
-LOOKS = {
-    tiles.GROUND: 8,
-    tiles.BRICK: 7,
-    tiles.DOOR: 6,
-    tiles.RISING: 5,
-    tiles.FALLING: 4,
-    tiles.ONE_WAY: 3,
-    tiles.LADDER: 2,
-    tiles.SPRING: 1,
-    tiles.AIR: 0,
-    tiles.CHECKPOINT: -2,
-    tiles.KEY: -3,
-    tiles.ABYSS: -6,
-    tiles.HANGING_SPIKES: -7,
-    tiles.SPIKES: -8,
-}
-GEM, POLE = -1 / FULL, -4 / FULL
-LOOK_OF = np.array([LOOKS.get(tile, 0) for tile in range(KEY, DOOR + 1)], np.int8)  # from KEY up
+FULL = 64  # a tile's feature is stored as a byte, in these units
+GEM, POLE = Piece.GEM.info.feature / 8, Piece.GOAL.info.feature / 8
+_FROM_KEY_UP = np.array([FEATURE_OF.get(at, 0) * FULL / 8 for at in range(KEY, DOOR + 1)], np.int8)
 STEPS_AHEAD = 4  # of the route
 _ACROSS, _DOWN = np.array(STEPS).T.copy()
 FAR = 32.0  # tiles; an offset of this many is one half
@@ -89,7 +72,7 @@ def fill_looks(world: World) -> None:
 def _look(terrain: Terrain, sky: int, row: int) -> int:
     """`sky` is the index of its column's first cell."""
     tile = terrain.cells[sky + min(max(row + 1, 0), terrain.rows + 1)]
-    return int(LOOK_OF[min(max(tile, KEY), DOOR) - KEY])
+    return int(_FROM_KEY_UP[min(max(tile, KEY), DOOR) - KEY])
 
 
 @inlined

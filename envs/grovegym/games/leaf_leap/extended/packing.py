@@ -21,22 +21,21 @@ from grovegym.games.leaf_leap.careful_route import (
 from grovegym.games.leaf_leap.extended.fitting import fit_pieces
 from grovegym.games.leaf_leap.extended.observe import look_count
 from grovegym.games.leaf_leap.flights import Flight
-from grovegym.games.leaf_leap.pieces.checkpoints import is_floor
-from grovegym.games.leaf_leap.pieces.doors import MAX_DOORS, MAX_KEYS
 from grovegym.games.leaf_leap.route import Desk, plan_route, spread
-from grovegym.platformer.layout import (
+from grovegym.platformer.layout import MAX_MOVERS, Layout, Mover, cell_error, joined_cells
+from grovegym.platformer.pieces import (
     AIR,
     CHECKPOINT,
     DOOR,
     HANGING_SPIKES,
+    HAZARDS,
     KEY,
-    MAX_MOVERS,
+    MAX_DOORS,
+    MAX_KEYS,
     ONE_WAY,
     SPIKES,
-    Layout,
-    Mover,
-    cell_error,
-    joined_cells,
+    TILE_OF,
+    is_floor,
 )
 from grovegym.platformer.terrain import TILE, cell_count
 
@@ -57,9 +56,10 @@ def check_pieces(layout: Layout) -> None:
             raise cell_error(cells[limit], f"more {name} than the limit of {limit:,}")
     for cell in layout.cells_of(CHECKPOINT):
         below = layout.tiles[cell.row :, cell.column].tolist()
-        first = next((tile for tile in below if is_floor(tile) or tile == SPIKES), None)
-        if first in (None, SPIKES, DOOR):
-            what = {None: "a pit", SPIKES: "spikes", DOOR: "a door"}[first]
+        first = next((tile for tile in below if is_floor(tile) or tile in HAZARDS), None)
+        if first in (None, DOOR, *HAZARDS):
+            harms = {tile: piece.info.plural for piece, tile in TILE_OF.items()}
+            what = "a pit" if first is None else "a door" if first == DOOR else harms[first]
             raise cell_error(
                 cell, f"this checkpoint is over {what}; the hero needs a floor to return to"
             )

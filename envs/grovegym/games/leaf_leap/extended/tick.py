@@ -3,11 +3,11 @@
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap import hero as classic
 from grovegym.games.leaf_leap.beetles import meet_beetles
-from grovegym.games.leaf_leap.bodies import SLACK, fall
+from grovegym.games.leaf_leap.bodies import fall
 from grovegym.games.leaf_leap.extended.beetles import feel_among_pieces
 from grovegym.games.leaf_leap.gems import collect_gems
 from grovegym.games.leaf_leap.hero import BY_PIT, BY_SPIKES
-from grovegym.games.leaf_leap.pieces import checkpoints, doors, ladders, platforms, springs, wasps
+from grovegym.games.leaf_leap.pieces import checkpoints, doors, ladders, movers, tiles
 from grovegym.games.leaf_leap.pieces.ground import (
     GEM_NEAR,
     PIECE_NEAR,
@@ -16,16 +16,14 @@ from grovegym.games.leaf_leap.pieces.ground import (
     TOUCH_NEAR,
     WASP_NEAR,
     Ground,
+    follow_ground,
+    go_across,
     ground_around,
     nearby_bits,
 )
-from grovegym.games.leaf_leap.pieces.spikes import touches_spikes
-from grovegym.games.leaf_leap.pieces.walking import follow_ground, go_across
 from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, NONE, World, terrain_of
 from grovegym.games.leaf_leap.tick import end_tick, start_episode
 from grovegym.platformer.controls import DOWN, UP
-from grovegym.platformer.layout import CHECKPOINT, HANGING_SPIKES, KEY, SPIKES, SPRING
-from grovegym.platformer.terrain import cell_of, tile_at
 
 GEM_TICKS = 32  # so often it looks even far from any gem, which keeps State.next_gem near
 
@@ -54,11 +52,11 @@ def tick(world: World) -> None:
         _move_among_pieces(world, nearby)
     else:
         classic.move(world)
-    is_spiked = nearby & TOUCH_NEAR != 0 and _touch_pieces(world)
+    is_spiked = nearby & TOUCH_NEAR != 0 and tiles.touch_tiles(world)
     checkpoints.remember_firm_spot(world)
     meet_beetles(world, feel_among_pieces)
     if nearby & WASP_NEAR:
-        wasps.meet_wasps(world)
+        movers.meet_wasps(world)
     if nearby & GEM_NEAR or world.episode.ticks % GEM_TICKS == 0:
         collect_gems(world)
     if is_spiked or classic.is_in_pit(world):
@@ -73,7 +71,7 @@ def _move_among_pieces(world: World, nearby: int) -> None:
     ground = Ground(terrain_of(world), pieces.doors_opened, nearby & SLOPE_NEAR != 0)
     hero.invulnerable -= DT
     if pieces.platform != NONE:
-        platforms.carry_rider(world, ground)
+        movers.carry_rider(world, ground)
         pieces.platform = NONE
     is_climbing = ladders.hold_or_let_go(world, ground)
     if is_climbing:
@@ -92,22 +90,4 @@ def _move_among_pieces(world: World, nearby: int) -> None:
     walked = abs(hero.x - x) if hero.on_ground else 0.0
     hero.on_ground = follow_ground(hero, walked, HERO_WIDTH, HERO_HEIGHT, ground, stays_on_ledges)
     if nearby & PLATFORM_NEAR and stays_on_ledges:
-        platforms.board_platform(world, ground, y)
-
-
-@inlined
-def _touch_pieces(world: World) -> bool:
-    """Those in the cells that the hero is in. True if it touches spikes."""
-    hero, is_spiked = world.state.hero, False
-    for column in range(cell_of(hero.x), cell_of(hero.x + HERO_WIDTH - SLACK) + 1):
-        for row in range(cell_of(hero.y), cell_of(hero.y + HERO_HEIGHT - SLACK) + 1):
-            tile = tile_at(terrain_of(world), column, row)
-            if tile in (SPIKES, HANGING_SPIKES):
-                is_spiked |= touches_spikes(hero, tile, column, row)
-            elif tile == SPRING:
-                springs.step_on_spring(world, column, row)
-            elif tile == CHECKPOINT:
-                checkpoints.touch_checkpoint(world, column, row)
-            elif tile <= KEY:
-                doors.take_key(world, tile)
-    return is_spiked
+        movers.board_platform(world, ground, y)

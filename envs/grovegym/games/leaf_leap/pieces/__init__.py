@@ -1,1 +1,1 @@
-"""What Leaf Leap's levels hold beyond the tutorial's: a file each, with rule and picture."""
+"""The rules and pictures of the pieces that the tutorial's game lacks."""

@@ -4,15 +4,13 @@ from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.draw import POLE
 from grovegym.games.leaf_leap.hero import BY_PIT, cell_underfoot, respawn, set_safe_spot
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, NONE, World, terrain_of
-from grovegym.platformer.layout import (
-    AIR,
+from grovegym.platformer.pieces import (
     BRICK,
     GROUND,
-    HANGING_SPIKES,
-    LADDER,
+    HAZARDS,
     ONE_WAY,
-    SPIKES,
     SPRING,
+    is_floor,
 )
 from grovegym.platformer.terrain import TILE, Terrain, index_of, tile_at
 from grovegym.render.canvas import Canvas, in_grey
@@ -38,11 +36,6 @@ def floor_under(terrain: Terrain, column: int, row: int) -> int:
 
 
 @inlined
-def is_floor(tile: int) -> bool:
-    return tile > AIR or tile in (ONE_WAY, LADDER)
-
-
-@inlined
 def remember_firm_spot(world: World) -> None:
     """As in the classic game, but only on level floor that stays, and clear of spikes."""
     hero, pieces, terrain = world.state.hero, world.state.pieces, terrain_of(world)
@@ -53,7 +46,7 @@ def remember_firm_spot(world: World) -> None:
         return
     for beside in range(column - 1, column + 2):
         floor, above = tile_at(terrain, beside, row), tile_at(terrain, beside, row - 1)
-        if floor not in (GROUND, BRICK, ONE_WAY) or above in (SPIKES, HANGING_SPIKES, SPRING):
+        if floor not in (GROUND, BRICK, ONE_WAY) or above in HAZARDS or above == SPRING:
             return
     pieces.has_stood = True
     set_safe_spot(hero, column, hero.y)

@@ -6,12 +6,11 @@ from grovegym.games.leaf_leap.bodies import SLACK
 from grovegym.games.leaf_leap.draw import PLANK_EDGE
 from grovegym.games.leaf_leap.rewards import REWARD_PER_GEM
 from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, World, terrain_of
-from grovegym.platformer.layout import DOOR, KEY
+from grovegym.platformer.pieces import DOOR, KEY
 from grovegym.platformer.terrain import cell_of, tile_at
 from grovegym.render.canvas import Canvas, faded, in_grey
 from grovegym.render.shapes import circle, rect, ring
 
-MAX_KEYS = MAX_DOORS = 60  # each has a bit in one number
 BRASS, OAK = in_grey(0xFFE600, 250), in_grey(0x2B4C9B, 145)
 
 

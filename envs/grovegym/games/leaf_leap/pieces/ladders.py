@@ -2,10 +2,9 @@
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.bodies import LANDED, SLACK
-from grovegym.games.leaf_leap.pieces.ground import Ground, tile_in
-from grovegym.games.leaf_leap.pieces.walking import go_across, go_down
+from grovegym.games.leaf_leap.pieces.ground import Ground, go_across, go_down, tile_in
 from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, Hero, World
-from grovegym.platformer.layout import LADDER
+from grovegym.platformer.pieces import LADDER
 from grovegym.platformer.terrain import TILE, cell_of
 from grovegym.render.canvas import Canvas, in_grey
 from grovegym.render.shapes import rect

@@ -5,7 +5,7 @@ from grovegym.engine.random import between, uniform
 from grovegym.engine.records import Array
 from grovegym.games.leaf_leap.quest.maze import MAX_DIFFICULTY
 from grovegym.games.leaf_leap.state import Place, World, terrain_of
-from grovegym.platformer.layout import AIR
+from grovegym.platformer.pieces import AIR
 from grovegym.platformer.terrain import TILE, set_tile, tile_at
 
 

@@ -22,7 +22,8 @@ from grovegym.games.leaf_leap.game import EXTENDED_KERNELS, LeafLeap
 from grovegym.games.leaf_leap.quest import draw, maze, rooms
 from grovegym.games.leaf_leap.route import Desk, follow_keys_in_order
 from grovegym.games.leaf_leap.state import World
-from grovegym.platformer.layout import DOOR, HANGING_SPIKES, KEY, SPIKES, Cell, Layout, Mover
+from grovegym.platformer.layout import Cell, Layout, Mover
+from grovegym.platformer.pieces import DOOR, HANGING_SPIKES, KEY, SPIKES
 from grovegym.platformer.terrain import TILE, cell_count
 from grovegym.spec.level_choice import LevelChoice
 

@@ -1,42 +1,34 @@
 """Text levels: one character per tile."""
 
 import textwrap
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grovegym.errors import InputError
 from grovegym.files import MEGABYTE, read_text
-from grovegym.platformer import layout as tiles
-from grovegym.platformer.layout import Cell, Layout, cells_where, check_size
-from grovegym.platformer.text.tracks import draw_movers, read_movers
+from grovegym.platformer.layout import MAX_MOVERS, Cell, Layout, Mover, cells_where, check_size
+from grovegym.platformer.pieces import TILE_OF, Piece
 from grovegym.reading import in_words, piece_option
 
 MAX_FILE_BYTES = 4 * MEGABYTE
-TILE_CHARACTERS = {
-    tiles.AIR: ".",
-    tiles.GROUND: "#",
-    tiles.BRICK: "=",
-    tiles.RISING: "/",
-    tiles.FALLING: "\\",
-    tiles.SPIKES: "^",
-    tiles.ONE_WAY: "-",
-    tiles.LADDER: "H",
-    tiles.SPRING: "S",
-    tiles.CHECKPOINT: "C",
-    tiles.KEY: "k",
-    tiles.DOOR: "D",
-}
-GEM, BEETLE, START, FLAG = "*", "b", "P", "F"
-MOVING = "Mw~|"  # platforms, wasps and their tracks
-LEGEND = "".join(TILE_CHARACTERS.values()) + GEM + BEETLE + MOVING + START + FLAG
+GEM, BEETLE = Piece.GEM.info.character, Piece.BEETLE.info.character
+START, FLAG = Piece.START.info.character, Piece.GOAL.info.character
+PLATFORM, WASP = Piece.MOVING_PLATFORM.info.character, Piece.WASP.info.character
+LEVEL_TRACK, UPRIGHT_TRACK = "~", "|"
+MOVING = PLATFORM + WASP + LEVEL_TRACK + UPRIGHT_TRACK
+LEGEND = "".join(piece.info.character for piece in Piece) + LEVEL_TRACK + UPRIGHT_TRACK
 _LETTERS = "".join(filter(str.isalpha, LEGEND))
 _WITHOUT_LEGEND = str.maketrans("", "", LEGEND)
 _SPELLINGS = str.maketrans(" " + _LETTERS.swapcase(), "." + _LETTERS)
 
 _CHARACTER_OF, _TILE_OF = np.zeros(256, np.uint8), np.zeros(256, np.int8)  # by a byte's value
-for _tile, _character in TILE_CHARACTERS.items():
+for _tile, _character in ((at.info.tile, at.info.character) for at in (Piece.AIR, *TILE_OF)):
     _CHARACTER_OF[_tile], _TILE_OF[ord(_character)] = ord(_character), _tile
+Grid = NDArray[np.uint8]  # of characters, [row, column]
 
 
 def read_text_level(path: Path, offered: str = LEGEND) -> Layout:
@@ -82,7 +74,7 @@ def parse_rows(lines: list[str], offered: str = LEGEND) -> Layout:
         return found[0] if found else None
 
     markers = only(START, "start"), only(FLAG, "flag"), cells(GEM), cells(BEETLE)
-    movers = read_movers(grid, error) if any(mark in text for mark in MOVING) else ()
+    movers = _read_movers(grid, error) if any(mark in text for mark in MOVING) else ()
     return Layout(_TILE_OF.take(grid), *markers, movers)
 
 
@@ -110,7 +102,7 @@ def format_rows(layout: Layout) -> list[str]:
         for cell in cells:
             if cell is not None and cell[1] >= 0:
                 grid[cell[1], cell[0]] = ord(marker)
-    draw_movers(grid, layout.movers)
+    _draw_movers(grid, layout.movers)
     return [row.tobytes().decode() for row in grid]
 
 
@@ -122,3 +114,64 @@ def format_level(layout: Layout) -> list[str]:
             sky[cell.column] = marker
     rows = format_rows(layout)
     return rows if set(sky) == {"."} else ["".join(sky), *rows]
+
+
+def _read_movers(grid: Grid, error: Callable[[Cell, str], InputError]) -> tuple[Mover, ...]:
+    """A track is the run of its character that starts at a mover's end, top or bottom."""
+    used = np.zeros(grid.shape, bool)
+
+    def run(column: int, row: int, across: int, down: int) -> int:
+        mark, count = ord(LEVEL_TRACK if across else UPRIGHT_TRACK), 0
+        column, row = column + across, row + down
+        while 0 <= row < len(grid) and 0 <= column < grid.shape[1] and grid[row, column] == mark:
+            used[row, column] = True
+            column, row, count = column + across, row + down, count + 1
+        return count
+
+    movers = []
+    for cell, width, is_wasp in _bodies(grid, error):
+        columns = range(cell.column, cell.column + width)
+        left, right = run(columns[0], cell.row, -1, 0), run(columns[-1], cell.row, 1, 0)
+        up, down = (max(run(column, cell.row, 0, side) for column in columns) for side in (-1, 1))
+        if (left or right) and (up or down):
+            noun = "wasp" if is_wasp else "platform"
+            raise error(cell, f"this {noun} touches both a level and an upright track; keep one")
+        ends = [end for end in (Cell(-left, down), Cell(right, -up)) if any(end)]
+        track = (*ends[:-1], Cell(0, 0), *ends[-1:])
+        movers.append(Mover(cell, width, is_wasp, track))
+    for column, row in cells_where(
+        ((grid == ord(LEVEL_TRACK)) | (grid == ord(UPRIGHT_TRACK))) & ~used
+    ):
+        where = "beside" if grid[row, column] == ord(LEVEL_TRACK) else "above or below"
+        reason = f"this track belongs to nothing; start it right {where} an {PLATFORM} or a {WASP}"
+        raise error(Cell(column, row), reason)
+    return tuple(movers)
+
+
+def _bodies(
+    grid: Grid, error: Callable[[Cell, str], InputError]
+) -> Iterator[tuple[Cell, int, bool]]:
+    """Each with its width, and whether it is a wasp. Left to right."""
+    is_platform = grid == ord(PLATFORM)
+    starts = is_platform | (grid == ord(WASP))
+    starts[:, 1:] &= ~(is_platform[:, 1:] & is_platform[:, :-1])
+    cells = cells_where(starts)
+    if len(cells) > MAX_MOVERS:
+        reason = f"more moving platforms and wasps than the limit of {MAX_MOVERS:,}"
+        raise error(cells[MAX_MOVERS], reason)
+    for column, row in cells:
+        width = int(np.append(is_platform[row, column:], False).argmin())
+        yield Cell(column, row), max(width, 1), not width
+
+
+def _draw_movers(grid: Grid, movers: tuple[Mover, ...]) -> None:
+    """A slanted stretch of track has no character, and a track never hides anything."""
+    for (column, row), width, _, track in movers:
+        for one, other in pairwise(track):
+            (left, right), (top, bottom) = (sorted(ends) for ends in zip(one, other, strict=True))
+            if left == right or top == bottom:
+                end = column + right + (width if top == bottom else 1)
+                cells = grid[row + top : row + bottom + 1, column + left : end]
+                cells[cells == ord(".")] = ord(LEVEL_TRACK if top == bottom else UPRIGHT_TRACK)
+    for (column, row), width, is_wasp, _ in movers:
+        grid[row, column : column + width] = ord(WASP if is_wasp else PLATFORM)

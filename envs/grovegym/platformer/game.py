@@ -21,7 +21,7 @@ from grovegym.platformer.formats import TILED_SUFFIXES, read_level, search
 from grovegym.platformer.formats.data import editable_level, level_data, read_level_data
 from grovegym.platformer.importer.ends import finished
 from grovegym.platformer.importer.raw_map import Hints
-from grovegym.platformer.jump_size import speeds_for_jump
+from grovegym.platformer.jump import JumpModel, speeds_for_jump
 from grovegym.platformer.layout import NO_FLAG, Cell, Layout, cell_error, editor_cells
 from grovegym.platformer.options import MAX_DIFFICULTY, PlatformerOptions
 from grovegym.platformer.pieces import AIR, ONE_WAY, Piece
@@ -37,7 +37,6 @@ class Platformer(Game[World]):
     action_names = ACTION_NAMES
     levels: ClassVar[Shelf]
     default_difficulty: ClassVar[tuple[int, int]] = (1, 5)
-    jump_head_start: ClassVar[float]  # ticks: 0.5 if gravity acts after the move, or else -0.5
     characters: ClassVar[str]  # of its text levels
     has_pickups: ClassVar[bool] = False  # gems and beetles
     max_difficulty: ClassVar[int] = MAX_DIFFICULTY
@@ -57,6 +56,11 @@ class Platformer(Game[World]):
             raise InputError(f"difficulty: {self.title} goes up to {self.max_difficulty}")
         with editor_cells(self.reading):
             self._pack()
+
+    @staticmethod
+    @abstractmethod
+    def jump_of(rules: Any) -> JumpModel:
+        """How the hero jumps under these rules."""
 
     @abstractmethod
     def _pack(self) -> None:
@@ -82,8 +86,7 @@ class Platformer(Game[World]):
         """`jump` becomes rules, so that later rules go on top of it."""
         layers = cls.rulebook.read(options.rules)
         if options.jump:
-            head_start = cls.jump_head_start / cls.ticks_per_second
-            speeds = speeds_for_jump(cls.rulebook.load(layers), *options.jump, head_start)
+            speeds = speeds_for_jump(cls.jump_of(cls.rulebook.load(layers)), *options.jump)
             layers = layers.plus(Layer("jump", speeds))
         update: dict[str, Any] = {"rules": layers, "jump": None}
         if options.legend and not isinstance(options.legend, FileCopy):

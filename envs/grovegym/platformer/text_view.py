@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from grovegym.engine.records import Bytes
 from grovegym.engine.world import World
+from grovegym.platformer.game import Platformer
+from grovegym.platformer.jump import height_of, seconds_aloft
 from grovegym.platformer.layout import NO_FLAG
 from grovegym.platformer.pieces import GROUND, SPRING, TILE_OF, is_floor
 from grovegym.platformer.terrain import TILE
@@ -69,6 +71,7 @@ class PlatformerTextView(TextView[World]):
     """Every figure is in tiles. A position is the middle of a body's feet."""
 
     hero_size: tuple[int, int]  # px
+    game: Platformer[World]
 
     @abstractmethod
     def feet(self, player: dict[str, Any]) -> tuple[float, float]:
@@ -113,12 +116,9 @@ class PlatformerTextView(TextView[World]):
 
     def basics(self, world: Any) -> list[str]:
         """The lines of the briefing that hold for any platformer."""
-        rules, game = world.config.rules, self.game
-        turn = game.frame_skip / game.ticks_per_second
-        rise = rules.jump_speed**2 / (2 * rules.gravity)
-        fall_speed = min(rules.jump_speed, rules.max_fall_speed)
-        flight = (rules.jump_speed + fall_speed) / rules.gravity
-        flight += (rise - fall_speed**2 / (2 * rules.gravity)) / fall_speed
+        jump = self.game.jump_of(world.config.rules)
+        turn = self.game.frame_skip / self.game.ticks_per_second
+        rise, flight = height_of(jump, jump.speed), seconds_aloft(jump, jump.speed, 0.0)
         width, height = (number(side / TILE) for side in self.hero_size)
         return [
             "The scene is a side view of the tiles around you, one character each. x counts to the "
@@ -127,9 +127,9 @@ class PlatformerTextView(TextView[World]):
             "feet, so on top of that tile you are at y=9. Speeds are in tiles a second.",
             f"You are {HERO}, {width} tiles wide and {height} high. An action holds its keys for "
             f"one turn of {number(turn, 3)} s.",
-            f"You run {number(rules.run_speed * turn / TILE)} tiles a turn. A full jump rises "
+            f"You run {number(jump.run_speed * turn / TILE)} tiles a turn. A full jump rises "
             f"about {number(rise / TILE, 1)} tiles, lasts {number(flight / turn, 0)} turns, and at "
-            f"a run carries you {number(flight * rules.run_speed / TILE, 1)} tiles on the level.",
+            f"a run carries you {number(flight * jump.run_speed / TILE, 1)} tiles on the level.",
             "Tiles: . air, # ground, = brick, / and \\ slopes that you can walk on, F the flag.",
         ]
 

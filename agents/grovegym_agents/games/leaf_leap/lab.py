@@ -5,8 +5,6 @@ from typing import ClassVar
 
 from grovegym.errors import InputError
 from grovegym.games.leaf_leap.game import LeafLeap
-from grovegym.games.leaf_leap.state import HERO_WIDTH
-from grovegym.platformer.terrain import TILE
 from grovegym_agents.balance.result import Bars, Chart, Result, Series
 from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Changes
@@ -31,12 +29,6 @@ class LeafLeapKit(PlatformerKit):
     }
 
     game: LeafLeap
-
-    @property
-    def jump_slack(self) -> float:
-        """A jump still works for a moment after the edge."""
-        rules = self.game.rules
-        return (HERO_WIDTH + min(rules.coyote_time, 0.15) * rules.run_speed) / TILE
 
     def pieces(self) -> dict[str, bool]:
         """By default the tutorial's, or all of them under the extended rules."""

@@ -3,20 +3,18 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined
 from grovegym.engine.records import Bytes, fill
 from grovegym.games.slope_runner.state import (
     DT,
-    HALF_HEIGHT,
-    HALF_WIDTH,
     World,
-    terrain_of,
 )
+from grovegym.games.slope_runner.tick import limits_of
+from grovegym.platformer.jump import Arc, Limits
 from grovegym.platformer.layout import NO_FLAG
 from grovegym.platformer.pieces import AIR, SLOPES
-from grovegym.platformer.terrain import TILE, unpack_tiles
+from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.grid import (
     FIRST_COLUMN,
@@ -27,7 +25,7 @@ from grovegym_agents.platformer.solver.grid import (
 )
 from grovegym_agents.platformer.solver.loops import Pose
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
-from grovegym_agents.platformer.solver.reach import Arc, Footing, Limits, Reach, Start
+from grovegym_agents.platformer.solver.reach import Footing, Reach, Start
 
 
 @inlined
@@ -41,25 +39,7 @@ class SlopeRunnerCourse(Course[World]):
 
     @cached_property
     def limits(self) -> Limits:
-        rules = self.rules
-        # Gravity acts after the move, so the ticks lie on a parabola that starts faster.
-        speed = rules.jump_speed + rules.gravity * DT / 2
-        jump = Arc(speed**2 / (2 * rules.gravity), speed / rules.gravity + 2 * DT, dip=0)
-        return Limits(
-            rules.gravity,
-            rules.run_speed,
-            rules.max_fall_speed,
-            HALF_WIDTH,
-            HALF_HEIGHT,
-            step_up=rules.run_speed * DT,
-            deepest=HALF_HEIGHT,
-            jump=jump,
-            bounce=jump,
-            spring=jump,
-        )
-
-    def tiles(self) -> NDArray[np.int8]:
-        return unpack_tiles(terrain_of(self.world(self.row)))
+        return limits_of(self.rules)
 
     def find_reach(self) -> Reach:
         is_falling = not self.pose.on_ground and self.pose.vy >= 0

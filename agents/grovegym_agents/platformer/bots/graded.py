@@ -70,11 +70,7 @@ class Jumper(GradedPlayer):
 
     @cached_property
     def course(self) -> Course[Any]:
-        """At the start of a level."""
-        batch = Batch(self._game, 1)
-        batch.seed(0, batch.everyone())
-        batch.reset(batch.everyone())
-        return self._course_type(self._game, batch.memory[0])
+        return self._course_type.at_start(self._game)
 
     @cached_property
     def _thinking(self) -> tuple[Atlas, Bytes, int]:

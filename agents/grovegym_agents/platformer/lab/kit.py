@@ -54,15 +54,11 @@ class PlatformerKit(Kit):
     @property
     def slowed_by(self) -> str:
         movers = self.game.level.movers if self.game.level else ()
-        return "moving platforms" * any(not each.is_wasp and len(each.track) > 1 for each in movers)
-
-    @property
-    def jump_slack(self) -> float:
-        """How many tiles wider than the hero's jump a gap can be, thanks to its own width."""
-        return 0.5
+        has_platforms = any(not each.is_wasp and len(each.track) > 1 for each in movers)
+        return "moving platforms" if has_platforms else ""
 
     def draft_level(self, seed: int, hardness: float, pieces: Sequence[str]) -> str:
-        return draft(self.game.rules, self.jump_slack, seed, hardness, pieces)
+        return draft(self.game, seed, hardness, pieces)
 
     def marked_map(self, title: str, seed: int, tallies: Sequence[Tally]) -> list[Chart]:
         return [sections.marked_map(self.setup, title, seed, tallies)]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
+from grovegym.platformer.game import Platformer
 from grovegym_agents.platformer.lab.site import HIGHEST, LOWEST, Site
 
 Scene = Callable[[Site], None]
@@ -209,9 +210,9 @@ BY_PIECE: dict[str, tuple[Scene, ...]] = {
 ONCE = (gate, ferry, ladder_cliff)  # a second would be a chore
 
 
-def draft(rules: Any, slack: float, seed: int, hardness: float, pieces: Sequence[str]) -> str:
-    """`slack` is how many tiles wider than the hero's jump a gap can be."""
-    random, site = Random(seed), Site(rules, slack, set(pieces))
+def draft(game: Platformer[Any], seed: int, hardness: float, pieces: Sequence[str]) -> str:
+    """A text level, with gaps and steps that fit the game's jump. `hardness` is from 0 to 1."""
+    random, site = Random(seed), Site(game, set(pieces))
     ideas = _ideas(random, seed, pieces)
     again = [idea for idea in ideas if idea not in ONCE]
     reprise = [idea for _ in range(3) for idea in random.sample(again, len(again))]

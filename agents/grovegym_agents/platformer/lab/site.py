@@ -4,10 +4,13 @@ import math
 from random import Random
 from typing import Any, NamedTuple
 
+from grovegym.platformer.game import Platformer
+from grovegym.platformer.jump import height_of, least_seconds_aloft
 from grovegym.platformer.terrain import TILE
 
 LOWEST, HIGHEST = 2, 7  # the ground keeps between these heights, but for a cliff
 EASIEST_WINDOW, HARDEST_WINDOW = 0.85, 0.07  # s in which a jump must begin
+MOST_COYOTE_TIME = 0.15  # s; no jump is made to need more
 WIDEST_GAP, TALLEST_STEP = 24, 3
 FEWEST_ROWS, SKY = 12, 3
 
@@ -20,17 +23,18 @@ class Jump(NamedTuple):
 class Site:
     """Heights count up from the bottom. The hero stands at the height `ground`."""
 
-    def __init__(self, rules: Any, slack: float, pieces: set[str]) -> None:
-        self.rules, self.pieces, self._slack = rules, pieces, slack
+    def __init__(self, game: Platformer[Any], pieces: set[str]) -> None:
+        self.rules: Any = game.rules
+        self.pieces, self._model = pieces, game.jump_of(game.rules)
         self.column, self.ground = 0, LOWEST + 1
         self.heat, self.random = 0.0, Random(0)  # how hard the part being built is, and its dice
-        self.high = self.height_of(rules.jump_speed)
+        self.high = self.height_of(self._model.speed)
         self.step = min(int(self.high - 0.3), TALLEST_STEP)  # up, that is comfortable
         self.rest = min(max(round(self._far(0)), 2), 8)  # flat ground, to land on and set off from
         self._cells: dict[tuple[int, int], str] = {}
 
     def height_of(self, speed: float) -> float:
-        return float(min(speed**2 / (2 * self.rules.gravity) / TILE, 20))
+        return min(height_of(self._model, speed) / TILE, 20)
 
     @property
     def landing(self) -> int:
@@ -54,12 +58,14 @@ class Site:
         return min(jumps, key=lambda each: abs(math.log(max(self._window(each), 1e-3) / wanted)))
 
     def _far(self, rise: int) -> float:
-        speed, gravity = self.rules.jump_speed, self.rules.gravity
-        falling = math.sqrt(max(speed**2 - 2 * gravity * rise * TILE, 0))
-        return float(self.rules.run_speed * (speed + falling) / gravity / TILE)
+        model = self._model
+        return model.run_speed * least_seconds_aloft(model, model.speed, -rise * TILE) / TILE
 
     def _window(self, jump: Jump) -> float:
-        return float((self._far(jump.rise) + self._slack - jump.gap) * TILE / self.rules.run_speed)
+        """The seconds in which that jump must begin."""
+        model = self._model
+        slack = (model.overhang + min(model.coyote_time, MOST_COYOTE_TIME) * model.run_speed) / TILE
+        return (self._far(jump.rise) + slack - jump.gap) * TILE / model.run_speed
 
     def put(self, across: int, up: int, marks: str) -> None:
         """From the next column to be built, and from where the hero stands."""

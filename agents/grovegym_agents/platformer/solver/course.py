@@ -4,21 +4,24 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.engine.batch import Batch
 from grovegym.engine.records import Bytes, dtype_of
 from grovegym.engine.world import World
 from grovegym.game import Game
+from grovegym.platformer.game import Platformer
+from grovegym.platformer.jump import Limits, least_seconds_aloft
 from grovegym.platformer.layout import Cell
 from grovegym.platformer.pieces import AIR, FALLING, LEDGES, RISING
-from grovegym.platformer.terrain import TILE
+from grovegym.platformer.terrain import TILE, Terrain, unpack_tiles
 from grovegym_agents.platformer.solver.distances import Guide, distance_field, guide_of
 from grovegym_agents.platformer.solver.grid import Mask, Place, beneath, to_cell, to_grid
 from grovegym_agents.platformer.solver.loops import Footprint, Pose, PoseKernel, trace_loop
-from grovegym_agents.platformer.solver.reach import Limits, Reach
+from grovegym_agents.platformer.solver.reach import Reach
 
 Keys = NDArray[np.int64]  # an action for each tick
 Trail = NDArray[Any]  # a Footprint for each tick
@@ -38,16 +41,20 @@ class Course(ABC, Generic[World]):
     variety = 1  # how many times over a place is worth searching, as with other keys in hand
 
     def __init__(self, game: Game[World], row: Bytes) -> None:
-        self.game, self.row, self.shared = game, row.copy(), game.shared
+        self.game, self.row, self.shared = cast(Platformer[World], game), row.copy(), game.shared
         self.rules: Any = game.rules
+
+    @classmethod
+    def at_start(cls, game: Game[World]) -> Self:
+        """Of the game's level, or of the one that seed 0 generates."""
+        batch = Batch(game, 1)
+        batch.seed(0, batch.everyone())
+        batch.reset(batch.everyone())
+        return cls(game, batch.memory[0])
 
     @property
     @abstractmethod
     def limits(self) -> Limits: ...
-
-    @abstractmethod
-    def tiles(self) -> NDArray[np.int8]:
-        """[row, column]"""
 
     @abstractmethod
     def find_reach(self) -> Reach:
@@ -141,7 +148,8 @@ class Course(ABC, Generic[World]):
 
     @cached_property
     def grid(self) -> NDArray[np.int8]:
-        return to_grid(self.tiles())
+        world: Any = self.world(self.row)
+        return to_grid(unpack_tiles(Terrain(world.tiles, world.level.columns, world.level.rows)))
 
     @cached_property
     def reach(self) -> Reach:
@@ -178,7 +186,8 @@ class Course(ABC, Generic[World]):
     @cached_property
     def jump_ticks(self) -> int:
         """How long a full jump on flat ground lasts, within reason."""
-        seconds = min(max(2 * self.rules.jump_speed / self.rules.gravity, 0.25), 10)
+        jump = self.game.jump_of(self.rules)
+        seconds = min(max(least_seconds_aloft(jump, jump.speed, 0.0), 0.25), 10)
         return round(seconds * self.game.ticks_per_second)
 
     def play(

@@ -137,7 +137,7 @@ def _renumber_cells(details: dict[str, Any], reading: Reading) -> None:
 def _why_unsolved(course: Course[Any], result: Attempt, budget: int, brief: bool) -> dict[str, Any]:
     course.play(end := course.row.copy(), result.keys)
     obstacle = None if result.late_ticks else course.at(end).obstacle()
-    is_drawn = course.game.level and course.world(course.row).episode.ticks == 0  # type: ignore[attr-defined]
+    is_drawn = course.game.level and course.world(course.row).episode.ticks == 0
     tries_speeds = is_drawn and not brief and may_be_too_weak(course, result)
     late = result.late_ticks and {"ticks": result.late_ticks, "limit": int(course.ticks_left)}
     return {

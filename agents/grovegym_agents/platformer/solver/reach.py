@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.records import Array, Record, blank, copy_fields, fill
+from grovegym.platformer.jump import Arc, Limits, drop_after
 from grovegym.platformer.pieces import AIR
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.grid import (
@@ -33,30 +34,6 @@ NO_LAUNCH, FLOOR, UNEVEN, BOUNCE, SPRING = 0, 1, 2, 4, 8  # bits; any other arc 
 MOST_VISITS = 10**8  # of cells; past this, as in very low gravity, the hero is allowed to fly
 FLYING_Y = -1e30
 ROUNDING = 0.05  # px
-
-
-class Arc(NamedTuple):
-    """Bounds on a flight, from its take-off."""
-
-    rise: float  # px to the top
-    hang: float  # s until it starts to fall from there
-    dip: float  # px below the take-off at which it can still be rising
-
-
-@dataclass(frozen=True)
-class Limits:
-    """Bounds on the hero's movement, in px and s."""
-
-    gravity: float
-    run_speed: float
-    max_fall_speed: float
-    half_width: float
-    half_height: float
-    step_up: float  # how far below a floor the feet can be, and still end up on it
-    deepest: float  # how far below the level the centre can be, alive
-    jump: Arc
-    bounce: Arc  # off an enemy; this and `spring` contain `jump`
-    spring: Arc
 
 
 class Start(NamedTuple):
@@ -188,10 +165,7 @@ def _highest_y(launch: Launch, motion: Motion, column: int) -> float:
     """The hero overhangs both the edge that it leaves and the one that it lands on."""
     gap = (max(launch.left - column, column - launch.right) - 1) * TILE - 2 * motion.half_width
     falling = max(max(gap, 0.0) / motion.run_speed - launch.hang, 0.0)
-    gaining = min(falling, motion.max_fall_speed / motion.gravity)
-    return (
-        launch.top_y + motion.gravity * gaining**2 / 2 + motion.max_fall_speed * (falling - gaining)
-    )
+    return launch.top_y + drop_after(motion, falling)
 
 
 @kernel

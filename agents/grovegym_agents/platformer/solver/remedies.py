@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from grovegym.engine.batch import Batch
 from grovegym.errors import InputError
 from grovegym_agents.platformer.solver.attempt import Attempt, attempt
 from grovegym_agents.platformer.solver.course import Course
@@ -62,7 +61,4 @@ def _is_solved(course: Course[Any], speeds: dict[str, int], budget: int) -> bool
         game = course.game.spec.flattened().with_options(difficulty=number).with_rules(speeds).game
     except InputError:  # past the rules' limit
         return False
-    batch = Batch(game, 1)
-    batch.seed(0, batch.everyone())
-    batch.reset(batch.everyone())
-    return attempt(type(course)(game, batch.memory[0]), max(budget, 1)).verdict == "solved"
+    return attempt(course.at_start(game), max(budget, 1)).verdict == "solved"

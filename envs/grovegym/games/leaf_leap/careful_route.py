@@ -17,6 +17,7 @@ from grovegym.games.leaf_leap.flights import (
     take_off_speed,
     to_spare,
 )
+from grovegym.games.leaf_leap.jump import jump_of
 from grovegym.games.leaf_leap.route import (
     LOCKED,
     NO_STEP,
@@ -29,6 +30,7 @@ from grovegym.games.leaf_leap.route import (
 )
 from grovegym.games.leaf_leap.state import NONE, Survey, World
 from grovegym.games.leaf_leap.survey import OPEN, is_on_track
+from grovegym.platformer.jump import height_of
 from grovegym.platformer.pieces import ONE_WAY, SPRING
 from grovegym.platformer.shortest_ways import MOVES, UPWARDS
 from grovegym.platformer.terrain import TILE, column_length
@@ -95,13 +97,8 @@ def _passes_a_floor(world: World, survey: Array[Survey], cell: int) -> bool:
     if is_on_track(world, cell) or ONE_WAY in (world.tiles[cell], world.tiles[cell - 1]):
         return True
     floor = _take_off_under(world, survey, cell, NEARBY + 1)
-    return floor != NONE and _rises_to(world, survey, floor, cell)
-
-
-@kernel
-def _rises_to(world: World, survey: Array[Survey], floor: int, cell: int) -> bool:
-    speed = take_off_speed(world, survey, floor)
-    return speed**2 / (2 * world.config.rules.gravity) > (floor - cell) * TILE
+    speed = 0.0 if floor == NONE else take_off_speed(world, survey, floor)
+    return speed > 0 and height_of(jump_of(world.config.rules), speed) > (floor - cell) * TILE
 
 
 @kernel
@@ -176,13 +173,13 @@ def _start_at_the_ends(world: World, desk: CarefulDesk, errand: int) -> int:
 @kernel
 def _add_landing(world: World, desk: CarefulDesk, index: int, is_from: bool, count: int) -> int:
     """If the hero can make this flight, the next one begins at its cell. Returns the new count."""
-    flight, new, rules = desk.flights[index], desk.flights[count], world.config.rules
+    flight, new, jump = desk.flights[index], desk.flights[count], jump_of(world.config.rules)
     start, end = (flight.origin, flight.cell) if is_from else (flight.cell, flight.origin)
     height, distance = to_spare(
         world, flight, start, end, take_off_speed(world, desk.survey, start)
     )
     can_jump_late = flight.roof < row_of(world, start) and world.tiles[start] != SPRING
-    if min(height, distance + (rules.run_speed * rules.coyote_time if can_jump_late else 0)) < 0:
+    if min(height, distance + (jump.run_speed * jump.coyote_time if can_jump_late else 0)) < 0:
         return count
     begin(new, flight.cell, row_of(world, flight.cell))
     new.before, new.move = flight.before, flight.move

@@ -1,12 +1,11 @@
 """A flight as a path of cells from one take-off to the next, and whether the hero can make it."""
 
-import math
-
 from grovegym.engine.jit import kernel
 from grovegym.engine.records import Array, Int8, Int16, Int32, Record
-from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, Survey, World, terrain_of
+from grovegym.games.leaf_leap.jump import jump_of
+from grovegym.games.leaf_leap.state import HERO_HEIGHT, Survey, World, terrain_of
 from grovegym.games.leaf_leap.survey import FOOTHOLD, OPEN, is_on_track
-from grovegym.platformer.jump_size import seconds_aloft
+from grovegym.platformer.jump import effective_speed, height_of, seconds_aloft, speed_for
 from grovegym.platformer.pieces import AIR, DOOR, FALLING, KEY, LADDER, RISING, SLOPES, SPRING
 from grovegym.platformer.shortest_ways import DOWNWARDS, MOVES, UPWARDS
 from grovegym.platformer.terrain import TILE, column_length, index_of
@@ -36,11 +35,6 @@ def row_of(world: World, cell: int) -> int:
 
 
 @kernel
-def cell_after(world: World, cell: int, move: int) -> int:
-    return cell + MOVES[move][0] * column_length(world.level.rows) + MOVES[move][1]
-
-
-@kernel
 def take_off_speed(world: World, survey: Array[Survey], cell: int) -> float:
     """0 in the air, and half way up a door."""
     if world.tiles[cell] == SPRING:
@@ -58,7 +52,8 @@ def begin(flight: Flight, cell: int, row: int) -> None:
 @kernel
 def extend(world: World, survey: Array[Survey], flight: Flight, move: int, into: Flight) -> bool:
     """False if something is in the way, or if it would rise after it has begun to fall."""
-    here, there = flight.cell, cell_after(world, flight.cell, move)
+    here = flight.cell
+    there = here + MOVES[move][0] * column_length(world.level.rows) + MOVES[move][1]
     if there < 0 or not survey[there].bits & OPEN or _is_through_slope(world, here, there, move):
         return False
     if move == UPWARDS and row_of(world, here) > flight.top:
@@ -96,8 +91,8 @@ def to_spare(
     world: World, flight: Flight, start: int, end: int, speed: float
 ) -> tuple[float, float]:
     """The px of height and of distance that a take-off at that speed has left over."""
-    rules, row = world.config.rules, row_of(world, start)
-    height = max(speed - rules.gravity * DT / 2, 0.0) ** 2 / (2 * rules.gravity)
+    jump, row = jump_of(world.config.rules), row_of(world, start)
+    height = height_of(jump, effective_speed(jump, speed))
     is_lift = is_on_track(world, start) and is_on_track(world, start + 1)
     if flight.across == 0 and (is_lift or world.tiles[start] in (LADDER, RISING, FALLING)):
         height = max(height, TILE)
@@ -107,10 +102,9 @@ def to_spare(
     drop = (row_of(world, end) - row) * TILE
     if _is_touched(world, end):  # by the head
         rise, drop = rise - (HERO_HEIGHT - 1 if rise == -drop else 0), drop + HERO_HEIGHT - 1
-    speed = math.sqrt(2 * rules.gravity * max(min(height, headroom), rise))
-    seconds = seconds_aloft(speed, float(drop), rules)
-    overhang = HERO_WIDTH / 2 if world.tiles[start] in (LADDER, SPRING) else HERO_WIDTH
-    return height - rise, rules.run_speed * seconds + overhang - (flight.across - 1) * TILE
+    seconds = seconds_aloft(jump, speed_for(jump, max(min(height, headroom), rise)), float(drop))
+    overhang = jump.overhang / 2 if world.tiles[start] in (LADDER, SPRING) else jump.overhang
+    return height - rise, jump.run_speed * seconds + overhang - (flight.across - 1) * TILE
 
 
 @kernel

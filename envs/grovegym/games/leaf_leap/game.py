@@ -14,7 +14,7 @@ from grovegym.engine.jit import compiled
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Array, Bytes, blank, dtype_of, fields_of_type, fill
 from grovegym.errors import InputError
-from grovegym.games.leaf_leap import draw, hero, level, observe, state, tick
+from grovegym.games.leaf_leap import draw, hero, jump, level, observe, state, tick
 from grovegym.games.leaf_leap.beetles import Feeler, catch_up, feel_the_way
 from grovegym.games.leaf_leap.extended import draw as extended_draw
 from grovegym.games.leaf_leap.extended import observe as extended_observe
@@ -78,7 +78,7 @@ class LeafLeap(Platformer[World]):
     rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.javascript:script"}
     feature_count = observe.FEATURE_COUNT
     harm_causes, goal_causes = hero.HARM_CAUSES, ("flag",)
-    jump_head_start = -0.5
+    jump_of = staticmethod(jump.jump_of)
     characters = LEGEND
     has_pickups = True
     campaign: ClassVar[bool] = False

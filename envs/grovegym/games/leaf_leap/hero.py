@@ -22,9 +22,6 @@ from grovegym.platformer.pieces import AIR
 from grovegym.platformer.terrain import TILE, Terrain, cell_of, tile_inside
 
 ROWS_SEARCHED = 4  # above and below the hero; about a jump
-
-
-PIT_DEPTH = 60  # px below the level at which a fall costs a life
 THIS_TICK = 0.01  # s; a press that is buffered this long counts on its own tick, and no later
 HARM_CAUSES = ("pit", "beetle", "spikes", "wasp")
 BY_PIT, BY_BEETLE, BY_SPIKES, BY_WASP = range(len(HARM_CAUSES))

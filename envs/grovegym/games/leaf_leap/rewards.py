@@ -3,6 +3,7 @@
 import math
 
 from grovegym.engine.jit import inlined, kernel
+from grovegym.games.leaf_leap.jump import jump_of
 from grovegym.games.leaf_leap.route import STEPS, field_of
 from grovegym.games.leaf_leap.state import (
     HERO_HEIGHT,
@@ -15,12 +16,7 @@ from grovegym.games.leaf_leap.state import (
     World,
     terrain_of,
 )
-from grovegym.platformer.jump_size import (
-    TILES_A_JUMP,
-    beyond_brisk,
-    seconds_aloft,
-    seconds_to_travel,
-)
+from grovegym.platformer.jump import TILES_A_JUMP, beyond_brisk, seconds_aloft, seconds_to_travel
 from grovegym.platformer.layout import NO_FLAG
 from grovegym.platformer.terrain import TILE, cell_of, index_of
 
@@ -62,9 +58,10 @@ def _is_level_with_pole(y: float, level: Level) -> bool:
 def seconds_allowed(journey: Journey, rules: Rules) -> float:
     """To reach the goal: three times what it takes to move and to wait, and half a minute."""
     run_up = math.sqrt(2 * TILES_A_JUMP * TILE / rules.ground_acceleration)
-    moving = seconds_to_travel(journey.tiles, run_up, rules)
+    jump = jump_of(rules)
+    moving = seconds_to_travel(jump, journey.tiles, run_up)
     moving += journey.ladder_tiles * TILE / rules.climb_speed
-    moving += journey.springs * beyond_brisk(seconds_aloft(rules.spring_speed, 0.0, rules))
+    moving += journey.springs * beyond_brisk(seconds_aloft(jump, rules.spring_speed, 0.0))
     return 30 + 3 * (moving + journey.waiting)
 
 

@@ -13,6 +13,7 @@ DT = 1 / TICKS_PER_SECOND
 HERO_WIDTH, HERO_HEIGHT = 22, 28
 BEETLE_WIDTH, BEETLE_HEIGHT = 26, 18
 VIEW_WIDTH, VIEW_HEIGHT = 800, 448
+PIT_DEPTH = 60  # below the level, at which a fall costs a life
 NONE = -1  # in place of an index
 PLATFORM_PASSES = 32  # the bit of World.nearby for a cell that a moving platform goes through
 

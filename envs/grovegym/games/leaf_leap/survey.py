@@ -2,7 +2,9 @@
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Array
+from grovegym.games.leaf_leap.jump import jump_of
 from grovegym.games.leaf_leap.state import PLATFORM_PASSES, Survey, World, terrain_of
+from grovegym.platformer.jump import height_of, least_seconds_aloft
 from grovegym.platformer.pieces import (
     DOOR,
     FALLING,
@@ -17,6 +19,7 @@ from grovegym.platformer.terrain import TILE, column_length, index_of
 
 INSIDE, OPEN, FOOTHOLD, RISES, GLIDES = 1, 2, 4, 8, 16  # the bits of a Survey
 LIFT_PER_COLUMN, GLIDE_PER_ROW = 0.25, 0.1  # tiles lost on the way across, and on the way up
+GLIDE_SHARE = 0.6  # of a flight's length, that the route counts on
 NEVER = -1e9
 
 
@@ -36,15 +39,14 @@ def survey_level(world: World, survey: Array[Survey]) -> None:
         _spread_along(world, survey, row)
         for cell in cells:
             if survey[cell].bits & OPEN:
-                survey[cell].bits |= RISES * (survey[cell].lift >= 1) | GLIDES * (
-                    survey[cell].glide >= 0
-                )
+                here = survey[cell]
+                here.bits |= RISES * (here.lift >= 1) | GLIDES * (here.glide >= 0)
 
 
 @kernel
 def _survey_row(world: World, survey: Array[Survey], row: int) -> None:
     rules, length = world.config.rules, column_length(world.level.rows)
-    first = index_of(terrain_of(world), 0, row)
+    jump, first = jump_of(rules), index_of(terrain_of(world), 0, row)
     for cell in range(first, first + world.level.columns * length, length):
         here, below, tile = survey[cell], survey[cell + 1], world.tiles[cell]
         if GROUND <= tile < DOOR or tile in HAZARDS:
@@ -58,8 +60,9 @@ def _survey_row(world: World, survey: Array[Survey], row: int) -> None:
         if stands or tile == SPRING:
             speed = rules.spring_speed if tile == SPRING else rules.jump_speed
             here.bits |= FOOTHOLD * stands
-            here.lift = max(here.lift, speed**2 / (2 * rules.gravity * TILE), 1.0 * holds)
-            here.glide = max(here.glide, 1 + 1.2 * rules.run_speed * speed / (rules.gravity * TILE))
+            here.lift = max(here.lift, height_of(jump, speed) / TILE, 1.0 * holds)
+            tiles = jump.run_speed * least_seconds_aloft(jump, speed, 0.0) / TILE
+            here.glide = max(here.glide, 1 + GLIDE_SHARE * tiles)
 
 
 @inlined

@@ -13,6 +13,7 @@ from grovegym.games.leaf_leap.state import (
     TICKS_PER_SECOND,
     World,
 )
+from grovegym.platformer.jump import height_of
 from grovegym.platformer.layout import Cell, joined_cells
 from grovegym.platformer.pieces import Piece
 from grovegym.platformer.terrain import TILE
@@ -87,7 +88,7 @@ class LeafLeapTextView(PlatformerTextView[World]):
         ]
         if self.game.is_extended:
             climb = number(rules.climb_speed / TILE)
-            throw = number(rules.spring_speed**2 / (2 * rules.gravity) / TILE, 1)
+            throw = number(height_of(self.game.jump_of(rules), rules.spring_speed) / TILE, 1)
             prompts = filter(None, (piece.info.prompt for piece in Piece))
             lines += [prompt.format(climb=climb, throw=throw) for prompt in prompts]
         return lines

@@ -14,7 +14,6 @@ from grovegym.games.leaf_leap.beetles import (
 from grovegym.games.leaf_leap.gems import collect_gems
 from grovegym.games.leaf_leap.hero import (
     BY_PIT,
-    PIT_DEPTH,
     cut_jump_short,
     find_clearing,
     is_in_pit,
@@ -38,6 +37,7 @@ from grovegym.games.leaf_leap.state import (
     DT,
     HERO_WIDTH,
     NONE,
+    PIT_DEPTH,
     TICKS_PER_SECOND,
     VIEW_WIDTH,
     State,

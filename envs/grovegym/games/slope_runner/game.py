@@ -37,7 +37,7 @@ class SlopeRunner(Platformer[World]):
     drawing = draw.DRAWING
     rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.javascript:script"}
     feature_count = observe.FEATURE_COUNT
-    jump_head_start = 0.5
+    jump_of = staticmethod(tick.jump_of)
     characters = ".#=/\\PF"
     harm_causes, goal_causes = ("hole",), ("flag",)
     reward_parts = PartNames("progress", penalty="life", goal="goal")

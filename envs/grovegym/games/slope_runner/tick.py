@@ -28,7 +28,14 @@ from grovegym.games.slope_runner.state import (
     terrain_of,
 )
 from grovegym.platformer.controls import direction_of, holds_jump
-from grovegym.platformer.jump_size import seconds_to_travel
+from grovegym.platformer.jump import (
+    Arc,
+    JumpModel,
+    Limits,
+    effective_speed,
+    height_of,
+    seconds_to_travel,
+)
 from grovegym.platformer.layout import NO_FLAG
 from grovegym.platformer.pieces import AIR, FALLING
 from grovegym.platformer.terrain import TILE, Terrain, cell_of
@@ -62,7 +69,24 @@ def reset(world: World) -> None:
 @kernel
 def seconds_allowed(route_tiles: int, rules: Rules) -> float:
     """To reach the goal: twice what it takes to get there, and half a minute."""
-    return 30 + 2 * seconds_to_travel(route_tiles, 0.0, rules)
+    return 30 + 2 * seconds_to_travel(jump_of(rules), route_tiles, 0.0)
+
+
+@inlined
+def jump_of(rules: Rules) -> JumpModel:
+    fall_speed, overhang = rules.max_fall_speed, TILE / 2  # a little less than the hero's width
+    return JumpModel(
+        rules.jump_speed, rules.gravity, fall_speed, rules.run_speed, DT / 2, 0.0, overhang
+    )
+
+
+def limits_of(rules: Rules) -> Limits:
+    """If these fall short of any real flight, the solver's `impossible` is wrong."""
+    jump = jump_of(rules)
+    speed = effective_speed(jump, jump.speed)
+    arc = Arc(height_of(jump, speed), speed / jump.gravity + 2 * DT, dip=0)
+    motion = jump.gravity, jump.run_speed, jump.max_fall_speed
+    return Limits(*motion, HALF_WIDTH, HALF_HEIGHT, jump.run_speed * DT, HALF_HEIGHT, arc, arc, arc)
 
 
 @inlined

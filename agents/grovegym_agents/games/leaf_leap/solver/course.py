@@ -8,21 +8,28 @@ from operator import or_
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Bytes, fill
 from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.games.leaf_leap.gems import GEM_REACH_X, GEM_REACH_Y
-from grovegym.games.leaf_leap.hero import PIT_DEPTH
+from grovegym.games.leaf_leap.jump import limits_of
 from grovegym.games.leaf_leap.pieces.checkpoints import floor_under
 from grovegym.games.leaf_leap.pieces.movers import passes_near, phase_of
-from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, NONE, World, terrain_of
+from grovegym.games.leaf_leap.state import (
+    DT,
+    HERO_HEIGHT,
+    HERO_WIDTH,
+    NONE,
+    PIT_DEPTH,
+    World,
+    terrain_of,
+)
+from grovegym.platformer.jump import Arc, Limits
 from grovegym.platformer.layout import NO_FLAG, Cell
 from grovegym.platformer.pieces import AIR, CHECKPOINT, DOOR
-from grovegym.platformer.terrain import TILE, unpack_tiles
+from grovegym.platformer.terrain import TILE
 from grovegym_agents.games.leaf_leap.solver.footing import footing_of, swept, widened
-from grovegym_agents.games.leaf_leap.solver.limits import limits_of
 from grovegym_agents.games.leaf_leap.solver.locks import Bits, Locks
 from grovegym_agents.platformer.solver.course import Course, Obstacle
 from grovegym_agents.platformer.solver.distances import Guide
@@ -38,7 +45,7 @@ from grovegym_agents.platformer.solver.grid import (
 )
 from grovegym_agents.platformer.solver.loops import Pose
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
-from grovegym_agents.platformer.solver.reach import ROUNDING, Arc, Footing, Limits, Reach, Start
+from grovegym_agents.platformer.solver.reach import ROUNDING, Footing, Reach, Start
 
 MOVER_RANGE = 5 * TILE  # within which it matters where on its track a mover is
 PHASE_PX = 16
@@ -90,9 +97,6 @@ class LeafLeapCourse(Course[World]):
     @cached_property
     def limits(self) -> Limits:
         return limits_of(self.rules, self.grid, self._now.level.mover_count > 0)
-
-    def tiles(self) -> NDArray[np.int8]:
-        return unpack_tiles(terrain_of(self._now))
 
     def find_reach(self) -> Reach:
         return self._locks.reach(reduce(or_, self._locks.choices))

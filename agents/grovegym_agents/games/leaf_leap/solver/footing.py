@@ -12,12 +12,12 @@ from grovegym.engine.jit import compiled
 from grovegym.engine.records import Bytes
 from grovegym.games.leaf_leap.beetles import Feeler, patrol
 from grovegym.games.leaf_leap.game import LeafLeap
-from grovegym.games.leaf_leap.hero import PIT_DEPTH
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
     BEETLE_WIDTH,
     DT,
     HERO_WIDTH,
+    PIT_DEPTH,
     TICKS_PER_SECOND,
     World,
 )

@@ -52,7 +52,7 @@ def test_it_fetches_a_key_that_the_hero_can_get_to():
     rows = ["H.........k...#.", "H........---..#.", *["H.............#."] * 5, "H.........P...DF"]
     rows = ["." * 8 + row for row in rows[:-1]] + ["k......." + rows[-1], "#" * 24]
     world = started("LeafLeap", level={"rows": rows}).batch.world(0)
-    assert world.keys[world.errands[0]].left == 0
+    assert world.keys[world.subgoals[0]].left == 0
 
 
 def flights_of(env):

@@ -28,7 +28,7 @@ from grovegym.platformer.pieces import AIR, ONE_WAY, Piece
 from grovegym.platformer.terrain import cell_count, pack_tiles
 from grovegym.platformer.text import format_level, parse_rows
 from grovegym.reading import Reading
-from grovegym.rulebook import Layer, Shelf
+from grovegym.rulebook import Layer, ReadRules, Shelf
 from grovegym.spec.level_choice import LevelChoice
 
 
@@ -70,8 +70,8 @@ class Platformer(Game[World]):
     def find_levels(cls, files: Sequence[Path]) -> list[tuple[Path, str]]:
         return list(search.find_levels(files))
 
-    def frozen(self, row: Bytes) -> tuple[Self, Bytes] | None:
-        """For a generated maze: the same game with it as if from a file, and the row there."""
+    def with_fixed_level(self, row: Bytes) -> tuple[Self, Bytes] | None:
+        """For a generated maze: a game that has it as its one level, and `row` for that game."""
         return None
 
     def plays(self, choice: LevelChoice) -> bool:
@@ -84,6 +84,9 @@ class Platformer(Game[World]):
     @classmethod
     def read_files(cls, options: PlatformerOptions) -> PlatformerOptions:
         """`jump` becomes rules, so that later rules go on top of it."""
+        is_read = isinstance(options.level, LevelData) and isinstance(options.rules, ReadRules)
+        if is_read and not options.jump:
+            return options
         layers = cls.rulebook.read(options.rules)
         if options.jump:
             speeds = speeds_for_jump(cls.jump_of(cls.rulebook.load(layers)), *options.jump)
@@ -108,7 +111,7 @@ class Platformer(Game[World]):
         return level | ({"id": int(episode.level_id)} if episode.level_id >= 0 else {})
 
     def _start_packing(self, config_type: type) -> tuple[Packer, Any]:
-        """With the rules, the difficulty and the level. Also gives the config, to add to."""
+        """A packer that holds the rules, the difficulty and the level, and its config record."""
         packer = Packer(type(self).kernels.world)
         config: Any = packer.share("config", blank(config_type, 1))[0]
         copy_fields(config.rules, self.rules)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import BeforeValidator, Field, field_validator
 
-from grovegym.errors import InputError
+from grovegym.errors import InputError, split_range
 from grovegym.options import Flag, Options
 from grovegym.platformer.importer.vocabulary import piece_named
 from grovegym.rulebook import parse_value
@@ -151,12 +151,12 @@ class PlatformerOptions(Options):
     @classmethod
     def _number_is_a_range(cls, difficulty: Any) -> Any:
         if isinstance(difficulty, str):
-            match = re.fullmatch(r"\s*(\d{1,9})\s*(?:(?:[-–,:]|\.\.)\s*(\d{1,9})\s*)?", difficulty)
-            if not match:
+            ends = split_range(difficulty)
+            if len(ends) > 2 or not all(re.fullmatch(r"\d{1,9}", end) for end in ends):
                 raise ValueError(
                     f"expected a number or a range such as 1-5, got {difficulty!r:.60}"
                 )
-            difficulty = (int(match[1]), int(match[2])) if match[2] else int(match[1])
+            difficulty = (int(ends[0]), int(ends[1])) if len(ends) == 2 else int(ends[0])
         if isinstance(difficulty, int | float | np.number) and not isinstance(difficulty, bool):
             if not 1 <= difficulty <= MAX_DIFFICULTY or float(difficulty) % 1:
                 raise ValueError(f"expected a whole number from 1 to {MAX_DIFFICULTY}")

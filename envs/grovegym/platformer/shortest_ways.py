@@ -12,7 +12,7 @@ from grovegym.engine.jit import compiled
 from grovegym.engine.records import Array, blank
 
 MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # across and down
-LEFTWARDS, RIGHTWARDS, UPWARDS, DOWNWARDS = range(4)
+UPWARDS, DOWNWARDS = 2, 3  # indices into MOVES
 
 Distances = NDArray[np.float64]  # [column, row]
 Costs = NDArray[np.float32]  # [move, column, row]: of making that move from that cell

@@ -1,4 +1,4 @@
-"""The platformers as text: the tiles around the hero, and exact figures for what moves."""
+"""The platformers as text: the tiles around the hero, and exact numbers for what moves."""
 
 import math
 from abc import abstractmethod
@@ -68,7 +68,7 @@ class Window:
 
 
 class PlatformerTextView(TextView[World]):
-    """Every figure is in tiles. A position is the middle of a body's feet."""
+    """Every length is in tiles. A position is the middle of a body's feet."""
 
     hero_size: tuple[int, int]  # px
     game: Platformer[World]
@@ -77,7 +77,7 @@ class PlatformerTextView(TextView[World]):
     def feet(self, player: dict[str, Any]) -> tuple[float, float]:
         """In px, from the description's `player`."""
 
-    def figures(self, world: World, description: dict[str, Any]) -> list[str]:
+    def status(self, world: World, description: dict[str, Any]) -> list[str]:
         """What stands beside the level's number, such as the lives."""
         return []
 
@@ -99,14 +99,17 @@ class PlatformerTextView(TextView[World]):
         facts = [f"{key}={number(player[key] / TILE, 1)}" for key in ("vx", "vy") if key in player]
         stance = "on the ground" if player["on_ground"] else "in the air"
         facts.append("climbing" if player.get("climbing") else stance)
-        facts += ["invulnerable"] * player.get("invulnerable", False)
-        facts += ["jump held"] * bool(world.state.hero.jump_held)
+        flags = {
+            "invulnerable": player.get("invulnerable"),
+            "jump held": world.state.hero.jump_held,
+        }
+        facts += [name for name, is_set in flags.items() if is_set]
         if (beneath := window.cells.get((hero.column, hero.row), AIR)) not in AIR + "~|":
             facts.append(f"in a cell of {beneath}")
         obstacles = list(_obstacles(window, hero))
         window.put(hero)
         return [
-            ", ".join([f"Level {description['level']}", *self.figures(world, description)])
+            ", ".join([f"Level {description['level']}", *self.status(world, description)])
             + f". Goal: {goal}",
             *window.lines(),
             f"You: x={number(x, 1)} y={number(y, 1)}, {', '.join(facts)}",
@@ -140,7 +143,7 @@ def nearest_first(places: list[tuple[float, str]]) -> str:
 
 
 def _obstacles(window: Window, hero: Mark) -> Iterator[str]:
-    """In figures, since a language model miscounts characters."""
+    """As numbers, since a language model miscounts characters."""
 
     def is_pit(x: int) -> bool:
         return not any(row[x] in FLOORS for row in window.level[max(hero.row, 0) :])

@@ -23,7 +23,7 @@ class LeafLeapKit(PlatformerKit):
         "short hops": {"short_hop": 1},
         "steering in the air": {"air_acceleration": 0},
         "coyote time": {"coyote_time": 0.001},
-        "the jump buffer": {"jump_buffer": 0.01},
+        "the jump buffer": {"jump_buffer": 0},
         "bouncing off beetles": {"stomp_bounce": 0},
         "spare lives": {"start_lives": 1, "max_lives": 1},
     }

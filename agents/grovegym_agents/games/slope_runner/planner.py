@@ -6,10 +6,7 @@ import numpy as np
 
 from grovegym.engine.jit import inlined
 from grovegym.engine.records import Bytes, fill
-from grovegym.games.slope_runner.state import (
-    DT,
-    World,
-)
+from grovegym.games.slope_runner.state import DT, World
 from grovegym.games.slope_runner.tick import limits_of
 from grovegym.platformer.jump import Arc, Limits
 from grovegym.platformer.layout import NO_FLAG

@@ -7,7 +7,7 @@ from grovegym.engine.records import Array, Float32, Int16, Int32, Record
 from grovegym.engine.world import BaseWorld, Shared
 from grovegym.platformer.terrain import cell_of
 from grovegym_agents.platformer.bots.moves import Move, Pace
-from grovegym_agents.platformer.solver.loops import Pose, mixed
+from grovegym_agents.platformer.solver.loops import Pose, hash_with
 
 NOWHERE, IN_HARM, AT_GOAL = -1, -2, -3  # in place of an index into the places
 
@@ -68,14 +68,14 @@ class Chart(BaseWorld):
 
 @kernel
 def stage_code(pose: Pose) -> np.uint64:
-    return mixed(mixed(np.uint64(1), pose.keys), pose.doors)
+    return hash_with(hash_with(np.uint64(1), pose.keys), pose.doors)
 
 
 @kernel
 def key_of(pose: Pose, across: int) -> np.uint64:
     """The hash of the pose's place, or of the place `across` columns to its right."""
-    code = mixed(stage_code(pose), 2 * pose.carrier + pose.on_ground)
-    return mixed(mixed(code, cell_of(pose.x) + across), cell_of(pose.y))
+    code = hash_with(stage_code(pose), 2 * pose.carrier + pose.on_ground)
+    return hash_with(hash_with(code, cell_of(pose.x) + across), cell_of(pose.y))
 
 
 @kernel

@@ -25,8 +25,17 @@ from grovegym_agents.platformer.bots.chart import (
     slot_of,
     stage_code,
 )
-from grovegym_agents.platformer.bots.moves import COMMON, RARE, Pace, pace_of, repertoire
-from grovegym_agents.platformer.bots.rehearsal import HURT, WON, copy_row, rehearser
+from grovegym_agents.platformer.bots.moves import (
+    COMMON,
+    HURT,
+    RARE,
+    WON,
+    Pace,
+    copy_row,
+    pace_of,
+    repertoire,
+    simulator,
+)
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.distances import Guide, Spot, guide_of
 from grovegym_agents.platformer.solver.grid import Mask, locate
@@ -173,7 +182,7 @@ def _has_room(chart: Chart) -> bool:
 
 @cache
 def _chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
-    open_world, rehearse, hold = kernels.world, rehearser(kernels, pose_of), holder(kernels)
+    open_world, simulate, hold = kernels.world, simulator(kernels, pose_of), holder(kernels)
 
     @kernel
     def try_moves(
@@ -186,7 +195,7 @@ def _chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
             count = 1 if move.key == NONE else chart.survey.run_ups * (move.rarity <= rarest)
             for run_up in range(count * (move.rarity <= RARE)):
                 copy_row(states[-1], row)
-                end, steps = rehearse(world, chart.pace, move, run_up * move.unit, 0, is_flying)
+                end, steps = simulate(world, chart.pace, move, run_up * move.unit, 0, is_flying)
                 if end in (HURT, WON):
                     _add_outcome(chart, IN_HARM if end == HURT else AT_GOAL, steps)
                 else:

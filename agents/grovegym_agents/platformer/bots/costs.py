@@ -45,8 +45,8 @@ def _cost_of(chart: Chart, outcome: Outcome, costs: Array[float]) -> float:
 
 
 @kernel
-def _settle(chart: Chart, costs: Array[float], risks: Array[float]) -> None:
-    """Bellman and Ford's method. Places lie in the order found, so it goes backwards."""
+def _bellman_ford(chart: Chart, costs: Array[float], risks: Array[float]) -> None:
+    """Places lie in the order in which they were found, so each pass goes backwards."""
     for index in range(len(costs)):
         costs[index] = math.inf
     has_changed = True
@@ -74,7 +74,7 @@ def _cost_loop() -> Callable[..., None]:
     ) -> None:
         """A miss is priced by what it would cost a flawless player to go on from there."""
         chart = Chart(memory, layout)
-        _settle(chart, costs, risks)
+        _bellman_ford(chart, costs, risks)
         for index in range(chart.counts.options):
             option = chart.options[index]
             count = (option.end - option.first) * (option.unit > 0)
@@ -83,6 +83,6 @@ def _cost_loop() -> Callable[..., None]:
             for aim in range(count):
                 if ends[aim] < math.inf:
                     risks[option.first + aim] = risk_of(ends, count, aim, spread / option.unit)
-        _settle(chart, costs, risks)
+        _bellman_ford(chart, costs, risks)
 
     return compiled(find_costs)

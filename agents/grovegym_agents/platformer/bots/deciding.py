@@ -16,14 +16,19 @@ from grovegym.platformer.controls import LEFT, NONE, RIGHT
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.bots.chart import NOWHERE, Chart, find_place, key_of
 from grovegym_agents.platformer.bots.costs import HURT_COST, risk_of
-from grovegym_agents.platformer.bots.moves import BASIC, COMMON, PREPARED, RARE, Move, Pace
-from grovegym_agents.platformer.bots.rehearsal import (
+from grovegym_agents.platformer.bots.moves import (
+    BASIC,
+    COMMON,
     HURT,
     LANDED,
+    PREPARED,
+    RARE,
     THROWN,
     WON,
+    Move,
+    Pace,
     copy_row,
-    rehearser,
+    simulator,
 )
 from grovegym_agents.platformer.solver.distances import Guide, distance_at
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel
@@ -41,11 +46,11 @@ CLEAR = 0.7  # the share of a run that must be progress, for it to look no furth
 GOOD_ENOUGH = 0.3  # of a jump's length; with such a gain, it thinks of no rarer move
 STALLED = 3  # jumps' time with no progress, after which it takes risks
 LEAST_WORRY = 0.15
-PONDERS = 1.5, 4.0  # jumps' time; the least and most until it thinks of every move again
-MOST_THROWS = 3  # that a rehearsal follows
+FULL_SEARCH_AFTER = 1.5, 4.0  # jumps' time; the least and most until it tries every move again
+MOST_THROWS = 3  # that a simulated move follows
 
-# The order in which moves come to mind: their rarity, and whether they turn back.
-_THOUGHTS = (
+# The order in which moves are tried: their rarity, and whether they turn back.
+_MOVE_GROUPS = (
     (BASIC, False),
     (COMMON, False),
     (BASIC, True),
@@ -55,7 +60,7 @@ _THOUGHTS = (
     (PREPARED, False),
     (PREPARED, True),
 )
-USUAL_THOUGHTS = 2
+USUAL_GROUPS = 2
 
 
 class Habits(Record):
@@ -94,7 +99,7 @@ class Memory(Record):
     nearest: float  # the least that it has had left to go
     nearest_at: int  # step
     setbacks: int
-    pondered_at: int  # the last step on which it thought of the rare moves
+    full_search_at: int  # the last step on which it tried the rare moves
     heading: int  # RUN_RIGHT or RUN_LEFT
     here: float  # what is left to go from where it is choosing
     best: Candidate
@@ -140,7 +145,7 @@ def cost_to_go(bot: Bot, chart: Chart, guide: Guide, pose: Pose) -> float:
 
 @cache
 def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]:
-    rehearse = rehearser(kernels, pose_of)
+    simulate = simulator(kernels, pose_of)
 
     @kernel
     def judge(
@@ -148,10 +153,10 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]:
     ) -> tuple[int, int, float]:
         """Plays a move. Gives how it ends, its steps, and what is then left to go."""
         is_flying, here = not pose_of(world).on_ground, bot.memory.here
-        end, steps = rehearse(world, bot.pace, move, run_up, 0, is_flying)
+        end, steps = simulate(world, bot.pace, move, run_up, 0, is_flying)
         for _ in range(MOST_THROWS):
             if end == THROWN and find_place(chart, key_of(pose_of(world), 0)) == NOWHERE:
-                end, steps = rehearse(world, bot.pace, move, run_up, steps, is_flying)
+                end, steps = simulate(world, bot.pace, move, run_up, steps, is_flying)
         if end == WON:
             return end, steps, min(here, 0.0) - GOAL_VALUE
         pose = pose_of(world)
@@ -167,11 +172,11 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]:
         onwards, steps = RUN_LEFT if move.key == LEFT else RUN_RIGHT, bot.habits.look_ahead // 2
         copy_row(row, spare)
         first = WAIT if move.key not in (LEFT, RIGHT) else onwards
-        if rehearse(world, bot.pace, bot.moves[first], steps, 0, False)[0] != HURT:
+        if simulate(world, bot.pace, bot.moves[first], steps, 0, False)[0] != HURT:
             return 0.0
         for other in (WAIT, RUN_LEFT + RUN_RIGHT - onwards):
             copy_row(spare, row)
-            if rehearse(world, bot.pace, bot.moves[other], steps, 0, False)[0] != HURT:
+            if simulate(world, bot.pace, bot.moves[other], steps, 0, False)[0] != HURT:
                 return TIGHT_COST
         return CORNERED_COST
 
@@ -229,18 +234,16 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]:
             return memory.heading
 
         best.cost, backwards = math.inf, bot.moves[memory.heading ^ 1].key
-        rest = min(max(_stuck_for(bot), PONDERS[0]), PONDERS[1])
-        is_fresh = memory.steps - memory.pondered_at >= pace.flight * rest
-        for thought in range(len(_THOUGHTS)):
-            rarity, is_backwards = _THOUGHTS[thought]
+        rest = min(max(_stuck_for(bot), FULL_SEARCH_AFTER[0]), FULL_SEARCH_AFTER[1])
+        is_fresh = memory.steps - memory.full_search_at >= pace.flight * rest
+        for group in range(len(_MOVE_GROUPS)):
+            rarity, is_backwards = _MOVE_GROUPS[group]
             is_good = here - best.cost > GOOD_ENOUGH * pace.stride * pace.flight
-            can_wait = (
-                thought >= USUAL_THOUGHTS and not is_fresh and best.cost < here + CORNERED_COST
-            )
-            if thought > 0 and (is_clear or is_good or can_wait):
+            can_wait = group >= USUAL_GROUPS and not is_fresh and best.cost < here + CORNERED_COST
+            if group > 0 and (is_clear or is_good or can_wait):
                 break
-            if thought == USUAL_THOUGHTS:
-                memory.pondered_at = memory.steps
+            if group == USUAL_GROUPS:
+                memory.full_search_at = memory.steps
             for index in range(len(bot.moves)):
                 move = bot.moves[index]
                 if move.rarity == rarity and is_backwards == (move.key == backwards):

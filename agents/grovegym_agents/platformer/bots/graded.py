@@ -64,7 +64,7 @@ class Jumper(GradedPlayer):
         """A copy with another skill. It is quicker than a new bot, as it keeps the chart."""
         other = copy.copy(self)
         other._skill, other.course, other.varies = skill, self.course, True
-        vars(other).pop("_thinking", None)
+        vars(other).pop("_packed_bot", None)
         other._local = None
         return other
 
@@ -73,7 +73,7 @@ class Jumper(GradedPlayer):
         return self._course_type.at_start(self._game)
 
     @cached_property
-    def _thinking(self) -> tuple[Atlas, Bytes, int]:
+    def _packed_bot(self) -> tuple[Atlas, Bytes, int]:
         needs_chart = self._game.level and self._skill.reflex == NONE
         return self._packed(atlas_of(self.course) if needs_chart else empty_atlas())
 
@@ -120,7 +120,7 @@ class Jumper(GradedPlayer):
         return habits
 
     def _play(self, batch: Batch[Any], moves: Moves, following: bool) -> Traces:
-        if self._skill.reflex != NONE or following or not self._game.frozen(batch.row(0)):
+        if self._skill.reflex != NONE or following or not self._game.with_fixed_level(batch.row(0)):
             return self._play_at_once(batch, moves, following)
         sums: dict[str, Counter[int]] = defaultdict(Counter)
         for slot in range(batch.size):
@@ -130,7 +130,7 @@ class Jumper(GradedPlayer):
 
     def _play_maze(self, row: Bytes, moves: Moves) -> Traces:
         """It has to chart the level, which it does as for one from a file."""
-        game, own_row = cast(tuple[Platformer[Any], Bytes], self._game.frozen(row))
+        game, own_row = cast(tuple[Platformer[Any], Bytes], self._game.with_fixed_level(row))
         if not (self._local and self._local._game.fingerprint == game.fingerprint):
             self._local = Jumper(self._skill, self.env)
             self._local._game, self._local.varies = game, self.varies
@@ -142,7 +142,7 @@ class Jumper(GradedPlayer):
 
     def _play_at_once(self, batch: Batch[Any], moves: Moves, following: bool) -> Traces:
         game = self._game
-        atlas, layout, size = self._packed(empty_atlas()) if following else self._thinking
+        atlas, layout, size = self._packed(empty_atlas()) if following else self._packed_bot
         table = np.asarray(blank(Mishap, batch.size * MOST_MISHAPS)).reshape(batch.size, -1)
         counts = np.zeros(batch.size, np.int64)
         play_loop(game.kernels, self._course_type.pose_of)(

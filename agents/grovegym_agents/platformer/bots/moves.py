@@ -1,18 +1,24 @@
-"""What a bot can do with its keys. Times are in steps."""
+"""What a bot can do with its keys, and how it tries a move on a copy. Times are in steps."""
 
 import math
+from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
+from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import kernel
-from grovegym.engine.records import Array, Record, blank, fill
+from grovegym.engine.loops import Kernels
+from grovegym.engine.records import Array, Bytes, Record, blank, fill
 from grovegym.platformer.controls import DOWN, JUMP, LEFT, NONE, RIGHT, UP
 from grovegym.platformer.pieces import LADDER
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.course import Course
+from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, holder
 
 NEVER = 10**6
 MOMENTS_IN_A_JUMP = 10  # at which a press is tried, however short a step is
 BASIC, COMMON, RARE, PREPARED = range(4)  # how soon a move comes to mind
+NOT_DONE, LANDED, THROWN, HURT, WON = range(5)  # how a move ends
 
 
 class Move(Record):
@@ -84,10 +90,8 @@ def pace_of(course: Course[Any]) -> Array[Pace]:
 
 def repertoire(course: Course[Any], pace: Pace, moments: int = MOMENTS_IN_A_JUMP) -> Array[Move]:
     """In order of rarity. The first two run right and left, and the third waits."""
-    unit, rate = (
-        max(round(pace.flight / moments), 1),
-        course.game.ticks_per_second / pace.frame_skip,
-    )
+    unit = max(round(pace.flight / moments), 1)
+    rate = course.game.ticks_per_second / pace.frame_skip
     has_ladders = bool((course.grid == LADDER).any())
 
     def steps(share: float) -> int:
@@ -105,17 +109,14 @@ def repertoire(course: Course[Any], pace: Pace, moments: int = MOMENTS_IN_A_JUMP
         keys = {"key": key, "then_key": back if flight.then_key == LEFT else flight.then_key}
         return times | keys | {"unit": unit, "is_timed": key != NONE, "rarity": flight.rarity}
 
-    moves = [
-        steady(RIGHT, pace.stride),
-        steady(LEFT, pace.stride),
-        steady(NONE, TILE) | {"unit": unit},
-    ]
+    moves = [steady(key, pace.stride) for key in (RIGHT, LEFT)]
+    moves.append(steady(NONE, TILE) | {"unit": unit})
     if len(course.game.action_names) > UP:
         climb = course.rules.climb_speed / rate if has_ladders else TILE
-        moves += [steady(key, climb) for key in (UP, DOWN)[not has_ladders :]]
-    flights = _FLIGHTS + _GRABS * has_ladders
+        moves += [steady(key, climb) for key in ((UP, DOWN) if has_ladders else (DOWN,))]
+    flights = _FLIGHTS + _GRABS if has_ladders else _FLIGHTS
     moves += [flying(flight, key) for flight in flights for key in (RIGHT, LEFT)]
-    moves += [flying(flight, NONE) for flight in _UPRIGHT[: 1 + has_ladders]]
+    moves += [flying(flight, NONE) for flight in (_UPRIGHT if has_ladders else _UPRIGHT[:1])]
     moves += [
         flying(flight, key) | {"pause_key": pause_key, "pause": steps(0.6), "rarity": PREPARED}
         for flight in _FLIGHTS[:4]
@@ -123,9 +124,8 @@ def repertoire(course: Course[Any], pace: Pace, moments: int = MOMENTS_IN_A_JUMP
         for pause_key in (back, NONE)
     ]
     packed = blank(Move, len(moves))
-    for record, move in zip(
-        packed, sorted(moves, key=lambda m: m.get("rarity", BASIC)), strict=True
-    ):
+    moves.sort(key=lambda move: move.get("rarity", BASIC))
+    for record, move in zip(packed, moves, strict=True):
         fill(record, **move)
     return packed
 
@@ -143,3 +143,48 @@ def keys_of(move: Move, run_up: int, step: int, began_in_the_air: bool) -> int:
     elif flown >= move.then_at:
         key = move.then_key
     return key + JUMP * (0 <= flown < move.hold and key < UP)
+
+
+@kernel
+def copy_row(source: Bytes, target: Bytes) -> None:
+    for byte in range(min(len(source), len(target))):
+        target[byte] = source[byte]
+
+
+@kernel
+def end_of(
+    pace: Pace, move: Move, run_up: int, step: int, began_in_the_air: bool, vy: float, pose: Pose
+) -> int:
+    """After a step of a move, before which the hero's speed downwards was `vy`."""
+    flown = step - move.pause - run_up
+    if pose.on_ground:
+        return LANDED if flown >= 0 or began_in_the_air else NOT_DONE
+    is_own_jump = 0 <= flown < min(move.hold, 2) and not began_in_the_air
+    if pose.vy < min(vy, 0.0) - 1 and not is_own_jump:  # by a spring, or off an enemy
+        return THROWN
+    return THROWN if flown >= pace.longest else NOT_DONE
+
+
+@cache
+def simulator(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., tuple[int, int]]:
+    hold = holder(kernels)
+
+    @kernel
+    def simulate(
+        world: Any, pace: Pace, move: Move, run_up: int, step: int, began_in_the_air: bool
+    ) -> tuple[int, int]:
+        """From that step of the move on. Gives how it ends, and after how many steps."""
+        episode, end, vy = world.episode, NOT_DONE, pose_of(world).vy
+        harms, goals = episode.events.harms, episode.events.goals
+        while end == NOT_DONE:
+            hold(world, keys_of(move, run_up, step, began_in_the_air), pace.frame_skip)
+            pose = pose_of(world)
+            end, vy = end_of(pace, move, run_up, step, began_in_the_air, vy, pose), pose.vy
+            if episode.events.goals > goals:
+                end = WON
+            elif episode.events.harms > harms or episode.status != PLAYING:
+                end = HURT
+            step += 1
+        return end, step
+
+    return simulate

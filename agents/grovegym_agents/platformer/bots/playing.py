@@ -26,8 +26,7 @@ from grovegym_agents.platformer.bots.deciding import (
     decider,
     penalty_slot,
 )
-from grovegym_agents.platformer.bots.moves import NEVER, keys_of
-from grovegym_agents.platformer.bots.rehearsal import NOT_DONE, end_of
+from grovegym_agents.platformer.bots.moves import NEVER, NOT_DONE, end_of, keys_of
 from grovegym_agents.platformer.solver.distances import Guide, Transition
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, holder
 from grovegym_agents.players.graded import END, Moves, normal, seed_errors
@@ -119,7 +118,7 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
             episode, pose = world.episode, pose_of(world)
             seed_errors(kept.random, episode, habits.varies)
             kept.nearest, kept.nearest_at, kept.heading = math.inf, 0, RUN_RIGHT
-            kept.setbacks, kept.pondered_at = 0, -NEVER
+            kept.setbacks, kept.full_search_at = 0, -NEVER
             _clear_penalties(bot)
             step_of_move, began_in_the_air, stood_x, stood_y = 0, False, pose.x, pose.y
             flown, bounced = 0, 0  # steps since it last stood; those past a jump's length, in all

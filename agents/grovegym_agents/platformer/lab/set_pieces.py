@@ -14,7 +14,7 @@ Scene = Callable[[Site], None]
 MOST_PIECES = 5  # that one level is about; consecutive seeds take turns with the others
 IDEAS, MOST_REPRISES = 4, 10
 FEWEST_SCENES, GROWTH = 3, 0.02  # the very easiest are cut short: a scene for each such hardness
-OPENING_HEAT = 0.6  # of the first scene, as a share of the last's
+OPENING_INTENSITY = 0.6  # of the first scene, as a share of the last's
 SCENES_PER_CHECKPOINT = 3
 
 
@@ -64,7 +64,7 @@ def _arch(site: Site, mark: str) -> None:
         jump = site.jump(change, harder=-0.1)
         site.column, site.ground = site.column + jump.gap, site.ground + jump.rise
         if number < 3:
-            site.gems(0, 1, "*" * width * (number == 1))
+            site.gems(0, 1, "*" * width if number == 1 else "")
             site.shelf(width, mark)
 
 
@@ -78,11 +78,8 @@ def branches(site: Site) -> None:
 
 def terraces(site: Site) -> None:
     """A stepped mound, split by a gorge."""
-    start, rise, tread = (
-        site.ground,
-        min(site.step, site.random.randint(1, 2)),
-        max(site.rest - 1, 2),
-    )
+    start, tread = site.ground, max(site.rest - 1, 2)
+    rise = min(site.step, site.random.randint(1, 2))
     site.floor(tread, rise)
     site.floor(tread + 1, rise)
     site.leap(site.jump(0, -1))
@@ -220,16 +217,16 @@ def draft(game: Platformer[Any], seed: int, hardness: float, pieces: Sequence[st
     scenes = [*ideas, *reprise[: round(MOST_REPRISES * (hardness + extreme) / 2)]]
     scenes.insert(random.randint(2, len(ideas)), gallery)
     del scenes[FEWEST_SCENES + round(hardness / GROWTH) :]
-    opening = OPENING_HEAT + (1 - OPENING_HEAT) * extreme
+    opening = OPENING_INTENSITY + (1 - OPENING_INTENSITY) * extreme
     site.ground += random.randint(0, 2)
     site.put(1, 0, "P")
     site.floor(site.rest + 3)
     for number, scene in enumerate(scenes):
-        site.heat = hardness * (opening + (1 - opening) * number / (len(scenes) - 1))
+        site.intensity = hardness * (opening + (1 - opening) * number / (len(scenes) - 1))
         site.random = Random(f"{seed} {number}")  # so a harder draft keeps the same shape
         scene(site)
         if "checkpoints" in pieces and (number + 1) % SCENES_PER_CHECKPOINT == 0:
-            site.put(site.rest // 2, 0, "C" * (number < len(scenes) - 1))
+            site.put(site.rest // 2, 0, "C" if number < len(scenes) - 1 else "")
         site.floor(site.landing + random.randint(0, 1))
     site.put(2, min(site.step, 1), "F")
     site.floor(5, min(site.step, 1))

@@ -27,7 +27,7 @@ class Site:
         self.rules: Any = game.rules
         self.pieces, self._model = pieces, game.jump_of(game.rules)
         self.column, self.ground = 0, LOWEST + 1
-        self.heat, self.random = 0.0, Random(0)  # how hard the part being built is, and its dice
+        self.intensity, self.random = 0.0, Random(0)  # of the part being built; intensity is 0 to 1
         self.high = self.height_of(self._model.speed)
         self.step = min(int(self.high - 0.3), TALLEST_STEP)  # up, that is comfortable
         self.rest = min(max(round(self._far(0)), 2), 8)  # flat ground, to land on and set off from
@@ -39,21 +39,21 @@ class Site:
     @property
     def landing(self) -> int:
         """Flat ground after a jump. In a gentle part there is room to overshoot."""
-        return round(self.rest * (1 + max(1 - 4 * self.heat, 0)))
+        return round(self.rest * (1 + max(1 - 4 * self.intensity, 0)))
 
     def graded(self, easy: float, hard: float, eagerness: float = 1) -> int:
-        """A whole number between the two, by the heat. Its rounding is left to chance."""
-        way: float = 1 - (1 - self.heat) ** eagerness
+        """A whole number between the two, by the intensity. Its rounding is left to chance."""
+        way: float = 1 - (1 - self.intensity) ** eagerness
         return math.floor(easy + (hard - easy) * way + self.random.random())
 
     def jump(self, *rises: int, harder: float = 0) -> Jump:
-        """Of the gaps with these rises, the one whose timing suits the heat best."""
-        heat = min(max(self.heat + harder + self.random.uniform(-0.12, 0.12), 0), 1)
-        wanted = EASIEST_WINDOW * (HARDEST_WINDOW / EASIEST_WINDOW) ** heat
+        """Of the gaps with these rises, the one whose timing suits the intensity best."""
+        intensity = min(max(self.intensity + harder + self.random.uniform(-0.12, 0.12), 0), 1)
+        wanted = EASIEST_WINDOW * (HARDEST_WINDOW / EASIEST_WINDOW) ** intensity
         allowed = [r for r in rises if r <= self.step and self.ground + r >= LOWEST] or [0]
         jumps = [Jump(gap, rise) for rise in allowed for gap in range(1, WIDEST_GAP + 1)]
         jumps = [
-            each for each in jumps if each.gap >= self._far(0) * min(self.heat * 2, 0.4)
+            each for each in jumps if each.gap >= self._far(0) * min(self.intensity * 2, 0.4)
         ] or jumps[-1:]
         return min(jumps, key=lambda each: abs(math.log(max(self._window(each), 1e-3) / wanted)))
 

@@ -9,13 +9,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import kernel
 from grovegym.engine.records import Array, Float32, Record, blank, fill
-from grovegym.platformer.shortest_ways import (
-    DOWNWARDS,
-    MOVES,
-    UPWARDS,
-    Distances,
-    distances_to,
-)
+from grovegym.platformer.shortest_ways import DOWNWARDS, MOVES, UPWARDS, Distances, distances_to
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.grid import FIRST_COLUMN, FIRST_ROW, Mask, locate, overhead
 from grovegym_agents.platformer.solver.reach import Reach

@@ -250,24 +250,24 @@ def _bucket(tree: Tree, pose: Pose) -> np.uint64:
     across, down = math.floor(pose.x / BUCKET_PX), math.floor(pose.y / BUCKET_PX)
     speed = math.floor(3 * pose.vy / tree.pace.jump_speed)
     for part in (across, down, speed, pose.lives, 2 * pose.mode + pose.on_ground):
-        code = mixed(code, part)
+        code = hash_with(code, part)
     return code
 
 
 @kernel
 def _crowd_of(tree: Tree, guide: Guide, pose: Pose) -> int:
     column, row = locate(guide.fields[0], pose.x, pose.y)
-    shift = int(mixed(_progress_code(pose), pose.carrier) >> np.uint64(32))
+    shift = int(hash_with(_progress_code(pose), pose.carrier) >> np.uint64(32))
     return int(column * guide.fields.shape[2] + row + shift) % len(tree.crowds)
 
 
 @kernel
 def _progress_code(pose: Pose) -> np.uint64:
-    return mixed(mixed(np.uint64(0), pose.keys), pose.doors)
+    return hash_with(hash_with(np.uint64(0), pose.keys), pose.doors)
 
 
 @kernel
-def mixed(code: np.uint64, part: int) -> np.uint64:
+def hash_with(code: np.uint64, part: int) -> np.uint64:
     code = (code + np.uint64(part)) * _HASH_MIX
     return code ^ code >> np.uint64(32)
 

@@ -20,8 +20,7 @@ from grovegym_agents.platformer.solver.course import Course, Keys
 from grovegym_agents.platformer.solver.findings import describe
 from grovegym_agents.platformer.solver.jumps import measure_jumps
 from grovegym_agents.platformer.solver.remedies import least_speeds, may_be_too_weak
-from grovegym_agents.platformer.solver.roaming import missed_gems
-from grovegym_agents.platformer.solver.search import run_lengths
+from grovegym_agents.platformer.solver.search import missed_gems, run_lengths
 from grovegym_agents.platformer.solver.traps import find_traps
 from grovegym_agents.search.planner import Planner, Solution, bot_episodes
 

@@ -1,6 +1,7 @@
-"""One search: sets up its memory, runs the compiled loop, and reads the result."""
+"""One search for a win. After the verdict it can go on to visit gems, and what may be traps."""
 
 import math
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,8 +11,8 @@ from numpy.typing import NDArray
 from grovegym.engine.records import Bytes, blank, fill
 from grovegym.engine.world import Packer
 from grovegym_agents.platformer.solver.course import Course, Keys
-from grovegym_agents.platformer.solver.distances import Guide, stage_of
-from grovegym_agents.platformer.solver.grid import places_of
+from grovegym_agents.platformer.solver.distances import Guide, distance_field, guide_of, stage_of
+from grovegym_agents.platformer.solver.grid import Place, places_of, to_place
 from grovegym_agents.platformer.solver.loops import has_room, search_loop
 from grovegym_agents.platformer.solver.tree import NOT_FOUND, ROOT, Pace, Tree, moves_to, store
 
@@ -21,6 +22,9 @@ SEEN_BYTES_PER_CELL, MOST_SEEN_BYTES = 512, 2**24
 STRIDE_PX, STRIDES_PER_JUMP = 13, 8  # a stride is as long as the shorter of these allows
 WORD = 8  # bytes
 MOST_ADOPTED_WORDS = 10**6  # in all the states that are kept of a bot's route
+# `visit` heads for each place in turn, and comes back with more effort for those that it missed.
+FIRST_EFFORT = 3_000  # ticks
+LAST_EFFORT = 0.02  # as a share of the budget
 
 
 class Style(NamedTuple):
@@ -194,3 +198,37 @@ def span_in(row: Bytes, view: Any) -> tuple[int, int]:
     """Where a view of `row` lies in it, in words."""
     start = np.asarray(view).ctypes.data - row.ctypes.data if view.nbytes else 0
     return start // WORD, math.ceil((start + view.nbytes) / WORD)
+
+
+def visit(search: Search, still_wanted: Callable[[], Iterable[Place]], budget: int) -> None:
+    course, effort, left = search.course, FIRST_EFFORT, set(still_wanted())
+    search.roam()
+    while left and search.ticks < budget and not search.is_full:
+        for column, row in sorted(left):
+            if (column, row) in left and search.ticks < budget:
+                goals = np.zeros(course.grid.shape, bool)
+                goals[column, row] = True
+                if not course.reach.cells[column, row]:  # it can be touched from below or above
+                    goals[column, row - 1 : row + 2] = True
+                # A turn is long enough to pay for its field, and for reordering the queue.
+                turn = effort + course.grid.size + search.queued
+                guide = guide_of([distance_field(course.reach, goals)])
+                search.run(guide, min(search.ticks + turn, budget))
+                left.intersection_update(still_wanted())
+        effort *= 4
+        if effort > LAST_EFFORT * budget:
+            break
+
+
+class MissedGem(NamedTuple):
+    column: int
+    row: int
+    proven: bool  # if not, the search only failed to get it
+
+
+def missed_gems(search: Search, budget: int) -> list[MissedGem]:
+    """A gem counts as reached if any way touches it, whether or not that goes on to a win."""
+    course = search.course
+    proven = {gem for gem in course.gems(search.row) if not course.could_touch(gem)}
+    visit(search, lambda: map(to_place, set(course.gems(search.row)) - proven), budget)
+    return [MissedGem(*gem, gem in proven) for gem in sorted(set(course.gems(search.row)))]

@@ -17,8 +17,7 @@ from grovegym.platformer.layout import Cell
 from grovegym.platformer.pieces import AIR
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.grid import Place, places_of, to_cell, to_place
-from grovegym_agents.platformer.solver.roaming import visit
-from grovegym_agents.platformer.solver.search import Search
+from grovegym_agents.platformer.solver.search import Search, visit
 
 MOST_CELLS = 3 * 10**7  # in all the reaches together, which bounds the time on a huge level
 MOST_PROOFS = 2000
@@ -112,10 +111,8 @@ def _visits(
     For each set of keys and doors, those are the first node on each suspect floor and on its
     suspect spot; and once a door is open, the first in each basin and the first of all.
     """
-    numbers, is_spot = (
-        np.full(search.course.grid.shape, -1),
-        np.zeros(search.course.grid.shape, bool),
-    )
+    numbers = np.full(search.course.grid.shape, -1)
+    is_spot = np.zeros(numbers.shape, bool)
     for number, floor in enumerate(floors):
         numbers[*np.transpose(floor.places)] = number
     for spot in suspects.values():

@@ -23,17 +23,17 @@ from grovegym.games.leaf_leap.state import (
 )
 from grovegym.platformer.terrain import TILE, Terrain, cell_of, is_solid, tile_inside
 
-FEELER = 2  # px ahead and below at which a beetle looks for the floor
+LOOK_AHEAD = 2  # px ahead and below at which a beetle looks for the floor
 WAKE_EVERY = 4  # columns that the hero moves before the awake beetles are chosen again
 WAKE_RANGE = VIEW_WIDTH + (WAKE_EVERY + 2) * TILE
 STOMP_DEPTH = 12  # px; feet that are deeper than this in a beetle have run into it
 
-# A kernel that has a beetle look at the tiles, and if asked take one tick's step among them.
-Feeler = Callable[[World, Beetle, bool], None]
+# A kernel that moves a beetle for one tick if its bool is true, and then notes the floor it is on.
+BeetleStep = Callable[[World, Beetle, bool], None]
 
 
 @kernel
-def place_beetles(world: World, feeler: Feeler) -> None:
+def place_beetles(world: World, beetle_step: BeetleStep) -> None:
     rules = world.config.rules
     speed = rules.beetle_speed + world.state.number * rules.beetle_speed_per_level
     for index in range(world.level.beetle_count):
@@ -45,18 +45,18 @@ def place_beetles(world: World, feeler: Feeler) -> None:
         beetle.left, beetle.right = -math.inf, math.inf
         beetle.plain_left = beetle.plain_right = 0.0
         beetle.ticks = world.episode.ticks
-        feeler(world, beetle, False)
-    choose_awake(world, feeler)
+        beetle_step(world, beetle, False)
+    choose_awake(world, beetle_step)
 
 
 @inlined
-def keep_nearby_awake(world: World, feeler: Feeler) -> None:
+def keep_nearby_awake(world: World, beetle_step: BeetleStep) -> None:
     if abs(world.state.hero.x - world.state.awake_x) >= WAKE_EVERY * TILE:
-        choose_awake(world, feeler)
+        choose_awake(world, beetle_step)
 
 
 @kernel
-def choose_awake(world: World, feeler: Feeler) -> None:
+def choose_awake(world: World, beetle_step: BeetleStep) -> None:
     state, x = world.state, world.state.hero.x
     state.awake_x = x
     state.first_awake, state.end_awake = world.level.beetle_count, 0
@@ -66,11 +66,11 @@ def choose_awake(world: World, feeler: Feeler) -> None:
         if is_near or not world.config.shortcuts:
             state.first_awake = min(state.first_awake, index)
             state.end_awake = index + 1
-    catch_up(world, state.first_awake, state.end_awake, feeler)
+    catch_up(world, state.first_awake, state.end_awake, beetle_step)
 
 
 @kernel
-def catch_up(world: World, first: int, end: int, feeler: Feeler) -> None:
+def catch_up(world: World, first: int, end: int, beetle_step: BeetleStep) -> None:
     """A patrol soon repeats itself exactly. Brent's method finds that, to skip whole rounds."""
     now = world.episode.ticks
     for index in range(first, end):
@@ -78,7 +78,7 @@ def catch_up(world: World, first: int, end: int, feeler: Feeler) -> None:
         noted, noted_at, wait = (math.nan, 0.0, 0.0, 0.0), beetle.ticks, 1
         while beetle.alive and beetle.ticks < now:
             vx = beetle.vx
-            patrol(world, beetle, feeler)
+            patrol(world, beetle, beetle_step)
             if vx < 0 <= beetle.vx or vx == 0:
                 state, ticks = (beetle.x, beetle.y, beetle.vx, beetle.vy), beetle.ticks - noted_at
                 if state == noted:
@@ -88,13 +88,13 @@ def catch_up(world: World, first: int, end: int, feeler: Feeler) -> None:
 
 
 @inlined
-def meet_beetles(world: World, feeler: Feeler) -> None:
+def meet_beetles(world: World, beetle_step: BeetleStep) -> None:
     state, hero, rules = world.state, world.state.hero, world.config.rules
     for index in range(state.first_awake, state.end_awake):
         beetle = world.beetles[index]
         if not beetle.alive:
             continue
-        patrol(world, beetle, feeler)
+        patrol(world, beetle, beetle_step)
         if not overlaps(hero, beetle.x, beetle.y, BEETLE_WIDTH, BEETLE_HEIGHT):
             continue
         if hero.vy > 0 and hero.y + HERO_HEIGHT - beetle.y < STOMP_DEPTH:
@@ -106,18 +106,18 @@ def meet_beetles(world: World, feeler: Feeler) -> None:
 
 
 @inlined
-def patrol(world: World, beetle: Beetle, feeler: Feeler) -> None:
-    """One tick."""
+def patrol(world: World, beetle: Beetle, beetle_step: BeetleStep) -> None:
+    """Moves a beetle for one tick."""
     beetle.ticks += 1
     x = beetle.x + beetle.vx * DT
     if beetle.plain_left < x < beetle.plain_right:
         beetle.x = x
     else:
-        feeler(world, beetle, True)
+        beetle_step(world, beetle, True)
 
 
 @kernel
-def feel_the_way(world: World, beetle: Beetle, steps: bool) -> None:
+def step_among_blocks(world: World, beetle: Beetle, steps: bool) -> None:
     terrain, contact = terrain_of(world), LANDED
     if steps:
         fall(beetle, world.config.rules)
@@ -135,9 +135,9 @@ def feel_the_way(world: World, beetle: Beetle, steps: bool) -> None:
 
 @inlined
 def cell_ahead(beetle: Beetle) -> tuple[int, int]:
-    """Where it feels for the floor."""
-    ahead = beetle.x + BEETLE_WIDTH + FEELER if beetle.vx > 0 else beetle.x - FEELER
-    return cell_of(ahead), cell_of(beetle.y + BEETLE_HEIGHT + FEELER)
+    """The cell that must be a floor for the beetle to go on."""
+    ahead = beetle.x + BEETLE_WIDTH + LOOK_AHEAD if beetle.vx > 0 else beetle.x - LOOK_AHEAD
+    return cell_of(ahead), cell_of(beetle.y + BEETLE_HEIGHT + LOOK_AHEAD)
 
 
 @kernel
@@ -158,10 +158,10 @@ def _settle(world: World, beetle: Beetle) -> None:
 
 @inlined
 def note_plain_floor(world: World, beetle: Beetle, left: int, right: int) -> None:
-    """Its first and last column."""
+    """Between these two columns, a step needs no look at the tiles."""
     if world.config.shortcuts:
-        beetle.plain_left = left * TILE + FEELER
-        beetle.plain_right = (right + 1) * TILE - BEETLE_WIDTH - FEELER - 1
+        beetle.plain_left = left * TILE + LOOK_AHEAD
+        beetle.plain_right = (right + 1) * TILE - BEETLE_WIDTH - LOOK_AHEAD - 1
 
 
 @inlined

@@ -153,24 +153,24 @@ def draw_tiles(canvas: Canvas, terrain: Terrain, colours: Scenery) -> None:
     for row in range(top, bottom):
         start, run = first, AIR
         for column in range(first, end + 1):
-            look = tile_at(terrain, column, row)
-            if column == end or not GROUND <= look <= BRICK:
-                look = AIR
-            if look == GROUND and not AIR < tile_at(terrain, column, row - 1) <= BRICK:
-                look = TURF
-            if look != run:
+            kind = tile_at(terrain, column, row)
+            if column == end or not GROUND <= kind <= BRICK:
+                kind = AIR
+            if kind == GROUND and not AIR < tile_at(terrain, column, row - 1) <= BRICK:
+                kind = TURF
+            if kind != run:
                 if run != AIR:
                     _draw_run(canvas, run, start, column, row, colours)
-                start, run = column, look
+                start, run = column, kind
 
 
 @kernel
-def _draw_run(canvas: Canvas, look: int, first: int, end: int, row: int, colours: Scenery) -> None:
+def _draw_run(canvas: Canvas, kind: int, first: int, end: int, row: int, colours: Scenery) -> None:
     x, y, width = float(first * TILE), float(row * TILE), float((end - first) * TILE)
-    rect(canvas, x, y, width, 32.0, BRICKS if look == BRICK else colours.dirt)
-    if look == TURF:
+    rect(canvas, x, y, width, 32.0, BRICKS if kind == BRICK else colours.dirt)
+    if kind == TURF:
         rect(canvas, x, y, width, 8.0, colours.grass)
-    elif look == BRICK and canvas.purpose != OBSERVATION:
+    elif kind == BRICK and canvas.purpose != OBSERVATION:
         rect(canvas, x, y + 15, width, 2.0, MORTAR)
         for column in range(first, end):
             upper = 8.0 if column % 2 else 22.0
@@ -204,18 +204,14 @@ def _draw_flag(world: World, canvas: Canvas, seconds: float) -> None:
     if level.flag_column == NO_FLAG:
         column, row, x, side = level.columns - 1, 0, level.columns * TILE - 4.0, -1
     else:
-        column, row, x, side = (
-            level.flag_column,
-            level.flag_row,
-            (level.flag_column + 0.5) * TILE,
-            1,
-        )
+        column, row = level.flag_column, level.flag_row
+        x, side = (column + 0.5) * TILE, 1
     if x - 2 * TILE > right_of(canvas):
         return
     while row < level.rows and row * TILE < level.pole_foot and not is_solid(terrain, column, row):
         row += 1
     y = float(row * TILE - POLE_HEIGHT)
-    if canvas.purpose != OBSERVATION or world.level.errand_count > 0:
+    if canvas.purpose != OBSERVATION or world.level.subgoal_count > 0:
         y = max(y, level.pole_top)
     if canvas.purpose == OBSERVATION:
         rect(canvas, x - 4, y, 8.0, row * TILE - y, FLAG)

@@ -30,13 +30,13 @@ class Flight(Record):
 
 @kernel
 def row_of(world: World, cell: int) -> int:
-    """From the top of the border."""
+    """Counted from the top of the level's border."""
     return cell % column_length(world.level.rows)
 
 
 @kernel
 def take_off_speed(world: World, survey: Array[Survey], cell: int) -> float:
-    """0 in the air, and half way up a door."""
+    """It is 0 where the hero cannot take off: in the air, and half way up a door."""
     if world.tiles[cell] == SPRING:
         return world.config.rules.spring_speed
     is_in_door = min(world.tiles[cell], world.tiles[cell + 1]) >= DOOR
@@ -70,7 +70,7 @@ def extend(world: World, survey: Array[Survey], flight: Flight, move: int, into:
 
 @kernel
 def _is_through_slope(world: World, here: int, there: int, move: int) -> bool:
-    """Its underside, or its tall side unless another slope meets it there."""
+    """Whether a move crosses a slope's underside, or a tall side that no other slope meets."""
     first, second = world.tiles[min(here, there)], world.tiles[max(here, there)]
     if move in (UPWARDS, DOWNWARDS):
         return first in SLOPES

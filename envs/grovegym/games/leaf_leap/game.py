@@ -15,12 +15,11 @@ from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Array, Bytes, blank, dtype_of, fields_of_type, fill
 from grovegym.errors import InputError
 from grovegym.games.leaf_leap import draw, hero, jump, level, observe, state, tick
-from grovegym.games.leaf_leap.beetles import Feeler, catch_up, feel_the_way
+from grovegym.games.leaf_leap.beetles import BeetleStep, catch_up, step_among_blocks
 from grovegym.games.leaf_leap.extended import draw as extended_draw
 from grovegym.games.leaf_leap.extended import observe as extended_observe
 from grovegym.games.leaf_leap.extended import tick as extended_tick
-from grovegym.games.leaf_leap.extended.beetles import feel_among_pieces
-from grovegym.games.leaf_leap.extended.describe import describe_pieces
+from grovegym.games.leaf_leap.extended.beetles import step_among_pieces
 from grovegym.games.leaf_leap.extended.packing import (
     array_lengths,
     check_pieces,
@@ -28,14 +27,15 @@ from grovegym.games.leaf_leap.extended.packing import (
     mover_arrays,
     numbered_tiles,
 )
+from grovegym.games.leaf_leap.pieces.movers import place_of
 from grovegym.games.leaf_leap.rewards import seconds_allowed
 from grovegym.games.leaf_leap.rules import LeafLeapRules
-from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Place, World
+from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, NONE, Place, World
 from grovegym.platformer.controls import ACTION_NAMES, CLIMBING_NAMES
 from grovegym.platformer.game import Platformer
 from grovegym.platformer.layout import Cell, Layout, first_ground
 from grovegym.platformer.pieces import DOOR, GROUND, KEY, RISING
-from grovegym.platformer.terrain import TILE, unpack_tiles
+from grovegym.platformer.terrain import TILE, column_length, place_in_border, unpack_tiles
 from grovegym.platformer.text import LEGEND, format_rows
 from grovegym.rewards import PartNames
 from grovegym.rulebook import Rulebook, Shelf
@@ -62,7 +62,8 @@ EXTENDED_KERNELS = Kernels(
     extended_observe.observe,
 )
 _OPTIONAL_ARRAYS = (
-    "nearby route_left route_move errands looks doors keys movers corners rooms survey heap"
+    "nearby route_left route_move subgoals tile_features doors keys movers corners rooms survey "
+    "heap"
 )
 
 
@@ -115,8 +116,8 @@ class LeafLeap(Platformer[World]):
         if self.level and self._has_route(self.level):
             finish_packing(self.shared, self.level)
             made = self.world(self.shared).level
-            made.journey.tiles *= made.errand_count
-            laps = max(made.errand_count - 2, 1)  # the limit's margin covers the first few
+            made.journey.tiles *= made.subgoal_count
+            laps = max(made.subgoal_count - 2, 1)  # the limit's margin covers the first few
             made.journey.ladder_tiles *= laps
             made.journey.waiting *= laps
 
@@ -137,8 +138,8 @@ class LeafLeap(Platformer[World]):
         return EXTENDED_KERNELS if self.is_extended else type(self).kernels
 
     @property
-    def feeler(self) -> Feeler:
-        return feel_among_pieces if self.is_extended else feel_the_way
+    def beetle_step(self) -> BeetleStep:
+        return step_among_pieces if self.is_extended else step_among_blocks
 
     @classmethod
     def upgraded(cls, options: dict[str, Any], format_version: int) -> dict[str, Any]:
@@ -153,7 +154,7 @@ class LeafLeap(Platformer[World]):
         }
 
     def describe(self, row: Bytes) -> dict[str, Any]:
-        _wake_all_loop(self.feeler)(row, self.shared)
+        _wake_all_loop(self.beetle_step)(row, self.shared)
         world = self.world(row)
         now, made = world.state, world.level
         body: Any = now.hero
@@ -175,7 +176,7 @@ class LeafLeap(Platformer[World]):
             "gems": [{"column": column, "row": line} for column, line in gems_left],
             "rows": list(self._rows if self.level else self._generated_rows(world)),
         }
-        return describe_pieces(world, description) if self.is_extended else description
+        return _with_pieces(world, description) if self.is_extended else description
 
     @cached_property
     def _rows(self) -> list[str]:
@@ -283,12 +284,12 @@ class LeafLeapCampaign(LeafLeap):
 
 
 @cache
-def _wake_all_loop(feeler: Feeler) -> Callable[[Bytes, Bytes], None]:
+def _wake_all_loop(beetle_step: BeetleStep) -> Callable[[Bytes, Bytes], None]:
     def wake_all(row: Bytes, shared: Bytes) -> None:
         world = World(row, shared)
-        catch_up(world, 0, world.level.beetle_count, feeler)
+        catch_up(world, 0, world.level.beetle_count, beetle_step)
 
-    return compiled(wake_all, feeler.__name__)
+    return compiled(wake_all, beetle_step.__name__)
 
 
 def _start(layout: Layout) -> tuple[float, float]:
@@ -312,3 +313,33 @@ def _pack_places(cells: Sequence[Cell]) -> Array[Place]:
 
 def _unpack_places(places: Array[Place], count: int) -> tuple[Cell, ...]:
     return tuple(map(Cell._make, np.asarray(places)[:count].tolist()))
+
+
+def _with_pieces(world: World, classic: dict[str, Any]) -> dict[str, Any]:
+    """Adds to a description what the rule `extended` brings."""
+    pieces, checkpoint = world.state.pieces, None
+    if pieces.checkpoint != NONE:
+        column, row = divmod(int(pieces.checkpoint), column_length(int(world.level.rows)))
+        left, top = place_in_border(0, 0)
+        checkpoint = {"column": column - left, "row": row - top}
+    movers: dict[str, list[dict[str, float]]] = {"platforms": [], "wasps": []}
+    for mover in world.movers[: world.level.mover_count]:
+        place = dict(zip("xy", map(float, place_of(world, mover, 0)), strict=True))
+        movers["wasps" if mover.is_wasp else "platforms"].append(
+            place | {"width": float(mover.width)}
+        )
+
+    def those_left(areas: Any, gone: int) -> list[dict[str, int]]:
+        left = (area for number, area in enumerate(areas) if not gone >> number & 1)
+        return [{"column": int(area.left), "row": int(area.top)} for area in left]
+
+    player = classic["player"] | {"climbing": bool(pieces.is_climbing)}
+    player["on_ground"] &= not pieces.is_climbing
+    return classic | {
+        "player": player,
+        "keys_held": int(pieces.keys_held),
+        "keys": those_left(world.keys[: world.level.key_count], pieces.keys_taken),
+        "doors": those_left(world.doors[: world.level.door_count], pieces.doors_opened),
+        "checkpoint": checkpoint,
+        **movers,
+    }

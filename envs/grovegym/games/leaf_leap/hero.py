@@ -1,12 +1,12 @@
-"""How the hero runs, jumps, falls and is hurt. The arithmetic keeps the original's order."""
+"""How the hero runs, jumps, takes gems and is hurt. The arithmetic keeps the original's order."""
 
 import math
 
-from grovegym.engine.episode import LOST, count_harm, pay_penalty
+from grovegym.engine.episode import LOST, count_harm, pay_bonus, pay_penalty
 from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.bodies import LANDED, SLACK, fall, move_across, move_down
-from grovegym.games.leaf_leap.rewards import REWARD_PER_LIFE
+from grovegym.games.leaf_leap.rewards import REWARD_PER_GEM, REWARD_PER_LIFE
 from grovegym.games.leaf_leap.state import (
     DT,
     HERO_HEIGHT,
@@ -25,6 +25,7 @@ ROWS_SEARCHED = 4  # above and below the hero; about a jump
 THIS_TICK = 0.01  # s; a press that is buffered this long counts on its own tick, and no later
 HARM_CAUSES = ("pit", "beetle", "spikes", "wasp")
 BY_PIT, BY_BEETLE, BY_SPIKES, BY_WASP = range(len(HARM_CAUSES))
+GEM_REACH_X, GEM_REACH_Y = 18, 22  # px between centres
 
 
 @inlined
@@ -145,7 +146,7 @@ def is_in_pit(world: World) -> bool:
 
 @inlined
 def respawn(world: World, cause: int) -> None:
-    """At the cost of a life, however safe it is from bites."""
+    """Returns the hero to its safe spot. That costs a life, even while it is invulnerable."""
     hero = world.state.hero
     if _survives_losing_a_life(world, cause):
         hero.x, hero.y = hero.safe_x, hero.safe_y
@@ -172,3 +173,37 @@ def _survives_losing_a_life(world: World, cause: int) -> bool:
     if state.lives == 0:
         world.episode.status = LOST
     return state.lives > 0
+
+
+@inlined
+def collect_gems(world: World) -> None:
+    """Gems are looked at only while one is near the hero's column."""
+    state = world.state
+    if not state.gemless_left < state.hero.x + HERO_WIDTH / 2 < state.gemless_right:
+        _reach_for_gems(world)
+
+
+@kernel
+def _reach_for_gems(world: World) -> None:
+    state, gems, count = world.state, world.gems, world.level.gem_count
+    x, y = state.hero.x + HERO_WIDTH / 2, state.hero.y + HERO_HEIGHT / 2
+    while state.next_gem > 0 and x - _centre(gems[state.next_gem - 1].column) < GEM_REACH_X:
+        state.next_gem -= 1
+    while state.next_gem < count and x - _centre(gems[state.next_gem].column) >= GEM_REACH_X:
+        state.next_gem += 1
+    behind = _centre(gems[state.next_gem - 1].column) if state.next_gem > 0 else -math.inf
+    ahead = _centre(gems[state.next_gem].column) if state.next_gem < count else math.inf
+    if world.config.shortcuts:
+        state.gemless_left, state.gemless_right = behind + GEM_REACH_X, ahead - GEM_REACH_X
+    for index in range(state.next_gem, count):
+        if _centre(gems[index].column) - x >= GEM_REACH_X:
+            break
+        if abs(y - _centre(gems[index].row)) < GEM_REACH_Y and not world.gems_taken[index]:
+            world.gems_taken[index] = True
+            world.episode.score += world.config.rules.gem_score
+            pay_bonus(world.episode, REWARD_PER_GEM)
+
+
+@inlined
+def _centre(cell: int) -> float:
+    return cell * TILE + TILE / 2

@@ -27,7 +27,7 @@ def script(game: LeafLeap) -> str:
     rules["coyote_time"] = rules["coyote_time"] or 0.001
     rules["jump_buffer"] = max(rules["jump_buffer"], THIS_TICK)
     code = [constants(**{name: rules.pop(key) for name, key in line.items()}) for line in _LINES]
-    unused = ["finish", *_FOR_PIECES * (not game.is_extended)]
+    unused = ["finish"] if game.is_extended else ["finish", *_FOR_PIECES]
     ignored = list(changed_rules(game, [key for key in rules if key not in unused]))
     if game.level and game.level.flag and game.rules.finish == "pole":
         ignored.append(("finish", "The hero must touch the flag's pole, not just pass its column."))

@@ -68,7 +68,7 @@ def seconds_allowed(journey: Journey, rules: Rules) -> float:
 @inlined
 def reward_progress(world: World, has_won: bool) -> None:
     state = world.state
-    if world.level.errand_count > 0:
+    if world.level.subgoal_count > 0:
         if state.hero.on_ground:
             _reward_route(world)
         return
@@ -89,10 +89,10 @@ def reward_new_ground(world: World, x: float) -> None:
 def _reward_route(world: World) -> None:
     """For each tile nearer than ever to the key that is needed next, or to the goal."""
     state = world.state
-    key = world.errands[state.errand]
+    key = world.subgoals[state.subgoal]
     while key != NONE and state.pieces.keys_taken >> key & 1:
-        state.errand, state.nearest = state.errand + 1, math.inf
-        key = world.errands[state.errand]
+        state.subgoal, state.nearest = state.subgoal + 1, math.inf
+        key = world.subgoals[state.subgoal]
     left = route_left(world)
     if left < state.nearest < math.inf:
         world.episode.reward += min(state.nearest - left, MOST_TILES_AT_ONCE) * REWARD_PER_TILE
@@ -101,12 +101,12 @@ def _reward_route(world: World) -> None:
 
 @inlined
 def route_index(world: World, column: int, row: int) -> int:
-    return field_of(world, world.state.errand) + index_of(terrain_of(world), column, row)
+    return field_of(world, world.state.subgoal) + index_of(terrain_of(world), column, row)
 
 
 @inlined
 def route_left(world: World) -> float:
-    """In tiles, from the hero's centre to the end of the present errand."""
+    """In tiles, from the hero's centre to the end of the present subgoal."""
     x, y = world.state.hero.x + HERO_WIDTH / 2, world.state.hero.y + HERO_HEIGHT / 2
     index = route_index(world, cell_of(x), cell_of(y))
     across, down = STEPS[world.route_move[index]]

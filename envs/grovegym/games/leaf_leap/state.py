@@ -45,7 +45,7 @@ class Level(Record):
     pole_foot: float
     gem_count: int
     beetle_count: int
-    errand_count: Int8
+    subgoal_count: Int8
     key_count: Int8
     door_count: Int8
     mover_count: Int16
@@ -196,8 +196,8 @@ class State(Record):
     first_awake: int  # the beetles near enough to matter
     end_awake: int
     awake_x: float  # where the hero was when they were chosen
-    errand: int  # of the route
-    nearest: float  # the least that has been left of that errand, in tiles
+    subgoal: int  # of the route
+    nearest: float  # the least that has been left of that subgoal, in tiles
     pieces: Pieces
 
 
@@ -213,10 +213,10 @@ class World(BaseWorld):
 
     # Only in a level that needs them. The first three lie as the tiles do.
     nearby: OwnOrShared[Array[Int8]]  # bits for what is near each cell
-    route_left: OwnOrShared[Array[Float32]]  # [errand, cell]: tiles to go
-    route_move: OwnOrShared[Array[Int8]]  # [errand, cell]: the way on, as an index into STEPS
-    errands: OwnOrShared[Array[Int8]]  # the keys to fetch, in order, and then NONE for the goal
-    looks: OwnOrShared[Array[Int8]]  # the tiles as an agent sees them, with a wider border
+    route_left: OwnOrShared[Array[Float32]]  # [subgoal, cell]: tiles to go
+    route_move: OwnOrShared[Array[Int8]]  # [subgoal, cell]: the way on, as an index into STEPS
+    subgoals: OwnOrShared[Array[Int8]]  # the keys to fetch, in order, and then NONE for the goal
+    tile_features: OwnOrShared[Array[Int8]]  # as an agent sees the tiles, with a wider border
     doors: OwnOrShared[Array[Area]]
     keys: OwnOrShared[Array[Area]]
     movers: OwnOrShared[Array[Mover]]
@@ -225,7 +225,7 @@ class World(BaseWorld):
     gems_taken: Array[bool]
     beetles: Array[Beetle]
 
-    # Only where quests are generated: room to work in.
+    # Working memory, only where quests are generated.
     rooms: Array[Room]
     survey: Array[Survey]
     heap: Array[Entry]

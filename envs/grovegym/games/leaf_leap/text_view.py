@@ -29,11 +29,11 @@ class LeafLeapTextView(PlatformerTextView[World]):
     def feet(self, player: dict[str, Any]) -> tuple[float, float]:
         return player["x"] + HERO_WIDTH / 2, player["y"] + HERO_HEIGHT
 
-    def figures(self, world: World, description: dict[str, Any]) -> list[str]:
-        figures = [f"lives {description['lives']}"]
+    def status(self, world: World, description: dict[str, Any]) -> list[str]:
+        status = [f"lives {description['lives']}"]
         if description.get("doors") or description.get("keys_held"):
-            figures.append(f"keys held {description['keys_held']}")
-        return figures
+            status.append(f"keys held {description['keys_held']}")
+        return status
 
     def add_things(self, window: Window, world: World, description: dict[str, Any]) -> list[str]:
         hero = [at / TILE for at in self.feet(description["player"])]

@@ -5,15 +5,15 @@ import math
 from grovegym.engine.episode import PLAYING, WON, count_goal, draw_difficulty, pay_for_goal
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.beetles import (
-    Feeler,
-    feel_the_way,
+    BeetleStep,
     keep_nearby_awake,
     meet_beetles,
     place_beetles,
+    step_among_blocks,
 )
-from grovegym.games.leaf_leap.gems import collect_gems
 from grovegym.games.leaf_leap.hero import (
     BY_PIT,
+    collect_gems,
     cut_jump_short,
     find_clearing,
     is_in_pit,
@@ -51,7 +51,7 @@ CAMERA_LEAD, CAMERA_EASING = 0.4, 10  # the hero's place in the view; 1/s
 
 @kernel
 def reset(world: World) -> None:
-    start_episode(world, feel_the_way)
+    start_episode(world, step_among_blocks)
 
 
 @inlined
@@ -63,24 +63,24 @@ def tick(world: World) -> None:
     cut_jump_short(hero, rules)
     move(world)
     remember_safe_spot(hero, terrain_of(world))
-    meet_beetles(world, feel_the_way)
+    meet_beetles(world, step_among_blocks)
     collect_gems(world)
     if is_in_pit(world):
         respawn(world, BY_PIT)
         x, y = hero.x, hero.y
-    end_tick(world, x, y, feel_the_way)
+    end_tick(world, x, y, step_among_blocks)
 
 
 @inlined
-def end_tick(world: World, x_before: float, y_before: float, feeler: Feeler) -> None:
+def end_tick(world: World, x_before: float, y_before: float, beetle_step: BeetleStep) -> None:
     if world.episode.status != PLAYING:
         return
     _follow_with_camera(world)
-    keep_nearby_awake(world, feeler)
+    keep_nearby_awake(world, beetle_step)
     if world.state.hero.x < world.state.far_from_goal_x:
         reward_new_ground(world, world.state.hero.x)
     elif _may_gain(world):
-        _look_for_goal(world, x_before, y_before, feeler)
+        _look_for_goal(world, x_before, y_before, beetle_step)
 
 
 @inlined
@@ -88,22 +88,22 @@ def _may_gain(world: World) -> bool:
     """A route pays only on the ground."""
     hero, level = world.state.hero, world.level
     return (
-        hero.on_ground | (level.errand_count == 0) | (abs(distance_to_goal(hero.x, level)) <= NEAR)
+        hero.on_ground | (level.subgoal_count == 0) | (abs(distance_to_goal(hero.x, level)) <= NEAR)
     )
 
 
 @kernel
-def _look_for_goal(world: World, x_before: float, y_before: float, feeler: Feeler) -> None:
+def _look_for_goal(world: World, x_before: float, y_before: float, beetle_step: BeetleStep) -> None:
     has_won = reaches_goal(world.state.hero, world.level, x_before, y_before)
     reward_progress(world, has_won)
     if has_won:
-        _clear_level(world, feeler)
+        _clear_level(world, beetle_step)
 
 
 @inlined
-def start_episode(world: World, feeler: Feeler) -> None:
+def start_episode(world: World, beetle_step: BeetleStep) -> None:
     take_lives_and_number(world)
-    _start_level(world, feeler)
+    _start_level(world, beetle_step)
 
 
 @inlined
@@ -116,14 +116,14 @@ def take_lives_and_number(world: World) -> None:
 
 
 @kernel
-def _start_level(world: World, feeler: Feeler) -> None:
+def _start_level(world: World, beetle_step: BeetleStep) -> None:
     if world.config.generated:
         generate(world)
-    enter_level(world, feeler)
+    enter_level(world, beetle_step)
 
 
 @kernel
-def enter_level(world: World, feeler: Feeler) -> None:
+def enter_level(world: World, beetle_step: BeetleStep) -> None:
     state, hero, level = world.state, world.state.hero, world.level
     seconds = seconds_allowed(level.journey, world.config.rules)
     world.episode.deadline = world.episode.ticks + math.ceil(seconds * TICKS_PER_SECOND)
@@ -134,7 +134,7 @@ def enter_level(world: World, feeler: Feeler) -> None:
     hero.facing = 1
     hero.invulnerable = world.config.rules.start_invulnerability
     state.nearest, state.pieces.platform, state.pieces.checkpoint = math.inf, NONE, NONE
-    is_ahead = world.config.shortcuts and world.level.errand_count == 0
+    is_ahead = world.config.shortcuts and world.level.subgoal_count == 0
     state.far_from_goal_x = distance_to_goal(0.0, level) - NEAR if is_ahead else -math.inf
     state.last_camera_x = level.columns * TILE - VIEW_WIDTH
     state.camera_x, state.pit_y = _camera_target(state), level.rows * TILE + PIT_DEPTH
@@ -142,7 +142,7 @@ def enter_level(world: World, feeler: Feeler) -> None:
     for gem in range(level.gem_count):
         world.gems_taken[gem] = False
     find_clearing(world)
-    place_beetles(world, feeler)
+    place_beetles(world, beetle_step)
 
 
 @inlined
@@ -159,7 +159,7 @@ def _camera_target(state: State) -> float:
 
 
 @kernel
-def _clear_level(world: World, feeler: Feeler) -> None:
+def _clear_level(world: World, beetle_step: BeetleStep) -> None:
     episode, state, rules = world.episode, world.state, world.config.rules
     episode.score += rules.flag_score * state.number
     pay_for_goal(episode, REWARD_AT_FLAG)
@@ -172,6 +172,6 @@ def _clear_level(world: World, feeler: Feeler) -> None:
         episode.ticks_left = 0
         state.number += 1
         episode.difficulty = state.number
-        _start_level(world, feeler)
+        _start_level(world, beetle_step)
     else:
         episode.status = WON

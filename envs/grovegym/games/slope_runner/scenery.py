@@ -84,16 +84,8 @@ def draw_pine(canvas: Canvas, x: float, ground: float, height: float) -> None:
         foot, half = ground - 6 - tier * height * 0.24, height * (0.3 - 0.065 * tier)
         top = foot - height * 0.42
         triangle(canvas, x, top, x - half, foot, x + half, foot, PINE)
-    triangle(
-        canvas,
-        x,
-        top - 1,
-        x - half * 0.5,
-        top + height * 0.19,
-        x + half * 0.5,
-        top + height * 0.19,
-        PINE_SNOW,
-    )
+    brim = top + height * 0.19
+    triangle(canvas, x, top - 1, x - half * 0.5, brim, x + half * 0.5, brim, PINE_SNOW)
 
 
 @kernel

@@ -12,7 +12,7 @@ class SlopeRunnerTextView(PlatformerTextView[World]):
     def feet(self, player: dict[str, Any]) -> tuple[float, float]:
         return player["x"], player["y"] + HALF_HEIGHT
 
-    def figures(self, world: World, description: dict[str, Any]) -> list[str]:
+    def status(self, world: World, description: dict[str, Any]) -> list[str]:
         return [f"{self.game.results(world)['progress']:.0%} of the way"]
 
     def briefing(self, world: World) -> list[str]:

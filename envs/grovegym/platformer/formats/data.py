@@ -35,7 +35,7 @@ class _LevelData(Settings):
 
 
 def level_data(layout: Layout) -> dict[str, Any]:
-    """With only the tiles in its rows."""
+    """The level with only its tiles in `rows`, and all else under other keys."""
     movers = [
         mover._asdict() | {"cell": _listed(mover.cell)[0], "track": _listed(*mover.track)}
         for mover in layout.movers
@@ -46,7 +46,7 @@ def level_data(layout: Layout) -> dict[str, Any]:
 
 
 def editable_level(layout: Layout) -> dict[str, Any]:
-    """With all that text can hold in its rows, and other keys only for the rest."""
+    """The level with all that text can hold in `rows`, and other keys only for the rest."""
     taken = {Cell(x + n, y) for (x, y), width, *_ in layout.movers for n in range(width)}
 
     def fits(cell: Cell | None) -> bool:
@@ -70,10 +70,8 @@ def editable_level(layout: Layout) -> dict[str, Any]:
         if sorted(read) == sorted(layout.movers):
             more["mover_order"] = _listed(*cells)
         else:
-            rows, more["movers"] = (
-                format_rows(replace(drawn, movers=())),
-                level_data(layout)["movers"],
-            )
+            rows = format_rows(replace(drawn, movers=()))
+            more["movers"] = level_data(layout)["movers"]
     return {"rows": rows, **more}
 
 

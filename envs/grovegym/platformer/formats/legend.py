@@ -11,11 +11,7 @@ from grovegym.platformer.importer.raw_map import Hints, Part
 from grovegym.platformer.importer.vocabulary import Meaning, Source, Vocabulary
 from grovegym.platformer.layout import Layout
 from grovegym.platformer.pieces import Piece
-from grovegym.platformer.text import (
-    LEGEND,
-    MAX_FILE_BYTES,
-    parse_rows,
-)
+from grovegym.platformer.text import LEGEND, MAX_FILE_BYTES, parse_rows
 from grovegym.reading import Reading, in_words, piece_option
 
 

@@ -40,7 +40,7 @@ class Board:
 
     def __init__(self, origin: Cell, size: Sequence[int], offset: complex, has_edges: bool) -> None:
         check_size(*size)
-        self.origin, self.has_edges, self._offset = origin, has_edges, offset
+        self.origin, self.has_edges = origin, has_edges
         self.shift = offset + complex(*origin)  # to take from a point of the map
         self.tiles = np.zeros((size[1], size[0]), np.int8)
         self.gems: list[Cell] = []

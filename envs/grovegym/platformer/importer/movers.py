@@ -49,11 +49,8 @@ def place_movers(
 
 
 def _mover(board: Board, found: Classified, track: MapObject | None) -> Mover | None:
-    obj, is_wasp, (rows, columns) = (
-        found.obj,
-        found.meaning.piece == Piece.WASP,
-        board.tiles.shape,
-    )
+    obj, is_wasp = found.obj, found.meaning.piece == Piece.WASP
+    rows, columns = board.tiles.shape
     low, high = obj.corners
     size, points = high - low, list(obj.points)
     is_bar = obj.form == "box" and min(size.real, size.imag) < THIN and abs(size) > LONG
@@ -106,7 +103,7 @@ def _track_offsets(obj: MapObject, track: MapObject | None) -> list[complex]:
 
 
 def _corners(line: MapObject) -> list[complex]:
-    return [*line.points, *line.points[: line.form == "polygon"]]
+    return [*line.points, line.points[0]] if line.form == "polygon" else [*line.points]
 
 
 def _nearest(line: MapObject, obj: MapObject) -> tuple[float, int, complex]:

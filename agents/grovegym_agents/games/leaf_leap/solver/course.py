@@ -12,7 +12,7 @@ import numpy as np
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Bytes, fill
 from grovegym.games.leaf_leap.game import LeafLeap
-from grovegym.games.leaf_leap.gems import GEM_REACH_X, GEM_REACH_Y
+from grovegym.games.leaf_leap.hero import GEM_REACH_X, GEM_REACH_Y
 from grovegym.games.leaf_leap.jump import limits_of
 from grovegym.games.leaf_leap.pieces.checkpoints import floor_under
 from grovegym.games.leaf_leap.pieces.movers import passes_near, phase_of

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import compiled
 from grovegym.engine.records import Bytes
-from grovegym.games.leaf_leap.beetles import Feeler, patrol
+from grovegym.games.leaf_leap.beetles import BeetleStep, patrol
 from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
@@ -110,7 +110,7 @@ def _near_beetles(game: LeafLeap, row: Bytes, grid: NDArray[Any]) -> Mask:
     cells, world = np.zeros(grid.shape, bool), game.world(row)
     beetles = np.asarray(world.beetles)[: world.level.beetle_count]
     if (beetles["alive"] & ~beetles["settled"]).any():
-        _drop_loop(game.feeler)(row, game.shared, cells)
+        _drop_loop(game.beetle_step)(row, game.shared, cells)
     settled = beetles[beetles["alive"] & beetles["settled"]]
     for left, right, top, bottom in set(
         settled[["left", "right", "top_row", "bottom_row"]].tolist()
@@ -121,7 +121,7 @@ def _near_beetles(game: LeafLeap, row: Bytes, grid: NDArray[Any]) -> Mask:
 
 
 @cache
-def _drop_loop(feeler: Feeler) -> Callable[[Bytes, Bytes, Mask], None]:
+def _drop_loop(beetle_step: BeetleStep) -> Callable[[Bytes, Bytes, Mask], None]:
     def drop_beetles(row: Bytes, shared: Bytes, cells: Mask) -> None:
         """Lets the beetles that start in the air fall, and marks the cells around their way."""
         world = World(row, shared)
@@ -136,6 +136,6 @@ def _drop_loop(feeler: Feeler) -> Callable[[Bytes, Bytes, Mask], None]:
                 for across in range(max(column - near, 0), min(column + near + 1, len(cells))):
                     for down in range(max(line - near, 0), min(line + near + 1, cells.shape[1])):
                         cells[across, down] = True
-                patrol(world, beetle, feeler)
+                patrol(world, beetle, beetle_step)
 
-    return compiled(drop_beetles, feeler.__name__)
+    return compiled(drop_beetles, beetle_step.__name__)

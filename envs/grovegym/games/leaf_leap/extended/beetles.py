@@ -6,7 +6,7 @@ A door is a wall to them even when it is open, so that the hero still never chan
 import math
 
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.leaf_leap.beetles import FEELER, cell_ahead, note_plain_floor
+from grovegym.games.leaf_leap.beetles import LOOK_AHEAD, cell_ahead, note_plain_floor
 from grovegym.games.leaf_leap.bodies import SLACK, fall
 from grovegym.games.leaf_leap.pieces.ground import (
     LONGEST_STEP,
@@ -31,7 +31,7 @@ from grovegym.platformer.terrain import TILE, cell_of
 
 
 @kernel
-def feel_among_pieces(world: World, beetle: Beetle, steps: bool) -> None:
+def step_among_pieces(world: World, beetle: Beetle, steps: bool) -> None:
     among_slopes = Ground(terrain_of(world), 0, True)
     if steps and beetle.is_on_slope and _steps_along_slope(beetle, among_slopes):
         return
@@ -64,8 +64,8 @@ def _steps_along_slope(beetle: Beetle, ground: Ground) -> bool:
     """A shortcut: while it looks at the same cells as on its last step, it does the same."""
     dx = beetle.vx * DT
     x, feet, margin = beetle.x + dx, beetle.y + BEETLE_HEIGHT, abs(dx) + 2 * SLACK
-    ahead = x + BEETLE_WIDTH + FEELER if dx > 0 else x - FEELER
-    for edge in (x, x + BEETLE_WIDTH, ahead, beetle.y, feet, feet + FEELER):
+    ahead = x + BEETLE_WIDTH + LOOK_AHEAD if dx > 0 else x - LOOK_AHEAD
+    for edge in (x, x + BEETLE_WIDTH, ahead, beetle.y, feet, feet + LOOK_AHEAD):
         if cell_of(edge - margin) != cell_of(edge + margin):
             return False
     beetle.x = x
@@ -114,12 +114,12 @@ def _survey_floor(world: World, beetle: Beetle, ground: Ground, column: int, row
     note_plain_floor(world, beetle, left, right)
     if not beetle.settled:
         beetle.settled, beetle.top_row, beetle.bottom_row = True, row, row
-        beetle.left = _end_of_beat(beetle, ground, left, row, -1) * TILE
-        beetle.right = (_end_of_beat(beetle, ground, right, row, 1) + 1) * TILE
+        beetle.left = _end_of_patrol(beetle, ground, left, row, -1) * TILE
+        beetle.right = (_end_of_patrol(beetle, ground, right, row, 1) + 1) * TILE
 
 
 @kernel
-def _end_of_beat(beetle: Beetle, ground: Ground, column: int, row: int, side: int) -> int:
+def _end_of_patrol(beetle: Beetle, ground: Ground, column: int, row: int, side: int) -> int:
     """The last column that it could get to on that side. Notes the rows on the way."""
     uphill = RISING if side > 0 else FALLING
     while True:

@@ -3,7 +3,7 @@
 import math
 
 from grovegym.engine.jit import kernel
-from grovegym.games.leaf_leap.extended.observe import fill_looks
+from grovegym.games.leaf_leap.extended.observe import fill_tile_features
 from grovegym.games.leaf_leap.pieces.ground import (
     GEM_NEAR,
     PIECE_NEAR,
@@ -66,7 +66,7 @@ def fit_pieces(world: World) -> None:
     for index in range(level.gem_count):
         gem = world.gems[index]
         _mark(world, gem.column, gem.column, gem.row, gem.row, reach, GEM_NEAR)
-    fill_looks(world)
+    fill_tile_features(world)
 
 
 @kernel
@@ -84,10 +84,8 @@ def _mark(
     """Above and below the level, the same is near as at its edge."""
     terrain = terrain_of(world)
     top, bottom = max(top - margin, 0), min(bottom + margin, terrain.rows - 1)
-    top, bottom = (
-        top - (top == 0 and margin > 0),
-        bottom + (bottom == terrain.rows - 1 and margin > 0),
-    )
+    if margin > 0:
+        top, bottom = top - (top == 0), bottom + (bottom == terrain.rows - 1)
     for column in range(max(left - margin, 0), min(right + margin + 1, terrain.columns)):
         first = index_of(terrain, column, top)
         for cell in range(first, first + bottom - top + 1):

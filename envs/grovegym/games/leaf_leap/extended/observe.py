@@ -54,22 +54,22 @@ FAR = 32.0  # tiles; an offset of this many is one half
 USUAL_MOVERS, USUAL_BEETLES, GEMS_AHEAD = 6, 4, 8
 
 
-def look_count(columns: int, rows: int) -> int:
+def tile_feature_count(columns: int, rows: int) -> int:
     return (columns + COLUMNS - 1) * (rows + ROWS - 1)
 
 
 @kernel
-def fill_looks(world: World) -> None:
-    """With a border that any window fits."""
+def fill_tile_features(world: World) -> None:
+    """They get a border so wide that any window fits."""
     terrain, length = terrain_of(world), world.level.rows + ROWS - 1
     for across in range(terrain.columns + COLUMNS - 1):
         sky = index_of(terrain, across - SIDE, -1)
         for down in range(length):
-            world.looks[across * length + down] = _look(terrain, sky, down - ABOVE)
+            world.tile_features[across * length + down] = _tile_feature(terrain, sky, down - ABOVE)
 
 
 @inlined
-def _look(terrain: Terrain, sky: int, row: int) -> int:
+def _tile_feature(terrain: Terrain, sky: int, row: int) -> int:
     """`sky` is the index of its column's first cell."""
     tile = terrain.cells[sky + min(max(row + 1, 0), terrain.rows + 1)]
     return int(_FROM_KEY_UP[min(max(tile, KEY), DOOR) - KEY])
@@ -99,7 +99,7 @@ def observe(world: World, out: NDArray[np.float32]) -> None:
 
 @inlined
 def _observe_tiles(world: World, left: int, top: int, out: NDArray[np.float32]) -> None:
-    if len(world.looks) == 0 or not 0 <= top + ABOVE < world.level.rows:
+    if len(world.tile_features) == 0 or not 0 <= top + ABOVE < world.level.rows:
         _observe_tile_by_tile(world, left, top, out)
         return
     length = world.level.rows + ROWS - 1
@@ -107,7 +107,7 @@ def _observe_tiles(world: World, left: int, top: int, out: NDArray[np.float32]) 
     for across in range(COLUMNS):
         for down in range(0, ROWS, LANES):
             scale_bytes(
-                out, across * ROWS + down, world.looks, start + across * length + down, FULL
+                out, across * ROWS + down, world.tile_features, start + across * length + down, FULL
             )
 
 
@@ -117,7 +117,7 @@ def _observe_tile_by_tile(world: World, left: int, top: int, out: NDArray[np.flo
     for across in range(COLUMNS):
         sky = index_of(terrain, left + across, -1)
         for down in range(ROWS):
-            out[across * ROWS + down] = _look(terrain, sky, top + down) * (1 / FULL)
+            out[across * ROWS + down] = _tile_feature(terrain, sky, top + down) * (1 / FULL)
 
 
 @kernel
@@ -142,23 +142,20 @@ def _clear(
 
 @inlined
 def _observe_goal(world: World, column: int, row: int, out: NDArray[np.float32]) -> None:
-    """Where the goal is, where the route leads next, and how much of its errand is left."""
+    """Where the goal is, where the route leads next, and how much of its subgoal is left."""
     level, at = world.level, WINDOW_FEATURES
     right = distance_to_goal(world.state.hero.x, level) / TILE
     down = 0 if level.flag_column == NO_FLAG else level.flag_row - row
     out[at], out[at + 1] = right / (abs(right) + FAR), down / (abs(down) + FAR)
     across, down, left = STEPS_AHEAD, 0, abs(right)
-    if world.level.errand_count > 0:
+    if world.level.subgoal_count > 0:
         across, left = 0, max(route_left(world), 0.0)
         for step in range(STEPS_AHEAD):
             way = world.route_move[route_index(world, column + across, row + down)]
             across += _ACROSS[way] * (step < left)
             down += _DOWN[way] * (step < left)
-    out[at + 2], out[at + 3], out[at + 4] = (
-        across / STEPS_AHEAD,
-        down / STEPS_AHEAD,
-        left / (left + FAR),
-    )
+    out[at + 2], out[at + 3] = across / STEPS_AHEAD, down / STEPS_AHEAD
+    out[at + 4] = left / (left + FAR)
 
 
 @inlined
@@ -202,7 +199,7 @@ def prefetch_own_level(world: World) -> None:
     column, row = cell_of(hero.x), cell_of(hero.y)
     length, here = level.rows + ROWS - 1, route_index(world, column, row)
     for across in range(COLUMNS + 1):
-        prefetch(world.looks, (column + across) * length + row + ABOVE)
+        prefetch(world.tile_features, (column + across) * length + row + ABOVE)
     for side in (-1, 1):
         cell = index_of(terrain_of(world), column + side, row)
         prefetch(world.tiles, cell)
@@ -213,7 +210,7 @@ def prefetch_own_level(world: World) -> None:
         prefetch(world.gems, world.state.next_gem + side * GEMS_AHEAD)
     prefetch(world.route_move, here)
     prefetch(world.route_left, here)
-    prefetch(world.errands, 0)
+    prefetch(world.subgoals, 0)
     prefetch(world.gems_taken, world.state.next_gem)
     for index in range(USUAL_MOVERS):
         prefetch(world.movers, index)

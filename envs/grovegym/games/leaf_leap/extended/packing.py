@@ -13,15 +13,15 @@ from grovegym.engine.jit import compiled
 from grovegym.engine.records import Array, Bytes, blank, dtype_of
 from grovegym.games.leaf_leap import state
 from grovegym.games.leaf_leap.careful_route import (
-    CarefulDesk,
+    CarefulScratch,
     Mark,
     can_be_followed,
-    spread_carefully,
+    search_flights,
 )
 from grovegym.games.leaf_leap.extended.fitting import fit_pieces
-from grovegym.games.leaf_leap.extended.observe import look_count
+from grovegym.games.leaf_leap.extended.observe import tile_feature_count
 from grovegym.games.leaf_leap.flights import Flight
-from grovegym.games.leaf_leap.route import Desk, plan_route, spread
+from grovegym.games.leaf_leap.route import Scratch, plan_route, search_cells
 from grovegym.platformer.layout import MAX_MOVERS, Layout, Mover, cell_error, joined_cells
 from grovegym.platformer.pieces import (
     AIR,
@@ -35,6 +35,7 @@ from grovegym.platformer.pieces import (
     ONE_WAY,
     SPIKES,
     TILE_OF,
+    Piece,
     is_floor,
 )
 from grovegym.platformer.terrain import TILE, cell_count
@@ -43,17 +44,14 @@ MAX_CORNERS = 64  # of one track
 MAX_CHECKPOINTS = 1000
 
 
-MOST_ROUTE_CELLS = 2**23  # in all errands together; a huge level's route leaves out later keys
+MOST_ROUTE_CELLS = 2**23  # in all subgoals together; a huge level's route leaves out later keys
 FLIGHTS_A_CELL, MOST_FLIGHTS = 32, 2**22  # that the careful route has room for
 
 
 def check_pieces(layout: Layout) -> None:
-    for tile, limit, name in (
-        (KEY, MAX_KEYS, "keys"),
-        (CHECKPOINT, MAX_CHECKPOINTS, "checkpoints"),
-    ):
-        if len(cells := layout.cells_of(tile)) > limit:
-            raise cell_error(cells[limit], f"more {name} than the limit of {limit:,}")
+    for piece, limit in ((Piece.KEY, MAX_KEYS), (Piece.CHECKPOINT, MAX_CHECKPOINTS)):
+        if len(cells := layout.cells_of(piece.info.tile)) > limit:
+            raise cell_error(cells[limit], f"more {piece.info.plural} than the limit of {limit:,}")
     for cell in layout.cells_of(CHECKPOINT):
         below = layout.tiles[cell.row :, cell.column].tolist()
         first = next((tile for tile in below if is_floor(tile) or tile in HAZARDS), None)
@@ -82,7 +80,7 @@ def _check_track(layout: Layout, mover: Mover) -> None:
 
 
 def numbered_tiles(layout: Layout) -> NDArray[np.int8]:
-    """With a tile for each key and each door, and spikes that hang where they have no floor."""
+    """Gives each key and door its own tile, and hangs spikes that have a ceiling and no floor."""
     tiles = layout.tiles.copy()
     for number, (column, row) in enumerate(layout.cells_of(KEY)):
         tiles[row, column] = KEY - number
@@ -100,22 +98,18 @@ def numbered_tiles(layout: Layout) -> NDArray[np.int8]:
 def array_lengths(
     columns: int, rows: int, keys: int, doors: int, has_pieces: bool
 ) -> dict[str, int]:
-    """Of the arrays that `fit_pieces` and `plan_route` fill."""
+    """The lengths of the arrays that `fit_pieces` and `plan_route` fill."""
     cells = cell_count(columns, rows)
-    errands = max(min(min(keys, doors) + 1, MOST_ROUTE_CELLS // cells), 1)
-    lengths = {"errands": errands, "route_left": errands * cells, "route_move": errands * cells}
+    subgoals = max(min(min(keys, doors) + 1, MOST_ROUTE_CELLS // cells), 1)
+    lengths = {"subgoals": subgoals, "route_left": subgoals * cells, "route_move": subgoals * cells}
     if has_pieces:
-        lengths |= {
-            "nearby": cells,
-            "looks": look_count(columns, rows),
-            "keys": keys,
-            "doors": doors,
-        }
+        lengths |= {"nearby": cells, "keys": keys, "doors": doors}
+        lengths["tile_features"] = tile_feature_count(columns, rows)
     return lengths
 
 
 def mover_arrays(movers: Sequence[Mover]) -> dict[str, Any]:
-    """With what the level says of them. `fit_pieces` works out the rest."""
+    """The movers and their corners as records. `fit_pieces` fills in the other fields."""
     records = np.zeros(len(movers), dtype_of(state.Mover))
     points = [(x + across, y + down) for (x, y), *_, track in movers for across, down in track]
     corners = np.zeros(len(points), dtype_of(state.Corner))
@@ -148,7 +142,7 @@ def _finishing_loop() -> Callable[..., bool]:
         world = state.World(shared, shared)  # it reads and writes nothing of an env's own
         if len(world.nearby) > 0:
             fit_pieces(world)
-        plan_route(world, Desk(survey, heap), spread)
+        plan_route(world, Scratch(survey, heap), search_cells)
         return can_be_followed(world, survey, flights[0])
 
     return compiled(finish_level)
@@ -164,7 +158,7 @@ def _careful_loop() -> Callable[..., None]:
         costs: Array[float],
         marks: Array[Mark],
     ) -> None:
-        desk = CarefulDesk(survey, heap, flights, costs, marks)
-        plan_route(state.World(shared, shared), desk, spread_carefully)
+        scratch = CarefulScratch(survey, heap, flights, costs, marks)
+        plan_route(state.World(shared, shared), scratch, search_flights)
 
     return compiled(plan_carefully)

@@ -4,9 +4,8 @@ from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap import hero as classic
 from grovegym.games.leaf_leap.beetles import meet_beetles
 from grovegym.games.leaf_leap.bodies import fall
-from grovegym.games.leaf_leap.extended.beetles import feel_among_pieces
-from grovegym.games.leaf_leap.gems import collect_gems
-from grovegym.games.leaf_leap.hero import BY_PIT, BY_SPIKES
+from grovegym.games.leaf_leap.extended.beetles import step_among_pieces
+from grovegym.games.leaf_leap.hero import BY_PIT, BY_SPIKES, collect_gems
 from grovegym.games.leaf_leap.pieces import checkpoints, doors, ladders, movers, tiles
 from grovegym.games.leaf_leap.pieces.ground import (
     GEM_NEAR,
@@ -30,7 +29,7 @@ GEM_TICKS = 32  # so often it looks even far from any gem, which keeps State.nex
 
 @kernel
 def reset(world: World) -> None:
-    start_episode(world, feel_among_pieces)
+    start_episode(world, step_among_pieces)
 
 
 @inlined
@@ -54,7 +53,7 @@ def tick(world: World) -> None:
         classic.move(world)
     is_spiked = nearby & TOUCH_NEAR != 0 and tiles.touch_tiles(world)
     checkpoints.remember_firm_spot(world)
-    meet_beetles(world, feel_among_pieces)
+    meet_beetles(world, step_among_pieces)
     if nearby & WASP_NEAR:
         movers.meet_wasps(world)
     if nearby & GEM_NEAR or world.episode.ticks % GEM_TICKS == 0:
@@ -62,7 +61,7 @@ def tick(world: World) -> None:
     if is_spiked or classic.is_in_pit(world):
         checkpoints.return_to_safety(world, BY_SPIKES if is_spiked else BY_PIT)
         x, y = hero.x, hero.y
-    end_tick(world, x, y, feel_among_pieces)
+    end_tick(world, x, y, step_among_pieces)
 
 
 @inlined

@@ -4,14 +4,7 @@ from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.draw import POLE
 from grovegym.games.leaf_leap.hero import BY_PIT, cell_underfoot, respawn, set_safe_spot
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, NONE, World, terrain_of
-from grovegym.platformer.pieces import (
-    BRICK,
-    GROUND,
-    HAZARDS,
-    ONE_WAY,
-    SPRING,
-    is_floor,
-)
+from grovegym.platformer.pieces import BRICK, GROUND, HAZARDS, ONE_WAY, SPRING, is_floor
 from grovegym.platformer.terrain import TILE, Terrain, index_of, tile_at
 from grovegym.render.canvas import Canvas, in_grey
 from grovegym.render.shapes import circle, rect

@@ -38,10 +38,8 @@ def phase_of(world: World, mover: Mover, ticks_ago: int) -> float:
 @inlined
 def place_of(world: World, mover: Mover, ticks_ago: int) -> tuple[float, float]:
     """The top left of its cell."""
-    along, index = (
-        mover.length - abs(mover.length - phase_of(world, mover, ticks_ago)),
-        mover.first_corner,
-    )
+    along = mover.length - abs(mover.length - phase_of(world, mover, ticks_ago))
+    index = mover.first_corner
     index += along > world.corners[index].end  # most tracks then need no unpredictable branch
     while along > world.corners[index].end:
         index += 1

@@ -34,7 +34,7 @@ def is_air(world: World, column: int, row: int) -> bool:
 
 @kernel
 def is_free(world: World, column: int, row: int) -> bool:
-    """Of tiles, beetles and tracks, so that the level can be written as text."""
+    """Whether no tile, beetle or track is in the cell. Text can show only one thing in each."""
     for index in range(world.level.beetle_count):
         if (world.beetle_homes[index].column, world.beetle_homes[index].row) == (column, row):
             return False

@@ -14,13 +14,13 @@ from grovegym.engine.records import Bytes, blank, fill
 from grovegym.engine.world import Packer
 from grovegym.game import patched
 from grovegym.games.leaf_leap import state, tick
-from grovegym.games.leaf_leap.extended.beetles import feel_among_pieces
+from grovegym.games.leaf_leap.extended.beetles import step_among_pieces
 from grovegym.games.leaf_leap.extended.fitting import MOST_WAITING, fit_pieces
 from grovegym.games.leaf_leap.extended.observe import prefetch_own_level
 from grovegym.games.leaf_leap.extended.packing import array_lengths
 from grovegym.games.leaf_leap.game import EXTENDED_KERNELS, LeafLeap
 from grovegym.games.leaf_leap.quest import draw, maze, rooms
-from grovegym.games.leaf_leap.route import Desk, follow_keys_in_order
+from grovegym.games.leaf_leap.route import Scratch, follow_keys_in_order
 from grovegym.games.leaf_leap.state import World
 from grovegym.platformer.layout import Cell, Layout, Mover
 from grovegym.platformer.pieces import DOOR, HANGING_SPIKES, KEY, SPIKES
@@ -38,8 +38,8 @@ def reset(world: World) -> None:
     if world.config.generated:
         rooms.generate_quest(world)
         fit_pieces(world)
-        follow_keys_in_order(world, Desk(world.survey, world.heap))
-    tick.enter_level(world, feel_among_pieces)
+        follow_keys_in_order(world, Scratch(world.survey, world.heap))
+    tick.enter_level(world, step_among_pieces)
 
 
 class LeafLeapQuest(LeafLeap):
@@ -83,7 +83,7 @@ class LeafLeapQuest(LeafLeap):
         is_same = given.items() <= game.level_of(batch.memory[0]).items()
         return LevelChoice(choice.id, choice.difficulty) if is_same else choice
 
-    def frozen(self, row: Bytes) -> tuple[Self, Bytes] | None:
+    def with_fixed_level(self, row: Bytes) -> tuple[Self, Bytes] | None:
         if self.level:
             return None
         world, packer = self.world(row), Packer(World)

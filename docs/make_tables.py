@@ -1,10 +1,11 @@
-"""Rewrites the manual's tables of rules from the code that declares them. `make docs` runs it.
+"""Rewrites the manual's tables of rules and pieces from the code. `make docs` runs it.
 
 A table stands between `<!-- table: WORDS -->` and `<!-- end -->`, each on a line of its own.
 
     rules leaf-leap                   the game's rules, with the tutorial's values
     rules grove-guard towers          the keys of one entry of that rule, but for the `Extra` ones
     rules grove-guard towers extra    the `Extra` keys
+    pieces                            what a platformer's level can hold
 """
 
 import json
@@ -15,6 +16,7 @@ from typing import Any, get_args
 
 from pydantic.fields import FieldInfo
 
+from grovegym.platformer.pieces import Piece
 from grovegym.registry import GAMES
 from grovegym.settings import Extra, Settings
 
@@ -25,11 +27,19 @@ _TABLE = re.compile(r"^<!-- table: (.+?) -->\n.*?^<!-- end -->$", re.MULTILINE |
 def with_fresh_tables(page: str) -> str:
     def fresh(found: re.Match[str]) -> str:
         kind, *words = found[1].split()
-        header, *rows = {"rules": _rules}[kind](*words)
+        header, *rows = {"rules": _rules, "pieces": _pieces}[kind](*words)
         lines = [_line(header), "|---" * len(header) + "|", *map(_line, rows)]
         return "\n".join([f"<!-- table: {found[1]} -->", "", *lines, "", "<!-- end -->"])
 
     return _TABLE.sub(fresh, page)
+
+
+def _pieces() -> Iterable[Sequence[str]]:
+    yield "In text", "In a map", "Feature, in eighths", "How it behaves"
+    for piece in Piece:
+        if (info := piece.info).character:
+            feature = f"{info.feature:g}" if info.feature or piece == Piece.AIR else ""
+            yield f"`{info.character}`", f"`{piece}`", feature, info.manual
 
 
 def _rules(game: str, key: str = "", part: str = "") -> Iterable[Sequence[str]]:

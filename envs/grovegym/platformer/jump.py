@@ -6,7 +6,7 @@ bounds it for the solver. Routes, time limits, prompts, bots and generators work
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.platformer.terrain import TILE
@@ -39,9 +39,7 @@ class Arc(NamedTuple):
 class Limits:
     """Bounds on the hero's movement, in px and s."""
 
-    gravity: float
-    run_speed: float
-    max_fall_speed: float
+    model: JumpModel
     half_width: float
     half_height: float
     step_up: float  # how far below a floor the feet can be, and still end up on it
@@ -85,10 +83,10 @@ def least_seconds_aloft(jump: JumpModel, speed: float, drop: float) -> float:
 
 
 @inlined
-def drop_after(jump: Any, seconds: float) -> float:
-    """How far the hero falls from rest in that time. `jump` may also be a record of `Limits`."""
+def drop_after(jump: JumpModel, seconds: float) -> float:
+    """How far the hero falls from rest in that time."""
     gaining = min(seconds, jump.max_fall_speed / jump.gravity)
-    return float(jump.gravity * gaining**2 / 2 + jump.max_fall_speed * (seconds - gaining))
+    return jump.gravity * gaining**2 / 2 + jump.max_fall_speed * (seconds - gaining)
 
 
 def speeds_for_jump(jump: JumpModel, high: float, far: float) -> dict[str, float]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,16 +23,6 @@ def distances_to(ends: Distances, costs: Costs) -> Distances:
     heap = blank(Entry, (len(MOVES) + 1) * distances.size)
     _dijkstra_loop()(distances, np.ascontiguousarray(costs, np.float32), heap)
     return distances
-
-
-def after_move(cells: NDArray[Any], move: int) -> NDArray[Any]:
-    """For each cell, the value in the cell that the move leads to."""
-    return np.roll(cells, np.negative(MOVES[move]).tolist(), axis=(0, 1))
-
-
-def backwards(costs: Costs) -> Costs:
-    """With these, `distances_to` gives the distances from its ends."""
-    return np.array([after_move(costs[move ^ 1], move) for move in range(len(MOVES))], np.float32)
 
 
 @cache

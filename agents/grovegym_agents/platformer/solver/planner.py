@@ -2,7 +2,7 @@
 
 import heapq
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from operator import index, itemgetter
 from typing import Any, ClassVar
 
@@ -18,8 +18,8 @@ from grovegym_agents.platformer import MINDLESS, STYLES
 from grovegym_agents.platformer.solver.attempt import Attempt, attempt
 from grovegym_agents.platformer.solver.course import Course, Keys
 from grovegym_agents.platformer.solver.findings import describe
+from grovegym_agents.platformer.solver.grid import to_place
 from grovegym_agents.platformer.solver.jumps import measure_jumps
-from grovegym_agents.platformer.solver.remedies import least_speeds, may_be_too_weak
 from grovegym_agents.platformer.solver.search import missed_gems, run_lengths
 from grovegym_agents.platformer.solver.traps import find_traps
 from grovegym_agents.search.planner import Planner, Solution, bot_episodes
@@ -27,6 +27,11 @@ from grovegym_agents.search.planner import Planner, Solution, bot_episodes
 DEFAULT_BUDGET = 100_000_000  # ticks for each level
 TIGHTEST_KEPT = 5
 BOT_SEEDS = 4  # episodes by each bot, if the search finds no win that costs no life
+# A level may have been drawn for another game's jump, so a failed one is tried with more speed.
+FACTORS = (1.1, 1.25, 1.5, 2, 3)  # tried in turn, since too much speed can lose a level too
+PRECISION = 1.01
+BUDGET_SHARE = 0.03  # for each try
+LEVERS = ("jump_speed",), ("run_speed",), ("jump_speed", "run_speed")
 
 
 class PlatformerPlanner(Planner):
@@ -137,12 +142,62 @@ def _why_unsolved(course: Course[Any], result: Attempt, budget: int, brief: bool
     course.play(end := course.row.copy(), result.keys)
     obstacle = None if result.late_ticks else course.at(end).obstacle()
     is_drawn = course.game.level and course.world(course.row).episode.ticks == 0
-    tries_speeds = is_drawn and not brief and may_be_too_weak(course, result)
+    tries_speeds = is_drawn and not brief and _may_be_too_weak(course, result)
     late = result.late_ticks and {"ticks": result.late_ticks, "limit": int(course.ticks_left)}
     return {
         "furthest": result.furthest and result.furthest._asdict(),
         "out_of_memory": result.search.is_full,
         "obstacle": obstacle and obstacle._asdict(),
         "late_win": late,
-        "solved_with": least_speeds(course, budget) if tries_speeds else [],
+        "solved_with": _least_speeds(course, budget) if tries_speeds else [],
     }
+
+
+def _may_be_too_weak(course: Course[Any], result: Attempt) -> bool:
+    """Whether the hero's jump could be why the attempt failed.
+
+    More speed also solves a level on which the search only ran out of patience. So unless the
+    level is impossible, the search must have stopped for no other reason that can be seen: not at
+    a moving platform, not on its way to a key or a door, and not at the time limit.
+    """
+    if result.verdict == "impossible":
+        return True
+    if result.late_ticks or not result.furthest or course.platforms()[0][to_place(result.furthest)]:
+        return False
+    course.play(end := course.row.copy(), result.keys)
+    return course.at(end).obstacle() is None
+
+
+def _least_speeds(course: Course[Any], budget: int) -> list[dict[str, int]]:
+    """Each of these changes solves the level. Both speeds rise only if neither is enough."""
+    found: list[dict[str, int]] = []
+    for keys in LEVERS:
+
+        def scaled(factor: float, keys: tuple[str, ...] = keys) -> dict[str, int]:
+            return {key: round(getattr(course.rules, key) * factor) for key in keys}
+
+        if len(keys) == 1 or not found:
+            factor = _least(lambda f: _is_solved(course, scaled(f), round(budget * BUDGET_SHARE)))
+            found += [scaled(factor)] if factor else []
+    return found
+
+
+def _least(works: Callable[[float], bool]) -> float | None:
+    low = 1.0
+    for high in FACTORS:
+        if works(high):
+            while high > low * PRECISION:
+                middle = (low + high) / 2
+                low, high = (low, middle) if works(middle) else (middle, high)
+            return high
+        low = high
+    return None
+
+
+def _is_solved(course: Course[Any], speeds: dict[str, int], budget: int) -> bool:
+    number = int(course.world(course.row).state.number)
+    try:
+        game = course.game.spec.flattened().with_options(difficulty=number).with_rules(speeds).game
+    except InputError:  # past the rules' limit
+        return False
+    return attempt(course.at_start(game), max(budget, 1)).verdict == "solved"

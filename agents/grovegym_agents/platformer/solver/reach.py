@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.jit import compiled, kernel
-from grovegym.engine.records import Array, Record, blank, copy_fields, fill
-from grovegym.platformer.jump import Arc, Limits, drop_after
+from grovegym.engine.records import Array, Record, blank, fill
+from grovegym.platformer.jump import Arc, JumpModel, Limits, drop_after
 from grovegym.platformer.pieces import AIR
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.grid import (
@@ -75,13 +75,6 @@ class Launch(Record):
     hang: float
 
 
-class Motion(Record):
-    gravity: float
-    run_speed: float
-    max_fall_speed: float
-    half_width: float
-
-
 class Reach:
     def __init__(
         self, grid: NDArray[np.int8], limits: Limits, starts: Sequence[Start], footing: Footing
@@ -92,10 +85,9 @@ class Reach:
             column, row = locate(grid, start.x, start.y)
             fill(launch, left=column, right=column, row=row)
             _aim(launch, [(start.arc, start.y, start.y)])
-        motion = blank(Motion, 1)
-        copy_fields(motion[0], limits)
+        motion = tuple(limits.model), float(limits.half_width)
         stack = np.empty((grid.size, 2), np.int64)
-        count = _spread_loop()(sites, motion, kinds, launches, len(starts), stack)
+        count = _spread_loop()(sites, *motion, kinds, launches, len(starts), stack)
 
         self.highest_y: NDArray[np.float64] = sites["highest_y"].copy()
         self.cells: Mask = np.isfinite(self.highest_y) & ~sites["deadly"]
@@ -161,11 +153,11 @@ def _aim(launch: Launch, flights: Sequence[tuple[Arc, float, float]]) -> None:
 
 
 @kernel
-def _highest_y(launch: Launch, motion: Motion, column: int) -> float:
+def _highest_y(launch: Launch, jump: JumpModel, half_width: float, column: int) -> float:
     """The hero overhangs both the edge that it leaves and the one that it lands on."""
-    gap = (max(launch.left - column, column - launch.right) - 1) * TILE - 2 * motion.half_width
-    falling = max(max(gap, 0.0) / motion.run_speed - launch.hang, 0.0)
-    return launch.top_y + drop_after(motion, falling)
+    gap = (max(launch.left - column, column - launch.right) - 1) * TILE - 2 * half_width
+    falling = max(max(gap, 0.0) / jump.run_speed - launch.hang, 0.0)
+    return launch.top_y + drop_after(jump, falling)
 
 
 @kernel
@@ -191,13 +183,14 @@ def _add_launch(
 def _spread_loop() -> Callable[..., int]:
     def spread(
         sites: NDArray[np.void],
-        motions: Array[Motion],
+        model: Any,  # a JumpModel as a plain tuple
+        half_width: float,
         kinds: Array[Launch],
         launches: Array[Launch],
         launch_count: int,
         stack: NDArray[np.int64],
     ) -> int:
-        motion, done, visits = motions[0], 0, 0
+        jump, done, visits = JumpModel(*model), 0, 0
         while done < launch_count:
             launch = launches[done]
             done += 1
@@ -212,7 +205,7 @@ def _spread_loop() -> Callable[..., int]:
                     continue  # a flying hero has been here already
                 visits += 1
                 site.visit = done
-                site.highest_y = min(site.highest_y, _highest_y(launch, motion, column))
+                site.highest_y = min(site.highest_y, _highest_y(launch, jump, half_width, column))
                 if site.deadly:
                     continue
                 if site.kind != NO_LAUNCH and not site.launched and site.highest_y <= site.launch_y:
@@ -222,7 +215,7 @@ def _spread_loop() -> Callable[..., int]:
                     if down < 0 and (row - FIRST_ROW) * TILE > launch.lowest_rising_y:
                         continue
                     beside = sites[column + across, row + down]
-                    if _highest_y(launch, motion, column + across) > beside.entry_y:
+                    if _highest_y(launch, jump, half_width, column + across) > beside.entry_y:
                         continue
                     site.rises |= down < 0
                     if beside.visit != done:

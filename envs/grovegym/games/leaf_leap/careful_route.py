@@ -116,8 +116,8 @@ def search_flights(
 ) -> int:
     """As `route.search_cells`, whose moves stay, at a high cost, where no flights lead.
 
-    It is Dijkstra's algorithm over flights. A cell is entered again by a dearer flight that has more
-    to spare, since the cheapest one may suit only a take-off that the hero is not at.
+    It is Dijkstra's algorithm over flights. A cell is entered again by a dearer flight that has
+    more to spare, since the cheapest one may suit only a take-off that the hero is not at.
     """
     rough_key = search_cells(world, scratch, subgoal, source, is_from, penalties, taken)
     size = count = _start_at_the_ends(world, scratch, subgoal)

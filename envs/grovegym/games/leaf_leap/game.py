@@ -76,7 +76,7 @@ class LeafLeap(Platformer[World]):
     levels = Shelf(Path(__file__).with_name("levels"), "level")
     kernels = KERNELS
     drawing, extended_drawing = draw.DRAWING, extended_draw.DRAWING
-    rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.javascript:script"}
+    rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.text_view:script"}
     feature_count = observe.FEATURE_COUNT
     harm_causes, goal_causes = hero.HARM_CAUSES, ("flag",)
     jump_of = staticmethod(jump.jump_of)

@@ -43,9 +43,7 @@ def limits_of(rules: Rules, tiles: NDArray[np.int8], has_movers: bool) -> Limits
         return Arc((rise + lift) / (1 - lift / TILE), max(hang, speed / gravity + 2 * DT), dip)
 
     return Limits(
-        gravity,
-        rules.run_speed,
-        rules.max_fall_speed,
+        jump,
         HERO_WIDTH / 2,
         HERO_HEIGHT / 2,
         step_up=0,

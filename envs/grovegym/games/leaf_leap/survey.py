@@ -4,17 +4,9 @@ from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Array
 from grovegym.games.leaf_leap.jump import jump_of
 from grovegym.games.leaf_leap.state import PLATFORM_PASSES, Survey, World, terrain_of
+from grovegym.platformer import pieces as tiles
 from grovegym.platformer.jump import height_of, least_seconds_aloft
-from grovegym.platformer.pieces import (
-    DOOR,
-    FALLING,
-    GROUND,
-    HAZARDS,
-    LADDER,
-    RISING,
-    SPRING,
-    is_floor,
-)
+from grovegym.platformer.pieces import is_floor
 from grovegym.platformer.terrain import TILE, column_length, index_of
 
 INSIDE, OPEN, FOOTHOLD, RISES, GLIDES = 1, 2, 4, 8, 16  # the bits of a Survey
@@ -49,20 +41,20 @@ def _survey_row(world: World, survey: Array[Survey], row: int) -> None:
     jump, first = jump_of(rules), index_of(terrain_of(world), 0, row)
     for cell in range(first, first + world.level.columns * length, length):
         here, below, tile = survey[cell], survey[cell + 1], world.tiles[cell]
-        if GROUND <= tile < DOOR or tile in HAZARDS:
+        if tiles.GROUND <= tile < tiles.DOOR or tile in tiles.HAZARDS:
             here.bits = INSIDE
             continue
         here.bits, here.lift, here.glide = INSIDE | OPEN, NEVER, NEVER
         if below.bits & OPEN:
             here.lift, here.glide = below.lift - 1, below.glide - GLIDE_PER_ROW
-        holds = tile in (RISING, FALLING, LADDER)
+        holds = tile in (tiles.RISING, tiles.FALLING, tiles.LADDER)
         stands = holds or is_floor(world.tiles[cell + 1]) or is_on_track(world, cell + 1)
-        if stands or tile == SPRING:
-            speed = rules.spring_speed if tile == SPRING else rules.jump_speed
+        if stands or tile == tiles.SPRING:
+            speed = rules.spring_speed if tile == tiles.SPRING else rules.jump_speed
             here.bits |= FOOTHOLD * stands
             here.lift = max(here.lift, height_of(jump, speed) / TILE, 1.0 * holds)
-            tiles = jump.run_speed * least_seconds_aloft(jump, speed, 0.0) / TILE
-            here.glide = max(here.glide, 1 + GLIDE_SHARE * tiles)
+            flight = jump.run_speed * least_seconds_aloft(jump, speed, 0.0) / TILE
+            here.glide = max(here.glide, 1 + GLIDE_SHARE * flight)
 
 
 @inlined

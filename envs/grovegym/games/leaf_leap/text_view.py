@@ -1,9 +1,10 @@
-"""Leaf Leap as text."""
+"""Leaf Leap as text: the scene, and the rules in words or as the tutorial's JavaScript."""
 
 import math
 from typing import Any
 
 from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym.games.leaf_leap.hero import THIS_TICK
 from grovegym.games.leaf_leap.pieces.movers import place_of
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
@@ -19,6 +20,23 @@ from grovegym.platformer.pieces import Piece
 from grovegym.platformer.terrain import TILE
 from grovegym.platformer.text_view import AIR, Mark, PlatformerTextView, Window, nearest_first
 from grovegym.render.text_view import number
+from grovegym.rules_text import changed_rules, constants
+from grovegym.rules_text import script as whole_script
+
+_LINES = (  # as the tutorial groups its constants
+    {"GRAVITY": "gravity"},
+    {"RUN_SPEED": "run_speed"},
+    {
+        "GROUND_ACCEL": "ground_acceleration",
+        "AIR_ACCEL": "air_acceleration",
+        "FRICTION": "friction",
+    },
+    {"JUMP_SPEED": "jump_speed"},
+    {"MAX_FALL": "max_fall_speed"},
+    {"COYOTE_TIME": "coyote_time"},
+    {"JUMP_BUFFER": "jump_buffer"},
+)
+_FOR_PIECES = ("climb_speed", "spring_speed", "platform_speed", "wasp_speed")
 
 
 class LeafLeapTextView(PlatformerTextView[World]):
@@ -132,3 +150,19 @@ def _add_movers(
 
 def _place(x: float, y: float) -> str:
     return f"x={number(x, 1)} y={number(y, 1)}"
+
+
+def script(game: LeafLeap) -> str:
+    rules = game.rules.model_dump()
+    # At 0, the tutorial's hero could never jump.
+    rules["coyote_time"] = rules["coyote_time"] or 0.001
+    rules["jump_buffer"] = max(rules["jump_buffer"], THIS_TICK)
+    code = [constants(**{name: rules.pop(key) for name, key in line.items()}) for line in _LINES]
+    unused = ["finish"] if game.is_extended else ["finish", *_FOR_PIECES]
+    ignored = list(changed_rules(game, [key for key in rules if key not in unused]))
+    if game.level and game.level.flag and game.rules.finish == "pole":
+        ignored.append(("finish", "The hero must touch the flag's pole, not just pass its column."))
+    if game.level:
+        ignored.append(("level", "The level is drawn by hand. The tutorial makes up its own."))
+    where = "In the tutorial's page, they replace the lines from GRAVITY to JUMP_BUFFER."
+    return whole_script(game, where, code, ignored)

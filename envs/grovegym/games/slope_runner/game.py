@@ -35,7 +35,7 @@ class SlopeRunner(Platformer[World]):
         prefetch=state.prefetch_surroundings,
     )
     drawing = draw.DRAWING
-    rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.javascript:script"}
+    rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.text_view:script"}
     feature_count = observe.FEATURE_COUNT
     jump_of = staticmethod(tick.jump_of)
     characters = ".#=/\\PF"

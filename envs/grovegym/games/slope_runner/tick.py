@@ -85,8 +85,7 @@ def limits_of(rules: Rules) -> Limits:
     jump = jump_of(rules)
     speed = effective_speed(jump, jump.speed)
     arc = Arc(height_of(jump, speed), speed / jump.gravity + 2 * DT, dip=0)
-    motion = jump.gravity, jump.run_speed, jump.max_fall_speed
-    return Limits(*motion, HALF_WIDTH, HALF_HEIGHT, jump.run_speed * DT, HALF_HEIGHT, arc, arc, arc)
+    return Limits(jump, HALF_WIDTH, HALF_HEIGHT, jump.run_speed * DT, HALF_HEIGHT, arc, arc, arc)
 
 
 @inlined

@@ -7,23 +7,13 @@ from functools import partial
 import numpy as np
 
 from grovegym.errors import InputError
+from grovegym.platformer import pieces as tiles
 from grovegym.platformer.importer.board import Board, Classified
 from grovegym.platformer.importer.objects import air_cell
 from grovegym.platformer.importer.raw_map import Hints
 from grovegym.platformer.importer.vocabulary import Source
 from grovegym.platformer.layout import Cell, Layout, first_ground, joined_cells
-from grovegym.platformer.pieces import (
-    AIR,
-    CHECKPOINT,
-    DOOR,
-    GROUND,
-    HAZARDS,
-    KEY,
-    LADDER,
-    ONE_WAY,
-    SPRING,
-    Piece,
-)
+from grovegym.platformer.pieces import AIR, DOOR, KEY, Piece
 from grovegym.platformer.shortest_ways import MOVES, distances_to
 from grovegym.reading import Reading
 
@@ -109,16 +99,16 @@ def _counts(layout: Layout) -> dict[str, int]:
     wasps = sum(mover.is_wasp for mover in layout.movers)
     return {
         "solid": int(np.count_nonzero(layout.tiles > AIR)) - cells(DOOR),
-        "hazard": sum(map(cells, HAZARDS)),
-        "one_way": cells(ONE_WAY),
-        "ladder": cells(LADDER),
+        "hazard": sum(map(cells, tiles.HAZARDS)),
+        "one_way": cells(tiles.ONE_WAY),
+        "ladder": cells(tiles.LADDER),
         "gems": len(layout.gems),
         "enemies": len(layout.beetles) + wasps,
         "moving_platforms": len(layout.movers) - wasps,
-        "springs": cells(SPRING),
+        "springs": cells(tiles.SPRING),
         "keys": cells(KEY),
         "doors": len(joined_cells(layout.cells_of(DOOR))) if cells(DOOR) else 0,
-        "checkpoints": cells(CHECKPOINT),
+        "checkpoints": cells(tiles.CHECKPOINT),
     }
 
 
@@ -128,7 +118,7 @@ def _question(layout: Layout, start: Cell) -> str:
         return ""
     if not layout.start and start.row < 0:
         return "no start is marked, and the first ground is the map's roof; give `--start-at X,Y`"
-    is_open = (layout.tiles.T < GROUND) | (layout.tiles.T == DOOR)
+    is_open = (layout.tiles.T < tiles.GROUND) | (layout.tiles.T == DOOR)
     ends = np.full(is_open.shape, np.inf)
     ends[start.column, max(start.row, 0)] = 0
     costs = np.broadcast_to(np.where(is_open, 1, np.inf), (len(MOVES), *is_open.shape))

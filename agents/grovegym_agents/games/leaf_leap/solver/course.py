@@ -5,12 +5,12 @@ import math
 from collections.abc import Sequence
 from functools import cached_property, partial, reduce
 from operator import or_
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from grovegym.engine.jit import inlined, kernel
-from grovegym.engine.records import Bytes, fill
+from grovegym.engine.records import Bytes, Record, fill
 from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.games.leaf_leap.hero import GEM_REACH_X, GEM_REACH_Y
 from grovegym.games.leaf_leap.jump import limits_of
@@ -91,7 +91,8 @@ class LeafLeapCourse(Course[World]):
         # The flag ends a course, and must not hide a lost life by adding one.
         self.shared = game.shared.copy()
         self._now = self.world(self.row)
-        self._now.config.campaign, self._now.config.rules.max_lives = False, 0
+        self._now.config.campaign = False
+        fill(cast(Record, self._now.config.rules), max_lives=0)
         self.variety = VARIETY_WITH_PIECES if game.is_extended else 1
 
     @cached_property

@@ -21,18 +21,8 @@ from grovegym.games.leaf_leap.state import (
     TICKS_PER_SECOND,
     World,
 )
+from grovegym.platformer import pieces as tiles
 from grovegym.platformer.layout import Layout, Mover
-from grovegym.platformer.pieces import (
-    AIR,
-    DOOR,
-    HANGING_SPIKES,
-    HAZARDS,
-    LADDER,
-    LEDGES,
-    SLOPES,
-    SPIKES,
-    SPRING,
-)
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.grid import (
     FIRST_COLUMN,
@@ -85,18 +75,18 @@ def footing_of(game: LeafLeap, row: Bytes, grid: NDArray[np.int8]) -> Footing:
 
     ferries = sweep(lambda mover: not mover.is_wasp and _is_level(mover))
     lifts = sweep(lambda mover: not mover.is_wasp and not _is_level(mover))
-    wasps, springs = sweep(lambda mover: mover.is_wasp), grid == SPRING
-    spikes = np.isin(grid, HAZARDS)
+    wasps, springs = sweep(lambda mover: mover.is_wasp), grid == tiles.SPRING
+    spikes = np.isin(grid, tiles.HAZARDS)
     # A faster hero could pass between two cells of spikes that meet at a corner.
     stride = max(rules.run_speed * DT, TILE / 2) + rules.platform_speed * DT
     lifts |= beneath(lifts & spikes)
     return Footing(
-        uneven=np.isin(grid, SLOPES) | (lifts & (grid <= AIR)),
-        ledges=ferries | np.isin(grid, LEDGES) | (to_grid(layout.tiles) == DOOR),
-        ladders=grid == LADDER,
+        uneven=np.isin(grid, tiles.SLOPES) | (lifts & (grid <= tiles.AIR)),
+        ledges=ferries | np.isin(grid, tiles.LEDGES) | (to_grid(layout.tiles) == tiles.DOOR),
+        ladders=grid == tiles.LADDER,
         bouncy=bouncy | overhead(bouncy) | wasps | overhead(wasps) | beneath(wasps & spikes),
         springs=springs | overhead(springs),
-        deadly=np.isin(grid, (SPIKES, HANGING_SPIKES)) & (stride < HERO_WIDTH),
+        deadly=np.isin(grid, (tiles.SPIKES, tiles.HANGING_SPIKES)) & (stride < HERO_WIDTH),
         hazards=spikes,
     )
 

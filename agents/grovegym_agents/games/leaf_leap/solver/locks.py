@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 from grovegym.games.leaf_leap.state import HERO_HEIGHT
 from grovegym.platformer.pieces import DOOR, KEY
 from grovegym.platformer.terrain import TILE
-from grovegym_agents.platformer.solver.distances import Field, Guide, field_to, guide_of
+from grovegym_agents.platformer.solver.distances import (
+    Field,
+    Guide,
+    distance_field,
+    field_to,
+    guide_of,
+)
 from grovegym_agents.platformer.solver.grid import Mask, Place, around, row_tops
 from grovegym_agents.platformer.solver.reach import Reach
 
@@ -95,8 +101,7 @@ class Locks:
 
         add_stage(self._taken, self._opened, start)
         if np.isinf(fields[self._taken, self._opened]["distance"]).all():
-            reach = self.reach(self.all_doors)
-            return guide_of([field_to(reach, np.where(goals & reach.cells, 0.0, np.inf))])
+            return guide_of([distance_field(self.reach(self.all_doors), goals)])
         number = {stage: place for place, stage in enumerate(reversed(fields))}
         listed = [
             {"stage": number[stage], "keys": key, "doors": door, "next_stage": number[after]}

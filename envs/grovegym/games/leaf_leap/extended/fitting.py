@@ -22,18 +22,8 @@ from grovegym.games.leaf_leap.state import (
     World,
     terrain_of,
 )
-from grovegym.platformer.pieces import (
-    ABYSS,
-    AIR,
-    BRICK,
-    DOOR,
-    GROUND,
-    KEY,
-    LADDER,
-    ONE_WAY,
-    SLOPES,
-    SPRING,
-)
+from grovegym.platformer import pieces as tiles
+from grovegym.platformer.pieces import AIR, DOOR, KEY
 from grovegym.platformer.terrain import TILE, index_of
 
 MOST_WAITING = 1200  # s, that a time limit allows for
@@ -47,14 +37,14 @@ def fit_pieces(world: World) -> None:
         top = index_of(terrain, column, 0)
         for row in range(level.rows):
             tile = world.tiles[top + row]
-            if tile in (GROUND, AIR, ABYSS, BRICK):
+            if tile in (tiles.GROUND, AIR, tiles.ABYSS, tiles.BRICK):
                 continue
-            is_slope = tile in SLOPES
-            only_holds = is_slope or tile >= DOOR or tile in (ONE_WAY, LADDER)
+            is_slope = tile in tiles.SLOPES
+            only_holds = is_slope or tile >= DOOR or tile in (tiles.ONE_WAY, tiles.LADDER)
             bits = PIECE_NEAR | SLOPE_NEAR * is_slope | TOUCH_NEAR * (not only_holds)
             _mark(world, column, column, row, row, reach, bits)
-            level.journey.ladder_tiles += tile == LADDER
-            level.journey.springs += tile == SPRING
+            level.journey.ladder_tiles += tile == tiles.LADDER
+            level.journey.springs += tile == tiles.SPRING
             if tile >= DOOR:
                 _cover(world.doors[tile - DOOR], column, row)
                 level.door_count = max(level.door_count, tile - DOOR + 1)

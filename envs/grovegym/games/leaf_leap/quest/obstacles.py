@@ -17,15 +17,7 @@ from grovegym.games.leaf_leap.quest.building import (
     roll,
 )
 from grovegym.games.leaf_leap.state import World, terrain_of
-from grovegym.platformer.pieces import (
-    BRICK,
-    FALLING,
-    GROUND,
-    HANGING_SPIKES,
-    ONE_WAY,
-    RISING,
-    SPIKES,
-)
+from grovegym.platformer import pieces as tiles
 from grovegym.platformer.terrain import TILE, tile_at
 
 KINDS = 8
@@ -75,9 +67,9 @@ def _hill(world: World, span: Span) -> None:
     left = span.left + roll(world, 0, span.width - width)
     for step in range(rise):
         row = span.floor - 1 - step
-        fill(world, left + step, width - 2 * step, row, 1, GROUND)
-        fill(world, left + step, 1, row, 1, RISING)
-        fill(world, left + width - 1 - step, 1, row, 1, FALLING)
+        fill(world, left + step, width - 2 * step, row, 1, tiles.GROUND)
+        fill(world, left + step, 1, row, 1, tiles.RISING)
+        fill(world, left + width - 1 - step, 1, row, 1, tiles.FALLING)
     if chance(world, -0.4, 1.2):
         add_beetle(world, left + width // 2, span.floor - rise - 1)
 
@@ -85,7 +77,7 @@ def _hill(world: World, span: Span) -> None:
 @kernel
 def _terraces(world: World, span: Span) -> None:
     column, end, rise = span.left, span.left + span.width, 0
-    tile = BRICK if chance(world, 0.4, 0.4) else GROUND
+    tile = tiles.BRICK if chance(world, 0.4, 0.4) else tiles.GROUND
     while column < end:
         width = min(roll(world, 2, 4), end - column)
         earlier, most = rise, min(rise + 2, span.height - 3, 3)
@@ -104,15 +96,15 @@ def _stepping_stones(world: World, span: Span, are_planks: bool) -> None:
     while column < end:
         gap = roll(world, 1, 2) + int(chance(world, 0.1, 0.9) and rise <= 1)
         gap = min(gap, end - column)
-        fill(world, column, gap, span.floor, 1, SPIKES)
+        fill(world, column, gap, span.floor, 1, tiles.SPIKES)
         width = min(roll(world, 1, 2) + int(chance(world, 0.9, 0.0)), end - column - gap)
         most = min(span.height - JUMP_ROOM + 1, 2 if gap <= 2 else 1)
         column, rise = column + gap, roll(world, int(are_planks), most)
         if are_planks:
-            fill(world, column, width, span.floor, 1, SPIKES)
-            fill(world, column, width, span.floor - rise, 1, ONE_WAY)
+            fill(world, column, width, span.floor, 1, tiles.SPIKES)
+            fill(world, column, width, span.floor - rise, 1, tiles.ONE_WAY)
         else:
-            fill(world, column, width, span.floor - rise, rise, GROUND)
+            fill(world, column, width, span.floor - rise, rise, tiles.GROUND)
         column += width
 
 
@@ -120,10 +112,10 @@ def _stepping_stones(world: World, span: Span, are_planks: bool) -> None:
 def _hall(world: World, span: Span) -> None:
     """Beetles between two kerbs, and a ledge to dodge them on."""
     for kerb in (span.left, span.left + span.width - 1):
-        fill(world, kerb, 1, span.floor - 1, 1, BRICK)
+        fill(world, kerb, 1, span.floor - 1, 1, tiles.BRICK)
     width = roll(world, 1, span.width - 4)
     left = span.left + roll(world, 2, span.width - width - 2)
-    tile = BRICK if chance(world, 0.5, 0.5) else ONE_WAY
+    tile = tiles.BRICK if chance(world, 0.5, 0.5) else tiles.ONE_WAY
     fill(world, left, width, span.floor - 3, 1, tile)
     add_beetle(world, span.left + 1, span.floor - 1)
     if chance(world, 0.2, 1.0):
@@ -135,28 +127,28 @@ def _wall(world: World, span: Span) -> None:
     """With a ledge on each side."""
     width, rise = roll(world, 1, span.width - 4), span.height - 2
     left = span.left + roll(world, 2, span.width - width - 2)
-    fill(world, left, width, span.floor - rise, rise, BRICK)
+    fill(world, left, width, span.floor - rise, rise, tiles.BRICK)
     for side in (left - 2, left + width):
-        fill(world, side, 2, span.floor - roll(world, 2, min(rise - 1, 3)), 1, ONE_WAY)
+        fill(world, side, 2, span.floor - roll(world, 2, min(rise - 1, 3)), 1, tiles.ONE_WAY)
         if chance(world, 0.3, 1.0):
-            fill(world, side, 2, span.floor, 1, SPIKES)
+            fill(world, side, 2, span.floor, 1, tiles.SPIKES)
 
 
 @kernel
 def _ferry(world: World, span: Span) -> None:
     width = 2 if chance(world, 0.2, 1.0) else 3
-    fill(world, span.left, span.width, span.floor, 1, SPIKES)
+    fill(world, span.left, span.width, span.floor, 1, tiles.SPIKES)
     add_mover(world, span.left, span.floor - 1, width, False, span.width - width, 0)
 
 
 @kernel
 def _tunnel(world: World, span: Span) -> None:
     """A low roof with spikes on it, over a hole that takes a short hop."""
-    fill(world, span.left, span.width, span.floor - span.height, span.height - 4, GROUND)
+    fill(world, span.left, span.width, span.floor - span.height, span.height - 4, tiles.GROUND)
     for hole in range(span.left + roll(world, 1, 2), span.left + span.width - 1, roll(world, 3, 5)):
-        fill(world, hole, 1, span.floor, 1, SPIKES)
+        fill(world, hole, 1, span.floor, 1, tiles.SPIKES)
         if chance(world, 0.3, 1.0):
-            fill(world, hole - 1, 3, span.floor - 4, 1, HANGING_SPIKES)
+            fill(world, hole - 1, 3, span.floor - 4, 1, tiles.HANGING_SPIKES)
 
 
 @kernel
@@ -185,6 +177,6 @@ def _scatter_gems(world: World, span: Span) -> None:
             row += 1
         while is_air(world, column, row + 1):
             row += 1
-        is_over_spikes = tile_at(terrain_of(world), column, row + 1) == SPIKES
+        is_over_spikes = tile_at(terrain_of(world), column, row + 1) == tiles.SPIKES
         if row - 1 - is_over_spikes >= span.floor - span.height:
             add_gem(world, column, row - 1 - is_over_spikes)

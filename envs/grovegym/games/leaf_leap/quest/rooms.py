@@ -18,17 +18,7 @@ from grovegym.games.leaf_leap.quest.maze import (
 )
 from grovegym.games.leaf_leap.quest.obstacles import Span, build_obstacle
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, Room, World, terrain_of
-from grovegym.platformer.pieces import (
-    AIR,
-    BRICK,
-    CHECKPOINT,
-    DOOR,
-    GROUND,
-    KEY,
-    LADDER,
-    ONE_WAY,
-    SPRING,
-)
+from grovegym.platformer import pieces as tiles
 from grovegym.platformer.terrain import TILE, clear_terrain, fill_column, tile_at
 
 BAY, NARROWEST, WIDEST = 4, 13, 17  # columns
@@ -53,7 +43,7 @@ def generate_quest(world: World) -> None:
     for place in range(size.across * size.down):
         room = rooms[place]
         if room.role != ROCK:
-            fill(world, room.left, room.width, room.floor - room.height, room.height, AIR)
+            fill(world, room.left, room.width, room.floor - room.height, room.height, tiles.AIR)
             world.level.journey.tiles += room.width + room.height
     for place in range(size.across * size.down):
         if rooms[place].role != ROCK:
@@ -157,11 +147,13 @@ def _doorway(world: World, room: Room, other: Room, leads_right: bool) -> None:
     """In a room's right wall."""
     column, door = room.left + room.width, other.door if leads_right else room.door
     height = roll(world, 2, 3) if door >= 0 or chance(world, 0.6, 0.6) else room.height
-    fill(world, column, 1, room.floor - height, height, DOOR + door if door >= 0 else AIR)
+    fill(
+        world, column, 1, room.floor - height, height, tiles.DOOR + door if door >= 0 else tiles.AIR
+    )
     if height < room.height:
-        fill(world, column, 1, room.floor - height - 1, 1, BRICK)
+        fill(world, column, 1, room.floor - height - 1, 1, tiles.BRICK)
     elif chance(world, 0.4, 0.4):
-        fill(world, column, 1, room.floor - 1, 1, CHECKPOINT)
+        fill(world, column, 1, room.floor - 1, 1, tiles.CHECKPOINT)
 
 
 @kernel
@@ -170,21 +162,21 @@ def _way_up(world: World, room: Room, is_by_doorway: bool) -> None:
     top, side = room.floor - room.height - FLOOR_DEPTH, room.climbs_on_the_left
     rise, kind = room.floor - top, roll(world, 0, 2 + int(world.state.number >= LIFTS_FROM))
     if kind == 0:
-        fill(world, _in_bay(room, side, roll(world, 0, 2), 1), 1, top, rise, LADDER)
+        fill(world, _in_bay(room, side, roll(world, 0, 2), 1), 1, top, rise, tiles.LADDER)
         return
-    fill(world, _in_bay(room, side, 0, 3), 3, top, FLOOR_DEPTH, AIR)
-    fill(world, _in_bay(room, side, 0, 3), 3, top, 1, ONE_WAY)
+    fill(world, _in_bay(room, side, 0, 3), 3, top, FLOOR_DEPTH, tiles.AIR)
+    fill(world, _in_bay(room, side, 0, 3), 3, top, 1, tiles.ONE_WAY)
     if kind == 1 and not is_by_doorway:
         pedestal, column = rise - SPRING_RISE, _in_bay(room, side, 0, 1)
-        fill(world, column, 1, room.floor - pedestal, pedestal, BRICK)
-        fill(world, column, 1, room.floor - pedestal - 1, 1, SPRING)
+        fill(world, column, 1, room.floor - pedestal, pedestal, tiles.BRICK)
+        fill(world, column, 1, room.floor - pedestal - 1, 1, tiles.SPRING)
     elif kind == 3:
         add_mover(world, _in_bay(room, side, 0, 2), room.floor - 1, 2, False, 0, rise - 3)
     else:
         row, from_wall = top, 0
         while room.floor - row > 3:
             row = min(row + roll(world, 2, 3), room.floor - 2)
-            fill(world, _in_bay(room, side, from_wall, 2), 2, row, 1, ONE_WAY)
+            fill(world, _in_bay(room, side, from_wall, 2), 2, row, 1, tiles.ONE_WAY)
             from_wall = 2 - from_wall
 
 
@@ -194,7 +186,7 @@ def _round_off(world: World, room: Room, is_left: bool) -> None:
     depth = roll(world, 0, room.height - 4)
     for from_wall in range(BAY - 1):
         column = _in_bay(room, is_left, from_wall, 1)
-        fill(world, column, 1, room.floor - room.height, depth, GROUND)
+        fill(world, column, 1, room.floor - room.height, depth, tiles.GROUND)
         depth -= roll(world, 0, 1) + (depth > 1)
 
 
@@ -204,14 +196,14 @@ def _far_end(world: World, room: Room, is_left: bool) -> None:
     level, column, row = world.level, _in_bay(room, is_left, 1, 1), room.floor - 1
     if room.role == GOAL:
         level.flag_column, level.flag_row, level.pole_foot = column, row, room.floor * TILE
-        while tile_at(terrain_of(world), column, row) != GROUND:
+        while tile_at(terrain_of(world), column, row) != tiles.GROUND:
             row -= 1
         level.pole_top = (row + 1) * TILE
         return
     rise = roll(world, 0, 2)
-    fill(world, _in_bay(room, is_left, 0, 2), 2, room.floor - rise, rise, BRICK)
+    fill(world, _in_bay(room, is_left, 0, 2), 2, room.floor - rise, rise, tiles.BRICK)
     if room.role == KEY_ROOM:
-        fill(world, column, 1, row - rise, 1, KEY - room.number)
+        fill(world, column, 1, row - rise, 1, tiles.KEY - room.number)
         return
     for from_wall in range(2):
         for above in range(2):

@@ -34,7 +34,8 @@ def setup_with(setup: Setup, text: str) -> Setup:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"level{kit_for(setup).level_suffix}")
         path.write_text(text, encoding="utf-8")
-        return Setup.of(setup.name, **setup.spec.as_json() | {"level": str(path)})
+        rules = setup.spec.portable()["rules"]  # so that no file is read again
+        return Setup.of(setup.name, **setup.given | {"rules": rules, "level": str(path)})
 
 
 def calibrate(request: Request, design: int) -> dict[str, Any]:

@@ -264,6 +264,7 @@ class GroveGuard(Game[World]):
         if self.random_map and min(book.width, book.height) < smallest:
             raise InputError(f"level: a random map needs a width and height of {smallest} or more")
         has_traits, routes = book.has_traits, len(book.routes)
+        flyers = {name for name, enemy in book.enemies.items() if enemy.flying}
         packer = Packer(World)
         towers = packer.share("tower_stats", tables.tower_stats(book))
         config = (configs := blank(state.Config, 1))[0]
@@ -287,7 +288,8 @@ class GroveGuard(Game[World]):
             ),
             route_count=routes,
             damage_types=1 + len(book.damage_types),
-            has_flyers=any(enemy.flying for enemy in book.enemies.values()),
+            has_flyers=bool(flyers),
+            shows_flight=bool(flyers and flyers.intersection(book.shown_enemies)),
             has_support=any(stats.boost_damage or stats.boost_rate for stats in towers),
             tower_kinds=len(book.towers),
             boss_kind=list(book.enemies).index(book.boss) if book.boss else NONE,

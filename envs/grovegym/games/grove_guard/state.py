@@ -42,6 +42,7 @@ class TowerStats(Record):
     splash: float
     slow_ticks: int
     slow_factor: float  # its own, or the game's
+    own_slow: float  # that factor if it is its own, or 0; only for drawing
     slow_rank: int  # an index into World.strong_slows, or past its end for the weakest slow
     stun_ticks: int
     min_range: float
@@ -125,6 +126,7 @@ class Config(Record):
     has_quiet_ticks: bool  # not if poison or mending may act on any
     has_traits: bool  # see GroveGuardRules
     has_flyers: bool
+    shows_flight: bool  # whether a wave has one; only for drawing
     has_support: bool
     has_stuns: bool
     has_plain_aim: bool  # every enemy walks one path, and no tower has a min_range

@@ -3,22 +3,21 @@
 import colorsys
 
 from grovegym.engine.jit import kernel
-from grovegym.games.grove_guard.rules.values import PLAIN_ENEMY, PLAIN_TOWER, SPARE
+from grovegym.games.grove_guard.rules.values import PLAIN_COLOURS, SPARE
 from grovegym.render.canvas import in_grey
 
 BACKDROP, INK = in_grey(0x13201A, 1), 0x1B1B1B
 LIVES, GOLD, SKY = in_grey(0xFF8A80, 255), in_grey(0xFFD54F, 200), in_grey(0xD6F0FF, 120)
-LABELS = 0xB45CFF, 0xFF6D1F, 0x19C3E6, 0xFFE11F, 0xF03E8C, 0x35D461, 0x3D5AFE, 0xF2F2F2
+LABELS = 0x9B3DF0, 0xF25C05, 0x0AA5D6, 0xFFE11F, 0xF03E8C, 0x35D461, 0x3D5AFE, 0xF2F2F2
 
-# For each table of the rules: its plain colour, and the first hue and the span of hues on screen.
-_HUES = {"towers": (PLAIN_TOWER, 140, 150), "enemies": (PLAIN_ENEMY, 305, 115)}
+_HUES = {"towers": (165, 125), "enemies": (310, 105)}  # the first, and the span, in degrees
 _TONES = (0.75, 0.95), (0.9, 0.72), (0.38, 1.0), (1.0, 1.0), (0.5, 0.7)  # saturation and value
 _GOLDEN_RATIO = 0.618  # any number of hues this share apart spread evenly
 
 
 def on_screen(colour: str, table: str) -> str:
     """A chosen colour stays. Automatic ones become cool for "towers", and warm for "enemies"."""
-    plain, first, span = _HUES[table]
+    plain, (first, span) = PLAIN_COLOURS[table], _HUES[table]
     if colour != plain and colour not in SPARE:
         return colour
     number = (plain, *SPARE).index(colour)
@@ -30,4 +29,4 @@ def on_screen(colour: str, table: str) -> str:
 @kernel
 def label(number: int) -> int:
     """The colour of a path, or of a kind of damage."""
-    return LABELS[number % len(LABELS)]
+    return in_grey(LABELS[number % len(LABELS)], 255 - 37 * number % 128)

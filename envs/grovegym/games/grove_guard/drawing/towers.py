@@ -7,7 +7,7 @@ its place in the rules, so no two kinds look alike, whatever their colours.
 import math
 
 from grovegym.engine.jit import kernel
-from grovegym.games.grove_guard.drawing.palette import GOLD, INK
+from grovegym.games.grove_guard.drawing.palette import GOLD, INK, label
 from grovegym.games.grove_guard.drawing.sprites import pose, sprites, stamp
 from grovegym.games.grove_guard.simulation.board import stats_index, stats_of
 from grovegym.games.grove_guard.simulation.geometry import position
@@ -38,7 +38,8 @@ POISONS, CHAINS, AIR_ONLY, GROUND_ONLY, PIERCES, SUPPORTS, STUNS, KEEPS_OFF, SLO
 MAIN_TRAITS = KEEPS_OFF, STUNS, CHAINS, POISONS, SLOWS, AIR_ONLY, BLASTS, SUPPORTS, PIERCES
 MAIN_SPRITES = MORTAR, HAMMER, COIL, FLASK, CRYSTAL, ROCKETS, CANNON, TOTEM, RIFLE
 RAPID = 3  # shots a second
-FIRE = 0xFFB74D
+(GEM,) = sprites("marks", "gem")
+FIRE, TOO_NEAR, ICE = 0xFFB74D, 0xE5484D, 0xB3E5FC
 FLASH_SECONDS, RECOIL_TICKS = 0.25, 10
 
 
@@ -51,8 +52,8 @@ def has_trait(stats: TowerStats, trait: int) -> bool:
         stats.layers == GROUND,
         stats.ignores_armour,
         stats.boost_damage + stats.boost_rate > 0,
-        False,
-        False,
+        stats.stun_ticks > 0,
+        stats.min_range > 0,
         stats.slow_ticks > 0,
         stats.splash > 0,
     )[trait]
@@ -65,6 +66,8 @@ def draw_towers(world: World, canvas: Canvas) -> None:
         x, y = float(tower.x), float(tower.y)
         if has_trait(stats_of(world, tower), SUPPORTS):
             ring(canvas, x, y, tower.range, 0.035, faded(GOLD, 0.5))
+        if tower.min_range > 0:
+            ring(canvas, x, y, tower.min_range, 0.035, faded(TOO_NEAR, 0.55))
         if tower.power * tower.haste > 1:
             box(canvas, x - 0.49, y - 0.47, 0.98, 0.98, 0.14, GOLD)
     for index in range(world.state.tower_count):
@@ -117,6 +120,12 @@ def draw_building(
         dx, dy = size * aim_x / reach, size * aim_y / reach
     kick = 0.1 * recoil * (top < CRYSTAL)
     pose(canvas, top, x - kick * dx, y - 0.05 - kick * dy, dx, dy, stats.colour, recoil)
+    if stats.damage_type:
+        stamp(canvas, GEM, x + 0.37, y + 0.25, 0.12, label(stats.damage_type - 1))
+    if stats.own_slow:  # a gauge of the speed that it takes away
+        box(canvas, x + 0.3, y - 0.2, 0.15, 0.32, 0.03, INK)
+        height = 0.28 * (1 - stats.own_slow)
+        box(canvas, x + 0.325, y + 0.1 - height, 0.1, height, 0.0, ICE)
     badges = 0
     for trait in range(len(BADGES)):
         if trait != main and has_trait(stats, trait):
@@ -142,7 +151,9 @@ def draw_fire(world: World, canvas: Canvas) -> None:
 def _draw_shot(canvas: Canvas, weapon: TowerStats, x: float, y: float) -> None:
     radius = 0.09 if weapon.splash > 0 else 0.06
     circle(canvas, x, y, radius + 0.022, INK)
-    circle(canvas, x, y, radius, weapon.colour)
+    circle(
+        canvas, x, y, radius, label(weapon.damage_type - 1) if weapon.damage_type else weapon.colour
+    )
     circle(canvas, x - radius / 4, y - radius / 4, radius / 2.5, WHITE)
 
 

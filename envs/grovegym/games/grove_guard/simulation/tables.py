@@ -12,6 +12,7 @@ import numpy as np
 
 from grovegym.engine.records import Array, blank, dtype_of, fill
 from grovegym.games.grove_guard import state
+from grovegym.games.grove_guard.drawing.palette import on_screen
 from grovegym.games.grove_guard.rules import Group, GroveGuardRules, values
 from grovegym.games.grove_guard.rules.kinds import TowerRules, family
 from grovegym.games.grove_guard.rules.values import MAX_WAVE_HOURS, TARGETING_NAMES, as_typed
@@ -80,7 +81,8 @@ def tower_stats(rules: GroveGuardRules) -> Array[state.TowerStats]:
                 branches=c_int64(sum({1 << names.index(each) for each in tower.branches})).value,
                 parent=parent,
                 targeting=TARGETING_NAMES.index(tower.target),
-                colour=int(tower.colour[1:], 16),
+                own_slow=tower.traits()["own slow"],
+                colour=int(on_screen(tower.colour, "towers")[1:], 16),
                 observed_colour=int(observed[name][1:], 16),
             )
     return table
@@ -100,7 +102,7 @@ def enemy_stats(rules: GroveGuardRules) -> Array[state.EnemyStats]:
             regeneration=enemy.regeneration * DT,
             heals=enemy.heals * HEAL_TICKS / TICKS_PER_SECOND,
             splits_into=names.index(enemy.splits_into) if enemy.children else NONE,
-            colour=int(enemy.colour[1:], 16),
+            colour=int(on_screen(enemy.colour, "enemies")[1:], 16),
             observed_colour=int(observed[name][1:], 16),
         )
     return table

@@ -1,6 +1,7 @@
 """The rules in force as text: commented TOML that loads again, JavaScript, or a game's own form."""
 
 import json
+import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pkgutil import resolve_name
@@ -20,6 +21,10 @@ _SHORT_ARRAY = 90  # characters; a longer array gets a line for each item
 Ignored = tuple[str, str]  # a rule, and a sentence on what it does
 
 _WIDTH = 96
+_WHOLE_GAME = (
+    "`grovegym web` writes the whole game as one page, with its levels and every rule. Give it "
+    "the same game and rules, and --out game.html."
+)
 
 
 def rules_in_format(game: Game[Any], name: str) -> str:
@@ -99,12 +104,13 @@ def script(game: Game[Any], where: str, code: Sequence[str], ignored: Iterable[I
     rules_by_sentence: dict[str, list[str]] = {}
     for rule, sentence in ignored:
         rules_by_sentence.setdefault(sentence, []).append(rule)
-    if not rules_by_sentence:
-        return "\n".join([*lines, "// The tutorial's code has every rule in force.", ""])
-    lines += ["// The tutorial's code would ignore these rules, and so play another game:"]
+    if rules_by_sentence:
+        lines.append("// The tutorial's code would ignore these rules, and so play another game:")
+    else:
+        lines.append("// The tutorial's code has every rule in force.")
     for sentence, rules in rules_by_sentence.items():
         lines += comment(f"{', '.join(rules)}: {sentence}", "// - ", "//   ")
-    return "\n".join([*lines, ""])
+    return "\n".join([*lines, *comment(_WHOLE_GAME), ""])
 
 
 def comment(text: str, first: str = "// ", later: str = "// ") -> list[str]:
@@ -113,11 +119,21 @@ def comment(text: str, first: str = "// ", later: str = "// ") -> list[str]:
 
 
 def literal(value: Any) -> str:
-    """The keys of a mapping must be plain words."""
+    """As JavaScript. Any text stays text, as a key too."""
     if isinstance(value, Mapping):
-        return "{ " + ", ".join(f"{key}: {literal(item)}" for key, item in value.items()) + " }"
+        items = (f"{object_key(str(key))}: {literal(item)}" for key, item in value.items())
+        return "{ " + ", ".join(items) + " }"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(literal, value))}]"
     is_whole = isinstance(value, float) and value.is_integer()
     return _harmless_in_a_page(json.dumps(int(value) if is_whole else value))
+
+
+def object_key(name: str) -> str:
+    """In brackets unless it is a plain word or number. Only so is `__proto__` a key like any other."""
+    return (
+        name if re.fullmatch(r"[A-Za-z]\w*|[1-9]\d{0,8}", name, re.ASCII) else f"[{literal(name)}]"
+    )
 
 
 def constants(**values: Any) -> str:

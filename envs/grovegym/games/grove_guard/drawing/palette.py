@@ -21,8 +21,8 @@ def on_screen(colour: str, table: str) -> str:
     if colour != plain and colour not in SPARE:
         return colour
     number = (plain, *SPARE).index(colour)
-    hue = (first + span * ((0.15 + number * _GOLDEN_RATIO) % 1)) / 360 % 1
-    rgb = colorsys.hsv_to_rgb(hue, *_TONES[number // 2 % len(_TONES)])
+    hue = (first + span * ((0.97 + number * _GOLDEN_RATIO) % 1)) / 360 % 1
+    rgb = colorsys.hsv_to_rgb(hue, *_TONES[number // 3 % len(_TONES)])
     return "#" + bytes(round(255 * share) for share in rgb).hex()
 
 

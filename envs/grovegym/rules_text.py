@@ -130,7 +130,7 @@ def literal(value: Any) -> str:
 
 
 def object_key(name: str) -> str:
-    """In brackets unless it is a plain word or number. Only so is `__proto__` a key like any other."""
+    """In brackets unless it is plain. Only so is `__proto__` a key like any other."""
     return (
         name if re.fullmatch(r"[A-Za-z]\w*|[1-9]\d{0,8}", name, re.ASCII) else f"[{literal(name)}]"
     )

@@ -20,7 +20,7 @@ from importlib.util import find_spec
 assert not any(map(find_spec, ["torch", "pygame", "scipy"]))
 for package in "grovegym", "grovegym_agents", "grovegym_cli":
     assert (files(package) / "py.typed").is_file()
-for name in "game.js", "bundle.js":
+for name in "game.js", "viewer.js", "viewer.css", "play.html":
     assert (files("grovegym.web") / name).is_file()
 PYTHON
 

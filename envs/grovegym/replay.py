@@ -6,6 +6,8 @@ import operator
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Self, SupportsIndex
 
@@ -14,11 +16,13 @@ from pydantic import Field, field_validator
 from grovegym import files, registry
 from grovegym.engine.episode import PLAYING, STATUS_NAMES
 from grovegym.env import GameEnv
-from grovegym.errors import InputError
+from grovegym.errors import InputError, naming
 from grovegym.files.outputs import Kind
 from grovegym.game import Game
 from grovegym.levels.batch import VariedBatch
+from grovegym.levels.variety import Variety
 from grovegym.settings import Settings
+from grovegym.spec import OBSERVATION
 
 REPLAY_FORMAT = 2
 MAX_STEPS = 10_000_000
@@ -75,13 +79,16 @@ class Replay(Settings):
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Reads a replay file, and checks that its rules, level and actions are valid."""
         text = files.read_text(files.user_path(path), MAX_BYTES)
-        try:
-            replay = cls.checked(_parse(text))
-            game = replay.make_env().game
-            for _, name in replay.actions:
-                game.parse_action(name)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+        with naming(path):
+            return cls.of(files.parse_json(text, "replay"))
+
+    @classmethod
+    def of(cls, values: Any) -> Self:
+        """As `load`, from the file's JSON."""
+        replay = cls.checked(_in_our_format(values))
+        game = replay.make_env().game
+        for name in dict.fromkeys(name for _, name in replay.actions):
+            game.parse_action(name)
         return replay
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -98,16 +105,8 @@ class Replay(Settings):
 
     def make_env(self) -> GameEnv:
         """A new env with the recorded rules, level and options."""
-        game = registry.find(self.game)
-        game.load().options_model.checked(self.options)  # so that none passes for GameEnv's own
-        options = game.load().upgraded(self.options | {"time_limit": False}, self.format)
-        if not self.level_file:
-            return GameEnv(game.entry_point, **options)
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, f"level{self.level_file.suffix}")
-            files.write_text(path, self.level_file.text)
-            options = options | {"level": path}
-            return GameEnv(game.entry_point, **options)
+        header = self.model_dump(include={"format", "options", "level_file"})
+        return GameEnv(_variety_of(registry.find(self.game).entry_point, json.dumps(header)))
 
     @property
     def steps(self) -> int:
@@ -159,7 +158,8 @@ def is_replay(path: Path) -> bool:
     """It does not count as reading the file, which may be about to be replaced."""
     try:
         if path.stat().st_size <= MAX_BYTES:
-            return bool(Replay.checked(_parse(path.read_text("utf-8-sig"))))
+            values = files.parse_json(path.read_text("utf-8-sig"), "replay")
+            return bool(Replay.checked(_in_our_format(values)))
     except (InputError, OSError, UnicodeDecodeError):
         pass
     return False
@@ -194,11 +194,27 @@ def _as_played(batch: VariedBatch, seed: int) -> tuple[Game[Any], dict[str, Any]
     return game, options | ({"sticky": sticky} if sticky else {})
 
 
-def _parse(text: str) -> dict[str, Any]:
-    try:
-        values = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid JSON: {error}") from None
+@lru_cache(64)  # a playtest has many attempts at each level
+def _variety_of(entry_point: str, header: str) -> Variety:
+    """A replay may come from a stranger, so it gets no file but the game's own."""
+    game, given = registry.load_game(entry_point), json.loads(header)
+    shelves = filter(None, [game.rulebook.presets, game.levels])
+    shipped = [shelf.find(name) for shelf in shelves for name in shelf.names()]
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        stack.enter_context(files.confined_to(folder, *{file.parent for file in shipped}))
+        game.options_model.checked(given["options"])  # so that none passes for GameEnv's own
+        options = {key: value for key, value in given["options"].items() if key not in OBSERVATION}
+        options = game.upgraded(options | {"time_limit": False}, given["format"])
+        if level_file := given["level_file"]:
+            options["level"] = Path(folder, f"level{level_file['suffix']}")
+            files.write_text(options["level"], level_file["text"])
+        return registry.variety_of(entry_point, **options)
+
+
+def _in_our_format(values: Any) -> dict[str, Any]:
+    if isinstance(values, dict) and "attempts" in values:
+        raise InputError("it holds a page's attempts, and not one replay; `find_replays` reads it")
     if not (isinstance(values, dict) and {"format", "actions"} <= set(values)):
         raise InputError("not a replay; `watch`, `play` and `eval` write them with --record")
     if values["format"] not in range(1, REPLAY_FORMAT + 1):

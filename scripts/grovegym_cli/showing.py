@@ -29,6 +29,9 @@ def _number(text: str, low: float, high: float | None = None) -> Any:
 
 
 Video = Annotated[Path | None, typer.Option(help="Write an .mp4 or .gif; it needs no display.")]
+Page = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Write a page that plays it in a browser.")
+]
 Speed = Annotated[float, _number("Times the game's own speed.", 0.0625, 64)]
 Overlay = Annotated[
     bool | None,
@@ -47,6 +50,7 @@ Record = Annotated[Path | None, typer.Option(help="Save a replay; further ones g
 @dataclass(frozen=True)
 class Screen:
     video: Path | None
+    page: Path | None
     speed: float
     overlay: bool | None
     scale: float
@@ -56,12 +60,16 @@ class Screen:
     mute: bool
     force: bool
 
-    def prepare(self, count: int = 1) -> Callable[[Iterable["Run"]], Iterator["Run"]]:
+    def prepare(
+        self, count: int = 1, together: int = 1
+    ) -> Callable[[Iterable["Run"]], Iterator["Run"]]:
         """Fails before the work, if showing that many runs is going to.
 
         What it returns shows runs, and yields each once it has been shown. In a window, the viewer
-        may leave one early.
+        may leave one early. A page shows each `together` runs side by side.
         """
+        if self.video and self.page:
+            raise InputError("give --video or --page, and not both")
         if self.video:
             from grovegym.window.video import VIDEO, find_ffmpeg
 
@@ -70,10 +78,28 @@ class Screen:
             return functools.partial(self._film, outputs)
         if self.start or self.seconds:
             raise InputError("--start and --seconds cut a video, so they need --video")
+        if self.page:
+            from grovegym.web.viewer import VIEWER
+
+            output = Output(self.page, VIEWER, self.force)
+            return functools.partial(self._publish, output, together)
         from grovegym.display.screen import require_display
 
-        require_display("write a video instead, with --video run.mp4 or --video run.gif")
+        require_display(
+            "write a video instead, with --video run.mp4, or a page, with --page run.html"
+        )
         return self._project
+
+    def _publish(self, output: Output, together: int, runs: Iterable["Run"]) -> Iterator["Run"]:
+        from grovegym.web.viewer import Viewer
+
+        viewer = Viewer(together, self.speed)
+        for run in runs:
+            run.finish()
+            viewer.add(run.env, run.seed, run.actions, run.name)
+            yield run
+        output.write(viewer.html())
+        print(f"Wrote {output.path}", file=sys.stderr)
 
     def _film(self, outputs: list[Output], runs: Iterable["Run"]) -> Iterator["Run"]:
         from grovegym.window.show import Show

@@ -20,6 +20,7 @@ from grovegym.rulebook import Layer, as_toml, flattened, undotted
 from grovegym.spec import Spec
 from grovegym.spec.flags import as_arguments
 from grovegym_agents.balance.digests import code_digest, is_installed
+from grovegym_agents.balance.result import BotGame, Shown
 from grovegym_agents.catalog import factory_of, names_code
 from grovegym_agents.registry import kit_of
 
@@ -123,13 +124,16 @@ class Setup:
         named = " + ".join(files + changes)
         return ", ".join([*parts, f"rules {named}" if named else "the tutorial's rules"])
 
-    def replay(self, agent: str, seed: int) -> str | None:
-        """The command that shows an episode. None for a game or agent that only Python knows."""
+    def replay(self, agent: str, seed: int, text: str | None = None) -> str | None:
+        """The command that shows an episode. None for a game or agent that only Python knows.
+
+        `text` is that of the agent's file, where the reader has yet to save it.
+        """
         factory = None if names_code(agent) else factory_of(agent, self.spec.game_type)
         if not (is_installed(self.entry_point) and is_installed(factory or self.entry_point)):
             return None
         words = ["grovegym", "watch", *self.arguments(), "--agent", agent, "--seed", str(seed)]
-        return shlex.join(words)
+        return Shown(shlex.join(words), BotGame(self, agent, seed, text))
 
 
 def _digest(*values: object) -> str:

@@ -1,4 +1,4 @@
-"""A folder of replays as the episodes of one env, since a dataset has only one."""
+"""Recorded replays as the episodes of one env, since a dataset has only one."""
 
 import itertools
 import json
@@ -31,9 +31,8 @@ class ReplayFolder:
     """`skip` is told of each replay that is left out, in a line that names it."""
 
     def __init__(self, folder: Path, entry: registry.Entry, skip: Callable[[str], None]) -> None:
-        if not folder.is_dir():
-            raise InputError(f"{folder}: not a folder of replays")
-        self._folder, self._entry, self._skip = folder, entry, skip
+        self._folder = folder if folder.is_dir() else folder.parent
+        self._entry, self._skip = entry, skip
         found, left_out, self.passed_over, _ = find_replays(folder)
         self.replays: dict[str, Replay] = {}
         self._settings: dict[str, str] = {}  # by the replay's name

@@ -29,6 +29,7 @@ class FileUse:
 
 
 _USES: ContextVar[tuple[FileUse, ...]] = ContextVar("uses", default=())
+_ALLOWED: ContextVar[tuple[Path, ...] | None] = ContextVar("allowed", default=None)
 
 
 @contextmanager
@@ -41,8 +42,29 @@ def tracking_files() -> Iterator[FileUse]:
         _USES.reset(token)
 
 
+@contextmanager
+def confined_to(*folders: Path) -> Iterator[None]:
+    """For a stranger's data: within it, no file outside these folders is opened or listed."""
+    token = _ALLOWED.set(
+        tuple(way for each in folders for way in (each.absolute(), each.resolve()))
+    )
+    try:
+        yield
+    finally:
+        _ALLOWED.reset(token)
+
+
+def _refuse_outside(path: Path) -> None:
+    """By the name alone, since even a look at a path may reach a network share."""
+    if (allowed := _ALLOWED.get()) is None:
+        return
+    if not any(map(Path(os.path.abspath(path)).is_relative_to, allowed)):  # noqa: PTH100
+        raise InputError(f"it names another file, {str(path)!r:.80}, which is not read")
+
+
 def note_input(path: Path) -> None:
     """The readers here call it. So must code that depends on a file without them."""
+    _refuse_outside(path)
     for use in _USES.get():
         use.input_names.add(path)
         if (real := Path(os.path.realpath(path))) not in use.inputs:
@@ -68,6 +90,7 @@ def _refuse_clash(path: Path, others: set[Path]) -> None:
 
 def user_path(name: str | os.PathLike[str]) -> Path:
     """With `~` expanded. A name that no file could have is refused."""
+    _refuse_outside(Path(name))
     try:
         path = Path(name).expanduser()
         path.exists()

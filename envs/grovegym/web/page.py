@@ -23,19 +23,19 @@ def page(
     styles: Sequence[str] = (),
     bundle: Bundle | None = None,
     data: Any = None,
+    head: str = "",
 ) -> str:
-    """A whole document. `body` is HTML. `scripts` and `styles` name files in this folder.
+    """A whole document. `body` and `head` are HTML. `scripts` and `styles` name files here.
 
     The scripts get the games and `data`, which is any JSON, from `openBundle()`.
     """
     policy = "default-src 'none'; img-src data: blob:; style-src 'unsafe-inline'"
     policy += "; base-uri 'none'; form-action 'none'"
-    tail = ""
     if scripts:
         script = _as_one_module(scripts)
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
         policy += f"; script-src 'sha256-{digest}' 'wasm-unsafe-eval'"
-        tail = (
+        head += (
             f'<script type="text/plain" id="bundle">{(bundle or Bundle()).packed(data)}</script>\n'
             f'<script type="module">{script}</script>\n'
         )
@@ -45,12 +45,13 @@ def page(
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="{policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
 <title>{html.escape(title)}</title>
 <style>{"".join(map(_source, styles))}</style>
-</head>
+{head}</head>
 <body>
 {body}
-{tail}</body>
+</body>
 </html>
 """
 

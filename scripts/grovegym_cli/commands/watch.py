@@ -6,20 +6,29 @@ from typing import Annotated
 
 import typer
 
+from grovegym.errors import InputError
 from grovegym_cli import showing
-from grovegym_cli.game_options import AgentName, Choice, takes_game
+from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.output import AsJson, Force, print_json
 
 
 @takes_game
 def command(
     choice: Choice,
-    agent_name: AgentName = "scripted",
+    agent_names: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--agent",
+            help="A name from `grovegym list`, a run folder or a file. Default: scripted. "
+            "With --page, repeat it to see several side by side.",
+        ),
+    ] = None,
     episodes: Annotated[int, typer.Option(min=1, help="Episode i has the seed --seed + i.")] = 1,
     max_steps: Annotated[
         int | None, typer.Option(min=1, help="Stop a stuck player here. Default: by level length.")
     ] = None,
     video: showing.Video = None,
+    page: showing.Page = None,
     record: showing.Record = None,
     speed: showing.Speed = 1,
     overlay: showing.Overlay = None,
@@ -31,28 +40,34 @@ def command(
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Watch an agent play, in a window or as a video."""
+    """Watch an agent play, in a window, as a video or in a page."""
     from grovegym.replay import REPLAY, Replay, result_of
     from grovegym.window.run import Run
     from grovegym_agents import load
 
-    screen = showing.Screen(video, speed, overlay, scale, frame_rate, start, seconds, mute, force)
-    env = choice.stopping_at(max_steps).make_env()
+    names = agent_names or ["scripted"]
+    if len(names) > 1 and not page:
+        raise InputError("--agent: several play side by side only in a page; add --page FILE.html")
+    screen = showing.Screen(
+        video, page, speed, overlay, scale, frame_rate, start, seconds, mute, force
+    )
+    env, count = choice.stopping_at(max_steps).make_env(), episodes * len(names)
     results = []
     # What a user's agent prints must stay out of the JSON.
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        agent = load(agent_name, env)
-        replays = showing.numbered_outputs(record, episodes, REPLAY, force) if record else []
-        show = screen.prepare(episodes)
-        runs = (
-            Run(env, agent, agent_name, choice.seed + index, max_steps) for index in range(episodes)
-        )
+        agents = [(load(name, env), name) for name in names]
+        replays = showing.numbered_outputs(record, count, REPLAY, force) if record else []
+        show = screen.prepare(count, len(names))
+        seeds = range(choice.seed, choice.seed + episodes)
+        runs = (Run(env, *agent, seed, max_steps) for seed in seeds for agent in agents)
         for number, run in enumerate(show(runs)):
             result = result_of(env) | {"steps": len(run.actions), "illegal_actions": run.refused}
-            results.append({"seed": run.seed, **result})
+            whose = {"agent": run.name} if len(names) > 1 else {}
+            results.append({"seed": run.seed, **whose, **result})
             if record:
-                replays[number].write(Replay.record(env, run.seed, run.actions, agent_name).text())
+                replays[number].write(Replay.record(env, run.seed, run.actions, run.name).text())
             if not as_json:
-                print(f"Seed {run.seed}: {showing.describe_result(result)}")
+                heading = ", ".join([f"Seed {run.seed}", *whose.values()])
+                print(f"{heading}: {showing.describe_result(result)}")
     if as_json:
-        print_json({"game": choice.entry.name, "agent": agent_name, "episodes": results})
+        print_json({"game": choice.entry.name, "agent": ", ".join(names), "episodes": results})

@@ -33,6 +33,4 @@ def command(
     output = Output(out or f"{choice.entry.name}.html", PLAYABLE_PAGE, force)
     levels = Playlist(choice.entry.name, *campaign_of(choice, pack))
     output.write(playable_page(levels, choice.seed, title, player, mute))
-    print(
-        f"Wrote {output.path} ({output.path.stat().st_size / 1000:,.0f} kB)."
-    )
+    print(f"Wrote {output.path} ({output.path.stat().st_size / 1000:,.0f} kB).")

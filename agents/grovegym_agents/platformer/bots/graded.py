@@ -165,7 +165,12 @@ class Jumper(GradedPlayer):
         places = x * PLACES_IN_A_COLUMN + y.clip(max=PLACES_IN_A_COLUMN - 1)
         is_hurt = kept["kind"] == HURT_AT
         unhurt = (counts == 0) | (table[:, 0]["kind"] != HURT_AT)
+        # For each tile, one episode with a mishap there, known by its stream of levels.
+        streams = np.repeat(batch.episodes["level_draws"]["counter"], counts).tolist()
+        first = np.unique([x // TILE, y // TILE, is_hurt], axis=1, return_index=True)[1]
+        examples = {(int(places[n]) << 1 | int(is_hurt[n])) << 64 | streams[n]: 1.0 for n in first}
         return {
+            "examples": examples,  # by place, whether it hurt, and stream
             "hurt": dict(Counter(places[is_hurt].tolist())),
             "gave_up": dict(Counter(places[~is_hurt].tolist())),
             "unhurt_wins": {0: int((unhurt & (batch.episodes["status"] == WON)).sum())},

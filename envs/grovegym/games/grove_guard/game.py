@@ -280,7 +280,6 @@ class GroveGuard(Game[World]):
             start_lives=book.start_lives,
             max_level=book.top_level,
             shortcuts=self.options.shortcuts,
-            has_quiet_ticks=self.options.shortcuts and not has_traits,
             has_traits=has_traits,
             has_stuns=any(stats.stun_ticks for stats in towers),
             has_plain_aim=not (
@@ -318,6 +317,7 @@ class GroveGuard(Game[World]):
             due_towers=area,
             enemies=largest_wave,
             walkers=largest_wave,
+            ailing=largest_wave if has_traits else 0,
             slow_timers=largest_wave * len(strong_slows),
             flashes=FLASHES_KEPT,
         )

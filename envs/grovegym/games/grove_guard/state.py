@@ -123,7 +123,6 @@ class Config(Record):
     corners_only: bool
     shows_targeting: bool
     shortcuts: bool
-    has_quiet_ticks: bool  # not if poison or mending may act on any
     has_traits: bool  # see GroveGuardRules
     has_flyers: bool
     shows_flight: bool  # whether a wave has one; only for drawing
@@ -267,6 +266,7 @@ class Agenda(Record):
     enemies_at: int
     towers_at: int
     shots_at: int
+    ailing_count: int  # in World.ailing; NONE if that must be listed anew
     quiet_until: int  # never past the end of a step, so no command can come before it
     effort: int  # enemies looked at since Ctrl-C last had its chance
 
@@ -322,6 +322,7 @@ class World(BaseWorld):
     due_towers: Array[Int16]  # the schedule's own
     enemies: Array[Enemy]  # oldest first; shots refer to them, so a wave reuses no slot
     walkers: Array[Int16]  # the enemies that are present, oldest first
+    ailing: Array[Int16]  # the schedule's own: those of them that are poisoned, mend or heal
     slow_timers: Array[int]  # [enemy, strong slow]: as Enemy.slowed_until
     flashes: Array[Flash]  # a ring of the latest
     shots: Array[Shot]  # last, so that a copy can leave out the unused ones

@@ -91,6 +91,7 @@ def clear_away(world: World) -> None:
         world.walkers[kept] = world.walkers[place]
         kept += walker(world, place).present
     state.walker_count = kept
+    schedule.health_changed(world)
 
 
 @kernel

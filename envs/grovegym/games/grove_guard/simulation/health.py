@@ -45,6 +45,7 @@ def poison(world: World, enemy: Enemy, damage: float, ticks: int, tower_cell: in
     running, last_tick = enemy.poison, world.episode.ticks + ticks
     is_better = (damage, last_tick) > (running.damage, running.last_tick)
     if ticks > 0 and (is_better or not is_poisoned(world, enemy)):
+        schedule.health_changed(world)
         running.damage, running.last_tick, running.cell = damage, last_tick, tower_cell
 
 
@@ -52,9 +53,11 @@ def poison(world: World, enemy: Enemy, damage: float, ticks: int, tower_cell: in
 def suffer_and_mend(world: World) -> None:
     """Poison comes before regeneration, and healing last."""
     state, now = world.state, world.episode.ticks
-    kills = state.kills
-    for place in range(state.walker_count):
-        enemy = walker(world, place)
+    kills, count = state.kills, schedule.count_ailing(world)
+    for place in range(count):
+        enemy = world.enemies[world.ailing[place]]
+        if enemy.poison.last_tick == now:
+            schedule.health_changed(world)
         if enemy.poison.last_tick >= now:
             dose = enemy.poison.damage
             wound(
@@ -65,7 +68,7 @@ def suffer_and_mend(world: World) -> None:
             _mend(enemy, regeneration * enemy.full_hp)
     if state.kills > kills:
         clear_away(world)
-    if (now - state.wave_started_at) % HEAL_TICKS == 0:
+    if count and (now - state.wave_started_at) % HEAL_TICKS == 0:
         _heal_others(world)
 
 

@@ -2,6 +2,7 @@
 
 - On most ticks nothing is due, and each enemy just takes a stride.
 - An enemy is looked at only when it may reach a corner, or its slow or stun ends.
+- Poison, regeneration and healing pass over only the enemies that they concern.
 - A tower sleeps while it reloads, and until an enemy could be in its range.
 - A shot's flight is skipped if its landing tick is certain.
 
@@ -35,6 +36,7 @@ def enemy_changed(world: World, enemy: Enemy) -> None:
     """After anything that moves it, changes its layer, or brings it into being."""
     enemy_gone(world, enemy)
     pace_changed(world, enemy)
+    health_changed(world)
     for index in range(world.state.tower_count):
         tower_changed(world, world.towers[index])
 
@@ -50,6 +52,14 @@ def tower_changed(world: World, tower: Tower) -> None:
 def enemy_entered(world: World, enemy: Enemy) -> None:
     """A cheaper `enemy_changed`, for one that comes through the entrance as its wave says."""
     enemy.changes_at = world.agenda.enemies_at = 0
+    health_changed(world)
+
+
+@inlined
+def health_changed(world: World) -> None:
+    """After an enemy comes or goes, or its health starts or stops changing by itself."""
+    if world.config.has_traits:
+        world.agenda.ailing_count = NONE
 
 
 @inlined
@@ -97,6 +107,23 @@ def is_enemy_due(world: World, enemy: Enemy) -> bool:
         return True
     world.agenda.enemies_at = min(world.agenda.enemies_at, enemy.changes_at)
     return False
+
+
+@inlined
+def count_ailing(world: World) -> int:
+    """The enemies in World.ailing: all whose health, or another's, may change with no hit."""
+    if world.agenda.ailing_count == NONE or not world.config.shortcuts:
+        count = 0
+        for place in range(world.state.walker_count):
+            enemy = world.enemies[world.walkers[place]]
+            kind = world.enemy_stats[enemy.kind]
+            is_poisoned = enemy.poison.last_tick >= world.episode.ticks
+            world.ailing[count] = world.walkers[place]
+            count += (
+                is_poisoned | (kind.regeneration + kind.heals > 0) | (not world.config.shortcuts)
+            )
+        world.agenda.ailing_count = count
+    return world.agenda.ailing_count
 
 
 @inlined
@@ -189,7 +216,7 @@ def end_tick(world: World) -> None:
     agenda, state, episode = world.agenda, world.state, world.episode
     quiet_until = min(agenda.enemies_at, agenda.towers_at, agenda.shots_at, state.next_spawn_at)
     quiet_until = min(quiet_until, episode.ticks + min(episode.ticks_left, _LONGEST_QUIET))
-    agenda.quiet_until = quiet_until if world.config.has_quiet_ticks else 0
+    agenda.quiet_until = quiet_until if world.config.shortcuts and agenda.ailing_count == 0 else 0
     agenda.effort += (1 + state.walker_count) * max(quiet_until - episode.ticks, 1)
     if agenda.effort > _EFFORT_BETWEEN_CHECKS:
         agenda.effort = 0

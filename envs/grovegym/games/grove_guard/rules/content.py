@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import cycle, groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grovegym.games.grove_guard.rules.keys import Group, RuleKeys
 from grovegym.games.grove_guard.rules.kinds import COMMON_TRAITS, EnemyRules, TowerRules, family
@@ -105,7 +105,7 @@ class Content(RuleKeys):
         size = self.wave_size + number * self.wave_size_per_wave
         key = "wave_size" if 2 * self.wave_size >= size else "wave_size_per_wave"
         self._check_size(number, key, size)
-        return [_group(name, len(list(run))) for name, run in groupby(self._formula(number, size))]
+        return list(self._formula(number, size))
 
     def lineup(self, number: int) -> list[Group]:
         """All that enters in a wave, the boss too."""
@@ -183,7 +183,7 @@ class Content(RuleKeys):
             reason = f"wave {number} has {size} enemies; allowed: 1 to {MAX_WAVE_SIZE}"
             raise SettingError(key, reason)
 
-    def _formula(self, number: int, size: int) -> Iterator[str]:
+    def _formula(self, number: int, size: int) -> tuple[Group, ...]:
         kinds: dict[int, list[str]] = {}  # by their `every`, the rarest first
         for name, enemy in sorted(self.enemies.items(), key=lambda item: -item[1].every):
             if enemy.every and number >= enemy.first_wave:
@@ -191,12 +191,14 @@ class Content(RuleKeys):
         if size and 1 not in kinds:
             reason = f"the formula has no enemy for wave {number}; give one `every = 1`"
             raise SettingError("enemies", reason)
-        for place in range(1, size + 1):
-            every = next(every for every in kinds if place % every == 0)
-            yield kinds[every][(place // every - 1) % len(kinds[every])]
+        return _taking_turns(size, *((every, *names) for every, names in kinds.items()))
 
 
 @lru_cache(maxsize=1024)
-def _group(enemy: str, count: int) -> Group:
-    """The lab makes thousands of games, and the formula's groups are few."""
-    return Group(enemy=enemy, count=count)
+def _taking_turns(size: int, *kinds: tuple[Any, ...]) -> tuple[Group, ...]:
+    """Each of `kinds` is an `every`, and the names that have it. The lab asks this often."""
+    chosen = []
+    for place in range(1, size + 1):
+        every, *names = next(each for each in kinds if place % each[0] == 0)
+        chosen.append(names[(place // every - 1) % len(names)])
+    return tuple(Group(enemy=name, count=len(list(run))) for name, run in groupby(chosen))

@@ -176,15 +176,15 @@ def are_shots_due(world: World) -> bool:
 def move_shot(world: World, shot: Shot) -> bool:
     """As `flight.fly`: one tick, and True if it lands."""
     now, forecast = world.episode.ticks, shot.forecast
-    if (
-        forecast.lands_at != NONE
-        and world.enemies[shot.target].path_version == forecast.path_version
-    ):
+    if shot.target != NONE and world.enemies[shot.target].path_version != forecast.path_version:
+        catch_up(world, shot, now - 1)
+        if world.enemies[shot.target].present:
+            forecast_landing(world, shot)
+    if forecast.lands_at != NONE:
         lands = now == forecast.lands_at
         if lands:
             shot.target_x, shot.target_y = position(world.enemies[shot.target])
     else:
-        catch_up(world, shot, now - 1)
         lands = fly(world, shot)
     if not lands:
         world.agenda.shots_at = min(world.agenda.shots_at, forecast.lands_at)

@@ -56,7 +56,7 @@ def _walk_until_reachable(enemy: Enemy, tower: Tower, reach: float) -> float:
 
 @inlined
 def forecast_landing(world: World, shot: Shot) -> None:
-    """For a shot that has just been fired."""
+    """For a shot that has yet to move on this tick."""
     enemy, forecast, now = world.enemies[shot.target], shot.forecast, world.episode.ticks
     earliest, latest = flight_bounds(shot, enemy, world.config.shot_stride)
     ticks = math.ceil(earliest - _DOUBT)

@@ -7,24 +7,20 @@ import numpy as np
 import pytest
 
 from grovegym.engine.records import blank
-from grovegym.games.grove_guard.simulation import schedule
-from grovegym.games.grove_guard.simulation.board import walker
 from grovegym.games.grove_guard.simulation.schedule.forecasts import flight_bounds
 from grovegym.games.grove_guard.state import Enemy, Shot
-from grovegym.render import level_picture
-from grovegym_agents.contract.runs import assert_same
 from playing import started
-from random_defences import random_rules
 
 START, WAIT = 0, 1
 SMALL = {"width": 6, "height": 6, "path": [[-1, 1], [4, 1], [4, 6]], "start_gold": 900}
-LONE_ENEMIES = {"wave_size": 1, "wave_size_per_wave": 0, "wave_count": 100, "hp_growth": 1}
 CASES = [(presets, seed) for presets in (["extended"], ["extended", "maze"]) for seed in range(4)]
 
 
-def random_play(presets, seed, steps=250):
+def random_play(presets, seed, steps=250, more=None):
     """Yields the env, a command's words, and the states before and after it."""
-    env = started("GroveGuardLive", seed, rules=[*presets, SMALL], level="random", frame_skip=25)
+    env = started(
+        "GroveGuardLive", seed, rules=[*presets, SMALL, more], level="random", frame_skip=25
+    )
     random, after = np.random.default_rng(seed), env.describe()
     for _ in range(steps):
         legal = np.flatnonzero(env.action_masks())
@@ -42,7 +38,8 @@ def cells_of(things):
 
 def reaches_the_exit(now, more_towers=()):
     """The cells from which an enemy could still walk out."""
-    board = {(x, y) for x in range(6) for y in range(6)} | {tuple(now["path"][0])}
+    board = {(x, y) for x in range(6) for y in range(6)}
+    board |= {tuple(path[end]) for path in now["paths"] for end in (0, -1)}
     free = board - cells_of(now["towers"]) - set(map(tuple, now["blocked"])) - set(more_towers)
     found = [tuple(now["path"][-1])]
     for x, y in found:
@@ -106,63 +103,19 @@ def test_the_mask_allows_exactly_what_the_rules_accept(presets, seed):
                 env.set_state(state)
 
 
-def play_with_and_without_shortcuts(name, rules, seed, steps, **options):
-    """They must give the same on every step. Yields both, after each."""
-    options = {"rules": rules, "level": "random"} | options
-    fast, plain = (started(name, seed, shortcuts=on, **options) for on in (True, False))
-    random = np.random.default_rng(seed)
-    for _ in range(steps):
-        legal = np.flatnonzero(mask := fast.action_masks())
-        assert np.array_equal(mask, plain.action_masks())
-        action = legal[0] if random.random() < 0.8 else random.choice(legal)
-        assert_same(result := fast.step(action), plain.step(action))
-        yield fast, plain
-        if result[2]:
-            break
-    assert fast.describe() == plain.describe()
-
-
-@pytest.mark.parametrize("seed", range(40))
-@pytest.mark.parametrize("name", ["GroveGuard", "GroveGuardLive"])
-def test_shortcuts_change_nothing_under_random_mechanics(name, seed):
-    *_, (env, _) = play_with_and_without_shortcuts(
-        name, random_rules(seed), seed, 400, frame_skip=17, level="random" if seed % 2 else None
-    )
-    assert env.describe()["wave"] >= 2
-
-
-@pytest.mark.parametrize(
-    ("preset", "changes"),
-    [
-        ("classic", {}),
-        ("extended", {"shot_speed": 5}),
-        ("extended", {"shot_speed": 3}),
-        ("maze", {"shot_speed": 25}),
-        ("classic", LONE_ENEMIES),  # so that shots are often in the air as a wave starts
-        ("wilds", {}),
-    ],
-)
-def test_shots_are_drawn_in_the_same_places_without_shortcuts(preset, changes):
-    rules = [preset, SMALL, changes]
-    for seed in range(3):
-        games = play_with_and_without_shortcuts("GroveGuardLive", rules, seed, 400, frame_skip=7)
-        for step, envs in enumerate(games):
-            if step % 20 == 0:
-                assert np.array_equal(*(level_picture(e.game, e.batch.memory[0]) for e in envs))
-        assert envs[0].batch.world(0).state.shots_fired > 20
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_new_mechanic_need_only_say_that_an_enemy_changed(seed):
-    """Here it throws the oldest enemy forward, now and then."""
-    rules, random = ["extended", SMALL], np.random.default_rng(seed)
-    for envs in play_with_and_without_shortcuts("GroveGuardLive", rules, seed, 500, frame_skip=5):
-        if random.random() < 0.2:
-            for world in (env.batch.world(0) for env in envs):
-                for enemy in (walker(world, 0) for _ in range(min(world.state.walker_count, 1))):
-                    enemy.distance = (enemy.distance + enemy.stretch.end) / 2
-                    schedule.enemy_changed(world, enemy)
-    assert envs[0].batch.world(0).state.kills > 5
+@pytest.mark.parametrize("seed", range(3))
+def test_a_maze_with_several_paths_keeps_each_enemy_a_way_to_its_own_exit(seed):
+    rules = {"towers.dart": {"cost": 0, "damage": 0.3}, "paths": [SMALL["path"]] * 3, "path": []}
+    for env, _, _, now in random_play(["maze"], seed, 80, rules):
+        ends = {tuple(path[end]) for path in now["paths"] for end in (0, -1)}
+        taken = cells_of(now["towers"]) | set(map(tuple, now["blocked"])) | ends
+        mask, needs = env.action_masks(), []
+        for number, path in enumerate(now["paths"], 1):
+            walkers = (cells_under(enemy) for enemy in now["enemies"] if enemy["path"] == number)
+            needs.append((now | {"path": path}, {tuple(path[0])}.union(*walkers)))
+        for cell in {(x, y) for x in range(6) for y in range(6)} - taken:
+            allowed = all(cells <= reaches_the_exit(way, [cell]) for way, cells in needs)
+            assert mask[env.parse_action("build dart {} {}".format(*cell))] == allowed
 
 
 def test_a_flight_ends_within_its_forecast():

@@ -282,9 +282,6 @@ class GroveGuard(Game[World]):
             shortcuts=self.options.shortcuts,
             has_traits=has_traits,
             has_stuns=any(stats.stun_ticks for stats in towers),
-            has_plain_aim=not (
-                has_traits or book.maze or book.paths or any(stats.min_range for stats in towers)
-            ),
             route_count=routes,
             damage_types=1 + len(book.damage_types),
             has_flyers=bool(flyers),

@@ -128,7 +128,6 @@ class Config(Record):
     shows_flight: bool  # whether a wave has one; only for drawing
     has_support: bool
     has_stuns: bool
-    has_plain_aim: bool  # every enemy walks one path, and no tower has a min_range
     route_count: int
     plot_count: int  # 0 if all grass can be built on
     damage_types: int  # with 0, for none

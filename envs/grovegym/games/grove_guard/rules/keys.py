@@ -32,15 +32,25 @@ _MOST_CORNERS = 2000  # of a path
 class Group(Settings):
     """Enemies of one kind that enter in a row."""
 
-    enemy: str
-    count: int = Field(1, ge=1, le=MAX_WAVE_SIZE)
-    gap: Seconds | None = None  # None: the enemy's own
-    delay: Extra[Seconds] = 0  # before its first enemy, on top of the last group's gap
-    hp_factor: Extra[Factor] = 1
-    boss: Extra[bool] = False  # if this is the boss in the last wave, no other is added
-    # Seconds from the wave's start. None: it follows the group above it.
-    at: Extra[float | None] = Field(None, ge=0, le=MAX_WAVE_HOURS * 3600)
-    path: Extra[int | None] = Field(None, ge=1)  # None: its enemies take the paths in turn
+    enemy: str = Field(description="Who enters.")
+    count: int = Field(1, ge=1, le=MAX_WAVE_SIZE, description="How many.")
+    gap: Seconds | None = Field(None, description="Seconds after each, in place of the enemy's.")
+    at: Extra[float | None] = Field(
+        None,
+        ge=0,
+        le=MAX_WAVE_HOURS * 3600,
+        description="Seconds from the wave's start. Without it, it follows the group above.",
+    )
+    delay: Extra[Seconds] = Field(0, description="Seconds more before its first enemy.")
+    path: Extra[int | None] = Field(
+        None, ge=1, description="Which of the paths, from 1. Without it, they take them in turn."
+    )
+    hp_factor: Extra[Factor] = Field(
+        1, description="Multiplies health, on top of hp_growth and the wave's own factor."
+    )
+    boss: Extra[bool] = Field(
+        False, description="If this is the boss in the last wave, no other is added."
+    )
 
 
 class RuleKeys(Settings):

@@ -42,7 +42,9 @@ class TowerRules(Settings):
     splash: Reach = Field(0, description="The blast's radius in cells; 0 for none.")
     slow: Seconds = Field(0, description="Seconds for which a hit slows; 0 for none.")
     target: Targeting = Field("first", description="first, last, strongest or closest, when new.")
-    colour: Colour = Field(PLAIN_TOWER, description="Only for drawing.")
+    colour: Colour = Field(
+        PLAIN_TOWER, description="Only for drawing. Kinds with none get one each."
+    )
 
     poison: Extra[float] = Field(
         0, ge=0, le=1e9, description="Damage a second after a hit, whatever the armour."
@@ -149,7 +151,9 @@ class EnemyRules(Settings):
     )
     first_wave: int = Field(1, ge=1, le=MAX_WAVES, description="The formula uses it from here.")
     radius: float = Field(0.3, gt=0, le=2, description="Cells. Only for drawing.")
-    colour: Colour = Field(PLAIN_ENEMY, description="Only for drawing.")
+    colour: Colour = Field(
+        PLAIN_ENEMY, description="Only for drawing. Kinds with none get one each."
+    )
 
     flying: Extra[bool] = Field(False, description="It flies straight from entrance to exit.")
     regeneration: Extra[float] = Field(

@@ -85,8 +85,9 @@ def clear_away(world: World) -> None:
     """Call this after enemies have died or escaped. What killed one never hits its children."""
     state, kept = world.state, 0
     for place in range(state.walker_count if world.config.has_traits else 0):
-        if walker(world, place).hp <= 0:
-            _split(world, walker(world, place))
+        enemy = walker(world, place)
+        if enemy.hp <= 0 and world.enemy_stats[enemy.kind].children:
+            _split(world, enemy)
     for place in range(state.walker_count):
         world.walkers[kept] = world.walkers[place]
         kept += walker(world, place).present

@@ -45,7 +45,8 @@ def poison(world: World, enemy: Enemy, damage: float, ticks: int, tower_cell: in
     running, last_tick = enemy.poison, world.episode.ticks + ticks
     is_better = (damage, last_tick) > (running.damage, running.last_tick)
     if ticks > 0 and (is_better or not is_poisoned(world, enemy)):
-        schedule.health_changed(world)
+        if not is_poisoned(world, enemy):
+            schedule.health_changed(world)
         running.damage, running.last_tick, running.cell = damage, last_tick, tower_cell
 
 

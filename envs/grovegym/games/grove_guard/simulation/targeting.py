@@ -21,20 +21,25 @@ from grovegym.games.grove_guard.state import (
 @inlined
 def pick_target(world: World, tower: Tower) -> int:
     """An index into World.enemies, or NONE. The older enemy wins a tie."""
-    if tower.targeting == FIRST and world.config.has_plain_aim:
-        return _furthest_in_range(world, tower)
-    return _best_in_range(world, tower)
+    if tower.targeting != FIRST or tower.min_range > 0 or world.config.maze:
+        return _best_in_range(world, tower)
+    if world.config.has_traits or world.config.route_count > 1:
+        return _first_in_range(world, tower, True)
+    return _first_in_range(world, tower, False)  # a constant, so the tutorial has its own loop
 
 
 @inlined
-def _furthest_in_range(world: World, tower: Tower) -> int:
-    """The tutorial's rule: all that `_best_in_range` comes to when every enemy walks one path."""
-    reach, target, best = tower.range, NONE, -math.inf
+def _first_in_range(world: World, tower: Tower, ways_differ: bool) -> int:
+    """What `_best_in_range` comes to in the commonest case, with no branch in its loop."""
+    reach, target, best, layers = tower.range, NONE, -math.inf, tower.layers
     x, y = float(tower.x), float(tower.y)
     for place in range(world.state.walker_count):
         index = world.walkers[place]
         enemy = world.enemies[index]
-        lead = choose(is_near(enemy, x, y, reach), enemy.distance, -math.inf)
+        can_hit, lead = is_near(enemy, x, y, reach), enemy.distance
+        if ways_differ:
+            can_hit, lead = can_hit & (enemy.layer & layers != 0), lead + enemy.head_start
+        lead = choose(can_hit, lead, -math.inf)
         target, best = choose(lead > best, index, target), max(best, lead)
     return target
 

@@ -74,7 +74,8 @@ class GroveGuardRules(Content):
                 reason = f"{path} ends where it starts, so there is no way to fly"
                 raise SettingError(f"enemies.{name}.flying", reason)
             for word in sorted(enemy.damage_taken.keys() - dealt):
-                if meant := mistyped(word, set(dealt) - enemy.damage_taken.keys()):
+                meant = mistyped(word, set(dealt) - enemy.damage_taken.keys())
+                if meant and not word[-1].isdigit():  # numbered types are all alike
                     reason = f"no tower deals {word} damage; did you mean {meant!r}?"
                     raise SettingError(f"enemies.{name}.damage_taken.{word}", reason)
 

@@ -1,5 +1,6 @@
 """Kinds of tower and of enemy, as users write them and in a few words. Distances are in cells."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
@@ -201,9 +202,9 @@ class EnemyRules(Settings):
 
 
 def _damage_type(word: str) -> str:
-    if not word.isprintable():
+    if not (typed := as_typed(unicodedata.normalize("NFKC", word))).isprintable():
         raise ValueError(f"should be a word, got {word!r}")
-    return as_typed(word)
+    return typed
 
 
 def family(enemies: Mapping[str, EnemyRules], name: str) -> Counter[str]:

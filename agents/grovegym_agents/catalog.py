@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 __all__ = ["agent_names", "batched_form", "factory_of", "is_named", "load", "names_code"]
 
 WEIGHTS = ".safetensors"  # a run folder is opened as its weights are
-_BATCHED_FORMS = {  # by an agent's exact class, since a subclass may act otherwise
-    f"{__package__}.learning.player:PolicyAgent": (f"{__package__}.learning.player:VectorPolicy")
-}
+_PLAYER = f"{__package__}.learning.player"
+# By an agent's exact class, since a subclass may act otherwise.
+_BATCHED_FORMS = {f"{_PLAYER}:PolicyAgent": f"{_PLAYER}:VectorPolicy"}
 
 
 def agent_names(game: "type[Game[Any]]") -> list[str]:

@@ -53,7 +53,7 @@ class Match(NamedTuple):
     traced: bool = False  # whether to keep where and how things happened
 
     def chunks(self) -> range:
-        """The first seed of each."""
+        """The first seed of each chunk of episodes."""
         if not 1 <= self.episodes <= MOST_EPISODES or not 0 <= self.seed < 2**62:
             raise InputError(
                 f"episodes run from 1 to {MOST_EPISODES:,} and seeds from 0 to 2^62, "
@@ -110,7 +110,7 @@ class Tally:
 
     @property
     def lives_lost(self) -> float:
-        """In a game, on average."""
+        """The mean for one game."""
         return self.harms / self.episodes
 
     @property
@@ -155,7 +155,7 @@ class Tally:
         return f"{percent(self.rate)} ({percent(low)[:-1]}–{percent(high)})"
 
     def outcome(self) -> str:
-        """To follow a bot's name in a sentence."""
+        """Such as "wins 40% of 100 games (31–50%)", to follow a bot's name in a sentence."""
         if self.is_exact:
             return self.rate_text()
         low, high = self.interval

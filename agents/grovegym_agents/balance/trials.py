@@ -29,7 +29,7 @@ CHUNK = 5  # levels in a task
 
 
 def load_players(setup: Setup, names: Sequence[str]) -> list[Player]:
-    """An agent's files are read here, once."""
+    """Checks each agent, and copies its file, so that workers need not read it again."""
     env = setup.make_env()
     game, has_one_level = type(env.game), kit_for(setup).has_one_level
     players = []

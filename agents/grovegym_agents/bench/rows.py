@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from grovegym.errors import require_extra
 from grovegym_agents.balance.tutorial import play_restricted, play_scenarios
-from grovegym_agents.bench.training import rollouts_and_updates
 from grovegym_agents.bench.workloads import (
     random_batches,
     random_steps,
     rates,
+    rollouts_and_updates,
     seconds_in_new_process,
     ticks_in_game,
     whole_games,
@@ -26,7 +26,7 @@ STEPS = "steps/s"
 HUGE_BATCH = 65_536
 
 
-class Row(NamedTuple):
+class Measurement(NamedTuple):
     work: str
     figure: float
     unit: str
@@ -34,22 +34,24 @@ class Row(NamedTuple):
     against: str
 
 
-def batched(seconds: float) -> Iterator[Row]:
+def batched(seconds: float) -> Iterator[Measurement]:
     works = [random_batches(YARDSTICK, 1024)]
     works += [random_batches(game, 1024, frame_skip=4) for game in (LEAF_LEAP, SLOPE_RUNNER)]
     names = "V: CartPole", "Leaf Leap", "Slope Runner"
     found = rates(works, seconds)
     for name, rate in zip(names, found, strict=True):
-        yield Row(f"{name}, 1,024 envs", rate, STEPS, rate / found[0], "V")
+        yield Measurement(f"{name}, 1,024 envs", rate, STEPS, rate / found[0], "V")
 
 
-def pieces(seconds: float) -> Iterator[Row]:
+def pieces(seconds: float) -> Iterator[Measurement]:
     works = [random_batches(LEAF_LEAP, 1024, frame_skip=4, level=n) for n in (None, "summit")]
     classic, summit = rates(works, seconds)
-    yield Row("Leaf Leap, every piece, 1,024 envs", summit, STEPS, summit / classic, "classic")
+    yield Measurement(
+        "Leaf Leap, every piece, 1,024 envs", summit, STEPS, summit / classic, "classic"
+    )
 
 
-def single(seconds: float) -> Iterator[Row]:
+def single(seconds: float) -> Iterator[Measurement]:
     works = {
         "S: CartPole, one env": random_steps(YARDSTICK),
         "Leaf Leap, one env": random_steps(LEAF_LEAP, frame_skip=4),
@@ -57,29 +59,31 @@ def single(seconds: float) -> Iterator[Row]:
     }
     found = rates(list(works.values()), seconds)
     for name, rate in zip(works, found, strict=True):
-        yield Row(name, rate, STEPS, rate / found[0], "S")
+        yield Measurement(name, rate, STEPS, rate / found[0], "S")
 
 
-def defence(seconds: float) -> Iterator[Row]:
+def defence(seconds: float) -> Iterator[Measurement]:
     mixed = whole_games(GROVE_GUARD, 256, play_scenarios()[0].commands)
     commands = play_restricted("scripted", rules="wilds")[0].commands
     wilds = whole_games(GROVE_GUARD, 256, commands, rules="wilds")
     games, wild_games, v = rates([mixed, wilds, random_batches(YARDSTICK, 1024)], seconds)
-    yield Row("Grove Guard, mixed defence, 256 envs", games, "games/s", 1e6 * games / v, "V / 10^6")
+    yield Measurement(
+        "Grove Guard, mixed defence, 256 envs", games, "games/s", 1e6 * games / v, "V / 10^6"
+    )
     classic_ticks = games * ticks_in_game(GROVE_GUARD, play_scenarios()[0].commands)
     ticks = wild_games * ticks_in_game(GROVE_GUARD, commands, rules="wilds")
-    yield Row(
+    yield Measurement(
         "Grove Guard, every mechanic", 1e9 / ticks, "ns/tick", classic_ticks / ticks, "classic"
     )
 
 
-def threads(seconds: float) -> Iterator[Row]:
+def threads(seconds: float) -> Iterator[Measurement]:
     works = [random_batches(LEAF_LEAP, 16_384, frame_skip=4, num_threads=n) for n in (1, 2)]
     one, two = rates(works, seconds, time.perf_counter)
-    yield Row("Leaf Leap, 16,384 envs, two threads", two, STEPS, two / one, "one thread")
+    yield Measurement("Leaf Leap, 16,384 envs, two threads", two, STEPS, two / one, "one thread")
 
 
-def scale(seconds: float) -> Iterator[Row]:
+def scale(seconds: float) -> Iterator[Measurement]:
     usual = random_batches(LEAF_LEAP, 1024, frame_skip=4)
     long_levels = random_batches(LEAF_LEAP, 1024, frame_skip=4, difficulty=50)
     tracemalloc.start()
@@ -87,12 +91,14 @@ def scale(seconds: float) -> Iterator[Row]:
     megabytes = tracemalloc.get_traced_memory()[1] / 2**20
     tracemalloc.stop()
     base, long_rate, many_rate = rates([usual, long_levels, many], seconds)
-    yield Row("Leaf Leap, level 50", long_rate, STEPS, long_rate / base, "levels 1-5")
-    yield Row("Leaf Leap, 65,536 envs", many_rate, STEPS, many_rate / base, "1,024 envs")
-    yield Row("Leaf Leap, 65,536 envs, peak memory", megabytes, "MB", megabytes / 1024, "1 GB")
+    yield Measurement("Leaf Leap, level 50", long_rate, STEPS, long_rate / base, "levels 1-5")
+    yield Measurement("Leaf Leap, 65,536 envs", many_rate, STEPS, many_rate / base, "1,024 envs")
+    yield Measurement(
+        "Leaf Leap, 65,536 envs, peak memory", megabytes, "MB", megabytes / 1024, "1 GB"
+    )
 
 
-def startup(seconds: float) -> Iterator[Row]:
+def startup(seconds: float) -> Iterator[Measurement]:
     for name, env_id in {
         "Leaf Leap": LEAF_LEAP,
         "Slope Runner": SLOPE_RUNNER,
@@ -103,27 +109,26 @@ def startup(seconds: float) -> Iterator[Row]:
         )
         with tempfile.TemporaryDirectory() as cache:
             cold = seconds_in_new_process(first_step, cache)
-            pairs = [
-                [
-                    seconds_in_new_process(code, cache)
-                    for code in (first_step, "import gymnasium, numba")
-                ]
-                for _ in range(3)
-            ]
+            codes = first_step, "import gymnasium, numba"
+            pairs = [[seconds_in_new_process(code, cache) for code in codes] for _ in range(3)]
         cached, imports = map(median, zip(*pairs, strict=True))
         for state, spent in ("nothing cached", cold), ("cached", cached):
-            yield Row(f"{name}, first step, {state}", spent, "s", spent / imports, "the imports")
+            yield Measurement(
+                f"{name}, first step, {state}", spent, "s", spent / imports, "the imports"
+            )
 
 
-def quest(seconds: float) -> Iterator[Row]:
+def quest(seconds: float) -> Iterator[Measurement]:
     works = [random_batches(game, 1024) for game in (LEAF_LEAP, QUEST)]
     works.append(random_batches(LEAF_LEAP, 1024, randomize={"gravity": (1500, 2500)}))
     classic, quests, drawn = rates(works, seconds)
-    yield Row("Leaf Leap Quest, 1,024 envs", quests, STEPS, quests / classic, "classic")
-    yield Row("Leaf Leap with `randomize`, 1,024 envs", drawn, STEPS, drawn / classic, "classic")
+    yield Measurement("Leaf Leap Quest, 1,024 envs", quests, STEPS, quests / classic, "classic")
+    yield Measurement(
+        "Leaf Leap with `randomize`, 1,024 envs", drawn, STEPS, drawn / classic, "classic"
+    )
 
 
-def training(seconds: float) -> Iterator[Row]:
+def training(seconds: float) -> Iterator[Measurement]:
     require_extra("train", "threadpoolctl", "timing the training")
     from threadpoolctl import threadpool_limits
 
@@ -139,12 +144,12 @@ def training(seconds: float) -> Iterator[Row]:
             rate, limit = rates([alone, products], seconds)
             shared = rollouts_and_updates(game, 2, **options)[0]
             one, two = rates([alone, shared], seconds, time.perf_counter)
-        yield Row(f"Training on {name}", rate, STEPS, rate / limit, "NumPy's products")
-        yield Row(f"Training on {name}, two cores", two, STEPS, two / one, "one core")
+        yield Measurement(f"Training on {name}", rate, STEPS, rate / limit, "NumPy's products")
+        yield Measurement(f"Training on {name}, two cores", two, STEPS, two / one, "one core")
 
 
 DEFAULT_GROUPS = "batched", "pieces", "quest", "single", "defence", "threads", "scale", "startup"
-GROUPS: dict[str, Callable[[float], Iterator[Row]]] = {
+GROUPS: dict[str, Callable[[float], Iterator[Measurement]]] = {
     group.__name__: group
     for group in (batched, pieces, quest, single, defence, threads, scale, startup, training)
 }

@@ -45,13 +45,9 @@ def _with_mask(env: GameEnv, info: dict[str, Any]) -> dict[str, Any]:
 
 
 def _stacked(infos: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """An array for each key that every step has. Texts, such as `refusal`, are not kept."""
-    columns = {
-        key: [info[key] for info in infos]
-        for key, first in infos[0].items()
-        if not isinstance(first, str) and all(key in info for info in infos)
-    }
+    """An array for each key, which every step has. Texts, such as `refusal`, are not kept."""
     return {
-        key: _stacked(values) if isinstance(values[0], Mapping) else np.array(values)
-        for key, values in columns.items()
+        key: np.array([info[key] for info in infos])
+        for key, first in infos[0].items()
+        if not isinstance(first, str)
     }

@@ -36,6 +36,7 @@ BatchPolicy = Callable[[NDArray[Any], Flags], ArrayLike]
 Stepper = Callable[[NDArray[Any]], Transitions]
 
 _NUM_ENVS = 256
+_NUM_BOT_ENVS = 16  # a bot plans for each env in turn, so more would only delay the first outcome
 _BATCH_BYTES = 64 * 2**20  # large levels or pictures get fewer envs
 _BUDGETS_KEPT = 256  # each level and draw of the rules has its own
 
@@ -85,7 +86,8 @@ def play_seeds(
     variety = agent.env.batch.variety
     largest = max(each.game.state_bytes + len(each.game.shared) for each in variety.listed)
     room = _BATCH_BYTES // (largest + variety.root.observation_space.low.nbytes)
-    if envs or (size := min(len(seeds), _NUM_ENVS, room)) > 1:
+    size = min(len(seeds), room, _NUM_BOT_ENVS if isinstance(agent, GradedPlayer) else _NUM_ENVS)
+    if envs or size > 1:
         batch = envs.batch if envs else VariedBatch(variety, size)
         if policy := _batch_policy(agent, batch):
             return _outcomes(batch, policy, seeds, max_steps, envs and _stepper(envs))

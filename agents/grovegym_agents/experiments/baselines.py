@@ -37,7 +37,7 @@ def measure(folder: Path, names: Sequence[str], lab: Lab, is_tiny: bool = False)
     known = [*TASKS, GAP]
     for name in set(names) - set(known):
         raise InputError(f"--only: no task is named {name!r}; {suggest(name, known)}")
-    names, bench = names or known, _Bench(folder / "tiny" if is_tiny else folder, is_tiny)
+    names, bench = names or known, _Baselines(folder / "tiny" if is_tiny else folder, is_tiny)
     tasks = {name: TASKS[name] for name in names if name != GAP}
     runs = {(name, learner): bench.runs(name, learner) for name in tasks for learner in LEARNERS}
     sets = {n: bench.runs(GAP_TASK, "tuned", n) for n in (*GAP_LEVELS, None) if GAP in names}
@@ -54,7 +54,7 @@ def measure(folder: Path, names: Sequence[str], lab: Lab, is_tiny: bool = False)
     return {"rows": rows, "overall": overall, GAP: [bench.gap_row(*each) for each in sets.items()]}
 
 
-class _Bench:
+class _Baselines:
     def __init__(self, folder: Path, is_tiny: bool) -> None:
         self._folder, self._is_tiny = folder, is_tiny
 
@@ -78,9 +78,7 @@ class _Bench:
     def row(self, name: str, runs: dict[str, list[Run]]) -> Row:
         task = TASKS[name]
         test = task.options("test")
-        blind = {
-            key: value for key, value in test.items() if key != "obs_type"
-        }  # bots need no picture
+        blind = {key: test[key] for key in test if key != "obs_type"}  # bots need no picture
         bots = mindless_bots(registry.find(task.game).load())
         floor, bot = max((self._rate(bot, task, blind), bot) for bot in bots)
         ceiling = self._rate("planner", task, blind)
@@ -127,19 +125,9 @@ def _suite_lines(measured: dict[str, Any]) -> Iterator[list[str]]:
         if row["plain"]["steps"] != row["tuned"]["steps"]:
             plain += f" at {_millions(row['plain']['steps'])}"
         mindless = f"{row['mindless']['win_rate']:.0%} `{row['mindless']['bot']}`"
-        planner, score = (
-            f"{row['planner']['win_rate']:.0%}",
-            f"{fmean(row['tuned']['scores']):z.2f}",
-        )
-        yield [
-            f"`{row['task']}`",
-            _millions(row["tuned"]["steps"]),
-            mindless,
-            plain,
-            tuned,
-            planner,
-            score,
-        ]
+        planner, score = row["planner"]["win_rate"], fmean(row["tuned"]["scores"])
+        name, steps = f"`{row['task']}`", _millions(row["tuned"]["steps"])
+        yield [name, steps, mindless, plain, tuned, f"{planner:.0%}", f"{score:z.2f}"]
     middles = []
     for value, interval in (each.values() for each in measured["overall"].values()):
         middles.append(

@@ -26,7 +26,7 @@ CURVE_POINTS = 25
 _LEVEL_SET = ("start_level", "num_levels")
 
 
-class Trial(NamedTuple):
+class _Entry(NamedTuple):
     """One run, on one task."""
 
     group: str
@@ -51,28 +51,28 @@ def score_runs(
         lab: Where the work runs, from `open_lab`.
     """
     require_extra("train", "filelock", "scoring runs")
-    trials = list(_trials(_sets(map(user_path, folders)), suite))
-    tasks = [Task(_play, (str(e.run.folder), e.task if suite else "", episodes)) for e in trials]
-    results: dict[str, list[tuple[Trial, dict[str, float]]]] = defaultdict(list)
-    for trial, result in zip(trials, lab.run(tasks, len(tasks), "Playing"), strict=True):
-        results[trial.group].append((trial, result))
+    entries = list(_entries(_sets(map(user_path, folders)), suite))
+    tasks = [Task(_play, (str(e.run.folder), e.task if suite else "", episodes)) for e in entries]
+    results: dict[str, list[tuple[_Entry, dict[str, float]]]] = defaultdict(list)
+    for entry, result in zip(entries, lab.run(tasks, len(tasks), "Playing"), strict=True):
+        results[entry.group].append((entry, result))
     samples = {
-        name: _by_task((t.task, r["score"]) for t, r in own) for name, own in results.items()
+        name: _by_task((e.task, r["score"]) for e, r in own) for name, own in results.items()
     }
     sets = []
     for name, own in results.items():
-        iqm, curves = interquartile_mean(samples[name]), _by_task((t.task, t.run) for t, _ in own)
+        iqm, curves = interquartile_mean(samples[name]), _by_task((e.task, e.run) for e, _ in own)
         runs = [
             {
-                "run": str(t.run.folder),
-                "task": t.task,
-                "seed": t.run.record.seed,
-                "steps": t.run.progress().steps,
-                "is_finished": t.run.progress().steps >= t.run.record.settings.steps,
-                "is_unseen": suite or not t.run.has_fixed_levels(),
+                "run": str(e.run.folder),
+                "task": e.task,
+                "seed": e.run.record.seed,
+                "steps": e.run.progress().steps,
+                "is_finished": e.run.progress().steps >= e.run.record.settings.steps,
+                "is_unseen": suite or not e.run.has_fixed_levels(),
                 **r,
             }
-            for t, r in own
+            for e, r in own
         ]
         sets.append({"name": name, "iqm": iqm.value, "interval": iqm.interval, "runs": runs})
         sets[-1]["curves"] = [{"task": task, **_curve(each)} for task, each in curves.items()]
@@ -113,7 +113,7 @@ def _sets(folders: Iterable[Path]) -> dict[str, list["Run"]]:
     return sets
 
 
-def _trials(sets: dict[str, list["Run"]], suite: bool) -> Iterator[Trial]:
+def _entries(sets: dict[str, list["Run"]], suite: bool) -> Iterator[_Entry]:
     names: dict[str, str] = {}  # of the tasks met so far, by their game and options
     for group, runs in sets.items():
         for run in runs:
@@ -122,12 +122,12 @@ def _trials(sets: dict[str, list["Run"]], suite: bool) -> Iterator[Trial]:
                     f"{run.folder}: no policy yet; the run has not reached a checkpoint"
                 )
             if suite:
-                yield from (Trial(group, name, run) for name in _suite_tasks(run))
+                yield from (_Entry(group, name, run) for name in _suite_tasks(run))
                 continue
             options = _test_options(run) | dict.fromkeys((*_LEVEL_SET, "reward"))
             earlier = sum(name.split()[0] == run.record.game for name in names.values())
             name = f"{run.record.game} ({earlier + 1})" if earlier else run.record.game
-            yield Trial(group, names.setdefault(json.dumps([run.record.game, options]), name), run)
+            yield _Entry(group, names.setdefault(json.dumps([run.record.game, options]), name), run)
 
 
 def _suite_tasks(run: "Run") -> list[str]:

@@ -1,12 +1,14 @@
 """Trains several runs side by side, each in a process of its own."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 from grovegym.engine.compiler.choice import FORCE_PLAIN, WAY, warn_of_the_plain_way
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 
 MAX_SEEDS = 1000
 SEED_FOLDER = "seed-{}"
-BAD_INPUT = 2  # the exit status of `one_run`
+BAD_INPUT = 2  # the exit status of `train_one_run`
 STOP_SECONDS = 20  # for stopped runs to let go of their folders
 
 
@@ -93,7 +95,8 @@ def train_runs(runs: Sequence["Run"], device: str, lab: Lab) -> None:
         return
     is_alone = len(unfinished) == 1 and not lab.cluster
     tasks = [
-        Task(_train_apart, (str(run.folder.resolve()), device, is_alone)) for run in unfinished
+        Task(_train_in_subprocess, (str(run.folder.resolve()), device, is_alone))
+        for run in unfinished
     ]
     warn_of_the_plain_way()  # once, for all the processes
     try:
@@ -113,19 +116,12 @@ def _wait_until_stopped(runs: Sequence["Run"]) -> None:
             time.sleep(POLL_SECONDS)
 
 
-def _train_apart(folder: str, device: str, is_alone: bool) -> None:
+def _train_in_subprocess(folder: str, device: str, is_alone: bool) -> None:
     """Not in a thread, since torch and Stable-Baselines3 seed the whole process."""
     if not Path(folder).is_dir():
         raise InputError(f"{folder}: a worker cannot see this folder; put --out on a shared disk")
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        f"{__package__}.one_run",
-        folder,
-        device,
-        "alone" * is_alone,
-    ]
+    code = f"import sys, {__name__} as seeds; seeds.train_one_run(*sys.argv[1:])"
+    command = [sys.executable, "-P", "-c", code, folder, device, "" if is_alone else "1"]
     environment = os.environ | ({FORCE_PLAIN: "1"} if WAY == "plain" else {})
     with subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, env=environment
@@ -148,3 +144,31 @@ def _output_once_done(child: "subprocess.Popen[bytes]") -> str | None:
         return child.communicate(timeout=POLL_SECONDS)[0].decode(errors="replace")
     except subprocess.TimeoutExpired:
         return None
+
+
+def train_one_run(folder: str, device: str, one_core: str) -> None:
+    """The subprocess's side. It reports bad input on stdout."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+    Thread(target=_stop_with_parent, daemon=True).start()
+    from grovegym_agents.learning.models import ONE_CORE  # slow to import, so after those
+    from grovegym_agents.learning.run_folder import Run
+    from grovegym_agents.learning.training import train
+
+    os.environ[ONE_CORE] = one_core
+    try:
+        train(Run.open(Path(folder)), device)
+    except InputError as error:
+        os.write(sys.stdout.fileno(), str(error).encode(errors="backslashreplace"))
+        sys.exit(BAD_INPUT)
+
+
+def _stop_with_parent() -> None:
+    """Writes to the parent until it is gone. Then it ends at once: files are replaced whole.
+
+    It must not wait on stdin, which on Windows keeps DLLs from loading (NumPy's issue 24290).
+    """
+    with suppress(OSError):
+        while True:
+            os.write(sys.stdout.fileno(), b" ")
+            time.sleep(POLL_SECONDS)
+    os._exit(1)

@@ -32,7 +32,7 @@ ACTIVATIONS: dict[str, Callable[[Floats], Any]] = {
 }
 
 
-class Layer(Settings):
+class StackLayer(Settings):
     name: str = Field(description="Its tensors are NAME.weight and NAME.bias, in torch's layout.")
     activation: str = "Identity"
     stride: int | None = Field(None, ge=1, description="Given for a convolution, never padded.")
@@ -48,7 +48,7 @@ class Layer(Settings):
 
 class Stack(Settings):
     kind: Literal["stack"] = "stack"
-    layers: list[Layer] = Field(min_length=1)
+    layers: list[StackLayer] = Field(min_length=1)
 
     def logits(self, weights: Weights, observations: NDArray[Any]) -> Floats:
         """A logit for each action, in a row for each observation."""

@@ -18,7 +18,7 @@ from grovegym.engine.threads import usable_cores
 from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.learning.fast.ppo import FastMaskablePPO, FastPPO
 from grovegym_agents.learning.fast.weights import EagerAdam
-from grovegym_agents.learning.layers import Layer, Stack, Weights
+from grovegym_agents.learning.layers import Stack, StackLayer, Weights
 from grovegym_agents.learning.policy import Network
 from grovegym_agents.learning.settings import TrainingSettings
 from grovegym_agents.learning.torch_policies import BoardPolicy, BoardTrunk, RampLayer, Trunk
@@ -112,21 +112,21 @@ def export(model: BaseAlgorithm) -> tuple[Network, Weights]:
             policy.action_net,
         )
     hidden = [*getattr(trunk, "layers", []), *own]
-    layers: list[Layer] = []
+    layers: list[StackLayer] = []
     modules = nn.ModuleDict()
     for module, after in pairwise(hidden):
         name = f"hidden{len(layers)}"
         if isinstance(module, RampLayer):
-            layers.append(Layer(name=name, activation="Hardtanh", keeps_input=True))
+            layers.append(StackLayer(name=name, activation="Hardtanh", keeps_input=True))
         elif isinstance(module, nn.Conv2d):
-            layers.append(Layer(name=name, activation="ReLU", stride=module.stride[0]))
+            layers.append(StackLayer(name=name, activation="ReLU", stride=module.stride[0]))
         elif isinstance(module, nn.Linear):
-            layers.append(Layer(name=name, activation=type(after).__name__))
+            layers.append(StackLayer(name=name, activation=type(after).__name__))
         else:
             continue
         modules[name] = module
     modules["actions"] = head
-    return Stack(layers=[*layers, Layer(name="actions")]), _arrays(modules)
+    return Stack(layers=[*layers, StackLayer(name="actions")]), _arrays(modules)
 
 
 def _arrays(module: nn.Module) -> Weights:

@@ -28,7 +28,7 @@ RECORD_FORMAT = 2
 PACKAGES = ("grovegym", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 
 
-class Record(Document):
+class RunRecord(Document):
     format: int = RECORD_FORMAT
     game: str
     seed: int = Field(ge=0)
@@ -46,7 +46,7 @@ class Record(Document):
 
 class Evaluation(Settings):
     steps: int
-    seconds: float = Field(description="Since the start, over all sittings.")
+    seconds: float = Field(description="Since the start, across resumes.")
     training_win_rate: float | None = Field(description="Of the latest episodes, if any ended.")
     win_rate: float
     mean_return: float
@@ -69,7 +69,7 @@ class Run:
     """A training run to pass to `train`. Make one with `create` or `resume`."""
 
     folder: Path
-    record: Record
+    record: RunRecord
     is_new: bool = False  # until its record is written
 
     @classmethod
@@ -90,10 +90,10 @@ class Run:
             overrides: Training settings, as `--param` takes them, and `steps`.
             seed: Decides the first weights and the levels.
         """
-        _refuse_a_used(folder := user_path(folder))
+        _require_unused(folder := user_path(folder))
         entry = registry.find(game)
         variety = _to_train_on(entry, options or {})
-        record = Record(
+        record = RunRecord(
             game=entry.name,
             seed=seed,
             settings=choose_settings(variety.root, overrides or {}),
@@ -122,7 +122,7 @@ class Run:
                     f"{folder} holds a run for each seed; go on with --resume --seeds {seeds}"
                 )
             raise InputError(f"{folder}: no run to resume, as there is no {RECORD}")
-        record = Record.read(folder / RECORD)
+        record = RunRecord.read(folder / RECORD)
         upgraded = registry.find(record.game).load().upgraded
         stored = {"time_limit": False} | upgraded(record.options, record.format)
         record = record.model_copy(update={"format": RECORD_FORMAT, "options": stored})
@@ -148,12 +148,14 @@ class Run:
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> Self:
         """The run in a folder, as it stands."""
-        return cls.resume(folder, Record.read(user_path(folder) / RECORD).game)
+        return cls.resume(folder, RunRecord.read(user_path(folder) / RECORD).game)
 
     def for_seed(self, folder: Path, seed: int) -> Self:
         """A new run like this one."""
-        _refuse_a_used(folder)
-        return type(self)(folder, Record.checked(dict(self.record) | {"seed": seed}), is_new=True)
+        _require_unused(folder)
+        return type(self)(
+            folder, RunRecord.checked(dict(self.record) | {"seed": seed}), is_new=True
+        )
 
     def has_options(self, options: Mapping[str, Any]) -> bool:
         entry = registry.find(self.record.game)
@@ -165,11 +167,8 @@ class Run:
         return not all(stage.game.plays(LevelChoice()) for stage in listed)
 
     def progress(self) -> Progress:
-        return (
-            Progress.read(self.folder / PROGRESS)
-            if (self.folder / PROGRESS).exists()
-            else Progress()
-        )
+        path = self.folder / PROGRESS
+        return Progress.read(path) if path.exists() else Progress()
 
     def announce(self) -> None:
         """Writes its record, so that another process can open it."""
@@ -207,7 +206,7 @@ def _seeds_in(folder: Path) -> str:
     return ",".join(sorted(filter(str.isdecimal, names), key=int))
 
 
-def _refuse_a_used(folder: Path) -> None:
+def _require_unused(folder: Path) -> None:
     _refuse_a_run_in(folder)
     if seeds := _seeds_in(folder):
         raise InputError(

@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym import files
-from grovegym.engine.batch import Batch
 from grovegym.errors import InputError
 from grovegym.game import Game
+from grovegym_agents.evaluation.runner import started_batch
 from grovegym_agents.learning.documents import MAX_TENSOR_BYTES, parse_json_object
-from grovegym_agents.learning.layers import ACTIVATIONS, Layer, Stack, Weights
+from grovegym_agents.learning.layers import ACTIVATIONS, Stack, StackLayer, Weights
 from grovegym_agents.learning.policy import Description, Policy, misfit, observation_difference
 from grovegym_agents.learning.torch_file import read_member, read_state_dict
 
@@ -80,12 +80,12 @@ def _network(data: dict[str, Any], weights: Weights, path: Path) -> Stack:
         extractor_name = "pi_features_extractor"
         hidden, head = _numbered(weights, "mlp_extractor.policy_net"), "action_net"
     layers = [
-        Layer(name=f"{extractor_name}.{name}", activation="ReLU", stride=stride)
+        StackLayer(name=f"{extractor_name}.{name}", activation="ReLU", stride=stride)
         for name, stride in NATURE_CNN.items()
         if f"{extractor_name}.{name}.weight" in weights
     ]
-    layers += [Layer(name=name, activation=activation) for name in hidden]
-    return Stack(layers=[*layers, Layer(name=head)])
+    layers += [StackLayer(name=name, activation=activation) for name in hidden]
+    return Stack(layers=[*layers, StackLayer(name=head)])
 
 
 def _activation(written: str, path: Path) -> str:
@@ -155,10 +155,8 @@ def _saw_stacked_frames(data: dict[str, Any], game: Game[Any]) -> bool:
         frame = values.reshape(-1, channels, height, width)[0].transpose(1, 2, 0)
     if not _look_alike(frame):
         return False
-    batch = Batch(game, 1)  # a game of few colours looks so without any stacking
-    batch.seed(0, batch.everyone())
-    batch.reset(batch.everyone())
-    return game.options.greyscale or not _look_alike(batch.observe()[0])
+    # A game of few colours looks so without any stacking.
+    return game.options.greyscale or not _look_alike(started_batch(game, range(1)).observe()[0])
 
 
 def _look_alike(frame: NDArray[np.uint8]) -> bool:

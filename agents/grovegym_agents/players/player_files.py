@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from grovegym import registry
 from grovegym.env import GameEnv
-from grovegym.errors import InputError
+from grovegym.errors import InputError, naming
 from grovegym.files import read_toml
 from grovegym.rulebook import as_toml
 from grovegym.settings import SettingError, Settings
@@ -27,7 +27,7 @@ class _Document(Settings):
 def read_habits(path: Path, env: GameEnv, model: type[Habits]) -> Habits:
     """Games whose bots are the same, as the platformers' are, can share a file."""
     values = read_toml(path)
-    try:
+    with naming(path):
         if "habits" not in values:
             raise InputError("not a player file, as it has no [habits]; `balance fit` writes one")
         document = _Document.checked(values)
@@ -38,8 +38,6 @@ def read_habits(path: Path, env: GameEnv, model: type[Habits]) -> Habits:
             return model.checked(document.habits)
         except SettingError as error:
             raise InputError(f"habits.{error}") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def player_text(game: str, habits: Settings, remarks: Mapping[str, str], heading: str) -> str:

@@ -21,7 +21,7 @@ from grovegym_agents.evaluation import Z_95
 EPISODES = 100  # for each bot on a level, by default
 SLOW_EPISODES, FEWEST_EPISODES = 30, 3  # where games are slow; and where they take minutes
 LIVES_WEIGHT = 10  # points of 100 that lives lost decide; games lost decide the rest
-DEALS = 1000  # of a permutation test, at a time
+PERMUTATIONS = 1000  # drawn at a time in a permutation test
 
 
 @dataclass(frozen=True)
@@ -88,12 +88,12 @@ class Measured:
                 pools.append((*np.unique(np.concatenate(sides), return_counts=True), len(sides[0])))
         random, batches, as_large = np.random.default_rng(0), math.ceil(0.2 / alpha), 0
         for _ in range(batches):
-            gaps = np.zeros(DEALS)
+            gaps = np.zeros(PERMUTATIONS)
             for values, counts, size in pools:
-                dealt = random.multivariate_hypergeometric(counts, size, DEALS) @ values
+                dealt = random.multivariate_hypergeometric(counts, size, PERMUTATIONS) @ values
                 gaps += dealt / size - (counts @ values - dealt) / (counts.sum() - size)
             as_large += int((abs(gaps) >= abs(gap) - 1e-9).sum())
-            if as_large + 1 > alpha * (batches * DEALS + 1):
+            if as_large + 1 > alpha * (batches * PERMUTATIONS + 1):
                 return False
         return True
 

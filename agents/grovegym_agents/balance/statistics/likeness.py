@@ -10,7 +10,7 @@ Outline = frozenset[tuple[int, int, str]]
 
 
 def rows_of(env: GameEnv) -> list[str]:
-    """Of the level being played. None, if the game has no text form."""
+    """The level being played, as text. It is empty if the game has no text form."""
     try:
         return level_rows(env.game, env.batch.memory[0])
     except InputError:

@@ -30,7 +30,7 @@ from grovegym_agents.learning.vec_env import Penalties
 _thread_pools = cache(ThreadpoolController)  # finding them takes a millisecond
 
 
-class Fast(OnPolicyAlgorithm):
+class FastMixin(OnPolicyAlgorithm):
     """Takes all that PPO does. For what `unsupported` names, PPO's own rollout and update run.
 
     The shards work on copies of the envs and the weights, which go back when `learn` returns.
@@ -196,9 +196,9 @@ class Fast(OnPolicyAlgorithm):
         self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
 
 
-class FastPPO(Fast, PPO):
+class FastPPO(FastMixin, PPO):
     pass
 
 
-class FastMaskablePPO(Fast, MaskablePPO):  # type: ignore[misc]
+class FastMaskablePPO(FastMixin, MaskablePPO):  # type: ignore[misc]
     pass

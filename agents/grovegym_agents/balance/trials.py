@@ -7,10 +7,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from grovegym.engine.records import Bytes
 from grovegym.env import GameEnv
 from grovegym.files import FileCopy, tracking_files, user_path
-from grovegym.game import Game
 from grovegym_agents.agent import Agent, RandomAgent
 from grovegym_agents.balance.digests import agent_code_digest, code_digest
 from grovegym_agents.balance.kit import kit_for
@@ -19,9 +17,9 @@ from grovegym_agents.balance.running.workers import Lab, Task
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Chunk, Match, Player, Tally, as_chunk
 from grovegym_agents.catalog import factory_of, is_named, load, names_code
-from grovegym_agents.evaluation import Outcome, play_episodes, play_seeds
+from grovegym_agents.evaluation import play_episodes, play_seeds
 from grovegym_agents.evaluation.runner import play_compiled, started_batch
-from grovegym_agents.players.graded import GradedPlayer, Traces
+from grovegym_agents.players.graded import GradedPlayer
 from grovegym_agents.search.planner import Planner, load_planner, solve_seed
 
 PROBES = 3  # episodes that must be alike, for a player to count as always playing the same game
@@ -84,10 +82,6 @@ def play_chunk(setup: Setup, player: Player, first: int, count: int, traced: boo
         scripts = [outcome.actions for outcome in outcomes]
         traces = kit_for(setup).trace(env, started_batch(env.game, seeds), scripts)
     return as_chunk(outcomes, traces)
-
-
-def chunk_of(game: Game[Any], ends: Bytes, traces: Traces) -> Chunk:
-    return as_chunk([Outcome.of(game, game.world(row), 0) for row in ends], traces)
 
 
 @dataclass

@@ -213,19 +213,23 @@ def _outcomes(
     step: Stepper | None,
 ) -> Iterator[Outcome]:
     """Records the episodes of a rollout, and yields them in the order of their seeds."""
-    histories: list[list[int]] = [[] for _ in range(batch.size)]  # the actions, by env
-    refused: list[set[int]] = [set() for _ in histories]
+    slots, lengths = np.arange(batch.size), np.zeros(batch.size, np.int64)
+    history = np.empty((batch.size, 1), np.int32)  # [env, step]: the present episodes' actions
+    refused: list[set[int]] = [set() for _ in slots]
     done, next_seed = dict[int, Outcome](), seeds.start
     for actions, transitions, ended in rollout(batch, policy, seeds, max_steps, step):
+        if lengths.max() == history.shape[1]:
+            history = np.hstack([history, history])
+        history[slots, lengths] = actions
         for slot in transitions.refusals.nonzero()[0].tolist():
-            refused[slot].add(len(histories[slot]))
-        for history, action in zip(histories, actions.tolist(), strict=True):
-            history.append(action)
+            refused[slot].add(int(lengths[slot]))
+        lengths += 1
         infos = columns(batch, transitions) if ended else {}
         for slot, seed in ended.items():
+            played = history[slot, : lengths[slot]].tolist()
             reward, info = float(batch.episodes["total_reward"][slot]), one_info(infos, slot)
-            done[seed] = _outcome(batch, slot, seed, histories[slot], refused[slot], reward, info)
-            histories[slot], refused[slot] = [], set()
+            done[seed] = _outcome(batch, slot, seed, played, refused[slot], reward, info)
+            lengths[slot], refused[slot] = 0, set()
         while next_seed in done:
             yield done.pop(next_seed)
             next_seed += 1

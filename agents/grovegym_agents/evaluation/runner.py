@@ -90,7 +90,7 @@ def play_seeds(
     if envs or size > 1:
         batch = envs.batch if envs else VariedBatch(variety, size)
         if policy := _batch_policy(agent, batch):
-            return _outcomes(batch, policy, seeds, max_steps, envs and _stepper(envs))
+            return _outcomes(batch, policy, seeds, max_steps, _stepper(envs) if envs else None)
     return play_episodes(agent.env, agent, len(seeds), seeds.start, max_steps)
 
 

@@ -78,7 +78,7 @@ ACTING = "class Bot:\n  def __init__(self, env): pass\n  def act(self, observati
         ("import no_such_thing", "No module named 'no_such_thing' (bot.py, line 1)"),
         ("def Bot(:", "SyntaxError"),
         ("raise SystemExit(0)", "importing it raised SystemExit"),
-        ("class Boat: pass", "has no 'Bot'; choose from Boat"),
+        ("class Boat: pass", "has no 'Bot'; did you mean 'Boat'?"),
         ("class Bot: pass", "Bot(env) raised TypeError"),
         ("Bot = lambda env: 3", "has no act(observation)"),
         (ACTING + "raise ValueError('a\\nb')", "act() raised ValueError: a b (bot.py, line 3)"),

@@ -24,6 +24,21 @@ LEAF_LEAP, SLOPE_RUNNER = "grovegym/LeafLeap-v1", "grovegym/SlopeRunner-v1"
 GROVE_GUARD, QUEST = "grovegym/GroveGuard-v0", "grovegym/LeafLeapQuest-v0"
 STEPS = "steps/s"
 HUGE_BATCH = 65_536
+_ROAD = [[7, 1], [7, 4], [2, 4], [2, 7]]
+EVERY_MECHANIC = [  # of Grove Guard
+    "wilds",
+    {
+        "paths": [[[-1, 1], *_ROAD, [8, 7], [8, 10]], [[10, 1], *_ROAD, [5, 7], [5, 10]]],
+        "towers.dart": {"damage_type": "pierce", "stun": 0.05},
+        "towers.cannon": {"min_range": 1.1, "stun": 0.2, "slow": 0.5, "slow_factor": 0.8},
+        "towers.frost.slow_factor": 0.4,
+        "towers.thorn.damage_type": "nature",
+        "towers.storm": {"damage_type": "magic", "stun": 0.3},
+        "enemies.brute.damage_taken": {"magic": 1.5, "pierce": 0.8},
+        "enemies.slime.damage_taken": {"magic": 0.5},
+        "waves": {6: {1: {"at": 1}}, 9: {1: {"at": 0}}},
+    },
+]
 
 
 class Measurement(NamedTuple):
@@ -64,14 +79,14 @@ def single(seconds: float) -> Iterator[Measurement]:
 
 def defence(seconds: float) -> Iterator[Measurement]:
     mixed = whole_games(GROVE_GUARD, 256, play_scenarios()[0].commands)
-    commands = play_restricted("scripted", rules="wilds")[0].commands
-    wilds = whole_games(GROVE_GUARD, 256, commands, rules="wilds")
+    commands = play_restricted("scripted", rules=EVERY_MECHANIC)[0].commands
+    wilds = whole_games(GROVE_GUARD, 256, commands, rules=EVERY_MECHANIC)
     games, wild_games, v = rates([mixed, wilds, random_batches(YARDSTICK, 1024)], seconds)
     yield Measurement(
         "Grove Guard, mixed defence, 256 envs", games, "games/s", 1e6 * games / v, "V / 10^6"
     )
     classic_ticks = games * ticks_in_game(GROVE_GUARD, play_scenarios()[0].commands)
-    ticks = wild_games * ticks_in_game(GROVE_GUARD, commands, rules="wilds")
+    ticks = wild_games * ticks_in_game(GROVE_GUARD, commands, rules=EVERY_MECHANIC)
     yield Measurement(
         "Grove Guard, every mechanic", 1e9 / ticks, "ns/tick", classic_ticks / ticks, "classic"
     )

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from grovegym_agents.catalog import load
     from grovegym_agents.evaluation import evaluate
     from grovegym_agents.learning import make_vec_env
+    from grovegym_agents.watching import watch
 
 __all__ = [
     "Agent",
@@ -20,10 +21,16 @@ __all__ = [
     "register_agent",
     "register_pretrained",
     "register_training",
+    "watch",
 ]
 
 # These import grovegym, which imports plug-ins, which may ask this module for any of its names.
-_IMPORTED_ON_USE = {"evaluate": "evaluation", "load": "catalog", "make_vec_env": "learning"}
+_IMPORTED_ON_USE = {
+    "evaluate": "evaluation",
+    "load": "catalog",
+    "make_vec_env": "learning",
+    "watch": "watching",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -41,6 +41,7 @@ class RulesWriter:
 def changes_from(base: Settings, rules: Settings) -> dict[str, Any]:
     """What a file must say to turn the one into the other."""
     new, old = (each.model_dump(mode="json", exclude_none=True) for each in (rules, base))
+    new.pop("preset", None)  # it stands for removed tables, which the difference spells out
     return _difference(new, old, rules.portable())
 
 
@@ -67,9 +68,13 @@ def _without_rules(setup: Setup) -> tuple[Game[Any], dict[str, Any]]:
 
 
 def _difference(new: Mapping[str, Any], old: Any, in_use: Mapping[str, Any]) -> dict[str, Any]:
-    """`in_use` is `new` without the keys that a new table can leave out."""
+    """`in_use` is `new` without the keys that a new table can leave out.
+
+    A named table that is gone, such as a kind of tower, is written as `false`.
+    """
     old = old if isinstance(old, Mapping) else {}
-    return {
+    gone = [key for key, value in old.items() if isinstance(value, Mapping) and key not in new]
+    return dict.fromkeys(gone, False) | {
         key: _difference(value, old.get(key), in_use.get(key, {}))
         if isinstance(value, Mapping)
         else in_use.get(key, value)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from grovegym.errors import InputError
+from grovegym.errors import InputError, split_range
 from grovegym_cli.game_options import Choice
 from grovegym_cli.lab_options import (
     Episodes,
@@ -53,7 +53,8 @@ def _parse_axis(setup: "Setup", text: str) -> tuple[str, list[Any]]:
     key, written = split_assignment("--vary", text, expected := "KEY=A,B,C or KEY=LOW:HIGH:COUNT")
     if not written:
         raise InputError(f"--vary {text}: expected {expected}")
-    if ":" in written:
+    is_one_item = "," not in written and not written[0].isalpha()
+    if ":" in written or (is_one_item and len(split_range(written)) > 1):
         key, (low, high, *count) = parse_range("--vary", text, most_parts=3)
         return key, spaced(kit_for(setup), key, low, high, *map(round, count))
     values = parse_value(f"[{written}]")

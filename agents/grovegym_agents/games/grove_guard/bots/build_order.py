@@ -117,7 +117,8 @@ def _on_best_cells(env: GameEnv, kinds: Sequence[str], upgrades: bool) -> BuildO
     rules = _rules(env)
 
     def lines(world: World) -> Iterator[Line]:
-        cells = ranked_cells(world, rules.towers[_plain_tower(rules)].range)[:TOWER_COUNT].tolist()
+        plain = rules.towers[_plain_tower(rules)]
+        cells = ranked_cells(world, plain.range, min_range=plain.min_range)[:TOWER_COUNT].tolist()
         buildable = [kind for kind in kinds if rules.towers[kind].buildable]
         for kind, (x, y) in zip(cycle(buildable), cells, strict=False):
             yield Line(env.parse_action(f"build {kind} {x} {y}"))

@@ -17,6 +17,7 @@ from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.engine.world import Packer
 from grovegym.env import GameEnv
 from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.rules import GroveGuardRules
 from grovegym.games.grove_guard.simulation.commands import first_cell_action
 from grovegym.games.grove_guard.state import DT, NONE, START, WAIT, World
 from grovegym.settings import Settings
@@ -53,6 +54,7 @@ from grovegym_agents.players.graded import (
 from grovegym_agents.players.player_files import read_habits
 
 WALL_LENGTH = 1.4  # in lengths of the board
+MANY_KINDS = 16  # of tower; with more, a bot has more ideas in proportion
 STEPS_BETWEEN_CHECKS = 50  # for Ctrl-C
 _ERRORS = "misjudgement", "bias", "forgetfulness"
 
@@ -75,8 +77,9 @@ class Builder(GradedPlayer):
         leaks = np.zeros((rules.wave_count, len(rules.enemies)), np.int64)
         metrics = np.zeros((3, len(WAVE_METRICS), rules.wave_count))
         packer, trial_rules = Packer(Mind), game.shared.copy()
-        packer.share("habits", self._habits)
-        packer.reserve(likings=len(rules.towers), ideas=IDEAS_KEPT)
+        habits = packer.share("habits", self._habits_under(rules))[0]
+        leak_kinds = len(rules.routes) * len(rules.enemies) if habits.aims else 0
+        packer.reserve(likings=len(rules.towers), leaks=leak_kinds, ideas=IDEAS_KEPT)
         layout, size = packer.build()
         mind, copy = np.zeros(size, np.uint8), np.zeros_like(batch.memory[0])
         Mind(mind, layout).memory.shots_at = first_shot_byte(game)
@@ -101,6 +104,13 @@ class Builder(GradedPlayer):
         for name, sums, squares in zip(WAVE_METRICS, metrics[SUMS], metrics[SQUARES], strict=True):
             columns |= {name: sums, f"{name} squared": squares}
         return {name: sparse(values) for name, values in (columns | {"leaks": leaks}).items()}
+
+    def _habits_under(self, rules: GroveGuardRules) -> Array[Habits]:
+        habits, kinds = np.copy(self._habits).view(np.recarray), len(rules.towers)
+        habits.aims = len(rules.routes) > 1 or any(e.damage_taken for e in rules.enemies.values())
+        if kinds > MANY_KINDS:
+            habits.ideas = habits.ideas * kinds // MANY_KINDS
+        return cast(Array[Habits], habits)
 
     def _walls(self, batch: Batch[Any], following: bool) -> NDArray[np.int64]:
         """For each env, the cells of the wall that the scripted player would build in a maze."""

@@ -7,6 +7,7 @@ from grovegym.engine.jit import kernel
 from grovegym.engine.random import between, uniform
 from grovegym.games.grove_guard.simulation.board import cell_index, stats_index, stats_of
 from grovegym.games.grove_guard.simulation.commands import first_cell_action, refusal_of
+from grovegym.games.grove_guard.simulation.health import damage_factor
 from grovegym.games.grove_guard.simulation.refusals import TOO_DEAR
 from grovegym.games.grove_guard.state import (
     AIR,
@@ -17,6 +18,7 @@ from grovegym.games.grove_guard.state import (
     SELL,
     TARGET,
     UPGRADE,
+    Cell,
     TowerStats,
     World,
 )
@@ -24,6 +26,7 @@ from grovegym_agents.games.grove_guard.bots.mind import EVERY_CELL, Idea, Mind
 
 BARRED = -2  # in place of an action that the rules do not have
 LONG_SHOT = 0.3  # the chance that an idea for a tower goes several levels at once
+ASIDE = 0.25  # what a tower or a cell is worth that does nothing against the enemy aimed at
 
 
 @kernel
@@ -75,6 +78,37 @@ def copy_idea(source: Idea, target: Idea) -> None:
 
 
 @kernel
+def choose_aim(world: World, mind: Mind) -> None:
+    """Draws one of the enemies that leaked in the trial wave, for the next idea to answer.
+
+    Otherwise its few ideas would go to the best-covered path, and to damage that is resisted.
+    """
+    memory, total = mind.memory, 0.0
+    memory.aim_route = memory.aim_kind = NONE
+    for index in range(len(mind.leaks)):
+        total += mind.leaks[index]
+        if mind.leaks[index] > 0 and uniform(memory.random) * total < mind.leaks[index]:
+            memory.aim_route, memory.aim_kind = divmod(index, len(world.enemy_stats))
+
+
+@kernel
+def suitability(world: World, mind: Mind, stats: TowerStats) -> float:
+    """From ASIDE to 1: how much of a tower's damage the enemy aimed at would take."""
+    kind = mind.memory.aim_kind
+    if kind == NONE or not stats.layers:
+        return 1.0
+    if not stats.layers & world.enemy_stats[kind].layer:
+        return ASIDE
+    if stats.slow_ticks or stats.stun_ticks:
+        return 1.0
+    most = 1e-9
+    for other in range(world.config.tower_kinds):
+        if can_build(world, other):
+            most = max(most, damage_factor(world, kind, first_level(world, other).damage_type))
+    return min(max(damage_factor(world, kind, stats.damage_type) / most, ASIDE), 1.0)
+
+
+@kernel
 def think_of_a_tower(world: World, mind: Mind, idea: Idea, kind: int) -> None:
     stats, random = first_level(world, kind), mind.memory.random
     level = between(random, 1, world.config.max_level) if uniform(random) < LONG_SHOT else 1
@@ -90,7 +124,8 @@ def think_of_an_upgrade(world: World, mind: Mind, idea: Idea) -> None:
     for _ in range(min(world.state.tower_count, 2 + mind.habits.glances // 8)):
         tower = world.towers[between(random, 0, world.state.tower_count - 1)]
         stats = stats_of(world, tower)
-        promise = coverage(world, tower.x, tower.y, stats) * uniform(random) ** 0.5
+        promise = coverage(world, mind, tower.x, tower.y, stats) * uniform(random) ** 0.5
+        promise *= suitability(world, mind, stats)
         if (stats.is_top and not stats.branches) or promise <= best:
             continue
         best, is_long = promise, uniform(random) < LONG_SHOT
@@ -166,7 +201,7 @@ def good_cell(world: World, mind: Mind, kind: int, stats: TowerStats) -> int:
         x, y = place % config.width, place // config.width
         if min(x, y, config.width - 1 - x, config.height - 1 - y) < rim:
             continue
-        covered = coverage(world, x, y, stats) if is_free(world, kind, place) else 0.0
+        covered = coverage(world, mind, x, y, stats) if is_free(world, kind, place) else 0.0
         if covered > best_covered:
             best, best_covered = place, covered
         seen += covered > 0
@@ -176,14 +211,30 @@ def good_cell(world: World, mind: Mind, kind: int, stats: TowerStats) -> int:
 
 
 @kernel
-def coverage(world: World, x: int, y: int, stats: TowerStats) -> float:
+def coverage(world: World, mind: Mind, x: int, y: int, stats: TowerStats) -> float:
     """The cells in range on which it could hit an enemy, or for a support tower the towers."""
     config, span, covered = world.config, int(stats.range), 0.0
     for row in range(max(y - span, 0), min(y + span + 1, config.height)):
         for column in range(max(x - span, 0), min(x + span + 1, config.width)):
-            if (column - x) ** 2 + (row - y) ** 2 <= stats.range * stats.range:
+            squared = (column - x) ** 2 + (row - y) ** 2
+            if squared <= stats.range * stats.range:
                 cell = world.cells[cell_index(config, column, row)]
-                covered += (GROUND * cell.on_route + AIR * cell.on_flight) & stats.layers != 0
+                layers = (GROUND * cell.on_route + AIR * cell.on_flight) & stats.layers
+                if layers and squared >= stats.min_range * stats.min_range:
+                    covered += _weight_of(world, mind, cell, layers) if mind.habits.aims else 1.0
                 if cell.tower != NONE and stats.boost_damage + stats.boost_rate > 0:
                     covered += world.towers[cell.tower].level
     return covered
+
+
+@kernel
+def _weight_of(world: World, mind: Mind, cell: Cell, layers: int) -> float:
+    """A cell counts for each path that it is on, and most if the enemy aimed at passes it."""
+    memory, paths = mind.memory, 0
+    for route in range(world.config.route_count):
+        paths += cell.routes >> route & 1
+    weight = ASIDE * max(paths, 1)
+    if memory.aim_kind != NONE and layers & world.enemy_stats[memory.aim_kind].layer:
+        is_flying = world.enemy_stats[memory.aim_kind].layer == AIR
+        weight += is_flying or cell.routes >> memory.aim_route & 1 != 0
+    return weight

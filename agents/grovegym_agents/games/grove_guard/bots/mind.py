@@ -21,6 +21,7 @@ class Habits(Record):
     cheapest_only: bool
     rim: float  # the share of the board, along each edge, that it ignores
     varies: bool
+    aims: bool  # for rules with several paths or resistances; see choose_aim and choose_trial
 
 
 class Idea(Record):
@@ -44,14 +45,19 @@ class Memory(Record):
     free_changes: int  # sales and changes of targeting among those
     pressure: float  # multiplies the health of trial waves, so that some enemies get through
     trial_wave: int  # the one that it judges ideas by
+    trial_waves: int  # how many in a row, from that one
+    lives_at_stake: int  # if all of them got through
     trial_health: float  # a factor
     baseline: float  # what that costs its present defence
     is_urgent: bool  # whether the next wave threatens the game
     income: int  # of the next wave
+    aim_route: int  # the path and the kind of the enemy that its present idea is to stop, or NONE
+    aim_kind: int
 
 
 class Mind(BaseWorld):
     habits: Shared[Habits]
     memory: Memory
     likings: Array[float]  # for each kind of tower
+    leaks: Array[float]  # [path, kind of enemy]: what got through in the trial wave
     ideas: Array[Idea]  # the one that it is carrying out, those that it remembers, and a new one

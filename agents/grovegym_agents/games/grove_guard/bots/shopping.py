@@ -13,12 +13,14 @@ from grovegym_agents.games.grove_guard.bots.ideas import (
     action_on,
     can_build,
     cheapest_kind,
+    choose_aim,
     copy_idea,
     first_level,
     good_cell,
     is_free,
     next_command,
     set_idea,
+    suitability,
     think_of_a_tower,
     think_of_an_upgrade,
     think_of_tinkering,
@@ -43,6 +45,7 @@ MOST_FREE_CHANGES = 3  # in one break
 def start_game(mind: Mind) -> None:
     memory = mind.memory
     memory.wave, memory.pressure = NONE, 1.0
+    memory.aim_route = memory.aim_kind = NONE
     for kind in range(len(mind.likings)):
         mind.likings[kind] = math.exp(mind.habits.bias * normal(memory.random))
     for idea in mind.ideas:
@@ -160,6 +163,7 @@ def _would_build(game: World, mind: Mind, kind: int) -> bool:
 @kernel
 def _think_of_something(game: World, mind: Mind, idea: Idea, kind: int) -> int:
     """Sets `idea`. New towers take the kinds in turn, after `kind`; returns the kind reached."""
+    choose_aim(game, mind)
     roll, idea.place = uniform(mind.memory.random), NONE
     is_tinkering = roll > 1 - mind.habits.tinkering and _can_tinker(game, mind)
     if roll < UPGRADE_SHARE and mind.habits.upgrade_liking > 0:
@@ -167,6 +171,9 @@ def _think_of_something(game: World, mind: Mind, idea: Idea, kind: int) -> int:
     for _ in range(game.config.tower_kinds * (idea.place == NONE)):
         kind = (kind + 1) % game.config.tower_kinds
         if _would_build(game, mind, kind):
+            suits = suitability(game, mind, first_level(game, kind))
+            if suits < 1 and uniform(mind.memory.random) > suits:
+                continue
             if is_tinkering:
                 think_of_tinkering(game, mind, idea, kind)
             else:

@@ -8,6 +8,8 @@ from grovegym.games.grove_guard.state import AIR, GRASS, GROUND, NONE, World
 
 Points = NDArray[np.int64]  # a row of x, y for each cell
 
+SPREAD_CELLS = 32  # the first so many of a ranking are shared out among the paths
+
 _PLANES = {GROUND: "on_route", AIR: "on_flight"}
 
 
@@ -30,8 +32,28 @@ def distances(cells: Points, route: Points) -> NDArray[np.float64]:
     return np.asarray(np.hypot(across, down), np.float64)
 
 
-def ranked_cells(world: World, reach: float, layers: int = GROUND) -> Points:
-    """Free cells, those with the most route cells in reach first. Ties go by row, then column."""
+def coverage(
+    world: World, cells: Points, reach: float, layers: int = GROUND, min_range: float = 0
+) -> NDArray[np.int64]:
+    """[cell, path]: how many of that path's cells are in range. Flight counts for every path."""
+    route = route_cells(world, layers)
+    gaps, board = distances(cells, route), board_of(world)
+    bits = board["routes"][route[:, 1], route[:, 0]].astype(np.int64)
+    bits[board["on_route"].sum() if layers & GROUND else 0 :] = -1
+    on_path = bits[:, None] >> np.arange(world.config.route_count) & 1
+    in_range = (min_range <= gaps) & (gaps <= reach)
+    return np.asarray(in_range.astype(float) @ on_path, np.int64)
+
+
+def ranked_cells(world: World, reach: float, layers: int = GROUND, min_range: float = 0) -> Points:
+    """Free cells, those with the most route cells in range first. Ties go by row, then column.
+
+    With several paths, each next cell favours the paths that the earlier ones cover least.
+    """
     cells = free_cells(world)
-    covered = (distances(cells, route_cells(world, layers)) <= reach).sum(axis=1)
-    return cells[np.argsort(-covered, kind="stable")]
+    covered = coverage(world, cells, reach, layers, min_range)
+    order = np.argsort(-covered.sum(axis=1), kind="stable").tolist()
+    for rank in range(min(SPREAD_CELLS, len(order)) if covered.shape[1] > 1 else 0):
+        totals = covered[order[:rank]].sum(axis=0) + covered[order[rank:]]
+        order.insert(rank, order.pop(rank + int(np.log1p(totals).sum(axis=1).argmax())))
+    return cells[order]

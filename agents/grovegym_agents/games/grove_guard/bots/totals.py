@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import kernel
 from grovegym.engine.records import Array, Record
-from grovegym.games.grove_guard.simulation.board import cell_index, place_on_board
+from grovegym.games.grove_guard.simulation.board import cell_index, exit_of, place_on_board
 from grovegym.games.grove_guard.simulation.commands import decode
 from grovegym.games.grove_guard.simulation.geometry import position
 from grovegym.games.grove_guard.state import BUILD, World
@@ -30,6 +30,7 @@ class TowerTotals(Record):
 
 class CellTotals(Record):
     kills: int
+    escapes: int  # of enemies whose exit is here
     cell_dealt: float
 
 
@@ -58,6 +59,8 @@ def record_wave(
             cells[place_on_board(config, x, y)].kills += 1
         elif not enemy.present:
             leaks[state.wave - 1, enemy.kind] += 1
+            exit_ = exit_of(world, enemy.route)
+            cells[place_on_board(config, exit_.x, exit_.y)].escapes += 1
 
 
 @kernel

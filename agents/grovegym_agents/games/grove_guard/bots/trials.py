@@ -52,27 +52,48 @@ def _play_wave(world: World, real_rules: World, wave: int, health: float) -> flo
 
 
 @kernel
-def _lives_in_wave(world: World) -> int:
-    """The lives that the last wave would have taken if all of it had got through."""
-    lives = 0
-    for index in range(world.state.enemy_count):
-        lives += world.enemy_stats[world.enemies[index].kind].lives
-    return lives
+def _play_trial(world: World, real_rules: World, mind: Mind, is_baseline: bool) -> float:
+    """Returns the cost of the trial's waves. For the baseline it also notes what leaks."""
+    memory, cost = mind.memory, 0.0
+    if is_baseline:
+        memory.lives_at_stake = 0
+        for index in range(len(mind.leaks)):
+            mind.leaks[index] = 0.0
+    for ahead in range(memory.trial_waves):
+        health = memory.trial_health * DISCOUNT**ahead
+        cost += _play_wave(world, real_rules, memory.trial_wave + ahead, health)
+        for index in range(world.state.enemy_count if is_baseline else 0):
+            enemy = world.enemies[index]
+            lives = world.enemy_stats[enemy.kind].lives
+            memory.lives_at_stake += lives
+            if enemy.hp > 0 and mind.habits.aims:
+                place = enemy.route * len(world.enemy_stats) + enemy.kind
+                mind.leaks[place] += lives * enemy.hp / enemy.full_hp
+    return cost
 
 
 @kernel
 def choose_trial(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind) -> None:
-    """Picks the trial wave: the next if it is a danger, or else the worst that it foresees."""
+    """Picks the trial wave: the next if it is a danger, or else the worst that it foresees.
+
+    Where waves take other paths or other damage, no one wave stands for the rest. A bot that aims
+    then judges by all that it foresees.
+    """
     memory, coming = mind.memory, game.state.wave
     world = _fresh_copy(real, copy, rules, mind)
-    cost = _play_wave(world, game, coming, 1.0)
+    memory.trial_wave, memory.trial_waves, memory.trial_health = coming, 1, 1.0
+    memory.baseline = _play_trial(world, game, mind, True)
     lost, memory.income = PLENTY - world.state.lives, world.state.gold - PLENTY
     memory.is_urgent = lost > URGENT * game.state.lives
-    if memory.is_urgent:
-        memory.trial_wave, memory.trial_health, memory.baseline = coming, 1.0, cost
+    foreseen = min(mind.habits.foresight, len(game.waves) - coming)
+    if mind.habits.aims:
+        memory.trial_waves = foreseen
+        memory.trial_health = 1.0 if memory.is_urgent else memory.pressure
+        measure_baseline(game, real, copy, rules, mind)
+    if memory.is_urgent or mind.habits.aims:
         return
     memory.baseline = -1.0
-    for wave in range(coming, min(coming + mind.habits.foresight, len(game.waves))):
+    for wave in range(coming, coming + foreseen):
         health = memory.pressure * DISCOUNT ** (wave - coming)
         cost = _play_wave(_fresh_copy(real, copy, rules, mind), game, wave, health)
         if cost > memory.baseline or cost == 0 == memory.baseline:
@@ -86,8 +107,8 @@ def measure_baseline(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: 
     memory, turned = mind.memory, 1.0
     while True:
         world = _fresh_copy(real, copy, rules, mind)
-        memory.baseline = _play_wave(world, game, memory.trial_wave, memory.trial_health)
-        share = (PLENTY - world.state.lives) / max(_lives_in_wave(world), 1)
+        memory.baseline = _play_trial(world, game, mind, True)
+        share = (PLENTY - world.state.lives) / max(memory.lives_at_stake, 1)
         if memory.is_urgent and memory.baseline > 0:
             return
         memory.is_urgent = False
@@ -115,6 +136,5 @@ def try_idea(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind, id
     idea.sells, idea.price = sells, PLENTY - world.state.gold
     if action != NONE or commands == 0 or idea.price > game.state.gold + 3 * mind.memory.income:
         return False
-    memory = mind.memory
-    idea.gain = memory.baseline - _play_wave(world, game, memory.trial_wave, memory.trial_health)
+    idea.gain = mind.memory.baseline - _play_trial(world, game, mind, False)
     return True

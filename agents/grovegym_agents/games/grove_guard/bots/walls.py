@@ -38,23 +38,26 @@ def plan_walls(env: GameEnv, game: GroveGuard, towers: int) -> list[Point]:
     for cells in _serpentines(game.rules.width, game.rules.height):
         trial.memory[:] = start
         world: World = trial.world(0)
-        state = world.state
         built: list[Point] = []
-        state.gold = PLENTY
-        lengths, total = [state.route_length], 0.0
+        world.state.gold = PLENTY
+        lengths, total = [_total_length(world)], 0.0
         for x, y in cells:
             if len(built) == towers:
                 break
             if not trial.step([game.parse_action(f"{build} {x} {y}")]).refusals[0]:
                 built.append((x, y))
-                lengths.append(state.route_length)
+                lengths.append(_total_length(world))
                 # Each stage of the wall must hold a wave, so each counts alike.
                 covered = distances(np.array(built), route_cells(world)) <= reach
-                total += math.log1p(covered.sum()) + DETOUR_WEIGHT * math.log(state.route_length)
+                total += math.log1p(covered.sum()) + DETOUR_WEIGHT * math.log(lengths[-1])
         if total > best_total:
             # Towers after the route's last growth are no wall, and may find better cells.
             best, best_total = built[: lengths.index(lengths[-1])], total
     return best
+
+
+def _total_length(world: World) -> int:
+    return sum(int(route.length) for route in world.routes)
 
 
 def _serpentines(width: int, height: int) -> Iterator[Iterator[Point]]:

@@ -23,12 +23,10 @@ class Restriction(NamedTuple):
 def allowed_towers(game: GroveGuard, on_grass: bool = False) -> list[str]:
     """The kinds that the player may come to own, or only those that are built directly."""
     towers, barred = game.rules.towers, game.options.barred_openings(game.rules.towers)
-    branches = {name for tower in towers.values() for name in tower.branches}
     return [
         name
-        for name, tower in towers.items()
-        if f"build {as_typed(name)}" not in barred
-        and (tower.buildable or (name in branches and not on_grass))
+        for name in game.rules.shown_towers
+        if f"build {as_typed(name)}" not in barred and (towers[name].buildable or not on_grass)
     ]
 
 

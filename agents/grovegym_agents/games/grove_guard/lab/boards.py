@@ -1,5 +1,6 @@
-"""Drafts a Grove Guard map: a winding road with clumps of rock, or a maze's broken walls."""
+"""Drafts a Grove Guard map: winding roads with clumps of rock, or a maze's broken walls."""
 
+import math
 from random import Random
 
 from grovegym.games.grove_guard.rules.board_checks import Point, path_cells
@@ -17,19 +18,26 @@ CLUMPS = (
 )
 _STEPS = (1, 0), (0, 1), (-1, 0), (0, -1)
 
-Board = tuple[list[Point], list[Point]]  # the path's corners, and the rocks
+Board = tuple[list[list[Point]], list[Point]]  # each path's corners, and the rocks
 
 
-def road(random: Random, width: int, height: int) -> Board:
-    """A winding road, along lanes with grass between them so that it never touches itself."""
+def roads(random: Random, width: int, height: int, count: int) -> Board:
+    """Winding roads, along lanes with grass between them. They may cross and share a stretch."""
     xs, ys = _lanes(random, width), _lanes(random, height)
-    wanted = random.uniform(0.75, 1) * len(xs) * len(ys)
+    wanted = random.uniform(0.75, 1) * len(xs) * len(ys) / math.sqrt(count)
+    chosen: list[list[Point]] = []
+
+    def penalty(walk: list[Point]) -> float:
+        shared = sum(3 * (walk[0] in (w[0], w[-1])) + len({*w} & {*walk}) / count for w in chosen)
+        return abs(len(walk) - 2 - wanted) + _dullness(walk) + shared
+
     walks = [_walk(random, len(xs), len(ys)) for _ in range(WALKS)]
-    walk = min(walks, key=lambda each: abs(len(each) - 2 - wanted) + _dullness(each))
+    for _ in range(count):
+        chosen.append(min(walks, key=penalty))
     xs, ys = [*xs, width, -1], [*ys, height, -1]  # a step off the lanes leaves the board
-    points = [(xs[x], ys[y]) for x, y in walk]
-    path = [points[0], *_turns(points), points[-1]]
-    taken, rocks = path_cells(path), set[Point]()
+    lines = [[(xs[x], ys[y]) for x, y in walk] for walk in chosen]
+    paths = [[points[0], *_turns(points), points[-1]] for points in lines]
+    taken, rocks = {cell for path in paths for cell in path_cells(path)}, set[Point]()
     free = {(x, y) for x in range(width) for y in range(height)} - taken
     clumps = width * height // CELLS_PER_CLUMP
     for _ in range(20 * clumps):
@@ -38,22 +46,39 @@ def road(random: Random, width: int, height: int) -> Board:
         if clumps and clump <= free:
             rocks, clumps = rocks | clump, clumps - 1
             free -= {(x + dx, y + dy) for x, y in clump for dx in (-1, 0, 1) for dy in (-1, 0, 1)}
-    return path, sorted(rocks)
+    return paths, sorted(rocks)
 
 
-def maze(random: Random, width: int, height: int) -> Board:
+def maze(random: Random, width: int, height: int, count: int) -> Board:
     """Walls across the way, from alternate sides, for the player's towers to join up."""
     is_turned, from_top = random.random() < 0.5, random.random() < 0.5
     length, breadth = (height, width) if is_turned else (width, height)
-    ends = [(-1, random.randrange(breadth)), (length, random.randrange(breadth))]
+    paths = [[(along, random.randrange(breadth)) for along in (-1, length)] for _ in range(count)]
     rocks = []
     for along in range(random.randint(1, 3), length - 1, random.randint(3, 4)):
         size = random.randint(breadth // 3, max(2 * breadth // 3, breadth // 3))
         rocks += [(along, n if from_top else breadth - 1 - n) for n in range(size)]
         from_top = not from_top
     if is_turned:
-        ends, rocks = ([(y, x) for x, y in points] for points in (ends, rocks))
-    return ends, sorted(rocks)
+        *paths, rocks = ([(y, x) for x, y in points] for points in (*paths, rocks))
+    return paths, sorted(rocks)
+
+
+def plots(
+    random: Random, width: int, height: int, board: Board, count: int, is_maze: bool
+) -> list[Point]:
+    """Up to `count` free cells: beside each road in turn, or anywhere in a maze."""
+    paths, rocks = board
+    lines = [set(path) if is_maze else path_cells(path) for path in paths]
+    free = sorted({(x, y) for x in range(width) for y in range(height)}.difference(rocks, *lines))
+    random.shuffle(free)
+    chosen = []
+    for number in range(min(count, len(free))):
+        road = lines[number % len(lines)]
+        beside = (at for at in free if any((at[0] + x, at[1] + y) in road for x, y in _STEPS))
+        chosen.append(free[0] if is_maze else next(beside, free[0]))
+        free.remove(chosen[-1])
+    return sorted(chosen)
 
 
 def _lanes(random: Random, side: int) -> list[int]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.rules.kinds import trait_words
+from grovegym_agents.games.grove_guard.bots.graded import MANY_KINDS
 from grovegym_agents.games.grove_guard.lab.bars import Restriction, allowed_towers
 from grovegym_agents.games.grove_guard.lab.climbing import RUNG, Plan, best_plan
 
@@ -70,7 +71,8 @@ def verdict_on(cost: Cost, costs: Sequence[Cost], game: GroveGuard) -> Verdict:
 
 def _verdict_on_unneeded(name: str, costs: Sequence[Cost], game: GroveGuard) -> Verdict:
     tower = game.rules.towers.get(name)
-    if tower and (trait_words(tower) or not tower.buildable):
+    is_one_of_many = len(allowed_towers(game)) > MANY_KINDS
+    if tower and (trait_words(tower) or not tower.buildable or is_one_of_many):
         return Verdict.NOT_MISSED  # it pays only in a mix, which a search can miss
     alone = next((cost for cost in costs if cost.restriction.only == name), None)
     is_sound = alone and (alone.low < SOUND_ALONE_BELOW or alone is best_alone(costs))

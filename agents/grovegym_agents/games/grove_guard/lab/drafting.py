@@ -21,6 +21,7 @@ from grovegym_agents.games.grove_guard.lab import boards
 
 HEALTH_RANGE = 12  # the last wave's health is multiplied, or divided, by up to this
 BREATHER = 0.75  # of its usual size, for the wave after the middle
+MOST_KINDS = 16  # of enemy, in one level
 MOST_GROWTH = 1.6  # of a wave's head count over the rules' own, where its enemies are weak
 
 
@@ -28,9 +29,15 @@ def draft(game: GroveGuard, seed: int, hardness: float, enemies: Sequence[str]) 
     if not enemies:
         raise InputError("waves need enemies, so allow at least one")
     rules, random = game.rules, Random(seed)
-    path, rocks = (boards.maze if rules.maze else boards.road)(random, rules.width, rules.height)
+    size, count = (rules.width, rules.height), len(rules.routes)
+    paths, rocks = (boards.maze if rules.maze else boards.roads)(random, *size, count)
     values = changes_from(game.rulebook.load(None), rules)
-    values |= {"width": rules.width, "height": rules.height, "path": path, "blocked": rocks}
+    values |= {"width": rules.width, "height": rules.height}
+    values |= {"path": paths[0]} if count == 1 else {"paths": paths}
+    values["blocked"] = rocks
+    values.pop("paths" if count == 1 else "path", None)
+    if rules.plots:
+        values["plots"] = boards.plots(random, *size, (paths, rocks), len(rules.plots), rules.maze)
     values.pop("waves", None)
     values.pop("wave_hp_factors", None)
 
@@ -67,6 +74,13 @@ def _waves(
     def packed(name: str) -> float:
         return round(0.6 * rules.enemies[name].gap, 2)
 
+    def apart(path: int) -> dict[str, int]:
+        """With several paths, two packs come down two of them at once."""
+        return {"path": path, "at": 0} if len(rules.routes) > 1 else {}
+
+    if len(enemies) > max(MOST_KINDS, rules.wave_count):  # so each level has a different few
+        earliest = min(enemies, key=lambda name: (rules.enemies[name].first_wave, health(name)))
+        enemies = list(dict.fromkeys([earliest, *random.sample(enemies, rules.wave_count // 2)]))
     unseen = sorted(enemies, key=lambda name: (rules.enemies[name].first_wave, health(name)))
     seen: list[str] = []
     themes: list[str] = []
@@ -100,9 +114,8 @@ def _waves(
         elif theme == "heavies first":
             yield theme, [group(toughest, 0.55), group(fastest, 0.45, delay=3)]
         elif theme == "two packs":
-            yield (
-                theme,
-                [group(one, 0.5, gap=packed(one)), group(other, 0.5, gap=packed(other), delay=4)],
-            )
+            first = group(one, 0.5, gap=packed(one), **apart(1))
+            later = apart(number % max(len(rules.routes) - 1, 1) + 2) or {"delay": 4}
+            yield theme, [first, group(other, 0.5, gap=packed(other), **later)]
         else:
             yield theme, [group(seen[0], 0.3), group(toughest, 0.4), group(seen[0], 0.3)]

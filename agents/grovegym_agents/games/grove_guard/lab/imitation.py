@@ -24,7 +24,8 @@ from grovegym_agents.games.grove_guard.bots.graded import (
     Builder,
     BuilderHabits,
 )
-from grovegym_agents.games.grove_guard.bots.ideas import first_level
+from grovegym_agents.games.grove_guard.bots.ideas import cheapest_kind, first_level
+from grovegym_agents.games.grove_guard.bots.survey import coverage
 from grovegym_agents.games.grove_guard.copies import PLENTY
 
 # These multiply the health in trial waves: so that some get through, and so that none dies.
@@ -103,9 +104,7 @@ class BuilderImitation(Imitation):
                 others += 1
         waves, total = self._game.rules.wave_count, max(spent.total(), 1)
         built = [gold for kind, gold in spent.items() if kind != NONE]
-        cheapest = min(
-            range(len(self._game.rules.towers)), key=lambda k: first_level(world, k).price
-        )
+        cheapest = cheapest_kind(world)
         shares = [
             *_by_stage([tough for tough, _ in strengths], waves),
             *_by_stage([endless for _, endless in strengths], waves),
@@ -114,7 +113,7 @@ class BuilderImitation(Imitation):
             min(cells, default=0),
             max(built, default=0) / max(sum(built), 1),
             spent[NONE] / total,
-            spent[cheapest] / total,
+            spent[cheapest] / total if cheapest != NONE else 0,
         ]
         outcomes = episode.status == WON, episode.events.harms, episode.events.goals
         counts = len(cells), len(built), others, state.route_length
@@ -148,10 +147,10 @@ class BuilderImitation(Imitation):
 
 def _cell_quality(world: World, kind: int, x: int, y: int) -> float:
     """The route in range of a new tower there, as a share of that from the best free cell."""
-    board, reach = board_of(world), first_level(world, kind).range
-    places = np.vstack([[y, x], np.argwhere((board["ground"] == GRASS) & (board["tower"] == NONE))])
-    distances = ((places[:, None] - np.argwhere(board["on_route"])) ** 2).sum(axis=2)
-    covered = (distances <= reach**2).sum(axis=1)
+    board, stats = board_of(world), first_level(world, kind)
+    free = np.argwhere((board["ground"] == GRASS) & (board["tower"] == NONE))[:, ::-1]
+    cells = np.vstack([[x, y], free])
+    covered = coverage(world, cells, stats.range, min_range=stats.min_range).sum(axis=1)
     return float(covered[0] / max(covered.max(), 1))
 
 

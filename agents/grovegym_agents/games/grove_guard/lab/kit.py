@@ -38,7 +38,9 @@ class GroveGuardKit(Kit):
     solver_budget = 6_000
     level_suffix = ".toml"
     imitation = BuilderImitation
-    map_legend = "Each cell shows the enemies killed there in a game, and the exit those that leak."
+    map_legend = (
+        "Each cell shows the enemies killed there in a game, and each exit those that leak."
+    )
 
     game: GroveGuard
 
@@ -90,7 +92,7 @@ class GroveGuardKit(Kit):
 
     @cached_property
     def numbers(self) -> dict[str, float]:
-        """With those in each wave, the formula's too, and in each tower's own upgrades."""
+        """With those in waves and upgrades, and those that the rules leave to a default."""
         rules, numbers = self.game.rules, dict(super().numbers)
         for number in range(1, rules.wave_count + 1):
             whole = {
@@ -101,11 +103,14 @@ class GroveGuardKit(Kit):
                 numbers[f"waves.{number}.{key}"] = numbers[f"{table}.{number}"] = whole[key]
             for place, group in enumerate(rules.groups(number)):
                 own = group.model_dump(include=set(GROUP_NUMBERS)) | {"gap": rules.gap(group)}
-                numbers |= flattened(own, f"waves.{number}.{place}.")
+                numbers |= _numbers_in(own, f"waves.{number}.{place}.")
         for name, tower in rules.towers.items():
-            upgrades = dict(enumerate(tower.upgrades or ()))
-            flat = flattened(upgrades, f"towers.{key_part(name)}.upgrades.")
-            numbers |= {key: value for key, value in flat if not isinstance(value, bool)}
+            own = {"slow_factor": rules.slow_factor_of(tower)} if tower.slow else {}
+            upgrades = {"upgrades": dict(enumerate(tower.upgrades or ()))}
+            numbers |= _numbers_in(own | upgrades, f"towers.{key_part(name)}.")
+        for name, enemy in rules.enemies.items():
+            factors = {each: float(enemy.takes(each)) for each in rules.damage_types}
+            numbers |= _numbers_in(factors, f"enemies.{key_part(name)}.damage_taken.")
         return numbers
 
     def of_wave(self, tally: Tally, wave: int) -> tuple[Tally, Tally]:
@@ -123,7 +128,17 @@ class GroveGuardKit(Kit):
         return passed, figures
 
     def lever_names(self) -> list[str]:
-        return [*super().lever_names(), TOWER_COST, PATH_LENGTH]
+        """For hints, so without the kinds that nothing builds or sends."""
+        rules = self.game.rules
+        hidden = (
+            *(f"towers.{key_part(name)}." for name in {*rules.towers} - {*rules.shown_towers}),
+            *(f"enemies.{key_part(name)}." for name in {*rules.enemies} - {*rules.shown_enemies}),
+        )
+        return [
+            *(key for key in self.numbers if not key.startswith(hidden)),
+            TOWER_COST,
+            PATH_LENGTH,
+        ]
 
     def lever_value(self, key: str) -> float:
         if key == PATH_LENGTH:
@@ -149,7 +164,8 @@ class GroveGuardKit(Kit):
         """tower_cost and path_length apply on top of the rules that they are made from."""
         derived = {key: values[key] for key in (TOWER_COST, PATH_LENGTH) if key in values}
         plain = {key: value for key, value in values.items() if key not in derived}
-        if derived and any(key.startswith(("towers", "path", "width", "height")) for key in plain):
+        sources = "towers", *self.game.rulebook.map_keys
+        if derived and any(key.startswith(sources) for key in plain):
             return plain | dict(kit_for(self.setup.changed(plain)).all_changes(derived))
         return super().all_changes(values)
 
@@ -191,11 +207,12 @@ class GroveGuardKit(Kit):
 
     @property
     def _has_a_path(self) -> bool:
-        return not (self.game.rules.maze or self.game.random_map)
+        rules = self.game.rules
+        return len(rules.routes) == 1 and not (rules.maze or self.game.random_map)
 
     def _steps(self) -> list[tuple[int, int]]:
         if not self._has_a_path:
-            raise InputError(f"{PATH_LENGTH}: a maze or a random map has no path of its own")
+            raise InputError(f"{PATH_LENGTH}: this needs a map with one fixed path, and no maze")
         return [
             ((u > x) - (u < x), (v > y) - (v < y))
             for (x, y), (u, v) in pairwise(self.game.rules.path)
@@ -219,4 +236,9 @@ class GroveGuardKit(Kit):
             "width": rules.width + extra * abs(dx),
             "height": rules.height + extra * abs(dy),
             "blocked": [[u + right, v + down] for u, v in rules.blocked],
+            **({"plots": [[u + right, v + down] for u, v in rules.plots]} if rules.plots else {}),
         }
+
+
+def _numbers_in(table: Mapping[Any, Any], prefix: str) -> dict[str, float]:
+    return {key: value for key, value in flattened(table, prefix) if type(value) in (int, float)}

@@ -1,6 +1,6 @@
 """Grove Guard's own parts of the report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.simulation.board import board_of
+from grovegym.games.grove_guard.simulation.board import board_of, exit_of, place_on_board
 from grovegym.games.grove_guard.state import GRASS, START, World
 from grovegym.render import level_picture
 from grovegym_agents.balance.kit import Kit
@@ -41,6 +41,7 @@ from grovegym_agents.games.grove_guard.lab.bars import allowed_towers
 GAMES_SEARCHED = 8  # at a time, for one that shows a spike
 QUIET = 0.05  # lives lost in a wave, on average, below which it is no threat
 SPIKE = 2  # how many times the lives of the wave before, and of the wave after
+MOST_ENEMIES, MOST_TOWERS = 12, 16  # in a chart; those that matter most are kept
 
 
 def every_section(kit: Kit, lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
@@ -61,6 +62,15 @@ def _per_wave(game: GroveGuard, tally: Tally, name: str) -> NDArray[np.float64]:
     return tally.trace(name, len(started)) / np.where(started, started, np.nan)
 
 
+def _charted(
+    names: Iterable[str], shown: Sequence[str], weights: NDArray[Any], most: int
+) -> dict[str, int]:
+    """The `most` heaviest of the shown kinds, each with its number, in the rules' order."""
+    kinds = {name: kind for kind, name in enumerate(names) if name in shown}
+    kept = sorted(kinds, key=lambda name: -weights[kinds[name]])[:most]
+    return {name: kind for name, kind in kinds.items() if name in kept}
+
+
 def _difficulty(game: GroveGuard, lab: Lab, tallies: Sequence[Tally]) -> Result:
     waves = list(range(1, game.rules.wave_count + 1))
     alive, lost, rows = [], [], []
@@ -73,10 +83,12 @@ def _difficulty(game: GroveGuard, lab: Lab, tallies: Sequence[Tally]) -> Result:
             {"bot": tally.name, "wave": wave, "survived": share, "low": low, "high": high}
             for wave, share, (low, high) in zip(waves, alive[-1].values, intervals, strict=True)
         ]
-    enemies = list(game.rules.enemies)
-    leaks = [each.trace("leaks", len(waves), len(enemies)) / each.episodes for each in tallies[:2]]
+    shape = len(waves), len(game.rules.enemies)
+    leaks = [each.trace("leaks", *shape) / each.episodes for each in tallies[:2]]
+    kinds = _charted(game.rules.enemies, game.rules.shown_enemies, sum(leaks).sum(0), MOST_ENEMIES)
+    names, columns = list(kinds), list(kinds.values())
     maps = [
-        HeatMap(f"Leaks a game: {tally.name}", "wave", waves, "", enemies, counts.T.tolist())
+        HeatMap(f"Leaks a game: {tally.name}", "wave", waves, "", names, counts.T[columns].tolist())
         for tally, counts in zip(tallies, leaks, strict=False)
     ]
     return Result(
@@ -149,11 +161,24 @@ def board_maps(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
 def kill_map(env: GameEnv, title: str, tallies: Sequence[Tally]) -> Overlay:
     """Of the board that `env` is playing. Without tallies it is only the picture."""
     world, games = env.batch.world(0), sum(tally.episodes for tally in tallies)
-    shape, exit_ = board_of(world).shape, world.corners[world.state.corner_count - 1]
-    kills = sum((tally.trace("kills", *shape) / games for tally in tallies), np.zeros(shape))
-    leaks = sum(tally.traces["leaks"].total() / games for tally in tallies)
-    x, y = (np.clip([exit_.x, exit_.y], 0, np.flip(shape) - 1) + 0.5) / np.flip(shape)
-    spots = [Spot(x, y, leaks, f"{leaks:.1f} get through")] if tallies else []
+    config, shape = world.config, board_of(world).shape
+    kills, escapes = (
+        sum((tally.trace(name, *shape) / games for tally in tallies), np.zeros(shape))
+        for name in ("kills", "escapes")
+    )
+    exits = (exit_of(world, route) for route in range(config.route_count if tallies else 0))
+    cells = sorted({divmod(int(place_on_board(config, at.x, at.y)), shape[1]) for at in exits})
+    loss = next(filter(None, (tally.replay(False) for tally in tallies)), None)
+    spots = [
+        Spot(
+            (x + 0.5) / shape[1],
+            (y + 0.5) / shape[0],
+            escapes[y, x],
+            f"{escapes[y, x]:.1f} get through",
+            replay=loss,
+        )
+        for y, x in cells
+    ]
     picture = level_picture(env.game, env.batch.memory[0])
     return Overlay(title, picture, np.where(kills > 0, kills, np.nan), spots)
 
@@ -171,9 +196,12 @@ def _maps_of(kit: Kit, lab: Lab, tallies: Sequence[Tally]) -> Result:
     towers = [n for n in allowed_towers(kit.game, on_grass=True) if rules.towers[n].fires]
     tasks = [Task(cell_worths, (setup, name, first.seed)) for name in towers]
     rows, is_grass = [], board_of(world)["ground"] == GRASS
+    spent = sum(tally.trace("spent", len(rules.towers)) for tally in tallies)
+    charted = _charted(rules.towers, towers, np.asarray(spent), MOST_TOWERS)
     for name, worths in zip(towers, list(lab.run(tasks, len(tasks), "Rating cells")), strict=True):
-        cells = np.where(is_grass, worths, np.nan)
-        charts.append(Overlay(f"What a cell is worth: {name}", picture, cells))
+        if name in charted:
+            cells = np.where(is_grass, worths, np.nan)
+            charts.append(Overlay(f"What a cell is worth: {name}", picture, cells))
         rows += [
             {"tower": name, "x": column, "y": row, "damage": worths[row][column]}
             for row, column in np.argwhere(is_grass).tolist()
@@ -217,17 +245,21 @@ def _cell_findings(rows: Sequence[dict[str, Any]]) -> list[Finding]:
 def _towers(game: GroveGuard, tallies: Sequence[Tally]) -> Result:
     names, rows = list(game.rules.towers), []
     yields, shares, cells = [], [], []
+    in_all = np.sum([tally.trace("spent", len(names)) for tally in tallies], axis=0)
+    charted = _charted(names, game.rules.shown_towers, in_all, MOST_TOWERS)
+    labels, kinds = list(charted), list(charted.values())
     for tally in tallies:
         built, spent, dealt = (tally.trace(k, len(names)) for k in ("built", "spent", "dealt"))
         per_gold = dealt / np.where(spent, spent, np.nan)
-        yields.append(Series(tally.name, per_gold.tolist()))
-        shares.append(Series(tally.name, (spent / max(spent.sum(), 1)).tolist()))
+        share = spent / max(spent.sum(), 1)
+        yields.append(Series(tally.name, per_gold[kinds].tolist()))
+        shares.append(Series(tally.name, share[kinds].tolist()))
         for kind in np.flatnonzero(spent).tolist():
             row = {
                 "bot": tally.name,
                 "tower": names[kind],
                 "built": built[kind] / tally.episodes,
-                "share_of_gold": shares[-1].values[kind],
+                "share_of_gold": float(share[kind]),
                 "damage_per_gold": per_gold[kind],
             }
             rows.append(row)
@@ -235,16 +267,21 @@ def _towers(game: GroveGuard, tallies: Sequence[Tally]) -> Result:
             cells.append([tally.name, names[kind], *numbers])
     used = [row for row in rows if row["bot"] == tallies[1].name]
     used.sort(key=lambda row: -row["damage_per_gold"])
-    ranking = ", ".join(f"{row['tower']} {row['damage_per_gold']:.1f}" for row in used)
+    ranking = ", ".join(
+        f"{row['tower']} {row['damage_per_gold']:.1f}" for row in used[:MOST_TOWERS]
+    )
     text = f"Damage for each gold spent, in the {tallies[1].name} bot's games: {ranking}."
     return Result(
         "Towers",
         "Damage is the health really removed. A tower bought early has longer to earn it, and a "
-        "slow shows up in the other towers' damage. For what a tower is worth, see the exploits.",
+        "slow or a stun shows up in the others' damage. For a tower's worth, see the exploits.",
         from_rates([Finding("note", text)] if used else []),
         rows,
         [Table("", ["Bot", "Tower", "Built a game", "Share of gold", "Damage per gold"], cells)],
-        [Bars("Damage per gold", names, yields), Bars("Share of gold spent", names, shares, True)],
+        [
+            Bars("Damage per gold", labels, yields),
+            Bars("Share of gold spent", labels, shares, True),
+        ],
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import cycle
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from grovegym.games.grove_guard.state import AIR, BUILD, GRASS, GROUND, UPGRADE,
 from grovegym_agents.games.grove_guard.bots import graded
 from grovegym_agents.games.grove_guard.bots.survey import (
     Points,
+    coverage,
     distances,
     ranked_cells,
     route_cells,
@@ -25,6 +27,12 @@ Order = tuple[int, ...]
 MOST_WEIGHT = 30  # of the best cell
 MOST_SCRIPTED_STEPS = 200  # it thinks for long about each, on the largest board
 FIRST_TOWERS = 3, 8, 16  # how many an opening builds before it upgrades
+
+
+def buildable_kinds(game: GroveGuard, world: World) -> list[int]:
+    """The kinds of tower that the player can build, on grass or as a branch."""
+    shown, names = game.rules.shown_towers, enumerate(game.rules.towers)
+    return [kind for kind, name in names if name in shown and not world.verbs[kind].barred]
 
 
 def weighted_cells(game: GroveGuard, world: World, kinds: Sequence[int]) -> Numbers:
@@ -43,26 +51,28 @@ def weighted_cells(game: GroveGuard, world: World, kinds: Sequence[int]) -> Numb
     # Enemies are also between cells, and on the path's last two beyond the board.
     weights = (gaps.min(axis=1) <= reach + 3).astype(np.int64) | game.rules.maze
     if not game.rules.maze:
-        covered = (gaps <= reach).sum(axis=1)
-        weights += (MOST_WEIGHT * (covered / max(covered.max(), 1)) ** 3).astype(np.int64)
+        covered = coverage(world, cells, reach, GROUND | AIR)
+        shares = covered / np.maximum(covered.max(axis=0), 1)  # of the best cell for each path
+        weights += (MOST_WEIGHT * shares**3).sum(axis=1).astype(np.int64)
     return np.repeat(_numbered(world, cells), weights)
 
 
 def openings(env: GameEnv) -> Iterator[Order]:
     """The scripted player's order, then each kind alone and all kinds in turn on the best cells."""
     yield _scripted_order(env)
-    yield from plain_orders(env.batch.world(0))
+    yield from _plain_orders(cast(GroveGuard, env.game), env.batch.world(0))
 
 
-def plain_orders(world: World) -> Iterator[Order]:
+def _plain_orders(game: GroveGuard, world: World) -> Iterator[Order]:
     config = world.config
     area = int(config.width * config.height)
-    kinds = [n for n, verb in enumerate(world.verbs) if verb.code == BUILD and not verb.barred]
+    kinds = buildable_kinds(game, world)
     stats = [world.tower_stats[stats_index(config, kind, 1)] for kind in range(config.tower_kinds)]
     levels = int(config.max_level) * (1 + any(each.branches for each in stats))
     allowed = set(_numbered(world, _open_cells(world)).tolist())
     for mix in [[kind] for kind in kinds] + ([kinds] if len(kinds) > 1 else []):
-        ranked = ranked_cells(world, stats[mix[0]].range, stats[mix[0]].layers or GROUND)
+        first = stats[mix[0]]
+        ranked = ranked_cells(world, first.range, first.layers or GROUND, first.min_range)
         cells = [n for n in _numbered(world, ranked).tolist() if n in allowed]
         towers = [kind * area + cell for kind, cell in zip(cycle(mix), cells)]
         for count in FIRST_TOWERS:

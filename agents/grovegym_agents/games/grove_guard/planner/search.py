@@ -20,7 +20,11 @@ from grovegym_agents.games.grove_guard.planner.annealing import (
     Run,
     anneal_loop,
 )
-from grovegym_agents.games.grove_guard.planner.openings import Order, weighted_cells
+from grovegym_agents.games.grove_guard.planner.openings import (
+    Order,
+    buildable_kinds,
+    weighted_cells,
+)
 from grovegym_agents.games.grove_guard.planner.orders import FIRST_STEP, LENGTH, Numbers
 
 HOT, COLD = 0.02, 0.005  # by how much worse, as a share, an accepted order typically is
@@ -40,7 +44,7 @@ class Search:
         self._game, self._start = game, row.copy()
         world = game.world(self._start)
         allowed = [(n, verb.code) for n, verb in enumerate(world.verbs) if not verb.barred]
-        builds = [n for n, code in allowed if code == BUILD]
+        builds = buildable_kinds(game, world)
         others = [n for n, code in allowed if code not in (BUILD, UPGRADE)]
         self._verbs = np.array(builds + others, np.int64)
         self._cells = weighted_cells(game, world, builds)

@@ -27,7 +27,7 @@ _TABLE = re.compile(r"^<!-- table: (.+?) -->\n.*?^<!-- end -->$", re.MULTILINE |
 def with_fresh_tables(page: str) -> str:
     def fresh(found: re.Match[str]) -> str:
         kind, *words = found[1].split()
-        header, *rows = {"rules": _rules, "pieces": _pieces}[kind](*words)
+        header, *rows = _pieces() if kind == "pieces" else _rules(*words)
         lines = [_line(header), "|---" * len(header) + "|", *map(_line, rows)]
         return "\n".join([f"<!-- table: {found[1]} -->", "", *lines, "", "<!-- end -->"])
 
@@ -49,8 +49,8 @@ def _rules(game: str, key: str = "", part: str = "") -> Iterable[Sequence[str]]:
         yield from _entries(fields[key], getattr(rules, key), part == "extra")
         return
     yield "Key", "Default", "Meaning"
-    inherited = type(rules).__mro__[1].model_fields
-    for name in sorted(fields, key=inherited.__contains__):
+    base: Any = type(rules).__mro__[1]
+    for name in sorted(fields, key=base.model_fields.__contains__):
         is_table = _model_in(fields[name].annotation)
         default = "see below" if is_table else _shown(getattr(rules, name))
         yield f"`{name}`", default, str(fields[name].description)

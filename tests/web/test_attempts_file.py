@@ -11,8 +11,8 @@ from grovegym.replay import Replay
 from grovegym.window import attempts
 from grovegym.window.attempts import find_replays
 
-LEVEL = "P.....F\n####.##\n"
-LOSS, WIN, BEGUN = ["right"] * 400, ["right+jump"] * 400, ["left"] * 5
+LEVEL = "...P..F\n..#####\n"
+LOSS, WIN, BEGUN = ["left"] * 900, ["right"] * 100, ["left"] * 5
 
 
 @pytest.fixture(autouse=True)

@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from grovegym.files.folders import printable
@@ -52,6 +53,13 @@ def shape_of(chart: Chart) -> str:
 
 def render(charts: Sequence[Chart], kind: str, across: int = 1) -> bytes:
     """One picture of them all, in rows of `across`."""
+    return render_with_spots(charts, kind, across)[0]
+
+
+def render_with_spots(
+    charts: Sequence[Chart], kind: str, across: int = 1
+) -> tuple[bytes, dict[int, tuple[float, float]]]:
+    """Also where the last map's spots lie, by index, as shares from the picture's top left."""
     picture = io.BytesIO()
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # in SVG the browser's fonts apply
@@ -65,7 +73,20 @@ def render(charts: Sequence[Chart], kind: str, across: int = 1) -> bytes:
             _DRAWERS[type(chart)](panel, _printable(chart))
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
         figure.savefig(picture, format=kind, dpi=130, metadata=undated)
-    return picture.getvalue()
+    places = {}
+    for mark in figure.findobj(_SpotMark):
+        to_shares = mark.get_transform() + figure.transFigure.inverted()
+        x, y = to_shares.transform(mark.get_xydata())[0]
+        places[mark.number] = float(x), float(1 - y)
+    return picture.getvalue(), places
+
+
+class _SpotMark(Line2D):
+    """It is never drawn, and only follows the layout."""
+
+    def __init__(self, number: int, x: float, y: float) -> None:
+        super().__init__([x], [y], visible=False)
+        self.number = number
 
 
 def _printable(part: Any) -> Any:
@@ -192,10 +213,11 @@ def _overlay(panel: Any, chart: Overlay) -> None:
         if len(chart.route):
             xs, ys = np.multiply(chart.route, (width, height)).T
             axes.plot(xs, ys, color="#111827", linewidth=1, linestyle=(0, (3, 1.5)))
-        for spot in chart.spots:
+        for index, spot in enumerate(chart.spots):
             x, y = spot.x * width, spot.y * height
             if not left <= x < right:
                 continue
+            axes.add_artist(_SpotMark(index, x, y))
             if chart.cells is None:
                 size = 30 + 900 * spot.weight / heaviest
                 if chart.is_one_of_many:  # on one scale, so that the levels can be compared

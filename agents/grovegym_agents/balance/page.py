@@ -1,14 +1,17 @@
-"""Results as one HTML page that needs no network and no script, or as one picture."""
+"""Results as one picture, or as one page that needs no network and reads whole without scripts."""
 
 import base64
 from collections.abc import Sequence
+from functools import partial
 from importlib.metadata import version
+from typing import Any
 
 import jinja2
 
 from grovegym.files.outputs import Output
 from grovegym_agents.balance import charts
-from grovegym_agents.balance.result import FORMAT, PAGE_SUFFIXES, Chart, Result, percent
+from grovegym_agents.balance.replays.clips import Clips
+from grovegym_agents.balance.result import FORMAT, PAGE_SUFFIXES, Chart, Overlay, Result, percent
 from grovegym_agents.balance.tally import Tally
 
 _TEMPLATES = jinja2.Environment(
@@ -27,18 +30,23 @@ def page(
     command: str = "",
     headline: Sequence[Tally] = (),
 ) -> str:
-    return _TEMPLATES.get_template("page.html").render(
-        title=title,
-        caveat=caveat,
-        sections=sections,
-        command=command,
-        headline=headline,
-        percent=percent,
-        picture=_as_address,
-        shape=charts.shape_of,
-        format=FORMAT,
-        version=version("grovegym"),
+    template, clips = _TEMPLATES.get_template("page.html"), Clips()
+    parts: Any = template.make_module(
+        {
+            "title": title,
+            "caveat": caveat,
+            "sections": sections,
+            "command": command,
+            "headline": headline,
+            "percent": percent,
+            "picture": partial(_picture, clips),
+            "clip": clips.index_of,
+            "shape": charts.shape_of,
+            "format": FORMAT,
+            "version": version("grovegym"),
+        }
     )
+    return clips.viewer.inside(title, str(parts).strip(), str(parts.head()))
 
 
 def save_charts(result: Result, output: Output) -> None:
@@ -50,5 +58,12 @@ def save_charts(result: Result, output: Output) -> None:
         output.write(charts.render(result.charts, suffix[1:]))
 
 
-def _as_address(chart: Chart) -> str:
-    return f"data:image/svg+xml;base64,{base64.b64encode(charts.render([chart], 'svg')).decode()}"
+def _picture(clips: Clips, chart: Chart) -> tuple[str, list[dict[str, Any]]]:
+    """Its address, and a link for each spot that has an episode."""
+    svg, places = charts.render_with_spots([chart], "svg")
+    links = []
+    for index, spot in enumerate(chart.spots if isinstance(chart, Overlay) else ()):
+        if index in places and (clip := clips.index_of(spot.replay)) is not None:
+            step = clips.step_of(spot)
+            links.append({"clip": clip, "step": step, "x": places[index][0], "y": places[index][1]})
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}", links

@@ -2,18 +2,21 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.engine.batch import Batch
 from grovegym.engine.episode import WON
 from grovegym.env import GameEnv
 from grovegym.platformer.terrain import TILE
 from grovegym.render import level_picture
 from grovegym_agents.balance.kit import Kit
+from grovegym_agents.balance.replays.people import RecordedTally
 from grovegym_agents.balance.result import (
     Chart,
     Finding,
@@ -136,7 +139,7 @@ def marked_map(setup: Setup, title: str, seed: int, tallies: Sequence[Tally]) ->
     env = setup.make_env()
     env.reset(seed=seed)
     level, picture = env.batch.world(0).level, level_picture(env.game, env.batch.memory[0])
-    spots = _spots(tallies, int(level.columns), int(level.rows))
+    spots = _spots(setup, tallies, int(level.columns), int(level.rows))
     return Overlay(title, picture, None, spots, int(level.columns), is_one_of_many=True)
 
 
@@ -145,20 +148,70 @@ def _by_cell(
 ) -> Counter[tuple[int, int]]:
     cells: Counter[tuple[int, int]] = Counter()
     for place, count in (item for tally in tallies for item in tally.traces[kind].items()):
-        cell = np.array(divmod(place, PLACES_IN_A_COLUMN)) // TILE
-        cells[min(int(cell[0]), columns - 1), min(int(cell[1]), height - 1)] += count
+        cells[_cell_of(place, columns, height)] += count
     return cells
 
 
-def _spots(tallies: Sequence[Tally], columns: int, height: int) -> list[Spot]:
-    games = sum(tally.episodes for tally in tallies)
-    hurt, stuck = (_by_cell(tallies, kind, columns, height) for kind in ("hurt", "gave_up"))
-    spots = [Spot((x + 0.5) / columns, (y + 0.5) / height, n / games) for (x, y), n in hurt.items()]
-    return spots + [
-        Spot((x + 0.5) / columns, (y + 0.5) / height, n / games, f"{percent(n / games)} stuck")
-        for (x, y), n in stuck.items()
-        if n / games >= LABELLED / 2
-    ]
+def _cell_of(place: int, columns: int, height: int) -> tuple[int, int]:
+    x, y = divmod(place, PLACES_IN_A_COLUMN)
+    return min(x // TILE, columns - 1), min(y // TILE, height - 1)
+
+
+def _spots(setup: Setup, tallies: Sequence[Tally], columns: int, height: int) -> list[Spot]:
+    games, spots = sum(tally.episodes for tally in tallies), []
+    replays: dict[tuple[str, tuple[int, int]], Callable[[], str | None]] = {}
+    for kind, place, replay in _examples(setup, tallies):
+        replays.setdefault((kind, _cell_of(place, columns, height)), replay)
+    for kind in ("hurt", "gave_up"):
+        for cell, count in _by_cell(tallies, kind, columns, height).items():
+            replay = replays[kind, cell]() if (kind, cell) in replays else None
+            x, y, share = (cell[0] + 0.5) / columns, (cell[1] + 0.5) / height, count / games
+            if kind == "hurt":
+                find_step = partial(_step_of_death, cell, columns, height)
+                spots.append(Spot(x, y, share, "", replay, find_step))
+            elif share >= LABELLED / 2:
+                spots.append(Spot(x, y, share, f"{percent(share)} stuck", replay, _last_step))
+    return spots
+
+
+def _examples(
+    setup: Setup, tallies: Sequence[Tally]
+) -> Iterator[tuple[str, int, Callable[[], str | None]]]:
+    """Kinds and places of mishaps, each with a way to get the command that shows it."""
+    env = setup.make_env()
+    env.reset(seed=0)
+    first_stream = int(env.batch.world(0).episode.level_draws.counter)  # it grows as the seed does
+    for tally in tallies:
+        if isinstance(tally, RecordedTally):
+            for recorded, traces in tally.attempts:
+                for kind in ("hurt", "gave_up"):
+                    yield from ((kind, place, recorded.shown) for place in traces[kind])
+            continue
+        for key in tally.traces["examples"]:
+            (place, is_hurt), stream = divmod(key >> 64, 2), key % 2**64
+            replay = partial(tally.match.setup.replay, tally.name, (stream - first_stream) % 2**64)
+            yield "hurt" if is_hurt else "gave_up", place, replay
+
+
+def _step_of_death(
+    cell: tuple[int, int], columns: int, height: int, env: GameEnv, actions: Sequence[int]
+) -> int:
+    """Traces say where and not when, so it traces the episode up to each lost life in turn."""
+    start, follower, harms = env.get_state(), graded_bots.expert(env), 0
+    episode = env.batch.world(0).episode
+    for step, action in enumerate(actions):
+        env.step(action)
+        if episode.events.harms > harms:
+            harms, batch = int(episode.events.harms), Batch(env.game, 1)
+            batch.set_state(0, start)
+            places = follower.follow(batch, [actions[: step + 1]])["hurt"]
+            if cell in (_cell_of(place, columns, height) for place in places):
+                return step
+    return 0
+
+
+def _last_step(env: GameEnv, actions: Sequence[int]) -> int:
+    return len(actions) - 1
 
 
 def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
@@ -166,7 +219,7 @@ def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
     env.reset(seed=tallies[0].match.seed)
     level = env.batch.world(0).level
     columns, height = int(level.columns), int(level.rows)
-    games, spots = sum(tally.episodes for tally in tallies), _spots(tallies, columns, height)
+    games, spots = sum(tally.episodes for tally in tallies), _spots(setup, tallies, columns, height)
     hurt, stuck = (_by_cell(tallies, kind, columns, height) for kind in ("hurt", "gave_up"))
     picture, route = level_picture(env.game, env.batch.memory[0]), _winning_route(env)
     left, top = setup.reading.in_editor((0, 0)) if setup.reading else (0, 0)

@@ -1,4 +1,4 @@
-"""Trains and plays what the benchmark's tables need. Finished work is kept, so it can go on."""
+"""Trains and evaluates the benchmark's baselines. Runs and results are cached, so it resumes."""
 
 import hashlib
 import json
@@ -20,10 +20,11 @@ from grovegym_agents.registry import mindless_bots
 Row = dict[str, Any]  # JSON-ready
 
 SEEDS = (0, 1, 2)
-LEARNERS = ("plain", "tuned")
-GAP, GAP_TASK, GAP_LEVELS = "gap", "quest", (100, 1000)  # the study of small training sets
+LEARNERS = ("plain", "tuned")  # PPO with Stable-Baselines3's default settings, and with ours
+# The generalisation gap: the name that asks for it, its task, and the training sets' sizes.
+GAP, GAP_TASK, GAP_LEVELS = "gap", "quest", (100, 1000)
 CHECKPOINTS = 8  # at most, in a run
-WARMUP_SHARE = 0.5  # of a run's steps at most, over which the penalties come in
+WARMUP_SHARE = 0.5  # negative rewards reach full weight within this share of a run's steps
 TINY = {"steps": 1, "n_envs": 4, "n_steps": 16, "batch_size": 32, "eval_episodes": 2}
 TINY_EPISODES = 2
 
@@ -33,15 +34,18 @@ class Wins(Document):
 
 
 def measure(folder: Path, names: Sequence[str], lab: Lab, is_tiny: bool = False) -> dict[str, Any]:
-    """`names` are tasks, and perhaps GAP. With none, it measures them all."""
+    """The data of the tables. `names` are tasks, and perhaps GAP; none means all.
+
+    `lab` runs the work in parallel. `is_tiny` shrinks everything to a smoke test.
+    """
     known = [*TASKS, GAP]
     for name in set(names) - set(known):
         raise InputError(f"--only: no task is named {name!r}; {suggest(name, known)}")
     names, bench = names or known, _Baselines(folder / "tiny" if is_tiny else folder, is_tiny)
     tasks = {name: TASKS[name] for name in names if name != GAP}
     runs = {(name, learner): bench.runs(name, learner) for name in tasks for learner in LEARNERS}
-    sets = {n: bench.runs(GAP_TASK, "tuned", n) for n in (*GAP_LEVELS, None) if GAP in names}
-    every = {run.folder: run for each in (*runs.values(), *sets.values()) for run in each}
+    gap_runs = {n: bench.runs(GAP_TASK, "tuned", n) for n in (*GAP_LEVELS, None) if GAP in names}
+    every = {run.folder: run for each in (*runs.values(), *gap_runs.values()) for run in each}
     train_runs(sorted(every.values(), key=lambda run: -run.record.settings.steps), "cpu", lab)
     rows = [
         bench.row(name, {learner: runs[name, learner] for learner in LEARNERS})
@@ -51,7 +55,11 @@ def measure(folder: Path, names: Sequence[str], lab: Lab, is_tiny: bool = False)
         learner: interquartile_mean({row["task"]: row[learner]["scores"] for row in rows})._asdict()
         for learner in (LEARNERS if rows else ())
     }
-    return {"rows": rows, "overall": overall, GAP: [bench.gap_row(*each) for each in sets.items()]}
+    return {
+        "rows": rows,
+        "overall": overall,
+        GAP: [bench.gap_row(*each) for each in gap_runs.items()],
+    }
 
 
 class _Baselines:
@@ -59,7 +67,7 @@ class _Baselines:
         self._folder, self._is_tiny = folder, is_tiny
 
     def runs(self, name: str, learner: str, levels: int | None = None) -> list[Run]:
-        """Tasks that train alike share their runs."""
+        """A run for each seed. Tasks that differ only in their test share their runs."""
         task = TASKS[name]
         name = next(
             n
@@ -70,22 +78,24 @@ class _Baselines:
         steps = (task.plain_steps if learner == "plain" else None) or task.steps
         overrides = {"defaults": learner, "steps": steps, "checkpoint_every": steps // CHECKPOINTS}
         place = self._folder / learner / (f"{name}-{levels}-levels" if levels else name)
+        # `create` writes nothing: this only looks up the default settings.
         usual = Run.create(place / "unused", task.game, options, overrides).record.settings
         overrides["penalty_warmup"] = min(usual.penalty_warmup, int(WARMUP_SHARE * steps))
         seeds, overrides = (SEEDS[:1], overrides | TINY) if self._is_tiny else (SEEDS, overrides)
         return plan_runs(place, task.game, seeds, options, overrides, resume=True)
 
     def row(self, name: str, runs: dict[str, list[Run]]) -> Row:
+        """Bots' win rates are only shown. Scores use the floor and ceiling in tasks.toml."""
         task = TASKS[name]
         test = task.options("test")
-        blind = {key: test[key] for key in test if key != "obs_type"}  # bots need no picture
+        bot_options = {key: test[key] for key in test if key != "obs_type"}  # bots need no picture
         bots = mindless_bots(registry.find(task.game).load())
-        floor, bot = max((self._rate(bot, task, blind), bot) for bot in bots)
-        ceiling = self._rate("planner", task, blind)
+        floor, bot = max((self._win_rate(bot, task, bot_options), bot) for bot in bots)
+        ceiling = self._win_rate("planner", task, bot_options)
         row = {"task": name, "steps": task.steps, "episodes": task.episodes}
         row |= {"mindless": {"bot": bot, "win_rate": floor}, "planner": {"win_rate": ceiling}}
         for learner, own in runs.items():
-            rates = [self._rate(run.folder, task, test) for run in own]
+            rates = [self._win_rate(run.folder, task, test) for run in own]
             steps = own[0].record.settings.steps
             row[learner] = {
                 "steps": steps,
@@ -99,11 +109,12 @@ class _Baselines:
         seen = task.options("train") | {"num_levels": levels}
         return {
             "levels": levels,
-            "seen": [self._rate(run.folder, task, seen) for run in runs],
-            "unseen": [self._rate(run.folder, task, task.options("test")) for run in runs],
+            "seen": [self._win_rate(run.folder, task, seen) for run in runs],
+            "unseen": [self._win_rate(run.folder, task, task.options("test")) for run in runs],
         }
 
-    def _rate(self, player: str | Path, task: Task, options: dict[str, Any]) -> float:
+    def _win_rate(self, player: str | Path, task: Task, options: dict[str, Any]) -> float:
+        """The win rate of a bot, by name, or of a run folder's policy. It is cached on disk."""
         episodes = TINY_EPISODES if self._is_tiny else task.episodes
         label = player if isinstance(player, str) else player.relative_to(self._folder).as_posix()
         asked = json.dumps([label, task.game, options, episodes]).encode()
@@ -128,12 +139,12 @@ def _suite_lines(measured: dict[str, Any]) -> Iterator[list[str]]:
         planner, score = row["planner"]["win_rate"], fmean(row["tuned"]["scores"])
         name, steps = f"`{row['task']}`", _millions(row["tuned"]["steps"])
         yield [name, steps, mindless, plain, tuned, f"{planner:.0%}", f"{score:z.2f}"]
-    middles = []
+    iqms = []
     for value, interval in (each.values() for each in measured["overall"].values()):
-        middles.append(
+        iqms.append(
             f"{value:z.2f}" + (" ({:z.2f} to {:z.2f})".format(*interval) if interval else "")
         )
-    yield ["Interquartile mean of the scores", "", "0", *middles, "1", ""]
+    yield ["Interquartile mean of the scores", "", "0", *iqms, "1", ""]
 
 
 def _gap_lines(rows: Iterable[Row]) -> Iterator[list[str]]:
@@ -145,6 +156,7 @@ def _gap_lines(rows: Iterable[Row]) -> Iterator[list[str]]:
 
 
 def _spread(rates: Sequence[float]) -> str:
+    """The mean over seeds, then [min, max]."""
     return f"**{fmean(rates):.0%}** [{100 * min(rates):.0f}, {100 * max(rates):.0f}]"
 
 

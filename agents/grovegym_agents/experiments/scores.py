@@ -21,7 +21,7 @@ from grovegym_agents.experiments.suite import TASKS, score_on_task, wins_of
 if TYPE_CHECKING:
     from grovegym_agents.learning.run_folder import Run
 
-DEEPEST = 3  # folders between one that is given and its runs
+MAX_DEPTH = 3  # how many folders down to look for runs
 CURVE_POINTS = 25
 _LEVEL_SET = ("start_level", "num_levels")
 
@@ -29,7 +29,7 @@ _LEVEL_SET = ("start_level", "num_levels")
 class _Entry(NamedTuple):
     """One run, on one task."""
 
-    group: str
+    group: str  # the name of its set of runs
     task: str
     run: "Run"
 
@@ -45,9 +45,10 @@ def score_runs(
     Args:
         folders: A folder of runs is one set. Run folders given singly make a set for each choice
             of training settings.
-        episodes: That each run's best policy plays, on levels that it has not seen. A run on a
-            fixed level, or a list with one, plays that again, and has `is_unseen` false.
-        suite: Scores each run on the suite's tasks that it was trained for, and not by win rate.
+        episodes: How many each run's best policy plays, on levels that it has not seen. A run
+            that trained on any hand-made level is tested on it again, and has `is_unseen` false.
+        suite: Gives normalised scores on the benchmark tasks that each run was trained for, in
+            place of win rates. The tasks then decide the number of episodes.
         lab: Where the work runs, from `open_lab`.
     """
     require_extra("train", "filelock", "scoring runs")
@@ -95,7 +96,7 @@ def _sets(folders: Iterable[Path]) -> dict[str, list["Run"]]:
     sets: dict[str, list[Run]] = {}
     singles: dict[str, list[Run]] = defaultdict(list)
     for folder in {os.path.realpath(folder): folder for folder in folders}.values():
-        found = (folder.glob("*/" * depth + RECORD) for depth in range(DEEPEST + 1))
+        found = (folder.glob("*/" * depth + RECORD) for depth in range(MAX_DEPTH + 1))
         runs = [Run.open(record.parent) for records in found for record in sorted(records)]
         if not runs:
             raise InputError(
@@ -124,6 +125,7 @@ def _entries(sets: dict[str, list["Run"]], suite: bool) -> Iterator[_Entry]:
             if suite:
                 yield from (_Entry(group, name, run) for name in _suite_tasks(run))
                 continue
+            # Runs that differ only in their level ids or their reward count as the same task.
             options = _test_options(run) | dict.fromkeys((*_LEVEL_SET, "reward"))
             earlier = sum(name.split()[0] == run.record.game for name in names.values())
             name = f"{run.record.game} ({earlier + 1})" if earlier else run.record.game
@@ -147,10 +149,10 @@ def _suite_tasks(run: "Run") -> list[str]:
 
 
 def _test_options(run: "Run") -> dict[str, Any]:
-    """Levels on which it neither trained nor had its best checkpoint chosen, nor the suite's."""
+    """The run's env options, on level ids apart from its training and validation levels."""
     options = run.record.options
     starts = options["start_level"], run.record.held_out_options()["start_level"]
-    blocks = range(0, 8 * ALL_LEVELS, ALL_LEVELS)
+    blocks = range(0, 8 * ALL_LEVELS, ALL_LEVELS)  # all far below the suite's test levels
     start = next(
         block for block in blocks if min(abs(block - used) for used in starts) >= ALL_LEVELS
     )
@@ -158,6 +160,7 @@ def _test_options(run: "Run") -> dict[str, Any]:
 
 
 def _play(folder: str, task: str, episodes: int) -> dict[str, Any]:
+    """Evaluates a run on a task of the suite or, if `task` is "", on its own game."""
     from grovegym_agents.learning.run_folder import Run
 
     if task:
@@ -175,14 +178,14 @@ def _by_task(pairs: Iterable[tuple[str, Any]]) -> dict[str, list[Any]]:
 
 
 def _curve(runs: Sequence["Run"]) -> dict[str, Any]:
-    """The checkpoints' win rates, over the steps that all the runs have reached."""
+    """The interquartile mean of the runs' win rates, over the steps that all have reached."""
     points = [[(e.steps, e.win_rate) for e in run.progress().evaluations] for run in runs]
     first, last = max(each[0][0] for each in points), min(each[-1][0] for each in points)
     steps = np.linspace(min(first, last), last, min(CURVE_POINTS, *map(len, points))).round()
     rates = np.array([np.interp(steps, each[:, 0], each[:, 1]) for each in map(np.array, points)])
-    middles = [interquartile_mean({"": column}) for column in rates.T]
+    iqms = [interquartile_mean({"": column}) for column in rates.T]
     return {
         "steps": steps.astype(int).tolist(),
-        "win_rate": [each.value for each in middles],
-        "band": [each.interval for each in middles],
+        "win_rate": [each.value for each in iqms],
+        "band": [each.interval for each in iqms],
     }

@@ -3,6 +3,9 @@
 Every cell goes through the same small layer, so what is learnt on one cell holds on all, and on
 maps never seen. A summary of the board then decides how the cells' embeddings become logits.
 The arithmetic is written once, for torch to train and NumPy to play.
+
+In a tower defence game, the route is the enemies' path, a piece is a tower, its reach is its range,
+and a verb is an action that takes a cell, such as building or selling there.
 """
 
 from collections.abc import Callable, Mapping
@@ -17,15 +20,16 @@ from grovegym.settings import Settings
 from grovegym_agents.learning.layers import ACTIVATIONS, Floats, Weights
 
 MAX_SIDE = 32  # cells; the table of distances grows with the fourth power of this
-RINGS = (1, 2, 4, 5, 8, 10)  # squared distances up to which the route's cells are counted
+RINGS = (1, 2, 4, 5, 8, 10)  # squared outer radii of the rings in which route cells are counted
 NEAR, FAR = 2, 5  # squared distances: about the shortest and the usual reach of a piece
-TYPICAL_PIECES = 8
+TYPICAL_PIECES = 8  # divides the sum over occupied cells, to keep it near a mean
 
 
 class BoardLayout(Settings):
-    """An observation is `status` numbers, then planes by rows, the first of them the route.
+    """An observation is `status` global features, then `planes` row-major planes of the board.
 
-    The actions are `plain_actions`, then each verb on each cell.
+    The first plane is the route: 0 off it, and from 0.25 at its entrance to 1 at its exit.
+    The actions are `plain_actions` that take no cell, then each verb on each cell.
     """
 
     kind: Literal["board"] = "board"
@@ -38,7 +42,7 @@ class BoardLayout(Settings):
     verbs: int = Field(ge=1)
 
     def layer_sizes(self, cell_width: int, summary_width: int) -> dict[str, tuple[int, int]]:
-        """Inputs and outputs."""
+        """Each linear layer's input and output size. `thought` is the summary's second layer."""
         pieces = self.planes - self.first_piece_plane
         return {
             "cell": (self.planes + len(RINGS) + 1 + 2 * pieces, cell_width),
@@ -88,16 +92,19 @@ class BoardLayout(Settings):
         return logits, summary
 
     def cell_features(self, xp: Any, reach: Any, planes: Any) -> Any:
-        """[feature, env, cell]: what is on a cell, the route around it, and who else covers it."""
+        """[feature, env, cell]: a cell's planes, the route near it, and how pieces cover that.
+
+        The constants bring each feature to about unit scale.
+        """
         rings, near, far = reach[:-2], reach[-2], reach[-1]
         route, pieces = xp.sign(planes[:1]), planes[self.first_piece_plane :]
         return xp.concatenate(
             [
                 3 * planes,
-                route @ rings / 2 - 0.5,
+                route @ rings / 2 - 0.5,  # route cells in each ring
                 (2 * planes[:1] - 1.25 * route) @ far / 3,  # early or late on the route
-                (route * (pieces @ far)) @ far / 10,
-                (route * xp.sign(pieces @ near)) @ far / 4,
+                (route * (pieces @ far)) @ far / 10,  # pieces that cover the route in reach
+                (route * xp.sign(pieces @ near)) @ far / 4,  # route in reach with a piece close by
                 xp.ones_like(route),
             ]
         )
@@ -105,7 +112,7 @@ class BoardLayout(Settings):
 
 @cache
 def reach_tables(width: int, height: int) -> Floats:
-    """[table, cell, cell]: 1 where two cells are a ring apart, then NEAR and FAR of each other."""
+    """[table, cell, cell]: 0/1 neighbourhood matrices for each of RINGS, then NEAR, then FAR."""
     y, x = np.divmod(np.arange(width * height), width)
     squared = (x[:, None] - x) ** 2 + (y[:, None] - y) ** 2
     rings = [

@@ -16,7 +16,10 @@ from grovegym_agents.learning.run_folder import Progress
 
 
 class TensorBoardLog(KVWriter):
-    """TensorBoard's own writer fails on a background thread, with a traceback and no file name."""
+    """Writes scalars for TensorBoard synchronously, so that a failed write is a clear error.
+
+    TensorBoard's own writer fails on a background thread, with a traceback and no file name.
+    """
 
     def __init__(self, folder: Path) -> None:
         name = f"events.out.tfevents.{time.time():.6f}.{socket.gethostname()}.{os.getpid()}"
@@ -40,6 +43,7 @@ class TensorBoardLog(KVWriter):
 
 
 def draw_curve(path: Path, title: str, progress: Progress) -> None:
+    """Saves a picture of the win rate and the mean return at each checkpoint."""
     from matplotlib.figure import Figure  # slow to import
     from matplotlib.ticker import EngFormatter, PercentFormatter
 

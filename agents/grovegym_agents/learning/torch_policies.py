@@ -18,7 +18,10 @@ MASKED_LOGIT = -1e8  # the logit of a masked action; its probability comes out a
 
 
 class RampLayer(nn.Module):
-    """Appends the ramps to the features. It is not trained."""
+    """Appends a piecewise-linear (soft thermometer) encoding of some features. It is not trained.
+
+    Each ramp rises from -1 to 1 across one bin of its feature's range.
+    """
 
     weight: torch.Tensor
     bias: torch.Tensor
@@ -34,7 +37,7 @@ class RampLayer(nn.Module):
             self.bias[row] = -2 * (each.low / width + part + 0.5)
 
     def table(self) -> Floats:
-        """A row for each ramp: its feature, its slope and its offset."""
+        """For the fast trainer, a row for each ramp: its feature's index, slope and offset."""
         slopes, features = self.weight.max(dim=1)
         return torch.stack([features, slopes, self.bias], dim=1).numpy()
 
@@ -67,6 +70,8 @@ class Trunk(BaseFeaturesExtractor):
 
 
 class BoardTrunk(BaseFeaturesExtractor):
+    """The parameters of the network in `board.py`, all but the value head."""
+
     def __init__(self, space: spaces.Box, layout: BoardLayout, widths: list[int]) -> None:
         super().__init__(space, widths[-1])
         self.layout = layout
@@ -85,14 +90,15 @@ class BoardTrunk(BaseFeaturesExtractor):
 
 
 class BoardPolicy(MaskableActorCriticPolicy):
-    """Has the three methods that training calls.
+    """A masked actor-critic on `BoardTrunk`, with only the three methods that training calls.
 
-    They do without SB3's distribution, which over 400 actions costs half as much as the network.
+    They bypass SB3's distribution class, which over 400 actions costs half as much as the network.
     """
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
+        """Actions, values and log-probabilities. It always samples, even if `deterministic`."""
         logits, values = self._logits_and_values(obs, action_masks)
         cumulative = logits.softmax(1).cumsum(1)
         total = cumulative[:, -1:]

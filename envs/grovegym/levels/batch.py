@@ -1,4 +1,9 @@
-"""A batch in which each env may have a level and rules of its own."""
+"""A batch in which each env may have a level and rules of its own.
+
+`randomize` draws two kinds of rule. A live rule is written straight into the env's copy of
+`shared`, the game's read-only data. A packed rule needs a `Game` built anew, called a version.
+An env's context is all the values that its episode drew. A slot is an env's index.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -40,11 +45,11 @@ class _Env:
     """What Python keeps of one env, beside its memory."""
 
     stage: Stage
-    version: Game[Any]  # the stage's game, under the drawn rules that needed packing
+    version: Game[Any]  # the stage's game, under this episode's packed rules
     next_level: LevelAssignment | None = None  # from `set_levels`
     # The version with the drawn live rules too. It is made only when it is asked for.
     exact: Game[Any] | None = None
-    exact_for: tuple[Game[Any], bytes] | None = None  # the version and the context
+    exact_for: tuple[Game[Any], bytes] | None = None  # the cache key of `exact`
 
 
 class _SeededReset(NamedTuple):
@@ -78,7 +83,7 @@ class VariedBatch(Batch[Any]):
         self._refusal_texts = np.array(self.game.refusals, object)
         # While these are false, a reset or a step runs no Python for each env.
         self._draws_live_rules = len(variety.ranges.table) > 0
-        self._deals_levels = bool(self.spec.level_names or variety.ranges.packed)
+        self._assigns_levels = bool(self.spec.level_names or variety.ranges.packed)
         self._refusals_differ = False
         self._make_room(stage.game for stage in variety.listed)
 
@@ -121,7 +126,7 @@ class VariedBatch(Batch[Any]):
         slots = self.slots(indices)
         for slot, assignment in zip(slots, self._assignments(choices, len(slots)), strict=True):
             self._envs[slot].next_level = assignment
-        self._deals_levels = True
+        self._assigns_levels = True
 
     def get_level(self, slot: int) -> Any:
         self.require_started()
@@ -140,12 +145,12 @@ class VariedBatch(Batch[Any]):
     def reset_on_levels(self, chosen: Flags, levels: Assignments) -> None:
         """As `reset`, with a level for this one episode of some envs."""
         self._require_started_or_all(chosen)
-        self._deals_levels |= bool(levels)
-        self._deal(chosen, levels)
+        self._assigns_levels |= bool(levels)
+        self._assign_games(chosen, levels)
         self._reset_prepared(chosen)
 
     def level_for_seed(self, seed: int) -> LevelAssignment | None:
-        """That of the env which was last reset with this seed, or else of the first env."""
+        """The level chosen for the env that was last reset with this seed, or else for env 0."""
         seeds, levels = self._last_seeded
         if seed not in seeds:
             return self._envs[0].next_level
@@ -230,7 +235,7 @@ class VariedBatch(Batch[Any]):
                 self._copy_shared(slot, self.game_of(slot))
             self._restore(slot, state)
             has_request = any(self.episodes["request"][slot].item())
-            self._deals_levels |= bool(state.level or env.next_level or has_request)
+            self._assigns_levels |= bool(state.level or env.next_level or has_request)
 
     def _env_of_snapshot(self, slot: int, state: Snapshot) -> _Env:
         """Refuses a snapshot that does not fit."""
@@ -251,20 +256,20 @@ class VariedBatch(Batch[Any]):
     # Giving each env its game, before it is reset
 
     def _prepare(self, chosen: Flags, actions: NDArray[Any] | None = None) -> None:
-        if self._deals_levels or self._draws_live_rules:
-            if actions is not None:  # a step that is refused must leave every env its level
+        if self._assigns_levels or self._draws_live_rules:
+            if actions is not None:  # an invalid action must raise before any env changes level
                 self._refuse_bad_actions(actions)
-            self._deal(chosen, {})
+            self._assign_games(chosen, {})
 
-    def _deal(self, chosen: Flags, levels: Assignments) -> None:
-        if self._deals_levels:
-            self._deal_levels(chosen.nonzero()[0], levels)
+    def _assign_games(self, chosen: Flags, levels: Assignments) -> None:
+        if self._assigns_levels:
+            self._assign_levels(chosen.nonzero()[0], levels)
         if self._draws_live_rules:
             blocks = self.shared.reshape(self.size, -1)
             words = blocks.view(np.float64), blocks.view(np.int64)
             live_draw_loop()(self.memory, chosen, self.variety.ranges.table, self.contexts, *words)
 
-    def _deal_levels(self, slots: NDArray[np.int64], levels: Assignments) -> None:
+    def _assign_levels(self, slots: NDArray[np.int64], levels: Assignments) -> None:
         variety, ranges, has_list = self.variety, self.variety.ranges, bool(self.spec.level_names)
         picks = np.zeros((len(slots), 2), np.int64)
         if has_list or ranges.packed:
@@ -292,7 +297,7 @@ class VariedBatch(Batch[Any]):
         self.shared[slot * self.stride :][: len(game.shared)] = game.shared
 
     def _make_room(self, games: Iterable[Game[Any]]) -> None:
-        """For each env to play any of these."""
+        """Grows the buffers, so that every env can play any of these games."""
         for game in games:
             if game is self.game and not self._draws_live_rules:
                 continue
@@ -320,14 +325,14 @@ def _request_of(choice: LevelChoice) -> tuple[bool, bool, int, int]:
 def _request(
     level_id: int | None = None, difficulty: int | None = None, label: int | None = None
 ) -> tuple[bool, bool, int, int]:
-    """The fields of an episode's LevelRequest, as NumPy takes a record."""
+    """An episode's LevelRequest, as a tuple for NumPy. A `label` is only reported as level_id."""
     if label is not None:
         return True, True, 0, label
     return level_id is not None, False, difficulty or 0, level_id or 0
 
 
 def _widened(rows: NDArray[np.uint8], least: int) -> NDArray[np.uint8]:
-    """With some to spare, so that levels which keep growing seldom move the whole batch.
+    """A copy with rows of at least `least` bytes, and spare room so that regrowing is rare.
 
     An odd number of cache lines spreads the rows over the whole cache.
     """

@@ -15,20 +15,20 @@ from grovegym.rulebook import refuse_idle
 from grovegym.spec import VARYING, Spec
 from grovegym.spec.level_choice import LevelChoice
 
-_MOST_KEPT = 256  # chosen levels, whether or not an env is playing them
+_MAX_CACHED = 256  # in the cache of chosen levels; the oldest goes first
 
 
 @dataclass(eq=False)
 class Stage:
     """One level, or one generator, with a game for each combination of rules drawn so far."""
 
-    source: LevelChoice | int  # or its place among the env's own levels
-    game: Game[Any]  # under the highest value of every range
+    source: LevelChoice | int  # a level chosen at run time, or an index into `Variety.listed`
+    game: Game[Any]  # with each randomised rule at its highest, which needs the most memory
     versions: dict[int, Game[Any]] = field(default_factory=dict)
 
 
 class Variety:
-    """The games of a spec, and those of the levels that are chosen later.
+    """Builds and caches the games of a spec's levels, and of levels chosen at run time.
 
     Attributes:
         root: The game on its first level, with actions and observations that fit all its levels.
@@ -51,9 +51,7 @@ class Variety:
         )
 
         def load(level: Any) -> Game[Any]:
-            return _with_doubts_told(
-                Spec.read(game_type, plain.model_copy(update={"level": level}))
-            )
+            return _build_and_warn(Spec.read(game_type, plain.model_copy(update={"level": level})))
 
         listing = load_levels(game_type, options, load)
         games = listing.games if listing else [load(options.level)]
@@ -69,7 +67,7 @@ class Variety:
 
     @property
     def step_budget(self) -> int:
-        """Of its slowest level, at either end of the ranges."""
+        """The largest of its levels', with the randomised rules all lowest or all highest."""
         games = [stage.game for stage in self.listed]
         if lowest := self.ranges.lowest():
             games += [game.spec.with_rules(lowest, SOURCE).game for game in games]
@@ -80,12 +78,12 @@ class Variety:
             return self.listed[0]
         choice = choice._replace(id=None)
         if choice.file is not None and not choice.copy:  # read each time, as it may be edited
-            game = _with_doubts_told(self._games[0].spec.with_level(choice.file))
+            game = _build_and_warn(self._games[0].spec.with_level(choice.file))
             level = game.options.level
             copy = level if isinstance(level, FileCopy) else json.dumps(game.spec.portable_level())
             return self._stage(choice._replace(copy=copy), game)
         if choice not in self._chosen:
-            if len(self._chosen) >= _MOST_KEPT:
+            if len(self._chosen) >= _MAX_CACHED:
                 del self._chosen[next(iter(self._chosen))]
             self._chosen[choice] = self._stage(choice, self._game_of(choice))
         return self._chosen[choice]
@@ -119,6 +117,7 @@ class Variety:
         return Stage(source, game)
 
     def _fitted(self, game: Game[Any], name: str) -> Game[Any]:
+        """The game with the env's spaces. If it cannot have them, the error cites `name`."""
         root = self.root
         game = game.grown_to_fit(root)
         is_alike = (
@@ -132,8 +131,8 @@ class Variety:
         return game
 
 
-def _with_doubts_told(spec: Spec[Game[Any]]) -> Game[Any]:
-    """Its game. If reading the level took guesses, the user is warned."""
+def _build_and_warn(spec: Spec[Game[Any]]) -> Game[Any]:
+    """Builds the game, and warns of any guesses made in reading its level's file."""
     game = spec.game
     if game.reading and (doubts := game.reading.doubts()):
         warnings.warn(" ".join([f"{game.options.level}:", *doubts]), ReadingWarning, stacklevel=4)

@@ -16,7 +16,7 @@ G = TypeVar("G", bound=Any)  # a Game, whose module imports this one
 
 VARYING = {"sticky": 0, "randomize": None}  # the options that make episodes differ, turned off
 OBSERVATION = {"obs_type", "obs_size", "greyscale"}
-# These do not change what an action leads to, or else `portable` has what they came to.
+# `portable` does not copy these: they affect no transition, or it stores their resolved values.
 _NOT_PORTABLE = {*OBSERVATION, "shortcuts", "default_reward", "time_limit", "rules", "level"}
 
 
@@ -24,7 +24,8 @@ _NOT_PORTABLE = {*OBSERVATION, "shortcuts", "default_reward", "time_limit", "rul
 class Spec(Generic[G]):
     """A game with its rules, level and options, as a frozen value that needs no file.
 
-    It is `env.unwrapped.game.spec`. It can be pickled, and `GameEnv(spec)` plays it.
+    It can be pickled, and `GameEnv(spec)` plays it. `env.unwrapped.game.spec` is that of the
+    present episode's game: one level, without `randomize` or `sticky`.
 
     Attributes:
         game_type: The subclass of `Game`.
@@ -53,7 +54,7 @@ class Spec(Generic[G]):
 
     @property
     def game(self) -> G:
-        """Of several levels it plays the first, with actions and observations that fit all."""
+        """The `Game`, built on demand. Of several levels, the first, with spaces that fit all."""
         if (game := self._built[0]() if self._built else None) is None:
             game = self._build()
             self._built[:] = [weakref.ref(game)]
@@ -65,7 +66,7 @@ class Spec(Generic[G]):
         return self.options.level if isinstance(self.options.level, list) else []
 
     def with_rules(self, values: Mapping[str, Any], source: str = "rules") -> Self:
-        """With more rules on top, by dotted keys. If they are bad, `game` names `source`."""
+        """Overrides rules, by dotted keys. Bad ones raise when `game` is built, citing `source`."""
         rules = self.options.rules.plus(
             *self.game_type.rulebook.read(Layer(source, undotted(values)))
         )
@@ -76,7 +77,7 @@ class Spec(Generic[G]):
         """On one other level, as the option `level` takes it. A file is read now."""
         self.require_one_game()
         if not isinstance(level, str | os.PathLike):
-            options = self._without_reading_options() | options
+            options = self._file_option_defaults() | options
         return self.read(self.game_type, self.options.model_copy(update=options | {"level": level}))
 
     def with_options(self, **options: Any) -> "Spec[G]":
@@ -92,7 +93,7 @@ class Spec(Generic[G]):
         portable = self.portable()
         if isinstance(self.options.level, FileCopy):
             del portable["level"]
-        return self.with_options(**self._without_reading_options() | portable)
+        return self.with_options(**self._file_option_defaults() | portable)
 
     def portable(self) -> dict[str, Any]:
         """JSON-ready options of `gym.make`, with which the same actions give the same episode."""
@@ -109,7 +110,7 @@ class Spec(Generic[G]):
         return own | played | settled | varying
 
     def as_json(self) -> dict[str, Any]:
-        """`portable`, with the observation and the time limit: all that an agent meets."""
+        """`portable`, plus the observation's options and the time limit."""
         more: dict[str, Any] = self.options.model_dump(
             mode="json", include={*OBSERVATION, "time_limit"}
         )
@@ -124,7 +125,7 @@ class Spec(Generic[G]):
         return level
 
     def require_one_game(self) -> None:
-        """For what can play only one level under one set of rules."""
+        """Raises an `InputError` if the spec has a list of levels, `randomize` or `sticky`."""
         for key in VARYING:
             if getattr(self.options, key):
                 raise InputError(
@@ -135,7 +136,8 @@ class Spec(Generic[G]):
                 "level: this takes one level; for a folder, use `balance pack` or `eval`"
             )
 
-    def _without_reading_options(self) -> dict[str, Any]:
+    def _file_option_defaults(self) -> dict[str, Any]:
+        """The defaults of the options that say how to read a level's file."""
         fields = self.game_type.options_model.model_fields
         return {key: fields[key].default for key in self.options.file_only}
 
@@ -157,7 +159,7 @@ class Spec(Generic[G]):
 def portable_levels(specs: Sequence[Spec[Any]]) -> dict[str, Any]:
     """The options of `gym.make` with which each reset draws one of these specs' levels.
 
-    What a game settles for itself may depend on its level, so that goes as it was asked for.
+    Defaults that a game fills in may depend on the level, so those options stay unresolved.
     """
     first = specs[0]
     asked: dict[str, Any] = first.options.model_dump(

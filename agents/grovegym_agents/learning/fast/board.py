@@ -12,13 +12,14 @@ from grovegym_agents.learning.fast.networks import Activations, Inputs, Network,
 from grovegym_agents.learning.fast.products import Product, padded
 from grovegym_agents.learning.layers import Floats
 
-POOLS = 2  # the cells' embeddings are averaged over the pieces, and over the whole board
+POOLS = 2  # the cells' embeddings are pooled over the occupied cells, and over the whole board
 
 
 class BoardNetwork(Network):
-    """A cell's features hold no weight, so they are worked out once, and not in every epoch.
+    """Cell features depend on no parameter, so `encode` computes them once, not in every epoch.
 
-    The inputs are the status, each cell's features, and each cell's weight in the pools.
+    The inputs are the status, each cell's features, and each cell's share in the two poolings.
+    A "unit" is one channel of a cell's embedding.
     """
 
     @staticmethod
@@ -47,9 +48,9 @@ class BoardNetwork(Network):
         features = features.reshape(self.batch_size, feature_count, area, 1).transpose(0, 2, 3, 1)
         board = Activations(features, None, feature_count)
         cells = self._layer(board, [layers["cell"]], nn.ReLU, (1, 1))
-        # A row for each verb and pool. The cells' gradient is the product of these two.
-        self._cell_weights = zeros(self.batch_size, self._layout.verbs + POOLS, area)
-        self._unit_weights = zeros(
+        # The embeddings' gradient is cell_factors.T @ unit_factors: a row for each verb and pool.
+        self._cell_factors = zeros(self.batch_size, self._layout.verbs + POOLS, area)
+        self._unit_factors = zeros(
             self.batch_size, self._layout.verbs + POOLS, padded(cells.channels)
         )
         summary = self._pool(cells, pool_weights.reshape(self.batch_size, POOLS, area), status)
@@ -58,10 +59,10 @@ class BoardNetwork(Network):
         self._logits_and_value(cells, self._layer(summary, self.fused_heads(policy)))
 
     def _pool(self, cells: Any, pool_weights: Floats, status: Floats) -> Activations:
-        """The status, and then each unit's two averages."""
+        """Records the ops that concatenate the status and each unit's two pooled values."""
         units, first = cells.channels, self._layout.status
         width, pooled = first + POOLS * units, zeros(self.batch_size, POOLS, padded(units))
-        joined = zeros(2, self.batch_size, padded(width))
+        joined = zeros(2, self.batch_size, padded(width))  # the activations, and their gradients
         pools, pool_grads = joined[..., first:width].reshape(2, -1, units, POOLS).swapaxes(2, 3)
         self._record(
             [
@@ -70,11 +71,11 @@ class BoardNetwork(Network):
                 partial(np.copyto, pools, pooled[..., :units]),
             ],
             [
-                partial(np.copyto, self._cell_weights[:, -POOLS:], pool_weights),
-                partial(np.copyto, self._unit_weights[:, -POOLS:, :units], pool_grads),
+                partial(np.copyto, self._cell_factors[:, -POOLS:], pool_weights),
+                partial(np.copyto, self._unit_factors[:, -POOLS:, :units], pool_grads),
                 Product(
-                    self._cell_weights.swapaxes(1, 2),
-                    self._unit_weights,
+                    self._cell_factors.swapaxes(1, 2),
+                    self._unit_factors,
                     cells.grad[:, :, 0],
                     is_stack=True,
                 ),
@@ -83,7 +84,7 @@ class BoardNetwork(Network):
         return Activations(joined[0, :, None, None], joined[1, :, None, None], width)
 
     def _logits_and_value(self, cells: Activations, heads: Any) -> None:
-        """A verb's logit on a cell is the cell's embedding times weights from the heads."""
+        """A verb's logit on a cell: the cell's embedding, dotted with a vector from the heads."""
         plain, verbs, units = self._layout.plain_actions, self._layout.verbs, cells.channels
         embeddings = cells.data[:, :, 0]
         count, area = embeddings.shape[:2]
@@ -113,7 +114,7 @@ class BoardNetwork(Network):
                 partial(np.sum, logit_grads, 2, out=bias_grads),
                 Product(logit_grads, embeddings, on_verbs, is_stack=True),
                 partial(np.copyto, weight_grads, on_verbs[..., :units]),
-                partial(np.copyto, self._cell_weights[:, :verbs], logit_grads),
-                partial(np.copyto, self._unit_weights[:, :verbs, :units], weights),
+                partial(np.copyto, self._cell_factors[:, :verbs], logit_grads),
+                partial(np.copyto, self._unit_factors[:, :verbs, :units], weights),
             ],
         )

@@ -1,7 +1,7 @@
-"""Runs all the shards at once.
+"""Calls a method on several workers in parallel, for data-parallel training on a CPU.
 
-On Linux each but the first gets a forked process. Threads would queue for the interpreter between
-matrix products that take microseconds. They are threads where forking is unsafe or fails.
+On Linux each worker but the first gets a forked process, since threads would contend for the GIL
+between matrix products that take microseconds. Where forking is unsafe or fails, threads are used.
 """
 
 import gc
@@ -30,13 +30,13 @@ _POLL_SECONDS = 0.05  # between checks for Ctrl-C, and for the other side's fail
 
 
 def shared_zeros(shape: Sequence[int], dtype: DTypeLike = np.float32) -> NDArray[Any]:
-    """Memory that stays the same for both sides of a fork."""
+    """An array in shared memory: after a fork, parent and child see each other's writes."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     return np.ndarray(shape, dtype, mmap.mmap(-1, max(size, 1)))
 
 
 class _Link(NamedTuple):
-    """One side's pipes and semaphores. A signal by semaphore is ten times faster than a pipe."""
+    """One end of a parent-child link. Barriers use semaphores, ten times faster than pipes."""
 
     inbox: Any
     outbox: Any
@@ -50,12 +50,13 @@ class _Link(NamedTuple):
         return self.inbox.recv()
 
     def await_signal(self) -> None:
+        """Waits for the other process to release its semaphore, or raises its error."""
         if not _spin_until(partial(self.their_signals.acquire, False)):
             while not self.their_signals.acquire(timeout=_POLL_SECONDS):
                 if self.inbox.poll():
-                    if self.their_signals.acquire(False):  # it came just now, and then a new call
+                    if self.their_signals.acquire(False):  # released just before that message
                         return
-                    raise self.inbox.recv()  # its error, unless it is gone and this is an EOFError
+                    raise self.inbox.recv()  # its exception; EOFError if it has died
 
     def close(self) -> None:
         self.inbox.close()
@@ -127,7 +128,8 @@ class WorkerPool:
         ours = _Link(replies, calls, arrivals, departures)
         theirs = _Link(inbox, outbox, departures, arrivals)
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            process = os.fork()  # the only lock it needs is Numba's, which every fork waits for
+            # Safe despite threads: the child needs only Numba's lock, which an at-fork hook frees.
+            process = os.fork()
         if process == 0:
             try:
                 ours.close()  # or it would not notice the caller's death
@@ -143,8 +145,8 @@ def _serve(worker: Any, link: _Link) -> None:
         link.our_signals.release()
         link.await_signal()
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller hears it too, and decides
-    gc.freeze()  # its garbage is the caller's to finalise
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    gc.freeze()  # objects inherited from the parent must not be finalised here
     while True:
         method, arguments = link.receive()
         try:

@@ -1,4 +1,8 @@
-"""What each piece and beetle may do for the hero, as the reach takes it."""
+"""Masks of where Leaf Leap's hero can stand, climb, bounce or be hurt, for `Reach`.
+
+`Reach` proves cells unreachable, so the masks err in the hero's favour. They are [column, row],
+unless marked. A `row: Bytes` is one env's state, not a row of tiles.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -35,11 +39,11 @@ from grovegym_agents.platformer.solver.grid import (
 )
 from grovegym_agents.platformer.solver.reach import Footing
 
-LONGEST_DROP = 60 * TICKS_PER_SECOND  # for which a falling beetle is followed
+LONGEST_DROP = 60 * TICKS_PER_SECOND  # ticks for which a falling beetle is simulated
 
 
 def widened(mask: Mask, cells: int) -> Mask:
-    """True within that many cells, across or down, of a true one."""
+    """Dilates the mask by that many cells in every direction, diagonals included."""
     wide = mask.copy()
     for view in (wide, wide.T):
         for _ in range(cells):
@@ -49,7 +53,7 @@ def widened(mask: Mask, cells: int) -> Mask:
 
 
 def swept(layout: Layout, movers: Iterable[Mover]) -> Mask:
-    """[row, column]: the cells that these pass through, wholly or in part."""
+    """[row, column]: the cells that these movers pass through, wholly or in part."""
     cells = np.zeros(layout.tiles.shape, bool)
     for (column, row), width, _, track in movers:
         for start, end in pairwise([track[0], *track]):
@@ -64,7 +68,7 @@ def swept(layout: Layout, movers: Iterable[Mover]) -> Mask:
 
 
 def footing_of(game: LeafLeap, row: Bytes, grid: NDArray[np.int8]) -> Footing:
-    """`grid` has air for the doors that may be open."""
+    """`grid` is the level's tiles, with air in place of the doors that may be open."""
     bouncy = _near_beetles(game, row.copy(), grid)
     if not game.is_extended:
         return Footing(bouncy=bouncy)
@@ -73,12 +77,13 @@ def footing_of(game: LeafLeap, row: Bytes, grid: NDArray[np.int8]) -> Footing:
     def sweep(is_chosen: Callable[[Mover], bool]) -> Mask:
         return to_grid(swept(layout, filter(is_chosen, layout.movers)), False)
 
-    ferries = sweep(lambda mover: not mover.is_wasp and _is_level(mover))
-    lifts = sweep(lambda mover: not mover.is_wasp and not _is_level(mover))
+    ferries = sweep(lambda mover: not mover.is_wasp and _is_horizontal(mover))
+    lifts = sweep(lambda mover: not mover.is_wasp and not _is_horizontal(mover))
     wasps, springs = sweep(lambda mover: mover.is_wasp), grid == tiles.SPRING
     spikes = np.isin(grid, tiles.HAZARDS)
-    # A faster hero could pass between two cells of spikes that meet at a corner.
+    # In px a tick. If this is its own width or more, the hero may slip between diagonal spikes.
     stride = max(rules.run_speed * DT, TILE / 2) + rules.platform_speed * DT
+    # No jump starts in a deadly cell, so a lift among spikes also counts in the cell above.
     lifts |= beneath(lifts & spikes)
     return Footing(
         uneven=np.isin(grid, tiles.SLOPES) | (lifts & (grid <= tiles.AIR)),
@@ -91,7 +96,7 @@ def footing_of(game: LeafLeap, row: Bytes, grid: NDArray[np.int8]) -> Footing:
     )
 
 
-def _is_level(mover: Mover) -> bool:
+def _is_horizontal(mover: Mover) -> bool:
     return all(one.row == other.row for one, other in pairwise(mover.track))
 
 
@@ -101,6 +106,7 @@ def _near_beetles(game: LeafLeap, row: Bytes, grid: NDArray[Any]) -> Mask:
     beetles = np.asarray(world.beetles)[: world.level.beetle_count]
     if (beetles["alive"] & ~beetles["settled"]).any():
         _drop_loop(game.beetle_step)(row, game.shared, cells)
+    # A settled beetle has landed on a platform, and patrols it within known bounds.
     settled = beetles[beetles["alive"] & beetles["settled"]]
     for left, right, top, bottom in set(
         settled[["left", "right", "top_row", "bottom_row"]].tolist()

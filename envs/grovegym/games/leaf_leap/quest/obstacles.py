@@ -1,6 +1,8 @@
-"""What stands in the middle of a room. Under the classic rules each can be crossed both ways.
+"""Generates the obstacle in the middle of a quest's room, with its enemies and gems.
 
-A jump then rises 3.6 tiles and clears a gap of 4, if there are 5 rows of air.
+Each can be crossed both ways under the `classic` preset, where a jump rises 3.6 tiles and clears
+a gap of 4, given 5 rows of air. `world.state.number` is the difficulty. `chance(world, a, b)` is
+true with a probability that runs from a at the easiest to b at the hardest, clipped to [0, 1].
 """
 
 from typing import NamedTuple
@@ -27,10 +29,12 @@ JUMP_ROOM = 5  # rows of air
 
 
 class Span(NamedTuple):
+    """The part of the room to build in, in tiles. Rows count downwards."""
+
     left: int
     width: int
-    floor: int
-    height: int
+    floor: int  # the top row of solid ground
+    height: int  # rows of air above it
 
 
 @kernel
@@ -82,7 +86,7 @@ def _terraces(world: World, span: Span) -> None:
         width = min(roll(world, 2, 4), end - column)
         earlier, most = rise, min(rise + 2, span.height - 3, 3)
         rise = roll(world, 0, most - 1)
-        rise += rise >= earlier
+        rise += rise >= earlier  # never the same height twice in a row
         fill(world, column, width, span.floor - rise, rise, tile)
         if width >= 3 and (rise > 0 or column + width < end) and chance(world, 0.2, 0.9):
             add_beetle(world, column + 1, span.floor - rise - 1)
@@ -91,7 +95,7 @@ def _terraces(world: World, span: Span) -> None:
 
 @kernel
 def _stepping_stones(world: World, span: Span, are_planks: bool) -> None:
-    """Over spikes. The wider a gap, the less its two sides differ in height."""
+    """Pillars or planks among spikes. The wider a gap, the less its sides differ in height."""
     column, end, rise = span.left, span.left + span.width, 0
     while column < end:
         gap = roll(world, 1, 2) + int(chance(world, 0.1, 0.9) and rise <= 1)
@@ -124,7 +128,7 @@ def _hall(world: World, span: Span) -> None:
 
 @kernel
 def _wall(world: World, span: Span) -> None:
-    """With a ledge on each side."""
+    """A brick wall, with a ledge on each side to climb it by."""
     width, rise = roll(world, 1, span.width - 4), span.height - 2
     left = span.left + roll(world, 2, span.width - width - 2)
     fill(world, left, width, span.floor - rise, rise, tiles.BRICK)
@@ -136,6 +140,7 @@ def _wall(world: World, span: Span) -> None:
 
 @kernel
 def _ferry(world: World, span: Span) -> None:
+    """A moving platform across a floor of spikes."""
     width = 2 if chance(world, 0.2, 1.0) else 3
     fill(world, span.left, span.width, span.floor, 1, tiles.SPIKES)
     add_mover(world, span.left, span.floor - 1, width, False, span.width - width, 0)
@@ -143,7 +148,7 @@ def _ferry(world: World, span: Span) -> None:
 
 @kernel
 def _tunnel(world: World, span: Span) -> None:
-    """A low roof with spikes on it, over a hole that takes a short hop."""
+    """A low roof over one-tile spike pits. Spikes may hang above a pit, to force a short hop."""
     fill(world, span.left, span.width, span.floor - span.height, span.height - 4, tiles.GROUND)
     for hole in range(span.left + roll(world, 1, 2), span.left + span.width - 1, roll(world, 3, 5)):
         fill(world, hole, 1, span.floor, 1, tiles.SPIKES)
@@ -153,7 +158,7 @@ def _tunnel(world: World, span: Span) -> None:
 
 @kernel
 def _wasp(world: World, span: Span) -> None:
-    """It flies up and down, with room on both sides to wait for it."""
+    """Adds a wasp that flies up and down, if it fits and leaves the hero room to wait beside it."""
     column, top = span.left + roll(world, 0, span.width - 1), span.floor - span.height
     for index in range(world.level.mover_count):
         mover = world.movers[index]
@@ -168,7 +173,7 @@ def _wasp(world: World, span: Span) -> None:
 
 @kernel
 def _scatter_gems(world: World, span: Span) -> None:
-    """A line of them that follows the ground, and arches over spikes."""
+    """A line of gems that follows the ground, and arches over spikes."""
     if chance(world, 0.35, 0.35):
         return
     for column in range(span.left + roll(world, 0, 1), span.left + span.width, 2):

@@ -286,3 +286,9 @@ def test_it_needs_no_pygame_and_replaces_only_its_own_page(grovegym, pack, tmp_p
     grovegym("", *line)
     out.write_text(out.read_text().replace("Restart", "Again"))
     assert "--force" in grovegym("", *line, status=2)
+
+
+@pytest.mark.parametrize("option", ["--sticky 0.5", "--randomize run_speed=100:300"])
+def test_an_option_that_attempts_could_not_hold_is_refused(grovegym, tmp_path, option):
+    said = grovegym(f"web slope-runner {option} --out", tmp_path / "game.html", status=2)
+    assert f"{option.split()[0]} is for training agents" in said

@@ -61,8 +61,8 @@ class Panels:
         for area, button in self.buttons():
             if button.place != "notes":
                 self._draw_button(pen, area, button)
-        for number, (area, note) in enumerate(self._notes()):
-            self._draw_note(pen, area, note, 13 if number else 15)
+        for area, note in self._notes():
+            self._draw_note(pen, area, note)
 
     def cell_at(self, x: float, y: float) -> tuple[int, int]:
         scene, (columns, rows) = self._scene, self._hud.grid or (1, 1)
@@ -121,10 +121,10 @@ class Panels:
         ]
 
     def _notes(self) -> list[tuple[Area, Label | Button]]:
-        """The preview is shown only while there are no notes."""
+        """The preview is shown only while the notes leave room for it."""
         notes: list[Label | Button] = [*self._labels("notes")]
         notes = [*notes, *self._readout.offered(self._hud.buttons, "notes")]
-        notes, shop = notes or [*self._labels("preview")], self._shop
+        notes, shop = [*notes, *(self._labels("preview") if len(notes) < 3 else ())], self._shop
         if len(notes) > 7:
             notes[6:] = [Label("notes", "and more", colour=DIM_TEXT)]
         top, pitch = shop.y + shop.height + 10, min(LINE, NOTES_HEIGHT / max(len(notes), 1))
@@ -133,7 +133,7 @@ class Panels:
             for number, note in enumerate(notes if self._hud.grid else ())
         ]
 
-    def _draw_note(self, pen: Pen, area: Area, note: Label | Button, size: float) -> None:
+    def _draw_note(self, pen: Pen, area: Area, note: Label | Button) -> None:
         words, indent = self._readout.say(note.text), 0.0
         if isinstance(note, Label):
             colour = note.colour
@@ -143,7 +143,7 @@ class Panels:
         if note.icon in self._icons:
             side, indent = area.height - 2, area.height + 4
             pen.image(self._icons[note.icon], Area(area.x, area.y + 1, side, side), smooth=True)
-        pen.text(words, area.x + indent, area.centre[1], size, colour, room=area.width - indent)
+        pen.text(words, area.x + indent, area.centre[1], 14, colour, room=area.width - indent)
 
     def _draw_label(self, pen: Pen, label: Label, x: float, y: float, share: float) -> None:
         """`share` of its width lies to the left of `x`."""

@@ -34,6 +34,7 @@ export class Hud extends Readout {
   /** @type {Map<Element, Button>} */
   #buttons = new Map();
   #room = { width: 0, height: 0 };
+  #shownFigures = "";
   #root;
   #banner;
   #observer;
@@ -89,7 +90,9 @@ export class Hud extends Readout {
     this.#fitCanvas();
     this.game.paint(this.canvas);
     this.#drawMarks();
-    for (const update of this.#updates) update();
+    const figures = this.game.numbers.subarray(0, Object.keys(this.declared.figures).length).join();
+    if (figures !== this.#shownFigures) for (const update of this.#updates) update();
+    this.#shownFigures = figures;
   }
 
   /** @param {Banner | null} banner To lie over the scene. */
@@ -183,12 +186,15 @@ export class Hud extends Readout {
     this.#addIcon(element, button.icon);
     const words = add(element, "span", "hud-words");
     const [text, detail] = [add(words, "b"), add(words, "small")];
+    const [brief, rest] = [add(detail, "span"), add(detail, "span", "hud-rest")];
     element.dataset.key = button.keys[0] ?? "";
     if (button.place === "shop" && button.keys.length) add(element, "kbd", "", button.keys[0]);
     this.#updates.push(() => {
       if (element.toggleAttribute("hidden", !this.holds(button.when))) return;
       write(text, this.say(button.text));
-      write(detail, this.say(button.detail));
+      const [first, ...others] = this.say(button.detail).split(/(?= · )/);
+      write(brief, first);
+      write(rest, others.join(""));
       element.classList.toggle("is-dim", this.holds(button.dim));
       const wasLit = element.classList.contains("is-lit");
       if (element.classList.toggle("is-lit", this.holds(button.lit)) && !wasLit) {

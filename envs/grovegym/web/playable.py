@@ -1,5 +1,6 @@
 """A game, a level or a pack as one page that a person can play."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +23,11 @@ def playable_page(levels: Playlist, seed: int, title: str, player: str, muted: b
     """With no `title` it has the game's. `player` is the name until somebody types one."""
     if seed > LARGEST_SEED:
         raise InputError(f"--seed: a page takes a seed up to {LARGEST_SEED}")
+    for option in ("sticky", "randomize"):
+        if levels.options.get(option):
+            raise InputError(f"--{option} is for training agents, and a page cannot take it")
+    if isinstance(levels.options.get("level"), list | tuple):
+        raise InputError("a page takes one level, or a folder of them")
     bundle, envs = Bundle(), dict(_envs(levels, seed))
     first = next(iter(envs.values())).game
     if not view_of(first).readout.hud.buttons:
@@ -54,13 +60,14 @@ def _envs(levels: Playlist, seed: int) -> Iterator[tuple[str, GameEnv]]:
             yield name, started(place)
         return
     first = started(0)
-    if levels.has_level:
+    if levels.options.get("level"):
         yield levels.name_of(0), first
         return
     levels.offer(view_of(first.game))
     others = {}
     for place, label in list(enumerate(levels.labels))[1:]:
-        with suppress(InputError):  # the user's rules may not fit this level
+        # The user has not named this level, and their rules may not fit it.
+        with suppress(InputError), warnings.catch_warnings(action="ignore"):
             others[label] = started(place)
     same = (name for name, env in others.items() if env.game.fingerprint == first.game.fingerprint)
     name = next(same, first.game.title)

@@ -17,8 +17,7 @@ class Playlist:
         self, game: str, options: dict[str, Any], campaign: Mapping[str, str] | None
     ) -> None:
         self._game, self.is_campaign = game, bool(campaign)
-        self.has_level = bool(options.get("level"))
-        self._options: dict[str, Any] = {"frame_skip": 1} | options
+        self.options: dict[str, Any] = {"frame_skip": 1} | options
         self._choices: dict[str, dict[str, Any]] = {
             label: {"level": level} for label, level in (campaign or {}).items()
         } or {"As started": {}}
@@ -34,7 +33,7 @@ class Playlist:
     def name_of(self, place: int) -> str:
         """The level's; the game's, where it makes its own."""
         label, choice = list(self._choices.items())[place]
-        level = (self._options | choice).get("level")
+        level = (self.options | choice).get("level")
         if not (self.is_campaign or isinstance(level, str | Path)):
             return self._game
         name = printable(Path(str(level)).name)
@@ -42,7 +41,7 @@ class Playlist:
         return part if project else part.rsplit(".", 1)[0]
 
     def make_env(self, place: int) -> GameEnv:
-        options, level = self._options, list(self._choices.values())[place]
+        options, level = self.options, list(self._choices.values())[place]
         if level and not self.is_campaign:  # these belong to the level that it replaces
             options = {k: v for k, v in options.items() if k not in ("layer", "slope_tiles")}
         options = options | level

@@ -96,6 +96,10 @@ class GroveGuardView(View[World]):
             grid=(rules.width, rules.height),
             words={
                 "towers": [capitalised(name) for name in rules.towers],
+                "wares": [
+                    f"{capitalised(name)}: {tower_words(tower)}, range {tower.range:g}"
+                    for name, tower in rules.towers.items()
+                ],
                 "refusals": [capitalised(refusal) for refusal in game.refusals],
                 "targetings": TARGETING_NAMES,
                 **{f"enemy {kind}": by_wave for kind, by_wave in coming.items()},
@@ -109,7 +113,8 @@ class GroveGuardView(View[World]):
                 "Pick a tower on the board to upgrade it",
             ),
             keys_help=(choosing, " · ".join(keys)),
-            start_of_play={"cursor_x": x, "cursor_y": y, "notice": ui.WELCOME, "notice_left": 4},
+            start_of_play={"cursor_x": x, "cursor_y": y, "anchor_x": x, "anchor_y": y}
+            | {"notice": ui.WELCOME, "notice_left": 4},
         )
 
     def feature_grid(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -150,6 +155,8 @@ def _labels(rules: GroveGuardRules) -> Iterator[Label]:
     stats = "Damage {damage} · range {reach}"
     yield Label("notes", stats, f"{ON_A_TOWER} !boosted", DIM_TEXT)
     yield Label("notes", f"{stats} · boosted", f"{ON_A_TOWER} boosted", DIM_TEXT)
+    choosing = f"kind={NONE} cursor_x>{NONE} {GOES_ON}"
+    yield Label("notes", "{chosen:wares}", choosing, DIM_TEXT)
     yield Label("preview", "Next wave", f"wave<{rules.wave_count} {GOES_ON}", TEXT)
 
 

@@ -1,7 +1,6 @@
 """`grovegym web`: the page in Chromium, under real key, mouse and touch events."""
 
 import json
-import shutil
 import subprocess
 import sys
 import time
@@ -14,8 +13,6 @@ import pytest
 
 from grovegym import registry
 from grovegym.replay import Replay
-
-sync_api = pytest.importorskip("playwright.sync_api")
 
 PATIENCE = 60  # s, on a busy machine
 DESKTOP = {"viewport": {"width": 1280, "height": 720}}
@@ -34,37 +31,14 @@ window.showFrames = (count, rate) => { while (count--) waiting(now += 1000 / rat
 """
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs Chromium")
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
 @pytest.fixture
-def visit(browser):
-    """Opens a file. It must raise no error, break no policy and ask for no other address."""
-    contexts, complaints = [], []
-
-    def open_file(path, device=DESKTOP, script=""):
-        contexts.append(browser.new_context(**device))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(PATIENCE * 1000)
-        page.add_init_script(script)
-        page.on("pageerror", complaints.append)
-        page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
-        address = path.as_uri() if isinstance(path, Path) else path
-        own = address.rpartition("/")[0], "blob:", "data:"
-        page.on("request", lambda it: it.url.startswith(own) or complaints.append(it.url))
-        page.goto(address)
-        page.frames[-1].wait_for_selector("#card")
+def visit(open_page):
+    def open_game(path, device=DESKTOP, script=""):
+        page = open_page(path, script, **device)
+        page.wait_for_selector("#card")
         return page
 
-    yield open_file
-    for context in contexts:
-        context.close()
-    assert complaints == []
+    return open_game
 
 
 @pytest.fixture
@@ -247,10 +221,12 @@ def portal(tmp_path):
         server.shutdown()
 
 
-def test_a_sandboxed_iframe_keeps_attempts_over_a_reload(web, portal, visit, pack):
+def test_a_sandboxed_iframe_keeps_attempts_over_a_reload(web, portal, browser, pack):
     web("slope-runner", pack)
-    page = visit(portal)
+    page = browser.new_page()
+    page.goto(portal)
     game = page.frames[-1]
+    game.wait_for_selector("#card")
     assert game.is_visible("#fleeting")
     game.click("#start")
     page.keyboard.down("d")
@@ -263,6 +239,7 @@ def test_a_sandboxed_iframe_keeps_attempts_over_a_reload(web, portal, visit, pac
     until(lambda: game.input_value("#text"))
     assert attempts(game) == before
     assert len(json.loads(game.input_value("#text"))["attempts"]) == 1
+    page.close()
 
 
 def test_a_plug_in_game_gets_a_page(web, visit, monkeypatch):

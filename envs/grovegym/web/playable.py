@@ -1,8 +1,8 @@
 """A game, a level or a pack as one page that a person can play."""
 
-import warnings
+import logging
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from grovegym.env import GameEnv
@@ -65,11 +65,22 @@ def _envs(levels: Playlist, seed: int) -> Iterator[tuple[str, GameEnv]]:
         return
     levels.offer(view_of(first.game))
     others = {}
-    for place, label in list(enumerate(levels.labels))[1:]:
-        # The user has not named this level, and their rules may not fit it.
-        with suppress(InputError), warnings.catch_warnings(action="ignore"):
-            others[label] = started(place)
+    with _without_notes():  # the user has not named these levels, and their rules may not fit
+        for place, label in list(enumerate(levels.labels))[1:]:
+            with suppress(InputError):
+                others[label] = started(place)
     same = (name for name, env in others.items() if env.game.fingerprint == first.game.fingerprint)
     name = next(same, first.game.title)
     others.pop(name, None)
     yield from {name: first, **others}.items()
+
+
+@contextmanager
+def _without_notes() -> Iterator[None]:
+    log = logging.getLogger("grovegym")
+    level = log.level
+    log.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        log.setLevel(level)

@@ -30,6 +30,7 @@ PUBLIC = {
         "grovegym.render.text_view": "TextView",
         "grovegym_agents.evaluation": "play_episodes summarise",
         "grovegym_agents.learning.run_folder": "Run",
+        "grovegym_agents.learning.fast.ppo": "FastPPO",
         "grovegym_agents.learning.training": "train",
     },
     "The benchmark": {

@@ -24,7 +24,14 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/environments.md", "docs/curricula.md", "docs/benchmark.md"]
+    "page",
+    [
+        "README.md",
+        "docs/environments.md",
+        "docs/curricula.md",
+        "docs/benchmark.md",
+        "docs/first-experiment.md",
+    ],
 )
 def test_python_examples_run(page):
     for code in blocks(page, "python"):
@@ -91,3 +98,14 @@ def test_the_readmes_commands_run(tmp_path, monkeypatch):
             more = " ".join(shorter.get(word, "") for word in words)
             with pytest.raises(SystemExit, match="0"):
                 main([*words, *more.split()])
+
+
+def test_the_first_experiments_commands_run(tmp_path, monkeypatch):
+    """With fewer steps, seeds and episodes."""
+    monkeypatch.chdir(tmp_path)
+    shorter = {"1500000": "1", "0-2": "0-1", "200": "4", "20": "2"}
+    for block in blocks("docs/first-experiment.md", "sh"):
+        for line in block.splitlines():
+            with pytest.raises(SystemExit, match="0"):
+                main([shorter.get(word, word) for word in line.split()[1:]])
+    assert {"curves.png", "ten.csv", "both.html"} <= {file.name for file in tmp_path.iterdir()}

@@ -219,3 +219,15 @@ def test_randomize_goes_on_top_of_jump_and_is_refused_where_it_has_no_effect():
     assert env.unwrapped.game.rules.run_speed == 201
     with pytest.raises(InputError, match="randomize: pit_chance: this can have no effect"):
         gym.make("grovegym/LeafLeap-v1", level="meadow", randomize={"pit_chance": (0, 0.1)})
+
+
+def test_other_options_keep_what_varies_between_episodes():
+    entry, varied = registry.find("leaf-leap"), {"level": ["meadow", "burrow"], "sticky": 0.5}
+    expected = entry.read(**varied, reward="sparse").spec.as_json()
+    assert entry.read(**varied).spec.with_options(reward="sparse").as_json() == expected
+    plain = entry.read(level="meadow").spec
+    sticky = plain.with_options(sticky=0.5)
+    assert sticky.with_options(sticky=0).as_json() == plain.as_json() != sticky.as_json()
+    env = GameEnv(sticky)
+    env.reset(options={"level": "burrow"})
+    assert Replay.record(env, 0, [0]).options["sticky"] == 0.5

@@ -1,4 +1,4 @@
-"""The contract of one env."""
+"""The tests that every game's single env must pass, as a pytest mixin."""
 
 import copy
 import json
@@ -33,7 +33,7 @@ class SingleContract:
         for seed in (None, 0, 10**30, np.int64(5), 5):
             env.reset(seed=seed)
             states.append(env.get_state())
-        assert len(set(states)) == 4
+        assert len(set(states)) == 4  # np.int64(5) and 5 are one seed
         other = variant.make().unwrapped
         other.reset()
         assert other.get_state() not in states

@@ -159,7 +159,9 @@ class VariedBatch(Batch[Any]):
 
     def _levels_in_options(self, chosen: Flags, options: Any) -> Assignments:
         for each in options if isinstance(options, list) else [options]:
-            for key in each.keys() - {"level"}:  # an autoreset would drop it after one episode
+            for key in (each or {}).keys() - {
+                "level"
+            }:  # an autoreset would drop it after one episode
                 raise InputError(
                     f'reset() has no option {key!r}, only "level"; give others to gym.make'
                 )

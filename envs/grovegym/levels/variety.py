@@ -55,12 +55,8 @@ class Variety:
 
         listing = load_levels(game_type, options, load)
         games = listing.games if listing else [load(options.level)]
-        varying = {key: getattr(options, key) for key in VARYING}
-        if not (listing or any(varying.values())):
-            return cls(games[0].spec)
-        changes = varying | ({"level": listing.levels} if listing else {})
-        parts = tuple(game.spec for game in games)
-        variety = cls(Spec(game_type, games[0].options.model_copy(update=changes), parts))
+        names = listing.levels if listing else []
+        variety = cls(Spec.joined([game.spec for game in games], names, options))
         if not game_type.rulebook.is_whole(options.rules):  # a stored run must still load
             refuse_idle(SOURCE, options.randomize or (), [each.game for each in variety.listed])
         return variety

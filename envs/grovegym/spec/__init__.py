@@ -81,12 +81,28 @@ class Spec(Generic[G]):
         return self.read(self.game_type, self.options.model_copy(update=options | {"level": level}))
 
     def with_options(self, **options: Any) -> "Spec[G]":
-        """With other values for options of `gym.make`. Any file that they name is read now."""
-        self.require_one_game()
+        """With other values for options of `gym.make`. Any file that they name is read now.
+
+        A new `level` must be one level, and not a list or a folder.
+        """
         given = self.options.model_fields_set - {"rules", "level", *self.options.input_only}
         checked = self.options.checked({key: getattr(self.options, key) for key in given} | options)
-        changes = {key: getattr(checked, key) for key in options}
-        return self.read(self.game_type, self.options.model_copy(update=changes))
+        if "level" in options and isinstance(checked.level, list):
+            raise InputError("level: for a list of levels, make an env with gym.make")
+        changes = {key: getattr(checked, key) for key in options if key not in VARYING}
+        names = [] if "level" in options else self.level_names
+        singles = (self.parts if names else self.parts[:1]) or (self,)
+        parts = [self.read(self.game_type, at.options.model_copy(update=changes)) for at in singles]
+        return self.joined(parts, names, checked)
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Spec[G]]", names: Sequence[Any], options: Any) -> "Spec[G]":
+        """One that draws from the named levels, with the `sticky` and `randomize` of `options`."""
+        first, varying = parts[0], {key: getattr(options, key) for key in VARYING}
+        if not (names or any(varying.values())):
+            return first
+        update = varying | ({"level": list(names)} if names else {})
+        return cls(first.game_type, first.options.model_copy(update=update), tuple(parts))
 
     def flattened(self) -> "Spec[G]":
         """The same game from its `portable` form, in which all its rules are one layer."""

@@ -197,8 +197,8 @@ class FastMixin(OnPolicyAlgorithm):
 
 
 class FastPPO(FastMixin, PPO):
-    pass
+    """Stable-Baselines3's PPO, with a compiled rollout and update wherever its arguments allow."""
 
 
 class FastMaskablePPO(FastMixin, MaskablePPO):  # type: ignore[misc]
-    pass
+    """The same, for sb3-contrib's MaskablePPO."""

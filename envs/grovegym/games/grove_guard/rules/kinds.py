@@ -44,7 +44,7 @@ class TowerRules(Settings):
     slow: Seconds = Field(0, description="Seconds for which a hit slows; 0 for none.")
     target: Targeting = Field("first", description="first, last, strongest or closest, when new.")
     colour: Colour = Field(
-        PLAIN_TOWER, description="Only for drawing. Kinds with none get one each."
+        PLAIN_TOWER, description="Only for drawing. If left out, each kind gets its own."
     )
 
     poison: Extra[float] = Field(
@@ -153,7 +153,7 @@ class EnemyRules(Settings):
     first_wave: int = Field(1, ge=1, le=MAX_WAVES, description="The formula uses it from here.")
     radius: float = Field(0.3, gt=0, le=2, description="Cells. Only for drawing.")
     colour: Colour = Field(
-        PLAIN_ENEMY, description="Only for drawing. Kinds with none get one each."
+        PLAIN_ENEMY, description="Only for drawing. If left out, each kind gets its own."
     )
 
     flying: Extra[bool] = Field(False, description="It flies straight from entrance to exit.")

@@ -132,7 +132,8 @@ def _towers(rules: GroveGuardRules) -> Iterator[str]:
 
 
 def _tower(name: str, tower: TowerRules) -> dict[str, Any]:
-    labels = {"name": capitalised(name), "info": tower_words(tower)}
+    info = tower_words(tower).rpartition(", ")[2]  # a button has room for one phrase
+    labels = {"name": capitalised(name), "info": info}
     values = _set_values(tower, "colour", "buildable")
     if tower.branches:
         values["branches"] = list(map(capitalised, tower.branches))

@@ -30,7 +30,7 @@ def test_any_one_slip_in_a_rule_is_found():
         for at in range(len(name) - 1):
             left_out, doubled = name[:at] + name[at + 1 :], name[: at + 1] + name[at:]
             swapped = name[:at] + name[at + 1] + name[at] + name[at + 2 :]
-            slips = {left_out, doubled, swapped} - {"pats"}  # one slip from both path and paths
+            slips = {left_out, doubled, swapped} - {"patsh"}  # one slip from both path and paths
             assert {mistyped(slip, RULES) for slip in slips} == {name}
 
 

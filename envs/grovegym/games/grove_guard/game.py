@@ -17,7 +17,7 @@ from grovegym.errors import InputError, naming, suggest
 from grovegym.files import write_text
 from grovegym.game import Game, patched
 from grovegym.games.grove_guard import state
-from grovegym.games.grove_guard.drawing import draw
+from grovegym.games.grove_guard.drawing import draw, palette
 from grovegym.games.grove_guard.options import DrawnMap, GroveGuardOptions, StoredMap
 from grovegym.games.grove_guard.rules import GroveGuardRules, level_search, map_text
 from grovegym.games.grove_guard.rules.board_checks import MARGIN, check_board
@@ -266,7 +266,7 @@ class GroveGuard(Game[World]):
         has_traits, routes = book.has_traits, len(book.routes)
         flyers = {name for name, enemy in book.enemies.items() if enemy.flying}
         packer = Packer(World)
-        towers = packer.share("tower_stats", tables.tower_stats(book))
+        towers = packer.share("tower_stats", tables.tower_stats(book, palette.on_screen))
         config = (configs := blank(state.Config, 1))[0]
         fill(
             config,
@@ -294,7 +294,7 @@ class GroveGuard(Game[World]):
         )
         waves = {name: packer.share(name, table) for name, table in tables.waves(book).items()}
         packer.share("traits", list(observe.traits(book)))
-        packer.share("enemy_stats", tables.enemy_stats(book))
+        packer.share("enemy_stats", tables.enemy_stats(book, palette.on_screen))
         packer.share("damage_factors", tables.damage_factors(book))
         strong_slows = packer.share("strong_slows", tables.slow_factors(book)[:-1])
         barred = self.options.barred_openings(book.towers)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from ctypes import c_int64
 from functools import cache
 from itertools import pairwise
@@ -12,7 +12,6 @@ import numpy as np
 
 from grovegym.engine.records import Array, blank, dtype_of, fill
 from grovegym.games.grove_guard import state
-from grovegym.games.grove_guard.drawing.palette import on_screen
 from grovegym.games.grove_guard.rules import Group, GroveGuardRules, values
 from grovegym.games.grove_guard.rules.kinds import TowerRules, family
 from grovegym.games.grove_guard.rules.values import MAX_WAVE_HOURS, TARGETING_NAMES, as_typed
@@ -31,6 +30,8 @@ _ENEMY_AS_WRITTEN = (
     *("hp", "speed", "armour", "reward", "lives", "heal_range", "children"),
     *("immune_to_slow", "immune_to_poison", "immune_to_stun", "radius"),
 )
+
+OnScreen = Callable[[str, str], str]  # how a colour of one of the two tables is drawn
 
 ticks_for = cache(values.ticks_for)
 
@@ -56,7 +57,7 @@ def slow_factors(rules: GroveGuardRules) -> list[float]:
     return sorted(factors) or [rules.slow_factor]
 
 
-def tower_stats(rules: GroveGuardRules) -> Array[state.TowerStats]:
+def tower_stats(rules: GroveGuardRules, on_screen: OnScreen) -> Array[state.TowerStats]:
     table = blank(state.TowerStats, len(rules.towers) * rules.top_level)
     rows, names, observed = iter(table), list(rules.towers), rules.observed_colours("towers")
     slows, types = slow_factors(rules), ["", *rules.damage_types]
@@ -88,7 +89,7 @@ def tower_stats(rules: GroveGuardRules) -> Array[state.TowerStats]:
     return table
 
 
-def enemy_stats(rules: GroveGuardRules) -> Array[state.EnemyStats]:
+def enemy_stats(rules: GroveGuardRules, on_screen: OnScreen) -> Array[state.EnemyStats]:
     table = blank(state.EnemyStats, len(rules.enemies))
     names, observed = list(rules.enemies), rules.observed_colours("enemies")
     weakest_slow = slow_factors(rules)[-1]

@@ -164,3 +164,11 @@ def test_defaults_of_the_new_keys_are_levers_too():
 def test_the_darts_only_bot_says_that_there_is_no_dart():
     with pytest.raises(InputError, match="no dart"):
         load("darts-only", started("GroveGuard", rules=OWN))
+
+
+def test_among_many_towers_only_those_that_the_solver_builds_are_barred():
+    towers = {f"toy{n}": GUN | {"cost": 10**6} for n in range(16)} | {"gun": GUN}
+    kit = kit_for(balance.Setup.of("grove-guard", rules=OWN | {"towers": towers, "wave_count": 2}))
+    rows = kit.restricted_play(LOCAL, 0, effort=0.002).rows
+    tried = ["nothing barred", "without gun", "without upgrade", "only gun"]
+    assert [row["restriction"] for row in rows] == tried

@@ -121,8 +121,11 @@ class Setup:
         changes = [word for flag, word in pairwise(self.arguments()) if flag == "--set"]
         if len(changes) > MOST_CHANGES_NAMED or len("".join(changes)) > 100:
             changes = [f"{len(changes)} more"]
-        named = " + ".join(files + changes)
-        return ", ".join([*parts, f"rules {named}" if named else "the tutorial's rules"])
+        if named := " + ".join(files + changes):
+            parts.append(f"rules {named}")
+        elif not (level and self.spec.options.levels_are_rules):
+            parts.append("the tutorial's rules")
+        return ", ".join(parts)
 
     def replay(self, agent: str, seed: int, text: str | None = None) -> str | None:
         """The command that shows an episode. None for a game or agent that only Python knows.

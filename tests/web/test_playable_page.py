@@ -129,7 +129,9 @@ def test_a_pack_is_won_and_lost_and_the_lab_reads_the_attempts(
 
 
 def test_two_fingers_run_and_jump_on_a_sharp_picture(web, visit, pack):
-    page = visit(web("leaf-leap --level", pack / "1-wall.txt"), PHONE)
+    listen = "AudioBufferSourceNode.prototype.start = function () { window.heard = this.buffer; };"
+    listen += "AudioBufferSourceNode.prototype.stop = () => {};"
+    page = visit(web("leaf-leap --level", pack / "1-wall.txt"), PHONE, listen)
     page.tap("#start")
     fingers = [middle_of(page, words) | {"id": n} for n, words in enumerate(("▶", "Jump"))]
     touch = page.context.new_cdp_session(page)
@@ -139,6 +141,7 @@ def test_two_fingers_run_and_jump_on_a_sharp_picture(web, visit, pack):
     assert "right+jump" in commands(replay)
     assert played_again(replay) == replay["result"]
     assert page.get_attribute(".hud-scene > canvas", "width") == str(3 * 390)
+    assert page.evaluate("() => heard.duration") == pytest.approx(0.7)  # the tune of a win
 
 
 def test_grove_guard_is_won_with_the_mouse(web, visit):

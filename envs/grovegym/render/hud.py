@@ -75,7 +75,7 @@ def _press_an_action(world: Any, figures: Any) -> None:
 class HudKernels(NamedTuple):
     """Each takes a world and the figures, and changes only the figures."""
 
-    figures: type[Figures] = Figures
+    figures: Any = Figures  # or a subclass
     read: HudKernel = do_nothing  # brings the figures up to date
     follow: HudKernel = chime  # after a step and before `read`, so it sees what has changed
     press: HudKernel = _press_an_action  # for a button with a code, or the pointer on the grid

@@ -52,5 +52,5 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
 
 
 def _as_json(item: Any) -> dict[str, Any]:
-    fields = item._asdict()
+    fields: dict[str, Any] = item._asdict()
     return fields | {key: turn(fields[key]) for key, turn in _CONVERSIONS.items() if key in fields}

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from grovegym_agents import balance
+from grovegym_agents.games.grove_guard.lab import climbing
 from grovegym_cli.main import main
 
 ROOT = Path(__file__).parents[1]
@@ -44,6 +45,8 @@ def test_its_commands_run(line, tmp_path, monkeypatch, capsys):
     """`play` needs a window, and is left to the window's own tests."""
     monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache" / name)
     monkeypatch.chdir(shutil.copytree(CAMPAIGN, tmp_path / "copy"))
+    for fewer in ("REPEATS", "ROUNDS"):  # of the report's searches
+        monkeypatch.setattr(climbing, fewer, 1)
     targets = Path("targets.toml")
     targets.write_text(targets.read_text().replace("episodes = 100", "episodes = 20"))
     words = shlex.split(line)[1:]

@@ -23,7 +23,7 @@ PUBLIC = {
         "grovegym.engine.snapshot": "Snapshot",
     },
     "Agents and training": {
-        "grovegym_agents": "load Agent evaluate make_vec_env",
+        "grovegym_agents": "load Agent evaluate watch make_vec_env",
         "grovegym_agents.vector_agent": "VectorAgent",
         "grovegym_agents.catalog": "names_code",
         "grovegym.prompts": "rules_prompt scene_text",
@@ -48,6 +48,7 @@ PUBLIC = {
         "grovegym.reading": "Reading",
         "grovegym.render": "level_picture",
         "grovegym.replay": "save_replay Replay",
+        "grovegym.web.viewer": "Viewer",
     },
     "Adding a game": {
         "grovegym": "register",
@@ -75,6 +76,7 @@ PUBLIC = {
         "grovegym.render.shapes": "rect box circle ellipse dome diamond ring line triangle ridge "
         "gradient",
         "grovegym.render.view": "View",
+        "grovegym.render.hud": "Hud Label Button Screen Mark Figures HudKernels",
     },
 }
 

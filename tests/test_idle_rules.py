@@ -129,3 +129,10 @@ def test_no_number_that_is_called_idle_changes_a_wave_or_a_towers_levels(rules):
 def test_a_platformer_refuses_what_its_level_does_not_use(grovegym, choice, setting, reason):
     Path("flat.txt").write_text("P...F\n#####")
     assert reason in grovegym(f"eval {choice} --set {setting}", status=2)
+
+
+def test_an_unedited_export_gets_no_note(grovegym, tmp_path, caplog):
+    (export := tmp_path / "export.json").write_text(grovegym("rules grove-guard --format json"))
+    with caplog.at_level("INFO", "grovegym"):
+        make("grove-guard", rules=export)
+    assert caplog.messages == []

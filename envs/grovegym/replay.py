@@ -80,7 +80,7 @@ class Replay(Settings):
         """Reads a replay file, and checks that its rules, level and actions are valid."""
         text = files.read_text(files.user_path(path), MAX_BYTES)
         with naming(path):
-            return cls.of(files.parse_json(text, "replay"))
+            return cls.of(files.parse_json(text, "JSON replay"))
 
     @classmethod
     def of(cls, values: Any) -> Self:

@@ -34,6 +34,9 @@ def refuse_idle_changes(
     suspects = (each.file or not is_whole(each.values) for each in layers if each.kind in _USERS)
     if not (any(suspects) and (idle := rules.idle_rules())):
         return
+    # An export spells out every key, and one that is at its default is not worth a note.
+    every_key = dict(flattened(rules.model_dump(mode="json"))).keys()
+    at_default = every_key - dict(flattened(rules.portable())).keys()
     below: dict[str, Any] = {}
     for layer in _with_assignments_joined(layers):
         values, old = without_format(layer), dict(flattened(below))
@@ -51,7 +54,7 @@ def refuse_idle_changes(
                 if why and not (why.switch and (why.switch in own or is_dict)):
                     raise _no_effect(layer.source, key, why)
         if layer.kind == "file or dict" and (layer.file or not is_ours):
-            _note_idle(layer.source, changed, idle)
+            _note_idle(layer.source, [key for key in changed if key not in at_default], idle)
         try:
             below = merged(below, values)
         except SettingError:  # it makes sense only on top of the level's

@@ -160,8 +160,8 @@ def _cell_of(place: int, columns: int, height: int) -> tuple[int, int]:
 def _spots(setup: Setup, tallies: Sequence[Tally], columns: int, height: int) -> list[Spot]:
     games, spots = sum(tally.episodes for tally in tallies), []
     replays: dict[tuple[str, tuple[int, int]], Callable[[], str | None]] = {}
-    for kind, place, replay in _examples(setup, tallies):
-        replays.setdefault((kind, _cell_of(place, columns, height)), replay)
+    for kind, place, make_replay in _examples(setup, tallies):
+        replays.setdefault((kind, _cell_of(place, columns, height)), make_replay)
     for kind in ("hurt", "gave_up"):
         for cell, count in _by_cell(tallies, kind, columns, height).items():
             replay = replays[kind, cell]() if (kind, cell) in replays else None

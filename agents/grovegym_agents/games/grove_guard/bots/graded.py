@@ -106,7 +106,7 @@ class Builder(GradedPlayer):
         return {name: sparse(values) for name, values in (columns | {"leaks": leaks}).items()}
 
     def _habits_under(self, rules: GroveGuardRules) -> Array[Habits]:
-        habits, kinds = np.copy(self._habits).view(np.recarray), len(rules.towers)
+        habits, kinds = np.array(self._habits).view(np.recarray), len(rules.towers)
         habits.aims = len(rules.routes) > 1 or any(e.damage_taken for e in rules.enemies.values())
         if kinds > MANY_KINDS:
             habits.ideas = habits.ideas * kinds // MANY_KINDS

@@ -56,4 +56,4 @@ def ranked_cells(world: World, reach: float, layers: int = GROUND, min_range: fl
     for rank in range(min(SPREAD_CELLS, len(order)) if covered.shape[1] > 1 else 0):
         totals = covered[order[:rank]].sum(axis=0) + covered[order[rank:]]
         order.insert(rank, order.pop(rank + int(np.log1p(totals).sum(axis=1).argmax())))
-    return cells[order]
+    return np.asarray(cells[order])

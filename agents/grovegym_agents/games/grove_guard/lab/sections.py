@@ -85,7 +85,8 @@ def _difficulty(game: GroveGuard, lab: Lab, tallies: Sequence[Tally]) -> Result:
         ]
     shape = len(waves), len(game.rules.enemies)
     leaks = [each.trace("leaks", *shape) / each.episodes for each in tallies[:2]]
-    kinds = _charted(game.rules.enemies, game.rules.shown_enemies, sum(leaks).sum(0), MOST_ENEMIES)
+    by_kind = np.sum(leaks, axis=(0, 1))
+    kinds = _charted(game.rules.enemies, game.rules.shown_enemies, by_kind, MOST_ENEMIES)
     names, columns = list(kinds), list(kinds.values())
     maps = [
         HeatMap(f"Leaks a game: {tally.name}", "wave", waves, "", names, counts.T[columns].tolist())

@@ -61,9 +61,13 @@ def test_the_api_page_has_each_function_and_class_that_the_examples_import():
     assert [path for path in shown if f"### `{path}`" not in page] == []
 
 
-def test_the_example_of_waves_loads(tmp_path):
-    (tmp_path / "rules.toml").write_text(blocks("docs/grove-guard.md", "toml")[0])
-    assert started("GroveGuard", rules=tmp_path / "rules.toml").game.rules.boss == "troll"
+def test_the_examples_of_a_game_of_ones_own_load(tmp_path):
+    rules, level, upgrades = blocks("docs/grove-guard.md", "toml")
+    for name, text in {"rules": rules, "ford": level, "upgrades": upgrades}.items():
+        (tmp_path / f"{name}.toml").write_text(text)
+    own = started("GroveGuard", level=tmp_path / "ford.toml").game.rules
+    assert (list(own.towers), len(own.paths), own.start_gold) == (["archer", "mage"], 2, 220)
+    assert "sniper" in started("GroveGuard", rules=tmp_path / "upgrades.toml").game.rules.towers
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -141,8 +141,10 @@ def test_a_sheet_gives_the_same_waves(grovegym):
     assert within(json.loads(grovegym(line))["waves"], stored) == stored
 
 
-def test_the_tutorials_javascript_is_written_as_it_was(grovegym):
-    assert grovegym("rules grove-guard --format js") == Path("rules/classic.js").read_text()
+def test_the_tutorials_javascript_has_only_gained_the_brutes_gap_and_a_pointer_to_web(grovegym):
+    script, _, pointer = grovegym("rules grove-guard --format js").partition("// `grovegym web`")
+    assert script.replace(" gap: 1.3,", "") == Path("rules/classic.js").read_text()
+    assert all(line.startswith("//") for line in pointer.splitlines()[1:])
 
 
 @pytest.mark.parametrize("name", EXPECTED["rows"])

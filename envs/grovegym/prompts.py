@@ -30,7 +30,11 @@ def rules_prompt(env: Any, index: int = 0) -> str:
         f"You are playing {game.title}. On each turn you are shown the scene as text.",
         "",
         *(view.briefing(batch.world(index)) or _rules_as_described(game)),
-        *[f"On {sticky:.0%} of turns, your action is replaced by the one before."] * (sticky > 0),
+        *(
+            [f"On {sticky:.0%} of turns, your action is replaced by the one before."]
+            if sticky
+            else []
+        ),
         "",
         f"Reply with one action, and nothing else: {listed(view.commands(), _MOST_COMMANDS, ', ')}",
     ]

@@ -12,30 +12,15 @@ import pytest
 
 from grovegym_agents import balance, register_agent
 
-TWO_LEVELS = """
-game = "grove-guard"
-rules = "mine.toml"
-tune = { hp_growth = [1.3, 1.4] }
-target = [
-    { player = "mixed", result = "Loses" },
-    { player = "mixed", level = "meadow", figure = "wave", between = [8, 10] },
-]
-"""
 HOSTILE = "=<script>alert(1)</script>$\\x$ 塔"
 
 
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    Path("targets.toml").write_text(TWO_LEVELS)
-    Path("mine.toml").write_text("wave_count = 10")
-
-
+@pytest.mark.usefixtures("targets_on_two_levels")
 def test_no_output_replaces_an_input(grovegym):
+    before = Path("targets.toml").read_text()
     assert "the command reads" in grovegym("balance tune targets.toml --out mine.toml", status=2)
     assert ".csv" in grovegym("balance check targets.toml --csv targets.toml", status=2)
-    assert Path("targets.toml").read_text() == TWO_LEVELS
+    assert Path("targets.toml").read_text() == before
 
 
 def write(name, text):

@@ -9,24 +9,6 @@ from grovegym_agents import balance
 from grovegym_agents.balance import Setup, compare
 from grovegym_agents.balance.kit import kit_for
 
-TWO_LEVELS = """
-game = "grove-guard"
-rules = "mine.toml"
-tune = { hp_growth = [1.3, 1.4] }
-target = [
-    { player = "mixed", result = "Loses" },
-    { player = "mixed", level = "meadow", figure = "wave", between = [8, 10] },
-]
-"""
-
-
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    Path("targets.toml").write_text(TWO_LEVELS)
-    Path("mine.toml").write_text("wave_count = 10")
-
 
 def test_tower_cost_multiplies_a_cost_that_is_swept_too():
     grid = {"tower_cost": [2], "towers.dart.cost": [10, 100]}

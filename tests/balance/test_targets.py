@@ -8,15 +8,6 @@ from grovegym import InputError
 from grovegym_agents import balance
 from grovegym_agents.balance import Setup
 
-TWO_LEVELS = """
-game = "grove-guard"
-rules = "mine.toml"
-tune = { hp_growth = [1.3, 1.4] }
-target = [
-    { player = "mixed", result = "Loses" },
-    { player = "mixed", level = "meadow", figure = "wave", between = [8, 10] },
-]
-"""
 TARGETS = """game = "grove-guard"
 episodes = 100
 rules = { wave_count = 5, hp_growth = 1.3 }
@@ -27,14 +18,7 @@ win_rate = [0.3, 0.6]
 """
 
 
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    Path("targets.toml").write_text(TWO_LEVELS)
-    Path("mine.toml").write_text("wave_count = 10")
-
-
+@pytest.mark.usefixtures("targets_on_two_levels")
 def test_tuned_rules_pass_the_check_on_every_targets_level(grovegym):
     grovegym("balance tune targets.toml --trials 5 --out tuned.toml")
     assert grovegym("balance check targets.toml --rules tuned.toml --json")["ok"]

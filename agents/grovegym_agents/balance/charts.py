@@ -175,7 +175,9 @@ def _heat_map(panel: Any, chart: HeatMap) -> None:
         panel.colorbar(image, format=PercentFormatter(1) if chart.is_share else None)
         return
     for (y, x), value in np.ndenumerate(values):
-        text = f"{value:.0%}" if chart.is_share else f"{value:.1f}" * int(value >= 0.05)
+        text = f"{value:.0%}" if chart.is_share else f"{value:.1f}"
+        if value < 0.05 and not chart.is_share:
+            text = ""
         colour = "white" if value > 0.6 * top else "black"
         axes.text(x, y, text, ha="center", va="center", color=colour, fontsize=8)
 

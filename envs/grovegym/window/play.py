@@ -189,7 +189,7 @@ class Session:
             self._begin(Phase.PLAYING)
 
     def _banner(self) -> Banner | None:
-        best = [f"Best score {self._best}"] * (self._best > 0)
+        best = [f"Best score {self._best}"] if self._best > 0 else []
         if self.phase is Phase.READY:
             lines = *self._controls.instructions, SESSION_HELP, *best
             title = self.env.game.title

@@ -137,8 +137,10 @@ class Screening:
 
     def _picture(self) -> Bytes:
         pen, view = self._show.draw(self._moment, self._window.scale), self._show.view
-        notes = ["Paused"] * self._paused + [f"×{view.speed:g}"] * (view.speed != 1)
-        if notes := notes + [KEYS] * (self._paused or self._help_left > 0):
+        notes = ["Paused"] if self._paused else []
+        notes += [f"×{view.speed:g}"] if view.speed != 1 else []
+        notes += [KEYS] if self._paused or self._help_left > 0 else []
+        if notes:
             words, whole = " · ".join(notes), view.whole
             width = min(pen.measure(words, 12) + 16, whole.width - 8)
             pen.panel(Area(4, whole.height - 24, width, 20), faded(BLACK, 0.7), 6)

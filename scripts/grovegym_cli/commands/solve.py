@@ -76,7 +76,7 @@ def _solve_one(
 
 def _findings(solution: dict[str, Any]) -> list[str]:
     drawn = [f"{key} = {value:g}" for key, value in solution.get("drawn", {}).items()]
-    return [f"The rules drawn: {', '.join(drawn)}."] * bool(drawn) + list(solution["findings"])
+    return ([f"The rules drawn: {', '.join(drawn)}."] if drawn else []) + list(solution["findings"])
 
 
 def _print_moves(solution: dict[str, Any], action_names: list[str]) -> None:

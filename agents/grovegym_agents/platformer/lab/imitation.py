@@ -29,7 +29,7 @@ class JumperImitation(Imitation):
 
     def styles(self, clues: Sequence[float]) -> list[dict[str, Any]]:
         has_pickups = cast(Platformer[Any], self.env.game).has_pickups
-        return [{"greed": 0}, *[{"greed": COLLECTORS_GREED}] * has_pickups]
+        return [{"greed": 0}, {"greed": COLLECTORS_GREED}] if has_pickups else [{"greed": 0}]
 
     def spans(self) -> dict[str, Span]:
         return {

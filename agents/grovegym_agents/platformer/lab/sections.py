@@ -114,7 +114,7 @@ def _curve_findings(levels: Sequence[int], curves: Sequence[Sequence[Tally]]) ->
     for curve in curves:
         beaten = [level for level, tally in zip(levels, curve, strict=True) if tally.rate >= 0.5]
         reach = f"up to difficulty {beaten[-1]}" if beaten else "nowhere"
-        reach += " (the highest tried)" * (levels[-1] in beaten)
+        reach += " (the highest tried)" if levels[-1] in beaten else ""
         reaches.append(f"the {curve[0].name} bot {reach}")
         for (one, easier), (other, harder) in pairwise(zip(levels, curve, strict=True)):
             if easier.rate - harder.rate >= CLIFF and easier.interval[0] > harder.interval[1]:
@@ -224,7 +224,7 @@ def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
     picture, route = level_picture(env.game, env.batch.memory[0]), _winning_route(env)
     left, top = setup.reading.in_editor((0, 0)) if setup.reading else (0, 0)
     title = "Circles: where a failed jump began, or a life was lost. Larger is more."
-    title += " Dashes: a way to win." * bool(len(route))
+    title += " Dashes: a way to win." if len(route) else ""
     charts: list[Chart] = [
         Overlay(title, picture, None, spots, columns, route / (columns * TILE, height * TILE)),
         Lines(

@@ -159,16 +159,16 @@ class GroveGuardTextView(TextView[World]):
         rules = self.game.rules
         for name in rules.shown_towers:
             kind, tower = list(rules.towers).index(name), rules.towers[name]
-            notes = ["cannot be built on grass"] * (not tower.buildable)
+            notes = [] if tower.buildable else ["cannot be built on grass"]
             if tower.branches:
                 branches = " or ".join(map(as_typed, tower.branches))
                 notes.append(f"at its top level, build {branches} on it to turn it into that")
-            yield f"- {as_typed(name)}" + f" ({'; '.join(notes)})" * bool(notes)
+            yield f"- {as_typed(name)}" + (f" ({'; '.join(notes)})" if notes else "")
             for level, written in enumerate(rules.levels(name), 1):
                 stats = world.tower_stats[stats_index(world.config, kind, level)]
                 words = [*_tower_words(stats, written.damage_type)]
-                words += ["hits only flying enemies"] * bool(written.traits()["air only"])
-                words += ["cannot hit flying enemies"] * bool(written.traits()["ground only"])
+                words += ["hits only flying enemies"] if written.traits()["air only"] else []
+                words += ["cannot hit flying enemies"] if written.traits()["ground only"] else []
                 yield f"  level {level}: {', '.join(words)}"
 
     def _enemy_kinds(self, world: World) -> Iterator[str]:

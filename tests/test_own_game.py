@@ -4,9 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import pytest
+
+from grovegym.games.slope_runner.game import SlopeRunner
+from grovegym_agents import registry
 
 EXAMPLE = Path(__file__).parents[1] / "docs" / "example-game"
 
@@ -76,3 +80,9 @@ def test_a_plug_in_registers_agents_in_any_import_order(tmp_path, first):
         "assert 'lazy' in catalog.agent_names(grovegym.registry.find('mine').load())"
     )
     subprocess.run([sys.executable, "-W", "error", "-c", program], cwd=tmp_path, check=True)
+
+
+def test_an_agent_finds_its_game_by_any_name_that_reaches_the_class(monkeypatch):
+    monkeypatch.setitem(sys.modules, "moved", types.SimpleNamespace(Runner=SlopeRunner))
+    monkeypatch.setattr(registry, "_AGENTS", [("moved:Runner", "lazy", "bots:Lazy")])
+    assert registry.agent_factories(SlopeRunner) == {"lazy": "bots:Lazy"}

@@ -6,7 +6,6 @@ This module imports nothing of ours, so a plug-in can call it at any moment of a
 import os
 import sys
 from collections.abc import Mapping
-from functools import reduce
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -85,7 +84,11 @@ def register_mindless(game: str, names: tuple[str, ...]) -> None:
 
 def agent_factories(game: type) -> dict[str, str]:
     """By the agent's name. Of two with one name, the later registered counts."""
-    return {name: factory for owner, name, factory in _AGENTS if _class(owner) in game.__mro__}
+    return {
+        name: factory
+        for owner, name, factory in _AGENTS
+        if any(_is_name_of(base, owner) for base in game.__mro__)
+    }
 
 
 def kit_of(game: type) -> str | None:
@@ -107,13 +110,13 @@ def mindless_bots(game: type) -> list[str]:
 
 def _inherited(table: Mapping[str, Item], game: type) -> list[Item]:
     """What is registered for a game's class and those that it derives from, the parent's first."""
-    by_class = {_class(name): item for name, item in table.items()}
-    return [by_class[base] for base in reversed(game.__mro__) if base in by_class]
+    bases = reversed(game.__mro__)
+    return [item for base in bases for name, item in table.items() if _is_name_of(base, name)]
 
 
-def _class(name: str) -> object:
-    """By any "module:Class" that reaches it. A module that is not imported holds no game in use."""
-    module, _, qualified = name.partition(":")
-    return reduce(
-        lambda at, part: getattr(at, part, None), qualified.split("."), sys.modules.get(module)
+def _is_name_of(game: type, name: str) -> bool:
+    """Any "module:Class" that reaches the class will do, so that it can move between modules."""
+    module, _, attribute = name.partition(":")
+    return (module, attribute) == (game.__module__, game.__qualname__) or (
+        getattr(sys.modules.get(module), attribute, None) is game
     )

@@ -74,6 +74,7 @@ class Idle(NamedTuple):
 
     reason: str
     switch: str = ""  # the dotted key of the one rule that would give it an effect, if any
+    is_about_one_kind: bool = False  # so it is a slip even in a file that serves many levels
 
 
 class Settings(BaseModel):

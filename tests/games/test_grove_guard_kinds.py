@@ -97,3 +97,31 @@ def test_what_cannot_be_played_is_refused_by_name(rules, message):
 def test_the_darts_scenario_needs_darts():
     with pytest.raises(InputError, match="darts-only needs the dart"):
         started("GroveGuard", rules=OWN, scenario="darts-only")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"waves": {"1": [{"enemy": "goblin", "count": 2}]}}, "wave 2 of 10 is not written"),
+        ({"waves": [[{"enemy": "goblin", "count": 2}]]}, "waves: should be by number"),
+        ({"path": [[[-1, 1], [10, 1]], [[-1, 3], [10, 3]]]}, "call it `paths`"),
+        ({"paths": [[-1, 1], [10, 1]]}, "call it `path`"),
+    ],
+)
+def test_a_beginners_mistake_is_told_with_the_right_form(change, message):
+    with pytest.raises(InputError, match=message):
+        started("GroveGuard", rules=OWN | {"enemies": {"goblin": TARGET}} | change)
+
+
+def test_a_slip_in_the_file_that_a_map_builds_on_gets_a_note(tmp_path, caplog):
+    (tmp_path / "base.toml").write_text("towers.dart.slow_factor = 0.3\nsell_refund = 0.1")
+    (tmp_path / "map.toml").write_text('preset = "base.toml"\npath = [[-1, 1], [10, 1]]')
+    with caplog.at_level("INFO", "grovegym"):
+        started("GroveGuard", level=tmp_path / "map.toml")
+    (note,) = set(caplog.messages)
+    assert note.endswith("no effect from towers.dart.slow_factor, as towers.dart.slow is 0.")
+
+
+def test_a_game_in_which_nothing_can_be_built_can_be_shown():
+    rules = OWN | {"towers": {"archer": ONE_SHOT | {"buildable": False}}}
+    assert started("GroveGuard", rules=rules, render_mode="rgb_array").render().any()

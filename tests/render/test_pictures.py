@@ -226,7 +226,7 @@ def test_cnn_policy_learns_from_pixels():
     [
         ({"greyscale": True}, 'greyscale: applies only with obs_type="pixels"'),
         ({"obs_type": "pixels", "grayscale": True}, "did you mean 'greyscale'"),
-        ({"obs_type": "pixels", "obs_size": 5000}, "obs_size.* 1024"),
+        ({"obs_type": "pixels", "obs_size": 5000}, "obs_size.* 1,024"),
         ({"render_mode": "rgb"}, "render_mode: 'rgb' is unknown"),
     ],
 )

@@ -82,6 +82,14 @@ def test_a_second_save_does_not_count_the_first_again():
     assert found.passed_over["first.json"].startswith("all of it is in second")
 
 
+def test_a_save_from_before_the_player_typed_a_name_does_not_count_again():
+    write("sent/attempts.json", as_saved(LOSS, WIN, player="a person"))
+    write("sent/named.json", as_saved(LOSS, WIN))
+    write("sent/friend/attempts.json", as_saved(LOSS, player="a person"))
+    players = [replay.player for replay in find_replays(Path("sent")).replays.values()]
+    assert sorted(players) == ["Ann", "Ann", "a person"]
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -157,3 +165,8 @@ def test_no_file_that_it_names_is_read(tmp_path, monkeypatch, game, level):
     with pytest.raises(InputError, match="names another file"):
         Replay.load("one.json")
     assert not {"own", "gap"} & set(opened)
+
+
+def test_a_page_refuses_names_whose_order_its_attempts_would_lose(grovegym):
+    Path("own.toml").write_text("towers.88 = { cost = 70, range = 2, rate = 1, damage = 8 }")
+    assert "only digits" in grovegym("web grove-guard --rules own.toml --out game.html", status=2)

@@ -11,7 +11,12 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
 from grovegym.errors import InputError
-from grovegym.rulebook.idle import note_overridden, refuse_idle, refuse_idle_changes
+from grovegym.rulebook.idle import (
+    note_idle_in_level,
+    note_overridden,
+    refuse_idle,
+    refuse_idle_changes,
+)
 from grovegym.rulebook.keys import (
     as_toml,
     flattened,
@@ -120,6 +125,7 @@ class Rulebook(Generic[Rules]):
         refuse_idle_changes(own, result, self.is_whole, check_own)
         if level_rules and (level := layers[sum(of_level)]).file:
             note_overridden(level, own[1:])
+            note_idle_in_level(layers[1 : sum(of_level) + 1], result)
         for layer in layers:
             if layer.note:
                 _log.info("Note: %s", layer.note(result))

@@ -34,9 +34,6 @@ def refuse_idle_changes(
     suspects = (each.file or not is_whole(each.values) for each in layers if each.kind in _USERS)
     if not (any(suspects) and (idle := rules.idle_rules())):
         return
-    # An export spells out every key, and one that is at its default is not worth a note.
-    every_key = dict(flattened(rules.model_dump(mode="json"))).keys()
-    at_default = every_key - dict(flattened(rules.portable())).keys()
     below: dict[str, Any] = {}
     for layer in _with_assignments_joined(layers):
         values, old = without_format(layer), dict(flattened(below))
@@ -54,11 +51,20 @@ def refuse_idle_changes(
                 if why and not (why.switch and (why.switch in own or is_dict)):
                     raise _no_effect(layer.source, key, why)
         if layer.kind == "file or dict" and (layer.file or not is_ours):
-            _note_idle(layer.source, [key for key in changed if key not in at_default], idle)
+            _note_idle(layer.source, changed, idle, rules)
         try:
             below = merged(below, values)
         except SettingError:  # it makes sense only on top of the level's
             return
+
+
+def note_idle_in_level(layers: list[Layer], rules: Settings) -> None:
+    """Of a level's file and those that it builds on, which may hold rules for other levels."""
+    if files := [layer for layer in layers if layer.file and layer.kind == "file or dict"]:
+        idle = {key: why for key, why in rules.idle_rules().items() if why.is_about_one_kind}
+        for layer in files:
+            keys = [key for key, _ in flattened(layer.values) if _why_idle(key, idle)]
+            _note_idle(layer.source, keys, idle, rules)
 
 
 def refuse_idle(source: str, keys: Iterable[str], games: Iterable[Any]) -> None:
@@ -84,7 +90,12 @@ def _no_effect(source: str, key: str, why: Idle) -> InputError:
     return InputError(f"{source}: {key}: this can have no effect, as {why.reason}")
 
 
-def _note_idle(source: str, keys: list[str], idle: Mapping[str, Idle]) -> None:
+def _note_idle(source: str, keys: list[str], idle: Mapping[str, Idle], rules: Settings) -> None:
+    if not keys:
+        return
+    # An export spells out every key, and one that is at its default is not worth a note.
+    every_key, stored = (dict(flattened(at)) for at in (rules.model_dump(), rules.portable()))
+    keys = [key for key in keys if key in stored or key not in every_key]
     for why, run in groupby(keys, lambda key: cast(Idle, _why_idle(key, idle))):
         _log.info("Note: %s: no effect from %s, as %s.", source, ", ".join(run), why.reason)
 

@@ -1,13 +1,18 @@
 """A game, a level or a pack as one page that a person can play."""
 
+import json
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from math import inf
 from pathlib import Path
+from typing import Any
 
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.files.outputs import Kind
+from grovegym.game import Game
 from grovegym.render.controls import SESSION_HELP, SESSION_KEYS
 from grovegym.render.view import view_of
 from grovegym.web.bundle import Bundle
@@ -32,6 +37,8 @@ def playable_page(levels: Playlist, seed: int, title: str, player: str, muted: b
     first = next(iter(envs.values())).game
     if not view_of(first).readout.hud.buttons:
         raise InputError(f"{first.title} has no keys; `grovegym watch --page` can show it")
+    for env in envs.values():
+        _refuse_reordered_rules(env.game)
     data = {
         "title": title or first.title,
         "levels": [{"name": name, "game": add_game(bundle, env)} for name, env in envs.items()],
@@ -44,6 +51,22 @@ def playable_page(levels: Playlist, seed: int, title: str, player: str, muted: b
     }
     body = Path(__file__).with_name("play.html").read_text("utf-8")
     return page(title or first.title, body, ["play.js"], ["hud.css", "play.css"], bundle, data)
+
+
+def _refuse_reordered_rules(game: Game[Any]) -> None:
+    """An attempt carries the rules through JavaScript, which sorts keys that are whole numbers."""
+    rules = game.rules.portable()
+    if json.dumps(reordered := _in_javascripts_order(rules)) != json.dumps(rules):
+        spec = game.spec.flattened()
+        if spec.with_options(rules=reordered).game.fingerprint != spec.game.fingerprint:
+            raise InputError("rules: a page cannot take a name that is only digits; add a letter")
+
+
+def _in_javascripts_order(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    keys = sorted(value, key=lambda key: int(key) if re.fullmatch(r"0|[1-9][0-9]*", key) else inf)
+    return {key: _in_javascripts_order(value[key]) for key in keys}
 
 
 def _envs(levels: Playlist, seed: int) -> Iterator[tuple[str, GameEnv]]:

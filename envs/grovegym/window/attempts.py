@@ -22,6 +22,7 @@ MOST_ATTEMPTS = 10_000
 MOST_TICKS = 10_000_000  # two days of play
 MOST_LEVEL_BYTES = 512 * MEGABYTE  # counted again for each attempt
 
+UNNAMED = ("", "a person")  # as a replay's player
 _REPLAY_START = re.compile(r'\s*{\s*"format"\s*:\s*\d+\s*,\s*"(game|levels)"')
 _NOT_TEXT = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -128,9 +129,9 @@ def _earlier_saves(contents: dict[Path, _Contents]) -> Iterator[tuple[Path, Path
         if "" not in items and (replays := [r for r in items.values() if isinstance(r, Replay)])
     }
     kept: list[Path] = []
-    for file in sorted(saves, key=lambda file: -sum(replay.steps for replay in saves[file])):
+    for file in sorted(saves, key=lambda file: _completeness(saves[file]), reverse=True):
+        is_named = not any(replay.player in UNNAMED for replay in saves[file])
         for later in kept:
-            is_named = all(replay.player for replay in saves[file])
             if (is_named or file.parent == later.parent) and _begins(saves[later], saves[file]):
                 yield file, later
                 break
@@ -138,8 +139,17 @@ def _earlier_saves(contents: dict[Path, _Contents]) -> Iterator[tuple[Path, Path
             kept.append(file)
 
 
+def _completeness(save: list[Replay]) -> tuple[int, int]:
+    """Of two saves with the same steps, the later is the one in which the player has a name."""
+    return sum(replay.steps for replay in save), sum(each.player not in UNNAMED for each in save)
+
+
 def _begins(whole: list[Replay], start: list[Replay]) -> bool:
-    """The last attempt of `start` may have gone on since."""
+    """The last attempt of `start` may have gone on since, and its player may have typed a name."""
+    start = [
+        early.model_copy(update={"player": late.player}) if early.player in UNNAMED else early
+        for early, late in zip(start, [*whole, *start], strict=False)
+    ]
     if len(start) > len(whole) or start[:-1] != whole[: len(start) - 1]:
         return False
     last, other = start[-1], whole[len(start) - 1]

@@ -14,14 +14,13 @@ from grovegym.files.folders import passed_over_text
 from grovegym.game import Game
 from grovegym.replay import Replay
 from grovegym.rulebook import flattened
-from grovegym.window.attempts import find_replays
+from grovegym.window.attempts import UNNAMED, find_replays
 from grovegym_agents.balance.result import Finding, Shown, Table, counted
 from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.statistics.likeness import Outline, likeness, outline_of, rows_of
 from grovegym_agents.registry import kit_of
 
-UNNAMED = ("", "a person")  # as a replay's player
 EDITED = 0.6  # the likeness from which one level is taken for another version of another
 MOST_NAMED = 5  # replays in one finding; the table has them all
 

@@ -188,6 +188,12 @@ class Content(RuleKeys):
         for name, enemy in sorted(self.enemies.items(), key=lambda item: -item[1].every):
             if enemy.every and number >= enemy.first_wave:
                 kinds.setdefault(enemy.every, []).append(name)
+        if size and 1 not in kinds and self.waves:
+            reason = (
+                f"wave {number} of {self.wave_count} is not written; write it, lower wave_count, "
+                "or let the formula fill it by giving an enemy `every = 1`"
+            )
+            raise SettingError("waves", reason)
         if size and 1 not in kinds:
             reason = f"the formula has no enemy for wave {number}; give one `every = 1`"
             raise SettingError("enemies", reason)

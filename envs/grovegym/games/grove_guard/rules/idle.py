@@ -53,11 +53,14 @@ def _in_waves(rules: Content) -> Iterator[tuple[list[str], Idle]]:
         elif not enemy.every:
             yield [at + "first_wave"], Idle(f"{at}every is 0", at + "every")
         for word in enemy.damage_taken.keys() - dealt:
-            yield [f"{at}damage_taken.{key_part(word)}"], Idle(f"no tower deals {word} damage")
+            yield (
+                [f"{at}damage_taken.{key_part(word)}"],
+                Idle(f"no tower deals {word} damage", is_about_one_kind=True),
+            )
         if not enemy.heals:
-            yield [at + "heal_range"], Idle(f"{at}heals is 0", at + "heals")
+            yield [at + "heal_range"], _switched_off(at + "heals", "is 0")
         if not enemy.splits_into:
-            yield [at + "split_count"], Idle(f"{at}splits_into is not set", at + "splits_into")
+            yield [at + "split_count"], _switched_off(at + "splits_into", "is not set")
 
 
 def _in_towers(rules: Content, barred: set[str]) -> Iterator[tuple[list[str], Idle]]:
@@ -83,9 +86,13 @@ def _in_towers(rules: Content, barred: set[str]) -> Iterator[tuple[list[str], Id
         at = f"towers.{key_part(name)}."
         for switch, keys in _TOWER_SWITCHES.items():
             if not any(getattr(level, switch) for level in levels[name]):
-                yield [at + key for key in keys], Idle(f"{at}{switch} is 0", at + switch)
+                yield [at + key for key in keys], _switched_off(at + switch, "is 0")
         keys = [at + key for key in TowerRules.model_fields if key != "buildable"]
         if name not in shown:
             yield keys, Idle(f"the {name} is not buildable, nor a branch", at + "buildable")
         elif f"build {as_typed(name)}" in barred:
             yield keys, Idle(f"the {name} is barred")
+
+
+def _switched_off(switch: str, state: str) -> Idle:
+    return Idle(f"{switch} {state}", switch, is_about_one_kind=True)

@@ -146,9 +146,23 @@ class RuleKeys(Settings):
     def _colours_differ(cls, kinds: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         return told_apart(kinds, PLAIN_COLOURS[str(info.field_name)])
 
+    @field_validator("path", "paths", mode="before")
+    @classmethod
+    def _are_not_mixed_up(cls, given: Any, info: ValidationInfo) -> Any:
+        depth, first = 0, given
+        while isinstance(first, list | tuple) and first:
+            depth, first = depth + 1, first[0]
+        if (info.field_name, depth) == ("path", 3):
+            raise ValueError("this holds several paths, so call it `paths`")
+        if (info.field_name, depth) == ("paths", 2) and isinstance(first, int):
+            raise ValueError("this is one path, so call it `path`")
+        return given
+
     @field_validator("waves", mode="before")
     @classmethod
     def _are_lists_of_groups(cls, waves: Any) -> Any:
+        if isinstance(waves, list | tuple):
+            raise ValueError('should be by number: [waves] and then 1 = [{enemy = "runner", ...}]')
         for number, groups in waves.items() if isinstance(waves, Mapping) else ():
             if not isinstance(groups, list | tuple):
                 raise SettingError(number, 'should look like [{enemy = "runner", count = 10}]')

@@ -105,7 +105,7 @@ class GroveGuardView(View[World]):
                 **{f"enemy {kind}": by_wave for kind, by_wave in coming.items()},
             },
             start=dict.fromkeys(("cursor_x", "cursor_y", "anchor_x", "anchor_y"), NONE)
-            | {"chosen": wares[0]},
+            | {"chosen": next(iter(wares), 0)},
             instructions=(
                 f"Keep {rules.wave_count} wave{'s' if rules.wave_count > 1 else ''} "
                 "from crossing the grove",

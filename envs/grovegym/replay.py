@@ -80,7 +80,7 @@ class Replay(Settings):
         """Reads a replay file, and checks that its rules, level and actions are valid."""
         text = files.read_text(files.user_path(path), MAX_BYTES)
         with naming(path):
-            return cls.of(files.parse_json(text, "JSON replay"))
+            return cls.of(files.parse_json(text))
 
     @classmethod
     def of(cls, values: Any) -> Self:
@@ -158,7 +158,7 @@ def is_replay(path: Path) -> bool:
     """It does not count as reading the file, which may be about to be replaced."""
     try:
         if path.stat().st_size <= MAX_BYTES:
-            values = files.parse_json(path.read_text("utf-8-sig"), "replay")
+            values = files.parse_json(path.read_text("utf-8-sig"))
             return bool(Replay.checked(_in_our_format(values)))
     except (InputError, OSError, UnicodeDecodeError):
         pass

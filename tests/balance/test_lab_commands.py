@@ -26,7 +26,7 @@ def write(name, text):
         ("sweep grove-guard --vary hp_growth=1:2:200 --vary tower_cost=1:2:200", "not 40,000"),
         ("sweep grove-guard --vary start_gold=100,-5", "start_gold: should be greater"),
         ("sweep grove-guard --vary start_gold=1 --chart x.bmp", ".png"),
-        ("sweep grove-guard --rules maze --vary path_length=9:12", "no path of its own"),
+        ("sweep grove-guard --rules maze --vary path_length=9:12", "one fixed path, and no maze"),
         ("sweep grove-guard --vary sell_refund=0,1", "can have no effect"),
         ("levers grove-guard --vary sell_refund=0:1", "can have no effect"),
         ("tune balanced --out x.toml --move sell_refund=0:1", "can have no effect"),

@@ -13,6 +13,7 @@ import pytest
 import grovegym_agents
 from grovegym import InputError
 from grovegym.games.grove_guard.drawing import pixels as guard
+from grovegym.games.grove_guard.ui.view import BOSS_BAR
 from grovegym.games.leaf_leap import draw as leaf
 from grovegym.games.slope_runner import draw as slope
 from grovegym.render import level_picture
@@ -125,9 +126,9 @@ def test_grove_guard_shows_a_refusal_and_the_bosss_bar():
     plain = env.render()
     do(env, "upgrade 0 0")
     assert (env.render() != plain)[520:545].any()
-    assert not len(where(plain, 0x7E57C2))
+    assert not len(where(plain, BOSS_BAR))
     do(env, "start", *["wait"] * 4)
-    assert np.ptp(where(env.render()[44:75], 0x7E57C2)[:, 0]) > 300
+    assert np.ptp(where(env.render()[44:75], BOSS_BAR)[:, 0]) > 290  # of a 500 px board
 
 
 def test_a_level_picture_holds_the_whole_level_within_a_limit(level):

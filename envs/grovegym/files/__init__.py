@@ -122,12 +122,12 @@ def _decoded(data: bytes, path: Path) -> str:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 
 
-def parse_json(text: str, what: str) -> Any:
+def parse_json(text: str, what: str = "") -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         reason = error if text.strip() else "it is empty"
-        raise InputError(f"not a valid {what}: {reason}") from None
+        raise InputError(f"not {f'a valid {what}' if what else 'valid JSON'}: {reason}") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -82,7 +82,7 @@ def _without_number(path: Path) -> tuple[Path, str]:
 
 def _read(file: Path) -> _Contents:
     try:
-        values = parse_json(read_text(file, MAX_BYTES), "JSON replay")
+        values = parse_json(read_text(file, MAX_BYTES))
         if not (isinstance(values, dict) and "attempts" in values):
             return {"": Replay.of(values)}
         return dict(_attempts_in(values)) or {"": "it holds no attempts"}

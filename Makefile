@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test test-plain docs lint check-baselines check-install check-notebooks
+.PHONY: demo install test test-quick test-plain docs lint check-baselines check-install check-notebooks
 
 demo: .venv/core
 	$(BIN)/grovegym balance tutorial
@@ -11,6 +11,12 @@ install: .venv/installed
 test: .venv/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/fuzz
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 tests/fuzz
+
+# About a minute, once the games are compiled. It leaves out training, the lab, windows and browsers.
+test-quick: .venv/installed
+	$(BIN)/pytest --numprocesses 2 --dist loadfile \
+		$(addprefix tests/,games levels search policies commands) \
+		$(patsubst %,tests/test_%.py,front_ends infos released_episodes rules_files spec stored_data variety)
 
 # The contract, the pinned episodes, the fast trainer and WebAssembly, compiled as on a Numba that we have not tested.
 test-plain: .venv/installed

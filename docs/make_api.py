@@ -11,7 +11,8 @@ PAGE = ROOT / "docs" / "api.md"
 INTRODUCTION = """# Python API
 
 These names are public: they keep their paths, and any change to them is in the
-[changelog](../CHANGELOG.md). All others may change. This page is made from the docstrings by
+[changelog](../CHANGELOG.md). All others may change. Rules, options, tasks and replays
+also have the methods of `Settings`. This page is made from the docstrings by
 `make docs`, so edit those.
 """
 PUBLIC = {
@@ -79,6 +80,16 @@ PUBLIC = {
         "grovegym.render.hud": "Hud Label Button Screen Mark Figures HudKernels",
     },
 }
+# Methods of those classes that only grovegym calls, and that may change.
+INTERNAL = {
+    "Game": "recognised is_level_name",
+    "Kit": "check_ranges",
+    "Replay": "of",
+    "Rulebook": "is_whole without_bases",
+    "Run": "has_fixed_levels read",
+    "Spec": "read joined flattened portable_level require_one_game",
+    "Viewer": "inside",
+}
 
 
 def page() -> str:
@@ -102,8 +113,11 @@ def _entry(item: Any) -> Iterator[str]:
     if item.is_function:
         yield f"```python\n{_signature(item)}\n```\n"
     yield from _prose(item.docstring)
+    hidden = INTERNAL.get(item.name, "").split()
     for name, method in item.functions.items() if item.is_class else ():
-        if method.docstring and not name.startswith(("_", "test_")):
+        is_told_elsewhere = method.inherited and method.final_target.parent.name == "Settings"
+        is_hidden = name in hidden or name.startswith(("_", "test_")) or is_told_elsewhere
+        if method.docstring and not is_hidden:
             yield f"#### `{_signature(method)}`\n"
             yield from _prose(method.docstring)
 

@@ -228,7 +228,7 @@ def test_path_and_paths_replace_each_other():
         ),
         ({"paths": [LONG, [[0, 0]]]}, "paths: path 2: needs at least two points"),
         ({"paths": [LONG, [[0, 0], [0, 30]]]}, r"paths: path 2: \[0, 30\] is more than 2 cells"),
-        ({"paths": LONG}, r"paths.0.0: should be a list"),
+        ({"paths": LONG}, r"paths: this is one path, so call it `path`"),
         ({"paths": [LONG] * 17}, "paths: has too many items; the most is 16"),
         ({"path": [[0, 0], [3, 0]]}, "paths: this takes the place of path"),
         ({"blocked": [[5, 0]]}, r"blocked: \[5, 0\] is on path 2"),

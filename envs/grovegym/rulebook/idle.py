@@ -94,8 +94,9 @@ def _note_idle(source: str, keys: list[str], idle: Mapping[str, Idle], rules: Se
     if not keys:
         return
     # An export spells out every key, and one that is at its default is not worth a note.
-    every_key, stored = (dict(flattened(at)) for at in (rules.model_dump(), rules.portable()))
-    keys = [key for key in keys if key in stored or key not in every_key]
+    every_key = dict(flattened(rules.model_dump(mode="json")))
+    off_default = dict(flattened(rules.model_dump(mode="json", exclude_defaults=True)))
+    keys = [key for key in keys if key in off_default or key not in every_key]
     for why, run in groupby(keys, lambda key: cast(Idle, _why_idle(key, idle))):
         _log.info("Note: %s: no effect from %s, as %s.", source, ", ".join(run), why.reason)
 

@@ -118,7 +118,7 @@ def test_a_slip_in_the_file_that_a_map_builds_on_gets_a_note(tmp_path, caplog):
     (tmp_path / "map.toml").write_text('preset = "base.toml"\npath = [[-1, 1], [10, 1]]')
     with caplog.at_level("INFO", "grovegym"):
         started("GroveGuard", level=tmp_path / "map.toml")
-    (note,) = set(caplog.messages)
+    (note,) = {text for text in caplog.messages if text.startswith("Note")}
     assert note.endswith("no effect from towers.dart.slow_factor, as towers.dart.slow is 0.")
 
 

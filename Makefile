@@ -12,10 +12,10 @@ test: .venv/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/fuzz
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 tests/fuzz
 
-# About a minute, once the games are compiled. It leaves out training, the lab, windows and browsers.
+# About a minute, once the games are compiled. It leaves out training, commands and browsers.
 test-quick: .venv/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadfile \
-		$(addprefix tests/,games levels search policies commands) \
+		$(addprefix tests/,games levels search) \
 		$(patsubst %,tests/test_%.py,front_ends infos released_episodes rules_files spec stored_data variety)
 
 # The contract, the pinned episodes, the fast trainer and WebAssembly, compiled as on a Numba that we have not tested.

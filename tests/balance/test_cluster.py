@@ -40,6 +40,8 @@ def wait_for(condition):
 @contextmanager
 def running(*arguments, **more):
     command = [sys.executable, "-m", *map(str, arguments)]
+    # A shell's background job ignores Ctrl-C, and would pass that on.
+    more["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, **{"stderr": subprocess.DEVNULL} | more) as process:
         try:
             yield process

@@ -1,5 +1,6 @@
 """Tools that tell a designer how a set of rules plays. Most of them take a Setup."""
 
+from grovegym_agents.balance.edits import Cost, Edit, Editor
 from grovegym_agents.balance.kit import Imitation, Kit, Span
 from grovegym_agents.balance.packs import Pack, read_pack
 from grovegym_agents.balance.result import Result
@@ -10,6 +11,7 @@ from grovegym_agents.balance.tools.check import check
 from grovegym_agents.balance.tools.compare import compare
 from grovegym_agents.balance.tools.exploits import exploits
 from grovegym_agents.balance.tools.fit import fit
+from grovegym_agents.balance.tools.fix import fix
 from grovegym_agents.balance.tools.generate import generate
 from grovegym_agents.balance.tools.levers import levers
 from grovegym_agents.balance.tools.pack import pack
@@ -19,6 +21,9 @@ from grovegym_agents.balance.tools.tune import tune
 from grovegym_agents.registry import register_kit
 
 __all__ = [
+    "Cost",
+    "Edit",
+    "Editor",
     "Imitation",
     "Kit",
     "Lab",
@@ -30,6 +35,7 @@ __all__ = [
     "compare",
     "exploits",
     "fit",
+    "fix",
     "generate",
     "levers",
     "maps",

@@ -14,6 +14,7 @@ from grovegym.game import Game
 from grovegym.render import level_picture
 from grovegym.rulebook import flattened
 from grovegym.settings import Settings
+from grovegym_agents.balance.edits import Editor
 from grovegym_agents.balance.result import Chart, Overlay, Result
 from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Changes, Setup
@@ -154,6 +155,10 @@ class Kit:
         """
         raise InputError(f"the lab cannot make levels of {self.game.title}: its Kit drafts none")
 
+    def editor(self) -> Editor:
+        """For `fix` and the report's best changes. An `InputError` says why there is none."""
+        raise InputError(f"the lab cannot edit levels of {self.game.title}: its Kit has no editor")
+
     def for_bots(self) -> Setup:
         """The game in which bots stand in for somebody who played this one."""
         return self.setup
@@ -200,6 +205,12 @@ class Kit:
 
     def mindless_remark(self, tally: Tally) -> str:
         return ""
+
+    def exploits(
+        self, lab: Lab, seed: int, effort: float, mindless: Result, tallies: Sequence[Tally]
+    ) -> list[Result]:
+        """The parts of `exploits`. The tallies are traced, and begin with the mindless bots'."""
+        return [mindless, self.restricted_play(lab, seed, effort)]
 
     def restricted_play(
         self, lab: Lab, seed: int, effort: float = 1, bars: Sequence[str] = ()

@@ -54,6 +54,7 @@ class Finding(NamedTuple):
     text: str
     replay: str | None = None  # a command that shows it
     rests_on_rates: bool = False  # of the graded bots, so it is dropped where those are in doubt
+    leads: bool = False  # it comes first, whatever else is found
 
 
 def from_rates(findings: Iterable[Finding]) -> list[Finding]:
@@ -61,8 +62,8 @@ def from_rates(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def by_tone(findings: Iterable[Finding]) -> list[Finding]:
-    """The problems first."""
-    return sorted(findings, key=lambda finding: get_args(Tone).index(finding.tone))
+    """Any that leads, and then the problems first."""
+    return sorted(findings, key=lambda each: (not each.leads, get_args(Tone).index(each.tone)))
 
 
 class Table(NamedTuple):
@@ -216,6 +217,7 @@ TABLE = Kind("table of results", (".csv",), _is_table)
 CHART = Kind("chart", (".html", ".png", ".svg", ".pdf"))
 PLAYER = Kind("fitted player file", (".toml",))
 LEVEL = Kind("level")
+EDITS_PICTURE = Kind("picture of edits", (".png",))
 SHEET = Kind("sheet of levels", (".png",))
 TUNED_RULES = Kind("tuned rules file")
 

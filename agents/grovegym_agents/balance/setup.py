@@ -90,6 +90,14 @@ class Setup:
             identity = _digest(identity, now)
         return replace(self, spec=spec, identity=identity, given=self.given | options)
 
+    def with_level(self, level: Mapping[str, Any]) -> "Setup":
+        """On a level given as data, under the same rules. It reads no file."""
+        given = {
+            key: at for key, at in self.given.items() if key not in self.spec.options.file_only
+        }
+        spec, identity = self.spec.with_level(level), _digest(self.identity, level)
+        return replace(self, spec=spec, identity=identity, given=given | {"level": level})
+
     def make_env(self) -> GameEnv:
         """A new, unwrapped env."""
         return GameEnv(self.spec)

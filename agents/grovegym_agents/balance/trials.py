@@ -60,14 +60,28 @@ def tasks_of(match: Match) -> Iterator[Task]:
 
 
 def play(lab: Lab, matches: Sequence[Match], label: str) -> list[Tally]:
+    tallies = [Tally(match) for match in matches]
+    _play_into(lab, tallies, matches, label)
+    return tallies
+
+
+def play_more(lab: Lab, tallies: Sequence[Tally], episodes: int, label: str) -> None:
+    """Brings each tally to that many episodes, on the seeds that follow its own."""
+    tallies = [t for t in tallies if t.episodes < (1 if t.is_exact else episodes)]
+    matches = [
+        t.match._replace(episodes=episodes - t.episodes, seed=t.match.seed + t.episodes)
+        for t in tallies
+    ]
+    _play_into(lab, tallies, matches, label)
+
+
+def _play_into(lab: Lab, tallies: Sequence[Tally], matches: Sequence[Match], label: str) -> None:
     total = sum(len(match.chunks()) for match in matches)
     chunks = lab.run((task for match in matches for task in tasks_of(match)), total, label)
-    tallies = [Tally(match) for match in matches]
-    for tally in tallies:
-        for chunk in islice(chunks, len(tally.match.chunks())):
+    for tally, match in zip(tallies, matches, strict=True):
+        for chunk in islice(chunks, len(match.chunks())):
             tally.add(chunk)
     next(chunks, None)  # ends the progress bar
-    return tallies
 
 
 def play_chunk(setup: Setup, player: Player, first: int, count: int, traced: bool) -> Chunk:

@@ -1,0 +1,186 @@
+"""Finds edits that move a bot's win rate, by racing an editor's proposals on the same seeds."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from grovegym.errors import InputError
+from grovegym_agents.balance.edits import Edit, Editor, Edits, followed_by
+from grovegym_agents.balance.running.workers import Lab
+from grovegym_agents.balance.tally import Match, Player, Tally
+from grovegym_agents.balance.trials import play_more
+
+HEAT, FINAL = 40, 200  # games for every candidate, and for the best of them
+SLOW_GAME = 0.025  # s; slower games are played fewer times, down to half as often
+ENTRANTS, FINALISTS = 10, 3
+STUCK = 0.05  # a win rate this near to 0 or 1 says little, so the editor's `ease` counts too
+EASE_WEIGHT = 0.3
+SIZE_COST = 0.01  # the win rate that one unit of an edit's size must be worth
+MOST_ROUNDS = 40
+
+
+class Aim(NamedTuple):
+    """A range of win rates."""
+
+    low: float
+    high: float
+
+    def holds(self, rate: float) -> bool:
+        return self.low <= rate <= self.high
+
+    def miss(self, standing: float) -> float:
+        """How far outside it that is. An end at 0 or 1 is open, as a standing can lie beyond."""
+        under = self.low - standing if self.low > 0 else 0
+        over = standing - self.high if self.high < 1 else 0
+        return max(under, over, 0)
+
+    def narrowed(self, share: float) -> "Aim":
+        """By a share of its width at each end, except at 0 and 1."""
+        step = share * (self.high - self.low)
+        return Aim(self.low + step if self.low > 0 else 0, self.high - step if self.high < 1 else 1)
+
+
+@dataclass
+class Race:
+    """Plays edited levels on seeds from `seed` up, within a budget in the seconds of `Cost`."""
+
+    editor: Editor
+    player: Player
+    seed: int
+    lab: Lab
+    budget: float
+
+    def __post_init__(self) -> None:
+        original = Tally(Match(self.editor.setup, self.player, 1, self.seed, True))
+        play_more(self.lab, [original], HEAT // 2, "Playing")
+        self.cost = self.editor.cost(original)
+        share = min(max(SLOW_GAME / self.cost.game, 0.5), 1)
+        self.heat_games, self.final_games = round(HEAT * share), round(FINAL * share)
+        # None: the editor refuses it.
+        self.tallies: dict[frozenset[Edit], Tally | None] = {frozenset(): original}
+        self._finalists: dict[frozenset[Edit], Edits] = {}
+
+    def tally(self, edits: Edits) -> Tally:
+        tally = self.tallies[frozenset(edits)]
+        assert tally is not None
+        return tally
+
+    def finalists(self) -> list[Edits]:
+        """Every set of edits that has been measured well."""
+        return list(self._finalists.values())
+
+    def is_new(self, edits: Edits) -> bool:
+        return frozenset(edits) not in self.tallies
+
+    def playable(self, candidates: Iterable[Edits]) -> Iterator[Edits]:
+        for edits in candidates:
+            if self.is_new(edits):
+                try:
+                    match = Match(self.editor.applied(edits), self.player, 1, self.seed, True)
+                    match.setup.make_env()
+                    self.tallies[frozenset(edits)] = Tally(match)
+                except InputError:
+                    self.tallies[frozenset(edits)] = None
+            if self.tallies[frozenset(edits)]:
+                yield edits
+
+    def play(self, candidates: Iterable[Edits], episodes: int) -> list[Edits]:
+        """Brings each to that many games, and returns those that can be played."""
+        played = list({frozenset(each): each for each in self.playable(candidates)}.values())
+        if episodes >= self.final_games:
+            self._finalists |= {frozenset(each): each for each in played}
+        episodes = 1 if self.player.repeats else episodes
+        short = [tally for tally in map(self.tally, played) if tally.episodes < episodes]
+        self.budget -= sum(self.price(episodes - tally.episodes) for tally in short)
+        play_more(self.lab, short, episodes, "Trying edits")
+        return played
+
+    def price(self, games: int) -> float:
+        return self.cost.level + (1 if self.player.repeats else games) * self.cost.game
+
+    def standing(self, edits: Edits) -> float:
+        """The win rate, continued below 0 and above 1 by how well the bot did."""
+        tally = self.tally(edits)
+        if STUCK <= tally.rate <= 1 - STUCK:
+            return tally.rate
+        return tally.rate + EASE_WEIGHT * (self.editor.ease(tally) - (tally.rate < STUCK))
+
+    def loss(self, edits: Edits, aim: Aim) -> float:
+        return aim.miss(self.standing(edits)) + SIZE_COST * sum(edit.size for edit in edits)
+
+    def heat(self, made: Edits, aim: Aim, entrants: int) -> list[Edits]:
+        """Plays a few games with each of the next untried proposals. The best comes first."""
+        tally = self.tally(made)
+        proposals = self.editor.propose(made, tally, tally.rate < (aim.low + aim.high) / 2)
+        untried = filter(self.is_new, (followed_by(made, edit) for edit in proposals))
+        played = self.play(list(islice(self.playable(untried), entrants)), self.heat_games)
+        return sorted(played, key=lambda edits: self.loss(edits, aim))
+
+    def step(self, made: Edits, aim: Aim) -> Edits | None:
+        """One edit more or fewer, or a few together while the aim is far. None: nothing is left."""
+        affordable = self.budget / 4 / self.price(self.heat_games)
+        ranked = self.heat(made, aim, round(min(max(affordable, FINALISTS + 1), ENTRANTS)))
+        if not ranked:
+            return None
+        finalists = ranked[:FINALISTS]
+        if self._falls_short(made, ranked[0], aim):
+            together = self.play(self._together(made, ranked, aim), self.heat_games)
+            finalists = sorted(finalists + together, key=lambda each: self.loss(each, aim))
+            finalists = finalists[:FINALISTS]
+        if all(aim.miss(self.tally(each).rate) > 0.25 for each in finalists):
+            finalists = finalists[:1]  # more edits must follow, so precision can wait
+        self.play(finalists, self.final_games)
+        return min(finalists, key=lambda edits: self.loss(edits, aim))
+
+    def trimmed(self, made: Edits, aim: Aim, kept: Sequence[Edit]) -> Edits:
+        """Without the edits that the aim can do without."""
+        while len(made) > 1 and self.budget > 0:
+            fewer = [tuple(e for e in made if e != edit) for edit in made if edit not in kept]
+            fewer = sorted(
+                self.play(fewer, self.heat_games), key=lambda edits: self.loss(edits, aim)
+            )
+            near = [each for each in fewer[:2] if aim.miss(self.tally(each).rate) < 0.1]
+            if not (
+                met := [
+                    e for e in self.play(near, self.final_games) if aim.holds(self.tally(e).rate)
+                ]
+            ):
+                break
+            made = met[0]
+        return made
+
+    def _falls_short(self, made: Edits, best: Edits, aim: Aim) -> bool:
+        before, after = self.standing(made), self.standing(best)
+        return max(before, after) < aim.low or min(before, after) > aim.high
+
+    def _together(self, made: Edits, ranked: Sequence[Edits], aim: Aim) -> list[Edits]:
+        """The best two and the best three of those that help, each at a place of its own."""
+        helpful: dict[object, Edit] = {}
+        for edits in ranked:
+            if aim.miss(self.standing(edits)) < aim.miss(self.standing(made)):
+                edit = next(each for each in edits if each not in made)
+                helpful.setdefault(edit.place, edit)
+        best = list(helpful.values())[:3]
+        return [followed_by(made, *best[:count]) for count in range(2, len(best) + 1)]
+
+
+def approaches(race: Race, start: Edits, aim: Aim) -> Iterator[Edits]:
+    """Yields each set of edits that meets the aim, for the caller to confirm or go on.
+
+    The caller may add games to a yielded set's tally, and the search then heeds them.
+    """
+    made = start
+    race.play([made], race.final_games)
+    for _ in range(MOST_ROUNDS):
+        if aim.holds(race.tally(made).rate):
+            yield (made := race.trimmed(made, aim, start))
+            if aim.holds(race.tally(made).rate):
+                continue
+        if race.budget <= 0 or (best := race.step(made, aim)) is None:
+            return
+        rate = race.tally(made).rate
+        is_stuck = min(rate, 1 - rate) < STUCK and race.tally(best).rate == rate
+        gain = aim.miss(race.standing(made)) - aim.miss(race.standing(best))
+        if gain > SIZE_COST or aim.holds(race.tally(best).rate) or (is_stuck and gain >= 0):
+            made = best

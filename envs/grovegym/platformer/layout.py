@@ -42,6 +42,7 @@ class Layout:
     gems: tuple[Cell, ...] = ()
     beetles: tuple[Cell, ...] = ()
     movers: tuple[Mover, ...] = ()
+    collect_all: bool = False  # with no flag: as `gems_needed = "all"`, unless the rules set that
 
     @property
     def rows(self) -> int:

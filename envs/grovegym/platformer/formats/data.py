@@ -32,6 +32,7 @@ class _LevelData(Settings):
     beetles: list[Place] = []  # noqa: RUF012
     movers: list[_MoverData] = []  # noqa: RUF012
     mover_order: list[Place] = []  # noqa: RUF012  # of equally near movers, features list the first
+    collect_all: bool = False
 
 
 def level_data(layout: Layout) -> dict[str, Any]:
@@ -40,9 +41,10 @@ def level_data(layout: Layout) -> dict[str, Any]:
         mover._asdict() | {"cell": _listed(mover.cell)[0], "track": _listed(*mover.track)}
         for mover in layout.movers
     ]
-    return {"rows": format_rows(Layout(layout.tiles)), **_markers(layout)} | (
-        {"movers": movers} if movers else {}
-    )
+    rare = {"movers": movers, "collect_all": layout.collect_all}
+    return {"rows": format_rows(Layout(layout.tiles)), **_markers(layout)} | {
+        key: value for key, value in rare.items() if value
+    }
 
 
 def editable_level(layout: Layout) -> dict[str, Any]:
@@ -72,7 +74,7 @@ def editable_level(layout: Layout) -> dict[str, Any]:
         else:
             rows = format_rows(replace(drawn, movers=()))
             more["movers"] = level_data(layout)["movers"]
-    return {"rows": rows, **more}
+    return {"rows": rows, **more} | ({"collect_all": True} if layout.collect_all else {})
 
 
 def read_level_data(values: Mapping[str, Any], offered: str = LEGEND) -> Layout:
@@ -98,6 +100,7 @@ def read_level_data(values: Mapping[str, Any], offered: str = LEGEND) -> Layout:
         (*written.gems, *map(cell, data.gems)),
         (*written.beetles, *map(cell, data.beetles)),
         tuple(sorted(movers, key=lambda each: ranks.get(each.cell, len(ranks)))),
+        data.collect_all,
     )
 
 

@@ -1,5 +1,6 @@
 """The native Gymnasium vector environment: the whole batch steps in one compiled call."""
 
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -8,7 +9,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from grovegym.display.renderer import Renderer
 from grovegym.engine.batch import Seeds, Transitions
@@ -133,6 +134,21 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         """
         self.batch.set_states(states, indices)
         return self.observe() if self.batch.started else None
+
+    def set_starts(
+        self, snapshots: Iterable[Snapshot] | None, weights: ArrayLike | None = None
+    ) -> None:
+        """Every later reset, autoresets too, begins in one of these states.
+
+        The env's seed decides the draws. An episode counts its steps and its return from 0, and
+        keeps the game's clock, score and level. Episodes under way go on.
+
+        Args:
+            snapshots: From `get_state`, of games that are not over. None goes back to the usual
+                resets. If one does not fit, nothing changes.
+            weights: For each snapshot, how likely it is to be drawn. Default: all equal.
+        """
+        self.batch.set_starts(snapshots, weights)
 
     def observe(self) -> NDArray[Any]:
         """The observation of each env's present state."""

@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import (
     VecEnv,
@@ -19,6 +19,7 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 
 from grovegym import registry
 from grovegym.display.renderer import Renderer
+from grovegym.engine.snapshot import Snapshot
 from grovegym.errors import suggest
 from grovegym.infos import Columns, columns, columns_at_reset, one_info
 from grovegym.levels.batch import Indices, VariedBatch
@@ -132,6 +133,12 @@ class GameVecEnv(VecEnv):
     def set_levels(self, choices: Any, indices: Indices = None) -> None:
         """As the Gymnasium vector env's."""
         self.batch.set_levels(choices, indices)
+
+    def set_starts(
+        self, snapshots: Iterable[Snapshot] | None, weights: ArrayLike | None = None
+    ) -> None:
+        """As the Gymnasium vector env's."""
+        self.batch.set_starts(snapshots, weights)
 
     def get_levels(self, indices: Indices = None) -> list[Any]:
         """As the Gymnasium vector env's."""

@@ -16,6 +16,7 @@ from grovegym.engine.loops import Flags
 from grovegym.engine.packed_game import PackedGame
 from grovegym.engine.records import Bytes, dtype_of
 from grovegym.engine.snapshot import Snapshot, check_snapshot, take_snapshot
+from grovegym.engine.starts import Starts
 from grovegym.engine.step_config import (
     DIFFICULTY,
     LEVEL_ID,
@@ -64,6 +65,8 @@ class Batch(Generic[World]):
         self.finished = np.zeros(self.size, np.bool_)  # mirrors Episode.finished, but contiguous
         self.finished_count = 0
         self.started = False
+        self.starts: Starts | None = None  # what resets draw from, if not the level's true start
+        self.drawn_starts = np.zeros(self.size, np.int64)  # by env: its latest draw of those
         self._restored: set[int] = set()
         self._unclaimed = unclaimed(self.size, self.threads)
         self.step_config = pack_step_config(
@@ -106,8 +109,16 @@ class Batch(Generic[World]):
 
     def reset(self, chosen: Flags) -> None:
         self._require_started_or_all(chosen)
-        self._prepare(chosen)
-        self._reset_prepared(chosen)
+        if self.starts:
+            self._draw_starts(self.starts, chosen, np.empty((len(METRICS), self.size), np.int64))
+        else:
+            self._prepare(chosen)
+            self._reset_prepared(chosen)
+
+    def _draw_starts(self, starts: Starts, chosen: Flags, metrics: NDArray[np.int64]) -> None:
+        starts.draw(self.memory, chosen, metrics, self.drawn_starts)
+        self._set_finished(self.finished > chosen)
+        self.started = True
 
     def _reset_prepared(self, chosen: Flags) -> None:
         loop = loops.reset_loop(self.game.kernels)
@@ -146,8 +157,12 @@ class Batch(Generic[World]):
         game, size = self.game, self.size
         given = np.asarray(actions)
         inputs = self.step_config, restarts, self._as_int64(given)
+        starting = None  # the envs that draw from `starts`, which they do after the step's loop
         if restarts and self.finished_count:
-            self._prepare(self.finished, given)
+            if self.starts:
+                starting, inputs = self.finished, (inputs[0], False, inputs[2])
+            else:
+                self._prepare(self.finished, given)
         # With rows a power of two apart, the loop's writes would all fight for one cache set.
         metrics = np.empty((len(METRICS), size + CACHE_LINE // 8), np.int64)
         parts = np.empty((PART_COUNT, size + CACHE_LINE // 8))
@@ -183,6 +198,9 @@ class Batch(Generic[World]):
         if count < 0:  # BAD_ACTION, from each thread
             self._refuse_bad_actions(given)
         self.finished, self.finished_count = finished, count
+        if starting is not None and self.starts:
+            self._draw_starts(self.starts, starting, metrics)
+            self.observe_into(outputs[0], starting)
         return Transitions(*outputs, metrics[:, :size], parts[:, :size])
 
     def action_masks(self) -> Flags:

@@ -148,3 +148,7 @@ def shared_offset(world: type[BaseWorld], path: str) -> int:
         dtype, within = dtype.fields[name]
         offset += within
     return offset
+
+
+class AnyWorld(BaseWorld):
+    """Of any game: its row starts with the Episode."""

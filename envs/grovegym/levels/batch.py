@@ -10,14 +10,15 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from grovegym.engine.batch import Batch, Seeds, aligned_rows
 from grovegym.engine.hardware import CACHE_LINE
 from grovegym.engine.loops import Flags
 from grovegym.engine.snapshot import Snapshot, check_snapshot
+from grovegym.engine.starts import Starts
 from grovegym.engine.step_config import StepConfigView
-from grovegym.errors import InputError
+from grovegym.errors import InputError, naming
 from grovegym.game import Game
 from grovegym.levels.ranges import live_draw_loop, pick_loop
 from grovegym.levels.variety import Stage, Variety
@@ -52,6 +53,15 @@ class _Env:
     exact_for: tuple[Game[Any], bytes] | None = None  # the cache key of `exact`
 
 
+class _StartGame(NamedTuple):
+    """What an env takes from a snapshot that it starts in, beside the memory."""
+
+    stage: Stage
+    version: Game[Any]
+    exact: Game[Any]
+    context: tuple[float, ...]
+
+
 class _SeededReset(NamedTuple):
     seeds: Sequence[Any]  # by env
     levels: Assignments  # from its `options`
@@ -80,6 +90,7 @@ class VariedBatch(Batch[Any]):
         self.can_refuse = len(self.game.refusals) > 1
         self._envs = [_Env(first, first.game) for _ in range(self.size)]
         self._last_seeded = _SeededReset((), {})
+        self._start_games: list[_StartGame] = []  # for each of `starts`
         self._refusal_texts = np.array(self.game.refusals, object)
         # While these are false, a reset or a step runs no Python for each env.
         self._draws_live_rules = len(variety.ranges.table) > 0
@@ -145,6 +156,10 @@ class VariedBatch(Batch[Any]):
     def reset_on_levels(self, chosen: Flags, levels: Assignments) -> None:
         """As `reset`, with a level for this one episode of some envs."""
         self._require_started_or_all(chosen)
+        if self.starts:  # a level that is asked for by name begins at its true start
+            given = np.isin(np.arange(self.size), [slot for slot in levels if levels[slot]])
+            self._draw_starts(self.starts, chosen & ~given, self.metrics())
+            chosen = chosen & given
         self._assigns_levels |= bool(levels)
         self._assign_games(chosen, levels)
         self._reset_prepared(chosen)
@@ -238,6 +253,56 @@ class VariedBatch(Batch[Any]):
             self._restore(slot, state)
             has_request = any(self.episodes["request"][slot].item())
             self._assigns_levels |= bool(state.level or env.next_level or has_request)
+
+    def copy_of(self, part: slice) -> "VariedBatch":
+        """A batch of its own with these envs, as they stand."""
+        twin = VariedBatch(self.variety, part.stop - part.start, self.max_steps)
+        twin.set_states([self.get_state(slot) for slot in range(part.start, part.stop)])
+        twin._make_room({each.version for each in self._start_games})
+        twin.starts, twin._start_games = self.starts, self._start_games
+        return twin
+
+    def set_starts(
+        self, snapshots: Iterable[Snapshot] | None, weights: ArrayLike | None = None
+    ) -> None:
+        """If one does not fit, nothing changes."""
+        if snapshots is None:
+            if weights is not None:
+                raise InputError("weights: they need snapshots to weigh")
+            self.starts, self._start_games = None, []
+            return
+        listed = list(snapshots) if isinstance(snapshots, Iterable) else [snapshots]
+        if not listed:
+            raise InputError("set_starts needs at least one snapshot, or None to stop using them")
+        known: dict[Any, _StartGame] = {}  # many snapshots come from one episode
+        games = []
+        for index, state in enumerate(listed):
+            with naming(f"snapshot {index}"):
+                if not isinstance(state, Snapshot):
+                    raise InputError(f"expected a result of get_state, not {type(state).__name__}")
+                if (key := (state.fingerprint, state.level, state.context)) not in known:
+                    env = self._env_of_snapshot(0, state)
+                    exact = self.variety.ranges.with_live_values(env.version, state.context)
+                    known[key] = _StartGame(env.stage, env.version, exact, state.context)
+                check_snapshot(known[key].exact, state)
+            games.append(known[key])
+        starts = Starts(listed, weights)
+        self._make_room({each.version for each in known.values()})
+        self.starts, self._start_games = starts, games
+        # So that the resets after `set_starts(None)` ask for levels of their own again.
+        self._assigns_levels |= any(state.level for state in listed) or any(
+            starts.episodes["request"][name].any() for name in ("has_id", "difficulty")
+        )
+
+    def _draw_starts(self, starts: Starts, chosen: Flags, metrics: NDArray[np.int64]) -> None:
+        super()._draw_starts(starts, chosen, metrics)
+        for slot in chosen.nonzero()[0].tolist() if self.stride else ():  # or all share one game
+            env, start = self._envs[slot], self._start_games[self.drawn_starts[slot]]
+            if env.version is not start.version or self._draws_live_rules:
+                env.stage, env.version = start.stage, start.version
+                self._copy_shared(slot, start.exact)
+                if start.context:
+                    self.contexts[slot] = start.context
 
     def _env_of_snapshot(self, slot: int, state: Snapshot) -> _Env:
         """Refuses a snapshot that does not fit."""

@@ -13,7 +13,7 @@ from grovegym.engine.jit import compiled
 from grovegym.engine.loops import Flags
 from grovegym.engine.random import CHOOSING_LEVEL, CHOOSING_RULES, side_draw
 from grovegym.engine.records import Bytes
-from grovegym.engine.world import BaseWorld, shared_offset
+from grovegym.engine.world import AnyWorld, shared_offset
 from grovegym.errors import InputError
 from grovegym.game import Game, patched
 from grovegym.rulebook import undotted
@@ -24,10 +24,6 @@ COMBINATIONS = 256
 _LOW, _HIGH, _IS_WHOLE, _COLUMN, _WORD = range(5)  # the columns of Ranges.table
 
 Floats = NDArray[np.float64]
-
-
-class AnyWorld(BaseWorld):
-    """Of any game: its row starts with the Episode."""
 
 
 class Range(NamedTuple):

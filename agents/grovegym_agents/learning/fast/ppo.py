@@ -16,7 +16,6 @@ from threadpoolctl import ThreadpoolController
 from grovegym.engine.batch import EPISODE
 from grovegym.engine.episode import WON
 from grovegym.engine.threads import split
-from grovegym.levels.batch import VariedBatch
 from grovegym_agents.learning.fast import kernels
 from grovegym_agents.learning.fast.board import BoardNetwork
 from grovegym_agents.learning.fast.networks import Network
@@ -138,10 +137,7 @@ class FastMixin(OnPolicyAlgorithm):
         )
         self.shards = []
         for part, (actor, learner) in zip(self._env_parts, networks, strict=True):
-            batch = whole
-            if shard_count > 1:
-                batch = VariedBatch(whole.variety, part.stop - part.start, whole.max_steps)
-                batch.set_states([whole.get_state(slot) for slot in range(part.start, part.stop)])
+            batch = whole.copy_of(part) if shard_count > 1 else whole
             self.shards.append(Shard(batch, actor, learner, self.samples, np.random.randint(2**31)))
         self.pool = WorkerPool(self.shards, self.is_parallel)
         return self.pool

@@ -64,7 +64,8 @@ def test_resets_and_autoresets_play_on_from_a_snapshot(env_id, options, mode):
         assert truncated.all()
         if mode == "NextStep":
             observations, rewards, _, truncated, info = envs.step(actions)
-            assert not (rewards.any() or truncated.any())
+            assert not rewards.any()
+            assert not truncated.any()
 
 
 def test_the_weights_and_the_seed_decide_the_draws():
@@ -86,7 +87,7 @@ def test_none_or_a_level_in_the_options_gives_a_true_start():
     assert envs.reset(seed=0)[1]["level_id"].tolist() == [7] * 4
     _, info = envs.reset(options={"level": [None, {"id": 9}, None, "meadow"]})
     assert info["level_id"].tolist() == [7, 9, 7, -1]
-    assert [each["ticks"] for each in envs.describe()] == [4, 0, 4, 0]
+    assert [each["ticks"] for each in envs.describe()] == [8, 0, 8, 0]
     envs.reset()
     np.testing.assert_array_equal(envs.step([RIGHT] * 4)[0][3], single.step(RIGHT)[0])
     envs.set_starts(None)

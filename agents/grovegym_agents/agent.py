@@ -23,6 +23,10 @@ class Agent(ABC):
     def act(self, observation: NDArray[Any]) -> int:
         """The action to take, given what the env's latest reset or step returned."""
 
+    def intent(self) -> str:
+        """What it meant by its latest decision, in up to four short lines, for the overlay."""
+        return ""
+
 
 class RandomAgent(Agent):
     """Any legal action, all equally likely. The env's seed decides its choices too."""

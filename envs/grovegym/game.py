@@ -9,7 +9,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -33,6 +33,13 @@ __all__ = ["Game", "Options"]
 PIXELS = 64  # the side of a pixel observation, by default
 _NOT_PICKLED = ("kernels", "single_step", "spec")
 _NOT_IN_A_STATE = {"rules", "reward", "frame_skip", "start_level", "num_levels"}
+
+
+class Whereabouts(NamedTuple):
+    """How far a player has got."""
+
+    words: str = ""  # that end a sentence: "near (19, 6)", "in wave 8"
+    point: tuple[float, float] | None = None  # in px of the level's picture, at its full size
 
 
 class Game(DrawnGame[World]):
@@ -186,6 +193,10 @@ class Game(DrawnGame[World]):
     def grown_to_fit(self, other: Self) -> Self:
         """With the actions and observations of a game on another level, if it can play so."""
         return self
+
+    def whereabouts(self, world: World) -> Whereabouts:
+        """For the report on a training run that fails."""
+        return Whereabouts()
 
     def level_of(self, row: Bytes) -> Any:
         """A choice of level that gives the one which this env is playing."""

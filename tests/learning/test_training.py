@@ -43,7 +43,7 @@ def test_it_learns(grovegym, tmp_path):
 
 def test_what_the_run_folder_holds(leaf_run):
     record = json.loads((leaf_run / "run.json").read_text())
-    assert (record["format"], record["seed"], record["settings"]["algorithm"]) == (2, 0, "ppo")
+    assert (record["format"], record["seed"], record["settings"]["algorithm"]) == (3, 0, "ppo")
     assert record["versions"]["torch"] == torch.__version__
     assert record["options"]["rules"]["gravity"] == 2000
     progress = json.loads((leaf_run / "progress.json").read_text())

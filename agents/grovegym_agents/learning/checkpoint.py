@@ -95,6 +95,11 @@ class CheckpointCallback(BaseCallback):
     def _on_step(self) -> bool:
         return True
 
+    def _on_training_start(self) -> None:
+        """The policy that a run starts from counts too, so that its best is never worse."""
+        if self.run.record.settings.init and not self.progress.evaluations:
+            self._save()
+
     def _on_rollout_start(self) -> None:
         interval, steps = self.run.record.settings.checkpoint_every, self.model.num_timesteps
         if steps // interval > self.progress.steps // interval:

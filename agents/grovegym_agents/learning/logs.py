@@ -1,12 +1,14 @@
-"""What a run writes for people to watch: TensorBoard's scalars, and the learning curve."""
+"""What a run writes for people to watch: its scalars, and the learning curve."""
 
 import os
 import socket
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from stable_baselines3.common.logger import KVWriter, filter_excluded_keys
+from stable_baselines3.common.logger import CSVOutputFormat, KVWriter, filter_excluded_keys
 from tensorboard.compat.proto.event_pb2 import Event  # type: ignore[import-untyped]
 from tensorboard.summary.writer.record_writer import RecordWriter  # type: ignore[import-untyped]
 
@@ -34,12 +36,34 @@ class TensorBoardLog(KVWriter):
 
     def _append(self, event: Any) -> None:
         event.wall_time = time.time()
-        try:
+        with _writing(self._path):
             self._path.parent.mkdir(exist_ok=True)
             with self._path.open("ab") as file:
                 RecordWriter(file).write(event.SerializeToString())
-        except OSError as error:
-            raise InputError(f"cannot write {self._path}: {error.strerror}") from None
+
+
+class CsvLog(CSVOutputFormat):
+    """Stable-Baselines3's CSV log, except that a resumed run keeps the earlier rows."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self.separator, self.quotechar = path, ",", '"'
+
+    def write(self, key_values: dict[str, Any], key_excluded: Any, step: int = 0) -> None:
+        with _writing(self._path):
+            self._path.touch()
+            with self._path.open("r+", encoding="utf-8", errors="replace") as self.file:
+                header = self.file.readline().rstrip()
+                self.keys = header.split(self.separator) if header else []
+                self.file.seek(0, os.SEEK_END)
+                super().write(key_values, key_excluded, step)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def draw_curve(path: Path, title: str, progress: Progress) -> None:

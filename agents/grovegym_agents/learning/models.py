@@ -15,6 +15,7 @@ from torch import nn
 
 from grovegym.engine.compiler.choice import IS_INTERPRETED
 from grovegym.engine.threads import usable_cores
+from grovegym.errors import InputError
 from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.learning.fast.ppo import FastMaskablePPO, FastPPO
 from grovegym_agents.learning.fast.weights import EagerAdam
@@ -25,6 +26,7 @@ from grovegym_agents.learning.torch_policies import BoardPolicy, BoardTrunk, Ram
 from grovegym_agents.learning.vec_env import Penalties
 
 ONE_CORE = "GROVEGYM_ONE_CORE"  # set for a run that shares the machine with others
+VALUE = "value"  # begins the names of the critic's own weights
 DQN_BUFFER_BYTES = 2**30
 DQN_BUFFER_STEPS = 200_000
 
@@ -99,10 +101,34 @@ def is_fast_on(settings: TrainingSettings, device: str) -> bool:
 
 
 def export(model: BaseAlgorithm) -> tuple[Network, Weights]:
-    """The actor alone."""
+    """The actor, and the weights of both it and the critic."""
+    network, modules = _layers(model)
+    weights = modules.state_dict().items()
+    return network, {name: tensor.cpu().numpy().copy() for name, tensor in weights}
+
+
+def load_weights(model: BaseAlgorithm, weights: Weights) -> None:
+    """The reverse of `export`. Without a critic's head among them, all values start at 0."""
+    modules = _layers(model)[1]
+    for parameter in modules[VALUE].parameters() if VALUE in modules else ():
+        nn.init.zeros_(parameter)
+    try:
+        tensors = {name: torch.tensor(array) for name, array in weights.items()}
+        missing = modules.load_state_dict(tensors, strict=False).missing_keys
+    except RuntimeError:  # a shape differs
+        missing = list(weights)
+    if not all(name.startswith(VALUE) for name in missing):
+        raise InputError("init: its weights do not fit the network that its run.json describes")
+    if isinstance(model, DQN):
+        model.q_net_target.load_state_dict(model.q_net.state_dict())
+
+
+def _layers(model: BaseAlgorithm) -> tuple[Network, nn.ModuleDict]:
+    """The model's own modules, under the names that a saved policy has for them."""
     policy: Any = model.policy
+    critic = {} if isinstance(model, DQN) else {VALUE: policy.value_net}
     if isinstance(board := policy.features_extractor, BoardTrunk):
-        return board.layout, _arrays(board.layers)
+        return board.layout, nn.ModuleDict({**board.layers, **critic})
     if isinstance(model, DQN):
         trunk, (*own, head) = policy.q_net.features_extractor, policy.q_net.q_net
     else:
@@ -111,6 +137,7 @@ def export(model: BaseAlgorithm) -> tuple[Network, Weights]:
             [*policy.mlp_extractor.policy_net],
             policy.action_net,
         )
+        critic[f"{VALUE}_hidden"] = policy.mlp_extractor.value_net  # empty, if they share layers
     hidden = [*getattr(trunk, "layers", []), *own]
     layers: list[StackLayer] = []
     modules = nn.ModuleDict()
@@ -125,9 +152,5 @@ def export(model: BaseAlgorithm) -> tuple[Network, Weights]:
         else:
             continue
         modules[name] = module
-    modules["actions"] = head
-    return Stack(layers=[*layers, StackLayer(name="actions")]), _arrays(modules)
-
-
-def _arrays(module: nn.Module) -> Weights:
-    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
+    modules.update({"actions": head, **critic})
+    return Stack(layers=[*layers, StackLayer(name="actions")]), modules

@@ -73,14 +73,18 @@ def pretrained(env: GameEnv) -> Agent:
 
 
 def shipped_policy(game: Game[Any]) -> Policy:
-    """The first that fits, or else the first, whose misfit the caller explains."""
-    policies = [read_policy(folder) for folder in pretrained_folders(type(game))]
-    for policy in policies:
+    return shipped_folder(game)[1]
+
+
+def shipped_folder(game: Game[Any]) -> tuple[Path, Policy]:
+    """The first whose policy fits, or else the first, whose misfit the caller explains."""
+    folders = pretrained_folders(type(game))
+    for folder, policy in zip(folders, map(read_policy, folders), strict=True):
         # Being registered for the game, it may have trained under a relative's title.
         description = policy.description.model_copy(update={"game": game.title})
         if not description.difference_from(game):
-            return Policy(description, policy.weights)
-    return policies[0]
+            return folder, Policy(description, policy.weights)
+    return folders[0], read_policy(folders[0])
 
 
 class VectorPolicy(VectorAgent):

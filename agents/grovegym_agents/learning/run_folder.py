@@ -15,16 +15,19 @@ from pydantic import Field
 from grovegym import registry
 from grovegym.errors import InputError
 from grovegym.files import user_path
+from grovegym.game import Game
 from grovegym.levels.variety import Variety
 from grovegym.options import ALL_LEVELS
 from grovegym.settings import Settings
 from grovegym.spec.level_choice import LevelChoice
 from grovegym_agents.learning.documents import Document
+from grovegym_agents.learning.pretraining import initial_policy
+from grovegym_agents.learning.settings import RECORD as RECORD
 from grovegym_agents.learning.settings import TrainingSettings, choose_settings
 
-RECORD, PROGRESS, CHECKPOINT = "run.json", "progress.json", "checkpoint.safetensors"
-CURVE, TENSORBOARD, LOCK = "curve.png", "tensorboard", ".lock"
-RECORD_FORMAT = 2
+PROGRESS, CHECKPOINT, LOCK = "progress.json", "checkpoint.safetensors", ".lock"
+CURVE, FAILURES, TENSORBOARD, CSV_LOG = "curve.png", "failures.png", "tensorboard", "progress.csv"
+RECORD_FORMAT = 3
 PACKAGES = ("grovegym", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 
 
@@ -87,7 +90,7 @@ class Run:
             folder: Where it goes: new, or empty.
             game: A name, such as "leaf-leap", or a Gymnasium id.
             options: Those of `gym.make`.
-            overrides: Training settings, as `--param` takes them, and `steps`.
+            overrides: Training settings, as `--param` takes them, and `steps` and `init`.
             seed: Decides the first weights and the levels.
         """
         _require_unused(folder := user_path(folder))
@@ -96,7 +99,7 @@ class Run:
         record = RunRecord(
             game=entry.name,
             seed=seed,
-            settings=choose_settings(variety.root, overrides or {}),
+            settings=_settings_for(variety.root, overrides or {}),
             versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
             options=variety.spec.as_json(),
         )
@@ -198,6 +201,18 @@ class Run:
     def read(self, options: Mapping[str, Any]) -> Variety:
         """Its game under these options of `gym.make`."""
         return registry.find(self.record.game).read(**options)
+
+
+def _settings_for(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSettings:
+    """A run that starts from a saved policy takes its network."""
+    settings = choose_settings(game, overrides)
+    if not settings.init:
+        return settings
+    network = initial_policy(settings.init, game)[1]
+    for key, was, now in _differences(network, settings.model_dump(include=set(network))):
+        if key in overrides:
+            raise InputError(f"{key}: the policy of --init has {was!r:.60}, not {now!r:.60}")
+    return choose_settings(game, {**overrides, **network})
 
 
 def _seeds_in(folder: Path) -> str:

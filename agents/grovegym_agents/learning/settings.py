@@ -9,13 +9,16 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from grovegym.errors import InputError
-from grovegym.files import read_toml
+from grovegym.files import read_toml, user_path
 from grovegym.game import Game
 from grovegym.settings import SettingError, Settings
 from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.registry import training_of
 
 DEFAULTS = Path(__file__).with_name("defaults.toml")
+RECORD = "run.json"  # in a run's folder, it holds the settings
+PRETRAINED = "pretrained"
+NETWORK_KEYS = ("network", "layers", "ramps")  # the settings that shape the network
 SMALLEST_PICTURE = 12  # px; what the convolutions in torch_policies.py reduce to one
 MAX_ROLLOUT_BYTES = 8 * 2**30
 
@@ -45,6 +48,7 @@ class TrainingSettings(Settings):
     trainer: Literal["fast", "stock"] = Field(
         "fast", description="Of PPO on a CPU. Others are stock."
     )
+    init: str | None = Field(None, description="The run or shipped policy that it starts from.")
     steps: int = Field(ge=1, le=10**12, description="Rounded up to whole rollouts.")
     checkpoint_every: int = Field(ge=1, description="Steps between evaluations and saves.")
     eval_episodes: int = Field(ge=1, le=10_000)
@@ -78,6 +82,14 @@ class TrainingSettings(Settings):
     def _as_sb3_spells_it(cls, name: Any) -> Any:
         return str(name).lower().replace("_", "-").replace("maskableppo", "maskable-ppo")
 
+    @field_validator("init")
+    @classmethod
+    def _from_any_folder(cls, name: str | None) -> str | None:
+        """So that a resumed run, or a cluster's worker, finds it."""
+        if name is None or name.lower() == PRETRAINED:
+            return name and PRETRAINED
+        return str(user_path(name).resolve())
+
 
 def choose_settings(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSettings:
     """The general defaults, under the game's own, under the user's overrides."""
@@ -95,6 +107,8 @@ def choose_settings(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSe
     if game.spec.portable()["reward"] == "gentle":  # the defaults are tuned in shaped units
         values["reward_scale"] = 1 / game.weights.main
         values["penalty_scale"] *= game.weights.main / (game.weights.penalty or game.weights.main)
+    if overrides.get("init"):
+        values |= tables["init"]
     if overrides.get("defaults") == "plain":
         values |= tables["plain"] | {"network": "cnn" if sees_pixels(game) else "separate"}
     algorithm = TrainingSettings.checked(values | dict(overrides)).algorithm

@@ -11,12 +11,15 @@ from stable_baselines3.common.logger import Logger
 from grovegym.errors import InputError
 from grovegym_agents.learning import checkpoint
 from grovegym_agents.learning.checkpoint import CheckpointCallback, Reporter
-from grovegym_agents.learning.logs import TensorBoardLog, draw_curve
-from grovegym_agents.learning.models import build_model, export, is_fast_on
+from grovegym_agents.learning.logs import CsvLog, TensorBoardLog, draw_curve
+from grovegym_agents.learning.models import build_model, export, is_fast_on, load_weights
 from grovegym_agents.learning.policy import DESCRIPTION, Description
+from grovegym_agents.learning.pretraining import initial_policy
 from grovegym_agents.learning.run_folder import (
     CHECKPOINT,
+    CSV_LOG,
     CURVE,
+    FAILURES,
     PROGRESS,
     RECORD,
     TENSORBOARD,
@@ -55,6 +58,7 @@ def _train(run: Run, device: str, report: Reporter) -> Progress:
         return progress
 
     record.write(run.folder / RECORD)
+    (run.folder / FAILURES).unlink(missing_ok=True)  # it shows the policy of before
     variety = run.read(record.options)
     env = GameVecEnv(variety, settings.n_envs, max_episode_steps=variety.step_budget)
     board = board_layout(env.game) if settings.network == "board" else None
@@ -67,9 +71,12 @@ def _train(run: Run, device: str, report: Reporter) -> Progress:
             model.num_timesteps = progress.steps
             if isinstance(model, DQN):  # its replay buffer starts empty again
                 model.learning_starts += progress.steps
+        elif settings.init:
+            load_weights(model, initial_policy(settings.init, env.game)[0].weights)
         description = Description.of(env.game, export(model)[0], settings.temperature)
         description.write(run.folder / DESCRIPTION)
-        model.set_logger(Logger(None, [TensorBoardLog(run.folder / TENSORBOARD)]))
+        logs = [TensorBoardLog(run.folder / TENSORBOARD), CsvLog(run.folder / CSV_LOG)]
+        model.set_logger(Logger(None, logs))
         callback = CheckpointCallback(run, progress, report)
         try:
             remaining = settings.steps - progress.steps

@@ -62,6 +62,9 @@ class Following(Agent):
     def act(self, observation: NDArray[Any]) -> int:
         return self._present().act(observation)
 
+    def intent(self) -> str:
+        return self._bot.intent()
+
     def _present(self) -> Agent:
         if (game := self.env.game) is not self._made_for:
             self._bot, self._made_for = self._make(self.env), game

@@ -13,7 +13,7 @@ from grovegym.engine.records import Array, Bytes, blank, copy_fields, fill
 from grovegym.engine.world import Packer, World
 from grovegym.errors import InputError, naming
 from grovegym.files import FileCopy, user_path, write_text
-from grovegym.game import Game
+from grovegym.game import Game, Whereabouts
 from grovegym.level_files import export_level, level_rows, require_suffix
 from grovegym.options import LevelData
 from grovegym.platformer.controls import ACTION_NAMES
@@ -25,7 +25,7 @@ from grovegym.platformer.jump import JumpModel, speeds_for_jump
 from grovegym.platformer.layout import NO_FLAG, Cell, Layout, cell_error, editor_cells
 from grovegym.platformer.options import MAX_DIFFICULTY, PlatformerOptions
 from grovegym.platformer.pieces import AIR, ONE_WAY, Piece
-from grovegym.platformer.terrain import cell_count, pack_tiles
+from grovegym.platformer.terrain import TILE, cell_count, pack_tiles
 from grovegym.platformer.text import format_level, parse_rows
 from grovegym.reading import Reading
 from grovegym.rulebook import Layer, ReadRules, Shelf
@@ -104,6 +104,11 @@ class Platformer(Game[World]):
         with naming("level"):
             layout = read_level_data(level, self.characters)
         return self.spec.with_level(LevelData("level", layout), **options).game
+
+    def whereabouts(self, world: Any) -> Whereabouts:
+        x, y = float(world.state.hero.x), float(world.state.hero.y)
+        column, row = int(x // TILE), min(max(int(y // TILE), 0), int(world.level.rows) - 1)
+        return Whereabouts(f"near ({column}, {row})", (x + TILE / 2, y + TILE / 2))
 
     def level_of(self, row: Bytes) -> dict[str, Any]:
         episode = (world := self.world(row)).episode

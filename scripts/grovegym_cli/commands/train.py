@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
@@ -36,6 +36,10 @@ def command(
     algorithm: Annotated[
         str | None, typer.Option(help="ppo, maskable-ppo, a2c or dqn. Default: the PPO that fits.")
     ] = None,
+    init: Annotated[
+        str | None,
+        typer.Option(metavar="AGENT", help="Start from a run's weights, or from pretrained."),
+    ] = None,
     params: Annotated[
         list[str] | None,
         typer.Option(
@@ -61,7 +65,7 @@ def command(
 
     typed = (split_assignment("--param", p, "KEY=VALUE, as in gamma=0.99") for p in params or [])
     pairs = [(key, parse_value(written)) for key, written in typed]
-    pairs += [("steps", steps), ("algorithm", algorithm)]
+    pairs += [("steps", steps), ("algorithm", algorithm), ("init", init)]
     overrides = once_each("--param", (pair for pair in pairs if pair[1] is not None))
     if seeds is not None:
         from grovegym_agents.balance import open_lab
@@ -77,15 +81,17 @@ def command(
         raise InputError("--workers and --cluster share out the runs of --seeds; give that too")
     begin = Run.resume if resume else Run.create
     run = begin(out, choice.entry.name, choice.options, overrides, choice.seed)
+    was_finished = run.progress().steps >= run.record.settings.steps
     with _lasting_objects():
         from grovegym_agents.learning.training import train  # slow to import, so after the checks
 
     with _resumable(), _reporter(run.record.settings.steps) as report:
         progress = train(run, device, report)
     best, last = progress.best, progress.evaluations[-1]
+    failure, advice = _explained(run, draws=not was_finished)
     if as_json:
         summary = {"game": run.record.game, "out": str(out), "steps": progress.steps}
-        print_json(summary | {"best": best.model_dump(), "last": last.model_dump()})
+        print_json(summary | {"best": best.model_dump(), "last": last.model_dump(), **failure})
         return
     print_table(
         ["Policy", "Steps", "Won in evaluation", "Mean return"],
@@ -95,7 +101,20 @@ def command(
         ),
     )
     print(f"The run is finished. Its curve is {out / CURVE}.")
-    print("Use it with --agent", shlex.quote(str(out)))
+    print(advice or f"Use it with --agent {shlex.quote(str(out))}")
+
+
+def _explained(run: "Run", seeds: str = "", draws: bool = True) -> tuple[dict[str, Any], str]:
+    """For a run that seldom wins: why, and what to try next, as JSON and as text."""
+    from grovegym_agents.experiments.failures import explain
+
+    if not (failures := explain(run, draws)):
+        return {}, ""
+    out, more = run.folder.parent if seeds else run.folder, 3 * run.record.settings.steps
+    words = ["grovegym", "train", run.record.game, "--out", str(out), "--resume"]
+    command = shlex.join([*words, "--steps", str(more), *(["--seeds", seeds] if seeds else [])])
+    lines = [f"{run.folder} has not learnt to win yet.", *failures.lines(), f"Try: {command}"]
+    return {"failure": failures.as_json() | {"next": command}}, "\n".join(lines)
 
 
 def _parse_seeds(text: str, seed: int) -> list[int]:
@@ -117,15 +136,19 @@ def _parse_seeds(text: str, seed: int) -> list[int]:
 
 def _show_runs(out: Path, runs: list["Run"], as_json: bool) -> None:
     bests = [(run, run.progress().best) for run in runs]
+    worst = min(bests, key=lambda each: each[1].win_rate)[0]
+    failure, advice = _explained(worst, ",".join(str(run.record.seed) for run in runs))
     if as_json:
         listed = [
             {"seed": r.record.seed, "out": str(r.folder), "best": b.model_dump()} for r, b in bests
         ]
-        print_json({"game": runs[0].record.game, "out": str(out), "runs": listed})
+        print_json({"game": runs[0].record.game, "out": str(out), "runs": listed, **failure})
         return
     rows = ([run.folder, f"{best.steps:,}", f"{best.win_rate:.1%}"] for run, best in bests)
     print_table(["Run", "Best policy's steps", "Won in evaluation"], rows)
     print("Score them with: grovegym scores", shlex.quote(str(out)))
+    if advice:
+        print(advice)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from grovegym.engine.records import Bytes, blank, dtype_of, fill
 from grovegym.engine.world import Packer
 from grovegym.errors import InputError, naming, suggest
 from grovegym.files import write_text
-from grovegym.game import Game, patched
+from grovegym.game import Game, Whereabouts, patched
 from grovegym.games.grove_guard import state
 from grovegym.games.grove_guard.drawing import draw, palette
 from grovegym.games.grove_guard.options import DrawnMap, GroveGuardOptions, StoredMap
@@ -158,6 +158,9 @@ class GroveGuard(Game[World]):
 
     def results(self, world: World) -> dict[str, float]:
         return {"wave": int(world.state.wave), "lives": int(world.state.lives)}
+
+    def whereabouts(self, world: World) -> Whereabouts:
+        return Whereabouts(f"in wave {int(world.state.wave)}")
 
     @classmethod
     def find_levels(cls, files: Sequence[Path]) -> list[tuple[Path, str]]:

@@ -10,10 +10,11 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from grovegym.files.folders import printable
-from grovegym_agents.balance.result import Bars, Chart, HeatMap, Lines, Overlay
+from grovegym_agents.balance.result import Bars, Chart, HeatMap, Lines, Overlay, Spot
 
 # Okabe and Ito's, which the colour-blind can tell apart.
 COLOURS = ["#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#777777", "#000000"]
@@ -103,7 +104,11 @@ def _height(chart: Chart) -> float:
         return 1.1 + 0.35 * min(len(chart.y), 10)
     if isinstance(chart, Overlay):
         height, width = chart.picture.shape[:2]
-        return 0.4 + min(WIDTHS[shape_of(chart)] * height / width * _strips(chart) ** 2 * 1.08, 16)
+        return (
+            0.4
+            + 0.17 * chart.title.count("\n")
+            + min(WIDTHS[shape_of(chart)] * height / width * _strips(chart) ** 2 * 1.08, 16)
+        )
     return 3.0
 
 
@@ -191,7 +196,8 @@ def _strips(chart: Overlay) -> int:
 def _cuts(chart: Overlay, count: int) -> list[int]:
     """The px at which the strips begin and end, each moved to the quietest place nearby."""
     width = chart.picture.shape[1]
-    xs, weights = (np.array([spot[n] for spot in chart.spots]) for n in (0, 2))
+    marks = [*chart.spots, *(Spot((box.left + box.right) / 2, 0, 1) for box in chart.boxes)]
+    xs, weights = (np.array([spot[n] for spot in marks]) for n in (0, 2))
     cuts = []
     for number in range(1, count):
         places = (number + np.linspace(-CUT_SLACK, CUT_SLACK, 41)) / count
@@ -215,6 +221,7 @@ def _overlay(panel: Any, chart: Overlay) -> None:
         if len(chart.route):
             xs, ys = np.multiply(chart.route, (width, height)).T
             axes.plot(xs, ys, color="#111827", linewidth=1, linestyle=(0, (3, 1.5)))
+        _boxes(axes, chart, left, right)
         for index, spot in enumerate(chart.spots):
             x, y = spot.x * width, spot.y * height
             if not left <= x < right:
@@ -233,13 +240,27 @@ def _overlay(panel: Any, chart: Overlay) -> None:
         _number_columns(axes, chart, left, right)
 
 
+def _boxes(axes: Any, chart: Overlay, left: int, right: int) -> None:
+    """Those that reach into the strip between these px."""
+    height, width = chart.picture.shape[:2]
+    for box in chart.boxes:
+        x, y, end = max(box.left * width, left), box.top * height, min(box.right * width, right)
+        if x < end:
+            size = end - x, box.bottom * height - y
+            style: dict[str, Any] = {"fill": False, "edgecolor": "#e11d48", "linewidth": 2}
+            axes.add_patch(Rectangle((x, y), *size, clip_on=False, zorder=3, **style))
+            tag = {"facecolor": "#9f1239", "edgecolor": "white", "boxstyle": "round"}
+            above = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center"}
+            axes.annotate(box.label, ((x + end) / 2, y), color="white", bbox=tag, size=8, **above)
+
+
 def _number_columns(axes: Any, chart: Overlay, left: int, right: int) -> None:
     height, width = chart.picture.shape[:2]
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0, labelsize=7)
     if chart.cells is None:
-        columns = np.arange(chart.columns)
-        places = (columns + 0.5) * width / chart.columns
+        places = (np.arange(chart.columns) + 0.5) * width / chart.columns
+        columns = chart.first_column + np.arange(chart.columns)
         every = 5 * math.ceil(chart.columns * (right - left) / width / 100)
         shown = (columns % every == 0) & (left <= places) & (places < right)
         axes.set_xticks(places[shown], columns[shown])

@@ -115,6 +115,16 @@ class Spot(NamedTuple):
     find_step: Callable[[Any, Sequence[int]], int] | None = None
 
 
+class Box(NamedTuple):
+    """An outline on a picture. Its edges are shares of the picture's width and height."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    label: str = ""
+
+
 class Overlay(NamedTuple):
     """A level's picture, with a value for each of its cells, or marks on it."""
 
@@ -125,6 +135,8 @@ class Overlay(NamedTuple):
     columns: int = 0  # of tiles, in a level that has no cells
     route: Any = ()  # the points of a line to draw, each as a Spot's x and y
     is_one_of_many: bool = False  # and so is drawn smaller
+    boxes: Sequence[Box] = ()
+    first_column: int = 0  # as the map's editor numbers it
 
 
 Chart = Lines | Bars | HeatMap | Overlay

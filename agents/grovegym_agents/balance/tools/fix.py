@@ -3,6 +3,7 @@
 import math
 import os
 import shlex
+from contextvars import Context
 from pathlib import Path
 
 from grovegym.errors import InputError, require_extra
@@ -71,7 +72,8 @@ def fix(
         with level_file.replacing() as draft:
             editor.write(edits, draft)
         picture_file.write(render(charts, "png"))
-        written = editor.reopened(level_file.path)
+        # In a context of its own, since the one that tracks files forbids reading an output.
+        written = Context().run(editor.reopened, level_file.path)
     findings = [_outcome(edits, before, after, aim, is_met)]
     if mends:
         text = "The solver could not win the original, so the edits begin with a mend."

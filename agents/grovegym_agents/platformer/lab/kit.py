@@ -5,7 +5,9 @@ from typing import Any, ClassVar
 
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
+from grovegym.errors import InputError
 from grovegym.platformer.game import Platformer
+from grovegym_agents.balance.edits import Editor
 from grovegym_agents.balance.kit import Kit, Range
 from grovegym_agents.balance.result import Chart, Finding, Result, Table, counted, listed
 from grovegym_agents.balance.running.workers import Lab
@@ -16,6 +18,7 @@ from grovegym_agents.balance.trials import load_players, solve_levels
 from grovegym_agents.platformer import STYLES
 from grovegym_agents.platformer.bots import graded
 from grovegym_agents.platformer.lab import sections
+from grovegym_agents.platformer.lab.editor import PlatformerEditor
 from grovegym_agents.platformer.lab.imitation import JumperImitation
 from grovegym_agents.platformer.lab.set_pieces import draft
 from grovegym_agents.players.graded import Traces
@@ -59,6 +62,16 @@ class PlatformerKit(Kit):
 
     def draft_level(self, seed: int, hardness: float, pieces: Sequence[str]) -> str:
         return draft(self.game, seed, hardness, pieces)
+
+    def editor(self) -> Editor:
+        if not self.game.level:
+            raise InputError(
+                "only a level from a file can be edited, so give --level; "
+                "`grovegym level --out FILE` saves a generated one"
+            )
+        if self.setup.reading:
+            self.setup.reading.require_answers()
+        return PlatformerEditor(self.setup, self.game)
 
     def marked_map(self, title: str, seed: int, tallies: Sequence[Tally]) -> list[Chart]:
         return [sections.marked_map(self.setup, title, seed, tallies)]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,7 @@ from grovegym_agents.catalog import load
 from grovegym_agents.platformer.bots import graded as graded_bots
 from grovegym_agents.platformer.bots.graded import PLACES_IN_A_COLUMN
 from grovegym_agents.platformer.solver.attempt import attempt
+from grovegym_agents.platformer.solver.course import Course, Trail
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 
 MOST_DIFFICULTIES = 10  # on the curve
@@ -143,7 +144,7 @@ def marked_map(setup: Setup, title: str, seed: int, tallies: Sequence[Tally]) ->
     return Overlay(title, picture, None, spots, int(level.columns), is_one_of_many=True)
 
 
-def _by_cell(
+def by_cell(
     tallies: Sequence[Tally], kind: str, columns: int, height: int
 ) -> Counter[tuple[int, int]]:
     cells: Counter[tuple[int, int]] = Counter()
@@ -163,7 +164,7 @@ def _spots(setup: Setup, tallies: Sequence[Tally], columns: int, height: int) ->
     for kind, place, make_replay in _examples(setup, tallies):
         replays.setdefault((kind, _cell_of(place, columns, height)), make_replay)
     for kind in ("hurt", "gave_up"):
-        for cell, count in _by_cell(tallies, kind, columns, height).items():
+        for cell, count in by_cell(tallies, kind, columns, height).items():
             replay = replays[kind, cell]() if (kind, cell) in replays else None
             x, y, share = (cell[0] + 0.5) / columns, (cell[1] + 0.5) / height, count / games
             if kind == "hurt":
@@ -220,13 +221,22 @@ def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
     level = env.batch.world(0).level
     columns, height = int(level.columns), int(level.rows)
     games, spots = sum(tally.episodes for tally in tallies), _spots(setup, tallies, columns, height)
-    hurt, stuck = (_by_cell(tallies, kind, columns, height) for kind in ("hurt", "gave_up"))
-    picture, route = level_picture(env.game, env.batch.memory[0]), _winning_route(env)
+    hurt, stuck = (by_cell(tallies, kind, columns, height) for kind in ("hurt", "gave_up"))
+    picture, trail = level_picture(env.game, env.batch.memory[0]), winning_route(env)
+    route = np.column_stack([trail["x"], trail["y"]])[::ROUTE_TICKS]
     left, top = setup.reading.in_editor((0, 0)) if setup.reading else (0, 0)
     title = "Circles: where a failed jump began, or a life was lost. Larger is more."
     title += " Dashes: a way to win." if len(route) else ""
     charts: list[Chart] = [
-        Overlay(title, picture, None, spots, columns, route / (columns * TILE, height * TILE)),
+        Overlay(
+            title,
+            picture,
+            None,
+            spots,
+            columns,
+            route / (columns * TILE, height * TILE),
+            first_column=left,
+        ),
         Lines(
             "Lives lost a game, up to each column",
             "column",
@@ -266,19 +276,22 @@ def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
     return Result(f"Where bots die{which}", method, from_rates(findings), rows, charts=charts)
 
 
-def _winning_route(env: GameEnv) -> NDArray[np.float64]:
-    """In px. The scripted bot's, which is the plainer; or else the solver's, if it has one."""
-    course = cast(PlatformerPlanner, load("planner", env)).course_type(
-        env.game, env.batch.memory[0]
-    )
+def course_of(env: GameEnv, seed: int | None = None) -> Course[Any]:
+    """From the env's present state, or else from a reset with that seed."""
+    if seed is not None:
+        env.reset(seed=seed)
+    return cast(PlatformerPlanner, load("planner", env)).course_type(env.game, env.batch.memory[0])
+
+
+def winning_route(env: GameEnv) -> Trail:
+    """The scripted bot's, which is the plainer; or else the solver's, if it has one."""
+    course = course_of(env)
     keys = np.repeat(graded_bots.scripted(env).plan(env.game.step_budget), env.game.frame_skip)
     trail = course.play(row := course.row.copy(), keys.astype(np.int64))
-    if course.world(row).episode.status != WON:
-        found = attempt(course, TICKS)
-        trail = course.play(
-            course.row.copy(), found.keys[: len(found.keys) * (found.verdict == "solved")]
-        )
-    return np.column_stack([trail["x"], trail["y"]])[::ROUTE_TICKS]
+    if course.world(row).episode.status == WON:
+        return trail
+    found = attempt(course, TICKS)
+    return course.play(course.row.copy(), found.keys[: None if found.verdict == "solved" else 0])
 
 
 def _by_column(tally: Tally, columns: int) -> NDArray[np.float64]:

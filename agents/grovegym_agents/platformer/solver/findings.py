@@ -1,6 +1,6 @@
 """The solver's results in plain sentences."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from grovegym_agents.search.planner import Verdict
@@ -45,6 +45,8 @@ def describe(
             ]
             if obstacle and obstacle["kind"] == "door":
                 findings.append(f"It did not open the door at {place({**details, **obstacle})}.")
+        if mends := details.get("mends"):
+            findings.append(_mending(mends))
         if changes := details["solved_with"]:
             ways = (" and ".join(f"{k} = {v}" for k, v in each.items()) for each in changes)
             advice = "That is no proof that it needs more speed than it has."
@@ -80,6 +82,21 @@ def describe(
         for jump in details.get("tightest_jumps", ())
     ]
     return findings
+
+
+def _mending(mends: Sequence[Mapping[str, Any]]) -> str:
+    def size(*edits: Mapping[str, Any]) -> str:
+        return _count(sum(len(edit["cells"]) for edit in edits), "cell", "cells")
+
+    ways = [way for mend in mends for way in (mend, mend["other"]) if way]
+    sentences = [way["cause"] for way in ways if way["cause"]]
+    edits = "; ".join(mend["edit"] for mend in mends)
+    sentences.append(f"Change {size(*mends)}, and the solver wins: {edits}.")
+    for mend in mends:
+        if other := mend["other"]:
+            start = "Or" if len(mends) == 1 else f"In place of “{mend['edit']}”, you could"
+            sentences.append(f"{start} {other['edit']} ({size(other)}).")
+    return " ".join(sentences)
 
 
 def _in_the_way(obstacle: Mapping[str, Any], place: str) -> str:

@@ -1,0 +1,283 @@
+"""Edits to a platformer's level: which to try first, and how to write and draw them."""
+
+import math
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from grovegym.errors import InputError
+from grovegym.files import read_bytes, user_path
+from grovegym.level_files import export_level
+from grovegym.platformer.formats import TILED_SUFFIXES
+from grovegym.platformer.formats.data import level_data
+from grovegym.platformer.game import Platformer
+from grovegym.platformer.layout import Cell
+from grovegym.platformer.options import MapRules
+from grovegym.platformer.shortest_ways import MOVES, distances_to
+from grovegym.platformer.terrain import TILE
+from grovegym.platformer.text import MAX_FILE_BYTES
+from grovegym.render import level_picture
+from grovegym_agents.balance.edits import Cost, Edit, Editor, Edits
+from grovegym_agents.balance.result import Box, Chart, Overlay
+from grovegym_agents.balance.running.workers import Lab
+from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.tally import Tally
+from grovegym_agents.balance.tools.tuned_rules import changes_from
+from grovegym_agents.platformer.lab.features import Feature, Form, additions, features_of
+from grovegym_agents.platformer.lab.sections import by_cell, course_of, winning_route
+from grovegym_agents.platformer.patches import SOLIDS, LevelText, Patch, jump_in_tiles
+from grovegym_agents.platformer.solver.attempt import attempt
+from grovegym_agents.platformer.solver.mending import PROOF, find_mends
+
+# How likely each kind of thing is to be the cause of deaths near it, and to cause more.
+BLAME = {"spikes": 1, "gap": 0.8, "enemy": 1, "platform": 0.5, "ledge": 0.25, "ceiling": 0.3}
+BITE = {"spikes": 1, "gap": 1, "platform": 0.6, "ledge": 0.2}
+BITE |= {"new spikes": 0.8, "new gap": 0.8, "new beetle": 0.5}
+NEW_SIZE = 1.5  # added to the size of an edit that brings in a new obstacle
+AGAIN = 0.55  # a proposal's promise is multiplied by this for each earlier one at its place
+SAME_KIND = 0.85  # and by this for each earlier one of its kind
+MOST_PROPOSED = 60
+
+
+class _Change(NamedTuple):
+    patch: Patch
+    ease: float  # as in Form
+
+
+class PlatformerEditor(Editor):
+    suffixes = (".txt", *TILED_SUFFIXES)
+
+    def __init__(self, setup: Setup, game: Platformer[Any]) -> None:
+        super().__init__(setup)
+        assert game.level
+        self.game, self.level = game, LevelText(game.level, setup.reading)
+        self._size = game.level.columns, game.level.rows
+        self._high, self._far = jump_in_tiles(course_of(setup.make_env(), 0))
+        self._source = _text_of(setup.given.get("level"))
+        self._written: Any = game  # the game on the level that was last written
+        self._routes: dict[str, set[Cell]] = {}  # by a setup's identity
+
+    def propose(self, made: Edits, tally: Tally, easier: bool) -> Sequence[Edit]:
+        """Easier: what is near to where games are lost. Harder: what the winning route meets."""
+        stood, mishaps = self._stood(tally.match.setup), self._mishaps(tally)
+        features = self._features
+        if not easier:
+            contents = self.level.layout.contents()
+            has_spikes = "spikes" in contents or self.game.rules.model_dump().get("extended")
+            can_add = bool(has_spikes), self.game.has_pickups
+            features = [*features, *additions(self.level, stood, self._far, *can_add)]
+        earlier = {edit.place: cast(_Change, edit.change) for edit in made}
+        route, ranked = Counter(stood), []
+        for feature in features:
+            place = feature.cell, feature.kind.startswith("new") or feature.forms[0]
+            blame = self._nearness(feature.cell, mishaps) / max(mishaps.total(), 1)
+            if easier:
+                promise = blame * BLAME.get(feature.kind, 1)
+            else:
+                met = min(self._nearness(feature.cell, route), 1)
+                promise = met * BITE.get(feature.kind, 0) * (1 + blame)
+            now = earlier[place].ease if place in earlier else 0
+            others = [cell for at, each in earlier.items() if at != place for cell, _ in each.patch]
+            forms = [
+                form
+                for form in feature.forms
+                if (form.ease > now if easier else form.ease < now) and _is_clear(form, others)
+            ]
+            # A bot that nearly always wins, or loses, needs a bold step.
+            step = 2 if abs(tally.rate - 0.5) > 0.4 else 1
+            forms.sort(key=lambda form: abs(abs(form.ease - now) - step - 0.1))
+            ranked += [(promise * AGAIN**n, feature, place, form) for n, form in enumerate(forms)]
+        return _varied([each for each in ranked if each[0] > 0.001])
+
+    def applied(self, edits: Edits) -> Setup:
+        if not edits:
+            return self.setup
+        return self.setup.with_level(self.level.patched(_patch_of(edits)))
+
+    def mend(self, lab: Lab, seed: int) -> Edits:
+        course = course_of(self.setup.make_env(), seed)
+        if (failed := attempt(course, 4 * PROOF)).verdict == "solved" or failed.late_ticks:
+            return ()
+        return tuple(
+            Edit(first.text, first.patch, _Change(first.patch, 0), size=0)
+            for first, *_ in find_mends(course, failed)
+        )
+
+    def cost(self, tally: Tally) -> Cost:
+        layout = self.level.layout
+        weight = 2.5 if any(not mover.is_wasp for mover in layout.movers) else 1
+        level = 0.03 + 5e-4 * int(layout.floors.sum()) * weight * (1 + len(self.level.cells("k")))
+        a_second = 9e-4 if self.game.has_pickups else 1e-4  # of play
+        return Cost(level, a_second * weight * max(tally.mean("seconds"), self._size[0] / 6))
+
+    def ease(self, tally: Tally) -> float:
+        """The lives that it keeps; or, for a bot that loses, how far it gets."""
+        if tally.rate > 0.5:
+            return 1 - min(tally.lives_lost / getattr(self.game.rules, "start_lives", 1), 1)
+        mishaps = self._mishaps(tally)
+        way = sum(self._way[cell] * count for cell, count in mishaps.items())
+        return float(way / max(mishaps.total(), 1))
+
+    def write(self, edits: Edits, path: Path) -> None:
+        """A text level keeps its own alphabet and line ends, wherever that reads back the same."""
+        env = self.applied(edits).make_env()
+        env.reset(seed=0)
+        if self._source and path.suffix.lower() == ".txt":
+            for text in _retyped(self._source, self.level, _patch_of(edits)):
+                path.write_bytes(text.encode())
+                if self._reads_as(env.game, level=str(path)):
+                    self._written = env.game
+                    return
+        export_level(env.game, env.batch.memory[0], path)
+        self._written = env.game
+
+    def reopened(self, path: Path) -> Setup:
+        """What says how to read the original is dropped if it would misread the new file."""
+        options = self.setup.spec.options
+        as_given = {"level": str(path)}
+        plain = as_given | dict.fromkeys(options.file_only)
+        usual = self.game.rulebook.load(None)
+        own = changes_from(usual, self.game.rules)
+        bare = plain | {"rules": [{k: v for k, v in own.items() if k not in MapRules.model_fields}]}
+        chosen = next(
+            (way for way in (as_given, plain) if self._reads_as(self._written, **way)), bare
+        )
+        setup = self.setup.with_options(**chosen)
+        game = cast(Platformer[Any], setup.make_env().game)
+        needed: dict[str, Any] = {}
+        if len(game.action_names) < len(self.game.action_names):  # its last piece is gone
+            needed["extended"] = True
+        if self.level.layout.collect_all and not self.game.rules.model_dump().get("gems_needed"):
+            needed["gems_needed"] = "all"
+        return setup.changed(needed)
+
+    def charts(self, edits: Edits) -> list[Chart]:
+        (columns, rows), boxes = self._size, []
+        for number, edit in enumerate(edits, 1):
+            xs, ys = zip(*(cell for cell, _ in _patch_of((edit,))), strict=True)
+            corners = (
+                min(xs) / columns,
+                min(ys) / rows,
+                (max(xs) + 1) / columns,
+                (max(ys) + 1) / rows,
+            )
+            boxes.append(Box(*corners, str(number)))
+        left = self.setup.reading.in_editor((0, 0))[0] if self.setup.reading else 0
+        steps = "".join(f"\n{n}. {edit.text}" for n, edit in enumerate(edits, 1))
+        shown = {"Before": self.setup, f"After:{steps}": self.applied(edits)}
+        charts: list[Chart] = []
+        for title, setup in (shown if edits else {"No edits": self.setup}).items():
+            (env := setup.make_env()).reset(seed=0)
+            picture = level_picture(env.game, env.batch.memory[0])
+            charts.append(Overlay(title, picture, columns=columns, boxes=boxes, first_column=left))
+        return charts
+
+    def as_json(self, edit: Edit) -> dict[str, Any]:
+        return super().as_json(edit) | {"cells": self.level.as_json(_patch_of((edit,)))}
+
+    @cached_property
+    def _features(self) -> list[Feature]:
+        return [feature for feature in features_of(self.level) if feature.forms]
+
+    @cached_property
+    def _way(self) -> Any:
+        """[column, row]: how far each cell is from the start, from 0 to 1."""
+        is_open = ~np.isin(self.level.grid.T, list(SOLIDS))
+        ends = np.full(is_open.shape, np.inf)
+        ends[self.level.start.column, max(self.level.start.row, 0)] = 0
+        costs = np.broadcast_to(np.where(is_open, 1, 10), (len(MOVES), *is_open.shape))
+        way = distances_to(ends, costs.astype(np.float32))
+        return np.minimum(way / max(way[is_open].max(initial=0), 1), 1)
+
+    def _stood(self, setup: Setup) -> set[Cell]:
+        """The cells in which the hero stands on a way to win."""
+        if setup.identity not in self._routes:
+            (env := setup.make_env()).reset(seed=0)
+            trail = winning_route(env)
+            places = trail[trail["on_ground"]][["x", "y"]].tolist()
+            self._routes[setup.identity] = {Cell(int(x // TILE), int(y // TILE)) for x, y in places}
+        return self._routes[setup.identity]
+
+    def _mishaps(self, tally: Tally) -> Counter[tuple[int, int]]:
+        return by_cell([tally], "hurt", *self._size) + by_cell([tally], "gave_up", *self._size)
+
+    def _nearness(self, cell: Cell, counts: Counter[Any]) -> float:
+        """The sum of the counts, each the less the more of a jump it is from the cell."""
+        if not counts:
+            return 0
+        offsets = (np.array(list(counts)) - cell) / (0.8 * self._far + 0.5, 0.6 * self._high + 0.5)
+        return float(np.exp(-(offsets**2).sum(axis=1)) @ list(counts.values()))
+
+    def _reads_as(self, game: Any, **options: Any) -> bool:
+        """Whether these options give that game's level."""
+        try:
+            read = cast(Platformer[Any], self.setup.with_options(**options).make_env().game).level
+        except InputError:
+            return False
+        return read is not None and _drawn(level_data(read)) == _drawn(level_data(game.level))
+
+
+def _drawn(data: dict[str, Any]) -> dict[str, Any]:
+    """Without what a file's format may not keep."""
+    things = {key: sorted(data.get(key, ()), key=repr) for key in ("gems", "beetles", "movers")}
+    return data | things | {"collect_all": None}
+
+
+def _patch_of(edits: Edits) -> Patch:
+    return tuple(change for edit in edits for change in cast(_Change, edit.change).patch)
+
+
+def _is_clear(form: Form, others: Sequence[Cell]) -> bool:
+    """Each edit's words describe the original, so no two may touch."""
+    return not any(math.dist(cell, other) < 1.5 for cell, _ in form.patch for other in others)
+
+
+def _varied(ranked: list[tuple[float, Feature, Any, Form]]) -> list[Edit]:
+    """The most promising first, with no one kind crowding out the others."""
+    edits, kinds = [], defaultdict[str, float](lambda: 1.0)
+    ranked = sorted(ranked, key=lambda each: -each[0])[: 4 * MOST_PROPOSED]
+    while ranked and len(edits) < MOST_PROPOSED:
+        best = max(range(len(ranked)), key=lambda n: ranked[n][0] * kinds[ranked[n][1].kind])
+        _, feature, place, form = ranked.pop(best)
+        kinds[feature.kind] *= SAME_KIND
+        size = 1 + abs(form.ease) / 2 + (NEW_SIZE if feature.kind.startswith("new") else 0)
+        edits.append(Edit(form.text, place, _Change(form.patch, form.ease), size))
+    return edits
+
+
+def _text_of(level: object) -> str:
+    """Of a text level's file, as it is typed. Empty for any other level."""
+    if not isinstance(level, str | os.PathLike):
+        return ""
+    path = user_path(level)
+    is_text = path.suffix.lower() == ".txt" and path.is_file()
+    return read_bytes(path, MAX_FILE_BYTES).decode(errors="replace") if is_text else ""
+
+
+def _retyped(source: str, level: LevelText, patch: Patch) -> list[str]:
+    """The file with only the patch's characters changed: with blank lines as sky, and without."""
+    bom = "\ufeff" if source.startswith("\ufeff") else ""
+    lines = source.removeprefix(bom).splitlines(keepends=True)
+    texts = []
+    for numbers in (range(len(lines)), [n for n, line in enumerate(lines) if line.strip()]):
+        if len(numbers) < len(level.grid):
+            continue
+        typed: dict[str, Counter[str]] = defaultdict(Counter)  # for each of our characters
+        for number, row in zip(numbers, level.grid.tolist(), strict=False):
+            for ours, theirs in zip(row, lines[number].rstrip("\r\n"), strict=False):
+                typed[ours][theirs] += 1
+        spelling = {ours: counts.most_common(1)[0][0] for ours, counts in typed.items()}
+        changed = list(lines)
+        for (column, row), character in patch:
+            line = changed[numbers[row]]
+            body = line.rstrip("\r\n")
+            padded = body.ljust(column, spelling.get(".", "."))
+            new = padded[:column] + spelling.get(character, character) + padded[column + 1 :]
+            changed[numbers[row]] = new + line[len(body) :]
+        texts.append(bom + "".join(changed))
+    return texts

@@ -19,12 +19,14 @@ class Reading:
     Attributes:
         summary: The `counts`, and the `start`, the `goal` and the `origin` as the editor's cells.
         read: How many objects or cells were read, by the map's word and the piece that it became.
+        sources: For each key of `read`, where in the map the word was found.
         assumed: A sentence for each guess or default that could change a verdict.
         ignored: How many objects or marked tiles were left out, by the map's word for them.
     """
 
     summary: dict[str, Any] = field(default_factory=dict)
     read: Counter[tuple[str, str]] = field(default_factory=Counter)
+    sources: dict[tuple[str, str], dict[str, None]] = field(default_factory=dict)
     assumed: list[str] = field(default_factory=list)
     ignored: Counter[str] = field(default_factory=Counter)
     assumed_cells: list[tuple[int, int]] = field(default_factory=list)  # to mark in its picture
@@ -32,7 +34,22 @@ class Reading:
     size: tuple[int, int] = (1, 1)  # columns and rows
     origin: tuple[int, int] | None = None  # the map editor's cell at the top left; None for text
     has_guesses: bool = False  # beyond the documented defaults of our own formats
+    is_foreign: bool = False  # whether it was drawn for another game, and so another hero
+    guessed_goal: str = ""  # what was taken for the goal, if the map does not say
     find_question: Callable[[], str] = str
+
+    def note(self, word: str, piece: str, source: str, count: int = 1) -> None:
+        self.read[word, piece] += count
+        self.sources.setdefault((word, piece), {})[source] = None
+
+    def source_of(self, word: str, piece: str) -> str:
+        layers: dict[str, list[str]] = {}
+        for kind, _, layer in (each.partition(" layer ") for each in self.sources[word, piece]):
+            layers.setdefault(kind, []).extend(filter(None, [layer]))
+        return "; ".join(
+            f"{kind} layer{'s' if names[1:] else ''} {in_words(names)}" if names else kind
+            for kind, names in layers.items()
+        )
 
     def assume(self, sentence: str, is_guess: bool = True) -> None:
         self.has_guesses |= is_guess
@@ -63,9 +80,12 @@ class Reading:
         return [*self.assumed, f"Left out: {in_words(named)}. {option} reads one as a piece."]
 
     def as_json(self) -> dict[str, Any]:
-        read = self.read.items()
+        read = [
+            {"word": word, "piece": piece, "count": count, "source": self.source_of(word, piece)}
+            for (word, piece), count in self.read.items()
+        ]
         return self.summary | {
-            "read": [{"word": word, "piece": piece, "count": n} for (word, piece), n in read],
+            "read": read,
             "assumed": self.assumed,
             "ignored": [{"word": word, "count": n} for word, n in self.ignored.most_common()],
             "question": self.question or None,

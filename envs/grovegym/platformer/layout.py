@@ -1,5 +1,6 @@
 """A platformer level as plain data, whichever file or generator it came from."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -137,6 +138,27 @@ def joined_cells(cells: Sequence[Cell]) -> list[list[Cell]]:
                 group += (joined := [cell for cell in beside if cell in left])
                 left.difference_update(joined)
     return groups
+
+
+def open_to(tiles: NDArray[np.int8], start: Cell) -> NDArray[np.bool_]:
+    """The cells that no wall cuts off from `start`, as [row, column]. Doors count as open."""
+    is_open = (tiles < GROUND) | (tiles == DOOR)
+    # Runs of open cells in a row are numbered, and joined where they touch the next row's.
+    runs = np.cumsum(is_open & np.diff(is_open, axis=1, prepend=False)).reshape(tiles.shape)
+    runs *= is_open
+    touch = is_open[1:] & is_open[:-1]
+    touch &= np.diff(touch, axis=1, prepend=False)
+    beside = defaultdict(list)
+    for upper, lower in zip(runs[:-1][touch].tolist(), runs[1:][touch].tolist(), strict=True):
+        beside[upper].append(lower)
+        beside[lower].append(upper)
+    is_joined = np.zeros(int(runs.max()) + 1, bool)
+    waiting = [int(runs[max(start.row, 0), start.column])]
+    for run in waiting:
+        if run and not is_joined[run]:
+            is_joined[run] = True
+            waiting += beside[run]
+    return np.asarray(is_joined[runs])
 
 
 def first_ground(layout: Layout) -> Cell:

@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from grovegym.errors import InputError, split_range
 from grovegym.options import Flag, Options
 from grovegym.platformer.importer.vocabulary import piece_named
+from grovegym.platformer.importer.words import MAX_WORDS
+from grovegym.platformer.pieces import Piece
 from grovegym.rulebook import parse_value
 from grovegym.settings import Extra, Idle, Settings
 
 MAX_DIFFICULTY = 100
-MAX_WORDS = 1000
 
 Difficulty = Annotated[int, Field(ge=1, le=MAX_DIFFICULTY)]
 SlopeTiles = dict[str, list[int]]
@@ -48,12 +49,17 @@ def _parse_pieces(texts: list[str]) -> dict[str, Any]:
     return pieces
 
 
-def _known_pieces(given: Any) -> Any:
+def _known_pieces(given: Any, info: ValidationInfo) -> Any:
     if not isinstance(given, Mapping):
         return given
-    return {
-        word: str(piece_named(piece)) for key, piece in given.items() for word in _listed(str(key))
-    }
+    named = {str(key): piece_named(piece) for key, piece in given.items()}
+    is_as_written = info.data.get("changes_only")  # `A,B` may then be a word of the map
+    return {word: str(at) for word, at in (named if is_as_written else by_word(named)).items()}
+
+
+def by_word(pieces: Mapping[str, Piece]) -> dict[str, Piece]:
+    """With an entry for each word of a key such as `1,2,4`."""
+    return {word: piece for key, piece in pieces.items() for word in _listed(key)}
 
 
 def _listed(key: str) -> list[str]:
@@ -90,6 +96,9 @@ _SLOPE_TILES = Flag(
 class MapRules(Settings):
     """What a rules file may say about a map. The options of the same names come first."""
 
+    changes_only: Extra[bool] = Field(
+        False, description="Only those `pieces` count that differ from the reader's own guesses."
+    )
     pieces: Extra[Pieces] = Field({}, description="What a map's words, tile ids or characters are.")
     start_at: Extra[Place | None] = Field(None, description="The start's cell: [column, row].")
     goal_at: Extra[Place | None] = Field(None, description="The goal's cell: [column, row].")
@@ -104,7 +113,7 @@ class MapRules(Settings):
         for key in MapRules.model_fields:
             if game.level is None:
                 idle[key] = Idle("it is for a level from a file, and these are generated")
-            elif key != "pieces" and getattr(game.options, key):
+            elif key in ("start_at", "goal_at") and getattr(game.options, key):
                 idle[key] = Idle("the option of that name comes first")
         return idle
 

@@ -3,6 +3,9 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -26,6 +29,7 @@ from grovegym.platformer.importer.raw_map import (
     Number,
     Part,
     RawMap,
+    Room,
     Tile,
     TileLayer,
     box,
@@ -34,6 +38,7 @@ from grovegym.platformer.importer.raw_map import (
     unique_labels,
     with_parallax,
 )
+from grovegym.platformer.importer.shapes import slope_corner_of_heights
 from grovegym.platformer.importer.vocabulary import letters_of, usual_meaning
 from grovegym.platformer.layout import MAX_COLUMNS, MAX_ROWS, Layout, check_size
 from grovegym.platformer.pieces import Piece
@@ -131,6 +136,11 @@ class _Layer(Part):
 class _Listing(Part):
     identifier: str
     file: str | None = Field(None, alias="externalRelPath")
+    x: Number = Field(0, alias="worldX")  # px; -1 for all where the levels are a mere list
+    y: Number = Field(0, alias="worldY")
+    depth: Number = Field(0, alias="worldDepth")
+    width: Number = Field(0, alias="pxWid")
+    height: Number = Field(0, alias="pxHei")
 
 
 class _Level(Part):
@@ -152,20 +162,31 @@ def read_ldtk(path: Path, name: str, hints: Hints) -> tuple[Layout, Reading]:
     """`name` is a level's identifier. Without one, the project's first level is read."""
     with naming(path):
         project = _Project.checked(_json(path), "LDtk project")
-        listed = [level for world in [project, *project.worlds] for level in world.levels]
-        names = [_Listing.checked(level, "LDtk level").identifier for level in listed]
+        worlds = [project, *project.worlds]
+        listed = [(world, index) for world in worlds for index in range(len(world.levels))]
+        names = [_listing(world, index).identifier for world, index in listed]
         if not names:
             raise InputError("the project has no level")
         folded = [each.casefold() for each in names]
         if name and name.casefold() not in folded:
             raise InputError(f"no level is called {name!r}; {suggest(name, names)}")
-        level = listed[
+        world, index = listed[
             names.index(name) if name in names else folded.index(name.casefold()) if name else 0
         ]
-        if level.get("layerInstances") is None and (file := _Listing.checked(level, "level").file):
-            level = _json(path.parent / file)
-        raw_map = _raw_map(_Level.checked(level, "LDtk level"), project.defs)
-        layout, reading = build_layout(raw_map, hints)
+
+        def raw_map_of(number: int) -> tuple[RawMap, int]:
+            level = world.levels[number]
+            if level.get("layerInstances") is None and (file := _listing(world, number).file):
+                level = _json(path.parent / file)
+            return _raw_map(_Level.checked(level, "LDtk level"), project.defs)
+
+        def layout_of(number: int) -> Layout:
+            plain = replace(hints, start_at=None, goal_at=None, word_list=None)
+            return build_layout(raw_map_of(number)[0], plain)[0]
+
+        raw_map, cell = raw_map_of(index)
+        rooms = list(_rooms(world, index, cell, layout_of))
+        layout, reading = build_layout(replace(raw_map, rooms=rooms), hints)
     if not name and len(names) > 1:
         reading.assume(
             f"The project's first level, {names[0]!r}, was read. `{path.name}#NAME` chooses "
@@ -174,12 +195,28 @@ def read_ldtk(path: Path, name: str, hints: Hints) -> tuple[Layout, Reading]:
     return layout, reading
 
 
+def _listing(world: _World, index: int) -> _Listing:
+    return _Listing.checked(world.levels[index], "LDtk level")
+
+
+def _rooms(
+    world: _World, index: int, cell: int, layout_of: Callable[[int], Layout]
+) -> Iterator[Room]:
+    """The world's other levels at the same depth. `cell` is the size of this one's cells, in px."""
+    own = _listing(world, index)
+    for number in range(len(world.levels)):
+        if number != index and (other := _listing(world, number)).depth == own.depth:
+            corner = complex(other.x - own.x, other.y - own.y) / cell
+            size = complex(other.width, other.height) / cell
+            yield Room(other.identifier, corner, size, number - index, partial(layout_of, number))
+
+
 def _json(path: Path) -> Any:
     return parse_json(read_text(path, MAX_FILE_BYTES), "LDtk file")
 
 
-def _raw_map(level: _Level, definitions: _Definitions) -> RawMap:
-    """The grid is that of the IntGrid layer that is named as ground, or else of the first one."""
+def _raw_map(level: _Level, definitions: _Definitions) -> tuple[RawMap, int]:
+    """With the size of a cell in px: that of the IntGrid layer named as ground, or of the first."""
     factors = {at.uid: complex(1 - at.parallax_x, 1 - at.parallax_y) for at in definitions.layers}
     is_scenery = with_parallax(
         [
@@ -227,7 +264,7 @@ def _raw_map(level: _Level, definitions: _Definitions) -> RawMap:
                 has_parallax=has_parallax,
             )
         )
-    return RawMap(size, tile_layers, objects)
+    return RawMap(size, tile_layers, objects), cell
 
 
 def _int_grid(layer: _Layer, definitions: _Definitions) -> tuple[NDArray[Any], dict[int, Tile]]:
@@ -272,7 +309,8 @@ def _tile_grid(layer: _Layer, definitions: _Definitions) -> tuple[NDArray[Any], 
                 )
                 words = unique_labels([*labels.get(placed.t, ()), *properties.labels])
                 flip = Flip(horizontal=bool(placed.f & 1), vertical=bool(placed.f & 2))
-                tiles[number] = Tile(number, ids, words, properties, flip=flip)
+                corner = slope_corner_of_heights(values.get(placed.t, ()), layer.grid)
+                tiles[number] = Tile(number, ids, words, properties, slope_corner=corner, flip=flip)
     return numbers, tiles
 
 

@@ -9,9 +9,10 @@ from grovegym.platformer.importer.board import guess_text, is_guess
 from grovegym.platformer.importer.ends import finished
 from grovegym.platformer.importer.raw_map import Hints, Part
 from grovegym.platformer.importer.vocabulary import Meaning, Source, Vocabulary
+from grovegym.platformer.importer.words import WordList
 from grovegym.platformer.layout import Layout
 from grovegym.platformer.pieces import Piece
-from grovegym.platformer.text import LEGEND, MAX_FILE_BYTES, parse_rows
+from grovegym.platformer.text import LEGEND, LEVEL_TRACK, MAX_FILE_BYTES, UPRIGHT_TRACK, parse_rows
 from grovegym.reading import Reading, in_words, piece_option
 
 
@@ -26,8 +27,11 @@ def read_text_with_hints(path: Path, hints: Hints, offered: str) -> tuple[Layout
         text, reading = read_text(path, MAX_FILE_BYTES), Reading()
         counts = Counter(text) if legend or hints.pieces else Counter()
         is_foreign = bool(legend or counts.keys() & hints.pieces.keys())
+        table = _translation(counts, legend, hints, reading) if is_foreign else {}
+        if hints.word_list is not None:
+            _list_characters(hints.word_list, text, table)
         if is_foreign:
-            text = text.translate(_translation(counts, legend, hints, reading))
+            text = text.translate(table)
             text = _with_one(_with_one(text, Piece.START, reading), Piece.GOAL, reading)
         layout = parse_rows(text.splitlines(), offered)
         return finished(layout, reading, hints, is_ours=not is_foreign), reading
@@ -68,7 +72,8 @@ def _translation(
         if meaning.piece == Piece.IGNORE and meaning.source != Source.USER:
             reading.ignored[character] = count
             continue
-        reading.read[character, meaning.piece] = count
+        is_given = character in hints.pieces
+        reading.note(character, meaning.piece, "`pieces`" if is_given else "the legend", count)
         if is_guess(meaning) and meaning.piece != Piece.SOLID:
             reading.assume(guess_text(f"{character!r} ({meaning.label})", character, meaning.piece))
     if kept:
@@ -77,6 +82,17 @@ def _translation(
             f"{piece_option(kept[0], 'PIECE')} changes that."
         )
     return table
+
+
+def _list_characters(listed: WordList, text: str, table: dict[int, str]) -> None:
+    """All but tracks, which are no piece. One that is unknown has no meaning yet."""
+    known = {each.info.character: each for each in Piece} | {" ": Piece.AIR}
+    for character, count in Counter("".join(text.splitlines())).items():
+        ours = table.get(ord(character), character)
+        if ours not in LEVEL_TRACK + UPRIGHT_TRACK:
+            listed.add(
+                "Characters", character, known.get(ours) or known.get(ours.swapcase()), count
+            )
 
 
 def _with_one(text: str, piece: Piece, reading: Reading) -> str:

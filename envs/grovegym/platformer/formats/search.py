@@ -11,6 +11,7 @@ from itertools import groupby
 from pathlib import Path
 
 from grovegym.files.folders import is_spare_copy, peek
+from grovegym.platformer.formats.world import WORLD_SUFFIX, maps_of_world
 from grovegym.platformer.importer.raw_map import MAX_FILE_BYTES
 from grovegym.platformer.text import LEGEND
 
@@ -32,7 +33,10 @@ def find_levels(files: Sequence[Path]) -> Iterator[tuple[Path, str]]:
         suffix = file.suffix.lower()
         if suffix in (".ldtk", ".ldtkl") and _belongs_to_another(file, projects):
             continue
-        if suffix == ".ldtk":
+        if suffix == WORLD_SUFFIX:
+            if len(files) == 1:  # in a folder, its maps are found by themselves
+                yield from ((file, name) for name in maps_of_world(file))
+        elif suffix == ".ldtk":
             yield from ((file, name) for name in _ldtk_names(file) or [""])
         elif suffix in (".tmx", ".tmj", ".ldtkl") or _holds_a_map(file):
             yield file, ""

@@ -21,8 +21,6 @@ from grovegym.platformer.layout import Cell, Mover, check_size
 from grovegym.platformer.pieces import AIR, GROUND, TILE_OF, Piece
 from grovegym.reading import Reading, piece_option
 
-GROUNDS = (Piece.SOLID, Piece.BRICK, Piece.RISING, Piece.FALLING)
-NOTHING = (Piece.AIR, Piece.IGNORE)
 ENDS = (Piece.START, Piece.GOAL)
 # Where pieces overlap, a later one goes on top: blocks, then slopes, then all that is not solid.
 PAINT_ORDER = sorted(TILE_OF, key=lambda at: (TILE_OF[at] < GROUND, abs(TILE_OF[at])))
@@ -47,6 +45,7 @@ class Board:
         self.beetles: list[Cell] = []
         self.movers: list[Mover] = []
         self.reading = Reading()
+        self.pieces: dict[MapObject, Piece] = {}  # what became of each object
         self._cells_visited = 0
 
     def mask_of(self, layer: TileLayer, is_chosen: Sequence[bool], grow: bool = False) -> Mask:
@@ -102,9 +101,19 @@ class Board:
         return int(self.tiles[row, column]) if 0 <= row < rows and 0 <= column < columns else AIR
 
     def note_read(self, found: Classified) -> None:
-        self.reading.read[found.meaning.label, found.meaning.piece] += 1
+        obj, (piece, label, _) = found
+        self.pieces[obj] = piece
+        self.reading.note(label, piece, source_of(obj, label))
         if is_guess(found.meaning):
             self.reading.assumed_cells.append(self.cell_of(found.obj.middle))
+
+    def note_lost_ground(self, meaning: Meaning, source: str, is_ours: bool) -> None:
+        """Reports that a piece has taken the place of ground."""
+        if meaning.source != Source.USER and not is_ours:
+            self.reading.assume(
+                f"Ground gives way to {meaning.piece.info.plural} where {meaning.label!r} lies on "
+                f"it, by {source}. {piece_option(meaning.label, Piece.IGNORE)} keeps the ground."
+            )
 
     def note_hanging_slope(self, place: str) -> None:
         """Reports the first collision shape that is a ceiling slope."""
@@ -113,8 +122,19 @@ class Board:
             self.reading.assume(f"{start}: see {place}.")
 
     def leave_out(self, obj: MapObject) -> None:
+        self.pieces[obj] = Piece.IGNORE
         self.reading.ignored[obj.word] += 1
         self.reading.ignored_cells.append(self.cell_of(obj.middle))
+
+
+def source_of(obj: MapObject, label: str) -> str:
+    """Where the label that gave an object its meaning was found."""
+    layer = f"layer {obj.layer_labels[0]!r}"
+    if label in obj.labels or label not in (*obj.layer_labels, obj.image, obj.tileset):
+        return f"{'tiles' if obj.cells else 'objects'} in {layer}"
+    if label in obj.layer_labels:
+        return f"the name of {layer}"
+    return f"the name of a {'picture' if label == obj.image else 'tileset'} in {layer}"
 
 
 def is_guess(meaning: Meaning) -> bool:
@@ -127,7 +147,7 @@ def is_guess(meaning: Meaning) -> bool:
 
 def guess_text(names: str, word: str, piece: Piece) -> str:
     """Says what `names` were taken as. `word` is one of them, for an example of `--piece`."""
-    taken_as = piece.info.taken_as or f"our {piece.replace('_', ' ')}"
+    taken_as = piece.info.taken_as or piece.info.plural or piece
     return f"{names}: taken as {taken_as}. {piece_option(word, 'PIECE')} changes that."
 
 

@@ -3,20 +3,13 @@
 import difflib
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from grovegym.errors import InputError
-from grovegym.platformer.importer.board import (
-    GROUNDS,
-    PAINT_ORDER,
-    Board,
-    Classified,
-    guess_text,
-    is_guess,
-)
-from grovegym.platformer.importer.ends import choose_end, finished
+from grovegym.platformer.importer.board import PAINT_ORDER, Board, Classified, guess_text, is_guess
+from grovegym.platformer.importer.ends import choose_end, exit_doors, finished, without_false_exits
 from grovegym.platformer.importer.ground import (
     Rank,
     Role,
@@ -31,12 +24,15 @@ from grovegym.platformer.importer.objects import (
     is_nothing,
     meaning_of,
     paint_area,
+    paint_ground,
     place_marker,
     settle_doors,
 )
-from grovegym.platformer.importer.painting import Painter
-from grovegym.platformer.importer.raw_map import Hints, RawMap, TileLayer
-from grovegym.platformer.importer.vocabulary import Meaning, Source, Vocabulary
+from grovegym.platformer.importer.painting import Meanings, Painter
+from grovegym.platformer.importer.raw_map import Hints, MapObject, RawMap, TileLayer, unique_labels
+from grovegym.platformer.importer.rooms import doorways
+from grovegym.platformer.importer.vocabulary import GROUNDS, NOTHING, Meaning, Source, Vocabulary
+from grovegym.platformer.importer.words import NUMBERED, OBJECT_LAYERS, WordList
 from grovegym.platformer.layout import Cell, Layout
 from grovegym.platformer.pieces import AIR, ONE_WAY, Piece
 from grovegym.reading import Reading, in_words
@@ -51,7 +47,7 @@ ONE_CELL = (*PICKUPS, *_SINGLE, Piece.CHECKPOINT)
 
 
 def build_layout(raw_map: RawMap, hints: Hints) -> tuple[Layout, Reading]:
-    words = Vocabulary(hints.pieces, hints.guess)
+    words = Vocabulary(hints.pieces, hints.guess, hints.whole_words)
     chosen = None if hints.layer is None else find_layer(raw_map.layers, hints.layer)
     roles = {layer: role_of(layer, words, chosen) for layer in raw_map.layers}
     meanings = {obj: meaning_of(obj, words) for obj in raw_map.objects}
@@ -65,25 +61,60 @@ def build_layout(raw_map: RawMap, hints: Hints) -> tuple[Layout, Reading]:
     found = [Classified(obj, at) for obj, at in meanings.items() if at and not is_nothing(at)]
     given = [Cell(*cell) for cell in (hints.start_at, hints.goal_at) if cell]
     board = _board(raw_map, roles, found, given)
+    board.pieces = {obj: at.piece if at else Piece.IGNORE for obj, at in meanings.items()}
     for doubt in raw_map.doubts:
         board.reading.assume(doubt)
+    painter, ground = Painter(board, words), list[TileLayer]()
+    try:
+        paint_ground(board, found)
+        ground = choose_ground(roles, board, words)
+        painted, is_ours = _paint_tiles(board, painter, raw_map, roles, ground, hints)
+        found = painted + found
+        unclassified = {obj: at for obj, at in meanings.items() if is_nothing(at)}
+        by_piece = _place_pieces(board, found, unclassified, hints)
+        _require_ground(board, raw_map.layers, ground)
+        for each in (each for piece in ONE_CELL for each in by_piece[piece]):
+            place_marker(board, each)
+        guesses = [each.meaning for each in found if is_guess(each.meaning)] + painter.guesses
+        return _with_ends(board, raw_map, by_piece, guesses, words, hints, is_ours), board.reading
+    finally:
+        if hints.word_list is not None:
+            _list_words(hints.word_list, board, roles, ground, painter.meanings, raw_map)
 
-    for each in found:
-        if each.meaning.piece in GROUNDS:
-            paint_area(board, each)
-    ground = choose_ground(roles, board, words)
+
+def _paint_tiles(
+    board: Board,
+    painter: Painter,
+    raw_map: RawMap,
+    roles: dict[TileLayer, Role],
+    ground: list[TileLayer],
+    hints: Hints,
+) -> tuple[list[Classified], bool]:
+    """Returns the painted markers, and whether the ground is drawn with our own tiles."""
     conventions = raw_map.conventions(ground)
     tiles = [tile for layer in ground for tile in layer.tiles if tile]
     is_ours = bool(tiles) and all(t.is_ours or t.number in conventions for t in tiles)
-    note_ground(roles, ground, board, is_ours)
+    painted = painter.paint(roles, ground, conventions)
+    with_pieces = [
+        s for s, meanings in painter.meanings.items() if not all(map(is_nothing, meanings))
+    ]
+    note_ground(roles, ground, with_pieces, board, is_ours)
     if conventions and hints.slope_tiles is None:
         board.reading.assume(
             "A tileset of three unmarked tiles was taken as a rising slope, ground and a falling "
             "slope. `--slope-tiles none` makes all three ground.",
             is_guess=not is_ours,
         )
-    found = Painter(board, words, conventions).paint(roles, ground) + found
+    return painted, is_ours
 
+
+def _place_pieces(
+    board: Board,
+    found: Sequence[Classified],
+    unclassified: Mapping[MapObject, Meaning | None],
+    hints: Hints,
+) -> dict[Piece, list[Classified]]:
+    """Places areas and movers. Returns all that this game has a use for, by piece."""
     by_piece: dict[Piece, list[Classified]] = defaultdict(list)
     for each in found:
         is_foreign_enemy = each.meaning.piece == Piece.WASP and each.meaning.source > Source.OWN
@@ -94,29 +125,85 @@ def build_layout(raw_map: RawMap, hints: Hints) -> tuple[Layout, Reading]:
     for piece in AREAS:
         for each in by_piece[piece]:
             paint_area(board, each)
-    unclassified = [obj for obj, meaning in meanings.items() if is_nothing(meaning)]
     movers = [each for piece in MOVERS for each in by_piece[piece]]
     tracks = place_movers(board, movers, [obj for obj in unclassified if not obj.has_parallax])
-    for obj in unclassified:
-        if obj not in tracks and not ((at := meanings[obj]) and at.source == Source.USER):
+    for obj, meaning in unclassified.items():
+        if obj not in tracks and not (meaning and meaning.source == Source.USER):
             board.leave_out(obj)
-    _require_ground(board, raw_map.layers, ground)
-    for each in (each for piece in ONE_CELL for each in by_piece[piece]):
-        place_marker(board, each)
-    has_goal = bool(by_piece[Piece.GOAL])
-    exits, open_doors = settle_doors(board, by_piece[Piece.DOOR], has_goal)
+    return by_piece
 
+
+def _with_ends(
+    board: Board,
+    raw_map: RawMap,
+    by_piece: Mapping[Piece, Sequence[Classified]],
+    guesses: Sequence[Meaning],
+    words: Vocabulary,
+    hints: Hints,
+    is_ours: bool,
+) -> Layout:
+    """Finds the start and the goal, settles the doors, and completes the reading."""
     start = flag = goal = None
     if by_piece[Piece.START] and not hints.start_at:
         start = choose_end(board, by_piece[Piece.START], None)[0]
-    if (goals := by_piece[Piece.GOAL] + exits) and not hints.goal_at:
+    goals = without_false_exits(board, by_piece[Piece.GOAL], raw_map.objects)
+    doors = by_piece[Piece.DOOR]
+    if hints.needs_gems:  # they are a surer goal than a portal or a door
+        goals = [each for each in goals if each.meaning.source < Source.VAGUE]
+    marked, likely = (
+        ([], []) if goals or hints.needs_gems else exit_doors(board, doors, raw_map.objects, start)
+    )
+    if hints.guess and raw_map.rooms:
+        has_goal = goals or marked or hints.goal_at or hints.needs_gems
+        wanted = not (start or hints.start_at), not has_goal
+        way_in, flag = doorways(board, raw_map.rooms, start, hints.start_at, *wanted)
+        start = start or way_in
+    exits = marked or ([] if flag else likely)
+    open_doors = settle_doors(board, [door for door in doors if door not in exits])
+    goals += [Classified(obj, Meaning(Piece.GOAL, at.label, Source.VAGUE)) for obj, at in exits]
+    if goals and not hints.goal_at:
         flag, goal = choose_end(board, goals, start)
-    _note_guesses(board.reading, [each.meaning for each in found + exits], words)
-    layout = finished(_layout(board, start, flag, given), board.reading, hints, is_ours)
+        guesses = [*guesses, goal.meaning] if exits else guesses
+    _note_guesses(board.reading, guesses, words)
+    given = [Cell(*cell) for cell in (hints.start_at, hints.goal_at) if cell]
+    has_pickups = any(each.meaning.label != Piece.GEM for each in by_piece[Piece.GEM])
+    layout = finished(
+        _layout(board, start, flag, given), board.reading, hints, is_ours, has_pickups
+    )
     board.reading.summary["counts"]["doors"] += open_doors
     if flag and goal:  # the flag stands at the foot of a tall goal
         board.reading.summary["goal"][1] -= max(flag.row - board.cell_of(goal.obj.middle).row, 0)
-    return layout, board.reading
+    return layout
+
+
+def _list_words(
+    listed: WordList,
+    board: Board,
+    roles: Mapping[TileLayer, Role],
+    ground: Sequence[TileLayer],
+    meanings: Mapping[TileLayer, Meanings],
+    raw_map: RawMap,
+) -> None:
+    for layer, (rank, meaning) in roles.items():
+        counts = np.bincount(layer.cells.ravel(), minlength=len(layer.tiles)).tolist()
+        whole = meaning.piece if meaning and rank == Rank.PIECES else Piece.IGNORE
+        whole = Piece.SOLID if layer in ground else whole
+        made = meanings.get(layer, [None] * len(counts))
+        for tile, count, each in zip(layer.tiles, counts, made, strict=True):
+            if not tile:
+                continue
+            listed.add("Tile layers", layer.path, whole, count)
+            piece = each.piece if each and each.piece not in NOTHING else Piece.IGNORE
+            for label in unique_labels([*tile.labels, tile.image]):
+                listed.add("Marks on tiles", label, piece, count)
+            if not (tile.labels or tile.image) and (layer in ground or rank <= Rank.UNKNOWN):
+                listed.add(NUMBERED, tile.ids[-1], piece, count)
+    for obj in raw_map.objects:
+        labels = unique_labels([obj.word, *obj.labels, *obj.properties.labels, obj.image])
+        for label in labels:
+            if label != obj.layer_labels[0]:
+                listed.add("Objects", label, board.pieces[obj])
+        listed.add(OBJECT_LAYERS, obj.layer_labels[0], board.pieces[obj])
 
 
 def _board(
@@ -162,11 +249,15 @@ def _require_ground(board: Board, layers: Sequence[TileLayer], ground: Sequence[
 
 def _note_guesses(reading: Reading, meanings: Sequence[Meaning], words: Vocabulary) -> None:
     guessed: dict[Piece, dict[str, None]] = defaultdict(dict)
-    for meaning in filter(is_guess, meanings):
-        if (meaning.label, meaning.piece) in reading.read:
-            guessed[meaning.piece][meaning.label] = None
+    for piece, label, _ in meanings:
+        if (label, piece) in reading.read:
+            guessed[piece][label] = None
     for piece, labels in guessed.items():
-        reading.assume(guess_text(in_words(list(map(repr, labels))), next(iter(labels)), piece))
+        names = [
+            f"{label!r} ({reading.read[label, piece]:,}, from {reading.source_of(label, piece)})"
+            for label in labels
+        ]
+        reading.assume(guess_text(in_words(names), next(iter(labels)), piece))
     for word in words.unused:
         near = difflib.get_close_matches(word, sorted(words.labels_seen)[:1000], n=1)
         hint = f" Did you mean {near[0]!r}?" if near else ""

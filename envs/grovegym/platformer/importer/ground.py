@@ -1,13 +1,14 @@
 """Decides which tile layers are the ground."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import IntEnum, auto
 from typing import NamedTuple
 
 from grovegym.errors import InputError, mistyped, suggest
-from grovegym.platformer.importer.board import NOTHING, Board
+from grovegym.platformer.importer.board import Board
 from grovegym.platformer.importer.raw_map import Tile, TileLayer
 from grovegym.platformer.importer.vocabulary import (
+    NOTHING,
     Meaning,
     Source,
     Vocabulary,
@@ -122,9 +123,13 @@ def tile_collides(tile: Tile, words: Vocabulary) -> bool:
 
 
 def note_ground(
-    roles: dict[TileLayer, Role], ground: list[TileLayer], board: Board, is_ours: bool
+    roles: dict[TileLayer, Role],
+    ground: list[TileLayer],
+    with_pieces: Collection[TileLayer],
+    board: Board,
+    is_ours: bool,
 ) -> None:
-    """Says what was guessed about the layers."""
+    """Says what was guessed about the layers. Those `with_pieces` added something to the level."""
     reading = board.reading
     if guessed := [layer.path for layer in ground if roles[layer].rank > Rank.NAMED]:
         reading.assume(
@@ -137,9 +142,11 @@ def note_ground(
             option = piece_option(layer.path, Piece.ONE_WAY)
             reading.assume(f"Layer {layer.path!r} is solid from all sides. {option} changes that.")
     others = [s for s in roles if s.is_filled and s not in ground and roles[s].rank <= Rank.PICTURE]
-    if pictures := [layer.path for layer in sorted(others, key=lambda layer: roles[layer].rank)]:
-        option = piece_option(pictures[0], Piece.SOLID)
-        reading.assume(f"{_layers(pictures)} taken as scenery. {option} makes one solid.")
+    others.sort(key=lambda layer: roles[layer].rank)
+    for has_pieces, but in (False, ""), (True, ", apart from marked tiles"):
+        if pictures := [layer.path for layer in others if (layer in with_pieces) == has_pieces]:
+            option = piece_option(pictures[0], Piece.SOLID)
+            reading.assume(f"{_layers(pictures)} taken as scenery{but}. {option} makes one solid.")
 
 
 def unclear(layers: Sequence[TileLayer]) -> InputError:

@@ -9,10 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.errors import InputError
-from grovegym.platformer.importer.board import ENDS, GROUNDS, NOTHING, Board, Classified
+from grovegym.platformer.importer.board import ENDS, Board, Classified, source_of
 from grovegym.platformer.importer.raw_map import MapObject
-from grovegym.platformer.importer.shapes import BOX_CORNERS, SLOPE_CORNERS, UPSIDE_DOWN, slope_with
+from grovegym.platformer.importer.shapes import (
+    BOX_CORNERS,
+    SLOPE_CORNERS,
+    UPSIDE_DOWN,
+    holds,
+    slope_with,
+)
 from grovegym.platformer.importer.vocabulary import (
+    GROUNDS,
+    NOTHING,
     Meaning,
     Source,
     Vocabulary,
@@ -33,6 +41,8 @@ from grovegym.platformer.pieces import (
 )
 from grovegym.reading import piece_option
 
+CLOSED = 0.25  # cells; a line whose ends are this near is an outline
+
 
 def meaning_of(obj: MapObject, words: Vocabulary) -> Meaning | None:
     """The piece that an object is, if any. Only the user can make one of scenery."""
@@ -47,7 +57,7 @@ def meaning_of(obj: MapObject, words: Vocabulary) -> Meaning | None:
 
 def _labelled_meaning(obj: MapObject, words: Vocabulary) -> Meaning | None:
     labels = (*obj.labels, *obj.properties.true)
-    named = words.meaning((*labels, *obj.layer_labels, *obj.image_labels), obj.ids)
+    named = _with_picture(obj, labels, words)
     if not named or named.piece == Piece.SOLID:  # an enemy with `damage` is still an enemy
         labels += obj.properties.harm
     own = words.meaning(labels, obj.ids)
@@ -63,7 +73,7 @@ def _labelled_meaning(obj: MapObject, words: Vocabulary) -> Meaning | None:
         layer = words.meaning(obj.layer_labels)
         if not (layer and layer.source == Source.USER):
             return Meaning(Piece.GOAL, obj.word, Source.VAGUE)
-    meaning = words.meaning((*labels, *obj.layer_labels, *obj.image_labels), obj.ids)
+    meaning = _with_picture(obj, labels, words)
     if not meaning or meaning.source == Source.USER or obj.is_ours:
         return meaning
     layer = words.meaning(obj.layer_labels)
@@ -73,9 +83,6 @@ def _labelled_meaning(obj: MapObject, words: Vocabulary) -> Meaning | None:
         and not (own and own.source == Source.OWN and own.piece in (*ENDS, Piece.GEM, Piece.BEETLE))
     ):
         return layer
-    if meaning.label not in (*labels, *obj.layer_labels):  # only its picture's name says so
-        is_piece = meaning.piece not in GROUNDS and meaning.source < Source.VAGUE
-        meaning = meaning._replace(source=Source.VAGUE) if is_piece else layer
     if meaning and has_trait("moving", *labels, *obj.layer_labels):
         moving = {Piece.SPIKES: Piece.WASP, Piece.ONE_WAY: Piece.MOVING_PLATFORM}
         moving[Piece.SOLID] = Piece.MOVING_PLATFORM
@@ -90,6 +97,22 @@ def _labelled_meaning(obj: MapObject, words: Vocabulary) -> Meaning | None:
             return meaning._replace(source=max(meaning.source, Source.USUAL))
         return meaning._replace(source=Source.OWN)
     return meaning
+
+
+def _with_picture(obj: MapObject, labels: Sequence[str], words: Vocabulary) -> Meaning | None:
+    """By its labels and its layer's. The names of its picture and tileset only fill a gap."""
+    meaning = words.meaning((*labels, *obj.layer_labels), obj.ids)
+    if meaning and meaning.source == Source.USER:
+        return meaning
+    is_solid = bool(meaning and meaning.piece == Piece.SOLID)
+    pictured = words.of_picture(obj.image, is_solid), words.of_picture(obj.tileset, is_solid)
+    for each in filter(None, pictured):
+        if each.source == Source.USER:
+            return each
+    if meaning and meaning.source < Source.VAGUE and not is_solid:
+        return meaning
+    found = pictured[0] or (None if is_solid else pictured[1])
+    return found._replace(source=Source.VAGUE) if found else meaning
 
 
 def paint_area(board: Board, found: Classified) -> None:
@@ -113,8 +136,29 @@ def paint_area(board: Board, found: Classified) -> None:
         free = inside & (tiles <= AIR)
         if piece == Piece.LADDER and inside.ndim == 2:
             free[:-1] |= inside[:-1]  # it leads through a floor
+        if not free.any():
+            if found.meaning.source == Source.VAGUE:  # too weak a word to outrank the ground
+                board.leave_out(obj)
+                return
+            board.note_lost_ground(found.meaning, source_of(obj, found.meaning.label), obj.is_ours)
         board.tiles[cells] = np.where(free if free.any() else inside, TILE_OF[piece], tiles)
     board.note_read(found)
+
+
+def paint_ground(board: Board, found: Sequence[Classified]) -> None:
+    """Paints the objects that are ground. A closed line is filled, unless the start is inside."""
+    starts = [each.obj.middle for each in found if each.meaning.piece == Piece.START][:1]
+
+    def is_filled(line: Sequence[complex]) -> bool:
+        is_closed = len(line) > 3 and abs(line[0] - line[-1]) <= CLOSED
+        return is_closed and not any(holds(line, start - CLOSED * 1j) for start in starts)
+
+    for each in found:
+        if each.meaning.piece in GROUNDS:
+            is_outline = each.obj.form == "line" and is_filled(each.obj.points)
+            paint_area(
+                board, each._replace(obj=replace(each.obj, form="polygon")) if is_outline else each
+            )
 
 
 def _ground_under(board: Board, found: Classified) -> tuple[Any, NDArray[np.int8]]:
@@ -177,22 +221,16 @@ def air_cell(board: Board, found: Classified) -> tuple[Cell | None, str]:
     return Cell(column, row), ""
 
 
-def settle_doors(
-    board: Board, doors: Sequence[Classified], has_goal: bool
-) -> tuple[list[Classified], int]:
-    """Shuts the locked doors. Returns the doors that are exits, and how many are left open."""
-    exits = []
-    if not has_goal:
-        foreign = [d for d in doors if not d.obj.is_ours and d.meaning.source != Source.USER]
-        exits = [door for door in foreign if has_trait("leads_on", *door.obj.properties.others)]
-        exits = exits or (foreign if len(doors) == 1 else [])
+def settle_doors(board: Board, doors: Sequence[Classified]) -> int:
+    """Shuts the locked doors. Returns how many are left open."""
     has_keys, left_open = (board.tiles == KEY).any(), []
-    for door in (door for door in doors if door not in exits):
+    for door in doors:
         obj, (_, label, source) = door
         is_ours = obj.is_ours or source == Source.USER or obj.name != label == Piece.DOOR
         is_locked = has_keys or is_ours or has_trait("locked", label, *obj.properties.true)
         if has_trait("locked", *obj.properties.false) or not is_locked:
             left_open.append(label)
+            board.pieces[obj] = Piece.AIR
             board.reading.assumed_cells.append(board.cell_of(obj.middle))
         elif obj.cells:
             board.tiles.T[*np.transpose(obj.cells)] = DOOR
@@ -204,8 +242,7 @@ def settle_doors(
             f"{label!r} is left open, as it is not locked or has no key. "
             f"{piece_option(label, Piece.DOOR)} shuts it."
         )
-    goals = [Classified(obj, Meaning(Piece.GOAL, at.label, Source.VAGUE)) for obj, at in exits]
-    return goals, len(left_open)
+    return len(left_open)
 
 
 def is_nothing(meaning: Meaning | None) -> bool:

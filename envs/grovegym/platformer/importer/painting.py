@@ -6,23 +6,20 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from grovegym.errors import InputError
-from grovegym.platformer.importer.board import (
-    GROUNDS,
-    NOTHING,
-    PAINT_ORDER,
-    Board,
-    Classified,
-    cells_in,
-)
-from grovegym.platformer.importer.ground import BACKDROP, Rank, Role
+from grovegym.platformer.importer.board import PAINT_ORDER, Board, Classified, cells_in, is_guess
+from grovegym.platformer.importer.ground import BACKDROP, SHOWS, Rank, Role
 from grovegym.platformer.importer.objects import paint_area
 from grovegym.platformer.importer.raw_map import MAX_PARTS, MapObject, Tile, TileLayer, box
 from grovegym.platformer.importer.shapes import SLOPE_CORNERS, UPSIDE_DOWN, Mask, slope_with
 from grovegym.platformer.importer.vocabulary import (
+    GROUNDS,
+    NOTHING,
     Meaning,
     Source,
     Vocabulary,
     has_trait,
+    is_about,
+    letters_of,
     names_collision,
 )
 from grovegym.platformer.layout import Cell, joined_cells
@@ -36,30 +33,106 @@ Meanings = list[Meaning | None]  # for each of a layer's tiles
 
 
 class Painter:
-    def __init__(self, board: Board, words: Vocabulary, conventions: Mapping[int, Piece]) -> None:
-        self._board, self._words, self._conventions = board, words, conventions
+    def __init__(self, board: Board, words: Vocabulary) -> None:
+        self._board, self._words = board, words
+        self._conventions: Mapping[int, Piece] = {}
         self._areas: dict[Piece, Mask] = defaultdict(lambda: np.zeros(board.tiles.shape, bool))
+        self._solid = board.tiles > AIR
         self._found: list[Classified] = []
+        self.meanings: dict[TileLayer, Meanings] = {}
+        self.guesses: list[Meaning] = []  # and the pieces that came from scenery
 
-    def paint(self, roles: dict[TileLayer, Role], ground: Sequence[TileLayer]) -> list[Classified]:
+    def paint(
+        self,
+        roles: dict[TileLayer, Role],
+        ground: Sequence[TileLayer],
+        conventions: Mapping[int, Piece],
+    ) -> list[Classified]:
         """Fills the board's tiles. Returns painted markers, such as gems, to place as objects."""
-        for layer in sorted((s for s in roles if s.is_filled), key=ground.__contains__):
-            role = roles[layer]
-            if role.rank == Rank.DENIED and role.meaning:
-                continue
-            marks = [self._words.meaning(t.labels, t.ids) if t else None for t in layer.tiles]
-            choose = self._ground_meanings if layer in ground else self._other_meanings
-            self._add(layer, choose(layer, role, marks))
+        self._conventions, self._solid = conventions, self._board.tiles > AIR
+        marks = {
+            layer: [self._words.meaning(t.labels, t.ids) if t else None for t in layer.tiles]
+            for layer, role in roles.items()
+            if layer.is_filled and not (role.rank == Rank.DENIED and role.meaning)
+        }
+        others = {s: self._other_meanings(s, roles[s], marks[s]) for s in marks if s not in ground}
+        has_ledges = any(m and m.piece == Piece.ONE_WAY for each in others.values() for m in each)
+        for layer in (layer for layer in marks if layer in ground):
+            self.meanings[layer] = self._ground_meanings(
+                layer, roles[layer], marks[layer], has_ledges
+            )
+        if self._words.guess and not has_ledges:
+            self._set_platforms_apart(marks)
+        for layer, meanings in self.meanings.items():
+            self._note_solid_platforms(marks[layer], meanings)
+            self._add(layer, meanings)
+        self._solid |= np.any([self._areas[piece] for piece in GROUNDS], axis=0)
+        harm = self._areas[Piece.SPIKES].copy()
+        for layer, meanings in others.items():
+            if self._is_a_picture(layer, roles[layer], harm):
+                roles[layer], meanings = Role(Rank.PICTURE), [None] * len(meanings)
+            self.meanings[layer] = meanings
+            self._add(layer, meanings, roles[layer])
         tiles, areas = self._board.tiles, self._areas
         for piece in (piece for piece in PAINT_ORDER if piece in areas):
             cells = areas[piece]
-            if TILE_OF[piece] < AIR and not (piece.info.is_harmful or piece == Piece.SPRING):
+            if TILE_OF[piece] < AIR and not _replaces_ground(piece):
                 goes_through = np.roll(cells, -1, axis=0) & (piece == Piece.LADDER)
                 cells = cells & ((tiles <= AIR) | goes_through)
             tiles[cells] = TILE_OF[piece]
         return self._found
 
-    def _ground_meanings(self, layer: TileLayer, role: Role, marks: Meanings) -> Meanings:
+    def _is_a_picture(self, layer: TileLayer, role: Role, harm: Mask) -> bool:
+        """Whether a layer that is named after harm, as `lava_cave` is, only shows the collisions.
+
+        `harm` has the cells that the ground's own tiles mark as harmful.
+        """
+        meaning = role.meaning
+        if not (meaning and meaning.piece.info.is_harmful and meaning.source != Source.USER):
+            return False
+        if meaning.label in layer.properties.labels:
+            return False
+        cells = self._board.mask_of(layer, [*map(bool, layer.tiles)])
+        on_ground = (cells & self._solid).sum()
+        if not is_about(meaning) and on_ground >= SHOWS * cells.sum():
+            return True
+        shows_harm = (cells & (harm | np.roll(harm, -1, axis=0))).sum() > SHOWS * cells.sum()
+        return bool(shows_harm or on_ground > BACKDROP * self._solid.sum())
+
+    def _set_platforms_apart(self, marks: Mapping[TileLayer, Meanings]) -> None:
+        """Tiles marked `Platform` are one-way if other ground is not: why else mark them?"""
+        platforms, has_other_ground = [], bool(self._solid.any())
+        for layer, meanings in self.meanings.items():
+            for index, (tile, meaning) in enumerate(zip(layer.tiles, meanings, strict=True)):
+                if not (tile and meaning):
+                    continue
+                if meaning.piece == Piece.ONE_WAY:
+                    return  # the map has another word for that
+                if meaning.piece == Piece.SOLID:
+                    if label := _platform_label(tile, marks[layer][index]):
+                        platforms.append((meanings, index, label))
+                    else:
+                        has_other_ground = True
+        for meanings, index, label in platforms if has_other_ground else ():
+            meanings[index] = Meaning(Piece.ONE_WAY, label, Source.VAGUE)
+
+    def _note_solid_platforms(self, marks: Meanings, meanings: Meanings) -> None:
+        for mark, meaning in zip(marks, meanings, strict=True):
+            is_solid = mark and meaning and mark.piece == meaning.piece == Piece.SOLID
+            if (
+                mark
+                and is_solid
+                and mark.source != Source.USER
+                and has_trait("platform", mark.label)
+            ):
+                option = piece_option(mark.label, Piece.ONE_WAY)
+                self._board.reading.assume(
+                    f"Tiles marked {mark.label!r} are solid from all sides. {option} changes that."
+                )
+
+    def _ground_meanings(
+        self, layer: TileLayer, role: Role, marks: Meanings, has_ledges: bool
+    ) -> Meanings:
         for index, tile in enumerate(layer.tiles):
             if tile and tile.error:
                 raise InputError(f"{layer.place_of(index)}: {tile.error}")
@@ -68,7 +141,7 @@ class Painter:
             plain = plain._replace(piece=role.meaning.piece)
         blocks = self._blocking(layer, role, marks)
         # A maker who keeps one-way tiles on another layer means those on a solid one to be solid.
-        has_ledges_apart = role.rank == Rank.STATED and Piece.ONE_WAY in self._areas
+        has_ledges_apart = role.rank == Rank.STATED and has_ledges
         meanings: Meanings = []
         for tile, mark, is_solid in zip(layer.tiles, marks, blocks, strict=True):
             if tile is None:
@@ -84,16 +157,9 @@ class Painter:
             elif (is_solid and tile.slope_corner) or has_trait("slope", *tile.labels):
                 meanings.append(plain)
             else:
-                pictured = None if mark else self._image_meaning(tile)
+                pictured = None if mark else self._words.of_picture(tile.image, is_solid)
                 meanings.append(pictured or (plain if is_solid else None))
         self._note_unknown_marks(layer, marks, meanings)
-        solid = {mark.label: mark for mark in marks if mark and mark.piece == Piece.SOLID}
-        for label, mark in solid.items():
-            if mark.source != Source.USER and has_trait("platform", label):
-                option = piece_option(label, Piece.ONE_WAY)
-                self._board.reading.assume(
-                    f"Tiles marked {label!r} are solid from all sides. {option} changes that."
-                )
         return meanings
 
     def _blocking(self, layer: TileLayer, role: Role, marks: Meanings) -> list[bool]:
@@ -106,8 +172,8 @@ class Painter:
         if role.meaning and role.meaning.source == Source.USER:
             return is_plain
         if any(
-            is_chosen and tile and not tile.labels
-            for is_chosen, tile in zip(chosen, tiles, strict=True)
+            is_chosen and tile and not tile.labels and mark and not self._words.is_whole_word(mark)
+            for is_chosen, tile, mark in zip(chosen, tiles, marks, strict=True)
         ):
             return chosen
         if not self._words.guess:
@@ -116,6 +182,7 @@ class Painter:
         says_so = np.array([bool(m and (names_collision(m) or not is_named)) for m in marks])
         says_so &= np.array([bool(m and m.source < Source.VAGUE) for m in marks]) & is_plain
         says_so &= [not (tile and tile.is_ours) for tile in tiles]
+        says_so &= [not (mark and self._words.is_whole_word(mark)) for mark in marks]
         blocks = [bool(tile and not tile.properties.is_passable) for tile in tiles]
         says_so &= blocks
         shaped = np.array([bool(tile and tile.has_shape) for tile in tiles]) & is_plain & blocks
@@ -152,23 +219,15 @@ class Painter:
                 meanings.append(mark if counts and (whole or mark.piece not in NOTHING) else None)
             else:
                 is_open = role.rank == Rank.UNKNOWN or (whole and whole.source == Source.VAGUE)
-                meanings.append((self._image_meaning(tile) if is_open else None) or whole)
+                meanings.append((self._words.of_picture(tile.image) if is_open else None) or whole)
                 if tile.labels and not (mark or meanings[-1]):
                     meanings[-1] = Meaning(Piece.IGNORE, tile.labels[0], Source.USUAL)
         return meanings
 
-    def _image_meaning(self, tile: Tile) -> Meaning | None:
-        """The piece that a tile's image file is named after. It never makes ground or air."""
-        meaning = self._words.meaning([tile.image])
-        if not meaning or meaning.source == Source.USER:
-            return meaning
-        is_piece = meaning.piece not in (*NOTHING, *GROUNDS) and meaning.source < Source.VAGUE
-        return meaning._replace(source=Source.USUAL) if is_piece and self._words.guess else None
-
     def _note_unknown_marks(self, layer: TileLayer, marks: Meanings, meanings: Meanings) -> None:
         unknown: dict[str, None] = {}
         for index, (tile, mark) in enumerate(zip(layer.tiles, marks, strict=True)):
-            if tile and tile.labels and not mark:
+            if tile and tile.labels and not (mark or tile.slope_corner):
                 if meanings[index]:
                     unknown[tile.labels[0]] = None
                 else:
@@ -179,14 +238,15 @@ class Painter:
                 f"{piece_option(next(iter(unknown)), 'PIECE')} changes that."
             )
 
-    def _add(self, layer: TileLayer, meanings: Meanings) -> None:
+    def _add(self, layer: TileLayer, meanings: Meanings, role: Role | None = None) -> None:
+        """`role` is that of a layer that is not ground."""
         board, kinds = self._board, defaultdict(list)
         for index, (tile, meaning) in enumerate(zip(layer.tiles, meanings, strict=True)):
             if tile and meaning:
-                kinds[self._as_drawn(layer, index, tile, meaning), tile.size, tile.is_ours].append(
-                    index
-                )
-        for (meaning, size, is_ours), indices in kinds.items():
+                meanings[index] = drawn = self._as_drawn(layer, index, tile, meaning)
+                source = _source_of(layer, tile, meaning, drawn)
+                kinds[drawn, source, tile.size, tile.is_ours].append(index)
+        for (meaning, source, size, is_ours), indices in kinds.items():
             is_chosen = np.isin(np.arange(len(meanings)), indices).tolist()
             cells = board.mask_of(layer, is_chosen)
             board.charge(cells.size // 4)
@@ -197,12 +257,22 @@ class Painter:
             elif meaning.piece in SLOPE_CORNERS and size != (1, 1):
                 for column, row in cells_in(cells):
                     points = box(complex(column, row + 1 - size[1]) + board.shift, complex(*size))
-                    paint_area(board, Classified(MapObject(layer.path, points, "box"), meaning))
+                    obj = MapObject(layer.path, points, "box", layer_labels=(layer.path,))
+                    paint_area(board, Classified(obj, meaning))
             elif meaning.piece in TILE_OF and meaning.piece != Piece.DOOR:
                 is_large = meaning.piece.info.is_area and size != (1, 1)
                 area = board.mask_of(layer, is_chosen, grow=True) if is_large else cells
-                self._areas[meaning.piece] |= area
-                board.reading.read[meaning.label, meaning.piece] += int(cells.sum())
+                if role and _replaces_ground(meaning.piece) and (area & self._solid).any():
+                    if _is_weak(layer, role, meaning):
+                        area, cells = area & ~self._solid, cells & ~self._solid
+                    else:
+                        board.note_lost_ground(meaning, source, is_ours)
+                if area.any():
+                    self._areas[meaning.piece] |= area
+                    board.reading.note(meaning.label, meaning.piece, source, int(cells.sum()))
+                    is_scenery = role and role.rank != Rank.PIECES and not is_ours
+                    if is_guess(meaning) or (is_scenery and meaning.source != Source.USER):
+                        self.guesses.append(meaning)
             else:
                 self._found += [
                     Classified(self._map_object(layer, group, meaning, is_ours), meaning)
@@ -231,7 +301,41 @@ class Painter:
         board = self._board
         points = [at for cell in cells for at in box(complex(*cell) + board.shift, 1 + 1j)]
         place = f"cell {board.in_editor(cells[0])} of layer {layer.path!r}"
-        return MapObject(place, points, "picture", (meaning.label,), is_ours=is_ours, cells=cells)
+        labels = (meaning.label,), (layer.path,)
+        return MapObject(place, points, "picture", *labels, is_ours=is_ours, cells=cells)
+
+
+def _replaces_ground(piece: Piece) -> bool:
+    return piece.info.is_harmful or piece == Piece.SPRING
+
+
+def _is_weak(layer: TileLayer, role: Role, meaning: Meaning) -> bool:
+    """Whether a word on a layer that is not ground must yield to the ground."""
+    if meaning.source == Source.USER:
+        return False
+    is_scenery = role.rank == Rank.PICTURE or layer.purpose == Piece.IGNORE
+    is_unclear = meaning.source == Source.VAGUE or not is_about(meaning)
+    return is_scenery or is_unclear or any(t and t.image == meaning.label for t in layer.tiles)
+
+
+def _platform_label(tile: Tile, mark: Meaning | None) -> str:
+    """The label that calls a tile a platform, unless another says that it is solid."""
+    if not mark or mark.source == Source.USER or "solid" in map(letters_of, tile.labels):
+        return ""
+    return next((at for at in tile.labels if letters_of(at) in ("platform", "platforms")), "")
+
+
+def _source_of(layer: TileLayer, tile: Tile, meaning: Meaning, drawn: Meaning) -> str:
+    """Where a tile's meaning was found. `drawn` is that meaning with its slope."""
+    name = f"layer {layer.path!r}"
+    if drawn.piece != meaning.piece and meaning.piece not in SLOPE_CORNERS:
+        return f"the shape of tiles in {name}"
+    if meaning.label in tile.labels:
+        return f"marked tiles in {name}"
+    if meaning.label == tile.image:
+        return f"the name of a tile's picture in {name}"
+    is_by_name = meaning.piece not in GROUNDS and meaning.label in (*layer.labels, *layer.groups)
+    return f"the name of {name}" if is_by_name else f"tiles in {name}"
 
 
 def _groups(cells: Mask, piece: Piece) -> list[list[Cell]]:

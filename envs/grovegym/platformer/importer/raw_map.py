@@ -16,7 +16,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from grovegym.errors import InputError
 from grovegym.files import MEGABYTE
 from grovegym.platformer.importer.properties import Properties
-from grovegym.platformer.layout import MAX_COLUMNS, MAX_ROWS, Cell
+from grovegym.platformer.importer.words import WordList
+from grovegym.platformer.layout import MAX_COLUMNS, MAX_ROWS, Cell, Layout
 from grovegym.platformer.pieces import Piece
 from grovegym.settings import in_plain_words
 
@@ -42,6 +43,9 @@ class Hints:
     legend: str | os.PathLike[str] | None = None
     guess: bool = True
     pickups: bool = True  # whether the game has gems and enemies
+    needs_gems: bool = False  # whether the rules make gems the goal of a level with no flag
+    whole_words: frozenset[str] = frozenset()  # those of `pieces` that match only to the letter
+    word_list: WordList | None = None  # for the reader to fill, even if it then fails
 
 
 class Flip(NamedTuple):
@@ -109,7 +113,8 @@ class MapObject:
     form: Literal["point", "box", "picture", "polygon", "line"]
     labels: tuple[str, ...] = ()  # the most telling first
     layer_labels: tuple[str, ...] = ()
-    image_labels: tuple[str, ...] = ()
+    image: str = ""  # the name of its tile's own picture
+    tileset: str = ""
     ids: tuple[str, ...] = ()  # of its tile
     properties: Properties = Properties()  # noqa: RUF009
     name: str = ""
@@ -143,6 +148,16 @@ class MapObject:
         return next(iter([*self.labels, *(f"tile {n}" for n in self.ids), *self.layer_labels]), "")
 
 
+class Room(NamedTuple):
+    """Another level of the same world. Its place and size are in this level's cells."""
+
+    name: str
+    corner: complex  # its top left
+    size: complex
+    steps_on: int  # how much later it comes in the world's order; negative if earlier
+    read: Callable[[], Layout]
+
+
 @dataclass(frozen=True)
 class RawMap:
     """The tile layers and objects of a map, in any format."""
@@ -153,6 +168,7 @@ class RawMap:
     # Given the ground's layers: by a tile's number, what it is by the format's own conventions.
     conventions: Callable[[Sequence[TileLayer]], Mapping[int, Piece]] = lambda _: {}
     doubts: Sequence[str] = ()  # about what the file leaves unsaid
+    rooms: Sequence[Room] = ()
 
 
 def box(corner: complex, size: complex) -> list[complex]:

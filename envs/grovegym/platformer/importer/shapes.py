@@ -1,12 +1,14 @@
 """Which cells a shape covers: those whose centre it holds, and at least one each way."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.platformer.importer.properties import from_text
+from grovegym.platformer.importer.vocabulary import words_of
 from grovegym.platformer.pieces import AIR, FALLING, GROUND, RISING, Piece
 
 Mask = NDArray[np.bool_]
@@ -18,6 +20,8 @@ UPSIDE_DOWN = "a slope is flipped or rotated so that it hangs, and only floors c
 # Of a cell that holds a rising slope: two points just under its surface, and two just over it.
 _UNDER, _OVER = (0.85 + 0.35j, 0.35 + 0.85j), (0.15 + 0.65j, 0.65 + 0.15j)
 _EDGE = 0.25  # cells; a line this near the map's side is that side's wall
+_HEIGHT_WORDS = {"top", "height", "slope", "floor", "y"}
+_FOOT = 0.15  # of a tile's height; a slope that begins this low begins at the floor
 
 
 def span(low: float, high: float, count: int) -> slice:
@@ -31,13 +35,13 @@ def span(low: float, high: float, count: int) -> slice:
 def polygon_tiles(points: Sequence[complex], rows: slice, columns: slice) -> NDArray[np.int8]:
     """Ground, air, and slopes where an edge runs along a cell's diagonal."""
 
-    def holds(sample: complex) -> Mask:
+    def covers(sample: complex) -> Mask:
         return _inside(np.array(points) - sample, rows, columns)
 
-    tiles = np.where(holds(0.5 + 0.5j), GROUND, AIR).astype(np.int8)
+    tiles = np.where(covers(0.5 + 0.5j), GROUND, AIR).astype(np.int8)
     for slope, mirror in ((RISING, 0), (FALLING, 1)):
         under, over = (
-            [holds(complex(abs(mirror - at.real), at.imag)) for at in side]
+            [covers(complex(abs(mirror - at.real), at.imag)) for at in side]
             for side in (_UNDER, _OVER)
         )
         tiles[under[0] & under[1] & ~over[0] & ~over[1]] = slope
@@ -53,6 +57,35 @@ def slope_corner(polygons: Sequence[Sequence[complex]]) -> complex:
         if tiles in ({RISING}, {FALLING}):
             return complex(1 if RISING in tiles else -1, down)
     return 0j
+
+
+def slope_corner_of_heights(values: Iterable[tuple[str, object]], full: float) -> complex:
+    """The same from properties such as `LeftTop` and `RightTop`, for a tile `full` px high.
+
+    Our slopes are of 45°, so of a gentler one only the lowest tile slopes, and the rest are blocks.
+    """
+    heights = {}
+    for name, given in values:
+        value, words = from_text(given) if isinstance(given, str) else given, set(words_of(name))
+        sides = words & {"left", "right"}
+        is_height = len(sides) == 1 and words - sides and words - sides <= _HEIGHT_WORDS
+        if is_height and isinstance(value, int | float) and not isinstance(value, bool):
+            heights[sides.pop()] = value, "y" in words
+    if len(heights) < 2:
+        return 0j
+    full = 1 if max(value for value, _ in heights.values()) <= 1 else max(full, 1)
+    left, right = (
+        1 - value / full if is_from_top else value / full
+        for value, is_from_top in (heights["left"], heights["right"])
+    )
+    if left == right or min(left, right) > _FOOT:
+        return 0j
+    return SLOPE_CORNERS[Piece.RISING if left < right else Piece.FALLING]
+
+
+def holds(points: Sequence[complex], point: complex) -> bool:
+    """Whether a polygon holds the point."""
+    return bool(_inside(np.array(points) - point, slice(0, 1), slice(0, 1)).item())
 
 
 def slope_with(corner: complex) -> Piece | None:

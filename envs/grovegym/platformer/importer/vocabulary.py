@@ -29,6 +29,9 @@ _TRAITS = {
     "moving": "moving movable mobile swinging",
     "locked": "locked lock",
     "leads_on": "next level target destination dest map scene room warp goto to",  # of a door
+    "leads_back": "menu title previous prev back return",
+    "negation": "no non not anti stop safe proof immune",  # `stopFire` does no harm
+    "animation": "death dead hurt damage dmg",  # in a picture's name, these are a sprite's states
     "trigger": "trigger sensor",
     "kind": "kind type class category tag flags role behaviour behavior entity",  # names a thing
     "side": "top bottom left right up down above below side north south east west n s e w",
@@ -36,6 +39,8 @@ _TRAITS = {
     "filler": "amount value point per second sec tick hit on touch contact enabled active tile "
     "zone area",
 }
+GROUNDS = (Piece.SOLID, Piece.BRICK, Piece.RISING, Piece.FALLING)
+NOTHING = (Piece.AIR, Piece.IGNORE)
 
 
 class Source(IntEnum):
@@ -54,9 +59,16 @@ class Meaning(NamedTuple):
 
 
 class Vocabulary:
-    def __init__(self, pieces: Mapping[str, Piece], guess: bool) -> None:
-        """`pieces` are the user's own words. Without `guess`, other makers' words mean nothing."""
-        self.guess, self.unused = guess, dict.fromkeys(pieces)
+    def __init__(
+        self, pieces: Mapping[str, Piece], guess: bool, whole_words: frozenset[str] = frozenset()
+    ) -> None:
+        """`pieces` are the user's own words, of which `whole_words` match only to the letter.
+
+        Without `guess`, other makers' words mean nothing.
+        """
+        self.guess, self._whole = guess, {word: pieces[word] for word in whole_words}
+        pieces = {word: piece for word, piece in pieces.items() if word not in whole_words}
+        self.unused = dict.fromkeys(pieces)
         self.labels_seen: set[str] = set()
         self._users = {word: (_as_id(word), piece) for word, piece in pieces.items()}
         self._known: dict[str, Meaning | None] = {}
@@ -66,7 +78,7 @@ class Vocabulary:
 
         The user's words come before all that. Only they can name one of a tile's `ids`.
         """
-        named = [self._users_meaning(each, is_id=True) for each in ids if self._users]
+        named = [self._users_meaning(each, is_id=True) for each in ids]
         found = [each for each in [*named, *map(self._of_label, labels)] if each]
         if users := [each for each in found if each.source == Source.USER]:
             return users[0]
@@ -79,6 +91,23 @@ class Vocabulary:
             return next((m for m in others if names_collision(m)), first)
         return first
 
+    def of_picture(self, name: str, is_solid: bool = False) -> Meaning | None:
+        """The piece that an image or a tileset is named after, which is weak evidence.
+
+        It never makes ground or air. Where the map says that the thing `is_solid`, only a name that
+        ends in the piece outranks that: `lava_top` does, and `lava_cave` does not.
+        """
+        meaning = self._of_label(name)
+        if not meaning or meaning.source == Source.USER:
+            return meaning
+        is_piece = meaning.piece not in (*NOTHING, *GROUNDS) and meaning.source < Source.VAGUE
+        is_doubtful = has_trait("animation", name) or (is_solid and not is_about(meaning))
+        is_good = is_piece and self.guess and not is_doubtful
+        return meaning._replace(source=Source.USUAL) if is_good else None
+
+    def is_whole_word(self, meaning: Meaning) -> bool:
+        return meaning.label in self._whole
+
     def _of_label(self, label: str) -> Meaning | None:
         if label not in self._known:
             self.labels_seen.add(label)
@@ -89,6 +118,9 @@ class Vocabulary:
 
     def _users_meaning(self, label: str, is_id: bool = False) -> Meaning | None:
         """A whole label beats a word in it, and a longer phrase a shorter."""
+        for word in (f"tile {label}", label)[: 2 - label.isdigit()] if is_id else (label,):
+            if word in self._whole:
+                return Meaning(self._whole[word], word, Source.USER)
         matches = [
             (word.casefold() == label.casefold(), len(word), word)
             for word, (as_id, _) in self._users.items()
@@ -122,9 +154,26 @@ def usual_meaning(label: str) -> Meaning | None:
         lists = ((piece, _set_of(getattr(piece.info, key))) for piece in _by_precedence())
         hits = [(piece, hit) for piece, words in lists for hit in _phrases(label) & words]
         for piece, hit in hits:
+            if piece.info.is_harmful and not _may_harm(label, hit, source):
+                continue
             if not any(hit != other and hit in other for _, other in hits):  # `cloud platform`
                 return Meaning(piece, label, source)
     return None
+
+
+def _may_harm(label: str, word: str, source: Source) -> bool:
+    """`NoDamage` does not. A vague word must be the label's last, unlike that of `FireStarter`."""
+    words = [each for each in words_of(label) if each.isalpha() and not has_trait("side", each)]
+    if has_trait("negation", label):
+        return False
+    last = next((each for each in reversed(words) if not is_filler(each)), "")
+    return source < Source.VAGUE or word in _phrases(last)
+
+
+def is_about(meaning: Meaning) -> bool:
+    """Whether its label ends in its piece, as `floor_spikes` does and `lava_cave` does not."""
+    subject = subject_of(meaning.label)
+    return bool(subject and subject.piece == meaning.piece)
 
 
 def subject_of(name: str) -> Meaning | None:

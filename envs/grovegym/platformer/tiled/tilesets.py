@@ -9,6 +9,7 @@ from grovegym.errors import InputError, mistyped
 from grovegym.files import note_input
 from grovegym.platformer.importer.properties import Properties
 from grovegym.platformer.importer.raw_map import Flip, Tile, unique_labels
+from grovegym.platformer.importer.shapes import slope_corner_of_heights
 from grovegym.platformer.importer.vocabulary import letters_of
 from grovegym.platformer.layout import Cell
 from grovegym.platformer.pieces import Piece
@@ -76,9 +77,11 @@ class LoadedTileset:
 
     def labels_of(self, tile_id: int) -> tuple[tuple[str, ...], Properties]:
         """A tile's labels and properties, with those of its tileset and its collision shapes."""
-        entry, resolver = self.entry(tile_id), self.resolver
-        values, _ = resolver.resolve(resolver.declared(self.tileset) | resolver.declared(entry))
-        collision = self.collision(tile_id)
+        entry, values, collision = (
+            self.entry(tile_id),
+            self._values(tile_id),
+            self.collision(tile_id),
+        )
         properties = Properties.of(values := [*values, *collision.values])
         labels = [entry.class_name, *slope_words(entry, values), *properties.labels]
         return unique_labels([*labels, *collision.labels]), properties
@@ -87,8 +90,14 @@ class LoadedTileset:
         if tile_id not in self._collisions:
             group, pixels = self.entry(tile_id).objectgroup, self.pixels_of(tile_id)
             found = read_collision(group, pixels, self.resolver) if group else Collision()
+            if corner := slope_corner_of_heights(self._values(tile_id), pixels.imag):
+                found = found._replace(slope_corner=corner)
             self._collisions[tile_id] = found
         return self._collisions[tile_id]
+
+    def _values(self, tile_id: int) -> Values:
+        declared = self.resolver.declared
+        return self.resolver.resolve(declared(self.tileset) | declared(self.entry(tile_id)))[0]
 
 
 class Tilesets:

@@ -22,7 +22,9 @@ def read_levels(choice: "Choice", needs_answers: bool = False) -> "Listing | Non
     def load(level: Any) -> "Game[Any]":
         game = choice.entry.read(**choice.options | {"level": level}).root
         if needs_answers and game.reading:
-            game.reading.require_answers()
+            from grovegym_agents.search.planner import require_answers
+
+            require_answers(game)
         return game
 
     game_type = choice.entry.load()
@@ -75,9 +77,9 @@ def print_doubts(game: "Game[Any]", listing: "Listing | None" = None) -> None:
 
 def print_account(game: "Game[Any]") -> None:
     """A level in our own words needs none."""
-    from grovegym.reading import in_words, piece_option
+    from grovegym.reading import piece_option
 
-    if not (game.reading and game.reading.doubts()):
+    if not (game.reading and (game.reading.is_foreign or game.reading.doubts())):
         return
     account = game.reading.as_json()
     counts = [f"{name.replace('_', ' ')} {n:,}" for name, n in account["counts"].items() if n]
@@ -85,10 +87,10 @@ def print_account(game: "Game[Any]") -> None:
         tuple(account[end]) if account[end] else "not marked" for end in ("start", "goal")
     )
     lines = [f"Start {start}, goal {goal}; {', '.join(counts)}."]
-    words: dict[str, list[str]] = {}
-    for each in account["read"]:
-        words.setdefault(each["piece"], []).append(f"{each['word']!r} ({each['count']:,})")
-    lines += [f"{piece}: {in_words(named)}" for piece, named in words.items()]
+    lines += [
+        f"{each['piece']}: {each['word']!r} ({each['count']:,}), from {each['source']}"
+        for each in sorted(account["read"], key=lambda each: each["piece"])
+    ]
     left_out = [
         f"{each['word']!r} ({each['count']:,}): {piece_option(each['word'], 'PIECE')}"
         for each in account["ignored"]
@@ -102,3 +104,4 @@ def print_account(game: "Game[Any]") -> None:
     for heading, items in parts.items():
         if items:
             print(f"\n{heading}:", *(f"- {item}" for item in items), sep="\n")
+    print("\n`--write-hints FILE.toml` lists every word of the map, for you to correct.")

@@ -9,7 +9,7 @@ from grovegym.engine.batch import Batch
 from grovegym.engine.records import Bytes
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
-from grovegym.game import patched
+from grovegym.game import Game, patched
 from grovegym_agents.agent import Agent
 from grovegym_agents.catalog import agent_names, load
 from grovegym_agents.players.graded import GradedPlayer
@@ -26,6 +26,13 @@ class Solution:
 
 
 class Planner(Agent):
+    def __init__(self, env: GameEnv) -> None:
+        super().__init__(env)
+        self.reading = env.game.reading  # the lab sets it, since its games are made from data
+
+    def require_a_likely_goal(self) -> None:
+        """Raises an `InputError` if a goal that was guessed from a map is too easy to be it."""
+
     @abstractmethod
     def solve(self, budget: int | None = None, brief: bool = False) -> Solution:
         """Searches from the env's present state, and leaves the env as it is.
@@ -69,6 +76,14 @@ def load_planner(env: GameEnv) -> Planner:
             f"{env.game.title} has no solver; register a Planner as its agent named 'planner'"
         )
     return agent
+
+
+def require_answers(game: Game[Any]) -> None:
+    """Refuses a level on which no verdict can be given until its start or its goal is known."""
+    if game.reading:
+        game.reading.require_answers()
+        if game.reading.guessed_goal:
+            load_planner(GameEnv(game.spec)).require_a_likely_goal()
 
 
 def solve_seed(

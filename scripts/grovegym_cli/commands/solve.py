@@ -68,10 +68,16 @@ def _solve_one(
     if as_json:
         print_json({"game": choice.entry.name, **solution, **reading_json(planner.env.game)})
     else:
-        print(f"{planner.env.game.title}: {solution['verdict']}", *_findings(solution), sep="\n")
+        print(f"{planner.env.game.title}: {_verdict(solution)}", *_findings(solution), sep="\n")
         print_doubts(planner.env.game)
         _print_moves(solution, planner.env.game.action_names)
     return bool(solution["verdict"] == "solved")
+
+
+def _verdict(solution: dict[str, Any]) -> str:
+    if jump := solution.get("least_jump"):
+        return f"can be won with --jump {jump[0]:g},{jump[1]:g}"
+    return f"{solution['verdict']}{', but too easily' if solution.get('too_easy') else ''}"
 
 
 def _findings(solution: dict[str, Any]) -> list[str]:
@@ -117,16 +123,17 @@ def _solve_many(
     rows = [["solved", f"{summary['solved']:,} ({summary['share_solved']:.2%})"]]
     rows += [[verdict, f"{summary[verdict]:,}"] for verdict in ("impossible", "unknown")]
     if summary["error"]:
-        rows.append(["not loaded", f"{summary['error']:,}"])
+        rows.append(["not loaded, or no goal", f"{summary['error']:,}"])
     rows.append(["levels per CPU-second", f"{summary['levels_per_cpu_second']:,.1f}"])
     print_table([game.title, f"{summary['levels']:,} levels from seed {choice.seed}"], rows)
-    if listed := failures if brief else summary["results"]:
+    doubted = [at for at in summary["results"] if at["verdict"] != "solved" or at.get("too_easy")]
+    if listed := doubted if brief else summary["results"]:
         shown = listed if listing and not count else listed[:FAILURES_SHOWN]
         hidden = len(listed) - len(shown)
         print_table(
             ["Level" if listing else "Seed", "Verdict", "Findings"],
             [
-                [each.get("level", each["seed"]), each["verdict"], "\n".join(_findings(each))]
+                [each.get("level", each["seed"]), _verdict(each), "\n".join(_findings(each))]
                 for each in shown
             ],
             note=f"--json lists the other {hidden:,} too." if hidden else "",

@@ -8,12 +8,13 @@ from itertools import chain
 from typing import Any, get_args
 
 from grovegym.env import GameEnv
+from grovegym.errors import InputError
 from grovegym.files.folders import printable
 from grovegym.levels.lists import Listing
 from grovegym_agents.balance.running.workers import Lab, Task
 from grovegym_agents.search.planner import Verdict, load_planner, solve_seed
 
-NOT_LOADED = "error"  # the verdict on a folder's level that does not load
+NOT_LOADED = "error"  # the verdict on a folder's level that does not load, or lacks a goal
 MOST_TASKS = 1000  # beyond which a task takes several levels
 _MOVES = ("inputs", "commands")
 
@@ -42,7 +43,12 @@ def solve_many(
                 env = make_env(level=level) if listing else make_env()
                 own.planner, own.level = load_planner(env), level
             started = time.thread_time()
-            solution = solve_seed(own.planner, seed + number, budget, brief)
+            try:
+                solution = solve_seed(own.planner, seed + number, budget, brief)
+            except InputError as error:  # such as a question about its goal
+                if not listing:
+                    raise
+                solution = {"verdict": NOT_LOADED, "findings": [str(error)]}
             result = {key: value for key, value in solution.items() if key not in _MOVES}
             named = {"level": printable(str(level))} if listing else {}
             solved.append(({"seed": seed + number} | named | result, time.thread_time() - started))

@@ -1,0 +1,117 @@
+"""Whether a verdict is about the level that its maker drew: with its own goal, and its own hero."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grovegym.errors import InputError
+from grovegym.platformer.layout import Cell, open_to
+from grovegym.platformer.terrain import TILE
+from grovegym.reading import Reading
+from grovegym_agents.platformer.solver.attempt import attempt
+from grovegym_agents.platformer.solver.course import Course, Keys
+from grovegym_agents.platformer.solver.least_jump import jump_in_tiles, least_jump
+from grovegym_agents.search.planner import Solution
+
+QUICK_BUDGET = 1_000_000  # ticks; a win that is too easy takes fewer to find
+SIGHT = 0.15  # of the level's longer side: a route passes what lies within this distance of it
+LEAST_SIGHT, MOST_SIGHT = 4, 12  # tiles
+FEW_FLOORS, FEW_GEMS = 1 / 3, 1 / 2  # a win that passes a smaller share of them is too easy
+FEWEST_GEMS = 4  # fewer may well be secrets
+
+
+class Coverage(NamedTuple):
+    """What a route passes."""
+
+    floors: float  # as a share of those that no wall cuts off from the start
+    gems: int
+    all_gems: int
+
+    def shortfall(self) -> str:
+        """Why the win is too easy, if it is."""
+        reasons = []
+        if self.floors < FEW_FLOORS:
+            reasons.append(f"visits {self.floors:.0%} of the level")
+        if self.all_gems >= FEWEST_GEMS and self.gems < FEW_GEMS * self.all_gems:
+            missed = self.all_gems - self.gems
+            reasons.append(f"leaves {missed:,} of its {self.all_gems:,} pickups far from its way")
+        return " and ".join(reasons)
+
+
+def coverage(course: Course[Any], keys: Keys) -> Coverage:
+    level = course.game.layout(course.world(course.row))
+    trail = course.play(course.row.copy(), keys)
+    sight = int(np.clip(SIGHT * max(level.tiles.shape), LEAST_SIGHT, MOST_SIGHT))
+    is_near = np.zeros(level.tiles.shape, bool)
+    cells = np.column_stack([trail["x"] // TILE, trail["y"].clip(0) // TILE]).astype(int)
+    for x, y in np.unique(cells, axis=0).tolist():
+        is_near[max(y - sight, 0) : y + sight + 1, max(x - sight, 0) : x + sight + 1] = True
+    joined = open_to(level.tiles, Cell(int(course.pose.x // TILE), int(course.pose.y // TILE)))
+    floors = is_near[:-1][level.floors[1:] & joined[:-1]]
+    gems = sum(bool(is_near[row, column]) for column, row in level.gems)
+    return Coverage(float(floors.mean()) if len(floors) else 1.0, gems, len(level.gems))
+
+
+def lacks_its_jump(course: Course[Any], reading: Reading | None) -> bool:
+    """Whether the map was drawn for another game's hero, and ours still moves as by default."""
+    game = course.game
+    is_foreign = bool(reading and reading.is_foreign and _is_at_start(course))
+    return is_foreign and game.jump_of(course.rules) == game.jump_of(game.rulebook.load(None))
+
+
+def require_a_likely_goal(course: Course[Any], reading: Reading) -> None:
+    """Asks for the goal, if it is a guess and a short search finds it too easy."""
+    if reading.guessed_goal and (result := attempt(course, QUICK_BUDGET)).verdict == "solved":
+        _doubt(course, result.keys, reading)
+
+
+def judged(
+    solution: Solution, course: Course[Any], keys: Keys, budget: int, reading: Reading | None
+) -> Solution:
+    """Doubts a win that is too easy, and leads a loss with the least jump that wins.
+
+    `course` is the state that was solved, and `keys` its route.
+    """
+    verdict, (first, *others), details = solution.verdict, solution.findings, solution.details
+    if verdict == "solved" and _is_at_start(course):
+        doubt = _doubt(course, keys, course.game.reading)
+        findings = [first, *filter(None, [doubt]), *others]
+        return Solution(verdict, findings, details | {"too_easy": doubt or None})
+    if verdict == "solved" or details["late_win"] or not lacks_its_jump(course, reading):
+        return solution
+    if not (trial := least_jump(course, budget)):
+        return solution
+    ours = f"ours, which is {jump_in_tiles(course)}"
+    if trial.verdict != "solved":
+        text = (
+            f"No jump up to `--jump {trial.jump}` was found to win it. It may need a move or a "
+            "piece that was not read. `--jump HIGH,FAR` gives the hero's own jump, in tiles."
+        )
+        return Solution(trial.verdict, [first, text, *others], details | {"least_jump": None})
+    doubt = _doubt(trial.course, trial.keys, course.game.reading)
+    lead = (
+        f"`--jump {trial.jump}` is the least jump found to win it, in tiles high and far. The map "
+        f"was drawn for another hero, and no jump was given. The rest is about {ours}."
+    )
+    speeds = {key: getattr(trial.course.rules, key) for key in ("jump_speed", "run_speed")}
+    more = {"least_jump": list(trial.jump), "solved_with": [speeds]}
+    return Solution("unknown", [lead, *filter(None, [doubt]), first, *others], details | more)
+
+
+def _is_at_start(course: Course[Any]) -> bool:
+    """Of a level from a file."""
+    return bool(course.game.level and course.world(course.row).episode.ticks == 0)
+
+
+def _doubt(course: Course[Any], keys: Keys, reading: Reading | None) -> str:
+    """A sentence if the win is too easy. It raises if the goal is only a guess."""
+    if not (shortfall := coverage(course, keys).shortfall()):
+        return ""
+    if reading and reading.guessed_goal:
+        gems = course.game.level and course.game.level.gems and not course.game.level.collect_all
+        raise InputError(
+            f"no verdict can be given yet: {reading.guessed_goal} was guessed to be the goal, but "
+            f"a win there {shortfall}; give the goal with `--goal-at X,Y`"
+            + (", or with `--set gems_needed=all` if the pickups are the goal" if gems else "")
+        )
+    return f"The win may be too easy: it {shortfall}. Check the goal, and look for a short cut."

@@ -35,7 +35,7 @@ Page = Annotated[
 Speed = Annotated[float, _number("Times the game's own speed.", 0.0625, 64)]
 Overlay = Annotated[
     bool | None,
-    typer.Option(help="Show the action, reward and observation. Default: in watch's window."),
+    typer.Option(help="Show what the agent does, meant and sees. Default: in watch's window."),
 ]
 Scale = Annotated[float, _number("Of the window or the video.", 0.25, 4)]
 FrameRate = Annotated[
@@ -124,7 +124,7 @@ class Screen:
             for run in runs:
                 show = Show(run, self.speed, self.overlay is not False)
                 if window is None:
-                    window = Window(run.env.game.title, show.view.size, self.scale)
+                    window = Window(run.env.game.title, show.size, self.scale)
                     speaker = Speaker(self.mute or not window.visible)
                     stack.callback(window.close)
                     stack.callback(speaker.close)

@@ -38,8 +38,10 @@ def test_each_step_is_shown_to_exactly_where_the_env_ends(name):
             assert shown.state.tobytes() == real.state.tobytes()
             assert shown.episode.ticks == real.episode.ticks
     assert steps == len(show.run.actions) > 3
-    show.overlay, plain = False, show.draw(moment._replace(banner=None), 1).picture
-    assert (show.draw(moment._replace(banner=None), 1).picture != plain).any()
+    beside, show.overlay = show.draw(moment, 1).picture, False
+    plain = show.draw(moment, 1).picture
+    assert (beside[:, : plain.shape[1]] == plain).all()  # the overlay covers nothing
+    assert beside[:, plain.shape[1] :].std() > 10
 
 
 def test_a_turn_based_wave_is_fought_before_the_viewers_eyes():

@@ -31,6 +31,8 @@ LEVELS_OFFERED = 1, 2, 3, 4, 5, 7, 10, 15, 25
 
 
 class PlatformerView(View[World]):
+    feature_caption = ("The tiles around the hero, then", "its speed and what is near it")
+
     def feature_grid(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         """The tiles around the hero as they lie, and the other features beneath."""
         columns, rows = self.window_shape

@@ -42,13 +42,12 @@ class View(Generic[World]):
     shade = faded(0x141028, 0.6)  # behind a banner
     unshaded_top = 0  # the height of a bar that stays bright
     title_colour = WHITE
-    overlay_opacity = 0.85
+    feature_caption: tuple[str, ...] = ("The features, in order",)  # lines above `feature_grid`
 
     def __init__(self, game: DrawnGame[World]) -> None:
         self.game = game
         self.size = drawing_of(game).size
         self.whole = self.scene = Area(0, 0, *self.size)  # `scene` is where the kernel draws
-        self.overlay = Area(self.whole.width - 208, 44, 200, 200)  # for an agent's observation
 
     @cached_property
     def readout(self) -> Readout:

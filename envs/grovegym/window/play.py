@@ -17,6 +17,7 @@ from grovegym.render.pen import Pen
 from grovegym.render.view import Banner, view_of
 from grovegym.window.menu import Menu
 from grovegym.window.playlist import Playlist
+from grovegym.window.reloading import Reloading, draw_complaint
 from grovegym.window.scores import best_score
 from grovegym.window.sound import Speaker
 
@@ -49,7 +50,8 @@ class Session:
         self._actions: list[int] = []
         self._spent_keys: set[str] = set()  # the Space that starts a game is not also a jump
         self._in_campaign, self._place = bool(campaign), 0  # among the menu's levels
-        self.env = self._levels.make_env(0)
+        self._source = self._source_of(0)
+        self.env = self._source.made
         self.phase = Phase.READY
         self._owed = 0.0  # seconds still to be played, or since the end
         self._begin(Phase.READY)
@@ -120,11 +122,19 @@ class Session:
         self.view.draw(pen, row, None if self._in_menu else banner)
         if self._in_menu:
             self._menu.draw(pen)
+        elif self.phase is not Phase.PLAYING:
+            draw_complaint(pen, self.view.whole, self._source.complaint)
         return pen.picture
 
-    def _begin(self, phase: Phase, env: GameEnv | None = None) -> None:
+    def _source_of(self, place: int) -> Reloading[GameEnv]:
+        return Reloading(lambda: self._levels.make_env(place))
+
+    def _begin(self, phase: Phase) -> None:
         self._keep_result()
-        self.env = env or self.env
+        self._source.refresh()
+        self.env = self._source.made
+        if self._source.complaint:  # it waits, so that the error can be read
+            phase = Phase.READY
         self.env.reset(seed=self._seed)
         self.view = view_of(self.env.game)
         if (controls := self.view.controls()) is None:
@@ -169,13 +179,14 @@ class Session:
         menu = self._menu
         menu.chosen = place
         try:
-            env = self._levels.make_env(place)
+            source = self._source_of(place)
         except InputError as error:  # the user's rules may not fit this level
             self._in_menu, menu.complaint = True, printable(str(error))
         else:
             self._keep_result()  # under the name of the level that it was played on
             self._in_menu, menu.complaint, self._place = False, "", place
-            self._begin(Phase.READY, env)
+            self._source = source
+            self._begin(Phase.READY)
 
     @property
     def _has_cleared_a_level(self) -> bool:

@@ -1,13 +1,16 @@
 """One episode of a player, stepped on demand and remembered."""
 
 from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from numpy.typing import NDArray
 
 from grovegym.engine.records import Bytes
 from grovegym.env import GameEnv
 from grovegym.replay import Replay
+
+if TYPE_CHECKING:
+    from grovegym.window.reloading import Reloading
 
 
 class Player(Protocol):
@@ -28,16 +31,38 @@ class ReplayPlayer:
 
 
 class Run:
-    """With the same seed, it is the episode that an evaluation plays."""
+    """With the same seed, it is the episode that an evaluation plays.
+
+    With a `source`, each restart takes the env and the player from there.
+    """
 
     def __init__(
-        self, env: GameEnv, player: Player, name: str, seed: int, max_steps: int | None
+        self,
+        env: GameEnv,
+        player: Player,
+        name: str,
+        seed: int,
+        max_steps: int | None,
+        source: "Reloading[tuple[GameEnv, Player]] | None" = None,
     ) -> None:
         self.env, self.name, self.seed = env, name, seed
-        self._player, self._max_steps = player, max_steps
+        self._player, self._max_steps, self._source = player, max_steps, source
         self.restart()
 
+    @property
+    def complaint(self) -> str:
+        """Why its files could not be read again."""
+        return self._source.complaint if self._source else ""
+
+    def intent(self) -> str:
+        """What the player meant by its latest decision, if it can say."""
+        say = getattr(self._player, "intent", None)
+        return str(say()) if self.actions and callable(say) else ""
+
     def restart(self) -> None:
+        if self._source:
+            self._source.refresh()
+            self.env, self._player = self._source.made
         self._next_observation, _ = self.env.reset(seed=self.seed)
         self._limit = self._max_steps or self.env.game.step_budget
         self._player.reset()

@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from grovegym.display.playback import Moment, Playback
 from grovegym.display.screen import FRAME_RATE, Window
 from grovegym.engine.records import Bytes
 from grovegym.render.canvas import BLACK, WHITE, faded
 from grovegym.render.pen import Area, Pen
-from grovegym.render.view import Banner, View, view_of
+from grovegym.render.view import Banner, view_of
+from grovegym.window.overlay import WIDTH, draw_overlay
+from grovegym.window.reloading import draw_complaint
 from grovegym.window.run import Run
 from grovegym.window.sound import Speaker
 
@@ -21,15 +19,20 @@ SLOWEST, FASTEST = 1 / 16, 64
 KEYS = "Space pause · Right step · . frame · Up, Down speed · O overlay · R restart · Esc quit"
 
 
-PANEL, LABEL, GAIN, LOSS = 0x10141F, 0x9AA7BD, 0x8DF0A0, 0xFF8A80
-ZERO, POSITIVE, NEGATIVE = np.array([[40, 48, 66], [255, 200, 87], [66, 165, 245]])
-MARGIN, LINE, LINES = 10, 17, 3
-
-
 class Show:
     def __init__(self, run: Run, speed: float, overlay: bool) -> None:
         self.run, self.overlay = run, overlay
         self.view = view_of(run.env.game)
+        self.view.speed = speed
+
+    @property
+    def size(self) -> tuple[int, int]:
+        width, height = self.view.size
+        return width + WIDTH if self.overlay else width, height
+
+    def restart(self) -> None:
+        self.run.restart()
+        speed, self.view = self.view.speed, view_of(self.run.env.game)
         self.view.speed = speed
 
     def moments(self, frame_rate: int) -> Iterator[Moment]:
@@ -48,9 +51,9 @@ class Show:
         return moment.seconds if moment.banner else moment.seconds / self.view.speed
 
     def draw(self, moment: Moment, scale: float) -> Pen:
-        pen = Pen(self.view.size, scale)
+        pen = Pen(self.size, scale)
         self.view.draw(pen, moment.row, moment.banner)
-        if self.overlay and not moment.banner:
+        if self.overlay:
             draw_overlay(pen, self.view, self.run)
         return pen
 
@@ -75,8 +78,8 @@ class Screening:
 
     def __init__(self, show: Show, window: Window, speaker: Speaker) -> None:
         self._show, self._window, self._speaker = show, window, speaker
-        self._paused = self._stepping = False
-        self._help_left = HELP_SECONDS
+        self._paused = self._stepping = self._had_error = False
+        self._help_left, window.size = HELP_SECONDS, show.size
         self._start()
 
     def play(self) -> bool:
@@ -100,6 +103,12 @@ class Screening:
         self._moments = self._show.moments(FRAME_RATE)
         self._moment = next(self._moments)
         self._left = self._show.length_of(self._moment)
+        # It waits, or a short episode would end and close the window on the error.
+        has_error = bool(self._show.run.complaint) and self._window.visible
+        self._paused, self._had_error = (
+            has_error or (self._paused and not self._had_error),
+            has_error,
+        )
 
     def _advance(self) -> bool:
         if (moment := next(self._moments, None)) is None:
@@ -129,10 +138,11 @@ class Screening:
             view.speed = 2 if view.speed == 1 else 1
         elif key == "o":
             show.overlay = not show.overlay
+            self._window.size = show.size
         elif key == "m":
             self._speaker.muted = not self._speaker.muted
         elif key == "r":
-            show.run.restart()
+            show.restart()
             self._start()
 
     def _picture(self) -> Bytes:
@@ -145,34 +155,5 @@ class Screening:
             width = min(pen.measure(words, 12) + 16, whole.width - 8)
             pen.panel(Area(4, whole.height - 24, width, 20), faded(BLACK, 0.7), 6)
             pen.text(words, 12, whole.height - 14, 12, WHITE, room=width - 15)
+        draw_complaint(pen, view.whole, self._show.run.complaint)
         return pen.picture
-
-
-def draw_overlay(pen: Pen, view: View[Any], run: Run) -> None:
-    pen.panel(view.overlay, faded(PANEL, view.overlay_opacity), 8)
-    area = view.overlay.inset(MARGIN)
-    x, y, right = area.x, area.y + 6, area.x + area.width
-    pen.text(run.name, x, y, 12, LABEL, room=area.width - 80)
-    pen.text(f"step {len(run.actions):,}", right, y, 12, LABEL, "right")
-    action = view.game.action_names[run.actions[-1]] if run.actions else "–"
-    pen.text(action, x, y + LINE, 15, WHITE, room=area.width)
-    colour = GAIN if run.reward > 0 else LOSS if run.reward < 0 else LABEL
-    pen.text(f"reward {run.reward:+.3f}", x, y + 2 * LINE, 12, colour)
-    pen.text(f"return {run.total:+.2f}", right, y + 2 * LINE, 12, WHITE, "right")
-
-    image = observation_image(view, run.observation)
-    top = LINES * LINE
-    zoom = min(area.width / image.shape[1], (area.height - top) / image.shape[0])
-    zoom = zoom // 1 if zoom >= 2 else zoom  # even cells, where there is room for them
-    width, height = image.shape[1] * zoom, image.shape[0] * zoom
-    pen.image(image, Area(area.centre[0] - width / 2, area.y + top, width, height))
-
-
-def observation_image(view: View[Any], observation: NDArray[Any]) -> Bytes:
-    """Pixels as they are. Features as a grid: amber above zero, blue below."""
-    if observation.ndim == 3:
-        return np.broadcast_to(observation, (*observation.shape[:2], 3))
-    grid = view.feature_grid(observation)[..., None]
-    values = np.nan_to_num(grid).clip(-1, 1)
-    colours = ZERO + np.where(values > 0, POSITIVE - ZERO, NEGATIVE - ZERO) * np.sqrt(abs(values))
-    return np.where(np.isnan(grid), tuple(PANEL.to_bytes(3)), colours).astype(np.uint8)

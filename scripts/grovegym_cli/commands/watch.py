@@ -2,7 +2,8 @@
 
 import sys
 from contextlib import redirect_stdout
-from typing import Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +11,10 @@ from grovegym.errors import InputError
 from grovegym_cli import showing
 from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.output import AsJson, Force, print_json
+
+if TYPE_CHECKING:
+    from grovegym.env import GameEnv
+    from grovegym.window.run import Player
 
 
 @takes_game
@@ -42,6 +47,7 @@ def command(
 ) -> None:
     """Watch an agent play, in a window, as a video or in a page."""
     from grovegym.replay import REPLAY, Replay, result_of
+    from grovegym.window.reloading import Reloading
     from grovegym.window.run import Run
     from grovegym_agents import load
 
@@ -51,21 +57,33 @@ def command(
     screen = showing.Screen(
         video, page, speed, overlay, scale, frame_rate, start, seconds, mute, force
     )
-    env, count = choice.stopping_at(max_steps).make_env(), episodes * len(names)
-    results = []
+    count, results = episodes * len(names), []
+
+    def set_up(name: str) -> "tuple[GameEnv, Player]":
+        env = choice.stopping_at(max_steps).make_env()
+        return env, load(name, env)
+
     # What a user's agent prints must stay out of the JSON.
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        agents = [(load(name, env), name) for name in names]
+        sources = [(Reloading(partial(set_up, name)), name) for name in names]
         replays = showing.numbered_outputs(record, count, REPLAY, force) if record else []
         show = screen.prepare(count, len(names))
-        seeds = range(choice.seed, choice.seed + episodes)
-        runs = (Run(env, *agent, seed, max_steps) for seed in seeds for agent in agents)
+        runs = (
+            Run(*source.made, name, seed, max_steps, None if video or page else source)
+            for seed in range(choice.seed, choice.seed + episodes)
+            for source, name in sources
+        )
         for number, run in enumerate(show(runs)):
-            result = result_of(env) | {"steps": len(run.actions), "illegal_actions": run.refused}
+            result = result_of(run.env) | {
+                "steps": len(run.actions),
+                "illegal_actions": run.refused,
+            }
             whose = {"agent": run.name} if len(names) > 1 else {}
             results.append({"seed": run.seed, **whose, **result})
             if record:
-                replays[number].write(Replay.record(env, run.seed, run.actions, run.name).text())
+                replays[number].write(
+                    Replay.record(run.env, run.seed, run.actions, run.name).text()
+                )
             if not as_json:
                 heading = ", ".join([f"Seed {run.seed}", *whose.values()])
                 print(f"{heading}: {showing.describe_result(result)}")

@@ -29,10 +29,8 @@ from grovegym.render.hud import (
     literal,
 )
 from grovegym.render.panels import DIM_TEXT, LIT_EDGE, TEXT, WARNING, scene_for
-from grovegym.render.pen import Area
 from grovegym.render.view import View, in_rows
 
-OVERLAY = Area(526, 362, 266, 192)
 BOSS_BAR = 0xC62828
 FIRST_CURSOR = 4, 2
 KINDS_WITH_KEYS = 9
@@ -65,13 +63,12 @@ class GroveGuardView(View[World]):
     backdrop = BACKDROP
     shade = faded(0x08100B, 0.85)
     title_colour = LIT_EDGE
-    overlay_opacity = 1.0
+    feature_caption = ("A map for each thing on the board,", "then gold, lives and the waves")
 
     game: GroveGuard
 
     def __init__(self, game: GroveGuard) -> None:
         super().__init__(game)
-        self.overlay = OVERLAY
         self.scene = scene_for(self.whole, (game.rules.width, game.rules.height))
 
     def declare(self) -> Hud:

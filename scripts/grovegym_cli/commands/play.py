@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 
 Pack = Annotated[
     Path | None,
-    typer.Argument(
-        metavar="[PACK]", help="A folder of levels or an LDtk project, to play as a campaign."
-    ),
+    typer.Argument(metavar="[PACK]", help="A folder of levels, an LDtk project or a Tiled world."),
 ]
 
 
@@ -90,7 +88,9 @@ def campaign_of(choice: Choice, pack: Path | None) -> tuple[dict[str, Any], dict
         and level.lower() not in choice.entry.load().level_names()
     ):
         path = user_path(level)
-        if level.lower() != "random" and (path.is_dir() or path.suffix.lower() == ".ldtk"):
+        if level.lower() != "random" and (
+            path.is_dir() or path.suffix.lower() in (".ldtk", ".world")
+        ):
             pack = user_path(options.pop("level"))
     if not pack:
         return options, {}

@@ -1,5 +1,6 @@
 """`balance check` and `tune`: targets, and rules that meet them."""
 
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,72 @@ def test_tune_says_so_when_it_cannot_and_writes_nothing(grovegym):
     line = "balance tune targets.toml --set selling=true --trials 3 --out new.toml --force"
     assert "None of" in grovegym(line, status=1)
     assert Path("new.toml").read_text() == "# mine"
+
+
+def test_tune_saves_its_nearest_miss(grovegym):
+    write("targets.toml", TARGETS + "[tune]\nhp_growth = [1.31, 1.32]\n")
+    told = grovegym("balance tune targets.toml --trials 3 --out new.toml --json", status=1)
+    assert (told["out"], told["nearest"]) == (None, "new-nearest.toml")
+    rules = Setup.of("grove-guard", rules="new-nearest.toml").make_env().game.rules
+    assert (rules.hp_growth, rules.wave_count) == (told["changes"]["hp_growth"], 5)
+
+
+SHEET = "wave,enemy,count\n1,scout,{}\n2,scout,4\n"
+ANY_RESULT = (
+    'game = "grove-guard"\nepisodes = 2\n{}\n[[target]]\nplayer = "novice"\nwin_rate = [0, 1]\n'
+)
+
+
+@pytest.mark.parametrize(
+    ("rules", "move", "written"),
+    [
+        ('"own.toml"', "start_gold=300:310", {"preset": "../own.toml", "start_gold": 300}),
+        (
+            '"own.toml"',
+            "waves.2.0.count=6:9",
+            {"preset": "../own.toml", "waves": {"2": {"0": {"count": 6}}}},
+        ),
+        (
+            '["extended", "waves.csv"]',
+            "start_gold=300:310",
+            {"preset": "extended", "waves": "../waves.csv", "start_gold": 300},
+        ),
+    ],
+)
+def test_tune_writes_only_what_changed_and_keeps_the_link_to_a_sheet(
+    grovegym, rules, move, written
+):
+    write("own.toml", 'start_lives = 7\nwaves = "waves.csv"')
+    write("waves.csv", SHEET.format(3))
+    write("targets.toml", ANY_RESULT.format(f"rules = {rules}"))
+    grovegym(f"balance tune targets.toml --move {move} --trials 2 --out out/new.toml")
+    assert tomllib.loads(Path("out/new.toml").read_text()) == {"format": 1} | written
+    write("waves.csv", SHEET.format(11))
+    tuned = Setup.of("grove-guard", rules="out/new.toml").make_env().game.rules
+    assert tuned.groups(1)[0].count == 11
+
+
+def test_tune_moves_one_map_of_a_campaign(grovegym):
+    Path("maps").mkdir()
+    for name, gold in (("1-rich", 200), ("2-poor", 10), ("3-hopeless", 0)):
+        write(
+            f"maps/{name}.toml", f"wave_count = 2\nstart_lives = 1\nboss = ''\nstart_gold = {gold}"
+        )
+    targets = 'game = "grove-guard"\nepisodes = 5\npack = "maps"\n{}\n'
+    targets += '[[target]]\nplayer = "expert"\nwin_rate = [0.5, 1]'
+    write("targets.toml", targets.format(""))
+    line = "balance tune targets.toml --move start_gold=10:300 --trials 5 --out new.toml --level"
+    told = grovegym(f"{line} 2-poor --json")
+    assert len(told["rows"]) == 1
+    gold = told["changes"]["start_gold"]
+    written = {"format": 1, "preset": "maps/2-poor.toml", "start_gold": gold}
+    assert tomllib.loads(Path("new.toml").read_text()) == written
+    assert (
+        grovegym("eval grove-guard --level new.toml --agent expert --episodes 5 --json")["won"] > 2
+    )
+    assert "2-poor.toml" in grovegym(line, "maps/2-por.toml", status=2)
+    write("targets.toml", targets.format("rules = { start_gold = 20 }"))
+    assert "outrank a map's own" in grovegym(line, "maps/2-poor.toml", status=2)
 
 
 def test_check_proves_levels_and_finds_files_beside_the_targets(grovegym):

@@ -39,13 +39,14 @@ class Goal:
     episodes: int
     level: str = ""  # in a pack
     before: "Goal | None" = None  # the same on the level before, for `max_drop`
+    is_fixed: bool = False  # whether `tune` must leave its level's rules alone
 
     @property
     def is_slow(self) -> bool:
         return self.player is None
 
     def changed(self, rules: Mapping[str, Any]) -> "Goal":
-        setup = self.kit.setup.changed(rules, "tune")
+        setup = self.kit.setup.changed({} if self.is_fixed else rules, "tune")
         before = self.before and self.before.changed(rules)
         return replace(self, kit=kit_for(setup), before=before) if rules else self
 

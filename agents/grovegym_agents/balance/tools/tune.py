@@ -3,10 +3,12 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from grovegym.errors import InputError, require_extra
-from grovegym.files import note_input, tracking_files
+from grovegym.errors import InputError, require_extra, suggest
+from grovegym.files import note_input, tracking_files, user_path
 from grovegym.files.outputs import Output
 from grovegym.rulebook import refuse_idle
 from grovegym_agents.balance.kit import Kit, Range
@@ -14,7 +16,7 @@ from grovegym_agents.balance.result import TUNED_RULES, Finding, Result, Table, 
 from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.targets import Targets
 from grovegym_agents.balance.tools.check import Goal, Verdict, goals_of, measure, summary
-from grovegym_agents.balance.tools.tuned_rules import RulesWriter
+from grovegym_agents.balance.tools.tuned_rules import MapWriter, RulesWriter
 
 Change = tuple[tuple[str, float], ...]  # only the levers that move
 
@@ -32,6 +34,7 @@ class _Judge:
         self, kit: Kit, goals: Sequence[Goal], ranges: Mapping[str, Range], seed: int, lab: Lab
     ) -> None:
         self._kit, self._goals, self._ranges, self._seed, self._lab = kit, goals, ranges, seed, lab
+        self._moving = _moving(goals)
         self.misses: dict[Change, float] = {}
         self.meeting: list[Change] = []  # the smallest first, and those with a margin before any
 
@@ -43,7 +46,7 @@ class _Judge:
 
     def starts(self, key: str) -> list[float]:
         """A lever's values now. Targets on different levels may have different ones."""
-        return sorted({goal.kit.lever_value(key) for goal in self._goals})
+        return sorted({goal.kit.lever_value(key) for goal in self._moving})
 
     def change(self, values: Mapping[str, float]) -> Change:
         """A lever with no value stays where it is, unless that is outside its range."""
@@ -113,6 +116,7 @@ def tune(
     seed: int | None = None,
     lab: Lab = LOCAL,
     force: bool = False,
+    level: str | os.PathLike[str] | None = None,
 ) -> Result:
     """Finds a small change to the rules that meets the targets.
 
@@ -120,27 +124,33 @@ def tune(
         targets: From `read_targets`.
         ranges: The rules that may move, each with its low and high end. Default: the file's.
         out: A rules file. It is written only if a change meets every target on fresh seeds too.
+            Otherwise the nearest miss goes beside it, with "-nearest" in its name.
         trials: How many rule sets the search tries.
         seed: In place of the file's.
         lab: From `open_lab`.
         force: Whether `out` may replace a file that `tune` did not write.
+        level: One of the targets' maps, by its file or its name. Only its own numbers move, only
+            the targets that bear on it count, and `out` is a map to play in its place.
     """
     require_extra("lab", "optuna", "balance tune")
     for path in targets.inputs:
         note_input(path)
-    for level in targets.unloaded:
-        raise InputError(f"{targets.source}: mend this level first: {level.error}")
-    goals = goals_of(targets)
-    kit = goals[0].kit
+    for each in targets.unloaded:
+        raise InputError(f"{targets.source}: mend this level first: {each.error}")
+    goals = _on_one_map(goals_of(targets), level) if level else goals_of(targets)
+    moving = _moving(goals)
+    kit = moving[0].kit
     output = Output(out, TUNED_RULES, force) if out else None
     seed = targets.document.seed if seed is None else seed
     if not (ranges := dict(ranges or targets.document.tune)):
         raise InputError(f"{targets.source}: name the keys to move, in [tune] or with --move")
-    games = [*kit.check_ranges(ranges, "tune"), *(goal.kit.game for goal in goals)]
+    games = [*kit.check_ranges(ranges, "tune"), *(goal.kit.game for goal in moving)]
     refuse_idle("tune", ranges, games)
-    writer = RulesWriter([goal.kit.setup for goal in goals], Path(targets.source).name)
+    setups = list({goal.kit.setup.identity: goal.kit.setup for goal in moving}.values())
+    writer = (MapWriter if level else RulesWriter)(setups, Path(targets.source).name)
     for key, ends in ranges.items():
-        writer.check(key, kit.all_changes({key: kit.fitted(key, ends[0])}))
+        end = ends[ends[0] == kit.lever_value(key)]
+        writer.check(key, kit.all_changes({key: kit.fitted(key, end)}))
     judge = _Judge(kit, goals, ranges, seed, lab.quiet())
     judge.score(least := judge.change({}))
     if judge.misses[least]:
@@ -161,21 +171,28 @@ def tune(
     ]
     said = listed([f"{key} from {old} to {new}" for key, old, new in moves]) or "nothing"
     searched = counted(len(judge.misses), "rule set")
+    said += f" in {Path(level).name}" if level else ""
+    if output and not result.ok:
+        output = _for_the_nearest(output.path) if change else None
+    if output:
+        folder = output.path.resolve().parent
+        output.write(writer.text(kit.all_changes(dict(change)), folder, result.ok))
     if result.ok:
         text = f"Change {said}. That meets every target, on fresh seeds too."
+        if level and output:
+            text += f" Try it with --level {output.path}, and then copy those numbers into the map."
         result.findings[0] = Finding("good", text)
     else:
         why = "held on fresh seeds" if tries else "met every target"
+        saved = f", and is saved as {output.path}" if output else ""
         text = (
-            f"None of {searched} {why}, so no rules are written. The nearest changes {said}. "
+            f"None of {searched} {why}. The nearest changes {said}{saved}. "
             "Try wider ranges, other keys, more trials or more episodes."
         )
         result.findings = [
             Finding("problem", text),
             *(f for f in result.findings if f.tone != "good"),
         ]
-    if result.ok and output:
-        output.write(writer.text(kit.all_changes(dict(change))))
     result.findings += dict.fromkeys(note for pack in targets.packs for note in pack.notes())
     result.method = f"It tried {searched}. The figures are from fresh seeds. {result.method}"
     result.tables.insert(0, Table("", ["Rule", "From", "To"], moves))
@@ -186,8 +203,42 @@ def tune(
         "seed": seed,
         "fresh_seed": seed + attempt * FRESH,
         "out": str(out) if result.ok and out else None,
+        "nearest": str(output.path) if output and not result.ok else None,
     }
     return result
+
+
+def _for_the_nearest(out: Path) -> Output | None:
+    """None if a file of the user's has that name."""
+    with suppress(InputError):
+        return Output(out.with_stem(f"{out.stem}-nearest"), TUNED_RULES)
+    return None
+
+
+def _moving(goals: Sequence[Goal]) -> list[Goal]:
+    """Those whose rules a change applies to."""
+    return [each for goal in goals for each in (goal, goal.before) if each and not each.is_fixed]
+
+
+def _on_one_map(goals: Sequence[Goal], level: str | os.PathLike[str]) -> list[Goal]:
+    """The goals that bear on that map. The rules of their other maps stay as they are."""
+    if not goals[0].kit.game.options.levels_are_rules:
+        raise InputError("level: this game's levels hold no numbers; `balance fix` edits them")
+    files = {goal.kit.setup.given.get("level") for goal in _moving(goals)} - {None, "random"}
+    paths = {str(each): Path(str(each)) for each in files}
+    chosen = {name for name, path in paths.items() if path.resolve() == user_path(level).resolve()}
+    chosen = chosen or {
+        name for name, path in paths.items() if str(level) in (path.name, path.stem)
+    }
+    if len({paths[name].resolve() for name in chosen}) != 1:
+        advice = "give its path" if chosen else suggest(str(level), sorted(paths))
+        raise InputError(f"level: {level} must name one of the targets' maps; {advice}")
+
+    def marked(goal: Goal) -> Goal:
+        is_other = str(goal.kit.setup.given.get("level")) not in chosen
+        return replace(goal, is_fixed=is_other, before=goal.before and marked(goal.before))
+
+    return [goal for goal in map(marked, goals) if _moving([goal])]
 
 
 def _changed(goals: Sequence[Goal], kit: Kit, change: Change) -> list[Goal]:

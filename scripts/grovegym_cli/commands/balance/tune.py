@@ -34,6 +34,10 @@ def command(
             show_default=False,
         ),
     ] = None,
+    level: Annotated[
+        str | None,
+        typer.Option(metavar="MAP", help="Move only this map's numbers. --out is then a map."),
+    ] = None,
     trials: Annotated[int, typer.Option(min=1, max=10_000, help="Rule sets to try.")] = 100,
     rules: OtherRules = None,
     assignments: Assignments = None,
@@ -44,4 +48,4 @@ def command(
     from grovegym_agents.balance import tune
 
     targets = targets_of(file, rules, assignments)
-    return tune(targets, parse_ranges("--move", ranges), out, trials, seed, lab, force)
+    return tune(targets, parse_ranges("--move", ranges), out, trials, seed, lab, force, level)

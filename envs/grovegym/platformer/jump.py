@@ -25,6 +25,9 @@ class JumpModel(NamedTuple):
     head_start: float  # half a tick if gravity acts after the move, and minus that if before
     coyote_time: float
     overhang: float  # how much wider than its flight a gap can be, thanks to the hero's width
+    fall_gravity: float  # multiplies gravity on the way down
+    air_jumps: int  # each at `speed`
+    wall_jump: bool  # at `speed`, from beside any wall
 
 
 class Arc(NamedTuple):
@@ -33,6 +36,9 @@ class Arc(NamedTuple):
     rise: float  # px to the top
     hang: float  # s until it starts to fall from there
     dip: float  # px below the take-off at which it can still be rising
+
+
+NO_ARC = Arc(0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,7 @@ class Limits:
     jump: Arc
     bounce: Arc  # off an enemy; this and `spring` contain `jump`
     spring: Arc
+    air_jump: Arc = NO_ARC  # what each of them adds to any flight
 
 
 @inlined
@@ -70,27 +77,37 @@ def effective_speed(jump: JumpModel, speed: float) -> float:
 @kernel
 def seconds_aloft(jump: JumpModel, speed: float, drop: float) -> float:
     """From a take-off at that speed, until the hero is `drop` px below where it began."""
-    height = max(height_of(jump, speed) + drop, 0.0)
-    fall_speed = min(speed_for(jump, height), jump.max_fall_speed)
-    at_full_speed = (height - height_of(jump, fall_speed)) / jump.max_fall_speed
-    return (speed + fall_speed) / jump.gravity + at_full_speed
+    height, gravity = max(height_of(jump, speed) + drop, 0.0), jump.gravity * jump.fall_gravity
+    fall_speed = min(math.sqrt(2 * gravity * height), jump.max_fall_speed)
+    at_full_speed = (height - fall_speed**2 / (2 * gravity)) / jump.max_fall_speed
+    return (speed + fall_speed / jump.fall_gravity) / jump.gravity + at_full_speed
 
 
 @inlined
 def least_seconds_aloft(jump: JumpModel, speed: float, drop: float) -> float:
     """As `seconds_aloft`, but as if there were no limit to the speed of a fall."""
-    return (speed + math.sqrt(max(speed**2 + 2 * jump.gravity * drop, 0.0))) / jump.gravity
+    fall_speed = math.sqrt(max(speed**2 + 2 * jump.gravity * drop, 0.0) / jump.fall_gravity)
+    return (speed + fall_speed) / jump.gravity
+
+
+@inlined
+def air_jump_gain(jump: JumpModel) -> tuple[float, float]:
+    """The px of height, and the seconds of level flight, that all the air jumps add to a flight."""
+    speed = effective_speed(jump, jump.speed)
+    seconds = least_seconds_aloft(jump, speed, 0.0)
+    return jump.air_jumps * height_of(jump, speed), jump.air_jumps * seconds
 
 
 @inlined
 def drop_after(jump: JumpModel, seconds: float) -> float:
     """How far the hero falls from rest in that time."""
-    gaining = min(seconds, jump.max_fall_speed / jump.gravity)
-    return jump.gravity * gaining**2 / 2 + jump.max_fall_speed * (seconds - gaining)
+    gravity = jump.gravity * jump.fall_gravity
+    gaining = min(seconds, jump.max_fall_speed / gravity)
+    return gravity * gaining**2 / 2 + jump.max_fall_speed * (seconds - gaining)
 
 
 def speeds_for_jump(jump: JumpModel, high: float, far: float) -> dict[str, float]:
-    """The rules for a full jump of so many tiles, at a run on level ground. Gravity stays."""
+    """The rules for one full jump of so many tiles, at a run on level ground. Gravity stays."""
     speed = speed_for(jump, high * TILE + CLEARANCE)
     return {
         "jump_speed": round(speed - jump.gravity * jump.head_start, 1),

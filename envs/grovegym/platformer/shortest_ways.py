@@ -1,4 +1,4 @@
-"""Shortest ways across a grid."""
+"""Shortest ways across a grid, and a short way past several places."""
 
 from collections.abc import Callable
 from functools import cache
@@ -23,6 +23,25 @@ def distances_to(ends: Distances, costs: Costs) -> Distances:
     heap = blank(Entry, (len(MOVES) + 1) * distances.size)
     _dijkstra_loop()(distances, np.ascontiguousarray(costs, np.float32), heap)
     return distances
+
+
+def plan_tour(costs: NDArray[np.float64], count: int) -> list[int]:
+    """That many places, in an order that is cheap to visit on the way from a start to an end.
+
+    `costs[from, to]` is finite. Its last row is for the start, and its last column for the end.
+    Each place is put where it adds the least, so one with no way back comes after the others.
+    """
+    ends = len(costs) - 1
+    tour, left = [ends, ends], np.arange(ends)
+    for _ in range(count):
+        before, after = np.array(tour[:-1]), np.array(tour[1:])
+        added = costs[before][:, left].T + costs[left][:, after] - costs[before, after]
+        least = added.min(axis=1)
+        # If all are needed, the furthest go in first, which leaves no stragglers for the end.
+        choice = least.argmax() if count == ends else least.argmin()
+        tour.insert(int(added[choice].argmin()) + 1, int(left[choice]))
+        left = np.delete(left, choice)
+    return tour[1:-1]
 
 
 @cache

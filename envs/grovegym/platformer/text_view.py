@@ -81,6 +81,14 @@ class PlatformerTextView(TextView[World]):
         """What stands beside the level's number, such as the lives."""
         return []
 
+    def goal(self, world: World, flag: str) -> str:
+        """What is left to do. `flag` says where the level ends."""
+        return flag
+
+    def moves(self, player: dict[str, Any]) -> list[str]:
+        """What the hero can do besides running and jumping."""
+        return []
+
     def add_things(self, window: Window, world: World, description: dict[str, Any]) -> list[str]:
         """Puts whatever moves or can be taken in the window, and returns lines about it."""
         return []
@@ -103,14 +111,14 @@ class PlatformerTextView(TextView[World]):
             "invulnerable": player.get("invulnerable"),
             "jump held": world.state.hero.jump_held,
         }
-        facts += [name for name, is_set in flags.items() if is_set]
+        facts += [name for name, is_set in flags.items() if is_set] + self.moves(player)
         if (beneath := window.cells.get((hero.column, hero.row), AIR)) not in AIR + "~|":
             facts.append(f"in a cell of {beneath}")
         obstacles = list(_obstacles(window, hero))
         window.put(hero)
         return [
             ", ".join([f"Level {description['level']}", *self.status(world, description)])
-            + f". Goal: {goal}",
+            + f". Goal: {self.goal(world, goal)}",
             *window.lines(),
             f"You: x={number(x, 1)} y={number(y, 1)}, {', '.join(facts)}",
             *obstacles,

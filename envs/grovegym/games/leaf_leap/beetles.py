@@ -10,6 +10,7 @@ from collections.abc import Callable
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.bodies import LANDED, fall, move_across, move_down, overlaps
 from grovegym.games.leaf_leap.hero import BY_BEETLE, take_bite
+from grovegym.games.leaf_leap.moves.air_jump import refill_air_jumps
 from grovegym.games.leaf_leap.rules import MAX_BEETLE_SPEED
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
@@ -100,6 +101,7 @@ def meet_beetles(world: World, beetle_step: BeetleStep) -> None:
         if hero.vy > 0 and hero.y + HERO_HEIGHT - beetle.y < STOMP_DEPTH:
             beetle.alive = False
             hero.vy = -rules.jump_speed * rules.stomp_bounce
+            refill_air_jumps(world)
             world.episode.score += rules.stomp_score
         else:
             take_bite(world, BY_BEETLE, beetle.x)

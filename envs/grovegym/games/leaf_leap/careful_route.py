@@ -76,7 +76,7 @@ def _lands(world: World, survey: Array[Survey], moves: Array[int], flight: Fligh
             return False
         has_landed = moves[flight.cell] == NO_STEP or take_off_speed(world, survey, flight.cell) > 0
         if has_landed or (flight.move < UPWARDS and _passes_a_floor(world, survey, flight.cell)):
-            if min(to_spare(world, flight, start, flight.cell, speed)) < 0:
+            if min(to_spare(world, survey, flight, start, flight.cell, speed)) < 0:
                 return False
             if has_landed:
                 break
@@ -171,7 +171,7 @@ def _add_landing(
     flight, new, jump = scratch.flights[index], scratch.flights[count], jump_of(world.config.rules)
     start, end = (flight.origin, flight.cell) if is_from else (flight.cell, flight.origin)
     height, distance = to_spare(
-        world, flight, start, end, take_off_speed(world, scratch.survey, start)
+        world, scratch.survey, flight, start, end, take_off_speed(world, scratch.survey, start)
     )
     can_jump_late = flight.roof < row_of(world, start) and world.tiles[start] != SPRING
     if min(height, distance + (jump.run_speed * jump.coyote_time if can_jump_late else 0)) < 0:
@@ -225,12 +225,16 @@ def _has_more_to_spare(
     rules, mark = world.config.rules, scratch.marks[flight.cell]
     if is_from:
         speed = take_off_speed(world, scratch.survey, flight.origin)
-        height, distance = to_spare(world, flight, flight.origin, flight.cell, speed)
+        height, distance = to_spare(
+            world, scratch.survey, flight, flight.origin, flight.cell, speed
+        )
         if row_of(world, flight.cell) > flight.top:
             height = min(height, 0.0)
     else:
         speed = max(rules.jump_speed, rules.spring_speed * min(world.level.journey.springs, 1))
-        height, distance = to_spare(world, flight, flight.cell, flight.origin, speed)
+        height, distance = to_spare(
+            world, scratch.survey, flight, flight.cell, flight.origin, speed
+        )
     is_better = height > mark.height + BETTER or distance > mark.distance + BETTER
     if flight.cell != flight.origin and (height < 0 or distance < SHORT or not is_better):
         return False
@@ -244,14 +248,14 @@ def _suits_the_air(world: World, scratch: CarefulScratch, flight: Flight) -> boo
     cell, end = flight.cell, flight.origin
     if scratch.marks[cell].source > ROUGH or take_off_speed(world, scratch.survey, cell) > 0:
         return False
-    if min(to_spare(world, flight, cell, end, 0.0)) >= 0:
+    if min(to_spare(world, scratch.survey, flight, cell, end, 0.0)) >= 0:
         return True
     for side in range(-NEARBY, NEARBY + 1):
         beside = cell + side * column_length(world.level.rows)
         start = _take_off_under(world, scratch.survey, beside, world.level.rows)
         if start != NONE:
             speed = take_off_speed(world, scratch.survey, start)
-            height, distance = to_spare(world, flight, start, end, speed)
+            height, distance = to_spare(world, scratch.survey, flight, start, end, speed)
             if min(height, distance - abs(side) * TILE) >= 0:
                 return True
     return False

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import kernel
+from grovegym.games.leaf_leap.gem_goal import gems_needed, is_won_by_gems
+from grovegym.games.leaf_leap.moves.air_jump import draw_air_jumps
+from grovegym.games.leaf_leap.moves.wall_jump import draw_slide
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
     BEETLE_WIDTH,
@@ -44,6 +47,7 @@ from grovegym.render.shapes import box, diamond, dome, ellipse, gradient, rect, 
 
 DIRT, GRASS = in_grey(0x8A5A3B, 80), in_grey(0x4CC35B, 110)
 FLAG, POLE = in_grey(0xFF4F6D, 225), in_grey(0xEEEEEE, 225)
+LOCKED_FLAG = in_grey(0x7D8794, 100)  # while gems are needed
 PLANK, PLANK_EDGE = in_grey(0xE3B778, 135), in_grey(0x6B4423, 70)
 
 SKY_TOP, SKY_LOW = in_grey(0x6EC6FF, 10), in_grey(0xD9F2FF, 30)
@@ -109,8 +113,12 @@ def draw_distance(world: World, canvas: Canvas, colours: Scenery) -> None:
 def draw_living(world: World, canvas: Canvas, sinking: Sinking) -> None:
     hero, seconds = world.state.hero, world.episode.ticks * DT
     _draw_gems(world, canvas, seconds)
-    _draw_flag(world, canvas, seconds)
+    if not is_won_by_gems(world):
+        _draw_flag(world, canvas, seconds)
     _draw_beetles(world, canvas, seconds, sinking)
+    if world.config.has_moves:
+        draw_air_jumps(world, canvas)
+        draw_slide(world, canvas)
     if canvas.purpose == OBSERVATION:
         _draw_for_agent(world, canvas)
         return
@@ -213,12 +221,16 @@ def _draw_flag(world: World, canvas: Canvas, seconds: float) -> None:
     y = float(row * TILE - POLE_HEIGHT)
     if canvas.purpose != OBSERVATION or world.level.subgoal_count > 0:
         y = max(y, level.pole_top)
+    is_locked = world.state.gems_left > 0
+    colour = LOCKED_FLAG if is_locked else FLAG
     if canvas.purpose == OBSERVATION:
-        rect(canvas, x - 4, y, 8.0, row * TILE - y, FLAG)
+        rect(canvas, x - 4, y, 8.0, row * TILE - y, colour)
     else:
         rect(canvas, x - 2, y, 4.0, row * TILE - y, POLE)
     tip = x + side * (30 + 3 * math.sin(seconds * 6))
-    triangle(canvas, x + side * 2, y + 2, tip, y + 14, x + side * 2, y + 26, FLAG)
+    triangle(canvas, x + side * 2, y + 2, tip, y + 14, x + side * 2, y + 26, colour)
+    if is_locked:
+        diamond(canvas, x + side * 11, y + 14, 4.5, 6.0, GEM)
 
 
 @kernel
@@ -265,7 +277,7 @@ def _draw_hero(canvas: Canvas, hero: Hero, lower: float) -> None:
 
 @kernel
 def _draw_for_agent(world: World, canvas: Canvas) -> None:
-    """A hero that never blinks out of sight, its lives, and its speeds."""
+    """A hero that never blinks out of sight, its lives, its speeds and the gems it needs."""
     hero, rules = world.state.hero, world.config.rules
     colour = OBSERVED_SAFE_HERO if hero.invulnerable > 0 else OBSERVED_HERO
     box(canvas, hero.x, hero.y, float(HERO_WIDTH), float(HERO_HEIGHT), 0.0, colour)
@@ -273,6 +285,8 @@ def _draw_for_agent(world: World, canvas: Canvas) -> None:
         rect(canvas, canvas.left + 21 * life, canvas.top, 14.0, 14.0, FLAG)
     draw_gauge(canvas, 0, hero.vx / rules.run_speed)
     draw_gauge(canvas, 1, hero.vy / rules.jump_speed)
+    if world.state.gems_left > 0:
+        draw_gauge(canvas, 2, 2 * world.state.gems_left / gems_needed(world) - 1)
 
 
 DRAWING = Drawing(

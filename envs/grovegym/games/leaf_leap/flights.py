@@ -1,15 +1,24 @@
 """A flight as a path of cells from one take-off to the next, and whether the hero can make it."""
 
+import math
+
 from grovegym.engine.jit import kernel
 from grovegym.engine.records import Array, Int8, Int16, Int32, Record
 from grovegym.games.leaf_leap.jump import jump_of
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, Survey, World, terrain_of
-from grovegym.games.leaf_leap.survey import FOOTHOLD, OPEN, is_on_track
-from grovegym.platformer.jump import effective_speed, height_of, seconds_aloft, speed_for
+from grovegym.games.leaf_leap.survey import AT_WALL, FOOTHOLD, NEEDED_GEM, OPEN, is_on_track
+from grovegym.platformer.jump import (
+    air_jump_gain,
+    effective_speed,
+    height_of,
+    seconds_aloft,
+    speed_for,
+)
 from grovegym.platformer.pieces import AIR, DOOR, FALLING, KEY, LADDER, RISING, SLOPES, SPRING
 from grovegym.platformer.shortest_ways import DOWNWARDS, MOVES, UPWARDS
 from grovegym.platformer.terrain import TILE, column_length, index_of
 
+AIR_SHARE = 0.9  # of the time that air jumps can add, that the route counts on
 SKY = -(2**15)  # the roof of a column that has none
 
 
@@ -40,7 +49,8 @@ def take_off_speed(world: World, survey: Array[Survey], cell: int) -> float:
     if world.tiles[cell] == SPRING:
         return world.config.rules.spring_speed
     is_in_door = min(world.tiles[cell], world.tiles[cell + 1]) >= DOOR
-    return world.config.rules.jump_speed if survey[cell].bits & FOOTHOLD and not is_in_door else 0.0
+    is_held = survey[cell].bits & (FOOTHOLD | AT_WALL) != 0
+    return world.config.rules.jump_speed if is_held and not is_in_door else 0.0
 
 
 @kernel
@@ -88,10 +98,11 @@ def _roof(world: World, survey: Array[Survey], cell: int) -> int:
 
 @kernel
 def to_spare(
-    world: World, flight: Flight, start: int, end: int, speed: float
+    world: World, survey: Array[Survey], flight: Flight, start: int, end: int, speed: float
 ) -> tuple[float, float]:
     """The px of height and of distance that a take-off at that speed has left over."""
     jump, row = jump_of(world.config.rules), row_of(world, start)
+    higher, longer = air_jump_gain(jump) if speed > 0 else (0.0, 0.0)
     height = height_of(jump, effective_speed(jump, speed))
     is_lift = is_on_track(world, start) and is_on_track(world, start + 1)
     if flight.across == 0 and (is_lift or world.tiles[start] in (LADDER, RISING, FALLING)):
@@ -100,9 +111,14 @@ def to_spare(
     if flight.roof > flight.top and (flight.early if start == flight.origin else flight.late) > 1:
         height = min(height, headroom)  # it would hit that roof on its way out from under it
     drop = (row_of(world, end) - row) * TILE
-    if _is_touched(world, end):  # by the head
+    if _is_touched(world, end) or (survey[end].bits & NEEDED_GEM and world.tiles[end + 1] <= AIR):
+        # The head is enough.
         rise, drop = rise - (HERO_HEIGHT - 1 if rise == -drop else 0), drop + HERO_HEIGHT - 1
+    # Air jumps first make up the height that is lacking, and what is left of them adds time.
     seconds = seconds_aloft(jump, speed_for(jump, max(min(height, headroom), rise)), float(drop))
+    if higher > 0:
+        share = min(max(1 - (rise - height) / higher, 0.0), 1.0, headroom * jump.air_jumps / higher)
+        height, seconds = height + higher, seconds + longer * math.sqrt(max(share, 0.0)) * AIR_SHARE
     overhang = jump.overhang / 2 if world.tiles[start] in (LADDER, SPRING) else jump.overhang
     return height - rise, jump.run_speed * seconds + overhang - (flight.across - 1) * TILE
 

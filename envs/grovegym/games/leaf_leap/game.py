@@ -27,6 +27,7 @@ from grovegym.games.leaf_leap.extended.packing import (
     mover_arrays,
     numbered_tiles,
 )
+from grovegym.games.leaf_leap.gem_goal import ALL_GEMS
 from grovegym.games.leaf_leap.pieces.movers import place_of
 from grovegym.games.leaf_leap.rewards import seconds_allowed
 from grovegym.games.leaf_leap.rules import LeafLeapRules
@@ -90,7 +91,8 @@ class LeafLeap(Platformer[World]):
     live_rules = tuple(
         f"config.rules.{name}"
         for name in fields_of_type(LeafLeapRules, int, float)
-        if name not in ("platform_speed", "wasp_speed")  # each mover has its own copy
+        # Each mover has its own copy of its speed, and a move is switched on at packing.
+        if name not in ("platform_speed", "wasp_speed", "air_jumps", "fall_gravity")
     )
     advice_on_spaces = 'for a level with pieces, make the env with rules="extended"'
 
@@ -105,6 +107,8 @@ class LeafLeap(Platformer[World]):
             self.choose_kernels()
         packer, config = self._start_packing(state.Config)
         config.campaign, config.shortcuts = self.campaign, self.options.shortcuts
+        config.has_moves = self._jumps_again or self.rules.fall_gravity != 1
+        config.gems_needed = self.gems_needed
         packer.reserve(**dict.fromkeys(_OPTIONAL_ARRAYS.split(), 0))
         if self.level is None:
             packer.reserve(**self._generated_lengths())
@@ -114,12 +118,25 @@ class LeafLeap(Platformer[World]):
             packer.reserve(gems_taken=len(self.level.gems), beetles=len(self.level.beetles))
         self.shared, self.state_bytes = packer.build()
         if self.level and self._has_route(self.level):
-            finish_packing(self.shared, self.level)
-            made = self.world(self.shared).level
-            made.journey.tiles *= made.subgoal_count
-            laps = max(made.subgoal_count - 2, 1)  # the limit's margin covers the first few
-            made.journey.ladder_tiles *= laps
-            made.journey.waiting *= laps
+            finish_packing(self.shared, self.level, self.gems_needed)
+
+    @property
+    def gems_needed(self) -> int:
+        """As a number. Where levels are generated, it may be more than one of them has."""
+        needed = self.rules.gems_needed
+        if needed == "all" or (not needed and self.level and self.level.collect_all):
+            return len(self.level.gems) if self.level else ALL_GEMS
+        return needed
+
+    def gems_to_collect(self) -> str:
+        """`gems_needed` in words."""
+        if self.gems_needed == (len(self.level.gems) if self.level else ALL_GEMS):
+            return "every gem"
+        return "a gem" if self.gems_needed == 1 else f"{self.gems_needed} gems"
+
+    @property
+    def _jumps_again(self) -> bool:
+        return self.rules.air_jumps > 0 or self.rules.wall_jump
 
     def _generated_lengths(self) -> dict[str, int]:
         columns = self._largest_generated()[0]
@@ -127,7 +144,8 @@ class LeafLeap(Platformer[World]):
         return {"gems": gems, "gems_taken": gems, "beetle_homes": beetles, "beetles": beetles}
 
     def _has_route(self, layout: Layout) -> bool:
-        return self.is_extended or not _is_flag_ahead(layout)
+        is_plain = not (self.is_extended or self._jumps_again or self.gems_needed)
+        return not (is_plain and _is_flag_ahead(layout))
 
     def grown_to_fit(self, other: Self) -> Self:
         is_narrower = other.is_extended and not self.is_extended
@@ -163,7 +181,7 @@ class LeafLeap(Platformer[World]):
         alive = beetles["alive"]
         gems = np.asarray(world.gems)[: made.gem_count]
         gems_left = gems[~np.asarray(world.gems_taken)[: len(gems)]].tolist()
-        description = {
+        description: dict[str, Any] = {
             "lives": int(now.lives),
             "level": int(now.number),
             "player": player | {"invulnerable": bool(body["invulnerable"] > 0)},
@@ -176,6 +194,15 @@ class LeafLeap(Platformer[World]):
             "gems": [{"column": column, "row": line} for column, line in gems_left],
             "rows": list(self._rows if self.level else self._generated_rows(world)),
         }
+        if self.rules.air_jumps:
+            left = self.rules.air_jumps if player["on_ground"] else now.hero.air_jumps
+            description["player"]["air_jumps"] = int(left)
+        if self.rules.wall_jump:
+            is_aloft = not player["on_ground"]
+            description["player"]["wall"] = int(now.hero.wall) if is_aloft else 0
+            description["player"]["sliding"] = bool(now.hero.is_sliding and is_aloft)
+        if self.gems_needed:
+            description["gems_needed"] = int(now.gems_left)
         return _with_pieces(world, description) if self.is_extended else description
 
     @cached_property
@@ -209,7 +236,8 @@ class LeafLeap(Platformer[World]):
     def step_budget(self) -> int:
         world = self.world(np.zeros(self.state_bytes, np.uint8))
         journeys = [world.level.journey] if self.level else self._longest_journeys()
-        seconds = sum(seconds_allowed(journey, world.config.rules) for journey in journeys)
+        gems = min(self.gems_needed, len(world.gems_taken))
+        seconds = sum(seconds_allowed(journey, world.config.rules, gems) for journey in journeys)
         return math.ceil(seconds * self.ticks_per_second / self.frame_skip)
 
     def _longest_journeys(self) -> Iterable[state.Journey]:
@@ -234,6 +262,11 @@ class LeafLeap(Platformer[World]):
         super()._check_level(layout)
         if len(layout.beetles) > MAX_BEETLES:
             raise InputError(f"{len(layout.beetles)} beetles, and the limit is {MAX_BEETLES}")
+        if self.gems_needed > len(layout.gems):
+            raise InputError(
+                f"gems_needed is {self.gems_needed}, but the level has only {len(layout.gems)}; "
+                'gems_needed = "all" suits any level'
+            )
         check_pieces(layout)
         self._tiles = numbered_tiles(layout)
         if not _is_flag_ahead(layout) and self.rules.finish == "line":
@@ -264,7 +297,7 @@ class LeafLeap(Platformer[World]):
         if self._has_route(layout):
             keys, doors = KEY + 1 - int(self._tiles.min()), int(self._tiles.max()) + 1 - DOOR
             sizes = layout.columns, layout.rows, max(keys, 0), max(doors, 0)
-            lengths = array_lengths(*sizes, self.is_extended)
+            lengths = array_lengths(*sizes, self.is_extended, self.gems_needed)
             arrays |= {name: np.zeros(n, World.dtype_of(name)) for name, n in lengths.items()}
         return arrays | mover_arrays(layout.movers)
 

@@ -6,7 +6,9 @@ from grovegym.engine.episode import LOST, count_harm, pay_bonus, pay_penalty
 from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.bodies import LANDED, SLACK, fall, move_across, move_down
-from grovegym.games.leaf_leap.rewards import REWARD_PER_GEM, REWARD_PER_LIFE
+from grovegym.games.leaf_leap.gem_goal import set_gems_left
+from grovegym.games.leaf_leap.moves.air_jump import refill_air_jumps
+from grovegym.games.leaf_leap.rewards import REWARD_PER_GEM, REWARD_PER_LIFE, REWARD_PER_NEEDED_GEM
 from grovegym.games.leaf_leap.state import (
     DT,
     HERO_HEIGHT,
@@ -152,6 +154,8 @@ def respawn(world: World, cause: int) -> None:
         hero.x, hero.y = hero.safe_x, hero.safe_y
         hero.vx = hero.vy = 0.0
         hero.invulnerable = world.config.rules.respawn_invulnerability
+        hero.is_sliding, hero.wall = False, 0
+        refill_air_jumps(world)
 
 
 @inlined
@@ -201,7 +205,10 @@ def _reach_for_gems(world: World) -> None:
         if abs(y - _centre(gems[index].row)) < GEM_REACH_Y and not world.gems_taken[index]:
             world.gems_taken[index] = True
             world.episode.score += world.config.rules.gem_score
-            pay_bonus(world.episode, REWARD_PER_GEM)
+            is_needed = state.gems_left > 0
+            pay_bonus(world.episode, REWARD_PER_NEEDED_GEM if is_needed else REWARD_PER_GEM)
+            if is_needed:
+                set_gems_left(world, state.gems_left - 1)
 
 
 @inlined

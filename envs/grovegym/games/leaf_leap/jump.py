@@ -15,9 +15,17 @@ from grovegym.platformer.terrain import TILE
 
 @inlined
 def jump_of(rules: Rules) -> JumpModel:
-    speed, fall_speed, coyote_time = rules.jump_speed, rules.max_fall_speed, rules.coyote_time
     return JumpModel(
-        speed, rules.gravity, fall_speed, rules.run_speed, -DT / 2, coyote_time, float(HERO_WIDTH)
+        rules.jump_speed,
+        rules.gravity,
+        rules.max_fall_speed,
+        rules.run_speed,
+        -DT / 2,
+        rules.coyote_time,
+        float(HERO_WIDTH),
+        rules.fall_gravity,
+        rules.air_jumps,
+        rules.wall_jump,
     )
 
 
@@ -29,7 +37,7 @@ def limits_of(rules: Rules, tiles: NDArray[np.int8], has_movers: bool) -> Limits
     if has_slopes:  # a slope keeps up with a hero that rises more slowly than it runs
         speed = max(speed, min(jump.run_speed, max(push, throw)))
     coyote = jump.coyote_time + DT
-    dip = gravity * coyote * (coyote + DT) / 2
+    dip = gravity * max(jump.fall_gravity, 1) * coyote * (coyote + DT) / 2
     rise, hang = height_of(jump, speed), coyote + speed / gravity + DT
     # A stomp or a bite leaves coyote time running, so a full jump can follow in mid-air.
     pushed = min(coyote, push / gravity)
@@ -38,9 +46,11 @@ def limits_of(rules: Rules, tiles: NDArray[np.int8], has_movers: bool) -> Limits
     if has_movers:  # a wasp can be touched from above its cell, and a platform lifts for a tick
         bounce += HERO_HEIGHT / 2 + rules.platform_speed * DT
 
-    def arc(rise: float, speed: float) -> Arc:
+    def arc(rise: float, speed: float, hang: float = hang) -> Arc:
         lift = rules.run_speed * DT * has_slopes  # by a slope that it brushes, once in each row
-        return Arc((rise + lift) / (1 - lift / TILE), max(hang, speed / gravity + 2 * DT), dip)
+        late = DT * (jump.fall_gravity > 1)  # a fall's first tick has ordinary gravity
+        hang = max(hang, speed / gravity + 2 * DT) + late
+        return Arc((rise + lift) / (1 - lift / TILE), hang, dip)
 
     return Limits(
         jump,
@@ -51,4 +61,5 @@ def limits_of(rules: Rules, tiles: NDArray[np.int8], has_movers: bool) -> Limits
         jump=arc(rise, 0),
         bounce=arc(bounce, push),
         spring=arc(max(rise, height_of(jump, throw)), throw),
+        air_jump=arc(rise, speed, hang=0),
     )

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.hardware import choose
-from grovegym.engine.jit import inlined
+from grovegym.engine.jit import inlined, kernel
+from grovegym.games.leaf_leap.gem_goal import offset_to_gem
 from grovegym.games.leaf_leap.rewards import distance_to_goal
 from grovegym.games.leaf_leap.state import (
     BEETLE_HEIGHT,
@@ -67,7 +68,21 @@ def observe_bodies(world: World, at: int, out: NDArray[np.float32]) -> None:
     out[at + 8] = clip(max(hero.invulnerable, 0.0) / INVULNERABILITY_SCALE)
     out[at + 9] = clip(world.state.lives / LIVES_SCALE)
     out[at + 10] = clip(distance_to_goal(hero.x, world.level) / SIGHT)
+    if world.config.has_moves | (world.state.gems_left > 0):
+        _observe_moves_and_gems(world, at, out)
     _list_beetles(world, x, hero.y + HERO_HEIGHT, at + HERO_FEATURES, out)
+
+
+@kernel
+def _observe_moves_and_gems(world: World, at: int, out: NDArray[np.float32]) -> None:
+    """They refine three features, so that every rule has the same observation space."""
+    hero, left = world.state.hero, world.state.gems_left
+    if not hero.on_ground:
+        out[at + 4] = hero.wall / 2
+        out[at + 5] = max(out[at + 5], hero.air_jumps / (hero.air_jumps + 1))
+    if left > 0:
+        right, _ = offset_to_gem(world, world.state.sought_gem)
+        out[at + 10] = math.copysign(left / (left + 1), right)
 
 
 @inlined

@@ -3,12 +3,12 @@
 import math
 
 from grovegym.engine.jit import inlined, kernel
+from grovegym.games.leaf_leap.gem_goal import is_off_route, skip_finished_subgoals, tiles_to_gem
 from grovegym.games.leaf_leap.jump import jump_of
 from grovegym.games.leaf_leap.route import STEPS, field_of
 from grovegym.games.leaf_leap.state import (
     HERO_HEIGHT,
     HERO_WIDTH,
-    NONE,
     Hero,
     Journey,
     Level,
@@ -24,10 +24,11 @@ NEAR = 2 * TILE  # further than one tick can take the hero
 
 
 REWARD_PER_TILE = 0.05
-REWARD_PER_GEM = 0.02
+REWARD_PER_GEM, REWARD_PER_NEEDED_GEM = 0.02, 0.2
 REWARD_PER_LIFE = -1.0
 REWARD_AT_FLAG = 2.0
 MOST_TILES_AT_ONCE = 16.0  # the route overrates a move that it thinks impossible
+TILES_A_GEM = 12  # of detour, that the time limit allows for each gem that is needed
 
 
 @inlined
@@ -55,11 +56,14 @@ def _is_level_with_pole(y: float, level: Level) -> bool:
 
 
 @kernel
-def seconds_allowed(journey: Journey, rules: Rules) -> float:
-    """To reach the goal: three times what it takes to move and to wait, and half a minute."""
+def seconds_allowed(journey: Journey, rules: Rules, gems: int) -> float:
+    """To collect so many gems and reach the goal.
+
+    That is three times what it takes to move and to wait, and half a minute.
+    """
     run_up = math.sqrt(2 * TILES_A_JUMP * TILE / rules.ground_acceleration)
     jump = jump_of(rules)
-    moving = seconds_to_travel(jump, journey.tiles, run_up)
+    moving = seconds_to_travel(jump, journey.tiles + gems * TILES_A_GEM, run_up)
     moving += journey.ladder_tiles * TILE / rules.climb_speed
     moving += journey.springs * beyond_brisk(seconds_aloft(jump, rules.spring_speed, 0.0))
     return 30 + 3 * (moving + journey.waiting)
@@ -68,8 +72,8 @@ def seconds_allowed(journey: Journey, rules: Rules) -> float:
 @inlined
 def reward_progress(world: World, has_won: bool) -> None:
     state = world.state
-    if world.level.subgoal_count > 0:
-        if state.hero.on_ground:
+    if world.level.subgoal_count > 0 or state.gems_left > 0:
+        if state.hero.on_ground or state.hero.wall != 0:
             _reward_route(world)
         return
     x = state.hero.x
@@ -87,13 +91,11 @@ def reward_new_ground(world: World, x: float) -> None:
 
 @kernel
 def _reward_route(world: World) -> None:
-    """For each tile nearer than ever to the key that is needed next, or to the goal."""
+    """For each tile nearer than ever to the key or gem that is needed next, or to the goal."""
     state = world.state
-    key = world.subgoals[state.subgoal]
-    while key != NONE and state.pieces.keys_taken >> key & 1:
-        state.subgoal, state.nearest = state.subgoal + 1, math.inf
-        key = world.subgoals[state.subgoal]
-    left = route_left(world)
+    if world.level.subgoal_count > 0:
+        skip_finished_subgoals(world)
+    left = tiles_to_gem(world, state.sought_gem) if is_off_route(world) else route_left(world)
     if left < state.nearest < math.inf:
         world.episode.reward += min(state.nearest - left, MOST_TILES_AT_ONCE) * REWARD_PER_TILE
     state.nearest = min(state.nearest, left)

@@ -9,12 +9,29 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grovegym.engine.heap import Entry, drop_cheapest, push
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Array
-from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, NONE, Survey, World, terrain_of
-from grovegym.games.leaf_leap.survey import FOOTHOLD, GLIDES, INSIDE, OPEN, RISES, survey_level
+from grovegym.games.leaf_leap.state import (
+    FIRST_GEM,
+    HERO_HEIGHT,
+    HERO_WIDTH,
+    NONE,
+    Survey,
+    World,
+    terrain_of,
+)
+from grovegym.games.leaf_leap.survey import (
+    FOOTHOLD,
+    GLIDES,
+    INSIDE,
+    NEEDED_GEM,
+    OPEN,
+    RISES,
+    survey_level,
+)
 from grovegym.platformer.layout import NO_FLAG
 from grovegym.platformer.pieces import DOOR, KEY
 from grovegym.platformer.shortest_ways import DOWNWARDS, MOVES, UPWARDS
@@ -42,36 +59,72 @@ class Penalties(NamedTuple):
 
 
 @kernel
-def plan_route(world: World, scratch: Any, search: Callable[..., int]) -> None:
-    """Makes the nearest key a subgoal, until there are enough for the doors on the way.
+def plan_route(world: World, scratch: Any, search: Callable[..., int], gems: Array[int]) -> None:
+    """Leads to each of these gems in turn, and then to the goal.
 
+    Before each, the nearest key becomes a subgoal, until there are enough for the doors on the way.
     `search` is `search_cells`, or a kernel like it.
     """
     survey_level(world, scratch.survey)
-    level, last = world.level, len(world.subgoals) - 1
-    x, y = cell_of(level.start_x + HERO_WIDTH / 2), cell_of(level.start_y + HERO_HEIGHT / 2)
-    place = index_of(terrain_of(world), x, y)
-    for fallback_level in (UNLIKELY_TOO, THROUGH_ROCK):  # only if nothing else leads there
-        penalties = _penalties(fallback_level, level.door_count > 0, LOCKED, 0)
-        search(world, scratch, last, NONE, False, penalties, 0)
-        if world.route_left[field_of(world, last) + place] < UNREACHED:
-            break
+    for gem in gems:
+        scratch.survey[_gem_cell(world, gem)].bits |= NEEDED_GEM
+    level, place = world.level, _start_cell(world)
     subgoal = taken = opened = 0
-    while subgoal < last and _bit_count(opened | _doors_between(world, last, place)) > subgoal:
-        penalties = _penalties(fallback_level, True, LOCKED, opened)
-        key_place = search(world, scratch, subgoal, place, True, penalties, taken)
-        doors = opened | _doors_between(world, subgoal, key_place) if key_place != NONE else 0
-        if key_place == NONE or _bit_count(doors) > subgoal:
-            break
-        place, opened, key = key_place, doors, KEY - world.tiles[key_place]
-        penalties = _penalties(fallback_level, False, LOCKED, opened)
-        search(world, scratch, subgoal, place, False, penalties, 0)
-        world.subgoals[subgoal], taken, subgoal = key, taken | 1 << key, subgoal + 1
-    if level.door_count > 0:
-        opened |= _doors_between(world, last, place)
-        penalties = _penalties(fallback_level, False, LOCKED, opened)
-        search(world, scratch, subgoal, NONE, False, penalties, 0)
-    world.subgoals[subgoal], level.subgoal_count = NONE, subgoal + 1
+    for leg in range(len(gems) + 1):
+        end = _gem_cell(world, gems[leg]) if leg < len(gems) else NONE
+        last = len(world.subgoals) - 1 - (len(gems) - leg) if level.door_count > 0 else subgoal
+        for fallback_level in (UNLIKELY_TOO, THROUGH_ROCK):  # only if nothing else leads there
+            penalties = _penalties(fallback_level, level.door_count > 0, LOCKED, opened)
+            search(world, scratch, last, end, False, penalties, 0)
+            if world.route_left[field_of(world, last) + place] < UNREACHED:
+                break
+        while subgoal < last:
+            keys = _bit_count(taken)
+            if _bit_count(opened | _doors_between(world, last, place)) <= keys:
+                break
+            penalties = _penalties(fallback_level, True, LOCKED, opened)
+            key_place = search(world, scratch, subgoal, place, True, penalties, taken)
+            doors = opened | _doors_between(world, subgoal, key_place) if key_place != NONE else 0
+            if key_place == NONE or _bit_count(doors) > keys:
+                break
+            place, opened, key = key_place, doors, KEY - world.tiles[key_place]
+            penalties = _penalties(fallback_level, False, LOCKED, opened)
+            search(world, scratch, subgoal, place, False, penalties, 0)
+            world.subgoals[subgoal], taken, subgoal = key, taken | 1 << key, subgoal + 1
+        if level.door_count > 0:
+            opened |= _doors_between(world, last, place)
+            penalties = _penalties(fallback_level, False, LOCKED, opened)
+            search(world, scratch, subgoal, end, False, penalties, 0)
+        world.subgoals[subgoal] = NONE if end == NONE else FIRST_GEM + gems[leg]
+        place, subgoal = end, subgoal + 1
+    level.subgoal_count = subgoal
+
+
+@kernel
+def measure_ways(world: World, scratch: Scratch, gems: Array[int], tiles: NDArray[Any]) -> None:
+    """Fills `tiles[from, to]` for these gems, and last, from the start or to the goal.
+
+    Doors count as open. It uses the first field of the route as working memory.
+    """
+    survey_level(world, scratch.survey)
+    penalties = Penalties(UNLIKELY, UNREACHED, 0.0, 0)
+    for to in range(len(gems) + 1):
+        end = _gem_cell(world, gems[to]) if to < len(gems) else NONE
+        search_cells(world, scratch, 0, end, False, penalties, 0)
+        for at in range(len(gems) + 1):
+            start = _gem_cell(world, gems[at]) if at < len(gems) else _start_cell(world)
+            tiles[at, to] = world.route_left[start]
+
+
+@kernel
+def _start_cell(world: World) -> int:
+    x, y = world.level.start_x + HERO_WIDTH / 2, world.level.start_y + HERO_HEIGHT / 2
+    return index_of(terrain_of(world), cell_of(x), cell_of(y))
+
+
+@kernel
+def _gem_cell(world: World, gem: int) -> int:
+    return index_of(terrain_of(world), world.gems[gem].column, world.gems[gem].row)
 
 
 @kernel

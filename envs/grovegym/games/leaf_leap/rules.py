@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from grovegym.platformer.options import MAX_DIFFICULTY, MapRules
 from grovegym.settings import Extra, Idle
@@ -25,7 +25,7 @@ _GENERATOR_RULES = (
 )
 # The rules that count only in a level with one of these pieces.
 _PIECE_RULES = {
-    ("gems",): "gem_score",
+    ("gems",): "gem_score gems_needed",
     ("beetles",): "beetle_speed beetle_speed_per_level stomp_bounce stomp_score",
     ("beetles", "wasps"): "hurt_invulnerability knock_back_speed knock_up_speed",
     ("ladders",): "climb_speed",
@@ -86,6 +86,19 @@ class LeafLeapRules(MapRules):
     finish: Extra[Literal["pole", "line"]] = Field(
         "pole", description="pole: touch the flag's pole. line: pass its column, at any height."
     )
+    gems_needed: Extra[Points | Literal["all"]] = Field(
+        0,
+        description='A number or "all". The flag counts only after that many. In a level with no '
+        "flag, the last of them wins.",
+    )
+    air_jumps: Extra[int] = Field(0, ge=0, le=1000, description="Further jumps before landing.")
+    wall_jump: Extra[bool] = Field(
+        False, description="The hero slides down a wall that it presses against, and jumps off it."
+    )
+    wall_slide_speed: Extra[Speed] = Field(100, description="Down such a wall, px/s.")
+    fall_gravity: Extra[float] = Field(
+        1, ge=0.05, le=20, description="Multiplies the hero's gravity on the way down."
+    )
     extended: Extra[bool] = Field(
         False, description="Adds up, down and a wider view. A level with any piece sets it."
     )
@@ -95,6 +108,14 @@ class LeafLeapRules(MapRules):
     spring_speed: Extra[Speed] = Field(980, description="Take-off speed from a spring, px/s.")
     platform_speed: Extra[Pace] = Field(64, description="Of moving platforms, px/s.")
     wasp_speed: Extra[Pace] = Field(80, description="px/s.")
+
+    @field_validator("gems_needed", mode="wrap")
+    @classmethod
+    def _number_or_all(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(value.strip().lower() if isinstance(value, str) else value)
+        except ValidationError:
+            raise ValueError(f'should be a number of gems or "all", got {value!r:.60}') from None
 
     def idle_rules(self, game: Any = None) -> dict[str, Idle]:
         if game is None:
@@ -106,6 +127,8 @@ class LeafLeapRules(MapRules):
             reasons[_GENERATOR_RULES] = "it is for leaf-leap's generated levels"
         if not (game.level and game.level.flag):
             reasons["finish"] = "it is for the flag of a level from a file"
+        if not self.wall_jump:
+            reasons["wall_slide_speed"] = "wall_jump is off"
         if game.level or not self.extended:  # an extended env may be given any level later
             present = game.level.contents() if game.level else ("gems", "beetles")
             for pieces, keys in _PIECE_RULES.items():

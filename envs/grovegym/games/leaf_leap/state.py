@@ -15,6 +15,7 @@ BEETLE_WIDTH, BEETLE_HEIGHT = 26, 18
 VIEW_WIDTH, VIEW_HEIGHT = 800, 448
 PIT_DEPTH = 60  # below the level, at which a fall costs a life
 NONE = -1  # in place of an index
+FIRST_GEM = 64  # among subgoals, gem n is FIRST_GEM + n, and key n is n
 PLATFORM_PASSES = 32  # the bit of World.nearby for a cell that a moving platform goes through
 
 Rules = LeafLeapRules  # in kernels, a record of its numbers
@@ -45,7 +46,7 @@ class Level(Record):
     pole_foot: float
     gem_count: int
     beetle_count: int
-    subgoal_count: Int8
+    subgoal_count: Int16
     key_count: Int8
     door_count: Int8
     mover_count: Int16
@@ -60,6 +61,8 @@ class Config(Record):
     campaign: bool
     generated: bool
     shortcuts: bool
+    has_moves: bool  # any of those in `moves/`
+    gems_needed: Int32  # as a number, whatever the rule says
 
 
 class Body(Record):
@@ -72,6 +75,9 @@ class Body(Record):
 class Hero(Body):
     on_ground: bool
     jump_held: bool
+    is_sliding: bool  # down a wall
+    wall: Int8  # the side on which it could jump off one: -1, 0 for neither, or 1
+    air_jumps: Int32  # left in this flight
     direction: int  # the key held: -1, 0 or 1
     facing: int
     coyote: float  # s left in which a jump still works
@@ -198,6 +204,8 @@ class State(Record):
     awake_x: float  # where the hero was when they were chosen
     subgoal: int  # of the route
     nearest: float  # the least that has been left of that subgoal, in tiles
+    gems_left: Int32  # until it has as many as are needed
+    sought_gem: Int32  # the one to head for meanwhile
     pieces: Pieces
 
 
@@ -215,7 +223,7 @@ class World(BaseWorld):
     nearby: OwnOrShared[Array[Int8]]  # bits for what is near each cell
     route_left: OwnOrShared[Array[Float32]]  # [subgoal, cell]: tiles to go
     route_move: OwnOrShared[Array[Int8]]  # [subgoal, cell]: the way on, as an index into STEPS
-    subgoals: OwnOrShared[Array[Int8]]  # the keys to fetch, in order, and then NONE for the goal
+    subgoals: OwnOrShared[Array[Int32]]  # the keys and gems to fetch, in order; then NONE, the goal
     tile_features: OwnOrShared[Array[Int8]]  # as an agent sees the tiles, with a wider border
     doors: OwnOrShared[Array[Area]]
     keys: OwnOrShared[Array[Area]]

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym.games.leaf_leap.gem_goal import is_won_by_gems
 from grovegym.games.leaf_leap.hero import THIS_TICK
 from grovegym.games.leaf_leap.pieces.movers import place_of
 from grovegym.games.leaf_leap.state import (
@@ -51,7 +52,21 @@ class LeafLeapTextView(PlatformerTextView[World]):
         status = [f"lives {description['lives']}"]
         if description.get("doors") or description.get("keys_held"):
             status.append(f"keys held {description['keys_held']}")
+        if self.game.gems_needed:
+            status.append(f"gems still needed {description['gems_needed']}")
         return status
+
+    def goal(self, world: World, flag: str) -> str:
+        if is_won_by_gems(world):
+            return "collect the gems"
+        return f"collect the gems, then {flag}" if world.state.gems_left else flag
+
+    def moves(self, player: dict[str, Any]) -> list[str]:
+        moves = [f"air jumps left {player['air_jumps']}"] if "air_jumps" in player else []
+        if player.get("wall"):
+            side = "left" if player["wall"] < 0 else "right"
+            moves.append(f"{'sliding down' if player['sliding'] else 'at'} a wall on the {side}")
+        return moves
 
     def add_things(self, window: Window, world: World, description: dict[str, Any]) -> list[str]:
         hero = [at / TILE for at in self.feet(description["player"])]
@@ -61,10 +76,9 @@ class LeafLeapTextView(PlatformerTextView[World]):
                 window.put(Mark(character, place["column"], place["row"]))
         kinds = {
             "Beetles": self._add_beetles(window, world, description, hero),
-            "Keys": [  # even out of view, as the flag is
-                (math.dist(hero, at := (key["column"] + 0.5, key["row"] + 1)), _place(*at))
-                for key in keys
-            ],
+            # These two even out of view, as the flag is.
+            "Keys": _in_cells(keys, hero),
+            "Gems": _in_cells(description["gems"], hero) if world.state.gems_left else [],
         }
         if self.game.is_extended:
             _clear_opened_doors(window, description)
@@ -93,8 +107,13 @@ class LeafLeapTextView(PlatformerTextView[World]):
         aim = "Clear every level" if world.config.campaign else "Reach the goal"
         finish = "passing its column" if self.game.rules.finish == "line" else "touching its pole"
         run_up = rules.run_speed / rules.ground_acceleration
+        aim = f"{aim}. A flag is reached by {finish}"
+        if is_won_by_gems(world):
+            aim = f"Collect {self.game.gems_to_collect()} to win. There is no flag"
+        elif self.game.gems_needed:
+            aim += f", and counts only once you have collected {self.game.gems_to_collect()}"
         lines = [
-            f"{aim}. A flag is reached by {finish}. Lives at the start: {rules.start_lives}. "
+            f"{aim}. Lives at the start: {rules.start_lives}. "
             "Falling down a pit costs one, and losing the last ends the game.",
             *self.basics(world),
             f"* is a gem, worth {rules.gem_score} points. b is a beetle, which walks to and fro. "
@@ -104,6 +123,20 @@ class LeafLeapTextView(PlatformerTextView[World]):
             f"way up: letting go cuts the upward speed to {rules.short_hop:.0%} of the take-off's. "
             "To jump again, first take an action without jump.",
         ]
+        if rules.air_jumps:
+            lines.append(
+                f"Air jumps before landing: {rules.air_jumps}. Press jump again in mid-air for "
+                "another full jump from where you are. It gains the most height at the top."
+            )
+        if rules.wall_jump:
+            lines.append(
+                "In the air, holding towards a wall slows your fall to "
+                f"{number(rules.wall_slide_speed / TILE, 1)} tiles a second. A new press of jump "
+                "beside a wall is a full jump, up and away from it at running speed, as often as "
+                "you like. The level's edges are no such walls."
+            )
+        if rules.fall_gravity != 1:
+            lines.append(f"On the way down, gravity is {rules.fall_gravity:g} times as strong.")
         if self.game.is_extended:
             climb = number(rules.climb_speed / TILE)
             throw = number(height_of(self.game.jump_of(rules), rules.spring_speed) / TILE, 1)
@@ -146,6 +179,11 @@ def _add_movers(
             (math.dist(hero, (left, top)), words)
         )
     return kinds
+
+
+def _in_cells(things: list[dict[str, int]], hero: list[float]) -> list[tuple[float, str]]:
+    places = ((thing["column"] + 0.5, thing["row"] + 1) for thing in things)
+    return [(math.dist(hero, at), _place(*at)) for at in places]
 
 
 def _place(x: float, y: float) -> str:

@@ -11,6 +11,7 @@ from grovegym.games.leaf_leap.beetles import (
     place_beetles,
     step_among_blocks,
 )
+from grovegym.games.leaf_leap.gem_goal import gems_needed, is_won_by_gems, set_gems_left
 from grovegym.games.leaf_leap.hero import (
     BY_PIT,
     collect_gems,
@@ -24,6 +25,8 @@ from grovegym.games.leaf_leap.hero import (
     run,
 )
 from grovegym.games.leaf_leap.level import generate
+from grovegym.games.leaf_leap.moves import use_moves
+from grovegym.games.leaf_leap.moves.air_jump import refill_air_jumps
 from grovegym.games.leaf_leap.rewards import (
     NEAR,
     REWARD_AT_FLAG,
@@ -61,6 +64,8 @@ def tick(world: World) -> None:
     run(hero, rules)
     jump(hero, rules)
     cut_jump_short(hero, rules)
+    if world.config.has_moves:
+        use_moves(world)
     move(world)
     remember_safe_spot(hero, terrain_of(world))
     meet_beetles(world, step_among_blocks)
@@ -85,16 +90,18 @@ def end_tick(world: World, x_before: float, y_before: float, beetle_step: Beetle
 
 @inlined
 def _may_gain(world: World) -> bool:
-    """A route pays only on the ground."""
+    """A route pays only on the ground or at a wall. The last gem may win anywhere."""
     hero, level = world.state.hero, world.level
-    return (
-        hero.on_ground | (level.subgoal_count == 0) | (abs(distance_to_goal(hero.x, level)) <= NEAR)
-    )
+    is_held = hero.on_ground | (hero.wall != 0)
+    is_near = abs(distance_to_goal(hero.x, level)) <= NEAR
+    return is_held | is_near | (level.subgoal_count == 0) | (world.config.gems_needed > 0)
 
 
 @kernel
 def _look_for_goal(world: World, x_before: float, y_before: float, beetle_step: BeetleStep) -> None:
-    has_won = reaches_goal(world.state.hero, world.level, x_before, y_before)
+    has_won = world.state.gems_left == 0 and (
+        is_won_by_gems(world) or reaches_goal(world.state.hero, world.level, x_before, y_before)
+    )
     reward_progress(world, has_won)
     if has_won:
         _clear_level(world, beetle_step)
@@ -125,22 +132,24 @@ def _start_level(world: World, beetle_step: BeetleStep) -> None:
 @kernel
 def enter_level(world: World, beetle_step: BeetleStep) -> None:
     state, hero, level = world.state, world.state.hero, world.level
-    seconds = seconds_allowed(level.journey, world.config.rules)
+    seconds = seconds_allowed(level.journey, world.config.rules, gems_needed(world))
     world.episode.deadline = world.episode.ticks + math.ceil(seconds * TICKS_PER_SECOND)
     hero.x = hero.safe_x = state.furthest_x = level.start_x
     hero.y = hero.safe_y = level.start_y
     hero.vx = hero.vy = hero.coyote = hero.jump_buffer = 0.0
-    hero.on_ground = False
-    hero.facing = 1
+    hero.on_ground, hero.is_sliding, hero.wall, hero.facing = False, False, 0, 1
+    refill_air_jumps(world)
     hero.invulnerable = world.config.rules.start_invulnerability
     state.nearest, state.pieces.platform, state.pieces.checkpoint = math.inf, NONE, NONE
-    is_ahead = world.config.shortcuts and world.level.subgoal_count == 0
+    is_ahead = world.config.shortcuts and level.subgoal_count == 0 and gems_needed(world) == 0
     state.far_from_goal_x = distance_to_goal(0.0, level) - NEAR if is_ahead else -math.inf
     state.last_camera_x = level.columns * TILE - VIEW_WIDTH
     state.camera_x, state.pit_y = _camera_target(state), level.rows * TILE + PIT_DEPTH
     state.next_gem, state.gemless_left, state.gemless_right = 0, 0.0, 0.0
     for gem in range(level.gem_count):
         world.gems_taken[gem] = False
+    if world.config.gems_needed > 0:
+        set_gems_left(world, gems_needed(world))
     find_clearing(world)
     place_beetles(world, beetle_step)
 

@@ -8,6 +8,7 @@ from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import kernel
 from grovegym.games.leaf_leap.extended import observe as extended
 from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym.games.leaf_leap.gem_goal import gems_needed
 from grovegym.games.leaf_leap.pieces.ground import ground_around
 from grovegym.games.leaf_leap.pieces.ladders import is_at_ladder
 from grovegym.games.leaf_leap.state import World
@@ -18,7 +19,7 @@ from grovegym.render import sounds
 from grovegym.render.controls import ARROW_SIGNS, ARROWS
 from grovegym.render.hud import HAS_LOST, HAS_WON, Button, Figures, Hud, HudKernels, Label, Screen
 
-HEART = 0xFF6B6B
+HEART, GEM_COUNT = 0xFF6B6B, 0xFFD23F
 MOST_HEARTS = 5
 CLIMB_BUTTONS = tuple(
     Button("left thumb", ARROW_SIGNS[way], ARROWS[way], holds=bit)
@@ -32,12 +33,15 @@ class LeapFigures(Figures):
     lives: float
     levels_cleared: float
     campaign: float
+    gems: float  # of those that are needed
+    gems_needed: float
     # The rest only tell `follow` what has changed.
     vy: float
     stomped: float
     key_count: float
     door_count: float
     checkpoint: float
+    is_sliding: float
 
 
 @kernel
@@ -55,6 +59,8 @@ def read(world: World, figures: LeapFigures) -> None:
     figures.levels_cleared, figures.campaign = state.levels_cleared, world.config.campaign
     figures.key_count = _count_bits(pieces.keys_taken)
     figures.door_count, figures.checkpoint = _count_bits(pieces.doors_opened), pieces.checkpoint
+    figures.gems_needed, figures.is_sliding = gems_needed(world), state.hero.is_sliding
+    figures.gems = figures.gems_needed - state.gems_left
 
 
 @kernel
@@ -83,8 +89,11 @@ def follow(world: World, figures: LeapFigures) -> None:
         figures.sounds += sounds.JUMP
     if _count_bits(pieces.keys_taken) > figures.key_count:
         figures.sounds += sounds.KEY
-    if _count_bits(pieces.doors_opened) > figures.door_count:
+    has_unlocked_flag = state.gems_left == 0 and figures.gems < figures.gems_needed
+    if has_unlocked_flag or _count_bits(pieces.doors_opened) > figures.door_count:
         figures.sounds += sounds.DOOR
+    if hero.is_sliding and not figures.is_sliding:
+        figures.sounds += sounds.LAND
     if pieces.checkpoint != figures.checkpoint:
         figures.sounds += sounds.CHECKPOINT
 
@@ -149,7 +158,7 @@ class LeafLeapView(PlatformerView[World]):
         return (extended.COLUMNS, extended.ROWS) if self.game.is_extended else super().window_shape
 
     def declare(self) -> Hud:
-        hud = EXTENDED if self.game.is_extended else CLASSIC
+        hud = self._with_moves_and_goal(EXTENDED if self.game.is_extended else CLASSIC)
         if self.game.level is None:
             return hud
         # A level from a file has no number.
@@ -161,6 +170,20 @@ class LeafLeapView(PlatformerView[World]):
                 Screen(HAS_WON, "Level clear", ("Score {score}",)),
             ),
         )
+
+    def _with_moves_and_goal(self, hud: Hud) -> Hud:
+        game, rules, labels, lines = self.game, self.game.rules, [*hud.labels], [*hud.instructions]
+        if game.gems_needed:
+            labels.insert(1, Label("left", "Gems {gems}/{gems_needed}", "gems_needed>0", GEM_COUNT))
+            gems = game.gems_to_collect()
+            has_flag = game.level is None or game.level.flag
+            lines[0] = f"Collect {gems}, then reach the flag" if has_flag else f"Collect {gems}"
+        if rules.air_jumps:
+            times = {1: "once", 2: "twice"}.get(rules.air_jumps, f"{rules.air_jumps} times")
+            lines.append(f"You can jump again in mid-air, {times}")
+        if rules.wall_jump:
+            lines.append("Press against a wall to slide down it, and jump to kick off")
+        return replace(hud, labels=tuple(labels), instructions=tuple(lines))
 
     @classmethod
     def played_as(cls, name: str, options: Mapping[str, Any]) -> str:

@@ -75,9 +75,8 @@ def seconds_allowed(route_tiles: int, rules: Rules) -> float:
 @inlined
 def jump_of(rules: Rules) -> JumpModel:
     fall_speed, overhang = rules.max_fall_speed, TILE / 2  # a little less than the hero's width
-    return JumpModel(
-        rules.jump_speed, rules.gravity, fall_speed, rules.run_speed, DT / 2, 0.0, overhang
-    )
+    speed, gravity, run_speed = rules.jump_speed, rules.gravity, rules.run_speed
+    return JumpModel(speed, gravity, fall_speed, run_speed, DT / 2, 0.0, overhang, 1.0, 0, False)
 
 
 def limits_of(rules: Rules) -> Limits:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.hardware import LANES, prefetch, scale_bytes
 from grovegym.engine.jit import inlined, kernel
+from grovegym.games.leaf_leap.gem_goal import is_off_route, offset_to_gem
 from grovegym.games.leaf_leap.observe import (
     BODY_FEATURES,
     RUN_SCALE,
@@ -46,6 +47,7 @@ FEATURE_COUNT = FIRST_MOVER + MOVERS_SEEN * MOVER_FEATURES + BODY_FEATURES
 
 FULL = 64  # a tile's feature is stored as a byte, in these units
 GEM, POLE = Piece.GEM.info.feature / 8, Piece.GOAL.info.feature / 8
+LOCKED_POLE = -5 / 8  # while gems are needed
 _FROM_KEY_UP = np.array([FEATURE_OF.get(at, 0) * FULL / 8 for at in range(KEY, DOOR + 1)], np.int8)
 STEPS_AHEAD = 4  # of the route
 _ACROSS, _DOWN = np.array(STEPS).T.copy()
@@ -86,8 +88,10 @@ def observe(world: World, out: NDArray[np.float32]) -> None:
     mark_gems(world, left, top, COLUMNS, ROWS, GEM, out)
     across, down = world.level.flag_column - left, world.level.flag_row - top
     if world.level.flag_column != NO_FLAG and 0 <= across < COLUMNS and 0 <= down < ROWS:
-        out[across * ROWS + down] = POLE
+        out[across * ROWS + down] = POLE if world.state.gems_left == 0 else LOCKED_POLE
     _observe_goal(world, column, row, out)
+    if world.state.gems_left > 0:
+        _observe_sought_gem(world, out)
     at = WINDOW_FEATURES + GOAL_FEATURES
     out[at] = pieces.keys_held / (pieces.keys_held + 1)
     out[at + 1] = pieces.is_climbing
@@ -156,6 +160,17 @@ def _observe_goal(world: World, column: int, row: int, out: NDArray[np.float32])
             down += _DOWN[way] * (step < left)
     out[at + 2], out[at + 3] = across / STEPS_AHEAD, down / STEPS_AHEAD
     out[at + 4] = left / (left + FAR)
+
+
+@kernel
+def _observe_sought_gem(world: World, out: NDArray[np.float32]) -> None:
+    """It takes the goal's place. Where the route does not lead to it, a straight line does."""
+    (right, down), at = offset_to_gem(world, world.state.sought_gem), WINDOW_FEATURES
+    out[at], out[at + 1] = right / (abs(right) + FAR), down / (abs(down) + FAR)
+    if is_off_route(world):
+        left = abs(right) + abs(down)
+        out[at + 2], out[at + 3] = right / max(left, STEPS_AHEAD), down / max(left, STEPS_AHEAD)
+        out[at + 4] = left / (left + FAR)
 
 
 @inlined

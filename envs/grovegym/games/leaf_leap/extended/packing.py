@@ -21,7 +21,14 @@ from grovegym.games.leaf_leap.careful_route import (
 from grovegym.games.leaf_leap.extended.fitting import fit_pieces
 from grovegym.games.leaf_leap.extended.observe import tile_feature_count
 from grovegym.games.leaf_leap.flights import Flight
-from grovegym.games.leaf_leap.route import Scratch, plan_route, search_cells
+from grovegym.games.leaf_leap.route import (
+    LOCKED,
+    UNLIKELY,
+    Scratch,
+    measure_ways,
+    plan_route,
+    search_cells,
+)
 from grovegym.platformer.layout import MAX_MOVERS, Layout, Mover, cell_error, joined_cells
 from grovegym.platformer.pieces import (
     AIR,
@@ -38,6 +45,7 @@ from grovegym.platformer.pieces import (
     Piece,
     is_floor,
 )
+from grovegym.platformer.shortest_ways import plan_tour
 from grovegym.platformer.terrain import TILE, cell_count
 
 MAX_CORNERS = 64  # of one track
@@ -45,6 +53,7 @@ MAX_CHECKPOINTS = 1000
 
 
 MOST_ROUTE_CELLS = 2**23  # in all subgoals together; a huge level's route leaves out later keys
+MOST_GEM_CELLS, MOST_GEMS = 2**21, 200  # the same for the gems, which may be many more
 FLIGHTS_A_CELL, MOST_FLIGHTS = 32, 2**22  # that the careful route has room for
 
 
@@ -96,16 +105,22 @@ def numbered_tiles(layout: Layout) -> NDArray[np.int8]:
 
 
 def array_lengths(
-    columns: int, rows: int, keys: int, doors: int, has_pieces: bool
+    columns: int, rows: int, keys: int, doors: int, has_pieces: bool, gems: int = 0
 ) -> dict[str, int]:
     """The lengths of the arrays that `fit_pieces` and `plan_route` fill."""
     cells = cell_count(columns, rows)
     subgoals = max(min(min(keys, doors) + 1, MOST_ROUTE_CELLS // cells), 1)
+    subgoals += min(gems, _most_gems(cells))
     lengths = {"subgoals": subgoals, "route_left": subgoals * cells, "route_move": subgoals * cells}
     if has_pieces:
         lengths |= {"nearby": cells, "keys": keys, "doors": doors}
         lengths["tile_features"] = tile_feature_count(columns, rows)
     return lengths
+
+
+def _most_gems(cells: int) -> int:
+    """That a route can lead to."""
+    return min(MOST_GEM_CELLS // cells, MOST_GEMS)
 
 
 def mover_arrays(movers: Sequence[Mover]) -> dict[str, Any]:
@@ -123,26 +138,73 @@ def mover_arrays(movers: Sequence[Mover]) -> dict[str, Any]:
     return {"movers": records, "corners": corners}
 
 
-def finish_packing(shared: Bytes, layout: Layout) -> None:
-    """Fills in the arrays of a level from a file."""
-    cells = cell_count(layout.columns, layout.rows)
-    survey = blank(state.Survey, cells)
-    if not _finishing_loop()(shared, survey, blank(Entry, cells), blank(Flight, 1)):
+def finish_packing(shared: Bytes, layout: Layout, gems_needed: int) -> None:
+    """Fills in the arrays of a level from a file, and what its time limit allows for."""
+    cells, level = cell_count(layout.columns, layout.rows), state.World(shared, shared).level
+    survey, heap, flight = blank(state.Survey, cells), blank(Entry, cells), blank(Flight, 1)
+    gems, tour_tiles = np.zeros(0, np.int64), 0
+    is_plain = _finishing_loop()(shared, survey, heap, flight, gems, True)
+    if gems_needed:  # their order depends on the pieces, which are fitted now
+        gems, tour_tiles = _gems_in_order(shared, layout, gems_needed, Scratch(survey, heap))
+        is_plain = _finishing_loop()(shared, survey, heap, flight, gems, False)
+    if not is_plain:
         room = min(FLIGHTS_A_CELL * cells, MOST_FLIGHTS)
         scratch = blank(Entry, room), blank(Flight, room), np.zeros(room), blank(Mark, cells)
-        _careful_loop()(shared, survey, *scratch)
+        _careful_loop()(shared, gems, survey, *scratch)
+    crossings = level.subgoal_count - len(gems)  # one for each key, and one for the goal
+    crossings += tour_tiles // max(level.journey.tiles, 1)
+    level.journey.tiles *= crossings
+    laps = max(crossings - 2, 1)  # the limit's margin covers the first few
+    level.journey.ladder_tiles *= laps
+    level.journey.waiting *= laps
+
+
+def _gems_in_order(
+    shared: Bytes, layout: Layout, needed: int, scratch: Scratch
+) -> tuple[NDArray[np.int64], int]:
+    """The gems that the route leads to, and the length in tiles of the way past them."""
+    world = state.World(shared, shared)
+    start = world.level.start_x / TILE, world.level.start_y / TILE
+    offsets = np.array(sorted(layout.gems)) - start
+    gems = np.argsort(np.hypot(*offsets.T), kind="stable")[: _most_gems(len(scratch.survey))]
+    tiles = np.zeros((len(gems) + 1, len(gems) + 1))
+    _measuring_loop()(shared, *scratch, gems, tiles)
+    if layout.flag is None:
+        tiles[:, -1] = 0  # the way ends at the last gem
+    tour = plan_tour(tiles.clip(max=LOCKED), min(needed, len(gems)))
+    legs = tiles[[-1, *tour], [*tour, -1]]
+    return gems[tour], int((legs[legs < LOCKED] % UNLIKELY).sum())
+
+
+@cache
+def _measuring_loop() -> Callable[..., None]:
+    def measure_gem_ways(
+        shared: Bytes,
+        survey: Array[state.Survey],
+        heap: Array[Entry],
+        gems: Array[int],
+        tiles: NDArray[np.float64],
+    ) -> None:
+        measure_ways(state.World(shared, shared), Scratch(survey, heap), gems, tiles)
+
+    return compiled(measure_gem_ways)
 
 
 @cache
 def _finishing_loop() -> Callable[..., bool]:
     def finish_level(
-        shared: Bytes, survey: Array[state.Survey], heap: Array[Entry], flights: Array[Flight]
+        shared: Bytes,
+        survey: Array[state.Survey],
+        heap: Array[Entry],
+        flights: Array[Flight],
+        gems: Array[int],
+        fits_pieces: bool,
     ) -> bool:
         """True if the rough route will do."""
         world = state.World(shared, shared)  # it reads and writes nothing of an env's own
-        if len(world.nearby) > 0:
+        if fits_pieces and len(world.nearby) > 0:
             fit_pieces(world)
-        plan_route(world, Scratch(survey, heap), search_cells)
+        plan_route(world, Scratch(survey, heap), search_cells, gems)
         return can_be_followed(world, survey, flights[0])
 
     return compiled(finish_level)
@@ -152,6 +214,7 @@ def _finishing_loop() -> Callable[..., bool]:
 def _careful_loop() -> Callable[..., None]:
     def plan_carefully(
         shared: Bytes,
+        gems: Array[int],
         survey: Array[state.Survey],
         heap: Array[Entry],
         flights: Array[Flight],
@@ -159,6 +222,6 @@ def _careful_loop() -> Callable[..., None]:
         marks: Array[Mark],
     ) -> None:
         scratch = CarefulScratch(survey, heap, flights, costs, marks)
-        plan_route(state.World(shared, shared), scratch, search_flights)
+        plan_route(state.World(shared, shared), scratch, search_flights, gems)
 
     return compiled(plan_carefully)

@@ -6,6 +6,7 @@ from grovegym.games.leaf_leap.beetles import meet_beetles
 from grovegym.games.leaf_leap.bodies import fall
 from grovegym.games.leaf_leap.extended.beetles import step_among_pieces
 from grovegym.games.leaf_leap.hero import BY_PIT, BY_SPIKES, collect_gems
+from grovegym.games.leaf_leap.moves import use_moves
 from grovegym.games.leaf_leap.pieces import checkpoints, doors, ladders, movers, tiles
 from grovegym.games.leaf_leap.pieces.ground import (
     GEM_NEAR,
@@ -47,6 +48,8 @@ def tick(world: World) -> None:
     pieces.is_thrown &= hero.vy < 0
     if not pieces.is_thrown:
         classic.cut_jump_short(hero, rules)
+    if world.config.has_moves:
+        use_moves(world)
     if nearby & (PIECE_NEAR | PLATFORM_NEAR):
         _move_among_pieces(world, nearby)
     else:

@@ -5,6 +5,7 @@ import math
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap.bodies import SLACK, overlaps
 from grovegym.games.leaf_leap.draw import Scenery
+from grovegym.games.leaf_leap.moves.air_jump import refill_air_jumps
 from grovegym.games.leaf_leap.pieces import checkpoints, doors, ladders
 from grovegym.games.leaf_leap.pieces.ground import draw_one_way, draw_slope
 from grovegym.games.leaf_leap.state import (
@@ -106,6 +107,7 @@ def _step_on_spring(world: World, column: int, row: int) -> None:
     if hero.vy >= 0 and overlaps(hero, x, y, PAD_WIDTH, PAD_HEIGHT):
         hero.vy, hero.on_ground, hero.coyote = -world.config.rules.spring_speed, False, 0.0
         pieces.is_thrown, pieces.is_climbing, pieces.platform = True, False, NONE
+        refill_air_jumps(world)
 
 
 @kernel

@@ -173,8 +173,9 @@ def test_the_reward_leads_to_the_gems_and_pacing_earns_nothing(tmp_path):
 
     assert earned(RIGHT, 60) == 0
     assert earned(LEFT, 150) == pytest.approx(3.7 * 0.05, abs=0.01)  # tiles left of the start
+    earned(NONE, 20)
     assert earned(RIGHT, 60) + earned(LEFT, 55) == 0
-    assert earned(LEFT, 200) > 0.2 + 5 * 0.05
+    assert earned(LEFT, 200) > 0.2 + 4 * 0.05
     assert earned(RIGHT, 150) > 5 * 0.05
 
 

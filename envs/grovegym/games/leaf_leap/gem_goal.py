@@ -26,7 +26,7 @@ def is_won_by_gems(world: World) -> bool:
 def set_gems_left(world: World, count: int) -> None:
     """Also chooses the gem to head for: the route's next one, or else the nearest."""
     state = world.state
-    state.gems_left, state.sought_gem = count, NONE
+    state.gems_left, state.sought_gem = count, 0
     if world.level.subgoal_count > 0:
         skip_finished_subgoals(world)
     else:

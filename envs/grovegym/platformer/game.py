@@ -2,9 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +18,13 @@ from grovegym.options import LevelData
 from grovegym.platformer.controls import ACTION_NAMES
 from grovegym.platformer.formats import TILED_SUFFIXES, read_level, search
 from grovegym.platformer.formats.data import editable_level, level_data, read_level_data
+from grovegym.platformer.formats.hints import hints_for
 from grovegym.platformer.importer.ends import finished
 from grovegym.platformer.importer.raw_map import Hints
 from grovegym.platformer.jump import JumpModel, speeds_for_jump
 from grovegym.platformer.layout import NO_FLAG, Cell, Layout, cell_error, editor_cells
 from grovegym.platformer.options import MAX_DIFFICULTY, PlatformerOptions
-from grovegym.platformer.pieces import AIR, ONE_WAY, Piece
+from grovegym.platformer.pieces import AIR, ONE_WAY
 from grovegym.platformer.terrain import TILE, cell_count, pack_tiles
 from grovegym.platformer.text import format_level, parse_rows
 from grovegym.reading import Reading
@@ -170,19 +170,7 @@ class Platformer(Game[World]):
                 if getattr(options, key) is not None:
                     raise InputError(f"{key} applies only when level is a Tiled map or other file")
             return None
-        rules, legend = cls.rulebook.load(options.rules), cast(FileCopy | None, options.legend)
-        words = rules.pieces | (options.pieces or {})
-        with legend.opened() if legend else nullcontext() as legend_path:
-            hints = Hints(
-                {word: Piece(piece) for word, piece in words.items()},
-                options.start_at or rules.start_at,
-                options.goal_at or rules.goal_at,
-                options.layer,
-                options.slope_tiles,
-                legend_path,
-                options.guess,
-                cls.has_pickups,
-            )
+        with hints_for(cls, options) as hints:
             _, layout, reading = read_level(cls.levels, level, hints, cls.characters)
         return LevelData(str(level), layout, reading)
 

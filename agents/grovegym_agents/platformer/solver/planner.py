@@ -1,6 +1,7 @@
 """The platformers' `planner` agent, and their side of `grovegym solve`."""
 
 import heapq
+import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from operator import index, itemgetter
@@ -19,13 +20,16 @@ from grovegym_agents.platformer.solver.attempt import Attempt, attempt
 from grovegym_agents.platformer.solver.course import Course, Keys
 from grovegym_agents.platformer.solver.findings import describe
 from grovegym_agents.platformer.solver.grid import to_place
+from grovegym_agents.platformer.solver.judging import judged, lacks_its_jump, require_a_likely_goal
 from grovegym_agents.platformer.solver.jumps import measure_jumps
+from grovegym_agents.platformer.solver.mending import mends_json
 from grovegym_agents.platformer.solver.search import missed_gems, run_lengths
 from grovegym_agents.platformer.solver.traps import find_traps
 from grovegym_agents.search.planner import Planner, Solution, bot_episodes
 
 DEFAULT_BUDGET = 100_000_000  # ticks for each level
 TIGHTEST_KEPT = 5
+NEAR = 3  # tiles
 BOT_SEEDS = 4  # episodes by each bot, if the search finds no win that costs no life
 # A level may have been drawn for another game's jump, so a failed one is tried with more speed.
 FACTORS = (1.1, 1.25, 1.5, 2, 3)  # tried in turn, since too much speed can lose a level too
@@ -98,7 +102,8 @@ class PlatformerPlanner(Planner):
             result = attempt(course, budget, bot_routes=bot_routes)
             details["bot"] = result.bot or details["bot"]
             if result.verdict != "solved":
-                details |= _why_unsolved(course, result, budget, brief)
+                skips_speeds = brief or lacks_its_jump(course, self.reading)
+                details |= _why_unsolved(course, result, budget, skips_speeds)
             if not brief:
                 gems += [gem._asdict() | level for gem in missed_gems(result.search, budget)]
                 jumps += [
@@ -123,7 +128,13 @@ class PlatformerPlanner(Planner):
             _renumber_cells(details, game.reading)
         details["inputs"] = run_lengths(np.concatenate(routes))
         findings = describe(result.verdict, details, game.ticks_per_second, len(routes) > 1)
-        return Solution(result.verdict, findings, details)
+        solution = Solution(result.verdict, findings, details)
+        start = self.course_type(game, self.env.batch.memory[0])
+        return judged(solution, start, routes[0], budget, self.reading)
+
+    def require_a_likely_goal(self) -> None:
+        if self.reading:
+            require_a_likely_goal(self.course_type.at_start(self.env.game), self.reading)
 
 
 def _renumber_cells(details: dict[str, Any], reading: Reading) -> None:
@@ -141,6 +152,9 @@ def _renumber_cells(details: dict[str, Any], reading: Reading) -> None:
 def _why_unsolved(course: Course[Any], result: Attempt, budget: int, brief: bool) -> dict[str, Any]:
     course.play(end := course.row.copy(), result.keys)
     obstacle = None if result.late_ticks else course.at(end).obstacle()
+    stop = result.furthest if result.verdict != "impossible" else None
+    if obstacle and stop and math.dist(obstacle[1:3], stop) > NEAR:
+        obstacle = None  # the search stopped short of it, for some other reason
     is_drawn = course.game.level and course.world(course.row).episode.ticks == 0
     tries_speeds = is_drawn and not brief and _may_be_too_weak(course, result)
     late = result.late_ticks and {"ticks": result.late_ticks, "limit": int(course.ticks_left)}
@@ -149,6 +163,7 @@ def _why_unsolved(course: Course[Any], result: Attempt, budget: int, brief: bool
         "out_of_memory": result.search.is_full,
         "obstacle": obstacle and obstacle._asdict(),
         "late_win": late,
+        "mends": mends_json(course, result) if is_drawn and not (brief or late) else [],
         "solved_with": _least_speeds(course, budget) if tries_speeds else [],
     }
 

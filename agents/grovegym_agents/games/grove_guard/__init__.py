@@ -19,7 +19,9 @@ registry.register_pretrained(GAME, _HERE / "pretrained", _HERE / "pretrained-wil
 registry.register_agent(LIVE, "pretrained", f"{__name__}.learning:pretrained_live")
 registry.register_agent(LIVE, ".safetensors", f"{__name__}.learning:saved_live_agent")
 for _name in ("scripted", *registry.SKILLS, *STYLES, *MINDLESS):
-    registry.register_agent(GAME, _name, f"{__name__}.bots.graded:{_name.replace('-', '_')}")
+    _module = "rehearsing" if _name in ("scripted", "expert") else "graded"
+    registry.register_agent(GAME, _name, f"{__name__}.bots.{_module}:{_name.replace('-', '_')}")
+registry.register_agent(GAME, "simple", f"{__name__}.bots.rehearsing:SimplePlayer")
 registry.register_mindless(GAME, MINDLESS)
 registry.register_training(GAME, _HERE / "training.toml", f"{__name__}.learning:board_layout")
 registry.register_training(LIVE, _HERE / "training-live.toml")

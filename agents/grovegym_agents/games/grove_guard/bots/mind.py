@@ -42,6 +42,7 @@ class Memory(Record):
     shots_at: int  # the first byte of World.shots in a row
     wave: int  # before which it last thought
     bought: int  # since then
+    has_weighed: bool  # whether its ideas are those behind its latest command
     free_changes: int  # sales and changes of targeting among those
     pressure: float  # multiplies the health of trial waves, so that some enemies get through
     trial_wave: int  # the one that it judges ideas by

@@ -32,7 +32,7 @@ from grovegym_agents.players.graded import normal
 
 # In Mind.ideas: what it is carrying out; its best, and the best two that it can pay for; a new one.
 PLAN, BEST, AFFORDABLE, RUNNER_UP, NEW, OLD = range(6)
-IDEAS_KEPT = OLD + 3
+IDEAS_KEPT, THOUGHTS = OLD + 3, NEW  # the first so many tell what it meant
 
 UPGRADE_SHARE = 0.4  # of its ideas
 WORTH_SAVING_FOR = 1.2  # times the value of the best that it can pay for now
@@ -59,6 +59,7 @@ def choose_command(
     """The bot's next command, which the rules accept now. `real` is the memory of `game`."""
     habits, memory, plan = mind.habits, mind.memory, mind.ideas[PLAN]
     if plan.place == NONE or next_command(game, plan) == NONE:
+        memory.has_weighed = False
         if memory.wave != game.state.wave:
             memory.wave, memory.bought, memory.free_changes = game.state.wave, 0, 0
         plan.place = NONE
@@ -69,6 +70,7 @@ def choose_command(
         if not _could_buy(game, mind):
             return START
         _think(game, real, copy, rules, mind, wall)
+        memory.has_weighed = True
     action = next_command(game, plan) if plan.place != NONE else NONE
     plan.sells = NONE
     if action < 0 or refusal_of(game, action) != ACCEPTED:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.simulation.board import board_of
 from grovegym.games.grove_guard.state import AIR, GRASS, GROUND, NONE, World
 
@@ -26,6 +27,25 @@ def free_cells(world: World) -> Points:
     return np.argwhere(is_free)[:, ::-1]
 
 
+def open_cells(world: World) -> Points:
+    """Where a tower may ever stand."""
+    grass: NDArray[np.bool_] = board_of(world)["ground"] == GRASS
+    if world.config.corners_only:
+        grass[1:-1] = grass[:, 1:-1] = False
+    return np.argwhere(grass)[:, ::-1]
+
+
+def numbered(world: World, cells: Points) -> NDArray[np.int64]:
+    """Each cell as its place on the board, by rows."""
+    return np.asarray(cells[:, 1] * world.config.width + cells[:, 0], np.int64)
+
+
+def buildable_kinds(game: GroveGuard, world: World) -> list[int]:
+    """The kinds of tower that the player can build, on grass or as a branch."""
+    shown, names = game.rules.shown_towers, enumerate(game.rules.towers)
+    return [kind for kind, name in names if name in shown and not world.verbs[kind].barred]
+
+
 def distances(cells: Points, route: Points) -> NDArray[np.float64]:
     """[cell, route cell]"""
     across, down = (cells[:, None, axis] - route[:, axis] for axis in (0, 1))
@@ -45,12 +65,14 @@ def coverage(
     return np.asarray(in_range.astype(float) @ on_path, np.int64)
 
 
-def ranked_cells(world: World, reach: float, layers: int = GROUND, min_range: float = 0) -> Points:
+def ranked_cells(
+    world: World, reach: float, layers: int = GROUND, min_range: float = 0, backwards: bool = False
+) -> Points:
     """Free cells, those with the most route cells in range first. Ties go by row, then column.
 
     With several paths, each next cell favours the paths that the earlier ones cover least.
     """
-    cells = free_cells(world)
+    cells = free_cells(world)[:: -1 if backwards else 1]
     covered = coverage(world, cells, reach, layers, min_range)
     order = np.argsort(-covered.sum(axis=1), kind="stable").tolist()
     for rank in range(min(SPREAD_CELLS, len(order)) if covered.shape[1] > 1 else 0):

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from grovegym.engine.batch import Batch
-from grovegym.env import GameEnv
+from grovegym.engine.snapshot import Snapshot
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.rules.values import as_typed
 from grovegym.games.grove_guard.state import World
@@ -16,14 +16,20 @@ from grovegym_agents.games.grove_guard.copies import PLENTY
 
 Point = tuple[int, int]
 
+WALL_LENGTH = 1.4  # in lengths of the board
 DETOUR_WEIGHT = 2  # how much a longer route counts, beside the route cells under fire
 _MOST_FIRST_WALLS = 10  # places tried for the first wall
 
 
-def plan_walls(env: GameEnv, game: GroveGuard, towers: int) -> list[Point]:
-    """Up to `towers` cells in build order. Each plan is tried on a copy of the game."""
-    trial = Batch(game, 1)
-    trial.set_state(0, env.get_state())
+def wall_length(game: GroveGuard) -> int:
+    """The most towers in a wall."""
+    return round(WALL_LENGTH * max(game.rules.width, game.rules.height)) if game.rules.maze else 0
+
+
+def plan_walls(game: GroveGuard, state: Snapshot) -> list[int]:
+    """The cells, by rows, in build order. Each plan is tried on a copy of the game."""
+    trial, towers = Batch(game, 1), wall_length(game)
+    trial.set_state(0, state)
     start = trial.memory.copy()
     barred = game.options.barred_openings(game.rules.towers)
     builds = [
@@ -53,7 +59,7 @@ def plan_walls(env: GameEnv, game: GroveGuard, towers: int) -> list[Point]:
         if total > best_total:
             # Towers after the route's last growth are no wall, and may find better cells.
             best, best_total = built[: lengths.index(lengths[-1])], total
-    return best
+    return [y * game.rules.width + x for x, y in best]
 
 
 def _total_length(world: World) -> int:

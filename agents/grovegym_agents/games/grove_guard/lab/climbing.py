@@ -16,14 +16,14 @@ from grovegym_agents.balance.kit import Kit
 from grovegym_agents.balance.running.workers import Lab, Task
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.games.grove_guard.lab.bars import Restriction, barring
-from grovegym_agents.games.grove_guard.planner.openings import Order, openings
+from grovegym_agents.games.grove_guard.orders import Order
+from grovegym_agents.games.grove_guard.planner.openings import openings
 from grovegym_agents.games.grove_guard.planner.search import COLD, HOT, Search
 
 RUNG = 1.01
 LOWEST, HIGHEST = -320, 640  # rungs from the rules' own growth
 LEAP = 64  # rungs, the longest
 GAMES_PER_LEAP, GAMES_PER_STEP = 60, 250  # before it tries a shorter one, or cools a little
-RUNGS_CHECKED = 16  # below the top, for one that the same build order loses
 REPEATS = 4  # searches that know nothing of each other, to measure how far their results vary
 ROUNDS = 3  # after each, every restriction may borrow the others' build orders
 
@@ -35,7 +35,6 @@ class Plan(NamedTuple):
     hp_growth: float
     order: Sequence[int]
     commands: list[str]
-    loses_at: float | None  # a lower hp_growth at which the same order loses
 
     def keeps_to(self, restriction: Restriction) -> bool:
         used = {command.rsplit(" ", 2)[0].removeprefix("build ") for command in self.commands}
@@ -124,11 +123,8 @@ def climb(
             leap = min(2 * leap, LEAP) if search.games == 1 else leap
         else:
             order, leap = search.current, max(leap // 2, 1)
-    below = range(rung - 1, rung - 1 - RUNGS_CHECKED, -1)
-    lost = next((each for each in below if not ladder.attempt(each, [best.best]).has_won), None)
     commands = [ladder.env.game.action_names[action] for action in best.plan().actions]
-    loses_at = None if lost is None else ladder.growth(lost)
-    return Plan(rung, ladder.growth(rung), best.best, commands, loses_at)
+    return Plan(rung, ladder.growth(rung), best.best, commands)
 
 
 def _adapted(world: World, orders: list[list[int]]) -> Iterator[Order]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.rules.kinds import trait_words
-from grovegym_agents.games.grove_guard.bots.graded import MANY_KINDS
+from grovegym_agents.games.grove_guard.bots.loop import MANY_KINDS
 from grovegym_agents.games.grove_guard.lab.bars import Restriction, allowed_towers
 from grovegym_agents.games.grove_guard.lab.climbing import RUNG, Plan, best_plan
 
@@ -17,6 +17,8 @@ USELESS_BELOW = 0.02  # if barring it costs less
 SOUND_ALONE_BELOW = 0.35  # then it is only replaceable, if barring all the other towers costs less
 DOMINANT_ALONE_BELOW = 0.1  # if barring all the other towers costs less
 DOMINANT_ABOVE = 0.4  # if barring a tower costs more
+FEWEST_GAMES = 200  # under each restriction, for any verdict
+FEWEST_TO_MISS = 1000  # and for one that a longer search could overturn
 
 
 class Verdict(StrEnum):
@@ -28,6 +30,8 @@ class Verdict(StrEnum):
     NOT_MISSED = "not missed"
     USELESS = "useless"
     UNCLEAR = "the searches disagree"
+    ENOUGH_ALONE = "enough alone"
+    TOO_FEW = "too few to tell"
 
 
 class Cost(NamedTuple):
@@ -37,6 +41,11 @@ class Cost(NamedTuple):
     low: float  # and of any one
     high: float
     lead: float  # as the value, but it goes on below 0, to tell tuning how far a tower is from use
+
+    @property
+    def wins(self) -> bool:
+        """Whether it can win under the designer's own rules."""
+        return bool(self.plan and self.plan.rung >= 0)
 
 
 def cost_of(restriction: Restriction, repeats: Sequence[Sequence[Plan]]) -> Cost:
@@ -53,8 +62,35 @@ def best_alone(costs: Sequence[Cost]) -> Cost | None:
     return min(alone, key=lambda cost: cost.value, default=None)
 
 
-def verdict_on(cost: Cost, costs: Sequence[Cost], game: GroveGuard) -> Verdict:
-    """What a restriction's cost says of its tower or command, if all the searches agree."""
+def is_strong(tower: str, costs: Sequence[Cost], enough: Sequence[str]) -> bool:
+    """Whether it wins the designer's game alone, or is among the `enough` of `verdict_on`."""
+    alone = (cost.restriction.only for cost in costs if cost.restriction.only and cost.wins)
+    return tower in (*enough, *alone)
+
+
+def verdict_on(
+    cost: Cost, costs: Sequence[Cost], game: GroveGuard, games: int, enough: Sequence[str]
+) -> Verdict:
+    """What a restriction's cost says of its tower or command.
+
+    `games` were played under it. With the towers in `enough`, a first guess matches the expert.
+    """
+    restriction = cost.restriction
+    verdict = _agreed_verdict(cost, costs, game)
+    if verdict is Verdict.USELESS and is_strong(restriction.without, costs, enough):
+        verdict = Verdict.REPLACEABLE
+    tower = game.rules.towers.get(restriction.without)
+    may_be_missed = verdict in (Verdict.NOT_MISSED, Verdict.REPLACEABLE) or (
+        verdict is Verdict.USELESS and (not tower or tower.slow)  # it can pay only in a mix
+    )
+    if verdict and games < (FEWEST_TO_MISS if may_be_missed else FEWEST_GAMES):
+        verdict = Verdict.TOO_FEW
+    is_open = verdict in (Verdict.UNCLEAR, Verdict.TOO_FEW)
+    return Verdict.ENOUGH_ALONE if restriction.only and cost.wins and is_open else verdict
+
+
+def _agreed_verdict(cost: Cost, costs: Sequence[Cost], game: GroveGuard) -> Verdict:
+    """On which all the searches agree."""
     if cost.restriction.only:
         if cost.high < DOMINANT_ALONE_BELOW:
             return Verdict.DOMINANT

@@ -24,6 +24,7 @@ from grovegym_agents.games.grove_guard.bots.totals import WAVE_METRICS
 from grovegym_agents.games.grove_guard.lab import drafting, exploits, sections
 from grovegym_agents.games.grove_guard.lab.bars import allowed_towers, barring
 from grovegym_agents.games.grove_guard.lab.imitation import BuilderImitation
+from grovegym_agents.games.grove_guard.lab.simple_play import simple_play
 from grovegym_agents.players.graded import Traces
 from grovegym_agents.registry import SKILLS
 
@@ -196,8 +197,19 @@ class GroveGuardKit(Kit):
     ) -> Result:
         return exploits.restricted_play(self, lab, seed, effort, bars)
 
+    def exploits(
+        self, lab: Lab, seed: int, effort: float, mindless: Result, tallies: Sequence[Tally]
+    ) -> list[Result]:
+        """What was seen to win is passed on, so that no later finding can deny it."""
+        simple, wins, enough = simple_play(self, lab, seed, tallies)
+        mindless.findings = [each for each in mindless.findings if each.tone == "problem"]
+        if mindless.findings:
+            simple.findings = [each for each in simple.findings if each.tone != "good"]
+        restricted = exploits.restricted_play(self, lab, seed, effort, (), wins, enough)
+        return [simple, mindless, restricted]
+
     def trace(self, env: GameEnv, batch: Batch[Any], scripts: Sequence[Sequence[int]]) -> Traces:
-        return graded.expert(env).follow(batch, scripts)
+        return graded.novice(env).follow(batch, scripts)
 
     def maps(self, lab: Lab, matches: Sequence[Match]) -> Result:
         return sections.board_maps(self, lab, matches)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.rules.wave_edits import wave_list
 from grovegym.games.grove_guard.simulation.board import board_of, exit_of, place_on_board
 from grovegym.games.grove_guard.state import GRASS, START, World
 from grovegym.render import level_picture
@@ -42,6 +43,11 @@ GAMES_SEARCHED = 8  # at a time, for one that shows a spike
 QUIET = 0.05  # lives lost in a wave, on average, below which it is no threat
 SPIKE = 2  # how many times the lives of the wave before, and of the wave after
 MOST_ENEMIES, MOST_TOWERS = 12, 16  # in a chart; those that matter most are kept
+NO_DAMAGE = (
+    "No tower on any cell can hurt the last wave. Check the towers' range and hits_air, and the "
+    "enemies' armour and damage_taken."
+)
+FEW_CELLS = 0.1  # of all, that come near the best
 
 
 def every_section(kit: Kit, lab: Lab, tallies: Sequence[Tally]) -> Iterator[Result]:
@@ -109,7 +115,7 @@ def _difficulty_findings(
     game: GroveGuard, lab: Lab, bot: Tally, leaks: NDArray[Any]
 ) -> Iterator[Finding]:
     lost = np.nan_to_num(_per_wave(game, bot, "lives_lost"))
-    if not lost.any():
+    if lost.max() < QUIET:
         return
     lives = [enemy.lives for enemy in game.rules.enemies.values()]
     by_enemy = leaks.sum(axis=0) * lives
@@ -117,16 +123,18 @@ def _difficulty_findings(
     yield Finding(
         "note",
         f"Wave {lost.argmax() + 1} is the hardest: it costs the {bot.name} bot "
-        f"{counted(lost.max(), 'life', 'lives')}. Over a game, the {worst} does "
-        f"{percent(by_enemy.max() / by_enemy.sum())} of the harm.",
+        f"{counted(lost.max(), 'life', 'lives')}. Over a whole game, the {worst} takes "
+        f"{percent(by_enemy.max() / by_enemy.sum())} of the lives lost. To make the game easier "
+        "or harder, start with that wave or that enemy.",
         bot.replay(False),
     )
     reached = bot.trace("started", len(lost)) > 0
-    if (quiet := int((lost[reached] < QUIET).sum())) > len(lost) / 2:
+    if len(quiet := np.flatnonzero(reached & (lost < QUIET)) + 1) > len(lost) / 2:
         yield Finding(
             "problem",
-            f"{quiet} of the {len(lost)} waves pose no threat: each costs the {bot.name} bot under "
-            f"{QUIET:g} lives.",
+            f"{len(quiet)} of the {len(lost)} waves pose no threat: the {bot.name} bot hardly "
+            f"ever loses a life in {wave_list(quiet.tolist())}. Add enemies to a few of them, "
+            "or make the game shorter.",
         )
     for wave in range(1, int(reached.sum()) - 1):
         if lost[wave] >= max(1, SPIKE * lost[wave - 1], SPIKE * lost[wave + 1]):
@@ -136,7 +144,9 @@ def _difficulty_findings(
                 "problem",
                 f"Wave {wave + 1} ({listed([f'{n} × {name}' for name, n in census.items()])}) is "
                 f"a spike: the {bot.name} bot loses {lost[wave]:.1f} lives in it, most to the "
-                f"{through}, against {lost[wave - 1]:.1f} before and {lost[wave + 1]:.1f} after.",
+                f"{through}, against {lost[wave - 1]:.1f} before and {lost[wave + 1]:.1f} after. "
+                "Unless it is meant as a boss wave, send fewer of them, or raise the bonus of "
+                "the wave before.",
                 _replay_of_wave(lab, bot, wave, lost[wave]),
             )
 
@@ -224,7 +234,7 @@ def cell_worths(setup: Setup, tower: str, seed: int) -> list[list[float]]:
             world.state.gold = world.state.lives = PLENTY
             world.state.wave = world.episode.score = game.rules.wave_count - 1
         scripts = [[game.parse_action(f"build {tower} {x} {y}"), START] for x in range(batch.size)]
-        dealt = graded_bots.expert(env).follow(batch, scripts)["cell_dealt"]
+        dealt = graded_bots.novice(env).follow(batch, scripts)["cell_dealt"]
         worths.append([dealt.get(y * batch.size + x, 0.0) for x in range(batch.size)])
     return worths
 
@@ -232,13 +242,19 @@ def cell_worths(setup: Setup, tower: str, seed: int) -> list[list[float]]:
 def _cell_findings(rows: Sequence[dict[str, Any]]) -> list[Finding]:
     best = max(rows, key=lambda row: row["damage"], default={"damage": 0})
     if not best["damage"]:
-        return [Finding("problem", "No tower on any cell can hurt the last wave.")]
+        return [Finding("problem", NO_DAMAGE)]
     same = np.array([row["damage"] for row in rows if row["tower"] == best["tower"]])
     good = (same >= 0.75 * same.max()).sum()
+    advice = (
+        "Few cells come close, so most players will build there. A rock on it would stop that."
+        if good <= max(FEW_CELLS * len(same), 1)
+        else f"{good} of the {len(same)} cells are nearly as good. To make placing matter more, "
+        "put rocks on some of them."
+    )
     text = (
-        f"The best cell is ({best['x']}, {best['y']}): a lone {best['tower']} there does "
+        f"The best cell is ({best['x']}, {best['y']}): one {best['tower']} tower there does "
         f"{best['damage']:,.0f} damage to the last wave, against {np.median(same):,.0f} on a "
-        f"typical cell. {good} of the {len(same)} cells come within a quarter of the best."
+        f"typical cell. {advice}"
     )
     return [Finding("note", text)]
 
@@ -266,17 +282,11 @@ def _towers(game: GroveGuard, tallies: Sequence[Tally]) -> Result:
             rows.append(row)
             numbers = f"{row['built']:.1f}", percent(row["share_of_gold"]), f"{per_gold[kind]:.1f}"
             cells.append([tally.name, names[kind], *numbers])
-    used = [row for row in rows if row["bot"] == tallies[1].name]
-    used.sort(key=lambda row: -row["damage_per_gold"])
-    ranking = ", ".join(
-        f"{row['tower']} {row['damage_per_gold']:.1f}" for row in used[:MOST_TOWERS]
-    )
-    text = f"Damage for each gold spent, in the {tallies[1].name} bot's games: {ranking}."
     return Result(
         "Towers",
         "Damage is the health really removed. A tower bought early has longer to earn it, and a "
         "slow or a stun shows up in the others' damage. For a tower's worth, see the exploits.",
-        from_rates([Finding("note", text)] if used else []),
+        [],
         rows,
         [Table("", ["Bot", "Tower", "Built a game", "Share of gold", "Damage per gold"], cells)],
         [
@@ -309,24 +319,12 @@ def _scenarios(kit: Kit, lab: Lab, like: Match) -> Result:
         Match(kit.setup, bot, episodes, like.seed) for bot in load_players(kit.setup, [*PUBLISHED])
     ]
     tallies = {tally.name: tally for tally in play(lab, matches, "Playing the scenarios")}
-    mixed, darts = tallies["mixed"], tallies["darts-only"]
-    findings = []
-    is_restricted = kit.game.options.barred or kit.game.options.scenario != "mixed"
-    if darts.wins and kit.closeness(darts) >= kit.closeness(mixed) and not is_restricted:
-        text = (
-            f"For a simple player darts are enough: darts-only keeps {darts.mean('lives'):.3g} "
-            f"lives, and the tutorial's mixed defence {mixed.mean('lives'):.3g}."
-        )
-        findings.append(Finding("problem", text, darts.replay(True)))
-    elif mixed.rate > darts.rate:
-        text = f"The tutorial's mixed defence {mixed.outcome()}, and darts-only {darts.outcome()}."
-        findings.append(Finding("good", text, darts.replay(False)))
     table = tally_table("", list(tallies.values()))
     rows = [[*row, said] for row, said in zip(table.rows, PUBLISHED.values(), strict=True)]
     return Result(
         "The tutorial's scenarios",
         "Four fixed defences, beside what the tutorial reports for them.",
-        findings,
+        [],
         [tally.row() for tally in tallies.values()],
         [table._replace(headers=[*table.headers, "In the tutorial"], rows=rows)],
     )

@@ -8,25 +8,22 @@ import math
 from collections.abc import Callable
 from functools import cache
 
-from grovegym.engine.episode import ACCEPTED, PLAYING
+from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.loops import stepper
 from grovegym.engine.random import Stream, uniform
 from grovegym.engine.records import Array, Bytes, Record
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.simulation import refusals
-from grovegym.games.grove_guard.simulation.board import stats_index
-from grovegym.games.grove_guard.simulation.commands import first_cell_action, refusal_of
-from grovegym.games.grove_guard.state import NONE, START, WAIT, World
+from grovegym.games.grove_guard.state import World
 from grovegym_agents.games.grove_guard.copies import copy_row, leak_cost
-from grovegym_agents.games.grove_guard.planner.orders import (
+from grovegym_agents.games.grove_guard.orders import (
     FIRST_STEP,
     LENGTH,
     Numbers,
     change,
     copy_order,
     first_difference,
-    remove_step,
+    next_action,
 )
 
 CURRENT, TRIAL, BEST = range(
@@ -61,50 +58,12 @@ class Run(Record):
 
 
 @kernel
-def _next_action(world: World, order: Numbers, progress: Checkpoint) -> int:
-    """Takes the next step if it is affordable. Steps that can never be taken leave the order."""
-    while progress.place <= order[LENGTH]:
-        action = _action_for(world, order[progress.place])
-        refusal = refusal_of(world, action)
-        if refusal == ACCEPTED:
-            progress.place += 1
-            return action
-        if refusal >= refusals.TOO_DEAR or (world.state.wave_active and _may_pass(refusal)):
-            break
-        remove_step(order, progress.place)
-    return WAIT if world.state.wave_active else START
-
-
-@kernel
-def _action_for(world: World, step: int) -> int:
-    """A step that builds takes its cell one purchase nearer to that kind, or else upgrades it."""
-    config = world.config
-    area, first = config.width * config.height, first_cell_action(config)
-    kind, cell = divmod(step, area)
-    if kind >= config.tower_kinds:
-        return first + step
-    for _ in range(config.tower_kinds):
-        refusal = refusal_of(world, first + kind * area + cell)
-        parent = world.tower_stats[stats_index(config, kind, 1)].parent
-        if parent == NONE or refusal not in (refusals.CELL_TAKEN, refusals.ONLY_A_BRANCH):
-            break
-        kind = parent
-    is_taken = refusal in (refusals.CELL_TAKEN, refusals.TOO_LOW_TO_BRANCH)
-    return first + (config.tower_kinds if is_taken and config.max_level > 1 else kind) * area + cell
-
-
-@kernel
-def _may_pass(refusal: int) -> bool:
-    return refusal == refusals.ENEMY_IN_THE_WAY or refusal == refusals.TRAPS_AN_ENEMY
-
-
-@kernel
 def _play_wave(world: World, order: Numbers, progress: Checkpoint, run: Run, log: Numbers) -> None:
     """In the live game it also buys during the wave, as the gold comes in."""
     state = world.state
     lives, cleared = state.lives, world.episode.score
     while world.episode.status == PLAYING and world.episode.score == cleared:
-        action = _next_action(world, order, progress)
+        action, progress.place = next_action(world, order, progress.place)
         if run.logged < len(log):
             log[run.logged] = action
             run.logged += 1

@@ -5,39 +5,32 @@ from itertools import cycle
 from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from grovegym.env import GameEnv
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.simulation.board import board_of, stats_index
+from grovegym.games.grove_guard.simulation.board import stats_index
 from grovegym.games.grove_guard.simulation.commands import first_cell_action
-from grovegym.games.grove_guard.state import AIR, BUILD, GRASS, GROUND, UPGRADE, World
+from grovegym.games.grove_guard.state import AIR, BUILD, GROUND, UPGRADE, World
 from grovegym_agents.games.grove_guard.bots import graded
 from grovegym_agents.games.grove_guard.bots.survey import (
-    Points,
+    buildable_kinds,
     coverage,
     distances,
+    numbered,
+    open_cells,
     ranked_cells,
     route_cells,
 )
-from grovegym_agents.games.grove_guard.planner.orders import Numbers
-
-Order = tuple[int, ...]
+from grovegym_agents.games.grove_guard.orders import Numbers, Order
 
 MOST_WEIGHT = 30  # of the best cell
 MOST_SCRIPTED_STEPS = 200  # it thinks for long about each, on the largest board
 FIRST_TOWERS = 3, 8, 16  # how many an opening builds before it upgrades
 
 
-def buildable_kinds(game: GroveGuard, world: World) -> list[int]:
-    """The kinds of tower that the player can build, on grass or as a branch."""
-    shown, names = game.rules.shown_towers, enumerate(game.rules.towers)
-    return [kind for kind, name in names if name in shown and not world.verbs[kind].barred]
-
-
 def weighted_cells(game: GroveGuard, world: World, kinds: Sequence[int]) -> Numbers:
     """The cells where a tower could matter. One that covers more route is listed more often."""
-    cells = _open_cells(world)
+    cells = open_cells(world)
     if not (kinds and len(cells)):
         return np.zeros(0, np.int64)
     levels = [
@@ -54,7 +47,7 @@ def weighted_cells(game: GroveGuard, world: World, kinds: Sequence[int]) -> Numb
         covered = coverage(world, cells, reach, GROUND | AIR)
         shares = covered / np.maximum(covered.max(axis=0), 1)  # of the best cell for each path
         weights += (MOST_WEIGHT * shares**3).sum(axis=1).astype(np.int64)
-    return np.repeat(_numbered(world, cells), weights)
+    return np.repeat(numbered(world, cells), weights)
 
 
 def openings(env: GameEnv) -> Iterator[Order]:
@@ -69,11 +62,11 @@ def _plain_orders(game: GroveGuard, world: World) -> Iterator[Order]:
     kinds = buildable_kinds(game, world)
     stats = [world.tower_stats[stats_index(config, kind, 1)] for kind in range(config.tower_kinds)]
     levels = int(config.max_level) * (1 + any(each.branches for each in stats))
-    allowed = set(_numbered(world, _open_cells(world)).tolist())
+    allowed = set(numbered(world, open_cells(world)).tolist())
     for mix in [[kind] for kind in kinds] + ([kinds] if len(kinds) > 1 else []):
         first = stats[mix[0]]
         ranked = ranked_cells(world, first.range, first.layers or GROUND, first.min_range)
-        cells = [n for n in _numbered(world, ranked).tolist() if n in allowed]
+        cells = [n for n in numbered(world, ranked).tolist() if n in allowed]
         towers = [kind * area + cell for kind, cell in zip(cycle(mix), cells)]
         for count in FIRST_TOWERS:
             yield (*towers[:count] * levels, *(t for t in towers[count:] for _ in range(levels)))
@@ -85,7 +78,7 @@ def _scripted_order(env: GameEnv) -> Order:
     steps: list[int] = []
     builds: dict[int, int] = {}  # by cell
     waits = env.game.step_budget * bool(world.config.live)
-    for action in graded.scripted(env).plan(MOST_SCRIPTED_STEPS + waits):
+    for action in graded.Builder(graded.FLAWLESS, env).plan(MOST_SCRIPTED_STEPS + waits):
         if action >= first:
             step = int(action - first)
             verb = world.verbs[step // area]
@@ -93,14 +86,3 @@ def _scripted_order(env: GameEnv) -> Order:
                 builds[step % area] = step
             steps.append(builds.get(step % area, step) if verb.code == UPGRADE else step)
     return tuple(steps)
-
-
-def _open_cells(world: World) -> Points:
-    grass: NDArray[np.bool_] = board_of(world)["ground"] == GRASS
-    if world.config.corners_only:
-        grass[1:-1] = grass[:, 1:-1] = False
-    return np.argwhere(grass)[:, ::-1]
-
-
-def _numbered(world: World, cells: Points) -> Numbers:
-    return np.asarray(cells[:, 1] * world.config.width + cells[:, 0], np.int64)

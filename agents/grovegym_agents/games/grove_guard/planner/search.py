@@ -11,7 +11,9 @@ from grovegym.engine.records import Bytes, blank, dtype_of, fill
 from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.state import BUILD, UPGRADE
+from grovegym_agents.games.grove_guard.bots.survey import buildable_kinds
 from grovegym_agents.games.grove_guard.copies import PLENTY, first_shot_byte
+from grovegym_agents.games.grove_guard.orders import FIRST_STEP, LENGTH, Numbers, Order
 from grovegym_agents.games.grove_guard.planner.annealing import (
     BEST,
     CURRENT,
@@ -21,11 +23,8 @@ from grovegym_agents.games.grove_guard.planner.annealing import (
     anneal_loop,
 )
 from grovegym_agents.games.grove_guard.planner.openings import (
-    Order,
-    buildable_kinds,
     weighted_cells,
 )
-from grovegym_agents.games.grove_guard.planner.orders import FIRST_STEP, LENGTH, Numbers
 
 HOT, COLD = 0.02, 0.005  # by how much worse, as a share, an accepted order typically is
 BATCH = 50  # tries between two looks at the budget, and at Ctrl-C

@@ -96,25 +96,25 @@ def _reading(path: Path, table: WaveTable, earlier_boss: str, rules: GroveGuardR
     """Which waves a sheet gave, and what came from elsewhere."""
     played = range(1, rules.wave_count + 1)
     listed = sorted(map(int, table.values["waves"]))
-    said = [f"{path} is the whole game: {_waves(list(played))}, and no more."]
+    said = [f"{path} is the whole game: {wave_list(list(played))}, and no more."]
     if others := [number for number in played if number not in listed]:
-        own = f"{_waves(listed)} of {rules.wave_count}"
-        said = [f"{path} gives {own}; other rules give {_waves(others)}."]
+        own = f"{wave_list(listed)} of {rules.wave_count}"
+        said = [f"{path} gives {own}; other rules give {wave_list(others)}."]
     if unplayed := [number for number in listed if number not in played]:
-        said.append(f"wave_count leaves out its {_waves(unplayed)}.")
+        said.append(f"wave_count leaves out its {wave_list(unplayed)}.")
     if earlier_boss and not rules.boss:
         said.append(f"No {earlier_boss} is added as the boss.")
     elif rules.adds_boss(rules.wave_count) and rules.wave_count in listed:
         said.append(f"Other rules add the boss, {rules.boss}, to wave {rules.wave_count}.")
     for key in WHOLE_WAVE_KEYS.values():
         if kept := [n for n in listed if n in getattr(rules, key) and not table.values[key]]:
-            said.append(f"Other rules' {key} apply to {_waves(kept)}.")
+            said.append(f"Other rules' {key} apply to {wave_list(kept)}.")
     if table.unread:
         said.append(f"Not read: {', '.join(table.unread)}.")
     return " ".join(said)
 
 
-def _waves(numbers: list[int]) -> str:
+def wave_list(numbers: list[int]) -> str:
     """As in "waves 1-3, 7"."""
     runs = groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
     spans = ([number for _, number in run] for _, run in runs)

@@ -1,4 +1,4 @@
-"""Build orders as the search holds them, and the small random changes that it makes to them.
+"""Build orders as kernels hold them: how one is played, and the planner's random changes to it.
 
 An order is a list of actions on cells. To build where a tower stands means to upgrade it, so the
 steps of one tower may come in any sequence.
@@ -7,15 +7,60 @@ steps of one tower may come in any sequence.
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.engine.episode import ACCEPTED
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import Stream, between, uniform
-from grovegym.games.grove_guard.state import Config
+from grovegym.games.grove_guard.simulation import refusals
+from grovegym.games.grove_guard.simulation.board import stats_index
+from grovegym.games.grove_guard.simulation.commands import first_cell_action, refusal_of
+from grovegym.games.grove_guard.state import NONE, START, WAIT, Config, World
 
 Numbers = NDArray[np.int64]
+Order = tuple[int, ...]  # its steps
 
 # An order's array starts with its length. A step is verb × cells + cell; cells go by rows.
 LENGTH, FIRST_STEP = 0, 1
 MOST_ADDED = 3  # steps, by one change
+
+
+@kernel
+def next_action(world: World, order: Numbers, place: int) -> tuple[int, int]:
+    """The step at `place` if it is affordable, and the place after that action.
+
+    Steps that can never be taken leave the order.
+    """
+    while place <= order[LENGTH]:
+        action = _action_for(world, order[place])
+        refusal = refusal_of(world, action)
+        if refusal == ACCEPTED:
+            return action, place + 1
+        if refusal >= refusals.TOO_DEAR or (world.state.wave_active and _may_pass(refusal)):
+            break
+        remove_step(order, place)
+    return WAIT if world.state.wave_active else START, place
+
+
+@kernel
+def _action_for(world: World, step: int) -> int:
+    """A step that builds takes its cell one purchase nearer to that kind, or else upgrades it."""
+    config = world.config
+    area, first = config.width * config.height, first_cell_action(config)
+    kind, cell = divmod(step, area)
+    if kind >= config.tower_kinds:
+        return first + step
+    for _ in range(config.tower_kinds):
+        refusal = refusal_of(world, first + kind * area + cell)
+        parent = world.tower_stats[stats_index(config, kind, 1)].parent
+        if parent == NONE or refusal not in (refusals.CELL_TAKEN, refusals.ONLY_A_BRANCH):
+            break
+        kind = parent
+    is_taken = refusal in (refusals.CELL_TAKEN, refusals.TOO_LOW_TO_BRANCH)
+    return first + (config.tower_kinds if is_taken and config.max_level > 1 else kind) * area + cell
+
+
+@kernel
+def _may_pass(refusal: int) -> bool:
+    return refusal == refusals.ENEMY_IN_THE_WAY or refusal == refusals.TRAPS_AN_ENEMY
 
 
 @kernel

@@ -22,6 +22,7 @@ from grovegym_cli.parsing import Command, once_each, set_parameters
 
 if TYPE_CHECKING:
     from grovegym_agents.balance import Lab, Result, Setup
+    from grovegym_agents.balance.result import Finding
     from grovegym_agents.balance.targets import Targets
 
 MARKS = {"problem": "!", "note": "-", "good": "+"}
@@ -218,14 +219,27 @@ def _show(result: "Result", as_json: bool) -> None:
         print_json(result.as_json())
     else:
         print(result.title, result.method, "", sep="\n")
+        for part in result.first_screen:
+            print(f"{part.title}. {part.method}".strip() if part.method else part.title)
+            _print_findings(part.findings)
+            print()
         for table in result.tables:
             if table.rows:
                 print_table(table.headers, table.rows, table.title)
-        for finding in result.findings:
-            print(MARKS[finding.tone], finding.text)
-            if finding.replay:
-                print("   ", finding.replay)
+        if not result.first_screen:
+            _print_findings(result.findings)
+        elif more := len(result.findings) - len(result.first_screen[0].findings):
+            print(
+                f"The page has {more} more finding{'s' if more > 1 else ''}, with maps and charts."
+            )
         if result.details.get("out"):
             print("Wrote", result.details["out"])
     if not result.ok:
         raise AnswerIsNo
+
+
+def _print_findings(findings: Iterable["Finding"]) -> None:
+    for finding in findings:
+        print(MARKS[finding.tone], finding.text)
+        if finding.replay:
+            print("   ", finding.replay)

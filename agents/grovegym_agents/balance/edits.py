@@ -40,10 +40,8 @@ class Cost(NamedTuple):
     game: float
 
 
-class Editor(ABC):
-    """Proposes, applies, writes and draws edits to one level. `Kit.editor` makes it."""
-
-    suffixes: ClassVar[tuple[str, ...]]  # of the files that it can write
+class Proposer(ABC):
+    """Proposes and applies edits, which is all that a search needs."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -61,20 +59,8 @@ class Editor(ABC):
         """The level with these edits. An `InputError` rules the combination out."""
 
     @abstractmethod
-    def write(self, edits: Edits, path: Path) -> None:
-        """Writes the edited level. `path` is a draft, with the final file's folder and suffix."""
-
-    @abstractmethod
-    def charts(self, edits: Edits) -> list[Chart]:
-        """A picture of what the edits change."""
-
-    @abstractmethod
     def cost(self, tally: Tally) -> Cost:
         """For the player of these few games on the original level."""
-
-    def reopened(self, path: Path) -> Setup:
-        """The written file, with the rules and options that make it play as `applied` does."""
-        return self.setup.with_options(level=str(path))
 
     def ease(self, tally: Tally) -> float:
         """From 0 to 1, how well a bot did. It guides the search while all games end alike."""
@@ -86,6 +72,24 @@ class Editor(ABC):
 
     def as_json(self, edit: Edit) -> dict[str, Any]:
         return {"edit": edit.text}
+
+
+class Editor(Proposer):
+    """Also writes and draws its edits to one level. `Kit.editor` makes it."""
+
+    suffixes: ClassVar[tuple[str, ...]]  # of the files that it can write
+
+    @abstractmethod
+    def write(self, edits: Edits, path: Path) -> None:
+        """Writes the edited level. `path` is a draft, with the final file's folder and suffix."""
+
+    @abstractmethod
+    def charts(self, edits: Edits) -> list[Chart]:
+        """A picture of what the edits change."""
+
+    def reopened(self, path: Path) -> Setup:
+        """The written file, with the rules and options that make it play as `applied` does."""
+        return self.setup.with_options(level=str(path))
 
 
 def followed_by(made: Edits, *more: Edit) -> Edits:

@@ -29,6 +29,7 @@ def page(
     sections: Sequence[Result],
     command: str = "",
     headline: Sequence[Tally] = (),
+    first_screen: Sequence[Result] = (),
 ) -> str:
     template, clips = _TEMPLATES.get_template("page.html"), Clips()
     parts: Any = template.make_module(
@@ -38,6 +39,10 @@ def page(
             "sections": sections,
             "command": command,
             "headline": headline,
+            "first_screen": first_screen,
+            "section_of": lambda finding: next(
+                (n for n, each in enumerate(sections, 1) if finding in each.findings), None
+            ),
             "percent": percent,
             "picture": partial(_picture, clips),
             "clip": clips.index_of,

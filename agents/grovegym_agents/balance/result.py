@@ -55,6 +55,7 @@ class Finding(NamedTuple):
     replay: str | None = None  # a command that shows it
     rests_on_rates: bool = False  # of the graded bots, so it is dropped where those are in doubt
     leads: bool = False  # it comes first, whatever else is found
+    is_minor: bool = False  # it calls for no change, so a report's first screen leaves it out
 
 
 def from_rates(findings: Iterable[Finding]) -> list[Finding]:
@@ -154,6 +155,7 @@ class Result:
         charts: For `charts.render`.
         details: The other keys of the JSON.
         ok: False if the answer is no: a target was missed, or no change was found.
+        first_screen: Of a report, the parts that are shown in place of all its findings.
     """
 
     title: str
@@ -164,6 +166,7 @@ class Result:
     charts: list[Chart] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     ok: bool = True
+    first_screen: list["Result"] = field(default_factory=list)
 
     @classmethod
     def joined(cls, title: str, parts: Iterable["Result"]) -> "Result":

@@ -23,6 +23,7 @@ from grovegym_agents.balance.digests import code_digest, is_installed
 from grovegym_agents.balance.result import BotGame, Shown
 from grovegym_agents.catalog import factory_of, names_code
 from grovegym_agents.registry import kit_of
+from grovegym_agents.search.planner import require_answers
 
 Changes = Mapping[str, Any]  # rules by dotted key; a value may be a table of its own
 
@@ -55,8 +56,7 @@ class Setup:
         variety = entry.read(**given)
         variety.spec.require_one_game()
         made = variety.root
-        if made.reading:
-            made.reading.require_answers()
+        require_answers(made)
         # An option such as `jump` has become rules. Printed as those, later rules can override it.
         for layer in made.options.rules:
             if layer.source in made.options.input_only and not layer.file:

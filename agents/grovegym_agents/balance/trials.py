@@ -104,6 +104,7 @@ class Solved:
     verdicts: Counter[str] = field(default_factory=Counter)
     failed_seed: int | None = None  # the first
     findings: list[str] = field(default_factory=list)  # of that level, or else of the first
+    details: dict[str, Any] = field(default_factory=dict)  # its whole solution, unless brief
 
     @property
     def solved(self) -> int:
@@ -136,15 +137,20 @@ def solve_levels(
     )
     result = Solved(setup)
     for chunk in lab.run(tasks, len(firsts), "Solving"):
-        for level_seed, verdict, findings in chunk:
+        for level_seed, verdict, findings, details in chunk:
+            is_first_failure = verdict != "solved" and result.failed_seed is None
+            if is_first_failure or not result.findings:
+                result.findings, result.details = findings, details
+            result.failed_seed = level_seed if is_first_failure else result.failed_seed
             result.verdicts[verdict] += 1
-            result.findings = result.findings or findings
-            if verdict != "solved" and result.failed_seed is None:
-                result.failed_seed, result.findings = level_seed, findings
     return result
 
 
 def solve_chunk(setup: Setup, seeds: range, budget: int | None, brief: bool) -> list[Any]:
     planner = load_planner(setup.make_env())
+    planner.reading = setup.reading  # which the flattened spec has lost
     solutions = (solve_seed(planner, seed, budget, brief) for seed in seeds)
-    return [(each["seed"], each["verdict"], each["findings"]) for each in solutions]
+    return [
+        (each["seed"], each["verdict"], each["findings"], {} if brief else each)
+        for each in solutions
+    ]

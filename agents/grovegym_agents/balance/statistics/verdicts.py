@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from grovegym_agents.balance.result import Finding, percent
+from grovegym_agents.balance.result import Finding, counted, percent
 from grovegym_agents.balance.tally import Tally
 
 EASY_ABOVE, HARD_BELOW = 0.6, 0.5  # win rates
+SKILL_MATTERS = 0.2  # of a win rate; games that leave a larger gap open are too few to tell
 CLEARLY_BETTER = 0.1  # of a win rate; a fixed script has no errors, which is worth this much
 
 
@@ -30,8 +31,8 @@ def distrust(skills: Sequence[Tally], simpler: Sequence[Tally]) -> Finding | Non
     if not (reasons := reasons_to_distrust(skills, simpler)):
         return None
     text = (
-        f"The bots' win rates cannot be trusted here: {reasons[0]}. "
-        "So no findings are drawn from them, and the levers are left out."
+        f"The bots' win rates cannot be trusted here: {reasons[0]}. That is a limit of the bots, "
+        "so the report draws nothing from those rates. Go by the solver, and by people's replays."
     )
     return Finding("note", text, skills[-1].replay(False))
 
@@ -40,10 +41,12 @@ def verdicts(skills: Sequence[Tally], others: Sequence[Tally]) -> Iterator[Findi
     weakest, strongest = skills[0], skills[-1]
     weak, strong = (f"the {tally.name} bot {tally.outcome()}" for tally in (weakest, strongest))
     if weakest.interval[0] > EASY_ABOVE:
-        yield Finding("problem", f"The game is easy: even {weak}.", weakest.replay(True))
+        text = f"The game is easy: even {weak}. Unless it is meant for beginners, make it harder."
+        yield Finding("problem", text, weakest.replay(True))
     is_easy_for_none = all(tally.rate < EASY_ABOVE for tally in [*skills, *others])
     if strongest.interval[1] < HARD_BELOW and is_easy_for_none:
-        yield Finding("problem", f"The game is hard: {strong}.", strongest.replay(False))
+        text = f"The game is hard: even {strong}. Unless it is meant for experts, make it easier."
+        yield Finding("problem", text, strongest.replay(False))
     if weakest is strongest or not (weakest.wins or strongest.wins):
         return
     if strongest.interval[0] > weakest.interval[1]:
@@ -51,5 +54,15 @@ def verdicts(skills: Sequence[Tally], others: Sequence[Tally]) -> Iterator[Findi
         yield Finding(
             "good", f"Skill pays: wins rise from {low} to {high}.", strongest.replay(True)
         )
-    else:
-        yield Finding("problem", f"Skill makes no clear difference: {weak}, and {strong}.")
+    elif strongest.interval[1] - weakest.interval[0] > SKILL_MATTERS:
+        text = (
+            f"{counted(weakest.episodes, 'game')} each are too few to tell whether skill pays. "
+            f"`--episodes {max(4 * weakest.episodes, 200)}` may settle it."
+        )
+        yield Finding("note", text)
+    elif weakest.interval[0] <= EASY_ABOVE:  # or else it has been said that the game is easy
+        text = (
+            f"Skill makes little difference: {weak}, and {strong}. "
+            "Add something that careful play gets past, and careless play does not."
+        )
+        yield Finding("problem", text)

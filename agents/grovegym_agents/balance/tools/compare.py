@@ -1,16 +1,18 @@
-"""Two rule sets on the same seeds, and whether they differ by more than noise."""
+"""Two rule sets or levels on the same seeds, and whether they differ by more than noise."""
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, groupby
+from typing import Any
 
 from grovegym.engine.episode import WON
-from grovegym.errors import require_extra
+from grovegym.errors import InputError, require_extra
+from grovegym.level_files import level_rows
 from grovegym.rulebook import as_toml
-from grovegym_agents.balance.kit import kit_for
-from grovegym_agents.balance.result import Bars, Finding, Result, Series, Table
+from grovegym_agents.balance.kit import Kit, kit_for
+from grovegym_agents.balance.result import Bars, Finding, Result, Series, Table, counted, percent
 from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Chunk, Match, Tally
@@ -18,6 +20,9 @@ from grovegym_agents.balance.trials import load_players, tasks_of
 from grovegym_agents.evaluation import Z_95
 
 FALSE_ALARMS = 0.05  # the chance that any one of a set of equal pairs is called different
+SMALL = 0.1  # of a win rate; games that leave a larger change open are too few to tell
+TOO_FEW = "too few to tell"
+CELLS_SHOWN = 20
 
 
 @dataclass
@@ -67,6 +72,11 @@ class Pair:
             return 1.0
         return 0.0 if self.a.is_exact else float(binomtest(self.only_a, split).pvalue)
 
+    @property
+    def is_undecided(self) -> bool:
+        """Whether the games show no difference, and yet cannot rule out one that matters."""
+        return not self.is_real and max(map(abs, self.interval)) > SMALL
+
     def figure_change(self, name: str) -> tuple[float, float]:
         """The mean, and the half-width of its interval."""
         from scipy.stats import t
@@ -84,14 +94,19 @@ class Pair:
 
 
 def play_pairs(lab: Lab, matches: Sequence[tuple[Match, Match]], label: str) -> list[Pair]:
+    """Pairs in a row that have the same first match play it only once."""
     require_extra("lab", "scipy", "comparing")
-    total = 2 * sum(len(a.chunks()) for a, _ in matches)
-    in_step = (zip(tasks_of(a), tasks_of(b), strict=True) for a, b in matches)
-    chunks = lab.run(chain.from_iterable(chain.from_iterable(in_step)), total, label)
     pairs = [Pair(Tally(a), Tally(b)) for a, b in matches]
-    for pair in pairs:
-        for _ in pair.a.match.chunks():
-            pair.add(*islice(chunks, 2))
+    groups = [list(group) for _, group in groupby(pairs, lambda pair: id(pair.a.match))]
+    sides = [[group[0].a.match, *(pair.b.match for pair in group)] for group in groups]
+    total = sum(len(each) * len(each[0].chunks()) for each in sides)
+    in_step = (zip(*map(tasks_of, each), strict=True) for each in sides)
+    chunks = lab.run(chain.from_iterable(chain.from_iterable(in_step)), total, label)
+    for group in groups:
+        for _ in group[0].a.match.chunks():
+            shared = next(chunks)
+            for pair in group:
+                pair.add(shared, next(chunks))
     next(chunks, None)  # ends the progress bar
     # Holm's method, since several pairs give noise several chances.
     for rank, pair in enumerate(sorted(pairs, key=lambda each: each.p_value)):
@@ -132,7 +147,7 @@ def compare(
         [key, *("none" if value is None else as_toml(value) for value in values)]
         for key, values in differences.items()
     ]
-    figures = list(pairs[0].a.sums)
+    cells, figures = _cells_that_differ(*kits), list(pairs[0].a.sums)
     changes = [
         [pair.a.name, *("{:+.2f} ± {:.2f}".format(*pair.figure_change(name)) for name in figures)]
         for pair in pairs
@@ -144,12 +159,17 @@ def compare(
     ]
     return Result(
         f"{kits[0].game.title}: A against B",
-        "Both play the same seeds. The test is McNemar's, with Holm's correction for the number of "
-        "bots. Intervals are 95%.",
+        f"A has {a.description()}, and B has {b.description()}. Both play the same seeds. The "
+        "test is McNemar's, with Holm's correction for the number of bots. Intervals are 95%.",
         findings=[_finding(pair) for pair in pairs],
         rows=[_row(pair) for pair in pairs],
         tables=[
             Table("Rules that differ", ["Rule", "A", "B"], shown),
+            Table(
+                f"Cells that differ: {len(cells):,}",
+                ["Cell", "A", "B"],
+                [[f"({c['column']}, {c['row']})", c["a"], c["b"]] for c in cells[:CELLS_SHOWN]],
+            ),
             _rates_table(pairs),
             Table("Means, B less A", ["Bot", *figures], changes),
         ],
@@ -159,8 +179,31 @@ def compare(
             "seed": seed,
             "different": any(pair.is_real for pair in pairs),
             "rules_that_differ": differences,
+            "cells_that_differ": cells,
         },
     )
+
+
+def _cells_that_differ(a: Kit, b: Kit) -> list[dict[str, Any]]:
+    """Nothing, unless both are single levels of one size that have a text form."""
+    if not (a.has_one_level and b.has_one_level):
+        return []
+    texts = []
+    for kit in (a, b):
+        (env := kit.setup.make_env()).reset(seed=0)
+        try:
+            texts.append(level_rows(env.game, env.batch.memory[0]))
+        except InputError:
+            return []
+    if list(map(len, texts[0])) != list(map(len, texts[1])):
+        return []
+    left, top = a.setup.reading.in_editor((0, 0)) if a.setup.reading else (0, 0)
+    return [
+        {"column": column, "row": row, "a": one, "b": other}
+        for row, lines in enumerate(zip(*texts, strict=True), top)
+        for column, (one, other) in enumerate(zip(*lines, strict=True), left)
+        if one != other
+    ]
 
 
 def _rates_table(pairs: Sequence[Pair]) -> Table:
@@ -170,12 +213,12 @@ def _rates_table(pairs: Sequence[Pair]) -> Table:
             pair.a.rate_text(),
             pair.b.rate_text(),
             pair.change_text(),
-            "yes" if pair.is_real else "no",
+            "yes" if pair.is_real else TOO_FEW if pair.is_undecided else "no",
         ]
         for pair in pairs
     ]
     replays = [list(_replays(pair).items()) for pair in pairs]
-    return Table("Wins", ["Bot", "A", "B", "B less A", "More than noise"], rows, replays)
+    return Table("Wins", ["Bot", "A", "B", "B less A", "A real difference"], rows, replays)
 
 
 def _finding(pair: Pair) -> Finding:
@@ -186,7 +229,18 @@ def _finding(pair: Pair) -> Finding:
         return Finding("note", f"{text}under B.", _replays(pair)["B"])
     if pair.a.is_exact:
         return Finding("note", f"Under both, {bot} {pair.a.outcome()}.")
-    return Finding("note", f"For {bot} the change in wins may be noise: {pair.change_text()}.")
+    rates = f"it wins {percent(pair.a.rate)} under A and {percent(pair.b.rate)} under B"
+    if pair.is_undecided:
+        games = counted(pair.a.episodes, "game")
+        text = f"For {bot}, {games} {'is' if pair.a.episodes == 1 else 'are'} {TOO_FEW}: {rates}."
+        return Finding(
+            "note", f"{text} `--episodes {max(4 * pair.a.episodes, 400)}` may settle it."
+        )
+    most = math.ceil(100 * max(map(abs, pair.interval)))
+    text = (
+        f"A and B are about as hard for {bot}: {rates}, and they differ by {most} points at most."
+    )
+    return Finding("note", text)
 
 
 def _replays(pair: Pair) -> dict[str, str | None]:
@@ -202,6 +256,7 @@ def _row(pair: Pair) -> dict[str, object]:
         row |= {f"win_rate_{side}": tally.rate, f"{side}_low": low, f"{side}_high": high}
     row |= {"change": pair.change, "change_low": pair.interval[0], "change_high": pair.interval[1]}
     row |= {"p_value": pair.p_value, "different": pair.is_real, "exact": pair.a.is_exact}
+    row["too_few_to_tell"] = pair.is_undecided
     for name in pair.a.sums:
         row[f"{name}_change"], row[f"{name}_change_margin"] = pair.figure_change(name)
     return row | {f"replay_{side.lower()}": command for side, command in _replays(pair).items()}

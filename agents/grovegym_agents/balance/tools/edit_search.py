@@ -1,18 +1,19 @@
 """Finds edits that move a bot's win rate, by racing an editor's proposals on the same seeds."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 from grovegym.errors import InputError
-from grovegym_agents.balance.edits import Edit, Editor, Edits, followed_by
+from grovegym_agents.balance.edits import Edit, Edits, Proposer, followed_by
 from grovegym_agents.balance.running.workers import Lab
-from grovegym_agents.balance.tally import Match, Player, Tally
+from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.trials import play_more
 
-HEAT, FINAL = 40, 200  # games for every candidate, and for the best of them
-SLOW_GAME = 0.025  # s; slower games are played fewer times, down to half as often
+HEAT_SECONDS = 0.6  # of one core, for each candidate's first games
+FEWEST_IN_HEAT, MOST_IN_HEAT = 20, 100  # games
+FINAL_FACTOR = 5  # the best candidates then play this many times as often
+FRESH_SEEDS = 10**6  # after the search's first seed; each confirmation has such a block of its own
 ENTRANTS, FINALISTS = 10, 3
 STUCK = 0.05  # a win rate this near to 0 or 1 says little, so the editor's `ease` counts too
 EASE_WEIGHT = 0.3
@@ -41,22 +42,21 @@ class Aim(NamedTuple):
         return Aim(self.low + step if self.low > 0 else 0, self.high - step if self.high < 1 else 1)
 
 
-@dataclass
 class Race:
-    """Plays edited levels on seeds from `seed` up, within a budget in the seconds of `Cost`."""
+    """Plays edited levels on the seeds of `original`, a few traced games on the unedited one.
 
-    editor: Editor
-    player: Player
-    seed: int
-    lab: Lab
-    budget: float
+    `budget` is in the seconds of `Cost`, and `scale` multiplies the games in a heat.
+    """
 
-    def __post_init__(self) -> None:
-        original = Tally(Match(self.editor.setup, self.player, 1, self.seed, True))
-        play_more(self.lab, [original], HEAT // 2, "Playing")
-        self.cost = self.editor.cost(original)
-        share = min(max(SLOW_GAME / self.cost.game, 0.5), 1)
-        self.heat_games, self.final_games = round(HEAT * share), round(FINAL * share)
+    def __init__(
+        self, editor: Proposer, original: Tally, lab: Lab, budget: float, scale: float = 1
+    ) -> None:
+        self.editor, self.lab, self.budget = editor, lab, budget
+        self.player, self.seed = original.match.player, original.match.seed
+        self.cost = editor.cost(original)
+        games = min(max(HEAT_SECONDS / self.cost.game, FEWEST_IN_HEAT), MOST_IN_HEAT)
+        self.heat_games = max(round(games * scale), 1)
+        self.final_games = FINAL_FACTOR * self.heat_games
         # None: the editor refuses it.
         self.tallies: dict[frozenset[Edit], Tally | None] = {frozenset(): original}
         self._finalists: dict[frozenset[Edit], Edits] = {}

@@ -23,13 +23,18 @@ from grovegym_agents.balance.result import (
 from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Match, Tally
-from grovegym_agents.balance.tools.edit_search import Aim, Race, approaches
+from grovegym_agents.balance.tools.edit_search import (
+    FEWEST_IN_HEAT,
+    FRESH_SEEDS,
+    Aim,
+    Race,
+    approaches,
+)
 from grovegym_agents.balance.trials import load_players, play, play_more, solve_levels
 from grovegym_agents.catalog import agent_names
 
 BUDGET = 70.0  # seconds of one core, at an effort of 1
 MARGIN = 0.2  # of the range's width: the search keeps this far inside, so that fresh seeds agree
-FRESH_SEEDS = 10**6  # after the search's first seed; each confirmation has such a block of its own
 FEWEST_FRESH, MOST_FRESH = 200, 2000  # games
 FRESH_SECONDS = 10.0  # of one core, for more than the fewest
 
@@ -61,7 +66,8 @@ def fix(
     editor = kit.editor()
     level_file, picture_file = _outputs(editor, out, force)
     bot = load_players(setup, [player or kit.skills[len(kit.skills) // 2]])[0]
-    race = Race(editor, bot, seed, lab, BUDGET * effort)
+    pilot = play(lab, [Match(setup, bot, FEWEST_IN_HEAT, seed, traced=True)], "Playing")[0]
+    race = Race(editor, pilot, lab, BUDGET * effort)
     race.play([()], race.final_games)
     mends = () if race.tally(()).wins else editor.mend(lab, seed)
     edits, after, is_met = _search(kit, race, mends, aim)
@@ -78,6 +84,9 @@ def fix(
     if mends:
         text = "The solver could not win the original, so the edits begin with a mend."
         findings.append(Finding("note", text))
+    findings += [
+        Finding("note", text) for text in (setup.reading.doubts() if setup.reading else ())
+    ]
     if written:
         command = shlex.join(["grovegym", "play", *written.arguments()])
         text = f"{picture_file.path} shows what changed. To play the new level:"

@@ -156,15 +156,20 @@ def _table(rows: Sequence[Mapping[str, Any]]) -> Table:
 def _ranking(rows: Sequence[Mapping[str, Any]], bot: Player, varies: bool) -> Finding:
     top = rows[0]
     if not varies or top["impact"] <= top["impact_margin"]:
-        text = "No lever's impact can be told from noise. Try wider ranges, or more samples."
-        return Finding("note", text)
+        text = (
+            "These games are too few to tell which lever matters. Raise `--samples` in `balance "
+            "levers`, or widen the ranges."
+        )
+        if not varies:
+            text = "No lever changed who wins. Widen the ranges with `balance levers --vary`."
+        return Finding("note", text, is_minor=True)
     rivals = [row["lever"] for row in rows[1:] if not _is_clearly_above(top, row)]
     return Finding(
         "note",
-        f"The strongest lever is {top['lever']}, tried from {top['low']:g} to {top['high']:g}. The "
-        f"{bot.name} bot wins {percent(top['win_rate_when_low'])} when it is low, and "
-        f"{percent(top['win_rate_when_high'])} when it is high."
-        + (f" This sample cannot tell it from {listed(rivals)}." if rivals else ""),
+        f"The strongest lever is {top['lever']}, so change that first: near {top['low']:g} the "
+        f"{bot.name} bot wins {percent(top['win_rate_when_low'])}, and near {top['high']:g} it "
+        f"wins {percent(top['win_rate_when_high'])}."
+        + (f" {listed(rivals)} may matter as much." if rivals else ""),
     )
 
 
@@ -181,8 +186,14 @@ def _against_the_claim(rows: Sequence[Mapping[str, Any]], claim: Sequence[str]) 
     elif all(_is_clearly_above(a, b) for a, b in pairs):
         verdict = "The measurement agrees."
     else:
-        verdict = f"Measured, it is {', '.join(measured)}; nothing contradicts it beyond noise."
-    return [Finding("note", f"The tutorial's order of impact is {', '.join(claimed)}. {verdict}")]
+        verdict = f"Measured, it is {', '.join(measured)}, with too few games to tell them apart."
+    return [
+        Finding(
+            "note",
+            f"The tutorial's order of impact is {', '.join(claimed)}. {verdict}",
+            is_minor=True,
+        )
+    ]
 
 
 def _is_clearly_above(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:

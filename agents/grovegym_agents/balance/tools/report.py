@@ -14,6 +14,7 @@ from grovegym_agents.balance.running.workers import LOCAL, Lab
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.statistics.verdicts import distrust, verdicts
 from grovegym_agents.balance.tally import Match, Tally, tally_table
+from grovegym_agents.balance.tools.best_changes import best_changes
 from grovegym_agents.balance.tools.exploits import exploits
 from grovegym_agents.balance.tools.levers import FEWEST_SAMPLES, MOST_SAMPLES, levers
 from grovegym_agents.balance.trials import load_players, play
@@ -21,6 +22,7 @@ from grovegym_agents.balance.trials import load_players, play
 EPISODES = 200  # by default; the other sizes are for this many, and scale with it
 SHORT_EPISODES = 50  # by default, where the bots are slow
 SAMPLES, EPISODES_PER_SAMPLE = 64, 6  # of the levers
+FIRST_SCREEN = 5  # findings
 EFFORT = 0.4  # of restricted play
 
 
@@ -57,8 +59,8 @@ def report(
     matches = [Match(each, load_players(each, [name])[0], episodes, seed) for each, name in simple]
     simpler = play(lab, matches, "Checking the bots")
     doubt = distrust(skills, styles + simpler)
-    findings = [doubt] if doubt else list(verdicts(skills, tallies + simpler))
-    sections = [_players(tallies, findings), *kit.sections(lab, tallies)]
+    judged = [doubt] if doubt else list(verdicts(skills, tallies + simpler))
+    sections = [_players(tallies, [*judged]), *kit.sections(lab, tallies)]
     recorded = [beside_bots(kit, recordings, skills, lab)] if recordings else []
     sections[1:1] = recorded
     doubts = setup.reading.doubts() if setup.reading else []
@@ -79,9 +81,18 @@ def report(
         )
         samples = min(samples, MOST_SAMPLES)
         sections.append(levers(setup, None, None, samples, EPISODES_PER_SAMPLE, seed, lab))
+    has_lead = any(finding.leads for section in sections for finding in section.findings)
+    is_unwon = has_lead and not any(tally.wins for tally in tallies + simpler)
+    blames_rules = any(section.details.get("blames_rules") for section in sections)
+    can_advise = (is_unwon or not doubt) and not blames_rules
+    changes = best_changes(kit, skills, lab, scale) if can_advise else None
+    if has_lead:  # which says more than the verdicts, or would read as their opposite
+        moot = [each for each in judged if is_unwon or each.tone == "good"]
+        sections[0].findings = [each for each in sections[0].findings if each not in moot]
     for section in sections:
         section.title = _capitalised(section.title.removeprefix(f"{kit.game.title}: "))
         section.findings = [f for f in section.findings if not (doubt and f.rests_on_rates)]
+    first = _first_screen(sections, doubt)
 
     method = "Every rate is a bot's. They make human-like errors, but were not fitted to people."
     if replays:
@@ -91,7 +102,7 @@ def report(
     whole = Result(
         f"{kit.game.title}: balance report for {setup.description()}",
         method,
-        by_tone(finding for each in sections for finding in each.findings),
+        [*first, *by_tone(f for each in sections for f in each.findings if f not in first)],
         sections[0].rows,
         [table for each in [sections[0], *recorded] for table in each.tables],
         details={
@@ -101,8 +112,11 @@ def report(
             "out": out and str(out),
             **({"reading": setup.reading.as_json()} if setup.reading else {}),
             **(recorded[0].details if recorded else {}),
+            "first_screen": [finding.text for finding in first],
+            "best_changes": changes.rows if changes else [],
             "sections": [section.as_json() for section in sections],
         },
+        first_screen=[Result("Findings", findings=first), *filter(None, [changes])],
     )
     if output:
         words = ["grovegym", "balance", "report", *setup.arguments()]
@@ -110,8 +124,8 @@ def report(
         words += ["--replays", str(replays)] if replays else []
         words += [] if is_short else ["--episodes", str(episodes)]
         command = shlex.join([*words, "--seed", str(seed)])
-        caveat = doubt.text if doubt else whole.method
-        output.write(page(whole.title, caveat, sections, command, skills))
+        caveat = doubt.text if doubt and not is_unwon else whole.method
+        output.write(page(whole.title, caveat, sections, command, skills, whole.first_screen))
     return whole
 
 
@@ -120,6 +134,28 @@ def maps(setup: Setup, episodes: int = 100, seed: int = 0, lab: Lab = LOCAL) -> 
     kit = kit_for(setup)
     bots = load_players(setup, kit.skills)
     return kit.maps(lab, [Match(setup, bot, episodes, seed, traced=True) for bot in bots])
+
+
+def _first_screen(sections: Sequence[Result], doubt: Finding | None) -> list[Finding]:
+    """Any that leads, then doubts, problems and the rest; of those, each section's first."""
+
+    def rank(finding: Finding, place: int) -> tuple[bool, ...]:
+        is_problem = finding.tone == "problem"
+        return (
+            not finding.leads,
+            finding != doubt,
+            not is_problem,
+            place > 0,
+            finding.tone == "good",
+        )
+
+    ranked = [
+        (rank(finding, place), finding)
+        for section in sections
+        for place, finding in enumerate(by_tone(f for f in section.findings if not f.is_minor))
+    ]
+    ranked.sort(key=lambda each: each[0])
+    return [finding for _, finding in ranked[:FIRST_SCREEN]]
 
 
 def _players(tallies: Sequence[Tally], findings: list[Finding]) -> Result:

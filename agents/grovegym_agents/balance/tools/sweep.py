@@ -111,7 +111,7 @@ def _findings(grid: Mapping[str, Sequence[Any]], cube: Any) -> Iterator[Finding]
                 yield Finding(
                     "problem",
                     f"Winning is not monotone in {key}: for the {best.name} bot it is {turn}. "
-                    "A search by halving would find a wrong threshold.",
+                    "Play each value that you consider, since its neighbours say little about it.",
                 )
 
 

@@ -28,7 +28,13 @@ from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tally import Tally
 from grovegym_agents.balance.tools.tuned_rules import changes_from
-from grovegym_agents.platformer.lab.features import Feature, Form, additions, features_of
+from grovegym_agents.platformer.lab.features import (
+    MOST_TILES,
+    Feature,
+    Form,
+    additions,
+    features_of,
+)
 from grovegym_agents.platformer.lab.sections import by_cell, course_of, winning_route
 from grovegym_agents.platformer.patches import SOLIDS, LevelText, Patch, jump_in_tiles
 from grovegym_agents.platformer.solver.attempt import attempt
@@ -38,6 +44,7 @@ from grovegym_agents.platformer.solver.mending import PROOF, find_mends
 BLAME = {"spikes": 1, "gap": 0.8, "enemy": 1, "platform": 0.5, "ledge": 0.25, "ceiling": 0.3}
 BITE = {"spikes": 1, "gap": 1, "platform": 0.6, "ledge": 0.2}
 BITE |= {"new spikes": 0.8, "new gap": 0.8, "new beetle": 0.5}
+UNUSED = 0.25  # multiplies the blame of an edge on which nobody has been seen to stand
 NEW_SIZE = 1.5  # added to the size of an edit that brings in a new obstacle
 AGAIN = 0.55  # a proposal's promise is multiplied by this for each earlier one at its place
 SAME_KIND = 0.85  # and by this for each earlier one of its kind
@@ -73,11 +80,13 @@ class PlatformerEditor(Editor):
             features = [*features, *additions(self.level, stood, self._far, *can_add)]
         earlier = {edit.place: cast(_Change, edit.change) for edit in made}
         route, ranked = Counter(stood), []
+        trodden = {(x + side, y) for x, y in (*stood, *mishaps) for side in (-1, 0, 1)}
         for feature in features:
             place = feature.cell, feature.kind.startswith("new") or feature.forms[0]
             blame = self._nearness(feature.cell, mishaps) / max(mishaps.total(), 1)
             if easier:
-                promise = blame * BLAME.get(feature.kind, 1)
+                is_used = feature.kind not in ("gap", "ledge") or feature.cell in trodden
+                promise = blame * BLAME.get(feature.kind, 1) * (1 if is_used else UNUSED)
             else:
                 met = min(self._nearness(feature.cell, route), 1)
                 promise = met * BITE.get(feature.kind, 0) * (1 + blame)
@@ -88,9 +97,7 @@ class PlatformerEditor(Editor):
                 for form in feature.forms
                 if (form.ease > now if easier else form.ease < now) and _is_clear(form, others)
             ]
-            # A bot that nearly always wins, or loses, needs a bold step.
-            step = 2 if abs(tally.rate - 0.5) > 0.4 else 1
-            forms.sort(key=lambda form: abs(abs(form.ease - now) - step - 0.1))
+            forms = _in_turn(forms, now, MOST_TILES if easier and not now else 2 - bool(now))
             ranked += [(promise * AGAIN**n, feature, place, form) for n, form in enumerate(forms)]
         return _varied([each for each in ranked if each[0] > 0.001])
 
@@ -235,6 +242,12 @@ def _patch_of(edits: Edits) -> Patch:
 def _is_clear(form: Form, others: Sequence[Cell]) -> bool:
     """Each edit's words describe the original, so no two may touch."""
     return not any(math.dist(cell, other) < 1.5 for cell, _ in form.patch for other in others)
+
+
+def _in_turn(forms: Sequence[Form], now: float, bold: float) -> list[Form]:
+    """A bold step first, since few edits are wanted; then the least, and then the others."""
+    ordered = sorted(forms, key=lambda form: abs(abs(form.ease - now) - bold))
+    return ordered[:1] + sorted(ordered[1:], key=lambda form: abs(form.ease - now))
 
 
 def _varied(ranked: list[tuple[float, Feature, Any, Form]]) -> list[Edit]:

@@ -9,11 +9,11 @@ from grovegym.errors import InputError
 from grovegym.platformer.game import Platformer
 from grovegym_agents.balance.edits import Editor
 from grovegym_agents.balance.kit import Kit, Range
-from grovegym_agents.balance.result import Chart, Finding, Result, Table, counted, listed
+from grovegym_agents.balance.result import Chart, Finding, Result, Table, counted, listed, percent
 from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Changes, Setup
 from grovegym_agents.balance.tally import Match, Tally
-from grovegym_agents.balance.tools.compare import Pair, play_pairs
+from grovegym_agents.balance.tools.compare import TOO_FEW, Pair, play_pairs
 from grovegym_agents.balance.trials import load_players, solve_levels
 from grovegym_agents.platformer import STYLES
 from grovegym_agents.platformer.bots import graded
@@ -69,8 +69,6 @@ class PlatformerKit(Kit):
                 "only a level from a file can be edited, so give --level; "
                 "`grovegym level --out FILE` saves a generated one"
             )
-        if self.setup.reading:
-            self.setup.reading.require_answers()
         return PlatformerEditor(self.setup, self.game)
 
     def marked_map(self, title: str, seed: int, tallies: Sequence[Tally]) -> list[Chart]:
@@ -156,19 +154,34 @@ def _verdict(solves_fewer: bool, levels: int, pair: Pair) -> str:
         return "essential"
     if pair.is_real:
         return "helps" if pair.change < 0 else "gets in the way"
-    return "not missed"
+    return TOO_FEW if pair.is_undecided else "not missed"
 
 
 def _findings(rows: Sequence[dict[str, Any]]) -> Iterator[Finding]:
     for row in rows:
-        name, points = row["without"], f"{abs(100 * row['win_rate_change']):.0f} points"
-        if row["verdict"] == "essential":
-            solved = f"{row['solved']} of {counted(row['levels'], 'level')}"
-            yield Finding("note", f"Without {name} the solver solves {solved}.")
-        elif row["verdict"] != "not missed":
-            change = "falls" if row["verdict"] == "helps" else "rises"
-            text = f"Without {name} the average bot's win rate {change} by {points}."
-            yield Finding("note", text, row["replay_loss"], rests_on_rates=True)
+        name, after = row["without"], row["win_rate"]
+        rates = f"from {percent(after - row['win_rate_change'])} to {percent(after)}"
+        if row["verdict"] == "essential" and name != "jumping":
+            solved = f"only {row['solved']} of {row['levels']} levels"
+            solved = "no win" if row["levels"] == 1 else f"a win on {solved}"
+            text = f"Without {name} the solver finds {solved}, so teach that early."
+            yield Finding("note", text)
+        elif row["verdict"] == "helps":
+            text = f"Keep {name}: without, the average bot's wins fall {rates}."
+            yield Finding("note", text, row["replay_loss"], rests_on_rates=True, is_minor=True)
+        elif row["verdict"] == "gets in the way":
+            text = f"Without {name} the average bot's wins rise {rates}. Watch it lose with that, "
+            yield Finding("note", f"{text}or try the game without.", rests_on_rates=True)
     if idle := [row["without"] for row in rows if row["verdict"] == "not missed"]:
-        text = f"No bot measurably misses any one of these: {listed(idle)}."
+        text = (
+            f"The average bot wins about as often without any one of these: {listed(idle)}. "
+            "If players should use one, add a place that needs it."
+        )
         yield Finding("note", text, rests_on_rates=True)
+    if open_ := [row for row in rows if row["verdict"] == TOO_FEW]:
+        text = (
+            f"{open_[0]['episodes']:,} games are {TOO_FEW} whether these matter: "
+            f"{listed([row['without'] for row in open_])}. "
+            "`balance exploits --effort 4` may settle it."
+        )
+        yield Finding("note", text, rests_on_rates=True, is_minor=True)

@@ -41,6 +41,7 @@ from grovegym_agents.platformer.bots import graded as graded_bots
 from grovegym_agents.platformer.bots.graded import PLACES_IN_A_COLUMN
 from grovegym_agents.platformer.solver.attempt import attempt
 from grovegym_agents.platformer.solver.course import Course, Trail
+from grovegym_agents.platformer.solver.findings import TIGHT_ADVICE, mending_text
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 
 MOST_DIFFICULTIES = 10  # on the curve
@@ -48,6 +49,7 @@ TICKS = 5_000_000  # for the solver, on each generated level
 CLIFF = 0.3  # a fall in the win rate from one difficulty to the next
 ROUTE_TICKS = 3  # between the points of a drawn route
 HOT_SPOT = 3  # columns wide
+ONE_PLACE = 0.2  # of the lives lost, from which a hot spot is worth easing
 LABELLED = 0.1  # mishaps a game, from which a spot on a map shows its number
 
 
@@ -120,11 +122,15 @@ def _curve_findings(levels: Sequence[int], curves: Sequence[Sequence[Tally]]) ->
         for (one, easier), (other, harder) in pairwise(zip(levels, curve, strict=True)):
             if easier.rate - harder.rate >= CLIFF and easier.interval[0] > harder.interval[1]:
                 text = (
-                    f"There is a cliff between difficulty {one} and {other}: the {easier.name} "
-                    f"bot's wins fall from {percent(easier.rate)} to {percent(harder.rate)}."
+                    f"The game gets suddenly harder from difficulty {one} to {other}: the "
+                    f"{easier.name} bot's wins fall from {percent(easier.rate)} to "
+                    f"{percent(harder.rate)}. Lower the rules that grow with each level, or put a "
+                    "level of your own between the two."
                 )
                 yield Finding("problem", text, harder.replay(False))
-    yield Finding("note", f"Bots win at least half their games: {listed(reaches)}.")
+    yield Finding(
+        "note", f"Bots win at least half their games: {listed(reaches)}. End a campaign near there."
+    )
 
 
 def death_map(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
@@ -259,17 +265,23 @@ def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
     if hurt:
         along = np.sum([_by_column(each, columns) for each in tallies], axis=0)
         near = np.convolve(along, np.ones(HOT_SPOT))[HOT_SPOT // 2 :][:columns]
-        column = np.where(near == near.max(), along, -1).argmax()
+        column, share = np.where(near == near.max(), along, -1).argmax(), near.max() / hurt.total()
         text = (
-            f"The deadliest place on the mapped level begins around column {left + column}: "
-            f"{percent(near.max() / hurt.total())} of the lives that bots lose go there."
+            f"The deadliest place{which and ' on the mapped level'} is around column "
+            f"{left + column}, which takes "
+            f"{percent(share)} of all the lives that bots lose."
         )
+        if share >= ONE_PLACE:
+            text += " Unless it is meant as the level's test, ease it first."
+        else:
+            text += " The danger is spread out, so easing one place will do little."
         findings.append(Finding("note", text, tallies[0].replay(False)))
     if stuck.total() / games >= LABELLED:
         (x, y), _ = stuck.most_common(1)[0]
         text = (
             f"Bots give up in {percent(stuck.total() / games)} of their games, most often at "
-            f"column {left + x}, row {top + y}. See what the solver says about that place."
+            f"column {left + x}, row {top + y}. Watch one, and add a step if the way on is "
+            "awkward."
         )
         findings.append(Finding("note", text, tallies[-1].replay(False)))
     method = f"{counted(games, 'game')} by {counted(len(tallies), 'bot')}. Columns count from 0."
@@ -310,14 +322,22 @@ def _solvability(kit: Kit, lab: Lab, like: Match) -> Result:
     if kit.has_one_level:
         solved = solve_levels(kit.setup, 1, 10 * TICKS, like.seed, lab, brief=False)
         tone: Tone = "good" if solved.solved else _tone_of_failure(solved)
-        findings = [Finding(tone, solved.findings[0], kit.setup.replay("planner", like.seed))]
-        findings += [
-            Finding("problem" if text.startswith("A trap") else "note", text)
-            for text in solved.findings[1:]
-        ]
+        replay = kit.setup.replay("planner", like.seed)
+        findings = [Finding(tone, solved.findings[0], replay, leads=not solved.solved)]
+        mending = (mends := solved.details.get("mends")) and mending_text(mends)
+        for text in solved.findings[1:]:
+            if text == mending:
+                findings.append(Finding(tone, text, leads=not solved.details.get("least_jump")))
+            elif text.startswith("A trap"):
+                findings.append(Finding("problem", text))
+            else:
+                is_easy_jump = text.startswith("The jump from") and not text.endswith(TIGHT_ADVICE)
+                findings.append(Finding("note", text, is_minor=is_easy_jump))
     else:
         solved = solve_levels(kit.setup, math.ceil(like.episodes / 2), TICKS, like.seed, lab)
         text = f"The solver {solved.outcome()}."
+        if solved.failed_seed is not None:
+            text += f" `grovegym solve` with `--seed {solved.failed_seed}` shows where it stops."
         findings = [
             Finding(
                 "good" if solved.failed_seed is None else _tone_of_failure(solved),
@@ -326,4 +346,5 @@ def _solvability(kit: Kit, lab: Lab, like: Match) -> Result:
             )
         ]
     method = "The solver searches every way to move, and may press keys on any tick."
-    return Result("Can it be won at all?", method, findings, [solved.row()])
+    details = {"blames_rules": bool(solved.details.get("least_jump"))}
+    return Result("Can it be won at all?", method, findings, [solved.row()], details=details)

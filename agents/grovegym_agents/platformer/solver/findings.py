@@ -6,6 +6,8 @@ from typing import Any
 from grovegym_agents.search.planner import Verdict
 
 GEMS_NAMED, TRAPS_NAMED = 8, 5
+TIGHT = 0.1  # s; about the spread of the average bot's timing
+TIGHT_ADVICE = " Unless it is meant as a test, shorten it."
 
 
 def describe(
@@ -46,7 +48,7 @@ def describe(
             if obstacle and obstacle["kind"] == "door":
                 findings.append(f"It did not open the door at {place({**details, **obstacle})}.")
         if mends := details.get("mends"):
-            findings.append(_mending(mends))
+            findings.append(mending_text(mends))
         if changes := details["solved_with"]:
             ways = (" and ".join(f"{k} = {v}" for k, v in each.items()) for each in changes)
             advice = "That is no proof that it needs more speed than it has."
@@ -66,7 +68,8 @@ def describe(
         fate = "can neither win nor lose a life"
         if trap["can_be_hurt"]:
             fate = "cannot win, and losing a life does not help"
-        findings.append(f"A trap: a hero that stands at {place(trap)}{having} {fate}.")
+        advice = "Add a key, or drop that door." if doors else "Add a way out, or close the way in."
+        findings.append(f"A trap: a hero that stands at {place(trap)}{having} {fate}. {advice}")
     if len(traps) > TRAPS_NAMED:
         findings.append(f"There are {len(traps):,} traps in all.")
 
@@ -75,16 +78,20 @@ def describe(
         if gems:
             more = f" and {len(gems) - GEMS_NAMED:,} more" if len(gems) > GEMS_NAMED else ""
             named = ", ".join(map(place, gems[:GEMS_NAMED]))
-            findings.append(f"{wording}: {_count(len(gems), 'gem', 'gems')}, at {named}{more}.")
+            findings.append(
+                f"{wording}: {_count(len(gems), 'gem', 'gems')}, at {named}{more}. "
+                f"Move {'it' if len(gems) == 1 else 'them'} nearer, or add a ledge."
+            )
     findings += [
         f"The jump from {place(jump)} must be timed within {1000 * jump['window'] / tick_rate:.0f} "
         f"ms ({_count(jump['window'], 'tick', 'ticks')})."
+        + (TIGHT_ADVICE if jump["window"] < TIGHT * tick_rate else "")
         for jump in details.get("tightest_jumps", ())
     ]
     return findings
 
 
-def _mending(mends: Sequence[Mapping[str, Any]]) -> str:
+def mending_text(mends: Sequence[Mapping[str, Any]]) -> str:
     def size(*edits: Mapping[str, Any]) -> str:
         return _count(sum(len(edit["cells"]) for edit in edits), "cell", "cells")
 

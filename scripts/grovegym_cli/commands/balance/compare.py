@@ -1,9 +1,13 @@
 """`grovegym balance compare`"""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from grovegym.errors import InputError
+from grovegym.files import user_path
 from grovegym_cli.game_options import Choice
 from grovegym_cli.lab_options import Episodes, Players, in_lab, setup_of, takes_game_in_lab
 
@@ -16,13 +20,31 @@ if TYPE_CHECKING:
 def command(
     choice: Choice,
     lab: "Lab",
-    a: Annotated[str, typer.Argument(metavar="A", help="A preset or a rules file.")],
-    b: Annotated[str, typer.Argument(metavar="B", help="Another. --set applies to both.")],
+    a: Annotated[str, typer.Argument(metavar="A", help="A preset, a rules file or a level.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="Another. The options apply to both.")],
     players: Players = None,
     episodes: Episodes = 400,
 ) -> "Result":
-    """Play two rule sets on the same seeds, and test whether they differ."""
+    """Play two rule sets or two levels on the same seeds, and test whether they differ."""
     from grovegym_agents.balance import compare
 
-    setups = setup_of(choice, a), setup_of(choice, b)
-    return compare(*setups, players or (), episodes, choice.seed, lab)
+    levels = [name for name in (a, b) if _is_level(choice, name)]
+    if not levels:
+        setups = [setup_of(choice, a), setup_of(choice, b)]
+    elif "level" in choice.options and choice.options["level"] != choice.entry.options.get("level"):
+        raise InputError(f"{levels[0]} is a level, so leave out --level")
+    elif len(levels) == 1 and not choice.entry.load().options_model.levels_are_rules:
+        raise InputError(f"only {levels[0]} is a level; give two levels, or two rule sets")
+    else:
+        setups = [setup_of(replace(choice, options=choice.options | {"level": n})) for n in (a, b)]
+    return compare(setups[0], setups[1], players or (), episodes, choice.seed, lab)
+
+
+def _is_level(choice: Choice, name: str) -> bool:
+    """Whatever reads as rules is rules, as Grove Guard's map files do."""
+    game, suffix = choice.entry.load(), Path(name).suffix.lower()
+    try:
+        game.rulebook.read(name)
+    except InputError:
+        return name.lower() in game.level_names() or suffix not in ("", ".toml", ".csv")
+    return suffix == ".json" and bool(game.find_levels([user_path(name)]))  # as Tiled writes

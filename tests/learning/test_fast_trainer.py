@@ -33,7 +33,7 @@ def make_model(case, **more):
     settings = choose_settings(
         env.game, SMALL | {"penalty_warmup": 0, "rate_warmup": 0} | overrides | more
     )
-    board = board_layout(env.game) if settings.network == "board" else None
+    board = board_layout(env.game, settings)
     model = build_model(env, settings, board, 0, "cpu")
     model.set_logger(Logger(None, []))
     return model

@@ -185,7 +185,7 @@ def test_the_best_policy_is_chosen_on_other_levels(tmp_path, levels):
 def test_numpy_gives_the_logits_that_torch_does(tiny, name, options, algorithm):
     env = make_vec_env(name, 8, seed=0, **options)
     settings = choose_settings(env.game, tiny | {"algorithm": algorithm})
-    board = board_layout(env.game) if settings.network == "board" else None
+    board = board_layout(env.game, settings)
     model = build_model(env, settings, board, seed=0, device="cpu").learn(200)
     observations, policy = env.batch.observe(), model.policy
     seen = policy.obs_to_tensor(observations)[0]

@@ -1,6 +1,6 @@
 """A plain stack of convolutions and dense layers, run with NumPy."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -30,6 +30,29 @@ ACTIVATIONS: dict[str, Callable[[Floats], Any]] = {
     "Sigmoid": _sigmoid,
     "SiLU": lambda x: x * _sigmoid(x),
 }
+
+
+class Ramps(Settings):
+    """Spreads one feature over several inputs, each of which rises across its part of the range.
+
+    A network can then tell apart values that lie close, such as 20 and 30 px to a beetle.
+    """
+
+    feature: int  # a negative one counts from the end
+    low: float = Field(ge=-1, le=1)
+    high: float = Field(ge=-1, le=1)
+    count: int = Field(ge=1, le=256)
+
+
+def ramp_layer(features: int, ramps: Sequence[Ramps]) -> tuple[Floats, Floats]:
+    """The weight and bias of a layer whose outputs, clipped to [-1, 1], are the ramps."""
+    parts = [(each, part) for each in ramps for part in range(each.count)]
+    weight, bias = np.zeros((len(parts), features), np.float32), np.zeros(len(parts), np.float32)
+    for row, (each, part) in enumerate(parts):
+        width = (each.high - each.low) / each.count
+        weight[row, each.feature] = 2 / width
+        bias[row] = -2 * (each.low / width + part + 0.5)
+    return weight, bias
 
 
 class StackLayer(Settings):

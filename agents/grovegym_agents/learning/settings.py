@@ -13,6 +13,7 @@ from grovegym.files import read_toml, user_path
 from grovegym.game import Game
 from grovegym.settings import SettingError, Settings
 from grovegym_agents.learning.board import BoardLayout
+from grovegym_agents.learning.layers import Ramps
 from grovegym_agents.registry import training_of
 
 DEFAULTS = Path(__file__).with_name("defaults.toml")
@@ -24,18 +25,6 @@ MAX_ROLLOUT_BYTES = 8 * 2**30
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Width = Annotated[int, Field(ge=1, le=4096)]
-
-
-class Ramps(Settings):
-    """Spreads one feature over several inputs, each of which rises across its part of the range.
-
-    A network can then tell apart values that lie close, such as 20 and 30 px to a beetle.
-    """
-
-    feature: int  # a negative one counts from the end
-    low: float = Field(ge=-1, le=1)
-    high: float = Field(ge=-1, le=1)
-    count: int = Field(ge=1, le=256)
 
 
 class TrainingSettings(Settings):
@@ -71,7 +60,8 @@ class TrainingSettings(Settings):
     penalty_scale: float = Field(ge=0, le=1000, description="Multiplies negative rewards.")
     penalty_warmup: int = Field(ge=0, description="Steps over which that rises from nothing.")
     temperature: float = Field(ge=0, le=100, description="Of the saved policy's choices.")
-    ramps: list[Ramps] = Field(description="For mlp: features to magnify.")
+    ramps: list[Ramps] = Field(description="For mlp and board: features to magnify.")
+    directed: bool = Field(False, description="For board: cells know which way the route runs.")
 
     @property
     def asks_for_fast(self) -> bool:
@@ -123,7 +113,10 @@ def choose_settings(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSe
     return settings
 
 
-def board_layout(game: Game[Any]) -> BoardLayout:
+def board_layout(game: Game[Any], settings: TrainingSettings) -> BoardLayout | None:
+    """The network's description, if it is `board`."""
+    if settings.network != "board":
+        return None
     boards = [each.board for each in training_of(type(game)) if each.board]
     if not boards:
         raise InputError(f"network: {game.title} is not played on a board; use mlp")
@@ -131,7 +124,8 @@ def board_layout(game: Game[Any]) -> BoardLayout:
         layout: BoardLayout = resolve_name(boards[-1])(game)
     except SettingError as error:
         raise InputError(f"network: too large for board ({error}); use mlp") from None
-    return layout
+    own = {"directed": settings.directed, "ramps": settings.ramps}
+    return layout.model_copy(update=own | {"cell_layers": len(settings.layers) - 1})
 
 
 def sees_pixels(game: Game[Any]) -> bool:
@@ -148,8 +142,7 @@ def _input_bytes(settings: TrainingSettings, game: Game[Any]) -> int:
     """What is kept of an observation. The fast trainer keeps what it has worked out from it."""
     plain = int(game.observation_space.low.nbytes)
     worked_out = plain + 4 * sum(each.count for each in settings.ramps)
-    if settings.network == "board":
-        board = board_layout(game)
+    if board := board_layout(game, settings):
         worked_out = 4 * board.width * board.height * board.layer_sizes(*settings.layers)["cell"][0]
     return worked_out if settings.asks_for_fast else plain
 
@@ -164,16 +157,15 @@ def _check_fit(settings: TrainingSettings, game: Game[Any]) -> None:
         raise InputError("network: pixels need cnn, and features need mlp, separate or board")
     if sees_pixels(game) and min(game.observation_space.shape[:2]) < SMALLEST_PICTURE:
         raise InputError(f"obs_size: the cnn network needs {SMALLEST_PICTURE} pixels a side")
-    if settings.network == "board" and len(settings.layers) != 2:
-        raise InputError("layers: board takes two widths, for each cell and for the summary")
+    board = board_layout(game, settings)
+    if board and len(settings.layers) < 2:
+        raise InputError("layers: board takes one or more widths for each cell, then the summary's")
+    features = range(board.status) if board else range(-game.feature_count, game.feature_count)
     for ramps in settings.ramps:
-        if settings.network != "mlp":
-            raise InputError("ramps: they apply only to the mlp network")
-        if (
-            ramps.feature not in range(-game.feature_count, game.feature_count)
-            or ramps.low >= ramps.high
-        ):
-            raise InputError(f"ramps: need a feature below {game.feature_count}, and low < high")
+        if settings.network not in ("mlp", "board"):
+            raise InputError("ramps: they apply only to the mlp and board networks")
+        if ramps.feature not in features or ramps.low >= ramps.high:
+            raise InputError(f"ramps: need a feature below {features.stop}, and low < high")
     rollout = settings.n_envs * settings.n_steps
     row = _input_bytes(settings, game) + 4 * game.action_count
     if rollout * row > MAX_ROLLOUT_BYTES:

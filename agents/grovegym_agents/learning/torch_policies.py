@@ -9,9 +9,8 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from grovegym_agents.learning.board import BoardLayout, reach_tables
-from grovegym_agents.learning.layers import Floats
-from grovegym_agents.learning.settings import Ramps
+from grovegym_agents.learning.board import BoardLayout
+from grovegym_agents.learning.layers import Floats, Ramps, ramp_layer
 
 CONVOLUTIONS = ((16, 4, 4), (32, 3, 2))  # channels, side, stride: small enough for a CPU
 MASKED_LOGIT = -1e8  # the logit of a masked action; its probability comes out as exactly 0
@@ -28,13 +27,8 @@ class RampLayer(nn.Module):
 
     def __init__(self, features: int, ramps: list[Ramps]) -> None:
         super().__init__()
-        parts = [(each, part) for each in ramps for part in range(each.count)]
-        self.register_buffer("weight", torch.zeros(len(parts), features))
-        self.register_buffer("bias", torch.zeros(len(parts)))
-        for row, (each, part) in enumerate(parts):
-            width = (each.high - each.low) / each.count
-            self.weight[row, each.feature] = 2 / width
-            self.bias[row] = -2 * (each.low / width + part + 0.5)
+        for name, table in zip(("weight", "bias"), ramp_layer(features, ramps), strict=True):
+            self.register_buffer(name, torch.tensor(table))
 
     def table(self) -> Floats:
         """For the fast trainer, a row for each ramp: its feature's index, slope and offset."""
@@ -78,19 +72,19 @@ class BoardTrunk(BaseFeaturesExtractor):
         sizes = layout.layer_sizes(*widths)
         self.layers = nn.ModuleDict({name: nn.Linear(*size) for name, size in sizes.items()})
         for name, layer in self.layers.items():
-            gain = 2**0.5 if name in ("cell", "summary", "thought") else 0.01
+            gain = 2**0.5 if name in (*layout.cell_layer_names, "summary", "thought") else 0.01
             MaskableActorCriticPolicy.init_weights(layer, gain)
-        reach = torch.tensor(reach_tables(layout.width, layout.height))
-        self.register_buffer("reach", reach, persistent=False)
+        for name, table in layout.tables.items():
+            self.register_buffer(name, torch.tensor(table), persistent=False)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """The actions' logits, and the summary that the critic reads."""
-        weights = dict(self.layers.named_parameters())
-        return self.layout.forward(torch, torch.relu_, weights, self.reach, observations)
+        weights, tables = dict(self.layers.named_parameters()), dict(self.named_buffers())
+        return self.layout.forward(torch, torch.relu_, weights, tables, observations)
 
 
 class BoardPolicy(MaskableActorCriticPolicy):
-    """A masked actor-critic on `BoardTrunk`, with only the three methods that training calls.
+    """A masked actor-critic on `BoardTrunk`, with only the methods that train and predict.
 
     They bypass SB3's distribution class, which over 400 actions costs half as much as the network.
     """
@@ -98,12 +92,15 @@ class BoardPolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Actions, values and log-probabilities. It always samples, even if `deterministic`."""
+        """Actions, values and log-probabilities."""
         logits, values = self._logits_and_values(obs, action_masks)
-        cumulative = logits.softmax(1).cumsum(1)
-        total = cumulative[:, -1:]
-        # A draw in (0, total] can only land on an action that has some probability.
-        actions = torch.searchsorted(cumulative, (1 - torch.rand_like(total)) * total)
+        if deterministic:
+            actions = logits.argmax(1, keepdim=True)
+        else:
+            cumulative = logits.softmax(1).cumsum(1)
+            total = cumulative[:, -1:]
+            # A draw in (0, total] can only land on an action that has some probability.
+            actions = torch.searchsorted(cumulative, (1 - torch.rand_like(total)) * total)
         return actions[:, 0], values, logits.log_softmax(1).gather(1, actions)[:, 0]
 
     def evaluate_actions(
@@ -120,10 +117,15 @@ class BoardPolicy(MaskableActorCriticPolicy):
     def predict_values(self, obs: Any) -> Any:
         return self.value_net(self.features_extractor(obs)[1])
 
+    def _predict(self, observation: Any, deterministic: bool = False, action_masks: Any = None) -> Tensor:
+        return self.forward(observation, deterministic, action_masks)[0]
+
     def _logits_and_values(self, obs: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
         logits, summary = self.features_extractor(obs)
-        allowed = torch.as_tensor(masks, dtype=torch.bool, device=logits.device)
-        return torch.where(allowed, logits, MASKED_LOGIT), self.value_net(summary)
+        if masks is not None:
+            allowed = torch.as_tensor(masks, dtype=torch.bool, device=logits.device)
+            logits = torch.where(allowed, logits, MASKED_LOGIT)
+        return logits, self.value_net(summary)
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.value_net = nn.Linear(self.features_dim, 1)

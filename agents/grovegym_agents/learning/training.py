@@ -61,7 +61,7 @@ def _train(run: Run, device: str, report: Reporter) -> Progress:
     (run.folder / FAILURES).unlink(missing_ok=True)  # it shows the policy of before
     variety = run.read(record.options)
     env = GameVecEnv(variety, settings.n_envs, max_episode_steps=variety.step_budget)
-    board = board_layout(env.game) if settings.network == "board" else None
+    board = board_layout(env.game, settings)
     # Hashed, since env i takes the seed s + i: runs seeded 0 and 1 would share their levels.
     seed = int(np.random.SeedSequence([record.seed, progress.steps]).generate_state(1)[0])
     with _torch_set_up(1 if is_fast_on(settings, device) else settings.threads):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 
-from grovegym_agents.learning.board import TYPICAL_PIECES, BoardLayout, reach_tables
+from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.learning.fast.networks import Activations, Inputs, Network, as_matrix, zeros
 from grovegym_agents.learning.fast.products import Product, padded
 from grovegym_agents.learning.layers import Floats
@@ -28,26 +28,23 @@ class BoardNetwork(Network):
         return [layers["plain"], layers["verb_bias"], layers["verb_weights"], policy.value_net]
 
     def encode(self, observations: NDArray[Any], out: Inputs) -> None:
-        layout, (status, features, pool_weights) = self._layout, out
-        count, area = len(observations), layout.width * layout.height
-        planes = observations[:, layout.status :].reshape(count, -1, area).swapaxes(0, 1)
-        reach = reach_tables(layout.width, layout.height)
-        of_cells = layout.cell_features(np, reach, planes)[:-1]  # the last is for the bias
-        features.reshape(count, -1, area)[:] = of_cells.swapaxes(0, 1)
-        status[:] = 4 * observations[:, : layout.status] - 2
-        pool_weights[:, :area] = np.sign(planes[layout.first_piece_plane :].sum(0)) / TYPICAL_PIECES
-        pool_weights[:, area:] = 1 / area
+        status, features, pool_weights = self._layout.inputs(np, self._layout.tables, observations)
+        inputs = status, features[:-1].swapaxes(0, 1), pool_weights.swapaxes(1, 2)
+        for given, stored in zip(inputs, out, strict=True):
+            stored.reshape(given.shape)[:] = given
 
     def _build(self, policy: Any) -> None:
         layers = policy.features_extractor.layers
         self._layout: BoardLayout = policy.features_extractor.layout
         area, feature_count = self._layout.width * self._layout.height, layers["cell"].in_features
+        status_count = self._layout.status + sum(each.count for each in self._layout.ramps)
         status, features, pool_weights = map(
-            self._vector_input, (self._layout.status, feature_count * area, POOLS * area)
+            self._vector_input, (status_count, feature_count * area, POOLS * area)
         )
         features = features.reshape(self.batch_size, feature_count, area, 1).transpose(0, 2, 3, 1)
-        board = Activations(features, None, feature_count)
-        cells = self._layer(board, [layers["cell"]], nn.ReLU, (1, 1))
+        cells = Activations(features, None, feature_count)
+        for name in self._layout.cell_layer_names:
+            cells = self._layer(cells, [layers[name]], nn.ReLU, (1, 1))
         # The embeddings' gradient is cell_factors.T @ unit_factors: a row for each verb and pool.
         self._cell_factors = zeros(self.batch_size, self._layout.verbs + POOLS, area)
         self._unit_factors = zeros(
@@ -60,7 +57,7 @@ class BoardNetwork(Network):
 
     def _pool(self, cells: Any, pool_weights: Floats, status: Floats) -> Activations:
         """Records the ops that concatenate the status and each unit's two pooled values."""
-        units, first = cells.channels, self._layout.status
+        units, first = cells.channels, status.shape[1]
         width, pooled = first + POOLS * units, zeros(self.batch_size, POOLS, padded(units))
         joined = zeros(2, self.batch_size, padded(width))  # the activations, and their gradients
         pools, pool_grads = joined[..., first:width].reshape(2, -1, units, POOLS).swapaxes(2, 3)

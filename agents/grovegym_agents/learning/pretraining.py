@@ -33,4 +33,5 @@ def initial_policy(init: str, game: Game[Any]) -> tuple[Policy, dict[str, Any]]:
     settings = parse_json_object(read_text(record, MAX_JSON_BYTES), record).get("settings")
     if not isinstance(settings, dict):
         raise InputError(f"{record}: expected a table of `settings`")
+    settings.setdefault("directed", False)  # a run from before that setting
     return policy, {key: settings[key] for key in NETWORK_KEYS if key in settings}

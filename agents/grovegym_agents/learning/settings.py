@@ -19,7 +19,7 @@ from grovegym_agents.registry import training_of
 DEFAULTS = Path(__file__).with_name("defaults.toml")
 RECORD = "run.json"  # in a run's folder, it holds the settings
 PRETRAINED = "pretrained"
-NETWORK_KEYS = ("network", "layers", "ramps")  # the settings that shape the network
+NETWORK_KEYS = ("network", "layers", "ramps", "directed")  # the settings that shape the network
 SMALLEST_PICTURE = 12  # px; what the convolutions in torch_policies.py reduce to one
 MAX_ROLLOUT_BYTES = 8 * 2**30
 

@@ -15,6 +15,8 @@ from grovegym_agents.learning.vec_env import GameVecEnv
 
 SMALL = {"n_envs": 6, "n_steps": 20, "batch_size": 40, "n_epochs": 3, "learning_rate": 3e-3}
 SEPARATE = {"network": "separate", "ramps": [], "layers": [16, 16]}
+RAMPS = [{"feature": 0, "low": 0, "high": 0.7, "count": 5}]
+DIRECTED = {"directed": True, "layers": [21, 9, 32], "ramps": RAMPS}
 CASES = {
     "mlp": ("leaf-leap", {}, {}),
     "one thread": ("slope-runner", {}, {"threads": 1}),
@@ -24,6 +26,7 @@ CASES = {
     "cnn": ("leaf-leap", {"obs_type": "pixels", "obs_size": (30, 44)}, {}),
     "odd widths": ("leaf-leap", {}, {"layers": [70, 1, 33], "threads": 4}),
     "odd board": ("grove-guard", {"rules": "wilds"}, {"layers": [5, 19], "threads": 1}),
+    "directed board": ("grove-guard", {"level": "random"}, DIRECTED),
 }
 
 

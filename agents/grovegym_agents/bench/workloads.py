@@ -90,7 +90,7 @@ def rollouts_and_updates(game: str, threads: int, **options: Any) -> tuple[Work,
 
     made = GameVecEnv(game, 1, **options).game
     settings = choose_settings(made, {"threads": threads})
-    board = board_layout(made) if settings.network == "board" else None
+    board = board_layout(made, settings)
     env = GameVecEnv(game, settings.n_envs, **options)
     model: Any = build_model(env, settings, board, 0, "cpu")
     model.set_logger(Logger(None, []))

@@ -53,7 +53,7 @@ class BoardLayout(Settings):
         return ["cell", *(f"cell{number}" for number in range(2, self.cell_layers + 1))]
 
     def layer_sizes(self, *widths: int) -> dict[str, tuple[int, int]]:
-        """Each linear layer's input and output size, from the cell layers' widths and the summary's.
+        """Each linear layer's input and output size. The last of the `widths` is the summary's.
 
         `thought` is the summary's second layer.
         """

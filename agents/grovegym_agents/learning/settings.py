@@ -160,6 +160,8 @@ def _check_fit(settings: TrainingSettings, game: Game[Any]) -> None:
     board = board_layout(game, settings)
     if board and len(settings.layers) < 2:
         raise InputError("layers: board takes one or more widths for each cell, then the summary's")
+    if settings.directed and not board:
+        raise InputError("directed: it applies only to the board network")
     features = range(board.status) if board else range(-game.feature_count, game.feature_count)
     for ramps in settings.ramps:
         if settings.network not in ("mlp", "board"):

@@ -117,7 +117,9 @@ class BoardPolicy(MaskableActorCriticPolicy):
     def predict_values(self, obs: Any) -> Any:
         return self.value_net(self.features_extractor(obs)[1])
 
-    def _predict(self, observation: Any, deterministic: bool = False, action_masks: Any = None) -> Tensor:
+    def _predict(
+        self, observation: Any, deterministic: bool = False, action_masks: Any = None
+    ) -> Tensor:
         return self.forward(observation, deterministic, action_masks)[0]
 
     def _logits_and_values(self, obs: Tensor, masks: Any) -> tuple[Tensor, Tensor]:

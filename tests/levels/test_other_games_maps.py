@@ -12,30 +12,12 @@ from grovegym.errors import ReadingWarning
 from grovegym.platformer.importer.vocabulary import usual_meaning
 from grovegym.platformer.options import PlatformerOptions
 from grovegym.platformer.text import format_rows
-from levels.tiled_maps import json_map, object_layer, tile_layer, tileset
+from levels.tiled_maps import at, json_map, layer, object_layer, outline, properties, tileset
 from playing import CASES, JUMP, NONE, RIGHT, RIGHT_JUMP, hold, started, track
 
 pytestmark = pytest.mark.filterwarnings("ignore::grovegym.errors.ReadingWarning")
 
 FLOOR = "...... ...... ...... 111111"
-
-
-def layer(name, drawing, **extra):
-    return tile_layer(
-        [[int(c.replace(".", "0")) for c in row] for row in drawing.split()], name, **extra
-    )
-
-
-def properties(**values):
-    return {"properties": [{"name": name, "value": value} for name, value in values.items()]}
-
-
-def at(column, row, columns=1, rows=1, **extra):
-    return {"x": 16 * column, "y": 16 * row, "width": 16 * columns, "height": 16 * rows, **extra}
-
-
-def outline(form, *points):
-    return {form: [{"x": 16 * x, "y": 16 * y} for x, y in points]}
 
 
 @pytest.fixture

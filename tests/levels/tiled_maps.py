@@ -173,3 +173,21 @@ def read_both(path, **hints):
             results.append((str(error).removeprefix(f"{each}: "), None, None))
     assert results[0] == results[1]
     return results[0][:2]
+
+
+def layer(name, drawing, **extra):
+    return tile_layer(
+        [[int(c.replace(".", "0")) for c in row] for row in drawing.split()], name, **extra
+    )
+
+
+def properties(**values):
+    return {"properties": [{"name": name, "value": value} for name, value in values.items()]}
+
+
+def at(column, row, columns=1, rows=1, **extra):
+    return {"x": 16 * column, "y": 16 * row, "width": 16 * columns, "height": 16 * rows, **extra}
+
+
+def outline(form, *points):
+    return {form: [{"x": 16 * x, "y": 16 * y} for x, y in points]}

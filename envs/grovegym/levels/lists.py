@@ -91,7 +91,7 @@ def load_levels(
 
 def is_folder(game: type[Game[Any]], level: Any) -> bool:
     is_path = isinstance(level, str | os.PathLike) and not game.is_level_name(level)
-    return is_path and user_path(level).is_dir()
+    return is_path and (user_path(level).is_dir() or user_path(level).suffix.lower() == ".world")
 
 
 def _flattened(level: Any) -> Iterator[Any]:

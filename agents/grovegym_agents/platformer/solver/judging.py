@@ -18,6 +18,7 @@ SIGHT = 0.15  # of the level's longer side: a route passes what lies within this
 LEAST_SIGHT, MOST_SIGHT = 4, 12  # tiles
 FEW_FLOORS, FEW_GEMS = 1 / 3, 1 / 2  # a win that passes a smaller share of them is too easy
 FEWEST_GEMS = 4  # fewer may well be secrets
+JUMP_RULES = ("jump_speed", "run_speed", "gravity")
 
 
 class Coverage(NamedTuple):
@@ -53,10 +54,11 @@ def coverage(course: Course[Any], keys: Keys) -> Coverage:
 
 
 def lacks_its_jump(course: Course[Any], reading: Reading | None) -> bool:
-    """Whether the map was drawn for another game's hero, and ours still moves as by default."""
+    """Whether the map was drawn for another game's hero, and no rule has changed our jump."""
     game = course.game
     is_foreign = bool(reading and reading.is_foreign and _is_at_start(course))
-    return is_foreign and game.jump_of(course.rules) == game.jump_of(game.rulebook.load(None))
+    default = game.rulebook.load(None)
+    return is_foreign and all(getattr(course.rules, k) == getattr(default, k) for k in JUMP_RULES)
 
 
 def require_a_likely_goal(course: Course[Any], reading: Reading) -> None:

@@ -136,7 +136,7 @@ class _Layer(Part):
 class _Listing(Part):
     identifier: str
     file: str | None = Field(None, alias="externalRelPath")
-    x: Number = Field(0, alias="worldX")  # px; -1 for all where the levels are a mere list
+    x: Number = Field(0, alias="worldX")  # px
     y: Number = Field(0, alias="worldY")
     depth: Number = Field(0, alias="worldDepth")
     width: Number = Field(0, alias="pxWid")
@@ -150,6 +150,7 @@ class _Level(Part):
 
 
 class _World(Part):
+    layout: str | None = Field(None, alias="worldLayout")
     levels: Many[dict[str, Any]] = []  # noqa: RUF012
 
 
@@ -204,11 +205,16 @@ def _rooms(
 ) -> Iterator[Room]:
     """The world's other levels at the same depth. `cell` is the size of this one's cells, in px."""
     own = _listing(world, index)
+    step = {"LinearHorizontal": 1, "LinearVertical": 1j}.get(world.layout or "")
     for number in range(len(world.levels)):
-        if number != index and (other := _listing(world, number)).depth == own.depth:
-            corner = complex(other.x - own.x, other.y - own.y) / cell
-            size = complex(other.width, other.height) / cell
-            yield Room(other.identifier, corner, size, number - index, partial(layout_of, number))
+        other, steps_on = _listing(world, number), number - index
+        corner, size = complex(other.x - own.x, other.y - own.y), complex(other.width, other.height)
+        if step:  # a mere list, whose levels have no places
+            before = size if steps_on < 0 else complex(own.width, own.height)
+            corner = steps_on * step * (before / step).real
+        if other.depth == own.depth and steps_on and (not step or abs(steps_on) == 1):
+            read = partial(layout_of, number)
+            yield Room(other.identifier, corner / cell, size / cell, steps_on, read, not step)
 
 
 def _json(path: Path) -> Any:

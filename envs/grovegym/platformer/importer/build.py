@@ -9,7 +9,8 @@ import numpy as np
 
 from grovegym.errors import InputError
 from grovegym.platformer.importer.board import PAINT_ORDER, Board, Classified, guess_text, is_guess
-from grovegym.platformer.importer.ends import choose_end, exit_doors, finished, without_false_exits
+from grovegym.platformer.importer.ends import finished
+from grovegym.platformer.importer.exits import find_ends
 from grovegym.platformer.importer.ground import (
     Rank,
     Role,
@@ -26,13 +27,11 @@ from grovegym.platformer.importer.objects import (
     paint_area,
     paint_ground,
     place_marker,
-    settle_doors,
 )
 from grovegym.platformer.importer.painting import Meanings, Painter
 from grovegym.platformer.importer.raw_map import Hints, MapObject, RawMap, TileLayer, unique_labels
-from grovegym.platformer.importer.rooms import doorways
 from grovegym.platformer.importer.vocabulary import GROUNDS, NOTHING, Meaning, Source, Vocabulary
-from grovegym.platformer.importer.words import NUMBERED, OBJECT_LAYERS, WordList
+from grovegym.platformer.importer.words import NUMBERED, OBJECT_LAYERS, OF_OBJECTS, WordList
 from grovegym.platformer.layout import Cell, Layout
 from grovegym.platformer.pieces import AIR, ONE_WAY, Piece
 from grovegym.reading import Reading, in_words
@@ -43,6 +42,7 @@ AREAS = [piece for piece in PAINT_ORDER if piece.info.is_area and piece not in G
 _SINGLE = [
     at for at in PAINT_ORDER if not (at.info.is_area or at in (Piece.DOOR, Piece.CHECKPOINT))
 ]
+_LINES = ("line", "polygon")
 ONE_CELL = (*PICKUPS, *_SINGLE, Piece.CHECKPOINT)
 
 
@@ -67,7 +67,7 @@ def build_layout(raw_map: RawMap, hints: Hints) -> tuple[Layout, Reading]:
     painter, ground = Painter(board, words), list[TileLayer]()
     try:
         paint_ground(board, found)
-        ground = choose_ground(roles, board, words)
+        ground = choose_ground(roles, board, words, found)
         painted, is_ours = _paint_tiles(board, painter, raw_map, roles, ground, hints)
         found = painted + found
         unclassified = {obj: at for obj, at in meanings.items() if is_nothing(at)}
@@ -75,8 +75,18 @@ def build_layout(raw_map: RawMap, hints: Hints) -> tuple[Layout, Reading]:
         _require_ground(board, raw_map.layers, ground)
         for each in (each for piece in ONE_CELL for each in by_piece[piece]):
             place_marker(board, each)
-        guesses = [each.meaning for each in found if is_guess(each.meaning)] + painter.guesses
-        return _with_ends(board, raw_map, by_piece, guesses, words, hints, is_ours), board.reading
+        unknown = [obj for obj, at in unclassified.items() if not at and obj.form not in _LINES]
+        ends = find_ends(board, raw_map, by_piece, unknown, hints)
+        guesses = [each.meaning for each in [*found, ends.goal] if each and is_guess(each.meaning)]
+        _note_guesses(board.reading, guesses + painter.guesses, words)
+        has_pickups = any(each.meaning.label != Piece.GEM for each in by_piece[Piece.GEM])
+        layout = _layout(board, ends.start, ends.flag, given)
+        layout = finished(layout, board.reading, hints, is_ours, has_pickups, ends.suspect)
+        summary = board.reading.summary
+        summary["counts"]["doors"] += ends.open_doors
+        if ends.flag and ends.goal:  # the flag stands at the foot of a tall goal
+            summary["goal"][1] -= max(ends.flag.row - board.cell_of(ends.goal.obj.middle).row, 0)
+        return layout, board.reading
     finally:
         if hints.word_list is not None:
             _list_words(hints.word_list, board, roles, ground, painter.meanings, raw_map)
@@ -133,49 +143,6 @@ def _place_pieces(
     return by_piece
 
 
-def _with_ends(
-    board: Board,
-    raw_map: RawMap,
-    by_piece: Mapping[Piece, Sequence[Classified]],
-    guesses: Sequence[Meaning],
-    words: Vocabulary,
-    hints: Hints,
-    is_ours: bool,
-) -> Layout:
-    """Finds the start and the goal, settles the doors, and completes the reading."""
-    start = flag = goal = None
-    if by_piece[Piece.START] and not hints.start_at:
-        start = choose_end(board, by_piece[Piece.START], None)[0]
-    goals = without_false_exits(board, by_piece[Piece.GOAL], raw_map.objects)
-    doors = by_piece[Piece.DOOR]
-    if hints.needs_gems:  # they are a surer goal than a portal or a door
-        goals = [each for each in goals if each.meaning.source < Source.VAGUE]
-    marked, likely = (
-        ([], []) if goals or hints.needs_gems else exit_doors(board, doors, raw_map.objects, start)
-    )
-    if hints.guess and raw_map.rooms:
-        has_goal = goals or marked or hints.goal_at or hints.needs_gems
-        wanted = not (start or hints.start_at), not has_goal
-        way_in, flag = doorways(board, raw_map.rooms, start, hints.start_at, *wanted)
-        start = start or way_in
-    exits = marked or ([] if flag else likely)
-    open_doors = settle_doors(board, [door for door in doors if door not in exits])
-    goals += [Classified(obj, Meaning(Piece.GOAL, at.label, Source.VAGUE)) for obj, at in exits]
-    if goals and not hints.goal_at:
-        flag, goal = choose_end(board, goals, start)
-        guesses = [*guesses, goal.meaning] if exits else guesses
-    _note_guesses(board.reading, guesses, words)
-    given = [Cell(*cell) for cell in (hints.start_at, hints.goal_at) if cell]
-    has_pickups = any(each.meaning.label != Piece.GEM for each in by_piece[Piece.GEM])
-    layout = finished(
-        _layout(board, start, flag, given), board.reading, hints, is_ours, has_pickups
-    )
-    board.reading.summary["counts"]["doors"] += open_doors
-    if flag and goal:  # the flag stands at the foot of a tall goal
-        board.reading.summary["goal"][1] -= max(flag.row - board.cell_of(goal.obj.middle).row, 0)
-    return layout
-
-
 def _list_words(
     listed: WordList,
     board: Board,
@@ -198,12 +165,14 @@ def _list_words(
                 listed.add("Marks on tiles", label, piece, count)
             if not (tile.labels or tile.image) and (layer in ground or rank <= Rank.UNKNOWN):
                 listed.add(NUMBERED, tile.ids[-1], piece, count)
+    named_by_layer = {obj.word for obj in raw_map.objects if not (obj.labels or obj.ids)}
     for obj in raw_map.objects:
-        labels = unique_labels([obj.word, *obj.labels, *obj.properties.labels, obj.image])
-        for label in labels:
+        names = unique_labels([obj.word, *obj.labels])
+        for label in unique_labels([*names, *obj.properties.labels, obj.image]):
             if label != obj.layer_labels[0]:
-                listed.add("Objects", label, board.pieces[obj])
-        listed.add(OBJECT_LAYERS, obj.layer_labels[0], board.pieces[obj])
+                listed.add("Objects" if label in names else OF_OBJECTS, label, board.pieces[obj])
+        if (layer_name := obj.layer_labels[0]) not in named_by_layer or obj.word == layer_name:
+            listed.add(OBJECT_LAYERS, layer_name, board.pieces[obj])
 
 
 def _board(

@@ -1,6 +1,5 @@
-"""The start and the goal: as the user says, as the map says, or by default."""
+"""The start and the goal: as the user says, or by default where the map marks none."""
 
-from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,93 +7,29 @@ import numpy as np
 
 from grovegym.errors import InputError
 from grovegym.platformer import pieces as tiles
-from grovegym.platformer.importer.board import Board, Classified
-from grovegym.platformer.importer.objects import air_cell
-from grovegym.platformer.importer.raw_map import Hints, MapObject
-from grovegym.platformer.importer.vocabulary import Source, has_trait
+from grovegym.platformer.importer.raw_map import Hints
 from grovegym.platformer.layout import Cell, Layout, first_ground, joined_cells, open_to
 from grovegym.platformer.pieces import AIR, DOOR, KEY, Piece
-from grovegym.reading import Reading
+from grovegym.reading import Reading, piece_option
 
-NEAR = 3  # cells; a door this near the start is the way in
 FEWEST_TO_COLLECT = 3  # pickups, in a map whose right edge could be the goal too
 WIDE, VERY_WIDE = 2, 5  # times a map's height
 SCREEN_ROWS = 12
 
 
-def without_false_exits(
-    board: Board, goals: Sequence[Classified], objects: Sequence[MapObject]
-) -> list[Classified]:
-    """Leaves out each portal or the like that leads back, or to another place in the same map."""
-    numbers, kept = {obj.number for obj in objects}, []
-    for goal in goals:
-        if goal.meaning.source == Source.VAGUE and _is_no_way_on(goal.obj, numbers):
-            board.leave_out(goal.obj)
-        else:
-            kept.append(goal)
-    return kept
-
-
-def exit_doors(
-    board: Board, doors: Sequence[Classified], objects: Sequence[MapObject], start: Cell | None
-) -> tuple[list[Classified], list[Classified]]:
-    """The doors that say that they lead to another level, and a lone one that may."""
-    numbers = {obj.number for obj in objects}
-    foreign = [d for d in doors if not d.obj.is_ours and d.meaning.source != Source.USER]
-    usable = [door for door in foreign if not _is_no_way_on(door.obj, numbers)]
-    marked = [d for d in usable if d.obj.links or has_trait("leads_on", *d.obj.properties.others)]
-    if start and len(doors) > 1:
-        here = complex(*start)
-        doors = [d for d in doors if abs(complex(*board.cell_of(d.obj.middle)) - here) > NEAR]
-    return marked, [door for door in doors if len(doors) == 1 and door in usable]
-
-
-def _is_no_way_on(obj: MapObject, numbers: Collection[object]) -> bool:
-    """`numbers` are those of the map's objects."""
-    return has_trait("leads_back", *obj.labels) or any(link in numbers for link in obj.links)
-
-
-def choose_end(
-    board: Board, marks: Sequence[Classified], start: Cell | None
-) -> tuple[Cell, Classified]:
-    """Picks the best marked start or goal. Ties go to the first start, or the furthest goal."""
-    piece = marks[0].meaning.piece
-    placed = [(found, *air_cell(board, found)) for found in marks]
-    usable = [(cell, found) for found, cell, _ in placed if cell]
-    if not usable:
-        raise InputError(f"{placed[0][2]}; move it, or give the cell with `--{piece}-at X,Y`")
-
-    def doubt(choice: tuple[Cell, Classified]) -> tuple[float, ...]:
-        cell, (obj, meaning) = choice
-        distance = abs(complex(*cell) - complex(*start or (0, 0))) * (piece == Piece.GOAL)
-        is_by_layer = meaning.label in obj.layer_labels and meaning.label not in obj.labels
-        is_painted = bool(obj.cells)
-        return is_by_layer, meaning.source, meaning.label.casefold() != piece, is_painted, -distance
-
-    cell, chosen = min(usable, key=doubt)
-    board.note_read(chosen)
-    if piece == Piece.GOAL and chosen.meaning.source == Source.VAGUE:
-        board.reading.guessed_goal = f"{chosen.meaning.label!r} at {board.in_editor(cell)}"
-    others = [found for found, at, _ in placed if found is not chosen and at != cell]
-    for found in others:
-        board.leave_out(found.obj)
-    is_settled = chosen.meaning.source == Source.USER
-    if any(not is_settled or found.meaning.source == Source.USER for found in others):
-        board.reading.assumed_cells.append(cell)
-        board.reading.assume(
-            f"{len(others) + 1:,} things could be the {piece}, and {chosen.obj.place} was taken. "
-            f"`--{piece}-at X,Y` chooses another cell."
-        )
-    return cell, chosen
-
-
 def finished(
-    layout: Layout, reading: Reading, hints: Hints, is_ours: bool, has_pickups: bool = False
+    layout: Layout,
+    reading: Reading,
+    hints: Hints,
+    is_ours: bool,
+    has_pickups: bool = False,
+    suspect: str = "",
 ) -> Layout:
     """Applies the user's start and goal, and completes the reading.
 
     `is_ours` says that the map was drawn for this game, so that its defaults are no guesses.
     `has_pickups` says that its gems are another game's pickups, which may be its goal.
+    `suspect` is the word of an unknown object that lies where a goal would.
     """
     reading.is_foreign = hints.guess and not is_ours
     for name, given in (("start", hints.start_at), ("flag", hints.goal_at)):
@@ -127,7 +62,7 @@ def finished(
     reading.summary = {"counts": _counts(layout), **cells, "collect_all": layout.collect_all}
     reading.size = layout.columns, layout.rows
     if start and not is_ours:
-        reading.find_question = partial(_question, layout, start, collects or layout.collect_all)
+        reading.find_question = partial(_question, layout, start, collects, suspect)
     return layout
 
 
@@ -178,14 +113,20 @@ def _counts(layout: Layout) -> dict[str, int]:
     }
 
 
-def _question(layout: Layout, start: Cell, collects: bool) -> str:
+def _question(layout: Layout, start: Cell, collects: bool, suspect: str) -> str:
     """Asks for the start or the goal if the default one is on the roof or walled off."""
     if layout.start and layout.flag:
         return ""
     if not layout.start and start.row < 0:
         return "no start is marked, and the first ground is the map's roof; give `--start-at X,Y`"
     is_joined = open_to(layout.tiles, start)
-    if layout.flag or collects:
+    maybe = f"{piece_option(suspect, Piece.GOAL)} or " if suspect else ""
+    if layout.collect_all and suspect:
+        return (
+            f"no goal is marked, and either {suspect!r} or the pickups may be it; "
+            f"give {maybe}`--set gems_needed=all`"
+        )
+    if layout.flag or layout.collect_all or collects:
         ends = [layout.flag] if layout.flag else layout.gems
         if layout.start or any(is_joined[: max(row, 0) + 1, column].any() for column, row in ends):
             return ""
@@ -194,4 +135,4 @@ def _question(layout: Layout, start: Cell, collects: bool) -> str:
         return ""
     also = " or `--set gems_needed=all`" if layout.gems else ""
     also += "" if layout.start else ", and `--start-at X,Y`"
-    return f"no goal is marked, and the right edge is walled off; give `--goal-at X,Y`{also}"
+    return f"no goal is marked, and the right edge is walled off; give {maybe}`--goal-at X,Y`{also}"

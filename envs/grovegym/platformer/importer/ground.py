@@ -5,7 +5,7 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from grovegym.errors import InputError, mistyped, suggest
-from grovegym.platformer.importer.board import Board
+from grovegym.platformer.importer.board import Board, Classified
 from grovegym.platformer.importer.raw_map import Tile, TileLayer
 from grovegym.platformer.importer.vocabulary import (
     NOTHING,
@@ -15,11 +15,15 @@ from grovegym.platformer.importer.vocabulary import (
     has_trait,
     names_collision,
 )
+from grovegym.platformer.layout import Cell
 from grovegym.platformer.pieces import AIR, Piece
 from grovegym.reading import in_words, piece_option
 
 BACKDROP = 0.95  # a layer that fills this share of the map is a picture
 SHOWS = 0.5  # a layer with this share of its tiles on the collisions is their picture
+FEWEST_BURIED = 2  # markers; one may be misplaced
+
+_IN_THE_AIR = (Piece.START, Piece.GOAL, Piece.GEM, Piece.BEETLE, Piece.KEY)
 
 
 class Rank(IntEnum):
@@ -75,9 +79,17 @@ def role_of(layer: TileLayer, words: Vocabulary, chosen: TileLayer | None) -> Ro
     return Role(Rank.IN_FRONT if has_trait("in_front", *layer.labels) else Rank.UNKNOWN, meaning)
 
 
-def choose_ground(roles: dict[TileLayer, Role], board: Board, words: Vocabulary) -> list[TileLayer]:
+def choose_ground(
+    roles: dict[TileLayer, Role], board: Board, words: Vocabulary, found: Sequence[Classified]
+) -> list[TileLayer]:
     """Picks the tile layers that are ground. The board already has any ground from objects."""
     filled = {s: board.mask_of(s, [*map(bool, s.tiles)]) for s in roles if s.is_filled}
+    markers, starts = (_cells_of(board, found, pieces) for pieces in (_IN_THE_AIR, [Piece.START]))
+
+    def buries_markers(layer: TileLayer) -> bool:
+        """As the back wall of a room does, whatever it is called."""
+        buried = sum(bool(filled[layer].T[cell]) for cell in markers)
+        return words.guess and buried >= max(SHOWS * len(markers), FEWEST_BURIED)
 
     def ranked(*ranks: Rank) -> list[TileLayer]:
         return [layer for layer in filled if roles[layer].rank in ranks]
@@ -90,7 +102,8 @@ def choose_ground(roles: dict[TileLayer, Role], board: Board, words: Vocabulary)
     for layer in ranked(Rank.NAMED):
         shows_collisions = (filled[layer] & solid).sum() >= max(SHOWS * filled[layer].sum(), 1)
         is_backdrop = (ground or has_objects) and filled[layer].mean() >= BACKDROP
-        if not (shows_collisions or is_backdrop):
+        has_others = ground or has_objects or not all(map(buries_markers, ranked(Rank.NAMED)))
+        if not (shows_collisions or is_backdrop or (has_others and buries_markers(layer))):
             ground.append(layer)
     if ground:
         bricks = [s for s in ranked(Rank.UNKNOWN) if roles[s].meaning and not has_objects]
@@ -100,17 +113,28 @@ def choose_ground(roles: dict[TileLayer, Role], board: Board, words: Vocabulary)
         return not layer.has_parallax and any(t and tile_collides(t, words) for t in layer.tiles)
 
     for rank in (Rank.UNKNOWN, Rank.IN_FRONT, Rank.PICTURE):
-        if found := list(filter(has_evidence, ranked(rank))):
-            return [] if rank == Rank.PICTURE and has_objects else found
+        if layers := list(filter(has_evidence, ranked(rank))):
+            return [] if rank == Rank.PICTURE and has_objects else layers
     if has_objects or any(role.rank <= Rank.NAMED for role in roles.values()):
         return []  # an empty layer called "ground" is no reason to take the scenery for it
-    for found in ranked(Rank.UNKNOWN), ranked(Rank.IN_FRONT):
-        if len(found := [s for s in found if filled[s].mean() < BACKDROP]):
-            if len(found) > 1:
+    for layers in ranked(Rank.UNKNOWN), ranked(Rank.IN_FRONT):
+        if layers := [s for s in layers if filled[s].mean() < BACKDROP]:
+            if len(layers) > 1 and words.guess:
+                layers = [s for s in layers if not buries_markers(s)] or layers
+                under = [s for s in layers if any(filled[s][y:, x].any() for x, y in starts[:1])]
+                layers = under if len(under) == 1 else layers
+            if len(layers) > 1:
                 raise unclear(list(roles))
-            return found
+            return layers
     left = ranked(Rank.UNKNOWN, Rank.IN_FRONT) or ranked(Rank.PICTURE)
     return left if len(left) == 1 else []
+
+
+def _cells_of(board: Board, found: Sequence[Classified], pieces: Collection[Piece]) -> list[Cell]:
+    """The middles of such objects, where those are on the board."""
+    rows, columns = board.tiles.shape
+    cells = (board.cell_of(obj.middle - 0.01j) for obj, meaning in found if meaning.piece in pieces)
+    return [cell for cell in cells if 0 <= cell.column < columns and 0 <= cell.row < rows]
 
 
 def tile_collides(tile: Tile, words: Vocabulary) -> bool:

@@ -188,7 +188,8 @@ class Painter:
         shaped = np.array([bool(tile and tile.has_shape) for tile in tiles]) & is_plain & blocks
         square = shaped & [not (tile and tile.slope_corner) for tile in tiles]
         if says_so.any() or counts[square].sum() > SHAPED * counts[is_plain].sum() * is_named:
-            return list(says_so | shaped | chosen)
+            ledges = [bool(t and _platform_label(t, m)) for t, m in zip(tiles, marks, strict=True)]
+            return list(says_so | shaped | chosen | np.logical_and(ledges, blocks))
         if counts[blocks].sum() >= BACKDROP * layer.cells.size and len(layer.cells) >= FEWEST_ROWS:
             sky = int(np.bincount(layer.cells[: len(layer.cells) // 2].ravel()).argmax())
             if (tile := tiles[sky]) and sum(blocks) > 1 and not (marks[sky] or tile.is_ours):

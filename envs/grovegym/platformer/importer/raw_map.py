@@ -156,6 +156,7 @@ class Room(NamedTuple):
     size: complex
     steps_on: int  # how much later it comes in the world's order; negative if earlier
     read: Callable[[], Layout]
+    is_placed: bool  # if not, it only comes before or after this level in a list
 
 
 @dataclass(frozen=True)

@@ -22,39 +22,31 @@ class _Doorway(NamedTuple):
 
 
 def doorways(
-    board: Board,
-    rooms: Sequence[Room],
-    start: Cell | None,
-    given_start: tuple[int, int] | None,
-    wants_start: bool,
-    wants_goal: bool,
+    board: Board, rooms: Sequence[Room], start: Cell | None, wants_goal: bool
 ) -> tuple[Cell | None, Cell | None]:
-    """The start at the way in from the room before, and the goal at the way into the next.
+    """The start, or else the way in from the room before; and the way into the next room.
 
     Rooms count in the world's order. A last room has no way on.
     """
-    if not (wants_start or wants_goal):
-        return None, None
+    if start and not wants_goal:
+        return start, None
     found = [way for room in rooms for way in _doorways_to(board, room)]
     found.sort(key=lambda way: (not way.is_framed, abs(way.room.steps_on)))
     way_in = next((way for way in found if way.room.steps_on < 0), None)
-    entered = _floor_near(board, way_in.cells) if way_in and wants_start else None
-    if way_in and entered:
-        board.reading.assumed_cells.append(entered)
+    if way_in and not start and (start := _floor_near(board, way_in.cells)):
+        board.reading.assumed_cells.append(start)
         board.reading.assume(
             f"No start is marked, so the hero comes in from {way_in.room.name!r}, at "
-            f"{board.in_editor(entered)}. `--start-at X,Y` gives the cell."
+            f"{board.in_editor(start)}. `--start-at X,Y` gives the cell."
         )
-    start = entered or start or (given_start and Cell(*given_start))
     ways_on = [way for way in found if way.room.steps_on > 0 and wants_goal]
     if not ways_on and wants_goal and way_in:  # the order of a free world may mean nothing
         ways_on = [way for way in found if way.room is not way_in.room and way.is_framed]
-    rows, columns = board.tiles.shape
-    if start and 0 <= start.column < columns and start.row < rows:
+    if start:
         joined = open_to(board.tiles, start)
         ways_on = [way for way in ways_on if joined.T[way.cells[0]]]
     if not ways_on:
-        return entered, None
+        return start, None
     way, others = ways_on[0], {each.room.name for each in ways_on[1:]} - {ways_on[0].room.name}
     goal = max(way.cells, key=lambda cell: (cell.row, board.tile_at(*cell) != AIR))
     name = f"the way into {way.room.name!r}, at {board.in_editor(goal)}"
@@ -64,7 +56,7 @@ def doorways(
     board.reading.assume(
         f"No goal is marked, so the goal is {name}.{more} `--goal-at X,Y` gives a cell."
     )
-    return entered, goal
+    return start, goal
 
 
 def _doorways_to(board: Board, room: Room) -> Iterator[_Doorway]:
@@ -110,7 +102,8 @@ def _doorways_to(board: Board, room: Room) -> Iterator[_Doorway]:
             else [(left - 1, top), (right + 1, top)]
         )
         is_framed = all(board.tile_at(*end) > AIR or end in across for end in ends)
-        yield _Doorway(room, cells, is_framed)
+        if is_framed or room.is_placed:
+            yield _Doorway(room, cells, is_framed)
 
 
 def _is_safe(tile: int) -> bool:

@@ -11,7 +11,8 @@ from grovegym.rulebook import RULES_FORMAT, as_toml
 
 MAX_WORDS = 1000  # in `pieces`
 OBJECT_LAYERS, NUMBERED = "Object layers", "Unmarked tiles, by tileset and id"
-_LAST = (OBJECT_LAYERS, NUMBERED)
+OF_OBJECTS = "Objects' properties and pictures"
+_ORDER = {OBJECT_LAYERS: 1, OF_OBJECTS: 2, NUMBERED: 3}  # after the other sections
 
 _INTRODUCTION = (
     "Every word of the map, with what it is taken for and how many cells or objects it names. "
@@ -61,10 +62,9 @@ class WordList:
         stated = [word for word in own if word not in self.words]
         lines += [f'{_key(word)} = "{own[word]}"' for word in stated]
         room, section = MAX_WORDS - len(own), ""
-        sections = sorted(
-            dict.fromkeys(at.section for at in self.words.values()), key=_LAST.__contains__
-        )
-        for word, entry in sorted(self.words.items(), key=lambda at: sections.index(at[1].section)):
+        found = [*dict.fromkeys(entry.section for entry in self.words.values())]
+        ranks = {name: (_ORDER.get(name, 0), rank) for rank, name in enumerate(found)}
+        for word, entry in sorted(self.words.items(), key=lambda at: ranks[at[1].section]):
             if section != (section := entry.section):
                 lines += ["", f"# {section}"]
             line = f'{_key(word)} = "{entry.piece or Piece.IGNORE}"  # {_counted(entry)}'

@@ -61,7 +61,11 @@ def read_collision(group: Layer, pixels: complex, resolver: PropertyResolver) ->
     if not shapes:
         return Collision(values=(("collides", False),) if is_passable else ())
     may_slope = any(shape.polygon or shape.polyline or shape.rotation for shape in shapes)
-    corner = slope_corner([_in_tile(shape, pixels) for shape in shapes]) if may_slope else 0j
+    polygons = [_in_tile(shape, pixels) for shape in shapes] if may_slope else []
+    for points in polygons:
+        if len(points) == 2:  # a lone line is the surface of what lies under it
+            points += [complex(at.real, 1) for at in points[::-1]]
+    corner = slope_corner(polygons) if polygons else 0j
     return Collision(tuple(labels), tuple(values), True, corner)
 
 

@@ -155,6 +155,10 @@ class Kit:
         """
         raise InputError(f"the lab cannot make levels of {self.game.title}: its Kit drafts none")
 
+    def obstacles(self) -> dict[str, int]:
+        """Plain counts that say how hard its level is, for a pack to show beside the bots'."""
+        return {}
+
     def editor(self) -> Editor:
         """For `fix` and the report's best changes. An `InputError` says why there is none."""
         raise InputError(f"the lab cannot edit levels of {self.game.title}: its Kit has no editor")

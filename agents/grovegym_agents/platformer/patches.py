@@ -1,12 +1,12 @@
 """Changes to a level's cells, in the characters of a text level."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from grovegym.platformer.formats.data import editable_level
+from grovegym.platformer.jump import air_jump_gain, effective_speed, height_of, least_seconds_aloft
 from grovegym.platformer.layout import Cell, Layout, Mover, first_ground
 from grovegym.platformer.pieces import Piece
 from grovegym.platformer.terrain import TILE
@@ -106,7 +106,10 @@ def swept_cells(mover: Mover) -> list[Cell]:
 
 
 def jump_in_tiles(course: Course[Any]) -> tuple[float, float]:
-    """How high and how far the hero jumps, at the most."""
-    jump, model = course.limits.jump, course.limits.model
-    seconds = jump.hang + math.sqrt(2 * jump.rise / model.gravity)
-    return min(jump.rise / TILE, MOST_TILES), min(seconds * model.run_speed / TILE, MOST_TILES)
+    """How high and how far the hero gets from level ground, with any air jumps."""
+    jump = course.limits.model
+    speed = effective_speed(jump, jump.speed)
+    higher, longer = air_jump_gain(jump)
+    high = (height_of(jump, speed) + higher) / TILE
+    far = (least_seconds_aloft(jump, speed, 0.0) + longer) * jump.run_speed / TILE
+    return min(high, MOST_TILES), min(far, MOST_TILES)

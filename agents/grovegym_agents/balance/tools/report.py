@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from grovegym.errors import require_extra
 from grovegym.files.outputs import Output
-from grovegym_agents.balance.kit import kit_for
+from grovegym_agents.balance.deaths import deaths_json, deaths_table
+from grovegym_agents.balance.kit import Kit, kit_for
 from grovegym_agents.balance.replays.attempts import read_attempts
 from grovegym_agents.balance.replays.people import beside_bots
 from grovegym_agents.balance.result import PAGE, Bars, Finding, Result, Series, by_tone
@@ -15,7 +16,7 @@ from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.statistics.verdicts import distrust, verdicts
 from grovegym_agents.balance.tally import Match, Tally, tally_table
 from grovegym_agents.balance.tools.best_changes import best_changes
-from grovegym_agents.balance.tools.exploits import exploits
+from grovegym_agents.balance.tools.exploits import exploits_of
 from grovegym_agents.balance.tools.levers import FEWEST_SAMPLES, MOST_SAMPLES, levers
 from grovegym_agents.balance.trials import load_players, play
 
@@ -60,7 +61,7 @@ def report(
     simpler = play(lab, matches, "Checking the bots")
     doubt = distrust(skills, styles + simpler)
     judged = [doubt] if doubt else list(verdicts(skills, tallies + simpler))
-    sections = [_players(tallies, [*judged]), *kit.sections(lab, tallies)]
+    sections = [_players(kit, tallies, [*judged]), *kit.sections(lab, tallies)]
     recorded = [beside_bots(kit, recordings, skills, lab)] if recordings else []
     sections[1:1] = recorded
     doubts = setup.reading.doubts() if setup.reading else []
@@ -68,7 +69,8 @@ def report(
         method = "Every result rests on this. `grovegym level` shows it in full."
         notes = [Finding("note", sentence) for sentence in doubts]
         sections.insert(1, Result("How the level was read", method, notes))
-    sections.append(exploits(setup, episodes, EFFORT * scale * kit.report_effort, seed, lab))
+    exploits = exploits_of(kit, episodes, EFFORT * scale * kit.report_effort, seed, lab, tallies)
+    sections.append(exploits)
     if is_short:
         text = (
             f"The bots think for long near {kit.slowed_by}, so each played {episodes} games, and "
@@ -112,6 +114,8 @@ def report(
             "out": out and str(out),
             **({"reading": setup.reading.as_json()} if setup.reading else {}),
             **(recorded[0].details if recorded else {}),
+            **{key: at for key, at in exploits.details.items() if key == "simple_strategies"},
+            **sections[0].details,
             "first_screen": [finding.text for finding in first],
             "best_changes": changes.rows if changes else [],
             "sections": [section.as_json() for section in sections],
@@ -158,15 +162,17 @@ def _first_screen(sections: Sequence[Result], doubt: Finding | None) -> list[Fin
     return [finding for _, finding in ranked[:FIRST_SCREEN]]
 
 
-def _players(tallies: Sequence[Tally], findings: list[Finding]) -> Result:
+def _players(kit: Kit, tallies: Sequence[Tally], findings: list[Finding]) -> Result:
+    deaths = deaths_table(kit.game, tallies)
     wins = Series("wins", [tally.rate for tally in tallies], [tally.interval for tally in tallies])
     return Result(
         "Who wins",
         "Every bot plays the same seeds. The other columns are means.",
         findings,
         [tally.row() for tally in tallies],
-        [tally_table("", tallies)],
+        [tally_table("", tallies), *deaths],
         [Bars("Bots' win rates", [tally.name for tally in tallies], [wins], is_share=True)],
+        deaths_json(kit.game, tallies) if deaths else {},
     )
 
 

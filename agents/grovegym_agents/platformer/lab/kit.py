@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
+import numpy as np
+
 from grovegym.engine.batch import Batch
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.platformer.game import Platformer
+from grovegym.platformer.pieces import AIR, ONE_WAY
 from grovegym_agents.balance.edits import Editor
 from grovegym_agents.balance.kit import Kit, Range
 from grovegym_agents.balance.result import Chart, Finding, Result, Table, counted, listed, percent
@@ -62,6 +65,14 @@ class PlatformerKit(Kit):
 
     def draft_level(self, seed: int, hardness: float, pieces: Sequence[str]) -> str:
         return draft(self.game, seed, hardness, pieces)
+
+    def obstacles(self) -> dict[str, int]:
+        """A gap is a run of columns that are open at the level's foot."""
+        if not (level := self.game.level):
+            return {}
+        is_open = (level.tiles[-1] <= AIR) & (level.tiles[-1] != ONE_WAY)
+        enemies = len(level.beetles) + sum(mover.is_wasp for mover in level.movers)
+        return {"enemies": enemies, "gaps": int((np.diff(is_open, prepend=False) & is_open).sum())}
 
     def editor(self) -> Editor:
         if not self.game.level:

@@ -94,7 +94,7 @@ class _Mender:
         number = int(course.world(course.row).state.number)
         self._game = course.game.spec.flattened().with_options(difficulty=number).game
         self._doorless = filled(self.text.cells(DOOR), AIR)
-        self.high, self.far = map(math.ceil, jump_in_tiles(course))
+        self.high, self.far = (int(tiles) + 1 for tiles in jump_in_tiles(course))
         self._has_platforms = bool(course.platforms()[0].any())  # which take waiting
         self._work: float = ALL_WORK
 
@@ -125,12 +125,16 @@ class _Mender:
     def _obstacles(self, failed: Attempt) -> list[_Obstacle]:
         """With which the level is won. The ground comes first, then keys, gems and enemies."""
         layout, obstacles = self.text.layout, []
-        if not (layout.collect_all and not layout.flag):
+        needs_gems = layout.collect_all or getattr(self.course.rules, "gems_needed", 0)
+        if layout.flag or not needs_gems:
             obstacles = self._ways_to(None, [])
         targets = [(cell, True) for cell in self.text.cells(KEY) if self._doorless]
-        if layout.collect_all or getattr(self.course.rules, "gems_needed", 0):
+        if needs_gems:
             result = self._attempt(_firsts(obstacles)) if obstacles else failed
-            targets += [(Cell(*gem[:2]), False) for gem in missed_gems(result.search, PROOF)]
+            ground = np.argwhere(result.search.course.reach.footholds)
+            gems = [Cell(*gem[:2]) for gem in missed_gems(result.search, PROOF)]
+            gems.sort(key=lambda gem: np.hypot(*(ground - to_place(gem)).T).min(initial=np.inf))
+            targets += [(gem, False) for gem in gems]
         result, solved_with = failed, 0
         while True:
             if len(obstacles) > solved_with:
@@ -307,7 +311,7 @@ class _Mender:
                 if not (is_open and (is_onward or (is_ceiling and (down < 0 or beyond)))):
                     continue
                 cut: list[Cell] = []
-                for step in range(self.far if across else self.high):
+                for step in range(self.far + 1 if across else self.high):
                     cell = Cell(column + step * across, row + step * down)
                     if at(*cell) not in SOLIDS + SPIKES:
                         break

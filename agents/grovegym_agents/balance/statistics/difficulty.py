@@ -21,6 +21,7 @@ from grovegym_agents.evaluation import Z_95
 EPISODES = 100  # for each bot on a level, by default
 SLOW_EPISODES, FEWEST_EPISODES = 30, 3  # where games are slow; and where they take minutes
 LIVES_WEIGHT = 10  # points of 100 that lives lost decide; games lost decide the rest
+QUICK_TICKS = 1_000_000  # for the solver on a map that bots win, to find a win that is too easy
 PERMUTATIONS = 1000  # drawn at a time in a permutation test
 
 
@@ -31,6 +32,7 @@ class Measured:
     tallies: Sequence[Tally]  # the skills come first, unless other players were asked for
     verdict: str  # solved, impossible or unknown
     reason: str  # for the verdict
+    too_easy: str = ""  # the solver's doubt about a win that skips most of another game's map
 
     @property
     def difficulty(self) -> float:
@@ -133,12 +135,21 @@ def measure_levels(
         else ("unknown", "No bot won it, and the game has no solver.")
         for name, own in tallies.items()
     }
-    tasks = {
-        name: Task(solve_chunk, (kit.setup, range(seed, seed + 1), kit.solver_budget, True))
+    budgets = {
+        name: QUICK_TICKS if verdicts[name][0] == "solved" else kit.solver_budget
         for name, kit in kits.items()
-        if verdicts[name][0] != "solved" and "planner" in agent_names(type(kit.game))
+        if "planner" in agent_names(type(kit.game))
+        and (verdicts[name][0] != "solved" or (kit.setup.reading and kit.setup.reading.is_foreign))
     }
-    solutions = list(lab.run(tasks.values(), len(tasks), "Solving"))
-    for name, [(_, verdict, findings)] in zip(tasks, solutions, strict=True):
-        verdicts[name] = verdict, " ".join(findings)
-    return [Measured(name, kit, tallies[name], *verdicts[name]) for name, kit in kits.items()]
+    seeds = range(seed, seed + 1)
+    tasks = [Task(solve_chunk, (kits[name].setup, seeds, n, True)) for name, n in budgets.items()]
+    solutions, doubts = list(lab.run(tasks, len(tasks), "Solving")), dict.fromkeys(kits, "")
+    for name, [(_, verdict, findings, _)] in zip(budgets, solutions, strict=True):
+        if verdict == "solved":
+            doubts[name] = " ".join(findings[1:])
+        if verdicts[name][0] != "solved":
+            verdicts[name] = verdict, " ".join(findings)
+    return [
+        Measured(name, kit, tallies[name], *verdicts[name], doubts[name])
+        for name, kit in kits.items()
+    ]

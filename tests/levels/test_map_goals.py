@@ -11,7 +11,15 @@ from levels.tiled_maps import at, json_map, layer, object_layer, properties, til
 
 pytestmark = pytest.mark.filterwarnings("ignore::grovegym.errors.ReadingWarning")
 
-NAMES = {"P": "Player", "o": "Coin", "D": "Door", "E": "Exit", "C": "Checkpoint", "u": "Cave"}
+NAMES = {
+    "P": "Player",
+    "o": "Coin",
+    "D": "Door",
+    "E": "Exit",
+    "C": "Checkpoint",
+    "u": "Cave",
+    "m": "Monster",
+}
 
 
 def drawn(folder, drawing, *others):
@@ -23,7 +31,7 @@ def drawn(folder, drawing, *others):
         for column, mark in enumerate(line)
         if mark in NAMES
     ]
-    ground = layer("Ground", drawing.translate(str.maketrans("#PoDECu", "1......")))
+    ground = layer("Ground", drawing.translate(str.maketrans("#PoDECum", "1.......")))
     size = {"width": len(rows[0]), "height": len(rows), "tilesets": [tileset(8)]}
     return json_map(folder, ground, object_layer(*things, *others), **size)
 
@@ -79,6 +87,16 @@ def test_a_lone_checkpoint_at_the_far_end_is_the_goal(tmp_path, row, flag):
 def test_an_unknown_thing_at_the_far_end_makes_collecting_a_question(tmp_path, row, asks):
     reading = read_tiled(drawn(tmp_path, f"{row} {'#' * 13}"), Hints())[1]
     assert ("`--piece Cave=goal` or `--set gems_needed=all`" in reading.question) == asks
+
+
+@pytest.mark.parametrize(
+    ("bottom", "reason"),
+    [(".P.... ####..", "no floor leads"), (".P.mm. ######", "an arena"), (".P.... ######", "")],
+)
+def test_a_tower_or_an_arena_is_not_won_at_its_right_edge(tmp_path, bottom, reason):
+    question = read_tiled(drawn(tmp_path, "##.... " + "...... " * 10 + bottom), Hints())[1].question
+    assert reason in question
+    assert bool(question) == bool(reason)
 
 
 def room(name, x, y, drawing, **extra):

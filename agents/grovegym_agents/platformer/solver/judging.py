@@ -5,17 +5,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grovegym.errors import InputError
+from grovegym.platformer.importer.ends import is_a_side_scroller
 from grovegym.platformer.layout import Cell, open_to
 from grovegym.platformer.terrain import TILE
 from grovegym.reading import Reading
 from grovegym_agents.platformer.solver.attempt import attempt
 from grovegym_agents.platformer.solver.course import Course, Keys
+from grovegym_agents.platformer.solver.grid import Mask
 from grovegym_agents.platformer.solver.least_jump import jump_in_tiles, least_jump
 from grovegym_agents.search.planner import Solution
 
 QUICK_BUDGET = 1_000_000  # ticks; a win that is too easy takes fewer to find
 SIGHT = 0.15  # of the level's longer side: a route passes what lies within this distance of it
 LEAST_SIGHT, MOST_SIGHT = 4, 12  # tiles
+ON_THE_WAY = 2  # tiles
 FEW_FLOORS, FEW_GEMS = 1 / 3, 1 / 2  # a win that passes a smaller share of them is too easy
 FEWEST_GEMS = 4  # fewer may well be secrets
 JUMP_RULES = ("jump_speed", "run_speed", "gravity")
@@ -35,20 +38,26 @@ class Coverage(NamedTuple):
             reasons.append(f"visits {self.floors:.0%} of the level")
         if self.all_gems >= FEWEST_GEMS and self.gems < FEW_GEMS * self.all_gems:
             missed = self.all_gems - self.gems
-            reasons.append(f"leaves {missed:,} of its {self.all_gems:,} pickups far from its way")
+            reasons.append(f"leaves {missed:,} of its {self.all_gems:,} pickups aside")
         return " and ".join(reasons)
 
 
-def coverage(course: Course[Any], keys: Keys) -> Coverage:
+def coverage(course: Course[Any], keys: Keys, is_goal_guessed: bool = False) -> Coverage:
     level = course.game.layout(course.world(course.row))
     trail = course.play(course.row.copy(), keys)
-    sight = int(np.clip(SIGHT * max(level.tiles.shape), LEAST_SIGHT, MOST_SIGHT))
-    is_near = np.zeros(level.tiles.shape, bool)
     cells = np.column_stack([trail["x"] // TILE, trail["y"].clip(0) // TILE]).astype(int)
-    for x, y in np.unique(cells, axis=0).tolist():
-        is_near[max(y - sight, 0) : y + sight + 1, max(x - sight, 0) : x + sight + 1] = True
+
+    def within(tiles: int) -> Mask:
+        mask = np.zeros(level.tiles.shape, bool)
+        for x, y in np.unique(cells, axis=0).tolist():
+            mask[max(y - tiles, 0) : y + tiles + 1, max(x - tiles, 0) : x + tiles + 1] = True
+        return mask
+
+    is_near = within(int(np.clip(SIGHT * max(level.tiles.shape), LEAST_SIGHT, MOST_SIGHT)))
     joined = open_to(level.tiles, Cell(int(course.pose.x // TILE), int(course.pose.y // TILE)))
     floors = is_near[:-1][level.floors[1:] & joined[:-1]]
+    if is_goal_guessed and not (level.flag or is_a_side_scroller(level)):
+        is_near = within(ON_THE_WAY)  # the pickups are as likely a goal as the right edge is
     gems = sum(bool(is_near[row, column]) for column, row in level.gems)
     return Coverage(float(floors.mean()) if len(floors) else 1.0, gems, len(level.gems))
 
@@ -107,13 +116,15 @@ def _is_at_start(course: Course[Any]) -> bool:
 
 def _doubt(course: Course[Any], keys: Keys, reading: Reading | None) -> str:
     """A sentence if the win is too easy. It raises if the goal is only a guess."""
-    if not (shortfall := coverage(course, keys).shortfall()):
+    guess = reading.guessed_goal if reading else ""
+    if not (shortfall := coverage(course, keys, bool(guess)).shortfall()):
         return ""
-    if reading and reading.guessed_goal:
-        gems = course.game.level and course.game.level.gems and not course.game.level.collect_all
+    if guess:
+        level = course.game.layout(course.world(course.row))
+        gems = level.gems and not level.collect_all
         raise InputError(
-            f"no verdict can be given yet: {reading.guessed_goal} was guessed to be the goal, but "
+            f"no verdict can be given yet: {guess} was guessed to be the goal, but "
             f"a win there {shortfall}; give the goal with `--goal-at X,Y`"
-            + (", or with `--set gems_needed=all` if the pickups are the goal" if gems else "")
+            + (", or with `--set gems_needed=all` if it takes every pickup" if gems else "")
         )
     return f"The win may be too easy: it {shortfall}. Check the goal, and look for a short cut."

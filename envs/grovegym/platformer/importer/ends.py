@@ -8,6 +8,7 @@ import numpy as np
 from grovegym.errors import InputError
 from grovegym.platformer import pieces as tiles
 from grovegym.platformer.importer.raw_map import Hints
+from grovegym.platformer.importer.shapes import Mask
 from grovegym.platformer.layout import Cell, Layout, first_ground, joined_cells, open_to
 from grovegym.platformer.pieces import AIR, DOOR, KEY, Piece
 from grovegym.reading import Reading, piece_option
@@ -66,18 +67,34 @@ def finished(
     return layout
 
 
+def is_a_side_scroller(layout: Layout) -> bool:
+    """Whether it is so wide that crossing it must be the point."""
+    return layout.columns > VERY_WIDE * max(_drawn_height(layout), SCREEN_ROWS)
+
+
 def _is_won_by_collecting(layout: Layout, start: Cell, has_pickups: bool) -> bool:
-    """A map that is very wide, or wide with a floor that runs off it, is won by crossing it."""
-    height = layout.rows - int((layout.tiles != AIR).any(axis=1).argmax())
-    if not layout.gems or layout.columns > VERY_WIDE * max(height, SCREEN_ROWS):
+    """Rather than by crossing it, as a wide map whose floor runs off its right edge is."""
+    if not layout.gems or is_a_side_scroller(layout):
         return False
     joined = open_to(layout.tiles, start)
     if not joined[:, -1].any():
         return True
     if not has_pickups or len(layout.gems) < FEWEST_TO_COLLECT:
         return False
-    runs_off = (layout.floors[1:, -2:] & joined[:-1, -2:]).any()
-    return not (runs_off and layout.columns > WIDE * height)
+    return not (_is_wide(layout) and _runs_off(layout, joined))
+
+
+def _drawn_height(layout: Layout) -> int:
+    return layout.rows - int((layout.tiles != AIR).any(axis=1).argmax())
+
+
+def _is_wide(layout: Layout) -> bool:
+    return layout.columns > WIDE * _drawn_height(layout)
+
+
+def _runs_off(layout: Layout, joined: Mask) -> bool:
+    """Whether a floor among the `joined` cells goes on to the right edge."""
+    return bool((layout.floors[1:, -2:] & joined[:-1, -2:]).any())
 
 
 def _given_cell(layout: Layout, reading: Reading, name: str, cell: tuple[int, int]) -> Cell:
@@ -114,7 +131,7 @@ def _counts(layout: Layout) -> dict[str, int]:
 
 
 def _question(layout: Layout, start: Cell, collects: bool, suspect: str) -> str:
-    """Asks for the start or the goal if the default one is on the roof or walled off."""
+    """Asks for the start or the goal if the default one makes no sense."""
     if layout.start and layout.flag:
         return ""
     if not layout.start and start.row < 0:
@@ -131,8 +148,16 @@ def _question(layout: Layout, start: Cell, collects: bool, suspect: str) -> str:
         if layout.start or any(is_joined[: max(row, 0) + 1, column].any() for column, row in ends):
             return ""
         return "no start is marked, and the first ground is walled off; give `--start-at X,Y`"
-    if is_joined[:, -1].any():
+    if not is_joined[:, -1].any():
+        reason = "the right edge is walled off"
+    elif layout.rows < SCREEN_ROWS or _is_wide(layout):
+        return ""
+    elif not _runs_off(layout, is_joined):
+        reason = "no floor leads to the right edge"
+    elif len(layout.beetles) > 1:
+        reason = "it looks like an arena, which is won by clearing it"
+    else:
         return ""
     also = " or `--set gems_needed=all`" if layout.gems else ""
     also += "" if layout.start else ", and `--start-at X,Y`"
-    return f"no goal is marked, and the right edge is walled off; give {maybe}`--goal-at X,Y`{also}"
+    return f"no goal is marked, and {reason}; give {maybe}`--goal-at X,Y`{also}"

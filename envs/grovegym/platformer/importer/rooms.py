@@ -12,6 +12,8 @@ from grovegym.platformer.layout import Cell, Layout, cells_where, joined_cells, 
 from grovegym.platformer.pieces import AIR, HAZARDS
 from grovegym.reading import in_words
 
+NEAR = 8  # cells; a marked start this near a doorway says that the hero came in there
+
 
 class _Doorway(NamedTuple):
     """Cells at the level's edge that are open, as are those of the room across from them."""
@@ -26,13 +28,14 @@ def doorways(
 ) -> tuple[Cell | None, Cell | None]:
     """The start, or else the way in from the room before; and the way into the next room.
 
-    Rooms count in the world's order. A last room has no way on.
+    Rooms count in the world's order. The way back is no way on.
     """
     if start and not wants_goal:
         return start, None
     found = [way for room in rooms for way in _doorways_to(board, room)]
     found.sort(key=lambda way: (not way.is_framed, abs(way.room.steps_on)))
-    way_in = next((way for way in found if way.room.steps_on < 0), None)
+    earlier = [way for way in found if way.room.steps_on < 0]
+    way_in = next((way for way in earlier if not start or _is_near(way, start)), None)
     if way_in and not start and (start := _floor_near(board, way_in.cells)):
         board.reading.assumed_cells.append(start)
         board.reading.assume(
@@ -40,8 +43,9 @@ def doorways(
             f"{board.in_editor(start)}. `--start-at X,Y` gives the cell."
         )
     ways_on = [way for way in found if way.room.steps_on > 0 and wants_goal]
-    if not ways_on and wants_goal and way_in:  # the order of a free world may mean nothing
-        ways_on = [way for way in found if way.room is not way_in.room and way.is_framed]
+    if wants_goal:  # the order of a free world may mean nothing
+        back = way_in.room if way_in else None
+        ways_on += [w for w in earlier if w.is_framed and w.room.is_placed and w.room is not back]
     if start:
         joined = open_to(board.tiles, start)
         ways_on = [way for way in ways_on if joined.T[way.cells[0]]]
@@ -104,6 +108,10 @@ def _doorways_to(board: Board, room: Room) -> Iterator[_Doorway]:
         is_framed = all(board.tile_at(*end) > AIR or end in across for end in ends)
         if is_framed or room.is_placed:
             yield _Doorway(room, cells, is_framed)
+
+
+def _is_near(way: _Doorway, start: Cell) -> bool:
+    return any(abs(complex(*cell) - complex(*start)) <= NEAR for cell in way.cells)
 
 
 def _is_safe(tile: int) -> bool:

@@ -60,8 +60,7 @@ def _train(run: Run, device: str, report: Reporter) -> Progress:
     record.write(run.folder / RECORD)
     (run.folder / FAILURES).unlink(missing_ok=True)  # it shows the policy of before
     variety = run.read(record.options)
-    threads = 1 if device == "cpu" else settings.threads  # on a GPU, the envs are the slow part
-    env = GameVecEnv(variety, settings.n_envs, None, variety.step_budget, num_threads=threads)
+    env = GameVecEnv(variety, settings.n_envs, max_episode_steps=variety.step_budget)
     board = board_layout(env.game, settings)
     # Hashed, since env i takes the seed s + i: runs seeded 0 and 1 would share their levels.
     seed = int(np.random.SeedSequence([record.seed, progress.steps]).generate_state(1)[0])

@@ -10,11 +10,13 @@ from grovegym_agents.registry import register_agent, register_pretrained, regist
 if TYPE_CHECKING:
     from grovegym_agents.catalog import load
     from grovegym_agents.evaluation import evaluate
+    from grovegym_agents.labels import Labeller
     from grovegym_agents.learning import make_vec_env
     from grovegym_agents.watching import watch
 
 __all__ = [
     "Agent",
+    "Labeller",
     "evaluate",
     "load",
     "make_vec_env",
@@ -26,6 +28,7 @@ __all__ = [
 
 # These import grovegym, which imports plug-ins, which may ask this module for any of its names.
 _IMPORTED_ON_USE = {
+    "Labeller": "labels",
     "evaluate": "evaluation",
     "load": "catalog",
     "make_vec_env": "learning",

@@ -18,9 +18,18 @@ from grovegym_agents.registry import agent_factories
 if TYPE_CHECKING:
     from grovegym.engine.batch import Batch
     from grovegym.game import Game
+    from grovegym.levels.batch import VariedBatch
     from grovegym_agents.vector_agent import VectorAgent
 
-__all__ = ["agent_names", "batched_form", "factory_of", "is_named", "load", "names_code"]
+__all__ = [
+    "agent_names",
+    "batched_form",
+    "factory_of",
+    "is_named",
+    "load",
+    "names_code",
+    "vector_form",
+]
 
 WEIGHTS = ".safetensors"  # a run folder is opened as its weights are
 _PLAYER = f"{__package__}.learning.player"
@@ -92,9 +101,8 @@ def batched_form(agent: Agent, batch: "Batch[Any]") -> "VectorAgent | None":
 
 def _load_for_many(name: str | os.PathLike[str], envs: Any) -> "VectorAgent":
     # Imported here, since a plug-in may import this module before grovegym.env can be.
-    from grovegym.env import GameEnv
     from grovegym.levels.batch import VariedBatch
-    from grovegym_agents.vector_agent import AgentForEachEnv, AgentForEachRow
+    from grovegym_agents.vector_agent import AgentForEachEnv
 
     if isinstance(envs, SyncVectorEnv):
         return AgentForEachEnv([load(name, env) for env in envs.envs])
@@ -103,5 +111,13 @@ def _load_for_many(name: str | os.PathLike[str], envs: Any) -> "VectorAgent":
             "an agent plays a grovegym env, its native vector env or a SyncVectorEnv, "
             f"not a {type(envs).__name__}"
         )
+    return vector_form(name, batch)
+
+
+def vector_form(name: str | os.PathLike[str], batch: "VariedBatch") -> "VectorAgent":
+    """What `load` gives for the native vector env of this batch."""
+    from grovegym.env import GameEnv
+    from grovegym_agents.vector_agent import AgentForEachRow
+
     first = load(name, GameEnv(batch.variety))
     return batched_form(first, batch) or AgentForEachRow(first, lambda env: load(name, env), batch)

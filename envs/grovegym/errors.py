@@ -2,6 +2,7 @@
 
 import difflib
 import importlib.util
+import logging
 import operator
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -98,3 +99,15 @@ def require_extra(extra: str, module: str, purpose: str) -> None:
             f"{purpose} needs the {extra!r} extra: "
             f'run pip install ".[{extra}]" in the grovegym folder'
         )
+
+
+@contextmanager
+def without_notes() -> Iterator[None]:
+    """For loading what the user has not named, and so should hear nothing of."""
+    log = logging.getLogger("grovegym")
+    level = log.level
+    log.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        log.setLevel(level)

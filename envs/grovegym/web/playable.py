@@ -1,16 +1,15 @@
 """A game, a level or a pack as one page that a person can play."""
 
 import json
-import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from math import inf
 from pathlib import Path
 from typing import Any
 
 from grovegym.env import GameEnv
-from grovegym.errors import InputError
+from grovegym.errors import InputError, without_notes
 from grovegym.files.outputs import Kind
 from grovegym.game import Game
 from grovegym.render.controls import SESSION_HELP, SESSION_KEYS
@@ -88,7 +87,7 @@ def _envs(levels: Playlist, seed: int) -> Iterator[tuple[str, GameEnv]]:
         return
     levels.offer(view_of(first.game))
     others = {}
-    with _without_notes():  # the user has not named these levels, and their rules may not fit
+    with without_notes():  # the user has not named these levels, and their rules may not fit
         for place, label in list(enumerate(levels.labels))[1:]:
             with suppress(InputError):
                 others[label] = started(place)
@@ -96,14 +95,3 @@ def _envs(levels: Playlist, seed: int) -> Iterator[tuple[str, GameEnv]]:
     name = next(same, first.game.title)
     others.pop(name, None)
     yield from {name: first, **others}.items()
-
-
-@contextmanager
-def _without_notes() -> Iterator[None]:
-    log = logging.getLogger("grovegym")
-    level = log.level
-    log.setLevel(logging.WARNING)
-    try:
-        yield
-    finally:
-        log.setLevel(level)

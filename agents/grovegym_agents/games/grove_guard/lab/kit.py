@@ -25,6 +25,7 @@ from grovegym_agents.games.grove_guard.lab import drafting, exploits, sections
 from grovegym_agents.games.grove_guard.lab.bars import allowed_towers, barring
 from grovegym_agents.games.grove_guard.lab.imitation import BuilderImitation
 from grovegym_agents.games.grove_guard.lab.simple_play import simple_play
+from grovegym_agents.games.grove_guard.lab.wave_editor import WaveEditor
 from grovegym_agents.players.graded import Traces
 from grovegym_agents.registry import SKILLS
 
@@ -74,6 +75,9 @@ class GroveGuardKit(Kit):
 
     def draft_level(self, seed: int, hardness: float, pieces: Sequence[str]) -> str:
         return drafting.draft(self.game, seed, hardness, pieces)
+
+    def editor(self) -> WaveEditor:
+        return WaveEditor(self)
 
     def for_bots(self) -> Setup:
         """Bots buy only between waves, so the turn-based game is the same to them, and quicker."""

@@ -256,7 +256,7 @@ def _cell_findings(rows: Sequence[dict[str, Any]]) -> list[Finding]:
         f"{best['damage']:,.0f} damage to the last wave, against {np.median(same):,.0f} on a "
         f"typical cell. {advice}"
     )
-    return [Finding("note", text)]
+    return [Finding("note", text, is_minor=True)]
 
 
 def _towers(game: GroveGuard, tallies: Sequence[Tally]) -> Result:

@@ -100,6 +100,23 @@ def any_physics(random, ranges, chance=0.4):
     }
 
 
+def any_moves(random, level):
+    """Leaf Leap's further moves, and a goal of gems, which it scatters over the level if needed."""
+    rules = {
+        "air_jumps": int(random.choice([0, 0, 1, 1, 2, 4])),
+        "wall_jump": bool(random.random() < 0.5),
+    } | any_physics(random, {"fall_gravity": (0.05, 20)}, chance=0.5)
+    if rules["wall_jump"]:
+        rules |= any_physics(random, {"wall_slide_speed": (1, 3600)})
+    if random.random() < 0.5:
+        grid = np.array([list(row) for row in level["rows"]])
+        grid[*random.permutation(np.argwhere(grid == "."))[: random.integers(1, 5)].T] = "*"
+        level["rows"] = ["".join(line) for line in grid]
+        if count := int((grid == "*").sum()):
+            rules["gems_needed"] = int(random.integers(count)) or "all"
+    return rules
+
+
 LEAP_RANGES = {
     "gravity": (200, 20000),
     "run_speed": (40, 3600),

@@ -19,15 +19,19 @@ from random_levels import (
     PIECE_RANGES,
     RUNNER_RANGES,
     SLOPES,
+    any_moves,
     any_physics,
     cramped_level,
 )
+from search.platformer_levels import LEAF_LEAP
+from search.test_platformer_reach import check_case, with_moves
 
 # After changing a solver or a bot, try more: FUZZ_SEEDS=1000-3000
 SEEDS = range(*map(int, os.environ.get("FUZZ_SEEDS", "0-12").split("-")))
 PLATFORMERS = {
     "pieces": ("LeafLeap", cramped_level, PIECE_RANGES),
     "classic": ("LeafLeap", lambda random: without_movers(random, "##=b*"), LEAP_RANGES),
+    "moves": ("LeafLeap", cramped_level, PIECE_RANGES),
     "slopes": ("SlopeRunner", lambda random: cramped_level(random, SLOPES), RUNNER_RANGES),
 }
 
@@ -57,6 +61,7 @@ def platformer_verdict(kind, seed):
     name, make_level, ranges = PLATFORMERS[kind]
     random = np.random.default_rng(seed)
     level, rules = make_level(random), any_physics(random, ranges, random.choice([0, 0.4, 0.8]))
+    rules |= any_moves(random, level) if kind == "moves" else {}
     case = "\n".join([f"seed {seed}, {rules}, {level.get('movers')}", *level["rows"]])
     wrapped = gym.make(f"grovegym/{name}-v1", level=level, rules=rules, frame_skip=1)
     wrapped.reset(seed=seed)
@@ -80,6 +85,12 @@ def platformer_verdict(kind, seed):
 def test_platformer_verdicts(kind):
     verdicts = {platformer_verdict(kind, seed) for seed in SEEDS}
     assert {"solved", "impossible"} <= verdicts
+
+
+def test_impossible_holds_against_unguided_search_with_any_moves_and_gems():
+    seeds = range(1000 + 20 * SEEDS.start, 1000 + 20 * SEEDS.stop)
+    results = [check_case(LEAF_LEAP, seed, with_moves) for seed in seeds]
+    assert np.sum(results, axis=0).min() >= len(seeds) / 10  # both sides of the claim were tried
 
 
 def defence_verdict(name, seed):

@@ -15,6 +15,7 @@ from random_levels import (
     LEAP_RANGES,
     PIECE_RANGES,
     SLOPES,
+    any_moves,
     any_physics,
     cramped_level,
     piece_rubble,
@@ -63,6 +64,14 @@ def cramped(env_id, random):
     return cramped_level(random), rules | HARDY | {"extended": True}
 
 
+def with_moves(env_id, random):
+    """A weak jump in half of them, since the moves would otherwise reach nearly everywhere."""
+    level, rules = random.choice([random_case, random_pieces, cramped])(env_id, random)
+    if random.random() < 0.5:
+        rules |= {"jump_speed": random.uniform(150, 450), "run_speed": random.uniform(50, 250)}
+    return level, rules | any_moves(random, level)
+
+
 def check_case(env_id, seed, make_case):
     """Returns whether the reach calls it impossible, and whether the hero won."""
     random = np.random.default_rng(seed)
@@ -83,6 +92,9 @@ def check_case(env_id, seed, make_case):
     search = Search(course, course.row, WIDE, 1)
     search.run(level_field, 40_000)
     won, keys = search.has_won, search.best_keys()
+    if course.gems_left:  # a search that no gems can end keeps all that it has touched
+        course.set_gems_left(row := course.row.copy(), 10**6)
+        search = Search(course, row, WIDE, 1)
     search.roam()
     search.run(level_field, 80_000)
     nodes = search.nodes
@@ -112,7 +124,7 @@ def check_case(env_id, seed, make_case):
 
 @pytest.mark.parametrize(
     ("env_id", "make_case"),
-    [*product(BOTH, [random_case, cramped]), (LEAF_LEAP, random_pieces)],
+    [*product(BOTH, [random_case, cramped]), (LEAF_LEAP, random_pieces), (LEAF_LEAP, with_moves)],
 )
 def test_the_hero_stays_inside_the_reach_under_any_rules(env_id, make_case):
     results = [check_case(env_id, seed, make_case) for seed in range(CASES)]

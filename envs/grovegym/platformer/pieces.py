@@ -64,13 +64,13 @@ class Piece(StrEnum):
         own="ground terrain platforms collision collisions",
         words="solid collide collision collider collidable colliding blocked blocker blocking "
         "physics impassable ground terrain platform wall floor ceiling land block obstacle crate "
-        "pipe playercollision playercollider playerwall playerblocker",
+        "pipe playercollision playercollider playerwall playerblocker playerbarrier",
         vague="dirt stone rock grass earth sand snow ice metal wood box bridge",
     )
     BRICK = "brick", PieceInfo(
         "=", "bricks", tile=4, feature=7, is_area=True,
         words="questionblock coinblock coinbox itemblock itembox boxcoin boxitem",
-        vague="brick breakable destructible",
+        vague="brick breakable destructible destroyable",
         manual="Solid, but the flag's pole passes through it.",
     )
     RISING = "rising", PieceInfo(
@@ -84,8 +84,8 @@ class Piece(StrEnum):
         "^", "spikes", tile=-6, feature=-8, is_harmful=True, is_area=True, own="spike",
         words="spike hazard lava acid magma thorn saw sawblade buzzsaw death deadly dead deathzone "
         "killzone killbox kill killer lethal fatal hurt harm harmful damage dmg damaging danger "
-        "dangerous donttouch trap",
-        vague="fire flame poison",
+        "dangerous donttouch trap laser spikeball firepit",
+        vague="fire flame poison bomb",
         taken_as="spikes, which never move and cost a life",
         manual="Touching them costs a life, as a pit does.",
         prompt="^ spikes: touching them costs a life.",
@@ -134,7 +134,7 @@ class Piece(StrEnum):
         "*", "gems", feature=-1, manual="Worth `gem_score` points.",
         words="gem coin jewel diamond crystal ruby emerald treasure collectible collectable pickup "
         "pickupable fruit cherry apple banana orange melon strawberry pineapple kiwi carrot "
-        "powerup potion",
+        "powerup potion berry acorn",
         vague="item loot bonus gold star ring heart chest money orb mushroom",
     )
     BEETLE = "beetle", PieceInfo(

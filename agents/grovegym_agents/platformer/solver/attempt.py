@@ -12,10 +12,18 @@ from grovegym.engine.episode import WON
 from grovegym.engine.records import Bytes
 from grovegym.platformer.layout import Cell
 from grovegym.platformer.terrain import TILE
+from grovegym_agents.platformer.solver.collecting import collect
 from grovegym_agents.platformer.solver.course import Course, Keys
 from grovegym_agents.platformer.solver.distances import distance_at
-from grovegym_agents.platformer.solver.grid import locate, to_cell
-from grovegym_agents.platformer.solver.search import DIRECT, ONWARD, WIDE, Search, Style
+from grovegym_agents.platformer.solver.grid import locate, to_cell, to_place
+from grovegym_agents.platformer.solver.search import (
+    DIRECT,
+    ONWARD,
+    WIDE,
+    Search,
+    Style,
+    search_along,
+)
 from grovegym_agents.search.planner import Verdict
 
 UNHARMED_SHARE = 0.6  # of the budget goes to a search that may not lose a life
@@ -50,7 +58,8 @@ def attempt(
     """`bot_routes` has the name and the keys of each bot. It is read only if the search fails."""
     unharmed, has_spare_lives = course.with_one_life(), course.pose.lives > 1
     if not course.could_win():
-        idle, no_keys = Search(course, unharmed, DIRECT, step_ticks), np.zeros(0, np.int64)
+        no_keys = np.zeros(0, np.int64)
+        idle = search_along(course, unharmed, no_keys, step_ticks)
         return Attempt("impossible", no_keys, 0, 0, idle, _end_of_the_way(course))
 
     wins = _Wins(course, step_ticks)
@@ -66,10 +75,11 @@ def attempt(
 
     if best := wins.best:
         if best.bot:
-            search = Search(course, course.row if best.lives_lost else unharmed, WIDE, step_ticks)
-            search.adopt(best.keys)
+            row = course.row if best.lives_lost else unharmed
+            search = search_along(course, row, best.keys, step_ticks)
         return Attempt("solved", best.keys, best.lives_lost, searched, search, bot=best.bot)
-    trail = course.play(course.row.copy(), keys := search.best_keys())
+    keys = search.best_keys() if wins.best_tour is None else wins.best_tour
+    trail = course.play(course.row.copy(), keys)
     end = trail[-1] if len(trail) else course.pose
     lives_lost = int(course.pose.lives - end.lives)
     furthest = to_cell(*locate(course.grid, end.x, end.y))
@@ -83,6 +93,7 @@ class _Wins:
         self.course, self.step_ticks = course, step_ticks
         self.best: _Win | None = None
         self.late_ticks: int | None = None
+        self.best_tour: Keys | None = None  # where gems are needed: the way that got the most
 
     @property
     def is_unharmed(self) -> bool:
@@ -109,6 +120,9 @@ def _take_turns(wins: _Wins, row: Bytes, budget: int) -> tuple[Search, int]:
     They heed the time limit only once a win has come too late, so that such a win can be reported.
     """
     course, spent = wins.course, 0
+    if course.gems_left:
+        wins.best_tour, spent = collect(course, row, wins.step_ticks, budget, wins.offer)
+        return search_along(course, row, wins.best_tour, wins.step_ticks), spent
     searches: dict[Style, Search] = {}
     is_long = course.variety > 1 and distance_at(course.guide, course.pose) > LONG_WAY
     for style in itertools.cycle((ONWARD, DIRECT, ONWARD, WIDE) if is_long else (DIRECT, WIDE)):
@@ -134,6 +148,8 @@ def _end_of_the_way(course: Course[Any]) -> Cell:
     If the goal is overhead, that says nothing, and the ground that is the most jumps away is taken.
     """
     places, goals = np.argwhere(course.reach.footholds), np.argwhere(course.goals())
+    if course.gems_left and (obstacle := course.obstacle()) and obstacle.kind == "gem":
+        goals = np.array([to_place(Cell(obstacle.column, obstacle.row))])
     if not len(places):
         return to_cell(*locate(course.grid, course.pose.x, course.pose.y))
     offsets = places - places.clip(goals.min(axis=0), goals.max(axis=0))

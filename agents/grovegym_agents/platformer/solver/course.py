@@ -19,7 +19,15 @@ from grovegym.platformer.layout import Cell
 from grovegym.platformer.pieces import AIR, FALLING, LEDGES, RISING
 from grovegym.platformer.terrain import TILE, Terrain, unpack_tiles
 from grovegym_agents.platformer.solver.distances import Guide, distance_field, guide_of
-from grovegym_agents.platformer.solver.grid import Mask, Place, beneath, to_cell, to_grid
+from grovegym_agents.platformer.solver.grid import (
+    Mask,
+    Place,
+    around,
+    beneath,
+    to_cell,
+    to_grid,
+    to_place,
+)
 from grovegym_agents.platformer.solver.loops import Footprint, Pose, PoseKernel, trace_loop
 from grovegym_agents.platformer.solver.reach import Reach
 
@@ -30,19 +38,32 @@ _FOOTPRINT = dtype_of(Footprint)
 
 
 class Obstacle(NamedTuple):
-    kind: Literal["door", "spikes", "flag"]
+    kind: Literal["door", "spikes", "flag", "gem"]
     column: int
     row: int
     keys: int = 0  # for a door: how many the hero can get in all
 
 
+class Pickup(NamedTuple):
+    """A gem or a key, as a stop on a tour."""
+
+    place: Place  # one of `cells`
+    cells: Mask  # from which it may be touched
+    word: int  # of the row, in which `bit` is set once it has been taken
+    bit: int
+
+
 class Course(ABC, Generic[World]):
     pose_of: ClassVar[PoseKernel]
     variety = 1  # how many times over a place is worth searching, as with other keys in hand
+    gems_needed = 0  # to win, in all
+    has_flag = True  # or an edge to get to. If not, the last needed gem wins.
 
     def __init__(self, game: Game[World], row: Bytes) -> None:
         self.game, self.row, self.shared = cast(Platformer[World], game), row.copy(), game.shared
         self.rules: Any = game.rules
+        jump = self.game.jump_of(self.rules)
+        self.air_jumps, self.wall_jump = jump.air_jumps, jump.wall_jump
 
     @classmethod
     def at_start(cls, game: Game[World]) -> Self:
@@ -88,11 +109,30 @@ class Course(ABC, Generic[World]):
         return not (self.could_win() or self.could_be_hurt())
 
     def obstacle(self) -> Obstacle | None:
-        """The door, spikes or high flag that keeps the hero from the goal, if there is one."""
+        """The door, spikes, high flag or needed gem that keeps the hero from winning, if any."""
         return None
 
     def find_guide(self) -> Guide:
-        return guide_of([distance_field(self.reach, self.goals())])
+        return self.guide_to(self.goals())
+
+    def guide_to(self, cells: Mask) -> Guide:
+        return guide_of([distance_field(self.reach, cells)])
+
+    @property
+    def gems_left(self) -> int:
+        """That are needed."""
+        return int(self.gems_needed - self.pose.gems)
+
+    def pickups(self) -> tuple[Sequence[Pickup], Sequence[Pickup]]:
+        """Where gems are needed: the gems and the keys that the hero may still get to."""
+        return (), ()
+
+    def gems_taken(self, row: Bytes) -> NDArray[np.bool_]:
+        """A view into `row`, with a flag for each of the level's gems."""
+        return np.zeros(0, bool)
+
+    def set_gems_left(self, row: Bytes, count: int) -> None:
+        """Changes how many more are needed. With more than the level has, it is never won."""
 
     def doors(self) -> Sequence[Mask]:
         """The cells of each door that is shut."""
@@ -117,6 +157,15 @@ class Course(ABC, Generic[World]):
     def gems(self, row: Bytes) -> Sequence[Cell]:
         """The gems that have not been taken in `row`."""
         return ()
+
+    def cells_touching(self, cell: Cell) -> Mask:
+        """That cell, or if it is out of reach, the nearest from which a thing in it is touched."""
+        cells = np.zeros(self.grid.shape, bool)
+        column, row = to_place(cell)
+        cells[column, row] = True
+        if not self.reach.cells[column, row]:
+            cells[column, row - 1 : row + 2] = True
+        return cells if (cells & self.reach.cells).any() else around(cells)
 
     def could_touch(self, gem: Cell) -> bool:
         """False only if the reach proves it."""

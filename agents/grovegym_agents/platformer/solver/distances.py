@@ -16,6 +16,8 @@ from grovegym_agents.platformer.solver.reach import Reach
 
 # Per px, where running costs 1. Flying costs more, so the shortest way keeps to the ground.
 FLYING_COST, VERTICAL_COST = 1.25, 0.5
+AIR_JUMP_COST = 4.0  # to rise where only a falling hero's air jump can, which may not go far
+NO_WAY = 1e5  # px; added where the only way on may be to lose a life
 
 Field = NDArray[np.void]  # of Spot, [column, row]
 
@@ -63,6 +65,7 @@ def field_to(reach: Reach, ends: Distances) -> Field:
     costs[:] = TILE * field["across_cost"]
     costs[DOWNWARDS] = TILE * VERTICAL_COST
     costs[UPWARDS] = np.where(field["rises"], TILE * VERTICAL_COST, np.inf)
+    costs[UPWARDS, reach.rises_late] = TILE * AIR_JUMP_COST
     costs[:, ~reach.cells] = np.inf
     field["distance"] = distances_to(ends, costs)
     return field

@@ -65,6 +65,8 @@ def describe(
     for trap in traps[:TRAPS_NAMED]:
         doors = " and ".join(f"({column}, {row})" for column, row in trap["opened_doors"])
         having = f", having used a key on the door at {doors}," if doors else ""
+        if trap["lost_gem"]:
+            having += " without the gem at ({}, {})".format(*trap["lost_gem"])
         fate = "can neither win nor lose a life"
         if trap["can_be_hurt"]:
             fate = "cannot win, and losing a life does not help"
@@ -109,6 +111,8 @@ def mending_text(mends: Sequence[Mapping[str, Any]]) -> str:
 def _in_the_way(obstacle: Mapping[str, Any], place: str) -> str:
     if obstacle["kind"] == "spikes":
         return f"the spikes at {place} cannot be passed"
+    if obstacle["kind"] == "gem":
+        return f"too few gems can be collected, and the one at {place} is out of reach"
     if obstacle["kind"] == "flag":
         return f"the flag at {place} is out of reach of any jump, fall or bounce"
     if not obstacle["keys"]:

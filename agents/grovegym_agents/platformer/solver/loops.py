@@ -35,6 +35,8 @@ from grovegym_agents.platformer.solver.tree import (
 
 LONGEST_TRY = 6  # strides for which a first pick holds an action that has changed nothing yet
 MOST_MOVES = 5  # in a random run
+MOST_FURTHER_JUMPS = 8  # in a chain of jumps, which is one
+LONGEST_RUN = 2 * MOST_FURTHER_JUMPS + 3  # moves
 LONG_MOVE_CHANCE, LONG_MOVE_JUMPS = 0.02, 12  # such as waiting for a beetle to walk away
 CLIMB_CHANCE = 0.2  # of a move in a random run, where there are ladders
 MOST_NEW_NODES = 256  # from one pick
@@ -44,6 +46,7 @@ BUCKET_PX = 8
 TIME_COST = 0.5  # per px that running would have covered
 KEY_COST = 12.0  # per change of keys, which keeps routes plain
 LIFE_COST = 400.0
+GEM_COST = 48.0  # for each that is still needed, so that a tour takes those that it passes
 FIRST_RETRY_COST = 96.0
 
 _HASH_MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -59,6 +62,8 @@ class Pose(NamedTuple):
     keys: int  # a bit for each that has been taken
     doors: int  # and for each that is open
     carrier: int  # 0 none, 1 a ladder, or a number for each moving platform and its direction
+    wall: int  # the side on which it can jump off a wall: -1, 0 for neither, or 1
+    gems: int  # how many of the needed ones it has
 
 
 class Footprint(Record):
@@ -120,12 +125,15 @@ def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
     open_world, hold = kernels.world, holder(kernels)
 
     @kernel
-    def follow(tree: Tree, world: Any, guide: Guide, first_move: int, end_move: int) -> bool:
+    def follow(
+        tree: Tree, world: Any, words: Words, guide: Guide, first_move: int, end_move: int
+    ) -> bool:
         """Plays moves from the loaded node, and adds what is new. True if anything was."""
         pace, progress = tree.pace, tree.progress
         is_try, nodes_before = end_move == first_move + 1, progress.node_count
         start, parent = pose_of(world), tree.nodes[progress.loaded]
-        origin, played, held, path_cost = _bucket(tree, start), 0, parent.action, parent.path_cost
+        leg, played, held, path_cost = int(parent.leg), 0, parent.action, parent.path_cost
+        origin = _bucket(tree, start, leg)
         for move in tree.moves[first_move:end_move]:
             path_cost += KEY_COST * (move.action != held)
             held = move.action
@@ -138,18 +146,22 @@ def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
                 status, pose = world.episode.status, pose_of(world)
                 if world.episode.ticks > progress.deadline:
                     return progress.node_count > nodes_before
+                if len(tree.legs) > 0 and status == PLAYING:
+                    leg = _next_leg(tree, words, pose, leg)
+                    status = WON if tree.legs[leg].ends_on_ground and pose.on_ground else status
                 if status == WON and progress.stops_at_win:
                     progress.winner = _add_node(tree, pose, first_move, played, held, path_cost)
                 if status != PLAYING:
                     return progress.node_count > nodes_before
-                bucket = _bucket(tree, pose)
+                bucket = _bucket(tree, pose, leg)
                 if _is_new(tree, bucket) and progress.node_count < nodes_before + MOST_NEW_NODES:
-                    distance = distance_at(guide, pose)
+                    distance = _distance(tree, guide, pose, leg)
                     if distance < math.inf or not progress.stops_at_win:
                         cost = path_cost + LIFE_COST * (start.lives - pose.lives)
                         index = _add_node(tree, pose, first_move, played, held, cost)
-                        cell = _crowd_of(tree, guide, pose)
-                        tree.nodes[index].rank = tree.crowds[cell]
+                        cell = _crowd_of(tree, guide, pose, leg)
+                        tree.nodes[index].rank, tree.nodes[index].leg = tree.crowds[cell], leg
+                        progress.furthest_leg = max(progress.furthest_leg, leg * pose.on_ground)
                         tree.crowds[cell] += 1
                         _enqueue(tree, index, distance)
                 if is_try and bucket != origin:
@@ -189,15 +201,37 @@ def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
                 first = progress.move_count
                 end = _write_try(tree, action) if node.picks == 0 else _write_random_run(tree)
                 restore(tree, words)
-                if follow(tree, world, guide, first, end):
+                if follow(tree, world, words, guide, first, end):
                     progress.move_count = end
                 if progress.winner != NOT_FOUND:
                     break
             node.picks += 1
             if node.on_ground or index == ROOT:
-                _enqueue(tree, index, distance_at(guide, node))
+                _enqueue(tree, index, _distance(tree, guide, node, int(node.leg)))
 
     return compiled(search, kernels.name)
+
+
+@kernel
+def _next_leg(tree: Tree, row: Words, pose: Pose, leg: int) -> int:
+    """The first from `leg` on whose gem or key is still to be taken, or else the last."""
+    while leg < len(tree.legs) - 1:
+        stop = tree.legs[leg]
+        if not (row[stop.word] & stop.bit or (stop.is_gem and pose.gems >= tree.pace.gems_needed)):
+            break
+        leg += 1
+    return leg
+
+
+@kernel
+def _distance(tree: Tree, guide: Guide, place: Any, leg: int) -> float:
+    """From a Pose or a Node to the goal, by way of the rest of the tour."""
+    if len(tree.legs) == 0:
+        return distance_at(guide, place)
+    own = tree.legs[leg]
+    transitions = guide.transitions[own.first_transition : own.end_transition]
+    distance = distance_at(Guide(guide.fields[own.first_stage :], transitions), place)
+    return float(distance + own.rest + GEM_COST * (tree.pace.gems_needed - place.gems))
 
 
 @kernel
@@ -206,7 +240,7 @@ def has_room(tree: Tree) -> bool:
     progress = tree.progress
     return (
         progress.node_count + MOST_NEW_NODES + 1 < len(tree.nodes)
-        and progress.move_count + tree.pace.action_count + MOST_MOVES < len(tree.moves)
+        and progress.move_count + tree.pace.action_count + LONGEST_RUN < len(tree.moves)
         and progress.change_count + len(tree.base) < len(tree.changed_words)
     )
 
@@ -227,6 +261,8 @@ def _write_try(tree: Tree, action: int) -> int:
 def _write_random_run(tree: Tree) -> int:
     """Mostly one direction, with jump pressed and released in turn."""
     random, first = tree.progress.random, tree.progress.move_count
+    if tree.pace.further_jumps > 0 and uniform(random) < 0.5:
+        return _write_chain_of_jumps(tree)
     end = first + 2 + int(uniform(random) * (MOST_MOVES - 1))
     heading = LEFT if uniform(random) < 0.5 else RIGHT
     jumping = uniform(random) < 0.25
@@ -244,9 +280,27 @@ def _write_random_run(tree: Tree) -> int:
 
 
 @kernel
-def _bucket(tree: Tree, pose: Pose) -> np.uint64:
+def _write_chain_of_jumps(tree: Tree) -> int:
+    """A run-up, and then jumps of about one length: all one way, or from side to side."""
+    random, pace, first = tree.progress.random, tree.pace, tree.progress.move_count
+    end = first + 5 + 2 * int(math.sqrt(uniform(random)) * pace.further_jumps)
+    heading = LEFT if uniform(random) < 0.5 else RIGHT
+    turning, share = uniform(random) ** 3, 0.3 + 0.8 * uniform(random)
+    run_up = tree.moves[first]
+    run_up.action, run_up.steps = heading, 1 + int(uniform(random) ** 2 * pace.jump_steps)
+    for index in range(first + 1, end, 2):
+        hold, release = tree.moves[index], tree.moves[index + 1]
+        hold.steps = 1 + int(share * (0.9 + 0.2 * uniform(random)) * pace.jump_steps)
+        hold.action, release.action, release.steps = heading + JUMP, heading, 1
+        heading = LEFT + RIGHT - heading if uniform(random) < turning else heading
+    tree.moves[end - 1].steps = pace.jump_steps
+    return end
+
+
+@kernel
+def _bucket(tree: Tree, pose: Pose, leg: int) -> np.uint64:
     """A hash that is equal for states too much alike to search from both."""
-    code = _progress_code(pose)
+    code = _progress_code(pose, leg)
     across, down = math.floor(pose.x / BUCKET_PX), math.floor(pose.y / BUCKET_PX)
     speed = math.floor(3 * pose.vy / tree.pace.jump_speed)
     for part in (across, down, speed, pose.lives, 2 * pose.mode + pose.on_ground):
@@ -255,15 +309,16 @@ def _bucket(tree: Tree, pose: Pose) -> np.uint64:
 
 
 @kernel
-def _crowd_of(tree: Tree, guide: Guide, pose: Pose) -> int:
+def _crowd_of(tree: Tree, guide: Guide, pose: Pose, leg: int) -> int:
     column, row = locate(guide.fields[0], pose.x, pose.y)
-    shift = int(hash_with(_progress_code(pose), pose.carrier) >> np.uint64(32))
+    shift = int(hash_with(_progress_code(pose, leg), pose.carrier) >> np.uint64(32))
     return int(column * guide.fields.shape[2] + row + shift) % len(tree.crowds)
 
 
 @kernel
-def _progress_code(pose: Pose) -> np.uint64:
-    return hash_with(hash_with(np.uint64(0), pose.keys), pose.doors)
+def _progress_code(pose: Pose, leg: int) -> np.uint64:
+    tour = hash_with(np.uint64(0), pose.gems * 2**16 + leg)
+    return hash_with(hash_with(tour, pose.keys), pose.doors)
 
 
 @kernel
@@ -291,6 +346,7 @@ def _add_node(
     node.first_move, node.steps = first_move, steps
     node.x, node.y, node.on_ground = pose.x, pose.y, pose.on_ground
     node.action, node.path_cost, node.keys, node.doors = action, path_cost, pose.keys, pose.doors
+    node.gems = pose.gems
     progress.node_count += 1
     return progress.node_count - 1
 
@@ -315,4 +371,5 @@ def _requeue(tree: Tree, guide: Guide) -> None:
     count, tree.progress.heap_size = tree.progress.heap_size, 0
     for slot in range(count):
         index = tree.heap[slot].index
-        _enqueue(tree, index, distance_at(guide, tree.nodes[index]))
+        node = tree.nodes[index]
+        _enqueue(tree, index, _distance(tree, guide, node, int(node.leg)))

@@ -147,6 +147,7 @@ def _renumber_cells(details: dict[str, Any], reading: Reading) -> None:
     for trap in details.get("traps", ()):
         trap["last_column"] = reading.in_editor((trap["last_column"], 0))[0]
         trap["opened_doors"] = [list(reading.in_editor(door)) for door in trap["opened_doors"]]
+        trap["lost_gem"] = trap["lost_gem"] and list(reading.in_editor(trap["lost_gem"]))
 
 
 def _why_unsolved(course: Course[Any], result: Attempt, budget: int, brief: bool) -> dict[str, Any]:

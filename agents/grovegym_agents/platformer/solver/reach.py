@@ -2,7 +2,8 @@
 
 The hero is taken as a point that keeps its top speed sideways, turns at no cost and never bumps its
 head. From each place where it can leave the ground, it may go to any connected cell under one
-parabola, which lies above every real flight from there.
+parabola, which lies above every real flight from there. A wall counts as such a place, if the hero
+can jump off it. Air jumps make the parabola higher and wider.
 """
 
 import math
@@ -49,6 +50,7 @@ class Footing:
     uneven: Any = np.False_  # can be entered, solid or not, and stood in at any height: slopes
     ledges: Any = np.False_  # can be entered, and stood on
     ladders: Any = np.False_  # can be held with any part of the body
+    walls: Any = np.False_  # beside a wall that can be jumped off, with any part of the body
     bouncy: Any = np.False_  # an enemy may touch a hero whose centre is here
     springs: Any = np.False_
     hazards: Any = np.False_
@@ -64,6 +66,7 @@ class Site(Record):
     launched: bool
     deadly: bool
     rises: bool  # some flight goes from here to the cell above
+    rises_early: bool  # and does so without first falling below its take-off
 
 
 class Launch(Record):
@@ -84,14 +87,18 @@ class Reach:
         for launch, start in zip(launches, starts, strict=False):
             column, row = locate(grid, start.x, start.y)
             fill(launch, left=column, right=column, row=row)
-            _aim(launch, [(start.arc, start.y, start.y)])
-        motion = tuple(limits.model), float(limits.half_width)
-        stack = np.empty((grid.size, 2), np.int64)
-        count = _spread_loop()(sites, *motion, kinds, launches, len(starts), stack)
+            _aim(launch, limits, [(start.arc, start.y, start.y)])
+        # A flight of n jumps falls least if they share the time equally, as if by 1/n of gravity.
+        model, air_rise = limits.model, float(limits.model.air_jumps * limits.air_jump.rise)
+        numbers = model._replace(fall_gravity=model.fall_gravity / (model.air_jumps + 1))
+        motion = tuple(map(float, numbers)), float(limits.half_width), air_rise
+        queue = np.empty((2 * grid.size + 1, 3), np.int32)
+        count = _spread_loop()(sites, *motion, kinds, launches, len(starts), queue)
 
         self.highest_y: NDArray[np.float64] = sites["highest_y"].copy()
         self.cells: Mask = np.isfinite(self.highest_y) & ~sites["deadly"]
         self.rises: Mask = sites["rises"].copy()
+        self.rises_late: Mask = self.rises & ~sites["rises_early"]  # only by an air jump
         solid = (grid > AIR) & ~footing.uneven
         holds = beneath(solid | footing.ledges) | footing.uneven | footing.ladders
         self.footholds: Mask = self.cells & holds & sites["launched"]
@@ -117,9 +124,9 @@ def _sites(grid: NDArray[np.int8], limits: Limits, footing: Footing) -> NDArray[
     is_open = ~solid & (tops <= deepest)
     standing = tops + TILE - limits.half_height + limits.step_up
     entry_y = np.where(beneath(solid) & ~footing.uneven, standing, tops + TILE)
-    ladders = is_open & footing.ladders
-    sure = UNEVEN * (ladders | footing.uneven) | BOUNCE * footing.bouncy | SPRING * footing.springs
-    floors, grips = beneath(solid | footing.ledges), overhead(ladders)
+    holds = is_open & (footing.ladders | footing.walls)
+    sure = UNEVEN * (holds | footing.uneven) | BOUNCE * footing.bouncy | SPRING * footing.springs
+    floors, grips = beneath(solid | footing.ledges), overhead(holds)
     kind = np.where(grips, sure | UNEVEN, np.where(sure, sure, FLOOR * floors))
     launch_y = np.where(sure, np.inf, np.where(floors, standing, tops + limits.half_height))
 
@@ -141,15 +148,16 @@ def _kinds(limits: Limits) -> Array[Launch]:
     }
     kinds = blank(Launch, 2 * SPRING)
     for bits in range(1, len(kinds)):
-        _aim(kinds[bits], [flight for bit, flight in flights.items() if bits & bit])
+        _aim(kinds[bits], limits, [flight for bit, flight in flights.items() if bits & bit])
     return kinds
 
 
-def _aim(launch: Launch, flights: Sequence[tuple[Arc, float, float]]) -> None:
+def _aim(launch: Launch, limits: Limits, flights: Sequence[tuple[Arc, float, float]]) -> None:
     """Makes the launch bound all these flights: each an arc, and its take-off's range of y."""
-    launch.top_y = min(highest_y - arc.rise for arc, highest_y, _ in flights)
+    higher, longer, _ = np.multiply(limits.air_jump, limits.model.air_jumps)
+    launch.top_y = min(highest_y - arc.rise for arc, highest_y, _ in flights) - higher
     launch.lowest_rising_y = max(lowest_y + arc.dip for arc, _, lowest_y in flights)
-    launch.hang = max(arc.hang for arc, _, _ in flights)
+    launch.hang = max(arc.hang for arc, _, _ in flights) + longer
 
 
 @kernel
@@ -185,43 +193,56 @@ def _spread_loop() -> Callable[..., int]:
         sites: NDArray[np.void],
         model: Any,  # a JumpModel as a plain tuple
         half_width: float,
+        air_rise: float,  # px that all the air jumps give
         kinds: Array[Launch],
         launches: Array[Launch],
         launch_count: int,
-        stack: NDArray[np.int64],
+        queue: NDArray[np.int32],  # of cells, each with the lowest row on the way to it
     ) -> int:
+        """A flight that has fallen can only rise by its air jumps, so high ways are tried first."""
         jump, done, visits = JumpModel(*model), 0, 0
         while done < launch_count:
             launch = launches[done]
             done += 1
             if visits > MOST_VISITS:
                 launch.top_y, launch.lowest_rising_y = FLYING_Y, math.inf
-            stack[0, 0], stack[0, 1], size = launch.left, launch.row, 1
-            while size > 0:
-                size -= 1
-                column, row = stack[size, 0], stack[size, 1]
+            first, end = sites.size, sites.size + 1
+            queue[first, 0], queue[first, 1], queue[first, 2] = launch.left, launch.row, launch.row
+            while first < end:
+                column, row, lowest_row = queue[first, 0], queue[first, 1], queue[first, 2]
+                first += 1
+                lowest_y = (lowest_row - FIRST_ROW) * TILE
+                has_fallen = lowest_y > launch.lowest_rising_y
+                ceiling_y = lowest_y - air_rise if has_fallen and air_rise > 0 else -math.inf
                 site = sites[column, row]
                 if site.highest_y == FLYING_Y:
                     continue  # a flying hero has been here already
                 visits += 1
                 site.visit = done
-                site.highest_y = min(site.highest_y, _highest_y(launch, jump, half_width, column))
+                highest_y = max(_highest_y(launch, jump, half_width, column), ceiling_y)
+                site.highest_y = min(site.highest_y, highest_y)
                 if site.deadly:
                     continue
                 if site.kind != NO_LAUNCH and not site.launched and site.highest_y <= site.launch_y:
                     _add_launch(sites, kinds, launches[launch_count], column, row)
                     launch_count += 1
                 for across, down in ((-1, 0), (1, 0), (0, 1), (0, -1)):
-                    if down < 0 and (row - FIRST_ROW) * TILE > launch.lowest_rising_y:
+                    if down < 0 and has_fallen and air_rise == 0:
                         continue
                     beside = sites[column + across, row + down]
-                    if _highest_y(launch, jump, half_width, column + across) > beside.entry_y:
+                    highest_y = _highest_y(launch, jump, half_width, column + across)
+                    if max(highest_y, ceiling_y) > beside.entry_y:
                         continue
                     site.rises |= down < 0
+                    site.rises_early |= down < 0 and not has_fallen
                     if beside.visit != done:
                         beside.visit = done
-                        stack[size, 0], stack[size, 1] = column + across, row + down
-                        size += 1
+                        if air_rise > 0 and row + down > lowest_row:
+                            slot, end = end, end + 1
+                        else:
+                            slot = first = first - 1
+                        queue[slot, 0], queue[slot, 1] = column + across, row + down
+                        queue[slot, 2] = max(lowest_row, row + down) if air_rise > 0 else row + down
         return launch_count
 
     return compiled(spread)

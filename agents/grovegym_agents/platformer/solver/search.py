@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.engine.records import Bytes, blank, fill
+from grovegym.engine.records import Array, Bytes, blank, fill
 from grovegym.engine.world import Packer
 from grovegym_agents.platformer.solver.course import Course, Keys
 from grovegym_agents.platformer.solver.distances import Guide, distance_field, guide_of, stage_of
-from grovegym_agents.platformer.solver.grid import Place, places_of, to_place
-from grovegym_agents.platformer.solver.loops import has_room, search_loop
-from grovegym_agents.platformer.solver.tree import NOT_FOUND, ROOT, Pace, Tree, moves_to, store
+from grovegym_agents.platformer.solver.grid import Place, places_of, to_cell, to_place
+from grovegym_agents.platformer.solver.loops import MOST_FURTHER_JUMPS, has_room, search_loop
+from grovegym_agents.platformer.solver.tree import NOT_FOUND, ROOT, Leg, Pace, Tree, moves_to, store
 
 # About 300 MB in all, of which the system provides only the part that is used.
 MOST_NODES, MOST_CHANGES = 1_500_000, 12_000_000
@@ -43,7 +43,10 @@ ROAMING = Style(300, 50, 0)
 
 
 class Search:
-    """Looks for a win from `row` by the tick `deadline`, changing keys only every `step_ticks`."""
+    """Looks for a win from `row` by the tick `deadline`, changing keys only every `step_ticks`.
+
+    With `legs` it follows a tour, and its guide has the fields of each leg in turn.
+    """
 
     def __init__(
         self,
@@ -52,6 +55,7 @@ class Search:
         style: Style,
         step_ticks: int,
         deadline: float = math.inf,
+        legs: Array[Leg] | None = None,
     ) -> None:
         self.course, self.row = course, row.copy()
         world = course.world(self.row)
@@ -59,6 +63,7 @@ class Search:
         packer = Packer(Tree)
         packer.share("pace", _pace(course, step_ticks))
         packer.share("spans", [span_in(self.row, view) for view in course.changing(world)])
+        packer.share("legs", blank(Leg, 0) if legs is None else legs)
         packer.reserve(
             base=len(row) // WORD,
             seen=min(seen, MOST_SEEN_BYTES),
@@ -75,7 +80,7 @@ class Search:
         self._progress, pose = tree.progress, course.pose_in(row)
         np.asarray(tree.base)[:] = self.row.view(np.uint64)
         fill(tree.nodes[ROOT], x=pose.x, y=pose.y, on_ground=pose.on_ground)
-        fill(tree.nodes[ROOT], keys=pose.keys, doors=pose.doors)
+        fill(tree.nodes[ROOT], keys=pose.keys, doors=pose.doors, gems=pose.gems)
         fill(
             self._progress,
             node_count=1,
@@ -107,6 +112,22 @@ class Search:
     @property
     def is_full(self) -> bool:
         return not has_room(self._tree)
+
+    @property
+    def furthest_leg(self) -> int:
+        return int(self._progress.furthest_leg)
+
+    def furthest_node(self) -> int:
+        """The win, or else the first ground on the furthest leg of its tour."""
+        if self.has_won:
+            return int(self._progress.winner)
+        return int((self.nodes["on_ground"] & (self.nodes["leg"] == self.furthest_leg)).argmax())
+
+    def set_style(self, style: Style) -> None:
+        fill(self._progress, **style._asdict())
+
+    def reseed(self, seed: int) -> None:
+        fill(self._progress.random, counter=seed << 32)
 
     def run(self, guide: Guide, budget: int) -> None:
         """Follows `guide`, until it has won or has simulated `budget` ticks in all."""
@@ -144,7 +165,7 @@ class Search:
     def roam(self) -> None:
         """From now on a win is a dead end, and places that lead to no win are searched too."""
         fill(self._progress, stops_at_win=False, winner=NOT_FOUND, ticks=0, deadline=math.inf)
-        fill(self._progress, **ROAMING._asdict())
+        self.set_style(ROAMING)
         np.asarray(self._tree.seen)[:] = np.asarray(self._tree.crowds)[:] = 0
 
     def best_keys(self) -> Keys:
@@ -184,6 +205,8 @@ def _pace(course: Course[Any], step_ticks: int) -> Any:
         run_speed=run_speed,
         jump_speed=course.rules.jump_speed,
         action_count=len(course.game.action_names),
+        further_jumps=min(course.air_jumps + 4 * course.wall_jump, MOST_FURTHER_JUMPS),
+        gems_needed=course.gems_needed,
     )
     return pace
 
@@ -200,16 +223,23 @@ def span_in(row: Bytes, view: Any) -> tuple[int, int]:
     return start // WORD, math.ceil((start + view.nbytes) / WORD)
 
 
+def search_along(course: Course[Any], row: Bytes, route: Keys, step_ticks: int) -> Search:
+    """One that roams from that route. No number of gems ends it, so it can look for them all."""
+    if course.gems_left:
+        course.set_gems_left(row := row.copy(), len(course.gems_taken(row)) + 2**20)
+    search = Search(course, row, WIDE, step_ticks)
+    if len(route):
+        search.adopt(route)
+    return search
+
+
 def visit(search: Search, still_wanted: Callable[[], Iterable[Place]], budget: int) -> None:
     course, effort, left = search.course, FIRST_EFFORT, set(still_wanted())
     search.roam()
     while left and search.ticks < budget and not search.is_full:
         for column, row in sorted(left):
             if (column, row) in left and search.ticks < budget:
-                goals = np.zeros(course.grid.shape, bool)
-                goals[column, row] = True
-                if not course.reach.cells[column, row]:  # it can be touched from below or above
-                    goals[column, row - 1 : row + 2] = True
+                goals = course.cells_touching(to_cell(column, row))
                 # A turn is long enough to pay for its field, and for reordering the queue.
                 turn = effort + course.grid.size + search.queued
                 guide = guide_of([distance_field(course.reach, goals)])

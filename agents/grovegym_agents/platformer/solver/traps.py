@@ -17,7 +17,7 @@ from grovegym.platformer.layout import Cell
 from grovegym.platformer.pieces import AIR
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.grid import Place, places_of, to_cell, to_place
-from grovegym_agents.platformer.solver.search import Search, visit
+from grovegym_agents.platformer.solver.search import Search, search_along, visit
 
 MOST_CELLS = 3 * 10**7  # in all the reaches together, which bounds the time on a huge level
 MOST_PROOFS = 2000
@@ -31,6 +31,7 @@ class Trap(NamedTuple):
     last_column: int
     opened_doors: list[list[int]]  # a [column, row] of each door that was opened on the way
     can_be_hurt: bool
+    lost_gem: list[int] | None  # the [column, row] of a needed gem that is now out of reach
 
 
 class _Floor(NamedTuple):
@@ -41,6 +42,8 @@ class _Floor(NamedTuple):
 def find_traps(search: Search, budget: int) -> list[Trap]:
     """Each basin that is one, and any other floor from which no listed trap can be reached."""
     course = search.course
+    if course.gems_left:  # the winning route has left none behind, and would hide such traps
+        search = search_along(course, course.with_one_life(), np.zeros(0, np.int64), 1)
     floors = _floors(course)[: min(MOST_CELLS // course.grid.size, MOST_PROOFS)]
     suspects = {n: spot for n, floor in enumerate(floors) if (spot := _suspect(course, floor))}
 
@@ -59,15 +62,19 @@ def find_traps(search: Search, budget: int) -> list[Trap]:
     for number, visits in groupby(_visits(search, floors, suspects), lambda each: each[0]):
         for _, node in visits:
             course.play(row := course.row.copy(), search.keys_to(node))
+            if course.world(row).episode.status != PLAYING:
+                continue  # by needed gems, which end no roaming search
             if not (there := course.at(row)).is_trapped():
                 continue
             shut = [np.argwhere(door)[-1].tolist() for door in there.doors()]
             opened = [list(to_cell(*door)) for door in doors if door not in shut]
             if floors[number].is_basin or not any(_repeats(each, there, opened) for each in traps):
                 first, last = (to_cell(*floors[number].places[end]) for end in (0, -1))
-                traps.append(Trap(*first, last.column, opened, there.could_be_hurt()))
+                obstacle = there.obstacle() if there.gems_left else None
+                gem = list(obstacle[1:3]) if obstacle and obstacle.kind == "gem" else None
+                traps.append(Trap(*first, last.column, opened, there.could_be_hurt(), gem))
                 break
-    return sorted(traps)
+    return sorted(traps, key=lambda trap: trap[:4])
 
 
 def _repeats(trap: Trap, there: Course[Any], opened: list[list[int]]) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from grovegym.engine.heap import Entry
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import Stream
-from grovegym.engine.records import Array, Int8, Int32, Record
+from grovegym.engine.records import Array, Int8, Int16, Int32, Record
 from grovegym.engine.world import BaseWorld, Shared
 
 ROOT = 0
@@ -28,6 +28,8 @@ class Node(Record):
     end_change: Int32
     picks: Int32
     rank: Int32  # how many nodes its cell had before it
+    gems: Int32  # as in Pose
+    leg: Int16  # of the tour, if there is one
     action: Int8  # the last one held
     on_ground: bool
     x: float
@@ -49,6 +51,19 @@ class Span(Record):
     end: int
 
 
+class Leg(Record):
+    """Of a tour: the way to a gem or a key, or last, to the goal."""
+
+    word: int  # of the row, in which `bit` is set once that has been taken
+    bit: np.uint64
+    is_gem: bool
+    ends_on_ground: bool  # for the last leg, where the tour ends short of a win
+    first_stage: int  # its part of the guide
+    first_transition: int
+    end_transition: int
+    rest: float  # px, of the legs that follow
+
+
 class Pace(Record):
     step_ticks: int  # keys change only between steps
     stride_steps: int  # how often a state is looked at
@@ -56,6 +71,8 @@ class Pace(Record):
     run_speed: float  # px per tick
     jump_speed: float  # px/s
     action_count: int
+    further_jumps: int  # in the air or off walls, that a random run may make in one flight
+    gems_needed: int
 
 
 class Progress(Record):
@@ -65,6 +82,7 @@ class Progress(Record):
     heap_size: int
     loaded: int  # the node whose state is in `base`
     winner: int
+    furthest_leg: int  # of a node on the ground
     ticks: int  # simulated
     deadline: float  # the episode's tick after which a state is a dead end
     retry_cost: float  # see Style
@@ -79,9 +97,10 @@ class Tree(BaseWorld):
     pace: Shared[Pace]
     progress: Progress
     spans: Shared[Array[Span]]
+    legs: Shared[Array[Leg]]  # empty unless it follows a tour
     base: Array[np.uint64]
     seen: Array[Int8]  # a bit per hashed bucket of states
-    crowds: Array[Int32]  # how many nodes each cell has, apart by keys and doors
+    crowds: Array[Int32]  # how many nodes each cell has, apart by keys, doors and gems
     nodes: Array[Node]
     heap: Array[Entry]
     moves: Array[Move]

@@ -21,6 +21,7 @@ from grovegym.render.hud import HAS_LOST, HAS_WON, Button, Figures, Hud, HudKern
 
 HEART, GEM_COUNT = 0xFF6B6B, 0xFFD23F
 MOST_HEARTS = 5
+LEVEL = Label("centre", "Level {level}")
 CLIMB_BUTTONS = tuple(
     Button("left thumb", ARROW_SIGNS[way], ARROWS[way], holds=bit)
     for way, bit in (("up", keys.UP_HELD), ("down", keys.DOWN_HELD))
@@ -112,7 +113,7 @@ def steer(world: World, figures: LeapFigures) -> None:
 CLASSIC = Hud(
     labels=(
         Label("left", "Score {score}"),
-        Label("centre", "Level {level}"),
+        LEVEL,
         Label("right", "", f"lives>0 !lives>{MOST_HEARTS}", HEART, hearts="{lives}"),
         Label("right", "{lives}", f"lives>{MOST_HEARTS}", HEART, hearts="1"),
     ),
@@ -164,7 +165,7 @@ class LeafLeapView(PlatformerView[World]):
         # A level from a file has no number.
         return replace(
             hud,
-            labels=[label for label in hud.labels if label.place != "centre"],
+            labels=[label for label in hud.labels if label != LEVEL],
             screens=(
                 Screen(HAS_LOST, "Game over", ("Score {score}",)),
                 Screen(HAS_WON, "Level clear", ("Score {score}",)),
@@ -174,7 +175,8 @@ class LeafLeapView(PlatformerView[World]):
     def _with_moves_and_goal(self, hud: Hud) -> Hud:
         game, rules, labels, lines = self.game, self.game.rules, [*hud.labels], [*hud.instructions]
         if game.gems_needed:
-            labels.insert(1, Label("left", "Gems {gems}/{gems_needed}", "gems_needed>0", GEM_COUNT))
+            count = ("" if game.level else "Level {level} · ") + "Gems {gems}/{gems_needed}"
+            labels[labels.index(LEVEL)] = Label("centre", count, colour=GEM_COUNT)
             gems = game.gems_to_collect()
             has_flag = game.level is None or game.level.flag
             lines[0] = f"Collect {gems}, then reach the flag" if has_flag else f"Collect {gems}"

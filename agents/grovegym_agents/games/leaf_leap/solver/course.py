@@ -8,10 +8,12 @@ from operator import or_
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Bytes, Record, fill
 from grovegym.games.leaf_leap.game import LeafLeap
+from grovegym.games.leaf_leap.gem_goal import gems_needed, is_won_by_gems
 from grovegym.games.leaf_leap.hero import GEM_REACH_X, GEM_REACH_Y
 from grovegym.games.leaf_leap.jump import limits_of
 from grovegym.games.leaf_leap.pieces.checkpoints import floor_under
@@ -31,7 +33,7 @@ from grovegym.platformer.pieces import AIR, CHECKPOINT, DOOR
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.games.leaf_leap.solver.footing import footing_of, swept, widened
 from grovegym_agents.games.leaf_leap.solver.locks import Bits, Locks
-from grovegym_agents.platformer.solver.course import Course, Obstacle
+from grovegym_agents.platformer.solver.course import Course, Obstacle, Pickup
 from grovegym_agents.platformer.solver.distances import Guide
 from grovegym_agents.platformer.solver.grid import (
     FIRST_COLUMN,
@@ -46,12 +48,15 @@ from grovegym_agents.platformer.solver.grid import (
 from grovegym_agents.platformer.solver.loops import Pose
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 from grovegym_agents.platformer.solver.reach import ROUNDING, Footing, Reach, Start
+from grovegym_agents.platformer.solver.search import WORD
 
 MOVER_RANGE = 5 * TILE  # within which it matters where on its track a mover is
 PHASE_PX = 16
 MOST_PLATFORM_REACH = 10  # tiles
 VARIETY_WITH_PIECES = 16
 MOST_CHECKPOINT_ROUNDS = 8
+MOST_STAGES_TO_A_STOP = 24  # of a tour
+MOST_AIR_JUMPS_TOLD_APART = 7
 _DROP = Arc(0, DT, 0)
 
 
@@ -63,13 +68,16 @@ def _pose(world: World) -> Pose:
         mode = 2 * mode + int(flag)
     if world.level.mover_count > 0:
         mode += 64 * _phases(world)
+    if not hero.on_ground:
+        mode += 2**48 * min(int(hero.air_jumps), MOST_AIR_JUMPS_TOLD_APART)
     x, y, lives = hero.x + HERO_WIDTH / 2, hero.y + HERO_HEIGHT / 2, world.state.lives
     keys, doors = pieces.keys_taken, pieces.doors_opened
     carrier = int(pieces.is_climbing)
     if pieces.platform != NONE:
         platform = world.movers[pieces.platform]
         carrier = 2 + 2 * pieces.platform + int(phase_of(world, platform, 0) > platform.length)
-    return Pose(x, y, hero.vy, hero.on_ground, lives, mode, keys, doors, carrier)
+    wall, gems = 0 if hero.on_ground else int(hero.wall), gems_needed(world) - world.state.gems_left
+    return Pose(x, y, hero.vy, hero.on_ground, lives, mode, keys, doors, carrier, wall, gems)
 
 
 @kernel
@@ -93,7 +101,9 @@ class LeafLeapCourse(Course[World]):
         self._now = self.world(self.row)
         self._now.config.campaign = False
         fill(cast(Record, self._now.config.rules), max_lives=0)
-        self.variety = VARIETY_WITH_PIECES if game.is_extended else 1
+        self.gems_needed, self.has_flag = int(gems_needed(self._now)), not is_won_by_gems(self._now)
+        is_plain = not (game.is_extended or self.air_jumps or self.wall_jump or self.gems_needed)
+        self.variety = 1 if is_plain else VARIETY_WITH_PIECES
 
     @cached_property
     def limits(self) -> Limits:
@@ -106,6 +116,38 @@ class LeafLeapCourse(Course[World]):
         if not self.game.is_extended:
             return super().find_guide()
         return self._locks.guide(self.goals(), locate(self.grid, self.pose.x, self.pose.y))
+
+    def guide_to(self, cells: Mask) -> Guide:
+        if not self.game.is_extended:
+            return super().guide_to(cells)
+        start = locate(self.grid, self.pose.x, self.pose.y)
+        return self._locks.guide(cells, start, MOST_STAGES_TO_A_STOP)
+
+    def pickups(self) -> tuple[Sequence[Pickup], Sequence[Pickup]]:
+        def pickup(cell: Cell, view: Any, bit: int) -> Pickup:
+            byte, cells = view.ctypes.data - self.row.ctypes.data, self.cells_touching(cell)
+            column, row = min(
+                np.argwhere(cells & self.reach.cells).tolist(), default=to_place(cell)
+            )
+            return Pickup((column, row), cells, byte // WORD, 1 << bit + 8 * (byte % WORD))
+
+        taken, left = self.gems_taken(self.row), self.gems(self.row)
+        gems = [
+            pickup(gem, taken[index:], 0)
+            for index, gem in zip(np.flatnonzero(~taken), left, strict=True)
+            if self.could_touch(gem)
+        ]
+        locks, bits = self._locks, np.asarray(self._now.state.pieces)["keys_taken"]
+        within = locks.keys_within(reduce(or_, locks.choices)) & ~int(self.pose.keys)
+        keys = [pickup(to_cell(*at), bits, n) for n, at in locks.keys.items() if within >> n & 1]
+        return gems, keys if locks.all_doors else []
+
+    def gems_taken(self, row: Bytes) -> NDArray[np.bool_]:
+        world = self.world(row)
+        return np.asarray(world.gems_taken)[: world.level.gem_count]
+
+    def set_gems_left(self, row: Bytes, count: int) -> None:
+        self.world(row).state.gems_left = count
 
     def could_win(self) -> bool:
         return any(map(self._wins, self._locks.reaches()))
@@ -143,6 +185,9 @@ class LeafLeapCourse(Course[World]):
                 goal = np.argwhere(self._pole)[-1]
                 return Obstacle("spikes", *to_cell(*places[abs(places - goal).sum(1).argmin()]))
         level = self._now.level
+        if self.gems_left and self._gets_to_flag(self.reach):
+            lost = [gem for gem in self.gems(self.row) if not self.could_touch(gem)]
+            return Obstacle("gem", *lost[0]) if lost else None
         if (
             level.flag_column != NO_FLAG
             and self.reach.cells[FIRST_COLUMN + level.flag_column].any()
@@ -181,8 +226,9 @@ class LeafLeapCourse(Course[World]):
         return near, max(2 * each.length / each.stride for each in moving), TILE / moving[0].stride
 
     def changing(self, world: World) -> list[Any]:
-        """Not the gems: left out, they add up to all that any branch of a search has taken."""
-        return [*super().changing(world), world.beetles[: world.level.beetle_count]]
+        """Gems only if they can win. Left out, they add up to all that a search has taken."""
+        gems = [world.gems_taken] if 0 < world.state.gems_left <= world.level.gem_count else []
+        return [*super().changing(world), world.beetles[: world.level.beetle_count], *gems]
 
     def with_one_life(self) -> Bytes:
         row = self.row.copy()
@@ -191,21 +237,18 @@ class LeafLeapCourse(Course[World]):
 
     def gems(self, row: Bytes) -> Sequence[Cell]:
         world = self.world(row)
-        count = world.level.gem_count
-        places = np.asarray(world.gems)[:count][~np.asarray(world.gems_taken)[:count]]
+        places = np.asarray(world.gems)[: world.level.gem_count][~self.gems_taken(row)]
         return [Cell(*place) for place in places.tolist()]
 
     def could_touch(self, gem: Cell) -> bool:
-        if (gem.column + 0.5) * TILE - GEM_REACH_X > self._last_x:
-            return False
-        return self.reach.touches(*to_place(gem), (gem.row + 0.5) * TILE + GEM_REACH_Y)
+        return (gem.column + 0.5) * TILE - GEM_REACH_X <= self._last_x and _touches(self.reach, gem)
 
     @cached_property
     def _last_x(self) -> float:
         """Past which the flag has ended the game, if there is no way round its pole."""
         column = self._now.level.flag_column
         x = (column + 0.5) * TILE
-        if column == NO_FLAG or max(self.pose.x, self._now.state.hero.safe_x) > x:
+        if column == NO_FLAG or self.gems_left or max(self.pose.x, self._now.state.hero.safe_x) > x:
             return math.inf
         has_way_round = (self.reach.cells & ~self._pole)[FIRST_COLUMN + column].any()
         return math.inf if has_way_round or self.game.is_extended else x + self.rules.run_speed * DT
@@ -218,11 +261,16 @@ class LeafLeapCourse(Course[World]):
             level.columns - 1 if level.flag_column == NO_FLAG else level.flag_column
         )
         cells[column] = (tops >= level.pole_top) & (tops < level.pole_foot)
-        cells[column:] |= level.pole_foot == math.inf
+        cells[column:] |= level.pole_foot == math.inf and not self.gems_needed
         return cells
 
     def _goals_in(self, reach: Reach) -> Mask:
         """With the cell under the pole, if the hero's head can get to the pole from there."""
+        if not self.has_flag:
+            cells = np.zeros(self.grid.shape, bool)
+            for column, row in map(to_place, self.gems(self.row)):
+                cells[column, row] = True
+            return cells | around(cells & ~reach.cells)
         foot = self._now.level.pole_foot
         under = self._pole.any(axis=1, keepdims=True) & (row_tops(self.grid) == foot)
         return np.asarray(
@@ -230,7 +278,12 @@ class LeafLeapCourse(Course[World]):
         )
 
     def _wins(self, reach: Reach) -> bool:
-        return bool((reach.cells & self._goals_in(reach)).any())
+        gems = self.gems(self.row) if self.gems_left else ()
+        has_gems = sum(_touches(reach, gem) for gem in gems) >= self.gems_left
+        return has_gems and self._gets_to_flag(reach)
+
+    def _gets_to_flag(self, reach: Reach) -> bool:
+        return not self.has_flag or bool((reach.cells & self._goals_in(reach)).any())
 
     @cached_property
     def _footing(self) -> Footing:
@@ -291,6 +344,10 @@ class LeafLeapCourse(Course[World]):
             y = floor_under(terrain_of(self._now), *cell) * TILE - HERO_HEIGHT / 2
             starts[column, row] = Start((cell.column + 0.5) * TILE, y, self._starts()[1].arc)
         return starts
+
+
+def _touches(reach: Reach, gem: Cell) -> bool:
+    return reach.touches(*to_place(gem), (gem.row + 0.5) * TILE + GEM_REACH_Y)
 
 
 class LeafLeapPlanner(PlatformerPlanner):

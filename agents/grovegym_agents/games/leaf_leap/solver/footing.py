@@ -70,9 +70,14 @@ def swept(layout: Layout, movers: Iterable[Mover]) -> Mask:
 def footing_of(game: LeafLeap, row: Bytes, grid: NDArray[np.int8]) -> Footing:
     """`grid` is the level's tiles, with air in place of the doors that may be open."""
     bouncy = _near_beetles(game, row.copy(), grid)
-    if not game.is_extended:
+    rules = game.rules
+    if not (game.is_extended or rules.wall_jump):
         return Footing(bouncy=bouncy)
-    layout, rules = game.layout(game.world(row)), game.rules
+    layout = game.layout(game.world(row))
+    blocks = to_grid((layout.tiles >= tiles.GROUND) & rules.wall_jump, False)
+    walls = np.roll(blocks, 1, axis=0) | np.roll(blocks, -1, axis=0)
+    if not game.is_extended:
+        return Footing(bouncy=bouncy, walls=walls)
 
     def sweep(is_chosen: Callable[[Mover], bool]) -> Mask:
         return to_grid(swept(layout, filter(is_chosen, layout.movers)), False)
@@ -89,6 +94,7 @@ def footing_of(game: LeafLeap, row: Bytes, grid: NDArray[np.int8]) -> Footing:
         uneven=np.isin(grid, tiles.SLOPES) | (lifts & (grid <= tiles.AIR)),
         ledges=ferries | np.isin(grid, tiles.LEDGES) | (to_grid(layout.tiles) == tiles.DOOR),
         ladders=grid == tiles.LADDER,
+        walls=walls | beneath(walls & spikes),
         bouncy=bouncy | overhead(bouncy) | wasps | overhead(wasps) | beneath(wasps & spikes),
         springs=springs | overhead(springs),
         deadly=np.isin(grid, (tiles.SPIKES, tiles.HANGING_SPIKES)) & (stride < HERO_WIDTH),

@@ -11,6 +11,7 @@ from grovegym.games.leaf_leap.state import HERO_HEIGHT
 from grovegym.platformer.pieces import DOOR, KEY
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.distances import (
+    NO_WAY,
     Field,
     Guide,
     distance_field,
@@ -22,7 +23,6 @@ from grovegym_agents.platformer.solver.reach import Reach
 
 MOST_CELLS = 2**23  # in all the reaches together, and in all the stages
 MOST_STAGES = 256
-RESPAWN_COST = 1e5  # px; from some places the only way on may be to lose a life
 
 Bits = int  # one for each key, or for each door
 
@@ -75,11 +75,11 @@ class Locks:
     def door(self, number: int) -> Mask:
         return np.asarray(self._grid == DOOR + number)
 
-    def guide(self, goals: Mask, start: Place) -> Guide:
+    def guide(self, goals: Mask, start: Place, most_stages: int = MOST_STAGES) -> Guide:
         """A stage for each set of keys and doors. Past the limit, only for the nearest ones."""
         fields: dict[tuple[Bits, Bits], Field] = {}  # each after all that it leads to
         transitions = []
-        begun = 0
+        begun, most = 0, min(self._most, most_stages)
 
         def add_stage(taken: Bits, opened: Bits, place: Place) -> None:
             nonlocal begun
@@ -88,8 +88,8 @@ class Locks:
             ends = np.where(goals & reach.cells, 0.0, np.inf)
             for key, door, cells in self._subgoals(taken, opened, place):
                 after = taken | key, opened | door
-                is_needed = np.isinf(ends).all() and begun < 2 * self._most
-                if after not in fields and (begun < self._most or is_needed):
+                is_needed = np.isinf(ends).all() and begun < 2 * most
+                if after not in fields and (begun < most or is_needed):
                     add_stage(*after, np.argwhere(cells)[0])
                 if after in fields:
                     ends[cells] = np.minimum(ends[cells], fields[after]["distance"][cells])
@@ -97,7 +97,7 @@ class Locks:
             fields[taken, opened] = field = field_to(reach, ends)
             distances = field["distance"]
             if (leads_on := np.isfinite(distances)).any():
-                distances[reach.cells & ~leads_on] = distances[leads_on].max() + RESPAWN_COST
+                distances[reach.cells & ~leads_on] = distances[leads_on].max() + NO_WAY
 
         add_stage(self._taken, self._opened, start)
         if np.isinf(fields[self._taken, self._opened]["distance"]).all():

@@ -186,6 +186,7 @@ def test_another_heros_map_gets_the_least_jump_that_wins(tmp_path, grovegym):
     assert (solution["verdict"], solution["least_jump"][0]) == ("unknown", 7)
     jump = "{:g},{:g}".format(*solution["least_jump"])
     assert solution["findings"][0].startswith(f"`--jump {jump}`")
+    assert "`--set wall_jump=true` wins it" in solution["findings"][2]
     assert grovegym(*level, "--jump", jump)["verdict"] == "solved"
     assert grovegym(*level, "--jump=5,6", status=1)["verdict"] == "impossible"
 

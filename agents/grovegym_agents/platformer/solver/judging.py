@@ -12,7 +12,7 @@ from grovegym.reading import Reading
 from grovegym_agents.platformer.solver.attempt import attempt
 from grovegym_agents.platformer.solver.course import Course, Keys
 from grovegym_agents.platformer.solver.grid import Mask
-from grovegym_agents.platformer.solver.least_jump import jump_in_tiles, least_jump
+from grovegym_agents.platformer.solver.least_jump import jump_in_tiles, least_jump, winning_moves
 from grovegym_agents.search.planner import Solution
 
 QUICK_BUDGET = 1_000_000  # ticks; a win that is too easy takes fewer to find
@@ -93,12 +93,15 @@ def judged(
     if not (trial := least_jump(course, budget)):
         return solution
     ours = f"ours, which is {jump_in_tiles(course)}"
+    if moves := " or ".join(f"`--set {move}`" for move in winning_moves(course, budget)):
+        others.insert(0, f"With our jump, {moves} wins it.")
     if trial.verdict != "solved":
         text = (
             f"No jump up to `--jump {trial.jump}` was found to win it. It may need a move or a "
             "piece that was not read. `--jump HIGH,FAR` gives the hero's own jump, in tiles."
         )
-        return Solution(trial.verdict, [first, text, *others], details | {"least_jump": None})
+        verdict = "unknown" if moves else trial.verdict
+        return Solution(verdict, [first, text, *others], details | {"least_jump": None})
     doubt = _doubt(trial.course, trial.keys, course.game.reading)
     lead = (
         f"`--jump {trial.jump}` is the least jump found to win it, in tiles high and far. The map "

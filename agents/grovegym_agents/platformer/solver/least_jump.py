@@ -13,6 +13,7 @@ from grovegym.platformer.jump import (
     speeds_for_jump,
 )
 from grovegym.platformer.terrain import TILE
+from grovegym.rulebook import as_toml
 from grovegym_agents.platformer.solver.attempt import attempt
 from grovegym_agents.platformer.solver.course import Course, Keys
 from grovegym_agents.search.planner import Verdict
@@ -20,6 +21,7 @@ from grovegym_agents.search.planner import Verdict
 STEP = 0.5  # tiles
 FACTORS = (1.25, 1.6, 2, 3, 5, 8)  # of our jump; in turn, since too much can lose a level too
 BUDGET_SHARE = 0.04  # for each try
+MOVES = {"air_jumps": 1, "wall_jump": True}
 
 
 class Jump(NamedTuple):
@@ -57,7 +59,7 @@ def least_jump(course: Course[Any], budget: int) -> Trial | None:
 
     def wins(high: float, far: float) -> bool:
         if (jump := Jump(high, far)) not in trials:
-            trials[jump] = _try(course, jump, ticks)
+            trials[jump] = _try(course, jump, {}, ticks)
         return (trial := trials[jump]) is not None and trial.verdict == "solved"
 
     for factor in FACTORS:
@@ -70,6 +72,18 @@ def least_jump(course: Course[Any], budget: int) -> Trial | None:
     return trials[Jump(high, _least(own.far, far, lambda shorter: wins(high, shorter)))]
 
 
+def winning_moves(course: Course[Any], budget: int) -> list[str]:
+    """The moves of which each wins with the course's own jump, as `--set` takes them."""
+    jump, ticks = jump_in_tiles(course), max(round(budget * BUDGET_SHARE), 1)
+    unused = (key for key in MOVES if not getattr(course.rules, key, True))
+    trials = {key: _try(course, jump, {key: MOVES[key]}, ticks) for key in unused}
+    return [
+        f"{key}={as_toml(MOVES[key])}"
+        for key, trial in trials.items()
+        if trial and trial.verdict == "solved"
+    ]
+
+
 def _least(lowest: float, enough: float, works: Callable[[float], bool]) -> float:
     """By bisection, in steps."""
     low, high = math.floor(lowest / STEP) - 1, round(enough / STEP)
@@ -79,10 +93,11 @@ def _least(lowest: float, enough: float, works: Callable[[float], bool]) -> floa
     return high * STEP
 
 
-def _try(course: Course[Any], jump: Jump, budget: int) -> Trial | None:
-    speeds = speeds_for_jump(course.game.jump_of(course.rules), *jump)
+def _try(course: Course[Any], jump: Jump, moves: dict[str, Any], budget: int) -> Trial | None:
+    """With these moves added, or else with that jump."""
+    rules = moves or speeds_for_jump(course.game.jump_of(course.rules), *jump)
     try:
-        start = course.at_start(course.game.spec.with_rules(speeds).game)
+        start = course.at_start(course.game.spec.with_rules(rules).game)
     except InputError:  # past the rules' limit
         return None
     result = attempt(start, budget)

@@ -1,10 +1,10 @@
 """A platformer level as plain data, whichever file or generator it came from."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +44,8 @@ class Layout:
     beetles: tuple[Cell, ...] = ()
     movers: tuple[Mover, ...] = ()
     collect_all: bool = False  # with no flag: as `gems_needed = "all"`, unless the rules set that
+    # Its own, such as a move that it needs. A user's rules come first.
+    rules: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:

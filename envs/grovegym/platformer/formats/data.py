@@ -33,6 +33,7 @@ class _LevelData(Settings):
     movers: list[_MoverData] = []  # noqa: RUF012
     mover_order: list[Place] = []  # noqa: RUF012  # of equally near movers, features list the first
     collect_all: bool = False
+    rules: dict[str, Any] = {}  # noqa: RUF012
 
 
 def level_data(layout: Layout) -> dict[str, Any]:
@@ -41,10 +42,8 @@ def level_data(layout: Layout) -> dict[str, Any]:
         mover._asdict() | {"cell": _listed(mover.cell)[0], "track": _listed(*mover.track)}
         for mover in layout.movers
     ]
-    rare = {"movers": movers, "collect_all": layout.collect_all}
-    return {"rows": format_rows(Layout(layout.tiles)), **_markers(layout)} | {
-        key: value for key, value in rare.items() if value
-    }
+    level = {"rows": format_rows(Layout(layout.tiles)), **_markers(layout), **_own_rules(layout)}
+    return level | ({"movers": movers} if movers else {})
 
 
 def editable_level(layout: Layout) -> dict[str, Any]:
@@ -74,7 +73,7 @@ def editable_level(layout: Layout) -> dict[str, Any]:
         else:
             rows = format_rows(replace(drawn, movers=()))
             more["movers"] = level_data(layout)["movers"]
-    return {"rows": rows, **more} | ({"collect_all": True} if layout.collect_all else {})
+    return {"rows": rows, **more, **_own_rules(layout)}
 
 
 def read_level_data(values: Mapping[str, Any], offered: str = LEGEND) -> Layout:
@@ -101,6 +100,7 @@ def read_level_data(values: Mapping[str, Any], offered: str = LEGEND) -> Layout:
         (*written.beetles, *map(cell, data.beetles)),
         tuple(sorted(movers, key=lambda each: ranks.get(each.cell, len(ranks)))),
         data.collect_all,
+        data.rules,
     )
 
 
@@ -111,6 +111,12 @@ def _movers_in(rows: list[str], layout: Layout) -> tuple[Mover, ...]:
     except InputError:  # such as a track that something cuts in two
         return ()
     return read.movers if (read.tiles == layout.tiles).all() else ()
+
+
+def _own_rules(layout: Layout) -> dict[str, Any]:
+    """Nothing for most levels, whose data so stays as older versions wrote it."""
+    own = {"collect_all": layout.collect_all, "rules": dict(layout.rules)}
+    return {key: value for key, value in own.items() if value}
 
 
 def _markers(layout: Layout) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import os
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import torch
 from sb3_contrib import MaskablePPO
@@ -38,6 +38,22 @@ def build_model(
     seed: int,
     device: str,
     steps_so_far: int = 0,
+) -> BaseAlgorithm:
+    model = _as_sb3_builds_it(env, settings, board, seed, device, steps_so_far)
+    if settings.network == "mlp" and not isinstance(model, DQN):
+        # SB3's first values are noise of about 1, where a step pays about 0.02. Its first updates
+        # follow that noise, and a few seeds learn to stay behind the ground that has paid.
+        cast(Any, model.policy).value_net.weight.data.mul_(0.01)
+    return model
+
+
+def _as_sb3_builds_it(
+    env: VecEnv,
+    settings: TrainingSettings,
+    board: BoardLayout | None,
+    seed: int,
+    device: str,
+    steps_so_far: int,
 ) -> BaseAlgorithm:
     def named(*names: str) -> dict[str, Any]:
         return {name: getattr(settings, name) for name in names}

@@ -11,7 +11,7 @@ from grovegym_agents.balance import Setup
 
 SKY = ("." * 40 + "\n") * 4
 EASY = SKY + ".P" + "." * 36 + "F.\n" + "#" * 40 + "\n"
-HARD = SKY + ".P" + "." * 36 + "F.\n" + "######....#####....#####....############\n"
+HARD = SKY + ".P" + "." * 36 + "F.\n" + "######..#######..#######..######..######\n"
 
 
 def write(name, text):
@@ -118,7 +118,7 @@ def test_a_report_opens_with_few_findings_and_changes_that_hold(grovegym):
 
 
 def test_a_report_on_a_level_that_cannot_be_won_begins_with_its_mend(grovegym):
-    write("level.txt", "." * 24 + "\n.P" + "." * 20 + "F.\n" + "#" * 7 + "." * 8 + "#" * 9)
+    write("level.txt", "." * 24 + "\n.P" + "." * 20 + "F.\n" + "#" * 7 + "." * 4 + "#" * 13)
     text = grovegym("balance report slope-runner --level level.txt --episodes 40")
     findings = [line for line in text.splitlines() if line.startswith(("! ", "- ", "+ "))]
     assert "Change 1 cell, and the solver wins: add ground" in findings[1]
@@ -127,10 +127,10 @@ def test_a_report_on_a_level_that_cannot_be_won_begins_with_its_mend(grovegym):
 
 def test_compare_takes_two_levels(grovegym):
     write("a.txt", HARD)
-    write("b.txt", HARD.replace("######....", "##########", 1))
+    write("b.txt", HARD.replace("######..", "########", 2))
     result = grovegym("balance compare slope-runner a.txt b.txt --agent novice --json")
     assert result["rows"][0]["change_low"] > 0
-    assert [cell["column"] for cell in result["cells_that_differ"]] == [6, 7, 8, 9]
+    assert [cell["column"] for cell in result["cells_that_differ"]] == [6, 7, 15, 16]
     assert "b.txt" in shlex.split(result["rows"][0]["replay_b"])
     same = grovegym("balance compare slope-runner a.txt a.txt --agent novice --json")
     assert (same["rows"][0]["change"], same["rows"][0]["too_few_to_tell"]) == (0, False)

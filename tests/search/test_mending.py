@@ -38,7 +38,7 @@ HIGH_GEM = ["....*....", *["........."] * 4, ".P.....F.", "#########"]
     ("rows", "game", "rules", "cells", "words"),
     [
         (GAP, "leaf-leap", {}, 1, "add ground"),
-        (GAP, "slope-runner", {}, 1, "add ground"),
+        (GAP, "slope-runner", {}, 2, "add ground"),
         (SEALED, "leaf-leap", {}, 2, "remove the wall"),
         (TWO_WALLS, "leaf-leap", {}, 2, "remove the wall"),
         (NO_KEY, "leaf-leap", {}, 1, "add a key"),

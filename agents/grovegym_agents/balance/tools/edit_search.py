@@ -133,14 +133,15 @@ class Race:
         self.play(finalists, self.final_games)
         return min(finalists, key=lambda edits: self.loss(edits, aim))
 
-    def trimmed(self, made: Edits, aim: Aim, kept: Sequence[Edit]) -> Edits:
+    def trimmed(self, made: Edits, aim: Aim) -> Edits:
         """Without the edits that the aim can do without."""
         while len(made) > 1 and self.budget > 0:
-            fewer = [tuple(e for e in made if e != edit) for edit in made if edit not in kept]
+            fewer = [tuple(e for e in made if e != edit) for edit in made]
             fewer = sorted(
                 self.play(fewer, self.heat_games), key=lambda edits: self.loss(edits, aim)
             )
             near = [each for each in fewer[:2] if aim.miss(self.tally(each).rate) < 0.1]
+            near = [each for each in near if self.tally(each).wins or not self.tally(made).wins]
             if not (
                 met := [
                     e for e in self.play(near, self.final_games) if aim.holds(self.tally(e).rate)
@@ -174,7 +175,7 @@ def approaches(race: Race, start: Edits, aim: Aim) -> Iterator[Edits]:
     race.play([made], race.final_games)
     for _ in range(MOST_ROUNDS):
         if aim.holds(race.tally(made).rate):
-            yield (made := race.trimmed(made, aim, start))
+            yield (made := race.trimmed(made, aim))
             if aim.holds(race.tally(made).rate):
                 continue
         if race.budget <= 0 or (best := race.step(made, aim)) is None:

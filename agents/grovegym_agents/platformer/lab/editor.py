@@ -3,8 +3,9 @@
 import math
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -48,12 +49,20 @@ UNUSED = 0.25  # multiplies the blame of an edge on which nobody has been seen t
 NEW_SIZE = 1.5  # added to the size of an edit that brings in a new obstacle
 AGAIN = 0.55  # a proposal's promise is multiplied by this for each earlier one at its place
 SAME_KIND = 0.85  # and by this for each earlier one of its kind
-MOST_PROPOSED = 60
+UNLIKELY, MOST_PROPOSED = 0.001, 60
 
 
 class _Change(NamedTuple):
     patch: Patch
     ease: float  # as in Form
+
+
+class _Proposal(NamedTuple):
+    promise: float
+    step: float  # of ease, from the edit that it replaces
+    kind: str
+    place: Hashable
+    form: Form
 
 
 class PlatformerEditor(Editor):
@@ -90,16 +99,16 @@ class PlatformerEditor(Editor):
             else:
                 met = min(self._nearness(feature.cell, route), 1)
                 promise = met * BITE.get(feature.kind, 0) * (1 + blame)
-            now = earlier[place].ease if place in earlier else 0
-            others = [cell for at, each in earlier.items() if at != place for cell, _ in each.patch]
-            forms = [
-                form
-                for form in feature.forms
-                if (form.ease > now if easier else form.ease < now) and _is_clear(form, others)
-            ]
-            forms = _in_turn(forms, now, MOST_TILES if easier and not now else 2 - bool(now))
-            ranked += [(promise * AGAIN**n, feature, place, form) for n, form in enumerate(forms)]
-        return _varied([each for each in ranked if each[0] > 0.001])
+            steps = []
+            for form in feature.forms if promise > UNLIKELY else ():
+                # Each edit's words describe the original, so one that touches another replaces it.
+                places = {at for at, each in earlier.items() if at == place or _touch(form, each)}
+                now = sum(earlier[at].ease for at in places)
+                if len(places) <= 1 and (step := (form.ease - now) * (1 if easier else -1)) > 0:
+                    steps.append(_Proposal(promise, step, feature.kind, [*places, place][0], form))
+            bold = MOST_TILES if easier and place not in earlier else 2 - (place in earlier)
+            ranked += _in_turn(steps, bold)
+        return _varied(ranked)
 
     def applied(self, edits: Edits) -> Setup:
         if not edits:
@@ -111,7 +120,7 @@ class PlatformerEditor(Editor):
         if (failed := attempt(course, 4 * PROOF)).verdict == "solved" or failed.late_ticks:
             return ()
         return tuple(
-            Edit(first.text, first.patch, _Change(first.patch, 0), size=0)
+            Edit(first.text, first.patch, _Change(first.patch, 0), len(first.patch) ** 0.5)
             for first, *_ in find_mends(course, failed)
         )
 
@@ -239,28 +248,30 @@ def _patch_of(edits: Edits) -> Patch:
     return tuple(change for edit in edits for change in cast(_Change, edit.change).patch)
 
 
-def _is_clear(form: Form, others: Sequence[Cell]) -> bool:
-    """Each edit's words describe the original, so no two may touch."""
-    return not any(math.dist(cell, other) < 1.5 for cell, _ in form.patch for other in others)
+def _touch(form: Form, change: _Change) -> bool:
+    pairs = product(form.patch, change.patch)
+    return any(math.dist(cell, other) < 1.5 for (cell, _), (other, _) in pairs)
 
 
-def _in_turn(forms: Sequence[Form], now: float, bold: float) -> list[Form]:
-    """A bold step first, since few edits are wanted; then the least, and then the others."""
-    ordered = sorted(forms, key=lambda form: abs(abs(form.ease - now) - bold))
-    return ordered[:1] + sorted(ordered[1:], key=lambda form: abs(form.ease - now))
+def _in_turn(proposals: Sequence[_Proposal], bold: float) -> list[_Proposal]:
+    """Of one feature: a bold step first, since few edits are wanted, and then from the least up."""
+    ordered = sorted(proposals, key=lambda each: abs(each.step - bold))
+    ordered[1:] = sorted(ordered[1:], key=lambda each: each.step)
+    return [each._replace(promise=each.promise * AGAIN**n) for n, each in enumerate(ordered)]
 
 
-def _varied(ranked: list[tuple[float, Feature, Any, Form]]) -> list[Edit]:
+def _varied(proposals: Sequence[_Proposal]) -> list[Edit]:
     """The most promising first, with no one kind crowding out the others."""
-    edits, kinds = [], defaultdict[str, float](lambda: 1.0)
-    ranked = sorted(ranked, key=lambda each: -each[0])[: 4 * MOST_PROPOSED]
-    while ranked and len(edits) < MOST_PROPOSED:
-        best = max(range(len(ranked)), key=lambda n: ranked[n][0] * kinds[ranked[n][1].kind])
-        _, feature, place, form = ranked.pop(best)
-        kinds[feature.kind] *= SAME_KIND
-        size = 1 + abs(form.ease) / 2 + (NEW_SIZE if feature.kind.startswith("new") else 0)
-        edits.append(Edit(form.text, place, _Change(form.patch, form.ease), size))
-    return edits
+    edits: dict[Patch, Edit] = {}
+    kinds = defaultdict[str, float](lambda: 1.0)
+    left = sorted(proposals, key=lambda each: -each.promise)[: 4 * MOST_PROPOSED]
+    while left and len(edits) < MOST_PROPOSED:
+        left.remove(best := max(left, key=lambda each: each.promise * kinds[each.kind]))
+        kinds[best.kind] *= SAME_KIND
+        ease, text, patch = best.form
+        size = 1 + abs(ease) / 2 + (NEW_SIZE if best.kind.startswith("new") else 0)
+        edits.setdefault(tuple(sorted(patch)), Edit(text, best.place, _Change(patch, ease), size))
+    return list(edits.values())
 
 
 def _text_of(level: object) -> str:

@@ -34,7 +34,7 @@ Edits = tuple[Edit, ...]
 
 
 class Cost(NamedTuple):
-    """Rough seconds of one core. Searches are sized by it, so that no result depends on a clock."""
+    """Rough seconds of one core. Searches are sized by it, so that they can be repeated."""
 
     level: float  # to prepare a bot for an edited level
     game: float
@@ -60,7 +60,7 @@ class Proposer(ABC):
 
     @abstractmethod
     def cost(self, tally: Tally) -> Cost:
-        """For the player of these few games on the original level."""
+        """Of the level and the player of these traced games."""
 
     def ease(self, tally: Tally) -> float:
         """From 0 to 1, how well a bot did. It guides the search while all games end alike."""

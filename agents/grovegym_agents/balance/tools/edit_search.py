@@ -1,5 +1,6 @@
 """Finds edits that move a bot's win rate, by racing an editor's proposals on the same seeds."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -19,6 +20,8 @@ STUCK = 0.05  # a win rate this near to 0 or 1 says little, so the editor's `eas
 EASE_WEIGHT = 0.3
 SIZE_COST = 0.01  # the win rate that one unit of an edit's size must be worth
 MOST_ROUNDS = 40
+# A search that takes this much longer than its estimate, as with a slow agent, ends by the clock.
+OVERRUN, LEAST_CUT_OFF = 1.3, 90.0  # times the budget; s
 
 
 class Aim(NamedTuple):
@@ -54,6 +57,7 @@ class Race:
         self.editor, self.lab, self.budget = editor, lab, budget
         self.player, self.seed = original.match.player, original.match.seed
         self.cost = editor.cost(original)
+        self._cut_off = time.process_time() + max(OVERRUN * budget, LEAST_CUT_OFF)
         games = min(max(HEAT_SECONDS / self.cost.game, FEWEST_IN_HEAT), MOST_IN_HEAT)
         self.heat_games = max(round(games * scale), 1)
         self.final_games = FINAL_FACTOR * self.heat_games
@@ -92,8 +96,13 @@ class Race:
             self._finalists |= {frozenset(each): each for each in played}
         episodes = 1 if self.player.repeats else episodes
         short = [tally for tally in map(self.tally, played) if tally.episodes < episodes]
-        self.budget -= sum(self.price(episodes - tally.episodes) for tally in short)
+        missing = [episodes - tally.episodes for tally in short]
         play_more(self.lab, short, episodes, "Trying edits")
+        for tally, games in zip(short, missing, strict=True):
+            level, game = self.editor.cost(tally)
+            self.budget -= level + games * game
+        if time.process_time() > self._cut_off:
+            self.budget = min(self.budget, 0)
         return played
 
     def price(self, games: int) -> float:

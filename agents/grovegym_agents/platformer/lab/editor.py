@@ -50,6 +50,10 @@ NEW_SIZE = 1.5  # added to the size of an edit that brings in a new obstacle
 AGAIN = 0.55  # a proposal's promise is multiplied by this for each earlier one at its place
 SAME_KIND = 0.85  # and by this for each earlier one of its kind
 UNLIKELY, MOST_PROPOSED = 0.001, 60
+# Of one core: to simulate a tick, to play a second of a game, and to build a level.
+TICK_SECONDS, PLAY_SECONDS, LEVEL_SECONDS = 5e-8, 5e-5, 0.03
+STEPS_CHARTED = 8  # for each move on a chart
+OTHER_AGENTS = 20  # times as slow as the bots, since they are called on every step
 
 
 class _Change(NamedTuple):
@@ -125,11 +129,12 @@ class PlatformerEditor(Editor):
         )
 
     def cost(self, tally: Tally) -> Cost:
-        layout = self.level.layout
-        weight = 2.5 if any(not mover.is_wasp for mover in layout.movers) else 1
-        level = 0.03 + 5e-4 * int(layout.floors.sum()) * weight * (1 + len(self.level.cells("k")))
-        a_second = 9e-4 if self.game.has_pickups else 1e-4  # of play
-        return Cost(level, a_second * weight * max(tally.mean("seconds"), self._size[0] / 6))
+        """By the steps that the bot has tried out, and the moves on its chart."""
+        tried, charted = (tally.traces[name][0] / tally.episodes for name in ("tried", "charted"))
+        tick = TICK_SECONDS * (1 + self.game.has_pickups + bool(self.level.layout.movers))
+        played = PLAY_SECONDS * max(tally.mean("seconds"), 1) * (1 if tried else OTHER_AGENTS)
+        step = tick * self.game.frame_skip
+        return Cost(LEVEL_SECONDS + charted * STEPS_CHARTED * step, played + tried * step)
 
     def ease(self, tally: Tally) -> float:
         """The lives that it keeps; or, for a bot that loses, how far it gets."""

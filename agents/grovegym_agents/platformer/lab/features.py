@@ -1,5 +1,6 @@
 """The things in a level that a designer would adjust, each with its easier and harder forms."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from grovegym_agents.platformer.patches import (
     FIXED,
     FLOORS,
     GROUND,
+    SLOPES,
     SOLIDS,
     SPIKES,
     LevelText,
@@ -76,26 +78,36 @@ def additions(
     for run in _runs(plain):
         if not stood.intersection(run):
             continue
-        parts = max(len(run) // (widest + 3 * CLEAR_OF), 1)
-        for part in (
-            run[n * len(run) // parts : (n + 1) * len(run) // parts] for n in range(parts)
-        ):
+        count = max(len(run) // (widest + 3 * CLEAR_OF), 1)
+        for number in range(count):
+            part = run[number * len(run) // count : (number + 1) * len(run) // count]
+            room = _inside(level, part)
             forms: dict[str, list[Form]] = {"new spikes": [], "new gap": []}
-            for width in range(1, min(widest + 1, len(part) - 2 * CLEAR_OF) + 1):
-                cells = part[(len(part) - width) // 2 :][:width]
+            for width in range(1, min(widest + 1, len(room)) + 1):
+                cells = room[(len(room) - width) // 2 :][:width]
                 if spikes and width < widest:
                     text = f"add {counted(width, 'spike')} {level.place(cells)}"
                     forms["new spikes"].append(Form(-width, text, filled(cells, SPIKES)))
                 tops = [Cell(column, row + 1) for column, row in cells]
                 dug = [cell for top in tops for cell in _pillar(level, top)]
-                if width > 1 and all(_reaches_bottom(level, top) for top in tops):
-                    text = f"dig a gap of {width} tiles {level.place(tops)}"
-                    forms["new gap"].append(Form(1 - width, text, filled(dug, AIR)))
+                if width > far / 3 and all(_reaches_bottom(level, top) for top in tops):
+                    text = f"dig a gap of {counted(width, 'tile')} {level.place(tops)}"
+                    forms["new gap"].append(Form(int(far / 3) - width, text, filled(dug, AIR)))
             middle = part[len(part) // 2]
-            if beetles and len(part) > 2 * CLEAR_OF and abs(middle.column - start.column) > far:
+            if beetles and len(part) > 2 * CLEAR_OF and math.dist(middle, start) > far:
                 text = f"add a beetle {level.place([middle])}"
                 forms["new beetle"] = [Form(-1, text, ((middle, BEETLE),))]
             yield from (Feature(kind, middle, each) for kind, each in forms.items() if each)
+
+
+def _inside(level: LevelText, floor: list[Cell]) -> list[Cell]:
+    """Without the ends, from which to jump and on which to land. A slope serves as well."""
+    clear = CLEAR_OF if len(floor) > 3 * CLEAR_OF else 1
+    left, right = (
+        0 if any(level.at(x + side, y + down) in SLOPES for down in (0, 1)) else clear
+        for (x, y), side in ((floor[0], -1), (floor[-1], 1))
+    )
+    return floor[left : len(floor) - right]
 
 
 def _runs(cells: Sequence[Cell]) -> Iterator[list[Cell]]:

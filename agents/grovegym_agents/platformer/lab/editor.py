@@ -159,23 +159,15 @@ class PlatformerEditor(Editor):
 
     def reopened(self, path: Path) -> Setup:
         """What says how to read the original is dropped if it would misread the new file."""
-        options = self.setup.spec.options
-        as_given = {"level": str(path)}
-        plain = as_given | dict.fromkeys(options.file_only)
-        usual = self.game.rulebook.load(None)
-        own = changes_from(usual, self.game.rules)
-        bare = plain | {"rules": [{k: v for k, v in own.items() if k not in MapRules.model_fields}]}
-        chosen = next(
-            (way for way in (as_given, plain) if self._reads_as(self._written, **way)), bare
-        )
-        setup = self.setup.with_options(**chosen)
-        game = cast(Platformer[Any], setup.make_env().game)
-        needed: dict[str, Any] = {}
-        if len(game.action_names) < len(self.game.action_names):  # its last piece is gone
-            needed["extended"] = True
+        as_given: dict[str, Any] = {"level": str(path)}
+        plain = as_given | dict.fromkeys(self.setup.spec.options.file_only)
+        ways = (way for way in (as_given, plain) if self._reads_as(self._written, **way))
+        setup = self.setup.with_options(**next(ways, plain | {"rules": []}))
+        # Then come the rules that the original had by itself, or that were dropped.
+        needed = changes_from(setup.make_env().game.rules, self.game.rules)
         if self.level.layout.collect_all and not self.game.rules.model_dump().get("gems_needed"):
             needed["gems_needed"] = "all"
-        return setup.changed(needed)
+        return setup.changed({k: v for k, v in needed.items() if k not in MapRules.model_fields})
 
     def charts(self, edits: Edits) -> list[Chart]:
         (columns, rows), boxes = self._size, []
@@ -246,7 +238,7 @@ class PlatformerEditor(Editor):
 def _drawn(data: dict[str, Any]) -> dict[str, Any]:
     """Without what a file's format may not keep."""
     things = {key: sorted(data.get(key, ()), key=repr) for key in ("gems", "beetles", "movers")}
-    return data | things | {"collect_all": None}
+    return data | things | {"collect_all": None, "rules": None}
 
 
 def _patch_of(edits: Edits) -> Patch:

@@ -8,9 +8,12 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
-from grovegym.env import GameEnv
+import numpy as np
+
+from grovegym.game import patched
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.rules.values import as_typed
+from grovegym.games.grove_guard.simulation import tables
 from grovegym.games.grove_guard.state import BUILD, World
 from grovegym_agents.balance.kit import Kit
 from grovegym_agents.balance.running.workers import Lab, Task
@@ -73,9 +76,14 @@ def climb_under(
 class Ladder:
     def __init__(self, setup: Setup, seed: int, repeat: int) -> None:
         """`seed` gives the map. Each `repeat` searches it with other luck."""
-        self._setup, self._seed, self._repeat = setup, seed, repeat
-        self.env = self._started(setup)
-        self._rules = cast(GroveGuard, self.env.game).rules
+        self._seed, self._repeat = seed, repeat
+        self.env = setup.make_env()
+        self.env.reset(seed=seed)
+        self._game = cast(GroveGuard, self.env.game)
+        self._rules = self._game.rules
+        flat = tables.waves(self._rules.model_copy(update={"hp_growth": 1.0}))
+        self._hp_factors = flat["spawns"]["hp_scale"]
+        self._wave_sizes = flat["waves"]["spawn_count"]
         self._searches = 0
 
     def growth(self, rung: int) -> float:
@@ -84,17 +92,20 @@ class Ladder:
 
     def attempt(self, rung: int, orders: Sequence[Order]) -> Search:
         """A search on that rung, which stands at the best of these orders."""
-        env = self._started(self._setup.changed({"hp_growth": self.growth(rung)}))
         self._searches += 1
         seed = (self._seed * 2**8 + self._repeat) * 2**20 + self._searches
-        search = Search(cast(GroveGuard, env.game), env.batch.memory[0], seed)
+        search = Search(self._game_on(rung), self.env.batch.memory[0], seed)
         search.start_from(search.rank(orders)[0] if len(orders) > 1 else orders[0])
         return search
 
-    def _started(self, setup: Setup) -> GameEnv:
-        env = setup.make_env()
-        env.reset(seed=self._seed)
-        return env
+    def _game_on(self, rung: int) -> GroveGuard:
+        """Only the enemies' health differs, and a whole new game costs ten of the search's."""
+        rules = self._rules.model_copy(update={"hp_growth": self.growth(rung)})
+        game = patched(self._game, rules=rules, shared=self._game.shared.copy())
+        growths = [rules.growth(number) for number in range(1, rules.wave_count + 1)]
+        spawns = np.asarray(game.world(self.env.batch.memory[0]).spawns)
+        spawns["hp_scale"] = np.repeat(growths, self._wave_sizes) * self._hp_factors
+        return game
 
 
 def climb(

@@ -1,5 +1,6 @@
 """Finds edits that move a bot's win rate, by racing an editor's proposals on the same seeds."""
 
+import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -92,8 +93,6 @@ class Race:
     def play(self, candidates: Iterable[Edits], episodes: int) -> list[Edits]:
         """Brings each to that many games, and returns those that can be played."""
         played = list({frozenset(each): each for each in self.playable(candidates)}.values())
-        if episodes >= self.final_games:
-            self._finalists |= {frozenset(each): each for each in played}
         episodes = 1 if self.player.repeats else episodes
         short = [tally for tally in map(self.tally, played) if tally.episodes < episodes]
         missing = [episodes - tally.episodes for tally in short]
@@ -103,6 +102,13 @@ class Race:
             self.budget -= level + games * game
         if time.process_time() > self._cut_off:
             self.budget = min(self.budget, 0)
+        return played
+
+    def settle(self, candidates: Sequence[Edits], aim: Aim) -> list[Edits]:
+        """Measures them well. Where more edits must follow anyway, fewer games will do."""
+        played = self.play(candidates, 2 * self.heat_games)
+        self.play([each for each in played if self._is_near(each, aim)], self.final_games)
+        self._finalists |= {frozenset(each): each for each in played}
         return played
 
     def price(self, games: int) -> float:
@@ -137,9 +143,9 @@ class Race:
             together = self.play(self._together(made, ranked, aim), self.heat_games)
             finalists = sorted(finalists + together, key=lambda each: self.loss(each, aim))
             finalists = finalists[:FINALISTS]
-        if all(aim.miss(self.tally(each).rate) > 0.25 for each in finalists):
-            finalists = finalists[:1]  # more edits must follow, so precision can wait
-        self.play(finalists, self.final_games)
+        affordable = max(round(self.budget / 2 / self.price(self.final_games)), 1)
+        near = [each for each in finalists if self._is_near(each, aim)]
+        finalists = self.settle(near[:affordable] or finalists[:1], aim)
         return min(finalists, key=lambda edits: self.loss(edits, aim))
 
     def trimmed(self, made: Edits, aim: Aim) -> Edits:
@@ -151,14 +157,15 @@ class Race:
             )
             near = [each for each in fewer[:2] if aim.miss(self.tally(each).rate) < 0.1]
             near = [each for each in near if self.tally(each).wins or not self.tally(made).wins]
-            if not (
-                met := [
-                    e for e in self.play(near, self.final_games) if aim.holds(self.tally(e).rate)
-                ]
-            ):
+            if not (met := [e for e in self.settle(near, aim) if aim.holds(self.tally(e).rate)]):
                 break
             made = met[0]
         return made
+
+    def _is_near(self, edits: Edits, aim: Aim) -> bool:
+        """Whether more games might show that it meets the aim."""
+        tally = self.tally(edits)
+        return aim.miss(tally.rate) <= 1 / math.sqrt(tally.episodes)
 
     def _falls_short(self, made: Edits, best: Edits, aim: Aim) -> bool:
         before, after = self.standing(made), self.standing(best)
@@ -181,7 +188,7 @@ def approaches(race: Race, start: Edits, aim: Aim) -> Iterator[Edits]:
     The caller may add games to a yielded set's tally, and the search then heeds them.
     """
     made = start
-    race.play([made], race.final_games)
+    race.settle([made], aim)
     for _ in range(MOST_ROUNDS):
         if aim.holds(race.tally(made).rate):
             yield (made := race.trimmed(made, aim))

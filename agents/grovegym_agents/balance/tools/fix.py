@@ -35,8 +35,8 @@ from grovegym_agents.catalog import agent_names
 
 BUDGET = 70.0  # seconds of one core, at an effort of 1
 MARGIN = 0.2  # of the range's width: the search keeps this far inside, so that fresh seeds agree
-FEWEST_FRESH, MOST_FRESH = 200, 2000  # games
-FRESH_SECONDS = 10.0  # of one core, for more than the fewest
+FEWEST_FRESH, MOST_FRESH = 100, 2000  # games
+FRESH_SECONDS = 15.0  # of one core, for more than the fewest
 
 
 def fix(
@@ -68,7 +68,7 @@ def fix(
     bot = load_players(setup, [player or kit.skills[len(kit.skills) // 2]])[0]
     pilot = play(lab, [Match(setup, bot, FEWEST_IN_HEAT, seed, traced=True)], "Playing")[0]
     race = Race(editor, pilot, lab, BUDGET * effort)
-    race.play([()], race.final_games)
+    race.settle([()], aim)
     mends = () if race.tally(()).wins else editor.mend(lab, seed)
     edits, after, is_met = _search(kit, race, mends, aim)
     before = race.tally(())
@@ -160,7 +160,7 @@ def _search(kit: Kit, race: Race, mends: Edits, aim: Aim) -> tuple[Edits, Tally,
         return solve_levels(tally.match.setup, 1, kit.solver_budget, race.seed, race.lab).solved > 0
 
     # A level that is in the range already is left alone, however near to an end.
-    race.play([mends], race.final_games)
+    race.settle([mends], aim)
     may_stay = aim.holds(race.tally(mends).rate) and can_be_won(mends)
     if may_stay and aim.holds((fresh := confirmed(mends)).rate):
         return mends, fresh, True

@@ -22,6 +22,8 @@ class LeafLeapKit(PlatformerKit):
         "jumping": NO_JUMP,
         "short hops": {"short_hop": 1},
         "steering in the air": {"air_acceleration": 0},
+        "air jumps": {"air_jumps": 0},
+        "wall jumps": {"wall_jump": False},
         "coyote time": {"coyote_time": 0.001},
         "the jump buffer": {"jump_buffer": 0},
         "bouncing off beetles": {"stomp_bounce": 0},

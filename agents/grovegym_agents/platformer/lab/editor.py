@@ -37,9 +37,9 @@ from grovegym_agents.platformer.lab.features import (
     features_of,
 )
 from grovegym_agents.platformer.lab.sections import by_cell, course_of, winning_route
-from grovegym_agents.platformer.patches import SOLIDS, LevelText, Patch, jump_in_tiles
 from grovegym_agents.platformer.solver.attempt import attempt
 from grovegym_agents.platformer.solver.mending import PROOF, find_mends
+from grovegym_agents.platformer.solver.patches import SOLIDS, LevelText, Patch, jump_in_tiles
 
 # How likely each kind of thing is to be the cause of deaths near it, and to cause more.
 BLAME = {"spikes": 1, "gap": 0.8, "enemy": 1, "platform": 0.5, "ledge": 0.25, "ceiling": 0.3}

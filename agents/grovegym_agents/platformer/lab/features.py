@@ -8,7 +8,7 @@ from typing import NamedTuple
 from grovegym.platformer.layout import Cell
 from grovegym.platformer.text import BEETLE, LEVEL_TRACK, PLATFORM
 from grovegym_agents.balance.result import counted
-from grovegym_agents.platformer.patches import (
+from grovegym_agents.platformer.solver.patches import (
     AIR,
     BLOCKS,
     ENEMIES,

@@ -108,7 +108,11 @@ class PlatformerKit(Kit):
     ) -> Result:
         if bars or not self.mechanics:
             return super().restricted_play(lab, seed, effort, bars)
-        setups = {name: self.setup.changed(rules) for name, rules in self.mechanics.items()}
+        setups = {
+            name: self.setup.changed(rules)
+            for name, rules in self.mechanics.items()
+            if any(self.rules[key] != value for key, value in rules.items())
+        }
         levels = 1 if self.has_one_level else max(round(LEVELS * effort), 1)
         budget = TICKS * (10 if self.has_one_level else 1)
         free, *barred = (

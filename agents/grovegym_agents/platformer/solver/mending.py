@@ -15,7 +15,10 @@ import numpy as np
 from grovegym.errors import InputError, listed
 from grovegym.platformer.layout import Cell, joined_cells
 from grovegym.platformer.shortest_ways import MOVES
-from grovegym_agents.platformer.patches import (
+from grovegym_agents.platformer.solver.attempt import Attempt, attempt
+from grovegym_agents.platformer.solver.course import Course
+from grovegym_agents.platformer.solver.grid import Place, to_cell, to_place
+from grovegym_agents.platformer.solver.patches import (
     AIR,
     DOOR,
     ENEMIES,
@@ -28,9 +31,6 @@ from grovegym_agents.platformer.patches import (
     filled,
     jump_in_tiles,
 )
-from grovegym_agents.platformer.solver.attempt import Attempt, attempt
-from grovegym_agents.platformer.solver.course import Course
-from grovegym_agents.platformer.solver.grid import Place, to_cell, to_place
 from grovegym_agents.platformer.solver.search import DIRECT, ONWARD, WIDE, missed_gems
 from grovegym_agents.platformer.solver.shortfall import TIE, Shortfall, Stop
 
@@ -125,11 +125,10 @@ class _Mender:
     def _obstacles(self, failed: Attempt) -> list[_Obstacle]:
         """With which the level is won. The ground comes first, then keys, gems and enemies."""
         layout, obstacles = self.text.layout, []
-        needs_gems = layout.collect_all or getattr(self.course.rules, "gems_needed", 0)
-        if layout.flag or not needs_gems:
+        if layout.flag or not self.course.gems_left:
             obstacles = self._ways_to(None, [])
         targets = [(cell, True) for cell in self.text.cells(KEY) if self._doorless]
-        if needs_gems:
+        if self.course.gems_left:
             result = self._attempt(_firsts(obstacles)) if obstacles else failed
             ground = np.argwhere(result.search.course.reach.footholds)
             gems = [Cell(*gem[:2]) for gem in missed_gems(result.search, PROOF)]

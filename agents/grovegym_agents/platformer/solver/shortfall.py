@@ -12,7 +12,6 @@ from grovegym.platformer.layout import Cell
 from grovegym.platformer.pieces import AIR, LADDER, LEDGES, SLOPES, SPIKES
 from grovegym.platformer.shortest_ways import DOWNWARDS, MOVES, UPWARDS, distances_to
 from grovegym.platformer.terrain import TILE
-from grovegym_agents.platformer.patches import jump_in_tiles, swept_cells
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.distances import field_to, guide_of
 from grovegym_agents.platformer.solver.grid import (
@@ -23,6 +22,7 @@ from grovegym_agents.platformer.solver.grid import (
     places_of,
     to_place,
 )
+from grovegym_agents.platformer.solver.patches import jump_in_tiles, swept_cells
 from grovegym_agents.platformer.solver.search import Search, Style
 
 WALKING, JUMPING = 0.002, 0.006  # changes for each cell crossed, which only break ties

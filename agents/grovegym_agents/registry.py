@@ -17,6 +17,7 @@ SKILLS = ("novice", "average", "expert")  # the names of a game's graded bots, t
 class Training(NamedTuple):
     defaults: Path
     board: str | None
+    position: str | None
 
 
 _AGENTS: list[tuple[str, str, str]] = []
@@ -50,7 +51,10 @@ def register_kit(game: str, kit: str) -> None:
 
 
 def register_training(
-    game: str, defaults: str | os.PathLike[str], board: str | None = None
+    game: str,
+    defaults: str | os.PathLike[str],
+    board: str | None = None,
+    position: str | None = None,
 ) -> None:
     """Gives `grovegym train` its defaults for a game and its subclasses.
 
@@ -59,8 +63,10 @@ def register_training(
         defaults: A TOML file with any of the settings that `--param` takes.
         board: For `network = "board"`, "module:name" of a function from the game to its
             `BoardLayout`.
+        position: "module:name" of a kernel from a world to its player's `Position`, of
+            `learning.teaching.routes`. With it, a teacher also pays for following its route.
     """
-    _TRAINING[game] = Training(Path(defaults), board)
+    _TRAINING[game] = Training(Path(defaults), board, position)
 
 
 def register_pretrained(

@@ -12,7 +12,7 @@ PIT = ["." * 30] * 5 + [".P" + "." * 26 + "F.", "#" * 8 + "." * 14 + "#" * 8]
 def test_it_names_the_pit_in_which_the_episodes_end(tiny, tmp_path):
     (level := tmp_path / "pit.txt").write_text("\n".join(PIT))
     settings = {key: value for key, value in tiny.items() if key != "layers"}
-    settings |= {"init": "pretrained", "eval_episodes": 10}
+    settings |= {"init": "pretrained", "eval_episodes": 10, "teacher": "none"}
     train(run := Run.create(tmp_path / "run", "leaf-leap", {"level": level}, settings))
     found = explain(run).as_json()
     assert found["endings"] == {"lost (pit)": 10}

@@ -69,7 +69,9 @@ def score_runs(
                 "task": e.task,
                 "seed": e.run.record.seed,
                 "steps": e.run.progress().steps,
-                "is_finished": e.run.progress().steps >= e.run.record.settings.steps,
+                "is_finished": e.run.is_finished(),
+                "teacher": e.run.record.settings.teacher,
+                "init": e.run.record.settings.init,
                 "is_unseen": suite or not e.run.has_fixed_levels(),
                 **r,
             }

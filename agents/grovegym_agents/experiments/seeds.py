@@ -84,7 +84,7 @@ def plan_runs(
 
 
 def train_runs(runs: Sequence["Run"], device: str, lab: Lab) -> None:
-    unfinished = [run for run in runs if run.progress().steps < run.record.settings.steps]
+    unfinished = [run for run in runs if not run.is_finished()]
     for run in unfinished:
         run.announce()
     if lab.workers == 1 and not lab.cluster:

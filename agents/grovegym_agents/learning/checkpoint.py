@@ -24,6 +24,7 @@ from grovegym_agents.learning.documents import read_tensors, write_tensors
 from grovegym_agents.learning.models import export
 from grovegym_agents.learning.policy import BEST, LAST, Description, Policy
 from grovegym_agents.learning.run_folder import CHECKPOINT, PROGRESS, Evaluation, Progress, Run
+from grovegym_agents.learning.teaching.teacher import Teacher
 
 # Told the steps so far, the win rate of the latest training episodes, and any new evaluation.
 Reporter = Callable[[int, float | None, Evaluation | None], None]
@@ -62,9 +63,11 @@ def restore(path: Path, model: BaseAlgorithm) -> None:
     model.policy.optimizer.load_state_dict(optimizer)
 
 
-def evaluate(policy: Policy, variety: Variety, episodes: int) -> tuple[float, float]:
+def evaluate(
+    policy: Policy, variety: Variety, episodes: int, max_steps: int | None = None
+) -> tuple[float, float]:
     """The win rate and mean return, over the same episodes each time, all played at once."""
-    batch = VariedBatch(variety, episodes, limit := variety.step_budget)
+    batch = VariedBatch(variety, episodes, limit := max_steps or variety.step_budget)
     actions, random = np.zeros(episodes, np.int64), np.random.default_rng(0)
 
     def act(observations: NDArray[Any], playing: Flags) -> NDArray[np.int64]:
@@ -79,14 +82,21 @@ def evaluate(policy: Policy, variety: Variety, episodes: int) -> tuple[float, fl
     return wins / episodes, total / episodes
 
 
+class GoodEnoughError(Exception):
+    """Ends `learn`, straight after the checkpoint that reached the `stop_win_rate`."""
+
+
 class CheckpointCallback(BaseCallback):
     """Logs, evaluates and saves between rollouts, when the latest update is complete."""
 
     needs_env = False  # so the fast trainer can run it
 
-    def __init__(self, run: Run, progress: Progress, report: Reporter) -> None:
+    def __init__(
+        self, run: Run, progress: Progress, report: Reporter, teacher: Teacher | None = None
+    ) -> None:
         super().__init__()
         self.run, self.progress, self.report = run, progress, report
+        self._teacher = teacher
         self._held_out = run.read(run.record.held_out_options())
         self._logged_at = time.monotonic()
         earlier_seconds = progress.evaluations[-1].seconds if progress.evaluations else 0
@@ -99,16 +109,26 @@ class CheckpointCallback(BaseCallback):
         """The policy that a run starts from counts too, so that its best is never worse."""
         if self.run.record.settings.init and not self.progress.evaluations:
             self._save()
+        if self._teacher and self.progress.evaluations:
+            self._teacher.hand_over(self.model, self._policy())
 
     def _on_rollout_start(self) -> None:
+        if self._teacher:
+            self._teacher.fade(self.model)
         interval, steps = self.run.record.settings.checkpoint_every, self.model.num_timesteps
         if steps // interval > self.progress.steps // interval:
             self._save()
+            if self.run.has_stopped_early(self.progress):
+                raise GoodEnoughError
+            if self._teacher:
+                self._teacher.hand_over(self.model, self._policy())
         elif time.monotonic() >= self._logged_at + SECONDS_BETWEEN_LOGS:
             self._stop_if_diverged()
             self._log(None)
 
     def _on_training_end(self) -> None:
+        if self._teacher:
+            self._teacher.fade(self.model)  # for the log
         self._save()
 
     def _stop_if_diverged(self) -> None:
@@ -118,16 +138,20 @@ class CheckpointCallback(BaseCallback):
                 "finite, and were not saved; try a lower learning_rate"
             )
 
+    def _policy(self) -> Policy:
+        (network, weights), settings = export(self.model), self.run.record.settings
+        return Policy(Description.of(self._held_out.root, network, settings.temperature), weights)
+
     def _save(self) -> None:
         self._stop_if_diverged()
         folder, settings = self.run.folder, self.run.record.settings
-        network, weights = export(self.model)
-        policy = Policy(Description.of(self._held_out.root, network, settings.temperature), weights)
-        win_rate, mean_return = evaluate(policy, self._held_out, settings.eval_episodes)
+        weights = (policy := self._policy()).weights
+        limit = self._teacher.step_limit if self._teacher else None
+        win_rate, mean_return = evaluate(policy, self._held_out, settings.eval_episodes, limit)
         latest = Evaluation(
             steps=self.model.num_timesteps,
             seconds=round(time.monotonic() - self._started_at, 1),
-            training_win_rate=_training_win_rate(self.model),
+            training_win_rate=self._training_win_rate(),
             win_rate=win_rate,
             mean_return=mean_return,
         )
@@ -145,8 +169,9 @@ class CheckpointCallback(BaseCallback):
     def _log(self, evaluation: Evaluation | None) -> None:
         self.model.dump_logs()
         self._logged_at = time.monotonic()
-        self.report(self.model.num_timesteps, _training_win_rate(self.model), evaluation)
+        self.report(self.model.num_timesteps, self._training_win_rate(), evaluation)
 
-
-def _training_win_rate(model: BaseAlgorithm) -> float | None:
-    return fmean(model.ep_success_buffer) if model.ep_success_buffer else None
+    def _training_win_rate(self) -> float | None:
+        """A taught run has none, as its episodes start anywhere."""
+        wins = self.model.ep_success_buffer
+        return fmean(wins) if wins and not self._teacher else None

@@ -1,5 +1,6 @@
 """The folder of a training run: what was asked for, and how far it has got."""
 
+import logging
 import os
 import platform
 from collections.abc import Iterator, Mapping
@@ -15,20 +16,32 @@ from pydantic import Field
 from grovegym import registry
 from grovegym.errors import InputError
 from grovegym.files import user_path
-from grovegym.game import Game
 from grovegym.levels.variety import Variety
 from grovegym.options import ALL_LEVELS
 from grovegym.settings import Settings
-from grovegym.spec.level_choice import LevelChoice
+from grovegym_agents.catalog import agent_names
 from grovegym_agents.learning.documents import Document
 from grovegym_agents.learning.pretraining import initial_policy
+from grovegym_agents.learning.settings import AUTO, UNTAUGHT, TrainingSettings, choose_settings
 from grovegym_agents.learning.settings import RECORD as RECORD
-from grovegym_agents.learning.settings import TrainingSettings, choose_settings
+from grovegym_agents.learning.teaching.demonstrations import (
+    Demonstrations,
+    NoWinError,
+    Replayer,
+    demonstrate,
+    is_generated,
+    recorded_name,
+)
+from grovegym_agents.learning.teaching.lesson import lesson_of, ramps_for
+from grovegym_agents.registry import training_of
 
 PROGRESS, CHECKPOINT, LOCK = "progress.json", "checkpoint.safetensors", ".lock"
 CURVE, FAILURES, TENSORBOARD, CSV_LOG = "curve.png", "failures.png", "tensorboard", "progress.csv"
+DEMONSTRATIONS = "demonstrations.json"
 RECORD_FORMAT = 3
 PACKAGES = ("grovegym", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
+
+_log = logging.getLogger("grovegym")
 
 
 class RunRecord(Document):
@@ -63,6 +76,10 @@ class Progress(Document):
         return self.evaluations[-1].steps if self.evaluations else 0
 
     @property
+    def last(self) -> Evaluation:
+        return self.evaluations[-1]
+
+    @property
     def best(self) -> Evaluation:
         return max(self.evaluations, key=lambda each: (each.win_rate, each.mean_return, each.steps))
 
@@ -74,6 +91,7 @@ class Run:
     folder: Path
     record: RunRecord
     is_new: bool = False  # until its record is written
+    shown: Demonstrations | None = None  # a teacher's, which a new run has yet to write
 
     @classmethod
     def create(
@@ -84,26 +102,27 @@ class Run:
         overrides: Mapping[str, Any] | None = None,
         seed: int = 0,
     ) -> Self:
-        """A new run. This checks everything, and writes nothing.
+        """A new run. This checks everything, lets any teacher play, and writes nothing.
 
         Args:
             folder: Where it goes: new, or empty.
             game: A name, such as "leaf-leap", or a Gymnasium id.
             options: Those of `gym.make`.
-            overrides: Training settings, as `--param` takes them, and `steps` and `init`.
+            overrides: Training settings, as `--param` takes them, `steps`, `init` and `teacher`.
             seed: Decides the first weights and the levels.
         """
         _require_unused(folder := user_path(folder))
         entry = registry.find(game)
         variety = _to_train_on(entry, options or {})
+        settings, shown = _plan(variety, options or {}, dict(overrides or {}))
         record = RunRecord(
             game=entry.name,
             seed=seed,
-            settings=_settings_for(variety.root, overrides or {}),
+            settings=settings,
             versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
             options=variety.spec.as_json(),
         )
-        return cls(folder, record, is_new=True)
+        return cls(folder, record, is_new=True, shown=shown)
 
     @classmethod
     def resume(
@@ -129,8 +148,10 @@ class Run:
         upgraded = registry.find(record.game).load().upgraded
         stored = {"time_limit": False} | upgraded(record.options, record.format)
         record = record.model_copy(update={"format": RECORD_FORMAT, "options": stored})
-        settings = TrainingSettings.checked(record.settings.model_dump() | dict(overrides or {}))
-        entry = registry.find(game)
+        entry, overrides = registry.find(game), dict(overrides or {})
+        if (teacher := recorded_name(overrides.pop("teacher", AUTO), entry.load())) != AUTO:
+            overrides["teacher"] = teacher
+        settings = TrainingSettings.checked(record.settings.model_dump() | overrides)
         given = {"game": entry.name, "seed": seed or record.seed}
         given |= settings.model_dump(exclude={"steps"})
         if options and entry.name == record.game:
@@ -146,6 +167,8 @@ class Run:
                 "--resume can change only --steps, so repeat the whole command, "
                 "or give just the game and --out"
             )
+        if settings.steps != record.settings.steps and cls(folder, record).has_stopped_early():
+            settings = settings.model_copy(update={"stop_win_rate": None})
         return cls(folder, record.model_copy(update={"settings": settings}))
 
     @classmethod
@@ -156,18 +179,46 @@ class Run:
     def for_seed(self, folder: Path, seed: int) -> Self:
         """A new run like this one."""
         _require_unused(folder)
-        return type(self)(
-            folder, RunRecord.checked(dict(self.record) | {"seed": seed}), is_new=True
-        )
+        record = RunRecord.checked(dict(self.record) | {"seed": seed})
+        return type(self)(folder, record, is_new=True, shown=self.demonstrations())
+
+    def demonstrations(self) -> Demonstrations | None:
+        """The teacher's wins. The folder keeps them, so a resumed run needs no teacher."""
+        if self.record.settings.teacher == UNTAUGHT:
+            return None
+        return self.shown or Demonstrations.read(self.folder / DEMONSTRATIONS)
+
+    def is_finished(self, progress: Progress | None = None) -> bool:
+        progress = progress or self.progress()
+        return progress.steps >= self.record.settings.steps or self.has_stopped_early(progress)
+
+    def has_stopped_early(self, progress: Progress | None = None) -> bool:
+        """Whether its latest evaluation has reached the `stop_win_rate`."""
+        progress, enough = progress or self.progress(), self.record.settings.stop_win_rate
+        return enough is not None and progress.steps > 0 and progress.last.win_rate >= enough
 
     def has_options(self, options: Mapping[str, Any]) -> bool:
         entry = registry.find(self.record.game)
         return _to_train_on(entry, options).spec.as_json() == self.record.options
 
+    def could_be_taught(self, options: Mapping[str, Any], overrides: Mapping[str, Any]) -> bool:
+        """Whether a new run, with these arguments of `create` and the planner, may do better."""
+        variety = self.read(self.record.options)
+        game, is_by_default = (
+            type(variety.root),
+            _auto_teacher(variety, options, overrides) != UNTAUGHT,
+        )
+        if self.record.settings.teacher != UNTAUGHT or (
+            is_by_default and "teacher" not in overrides
+        ):
+            return False
+        has_routes = any(each.position for each in training_of(game))
+        is_worth_it = is_by_default or (has_routes and "planner" in agent_names(game))
+        return is_worth_it and self.has_options(options)
+
     def has_fixed_levels(self) -> bool:
         """Whether any level that it trains on is not generated, and so the same in every test."""
-        listed = self.read(self.record.options).listed
-        return not all(stage.game.plays(LevelChoice()) for stage in listed)
+        return not all(map(is_generated, self.read(self.record.options).listed))
 
     def progress(self) -> Progress:
         path = self.folder / PROGRESS
@@ -192,6 +243,8 @@ class Run:
         try:
             if self.is_new:
                 _refuse_a_run_in(self.folder)
+                if self.shown:
+                    self.shown.write(self.folder / DEMONSTRATIONS)
                 self.record.write(self.folder / RECORD)
                 self.is_new = False
             yield
@@ -203,16 +256,54 @@ class Run:
         return registry.find(self.record.game).read(**options)
 
 
-def _settings_for(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSettings:
+def _auto_teacher(
+    variety: Variety, options: Mapping[str, Any], overrides: Mapping[str, Any]
+) -> str:
+    """Researchers measure plain runs on generated levels, and on a game's usual board."""
+    has_a_file = options.get("level") is not None and not all(map(is_generated, variety.listed))
+    is_wanted = has_a_file and overrides.get("defaults") != "plain"
+    return "planner" if is_wanted and "planner" in agent_names(type(variety.root)) else UNTAUGHT
+
+
+def _plan(
+    variety: Variety, options: Mapping[str, Any], overrides: dict[str, Any]
+) -> tuple[TrainingSettings, Demonstrations | None]:
+    """A new run's settings, and its teacher's wins."""
+    teacher = recorded_name(overrides.pop("teacher", AUTO), type(variety.root))
+    if is_auto := teacher == AUTO:
+        teacher = _auto_teacher(variety, options, overrides)
+    if teacher == UNTAUGHT:
+        return _settings_for(variety, overrides), None
+    settings = _settings_for(variety, overrides | {"teacher": teacher})
+    if is_auto:
+        _log.info(
+            "The planner teaches this run, as it is on a fixed level; --teacher none stops that."
+        )
+    try:
+        shown = demonstrate(teacher, variety, settings.demonstrations)
+    except NoWinError as error:
+        if not is_auto:
+            raise
+        _log.warning("Training without a teacher: %s.", str(error).removeprefix("teacher: "))
+        return _settings_for(variety, overrides), None
+    generates = any(map(is_generated, variety.listed))
+    if settings.network == "mlp" and not (generates or settings.init or "ramps" in overrides):
+        ramps = ramps_for(lesson_of(Replayer(variety), shown).examples.observations)
+        settings = _settings_for(variety, overrides | {"teacher": teacher, "ramps": ramps})
+    return settings, Demonstrations(episodes=shown)
+
+
+def _settings_for(variety: Variety, overrides: Mapping[str, Any]) -> TrainingSettings:
     """A run that starts from a saved policy takes its network."""
-    settings = choose_settings(game, overrides)
+    game, fixed = variety.root, 0 if any(map(is_generated, variety.listed)) else len(variety.listed)
+    settings = choose_settings(game, overrides, fixed)
     if not settings.init:
         return settings
     network = initial_policy(settings.init, game)[1]
     for key, was, now in _differences(network, settings.model_dump(include=set(network))):
         if key in overrides:
             raise InputError(f"{key}: the policy of --init has {was!r:.60}, not {now!r:.60}")
-    return choose_settings(game, {**overrides, **network})
+    return choose_settings(game, {**overrides, **network}, fixed)
 
 
 def _seeds_in(folder: Path) -> str:

@@ -19,8 +19,10 @@ from grovegym_agents.registry import training_of
 DEFAULTS = Path(__file__).with_name("defaults.toml")
 RECORD = "run.json"  # in a run's folder, it holds the settings
 PRETRAINED = "pretrained"
+AUTO, UNTAUGHT = "auto", "none"  # in place of a teacher
 NETWORK_KEYS = ("network", "layers", "ramps", "directed")  # the settings that shape the network
 SMALLEST_PICTURE = 12  # px; what the convolutions in torch_policies.py reduce to one
+MOST_LEVELS_COUNTED = 4  # by which a taught run's steps are multiplied
 MAX_ROLLOUT_BYTES = 8 * 2**30
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -38,6 +40,11 @@ class TrainingSettings(Settings):
         "fast", description="Of PPO on a CPU. Others are stock."
     )
     init: str | None = Field(None, description="The run or shipped policy that it starts from.")
+    teacher: str = Field(UNTAUGHT, min_length=1, description="The agent or replays that help it.")
+    demonstrations: int = Field(300, ge=1, le=100_000, description="The most that a teacher gives.")
+    imitation_share: float = Field(0.1, ge=0, le=0.7, description="Of each minibatch, if taught.")
+    imitation_coef: float = Field(0.3, ge=0, le=100, description="An example's weight in the loss.")
+    stop_win_rate: Share | None = Field(None, description="An evaluation this good ends the run.")
     steps: int = Field(ge=1, le=10**12, description="Rounded up to whole rollouts.")
     checkpoint_every: int = Field(ge=1, description="Steps between evaluations and saves.")
     eval_episodes: int = Field(ge=1, le=10_000)
@@ -81,8 +88,13 @@ class TrainingSettings(Settings):
         return str(user_path(name).resolve())
 
 
-def choose_settings(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSettings:
-    """The general defaults, under the game's own, under the user's overrides."""
+def choose_settings(
+    game: Game[Any], overrides: Mapping[str, Any], fixed_levels: int = 0
+) -> TrainingSettings:
+    """The general defaults, under the game's own, under the user's overrides.
+
+    `fixed_levels` is how many levels a taught run has, if none of them is generated.
+    """
     tables = read_toml(DEFAULTS)
     values = {"algorithm": "maskable-ppo" if game.refuses_actions else "ppo", **tables["general"]}
     for registered in training_of(type(game)):
@@ -97,6 +109,16 @@ def choose_settings(game: Game[Any], overrides: Mapping[str, Any]) -> TrainingSe
     if game.spec.portable()["reward"] == "gentle":  # the defaults are tuned in shaped units
         values["reward_scale"] = 1 / game.weights.main
         values["penalty_scale"] *= game.weights.main / (game.weights.penalty or game.weights.main)
+    if overrides.get("teacher", UNTAUGHT) != UNTAUGHT:
+        has_routes = any(each.position for each in training_of(type(game)))
+        values |= tables["routes"] if has_routes else {}
+        if fixed_levels and has_routes and not sees_pixels(game):
+            values |= tables["fixed_routes"]
+            values["checkpoint_every"] *= min(fixed_levels, MOST_LEVELS_COUNTED)
+            values["steps"] *= min(fixed_levels, MOST_LEVELS_COUNTED)
+        values |= tables["fixed"] if fixed_levels else {}
+        if "steps" in overrides:
+            values["stop_win_rate"] = None
     if overrides.get("init"):
         values |= tables["init"]
     if overrides.get("defaults") == "plain":

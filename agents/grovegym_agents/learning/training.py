@@ -1,5 +1,6 @@
 """Trains a run to its last step, with an evaluation and a checkpoint at each interval."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,7 +11,7 @@ from stable_baselines3.common.logger import Logger
 
 from grovegym.errors import InputError
 from grovegym_agents.learning import checkpoint
-from grovegym_agents.learning.checkpoint import CheckpointCallback, Reporter
+from grovegym_agents.learning.checkpoint import CheckpointCallback, GoodEnoughError, Reporter
 from grovegym_agents.learning.logs import CsvLog, TensorBoardLog, draw_curve
 from grovegym_agents.learning.models import build_model, export, is_fast_on, load_weights
 from grovegym_agents.learning.policy import DESCRIPTION, Description
@@ -26,7 +27,8 @@ from grovegym_agents.learning.run_folder import (
     Progress,
     Run,
 )
-from grovegym_agents.learning.settings import TrainingSettings, board_layout
+from grovegym_agents.learning.settings import UNTAUGHT, TrainingSettings, board_layout
+from grovegym_agents.learning.teaching.teacher import Teacher
 from grovegym_agents.learning.vec_env import GameVecEnv
 
 
@@ -35,7 +37,8 @@ def train(run: Run, device: str = "auto", report: Reporter = lambda *_: None) ->
 
     Args:
         run: From `Run.create` or `Run.resume`.
-        device: As torch names it. "auto" takes a GPU, if there is one, only for pixels.
+        device: As torch names it. "auto" takes a GPU, if there is one, only for pixels
+            with no teacher.
         report: Is called now and then with the steps so far, the win rate of the latest
             training episodes, and any new evaluation.
 
@@ -54,13 +57,16 @@ def _train(run: Run, device: str, report: Reporter) -> Progress:
             f"{run.folder}: {CHECKPOINT} is missing, and starting afresh would replace the policy"
         )
     progress = checkpoint.read_progress(run.folder / CHECKPOINT)
-    if progress.steps >= settings.steps:
+    if run.is_finished(progress):
         return progress
 
     record.write(run.folder / RECORD)
     (run.folder / FAILURES).unlink(missing_ok=True)  # it shows the policy of before
     variety = run.read(record.options)
-    env = GameVecEnv(variety, settings.n_envs, max_episode_steps=variety.step_budget)
+    shown = run.demonstrations()
+    teacher = Teacher(variety, shown.episodes, settings) if shown else None
+    envs = teacher.batch if teacher else variety
+    env = GameVecEnv(envs, settings.n_envs, max_episode_steps=variety.step_budget)
     board = board_layout(env.game, settings)
     # Hashed, since env i takes the seed s + i: runs seeded 0 and 1 would share their levels.
     seed = int(np.random.SeedSequence([record.seed, progress.steps]).generate_state(1)[0])
@@ -75,12 +81,19 @@ def _train(run: Run, device: str, report: Reporter) -> Progress:
             load_weights(model, initial_policy(settings.init, env.game)[0].weights)
         description = Description.of(env.game, export(model)[0], settings.temperature)
         description.write(run.folder / DESCRIPTION)
+        if teacher and not is_fast_on(settings, device):
+            logging.getLogger("grovegym").warning(
+                "Only the fast PPO, on a CPU, imitates a teacher. This run has just the "
+                "teacher's starts and pay, and will learn far more slowly."
+            )
         logs = [TensorBoardLog(run.folder / TENSORBOARD), CsvLog(run.folder / CSV_LOG)]
         model.set_logger(Logger(None, logs))
-        callback = CheckpointCallback(run, progress, report)
+        callback = CheckpointCallback(run, progress, report, teacher)
         try:
             remaining = settings.steps - progress.steps
             model.learn(remaining, callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        except GoodEnoughError:
+            pass
         finally:
             if callback.progress.evaluations:
                 title = f"{env.game.title}: {settings.algorithm}, seed {record.seed}"
@@ -91,7 +104,8 @@ def _train(run: Run, device: str, report: Reporter) -> Progress:
 def choose_device(device: str, settings: TrainingSettings) -> str:
     """The default networks for features are so small that a GPU slows them down."""
     if device == "auto":
-        return "cuda" if settings.network == "cnn" and torch.cuda.is_available() else "cpu"
+        is_worth_it = settings.network == "cnn" and settings.teacher == UNTAUGHT
+        return "cuda" if is_worth_it and torch.cuda.is_available() else "cpu"
     try:
         torch.zeros(1, device=device).cpu()
     except (RuntimeError, AssertionError, ImportError):

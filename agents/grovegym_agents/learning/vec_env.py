@@ -66,7 +66,7 @@ class GameVecEnv(VecEnv):
 
     def __init__(
         self,
-        env_id: str | Variety,
+        env_id: str | Variety | VariedBatch,
         num_envs: int,
         seed: int | None = None,
         max_episode_steps: int | None = None,
@@ -79,7 +79,9 @@ class GameVecEnv(VecEnv):
             entry = registry.find(variety)
             variety = entry.read(**options)
             limit = entry.max_episode_steps if limit is None else limit
-        self.batch = VariedBatch(variety, num_envs, limit, num_threads)
+        if isinstance(variety, Variety):
+            variety = VariedBatch(variety, num_envs, limit, num_threads)
+        self.batch: VariedBatch = variety
         self.game = self.batch.game
         self.render_mode = render_mode
         self.renderer = Renderer(self.game, self.batch, render_mode)

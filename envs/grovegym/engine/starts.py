@@ -35,7 +35,11 @@ class Starts:
         for index in np.flatnonzero(episodes["status"] != PLAYING):
             raise InputError(f"snapshot {index}: its game is over, so no episode can start there")
         episodes["steps"], episodes["total_reward"], episodes["finished"] = 0, 0.0, False
-        self.episodes, self._cumulative = episodes, _cumulative(weights, len(snapshots))
+        self.episodes = episodes
+        self.weigh(weights)
+
+    def weigh(self, weights: ArrayLike | None) -> None:
+        self._cumulative = _cumulative(weights, len(self.rows))
 
     def draw(
         self, memory: Bytes, chosen: Flags, metrics: NDArray[np.int64], drawn: NDArray[np.int64]

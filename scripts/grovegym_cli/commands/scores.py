@@ -54,7 +54,13 @@ def command(
         ]
         for r in played
     ]
-    print_table(["Run", "Task", "Steps", scores["measure"].capitalize()], rows)
+    headers = ["Run", "Task", "Steps", scores["measure"].capitalize()]
+    for key, header in (("teacher", "Taught by"), ("init", "Started from")):
+        helps = [run[key] if run[key] not in (None, "none") else "" for run in played]
+        if any(helps):
+            headers.append(header)
+            rows = [[*row, name] for row, name in zip(rows, helps, strict=True)]
+    print_table(headers, rows)
     middles = [[e["name"], len(e["runs"]), _with_interval(e["iqm"], e)] for e in scores["sets"]]
     print_table(["Set", "Scores", "Interquartile mean (95% interval)"], middles)
     for each in scores["comparisons"]:

@@ -40,6 +40,14 @@ def command(
         str | None,
         typer.Option(metavar="AGENT", help="Start from a run's weights, or from pretrained."),
     ] = None,
+    teacher: Annotated[
+        str,
+        typer.Option(
+            metavar="AGENT",
+            help="Learn with help from the planner, a bot, any agent or a folder of replays. "
+            "none is plain learning; auto takes the planner on levels from files.",
+        ),
+    ] = "auto",
     params: Annotated[
         list[str] | None,
         typer.Option(
@@ -66,6 +74,7 @@ def command(
     typed = (split_assignment("--param", p, "KEY=VALUE, as in gamma=0.99") for p in params or [])
     pairs = [(key, parse_value(written)) for key, written in typed]
     pairs += [("steps", steps), ("algorithm", algorithm), ("init", init)]
+    pairs += [("teacher", teacher)] if teacher != "auto" else []
     overrides = once_each("--param", (pair for pair in pairs if pair[1] is not None))
     if seeds is not None:
         from grovegym_agents.balance import open_lab
@@ -75,22 +84,23 @@ def command(
         with _resumable(), open_lab(workers, cluster, progress=with_progress) as lab:
             asked = choice.entry.name, numbers, choice.options, overrides
             folders = train_seeds(out, *asked, resume=resume, device=device, lab=lab)
-        _show_runs(out, list(map(Run.open, folders)), as_json)
+        _show_runs(out, list(map(Run.open, folders)), choice, overrides, as_json)
         return
     if workers or cluster:
         raise InputError("--workers and --cluster share out the runs of --seeds; give that too")
     begin = Run.resume if resume else Run.create
     run = begin(out, choice.entry.name, choice.options, overrides, choice.seed)
-    was_finished = run.progress().steps >= run.record.settings.steps
+    was_finished = run.is_finished()
     with _lasting_objects():
         from grovegym_agents.learning.training import train  # slow to import, so after the checks
 
     with _resumable(), _reporter(run.record.settings.steps) as report:
         progress = train(run, device, report)
-    best, last = progress.best, progress.evaluations[-1]
-    failure, advice = _explained(run, draws=not was_finished)
+    best, last = progress.best, progress.last
+    failure, advice = _explained(run, choice, overrides, draws=not was_finished)
     if as_json:
         summary = {"game": run.record.game, "out": str(out), "steps": progress.steps}
+        summary["teacher"] = run.record.settings.teacher
         print_json(summary | {"best": best.model_dump(), "last": last.model_dump(), **failure})
         return
     print_table(
@@ -100,21 +110,46 @@ def command(
             for name, each in (("best", best), ("last", last))
         ),
     )
-    print(f"The run is finished. Its curve is {out / CURVE}.")
+    _say_who_taught(run)
+    why = ", since it wins (--steps trains on)" if run.has_stopped_early() else ""
+    print(f"The run is finished{why}. Its curve is {out / CURVE}.")
     print(advice or f"Use it with --agent {shlex.quote(str(out))}")
 
 
-def _explained(run: "Run", seeds: str = "", draws: bool = True) -> tuple[dict[str, Any], str]:
+def _say_who_taught(run: "Run") -> None:
+    if (teacher := run.record.settings.teacher) != "none":
+        print(f"Its teacher was {teacher}. In evaluation it played alone, from the true start.")
+
+
+def _explained(
+    run: "Run", choice: Choice, overrides: dict[str, Any], seeds: str = "", draws: bool = True
+) -> tuple[dict[str, Any], str]:
     """For a run that seldom wins: why, and what to try next, as JSON and as text."""
     from grovegym_agents.experiments.failures import explain
 
     if not (failures := explain(run, draws)):
         return {}, ""
-    out, more = run.folder.parent if seeds else run.folder, 3 * run.record.settings.steps
-    words = ["grovegym", "train", run.record.game, "--out", str(out), "--resume"]
-    command = shlex.join([*words, "--steps", str(more), *(["--seeds", seeds] if seeds else [])])
+    out = run.folder.parent if seeds else run.folder
+    words = ["--out", str(out), "--resume", "--steps", str(3 * run.record.settings.steps)]
+    if run.could_be_taught(choice.options, overrides):
+        words = [*_as_typed(choice), "--teacher", "planner", "--out", f"{out.resolve()}-taught"]
+    words += ["--seeds", seeds] if seeds else []
+    command = shlex.join(["grovegym", "train", run.record.game, *words])
     lines = [f"{run.folder} has not learnt to win yet.", *failures.lines(), f"Try: {command}"]
     return {"failure": failures.as_json() | {"next": command}}, "\n".join(lines)
+
+
+def _as_typed(choice: Choice) -> list[str]:
+    """The arguments that give these options of the env."""
+    from grovegym.rulebook import SET_FLAG, Layer, as_toml, flattened
+    from grovegym.spec.flags import as_arguments
+
+    rules = choice.options.get("rules", [])
+    options = {k: v for k, v in choice.options.items() if v != choice.entry.options.get(k)}
+    options["rules"] = [each for each in rules if not isinstance(each, Layer)]
+    changes = (pair for each in rules if isinstance(each, Layer) for pair in flattened(each.values))
+    assignments = [word for key, at in changes for word in (SET_FLAG, f"{key}={as_toml(at)}")]
+    return as_arguments(choice.entry.load().options_model, options) + assignments
 
 
 def _parse_seeds(text: str, seed: int) -> list[int]:
@@ -134,18 +169,24 @@ def _parse_seeds(text: str, seed: int) -> list[int]:
     return numbers
 
 
-def _show_runs(out: Path, runs: list["Run"], as_json: bool) -> None:
+def _show_runs(
+    out: Path, runs: list["Run"], choice: Choice, overrides: dict[str, Any], as_json: bool
+) -> None:
     bests = [(run, run.progress().best) for run in runs]
     worst = min(bests, key=lambda each: each[1].win_rate)[0]
-    failure, advice = _explained(worst, ",".join(str(run.record.seed) for run in runs))
+    failure, advice = _explained(
+        worst, choice, overrides, ",".join(str(run.record.seed) for run in runs)
+    )
     if as_json:
         listed = [
             {"seed": r.record.seed, "out": str(r.folder), "best": b.model_dump()} for r, b in bests
         ]
-        print_json({"game": runs[0].record.game, "out": str(out), "runs": listed, **failure})
+        summary = {"game": worst.record.game, "out": str(out), "runs": listed}
+        print_json(summary | {"teacher": worst.record.settings.teacher, **failure})
         return
     rows = ([run.folder, f"{best.steps:,}", f"{best.win_rate:.1%}"] for run, best in bests)
     print_table(["Run", "Best policy's steps", "Won in evaluation"], rows)
+    _say_who_taught(worst)
     print("Score them with: grovegym scores", shlex.quote(str(out)))
     if advice:
         print(advice)

@@ -10,5 +10,7 @@ GAME = "grovegym.games.slope_runner.game:SlopeRunner"
 registry.register_agent(GAME, "planner", f"{__name__}.planner:SlopeRunnerPlanner")
 registry.register_pretrained(GAME, Path(__file__).with_name("pretrained"))
 register_graded_bots(GAME)
-registry.register_training(GAME, Path(__file__).with_name("training.toml"))
+registry.register_training(
+    GAME, Path(__file__).with_name("training.toml"), position=f"{__name__}.planner:position"
+)
 registry.register_kit(GAME, f"{__name__}.lab:SlopeRunnerKit")

@@ -1,4 +1,4 @@
-"""What the solver must know about Slope Runner."""
+"""What the solver and a teacher's routes must know about Slope Runner."""
 
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from grovegym.platformer.jump import Arc, Limits
 from grovegym.platformer.layout import NO_FLAG
 from grovegym.platformer.pieces import AIR, SLOPES
 from grovegym.platformer.terrain import TILE
+from grovegym_agents.learning.teaching.routes import Position
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.grid import (
     FIRST_COLUMN,
@@ -29,6 +30,12 @@ from grovegym_agents.platformer.solver.reach import Footing, Reach, Start
 def _pose(world: World) -> Pose:
     hero = world.state.hero
     return Pose(hero.x, hero.y, hero.vy, hero.on_ground, 1, 0, 0, 0, 0, 0, 0)
+
+
+@inlined
+def position(world: World) -> Position:
+    hero = world.state.hero
+    return Position(hero.x, hero.y, hero.on_ground, 0, 0)
 
 
 class SlopeRunnerCourse(Course[World]):

@@ -20,7 +20,7 @@ ACTION, LOG_PROB, VALUE, REWARD, NOT_DONE, ADVANTAGE, RETURN = range(ROLLOUT_COL
 METRICS = "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction"
 MIN_LOGIT = np.float32(-80)  # of a masked action: its exponential is negligible, but not denormal
 _ROWS_AHEAD = 4  # fetched early, since the processor cannot foresee a shuffled order
-_ZERO, _TINY = np.float32(0), np.float32(1e-30)
+_ZERO, _NEGLIGIBLE, _TINY = np.float32(0), np.float32(1e-12), np.float32(1e-30)
 
 
 class AdamConfig(NamedTuple):
@@ -191,6 +191,33 @@ def loss_backward(
         metric_sums[2] += mean_logit - log_sum_exp
         metric_sums[3] += ratio - 1 - log_ratio
         metric_sums[4] += abs(ratio - 1) > clip_range
+
+
+@compiled
+def imitation_backward(
+    exp_logits: Floats,
+    examples: Indices,
+    labels: Indices,
+    weight: float,
+    grads: Floats,
+    errors: Floats,
+) -> None:
+    """The gradient of `weight` times the cross-entropy with a teacher's action, for each example.
+
+    `errors` gets the probability that the policy gave to other actions.
+    """
+    for sample in range(len(examples)):
+        exps, out, total = exp_logits[sample], grads[sample], _ZERO
+        for action in range(len(exps)):
+            total = loose_sum(total, exps[action])
+        scale = np.float32(weight) / total
+        for action in range(len(exps)):
+            is_likely = exps[action] > _NEGLIGIBLE  # or the gradients would become denormal
+            out[action] = exps[action] * scale if is_likely else _ZERO
+        label = labels[examples[sample]]
+        out[label] -= np.float32(weight)
+        errors[examples[sample]] = 1 - exps[label] / total
+        out[len(exps)] = _ZERO  # the value
 
 
 @compiled

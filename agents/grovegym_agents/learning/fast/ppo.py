@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
@@ -15,11 +16,12 @@ from threadpoolctl import ThreadpoolController
 
 from grovegym.engine.batch import EPISODE
 from grovegym.engine.episode import WON
+from grovegym.engine.loops import Flags
 from grovegym.engine.threads import split
 from grovegym_agents.learning.fast import kernels
 from grovegym_agents.learning.fast.board import BoardNetwork
 from grovegym_agents.learning.fast.networks import Network
-from grovegym_agents.learning.fast.shard import Samples, Shard
+from grovegym_agents.learning.fast.shard import Imitation, Samples, Shard
 from grovegym_agents.learning.fast.support import unsupported
 from grovegym_agents.learning.fast.weights import FlatWeights
 from grovegym_agents.learning.fast.worker_pool import WorkerPool, shared_zeros
@@ -38,6 +40,8 @@ class FastMixin(OnPolicyAlgorithm):
         shard_count: Into how many parts the envs and each minibatch are split.
         is_parallel: Whether the parts work at once. The weights come out the same.
         pool: Runs the shards. It is None unless the fast rollout and update are in use.
+        examples: A teacher's observations, masks and actions. `imitation` mixes some of them into
+            each minibatch.
     """
 
     env: Any
@@ -48,6 +52,8 @@ class FastMixin(OnPolicyAlgorithm):
     ep_success_buffer: Any
     shard_count, is_parallel = 1, True
     pool: WorkerPool | None = None
+    examples: tuple[NDArray[Any], Flags, kernels.Indices] | None = None
+    imitation = Imitation()
     _reported: str | None = None  # the latest reason not to be fast
 
     def learn(self, *arguments: Any, **named: Any) -> Any:
@@ -67,8 +73,8 @@ class FastMixin(OnPolicyAlgorithm):
         if reason := next(unsupported(self, callback, use_masking), None):
             self._use_stock(reason)
             return super().collect_rollouts(env, callback, *more, **named)
-        pool = self.pool or self._open_shards()
         callback.on_rollout_start()
+        pool = self.pool or self._open_shards()
         penalties: Any = unwrap_vec_wrapper(env, Penalties)
         scales = [penalties.next_scales() if penalties else (1.0, 1.0) for _ in range(self.n_steps)]
         rows = [slice(e.start * self.n_steps, e.stop * self.n_steps) for e in self._env_parts]
@@ -94,18 +100,23 @@ class FastMixin(OnPolicyAlgorithm):
         for _ in range(self.n_epochs):
             minibatches[:] = self._shuffled_minibatches()
             adam = [self.weights.next_adam_config(max_grad_norm) for _ in minibatches]
-            self.pool.call("train_epoch", [(part, loss, adam) for part in self._minibatch_parts])
+            parts = [(part, loss, adam, self.imitation) for part in self._minibatch_parts]
+            self.pool.call("train_epoch", parts)
         self.weights.store_step_count()
         self._n_updates += self.n_epochs
         self._record_metrics(clip_range)
 
     def _excluded_save_params(self) -> list[str]:
         own = "shards", "pool", "samples", "weights", "_env_parts", "_minibatch_parts", "_reported"
-        return [*super()._excluded_save_params(), *own]
+        return [*super()._excluded_save_params(), *own, "examples"]
 
-    def _use_stock(self, reason: str) -> None:
+    def stop_shards(self) -> None:
+        """The next rollout starts new ones, from the env and the `examples` as they are then."""
         self._return_envs()
         self._close_shards()
+
+    def _use_stock(self, reason: str) -> None:
+        self.stop_shards()
         if reason != self._reported:
             self._reported = reason
             logging.getLogger("grovegym").warning(
@@ -126,15 +137,21 @@ class FastMixin(OnPolicyAlgorithm):
         ]
         count, game = self.n_steps * whole.size, whole.game
         mask_width = game.action_count if isinstance(self, MaskablePPO) else 0
+        observations, masks, labels = self.examples or (np.zeros(0, np.int64),) * 3
         self.samples = Samples(
             shared_zeros((count, kernels.ROLLOUT_COLUMNS)),
-            shared_zeros((count, mask_width), np.bool_),
+            shared_zeros((count + len(labels), mask_width), np.bool_),
             [
-                shared_zeros((count, width), game.observation_space.dtype)
+                shared_zeros((count + len(labels), width), game.observation_space.dtype)
                 for width in networks[0][0].input_widths
             ],
             shared_zeros((count // self.batch_size, self.batch_size), np.int64),
+            labels,
         )
+        if self.examples:
+            self.samples.masks[count:] = masks[:, :mask_width]
+            inputs = [each[count:] for each in self.samples.inputs]
+            networks[0][0].encode(observations, inputs)
         self.shards = []
         for part, (actor, learner) in zip(self._env_parts, networks, strict=True):
             batch = whole.copy_of(part) if shard_count > 1 else whole

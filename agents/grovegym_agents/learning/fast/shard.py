@@ -14,14 +14,25 @@ from grovegym_agents.learning.fast.networks import Inputs, Network, zeros
 from grovegym_agents.learning.fast.worker_pool import shared_zeros
 from grovegym_agents.learning.layers import Floats
 
+EASY_EXAMPLE = 0.05  # how often one that is always got right is shown, against one that never is
+
 
 class Samples(NamedTuple):
-    """The rollout buffer, which all shards share. The first three have a row for each sample."""
+    """The rollout buffer, which all shards share. The first three have a row for each sample.
+
+    In `masks` and `inputs`, a row for each of a teacher's examples follows those.
+    """
 
     rollout: Floats  # with the columns that `kernels` names
     masks: Flags  # with no columns, if every action is always allowed
     inputs: Inputs
     minibatches: kernels.Indices  # of the present epoch: a row of sample numbers for each
+    labels: kernels.Indices  # the teacher's action in each example
+
+
+class Imitation(NamedTuple):
+    share: float = 0.0  # of each minibatch that is examples
+    weight: float = 0.0  # of an example's cross-entropy, where a sample's PPO loss has 1
 
 
 class Shard:
@@ -33,6 +44,7 @@ class Shard:
         self.metric_sums = shared_zeros((len(kernels.METRICS),), np.float64)
         self._observations, self._random = batch.observe(), np.random.default_rng(seed)
         self._bootstrap_inputs = [np.zeros_like(each[: batch.size]) for each in samples.inputs]
+        self._errors = np.ones(len(samples.labels), np.float32)  # on each example, when last shown
         self._softmax_buffers = {
             e: tuple(zeros(2, e.batch_size, batch.game.action_count)) for e in (actor, learner)
         }
@@ -76,17 +88,38 @@ class Shard:
         return ended
 
     def train_epoch(
-        self, part: slice, loss: kernels.LossConfig, adam: Sequence[kernels.AdamConfig]
+        self,
+        part: slice,
+        loss: kernels.LossConfig,
+        adam: Sequence[kernels.AdamConfig],
+        imitation: Imitation,
     ) -> Iterator[None]:
         """Takes its `part` of each minibatch. It yields to wait for the other shards."""
         samples, learner = self._samples, self._learner
+        shown = round(imitation.share * learner.batch_size)  # examples, in place of samples
+        own = learner.batch_size - shown
         for minibatch, config in zip(samples.minibatches, adam, strict=True):
-            predicted, grads = self._forward(learner, minibatch[part]), learner.output_grads
+            rows, grads = minibatch[part], learner.output_grads
+            if shown:
+                examples = self._draw_examples(shown)
+                rows = np.concatenate([rows[:own], len(samples.rollout) + examples])
+            outputs, logits, exp_logits = self._forward(learner, rows)
+            predicted = outputs, logits, exp_logits[:own]
             kernels.loss_backward(
                 *predicted, samples.rollout, minibatch, part.start, loss, grads, self.metric_sums
             )
+            if shown:
+                weight = imitation.weight / len(minibatch)
+                kernels.imitation_backward(
+                    exp_logits[own:], examples, samples.labels, weight, grads[own:], self._errors
+                )
             learner.backward()
             yield from learner.weights.step(learner.shard, config)
+
+    def _draw_examples(self, count: int) -> kernels.Indices:
+        """Mostly those that the policy has got wrong, since one slip can lose a whole episode."""
+        cumulative = np.cumsum(self._errors.clip(0) + EASY_EXAMPLE, dtype=np.float64)
+        return cumulative[:-1].searchsorted(self._random.random(count) * cumulative[-1])
 
     def env_states(self) -> list[Snapshot]:
         return list(map(self.batch.get_state, range(self.batch.size)))

@@ -1,0 +1,1 @@
+"""Learning from a teacher: its wins to imitate, starts along them, and pay for following them."""

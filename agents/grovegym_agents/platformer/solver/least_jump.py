@@ -20,7 +20,7 @@ from grovegym_agents.search.planner import Verdict
 
 STEP = 0.5  # tiles
 FACTORS = (1.25, 1.6, 2, 3, 5, 8)  # of our jump; in turn, since too much can lose a level too
-BUDGET_SHARE = 0.04  # for each try
+BUDGET_SHARE, FEWEST_TICKS = 0.04, 1_000_000  # for each try
 MOVES = {"air_jumps": 1, "wall_jump": True}
 
 
@@ -55,7 +55,7 @@ def least_jump(course: Course[Any], budget: int) -> Trial | None:
     Neither side goes below the course's own jump.
     """
     own, trials = jump_in_tiles(course), dict[Jump, Trial | None]()
-    ticks = max(round(budget * BUDGET_SHARE), 1)
+    ticks = _ticks_a_try(budget)
 
     def wins(high: float, far: float) -> bool:
         if (jump := Jump(high, far)) not in trials:
@@ -74,7 +74,7 @@ def least_jump(course: Course[Any], budget: int) -> Trial | None:
 
 def winning_moves(course: Course[Any], budget: int) -> list[str]:
     """The moves of which each wins with the course's own jump, as `--set` takes them."""
-    jump, ticks = jump_in_tiles(course), max(round(budget * BUDGET_SHARE), 1)
+    jump, ticks = jump_in_tiles(course), _ticks_a_try(budget)
     unused = (key for key in MOVES if not getattr(course.rules, key, True))
     trials = {key: _try(course, jump, {key: MOVES[key]}, ticks) for key in unused}
     return [
@@ -82,6 +82,10 @@ def winning_moves(course: Course[Any], budget: int) -> list[str]:
         for key, trial in trials.items()
         if trial and trial.verdict == "solved"
     ]
+
+
+def _ticks_a_try(budget: int) -> int:
+    return max(round(budget * BUDGET_SHARE), min(budget, FEWEST_TICKS))
 
 
 def _least(lowest: float, enough: float, works: Callable[[float], bool]) -> float:

@@ -101,7 +101,7 @@ def test_cells_in_an_infinite_map_are_the_editors(tmp_path):
     )
     solution = solve(started(SLOPE_RUNNER, level=path, start_at=(-15, 33), goal_at=(-6, 33)))
     assert solution.details["furthest"] == {"column": -13, "row": 33}
-    assert "(-13, 33)" in solution.findings[0]
+    assert any("The way ends at (column, row) = (-13, 33)" in each for each in solution.findings)
 
 
 def test_a_gem_beyond_the_flag_is_proven_out_of_reach():

@@ -165,6 +165,27 @@ def spring_cliff(site: Site) -> None:
     _cliff_top(site, height)
 
 
+def high_cliff(site: Site) -> None:
+    """Too high for one jump, with gems where the next ones begin."""
+    one_jump = site.high / (1 + site.air_jumps)
+    height = max(site.graded(one_jump + 0.8, max(0.85 * site.high - 1, one_jump + 0.8)), 1)
+    for up in range(max(site.step, 1), height + 1, max(site.step, 1)):
+        site.gems(0, up, "*")
+    site.floor(2)
+    _cliff_top(site, min(height, max(int(site.high - 0.3), 1)))
+
+
+def chimney(site: Site) -> None:
+    """Two walls to jump between. The near one has a way in at its foot."""
+    width = min(max(round(site.stride * 0.6), 2), 6)
+    height = math.ceil(site.high) + site.graded(1, 5)
+    for up in range(2, height + 1):
+        site.put(0, up, "#")
+        site.gems(1 + width // 2, up, "*" if up % 2 else "")
+    site.floor(1 + width)
+    _cliff_top(site, height)
+
+
 def gate(site: Site) -> None:
     """The key lies on a ledge, in sight of its door."""
     if site.step >= 3:
@@ -204,18 +225,23 @@ BY_PIECE: dict[str, tuple[Scene, ...]] = {
     "moving platforms": (ferry,),
     "wasps": (wasp_alley,),
 }
-ONCE = (gate, ferry, ladder_cliff)  # a second would be a chore
+ONCE = (gate, ferry, ladder_cliff, high_cliff)  # a second would be a chore
 
 
 def draft(game: Platformer[Any], seed: int, hardness: float, pieces: Sequence[str]) -> str:
-    """A text level, with gaps and steps that fit the game's jump. `hardness` is from 0 to 1."""
-    random, site = Random(seed), Site(game, set(pieces))
+    """A text level, with gaps and walls that fit the hero's moves. `hardness` is from 0 to 1."""
+    gems_needed = getattr(game.rules, "gems_needed", 0)
+    random, site = Random(seed), Site(game, {*pieces, *(["gems"] if gems_needed else [])})
     ideas = _ideas(random, seed, pieces)
+    for scene, has_move in ((high_cliff, site.air_jumps), (chimney, site.wall_jump)):
+        if has_move:  # early, so that even the shortest level needs it
+            ideas.insert(random.randint(0, 1), scene)
     again = [idea for idea in ideas if idea not in ONCE]
     reprise = [idea for _ in range(3) for idea in random.sample(again, len(again))]
     extreme = hardness**8  # near 0 until the very top, where a level is long and never lets up
     scenes = [*ideas, *reprise[: round(MOST_REPRISES * (hardness + extreme) / 2)]]
-    scenes.insert(random.randint(2, len(ideas)), gallery)
+    moves = bool(site.air_jumps) + site.wall_jump
+    scenes.insert(random.randint(2 + moves, len(ideas)), gallery)
     del scenes[FEWEST_SCENES + round(hardness / GROWTH) :]
     opening = OPENING_INTENSITY + (1 - OPENING_INTENSITY) * extreme
     site.ground += random.randint(0, 2)
@@ -228,6 +254,8 @@ def draft(game: Platformer[Any], seed: int, hardness: float, pieces: Sequence[st
         if "checkpoints" in pieces and (number + 1) % SCENES_PER_CHECKPOINT == 0:
             site.put(site.rest // 2, 0, "C" if number < len(scenes) - 1 else "")
         site.floor(site.landing + random.randint(0, 1))
+    if gems_needed:
+        site.top_up_gems(1 if gems_needed == "all" else gems_needed)
     site.put(2, min(site.step, 1), "F")
     site.floor(5, min(site.step, 1))
     return site.text()

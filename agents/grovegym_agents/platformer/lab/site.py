@@ -1,17 +1,19 @@
 """A level under construction, from left to right, with jumps sized to the rules. Units: tiles."""
 
+import itertools
 import math
 from random import Random
 from typing import Any, NamedTuple
 
 from grovegym.platformer.game import Platformer
-from grovegym.platformer.jump import height_of, least_seconds_aloft
+from grovegym.platformer.jump import air_jump_gain, height_of, least_seconds_aloft
 from grovegym.platformer.terrain import TILE
 
 LOWEST, HIGHEST = 2, 7  # the ground keeps between these heights, but for a cliff
 EASIEST_WINDOW, HARDEST_WINDOW = 0.85, 0.07  # s in which a jump must begin
 MOST_COYOTE_TIME = 0.15  # s; no jump is made to need more
 WIDEST_GAP, TALLEST_STEP = 24, 3
+MOST_AIR_JUMPS = 3  # that one leap is made to need
 FEWEST_ROWS, SKY = 12, 3
 
 
@@ -28,9 +30,13 @@ class Site:
         self.pieces, self._model = pieces, game.jump_of(game.rules)
         self.column, self.ground = 0, LOWEST + 1
         self.intensity, self.random = 0.0, Random(0)  # of the part being built; intensity is 0 to 1
-        self.high = self.height_of(self._model.speed)
-        self.step = min(int(self.high - 0.3), TALLEST_STEP)  # up, that is comfortable
-        self.rest = min(max(round(self._far(0)), 2), 8)  # flat ground, to land on and set off from
+        model, one_jump = self._model, self.height_of(self._model.speed)
+        self.air_jumps, self.wall_jump = min(model.air_jumps, MOST_AIR_JUMPS), model.wall_jump
+        self._air_seconds = air_jump_gain(model._replace(air_jumps=self.air_jumps))[1]
+        self.high = min(one_jump * (1 + self.air_jumps), 20)
+        self.step = min(int(one_jump - 0.3), TALLEST_STEP)  # up, that is comfortable
+        self.stride = model.run_speed * least_seconds_aloft(model, model.speed, 0.0) / TILE
+        self.rest = min(max(round(self.stride), 2), 8)  # flat ground, to land on and set off from
         self._cells: dict[tuple[int, int], str] = {}
 
     def height_of(self, speed: float) -> float:
@@ -59,7 +65,8 @@ class Site:
 
     def _far(self, rise: int) -> float:
         model = self._model
-        return model.run_speed * least_seconds_aloft(model, model.speed, -rise * TILE) / TILE
+        seconds = least_seconds_aloft(model, model.speed, -rise * TILE) + self._air_seconds
+        return model.run_speed * seconds / TILE
 
     def _window(self, jump: Jump) -> float:
         """The seconds in which that jump must begin."""
@@ -78,6 +85,20 @@ class Site:
         for offset, mark in enumerate(pattern if "gems" in self.pieces else ""):
             if mark != ".":
                 self._cells.setdefault((self.column + across + offset, self.ground + up), mark)
+
+    def top_up_gems(self, count: int) -> None:
+        """Lays more on the ground, and if need be more ground, until the level has that many."""
+        lacking = count - sum(mark == "*" for mark in self._cells.values())
+        firsts = (
+            next((x, y) for y in itertools.count() if self._cells.get((x, y)) != "#")
+            for x in range(self.column)
+        )
+        free = [cell for cell in firsts if cell[1] > 0 and cell not in self._cells]
+        for cell in self.random.sample(free, max(min(lacking, len(free)), 0)):
+            self._cells[cell] = "*"
+        if lacking > len(free):
+            self.put(0, 0, "*" * (lacking - len(free)))
+            self.floor(lacking - len(free))
 
     def floor(self, length: int, rise: int = 0, top: str = "") -> None:
         """`top` takes the place of the highest tile."""

@@ -12,7 +12,7 @@ from grovegym.engine.episode import WON
 from grovegym.engine.records import Bytes
 from grovegym.platformer.layout import Cell
 from grovegym.platformer.terrain import TILE
-from grovegym_agents.platformer.solver.collecting import collect
+from grovegym_agents.platformer.solver.collecting import Collected, collect
 from grovegym_agents.platformer.solver.course import Course, Keys
 from grovegym_agents.platformer.solver.distances import distance_at
 from grovegym_agents.platformer.solver.grid import locate, to_cell, to_place
@@ -41,6 +41,7 @@ class Attempt:
     furthest: Cell | None = None  # the ground nearest to the goal, unless solved
     late_ticks: int | None = None  # unless solved: of the quickest win past the time limit
     bot: str | None = None  # whose win it is, if not the search's
+    missed_gem: Cell | None = None  # unless solved: a needed one that the search did not get
 
 
 class _Win(NamedTuple):
@@ -78,12 +79,15 @@ def attempt(
             row = course.row if best.lives_lost else unharmed
             search = search_along(course, row, best.keys, step_ticks)
         return Attempt("solved", best.keys, best.lives_lost, searched, search, bot=best.bot)
-    keys = search.best_keys() if wins.best_tour is None else wins.best_tour
+    keys = search.best_keys() if wins.tour is None else wins.tour.keys
     trail = course.play(course.row.copy(), keys)
     end = trail[-1] if len(trail) else course.pose
     lives_lost = int(course.pose.lives - end.lives)
     furthest = to_cell(*locate(course.grid, end.x, end.y))
-    return Attempt("unknown", keys, lives_lost, searched, search, furthest, wins.late_ticks)
+    gem = wins.tour.missed if wins.tour else None
+    return Attempt(
+        "unknown", keys, lives_lost, searched, search, furthest, wins.late_ticks, missed_gem=gem
+    )
 
 
 class _Wins:
@@ -93,7 +97,7 @@ class _Wins:
         self.course, self.step_ticks = course, step_ticks
         self.best: _Win | None = None
         self.late_ticks: int | None = None
-        self.best_tour: Keys | None = None  # where gems are needed: the way that got the most
+        self.tour: Collected | None = None  # the latest, where gems are needed
 
     @property
     def is_unharmed(self) -> bool:
@@ -121,11 +125,14 @@ def _take_turns(wins: _Wins, row: Bytes, budget: int) -> tuple[Search, int]:
     """
     course, spent = wins.course, 0
     if course.gems_left:
-        wins.best_tour, spent = collect(course, row, wins.step_ticks, budget, wins.offer)
-        return search_along(course, row, wins.best_tour, wins.step_ticks), spent
+        wins.tour = tour = collect(course, row, wins.step_ticks, budget, wins.offer)
+        return search_along(course, row, tour.keys, wins.step_ticks), tour.ticks
     searches: dict[Style, Search] = {}
     is_long = course.variety > 1 and distance_at(course.guide, course.pose) > LONG_WAY
-    for style in itertools.cycle((ONWARD, DIRECT, ONWARD, WIDE) if is_long else (DIRECT, WIDE)):
+    styles = [ONWARD, DIRECT, ONWARD, WIDE] if is_long else [DIRECT, WIDE]
+    if course.air_jumps or course.wall_jump:  # the reach is then much wider than the truth
+        styles.insert(1, SCOUTING)
+    for style in itertools.cycle(styles):
         if style not in searches:
             deadline = course.deadline if wins.late_ticks else math.inf
             searches[style] = Search(course, row, style, wins.step_ticks, deadline)

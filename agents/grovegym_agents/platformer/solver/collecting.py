@@ -8,20 +8,22 @@ case the hero had passed a point of no return. If fewer gems will do, another ma
 import math
 from collections.abc import Callable, Sequence
 from itertools import cycle
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.records import Array, Bytes, blank, fill
+from grovegym.platformer.layout import Cell
 from grovegym.platformer.shortest_ways import plan_tour
 from grovegym_agents.platformer.solver.course import Course, Keys, Pickup
 from grovegym_agents.platformer.solver.distances import NO_WAY, Guide
-from grovegym_agents.platformer.solver.grid import Place, locate
-from grovegym_agents.platformer.solver.search import DIRECT, ONWARD, WIDE, Search, Style
+from grovegym_agents.platformer.solver.grid import Place, locate, places_of
+from grovegym_agents.platformer.solver.search import DIRECT, ONWARD, SCOUTING, WIDE, Search, Style
 from grovegym_agents.platformer.solver.tree import Leg
 
-SHORTEST_TURN, LONGEST_TURN = 150_000, 5_000_000  # ticks
+STYLES = DIRECT, SCOUTING, ONWARD, SCOUTING, WIDE
+SHORTEST_TURN, LONGEST_TURN = 100_000, 5_000_000  # ticks
 # More gems than one tour can hold are collected by several tours, each of the nearest ones.
 FEWEST_STOPS, MOST_STOPS, MOST_CELLS = 8, 150, 2**22  # cells in all the guides' fields
 # In px of distance.
@@ -29,10 +31,16 @@ STOP_GAIN = 200.0  # so that a state is always better for having made a stop
 STUCK_COST, NO_WAY_COST = 2e4, 1e7  # of a leg
 
 
+class Collected(NamedTuple):
+    keys: Keys  # to the win, or else of the way that got the most gems
+    ticks: int  # simulated
+    missed: Cell | None = None  # the gem at which it stuck most often
+
+
 def collect(
     course: Course[Any], row: Bytes, step_ticks: int, budget: int, offer: Callable[[Keys], bool]
-) -> tuple[Keys, int]:
-    """The keys of the way that got furthest, and the ticks spent. `offer` accepts a win or not."""
+) -> Collected:
+    """`offer` accepts a win or not."""
     done, spent, deadline = np.zeros(0, np.int64), 0, math.inf
     row, tours = row.copy(), _Tours(course)
     best: tuple[tuple[int, float], Keys] = (-1, 0.0), done
@@ -40,9 +48,8 @@ def collect(
         guide, legs = tours.next_tour()
         search = Search(course, row, DIRECT, step_ticks, deadline, legs)
         search.reseed(tours.count)
-        styles = (DIRECT, ONWARD, WIDE) if tours.count % 2 else (ONWARD, DIRECT, WIDE)
         turn = min(SHORTEST_TURN + spent // 16, LONGEST_TURN)
-        _search_while_it_gains(search, guide, styles, turn, budget - spent)
+        _search_while_it_gains(search, guide, turn, budget - spent)
         spent += search.ticks
         end = search.furthest_node()
         keys = np.concatenate([done, search.keys_to(end)])
@@ -53,28 +60,32 @@ def collect(
         elif not tours.is_last:
             course.play(row, keys[len(done) :])
             if not (there := course.at(row)).could_win():
-                return keys, spent
+                return Collected(keys, spent)
             done, tours = keys, _Tours(there)
         elif offer(keys):
-            return keys, spent
+            return Collected(keys, spent)
         elif deadline < math.inf:
             break
         else:
             deadline = course.deadline
-    return best[1], spent
+    return Collected(best[1], spent, tours.worst_gem())
 
 
-def _search_while_it_gains(
-    search: Search, guide: Guide, styles: Sequence[Style], turn: int, budget: int
-) -> None:
-    """Keeps to a style for as long as its turns get to later legs, until none of them does."""
-    idle, next_style = 0, cycle(styles)
+def _search_while_it_gains(search: Search, guide: Guide, turn: int, budget: int) -> None:
+    """Keeps to a style while it gets to later legs. Stops once no style finds any new ground."""
+    idle, next_style, gained = 0, cycle(STYLES), (0, 0)
     search.set_style(next(next_style))
-    while idle < len(styles) and search.ticks < budget and not (search.has_won or search.is_full):
-        leg = search.furthest_leg
+    while idle < len(STYLES) and search.ticks < budget and not search.is_full:
         search.run(guide, min(search.ticks + turn, budget))
-        idle = 0 if search.furthest_leg > leg else idle + 1
-        if idle:
+        if search.has_won:
+            break
+        leg, nodes = search.furthest_leg, search.nodes
+        nodes = nodes[nodes["on_ground"] & (nodes["leg"] == leg)]
+        stood = np.zeros(search.course.grid.shape, bool)
+        stood[places_of(stood, nodes["x"], nodes["y"])] = True
+        before, gained = gained, (leg, int(stood.sum()))
+        idle = 0 if gained > before else idle + 1
+        if leg == before[0]:
             search.set_style(next(next_style))
 
 
@@ -102,10 +113,10 @@ class _Tours:
         self._tour: list[int] = []
 
     def next_tour(self) -> tuple[Guide, Array[Leg]]:
-        """A guide fetches the keys that its stop needs. Every other tour fetches them all."""
+        """A guide fetches the keys that its stop needs. Some tours fetch them all."""
         self.count += 1
         self._tour = self._planned(range(self._gems), self._wanted)
-        if self.count % 2 == 0 and len(self._stops) > self._gems:
+        if self.count % 3 == 2 and len(self._stops) > self._gems:
             stops = [*self._tour, *range(self._gems, len(self._stops))]
             self._tour = self._planned(stops, len(stops))
         guides = [self._guides[stop] for stop in [*self._tour, -1]]
@@ -129,9 +140,27 @@ class _Tours:
         origins = [-1, *self._tour][max(leg + 1 - back, 0) :]
         self._costs[origins, stop] += STUCK_COST
 
+    def worst_gem(self) -> Cell | None:
+        stop = int(self._failures.argmax())
+        return self._stops[stop].cell if stop < self._gems and self._failures[stop] else None
+
     def _planned(self, stops: Sequence[int], count: int) -> list[int]:
+        """In turn: always to the nearest, as short legs are easy to search, or the shortest tour."""
         chosen = [*stops, -1]
-        return [stops[at] for at in plan_tour(self._costs[np.ix_(chosen, chosen)], count)]
+        plan = _nearest_first if self.count % 2 else plan_tour
+        return [stops[at] for at in plan(self._costs[np.ix_(chosen, chosen)], count)]
+
+
+def _nearest_first(costs: NDArray[np.float64], count: int) -> list[int]:
+    """As `plan_tour`. It puts off any stop from which too few others, or the end, can be got to."""
+    tour, left = [-1], np.arange(len(costs) - 1)
+    for still_wanted in reversed(range(count)):
+        leads_on = costs[left] < NO_WAY_COST
+        lacking = np.maximum(still_wanted + 1 - leads_on[:, left].sum(axis=1), 0) + ~leads_on[:, -1]
+        choice = int((costs[tour[-1], left] + NO_WAY_COST * lacking).argmin())
+        tour.append(int(left[choice]))
+        left = np.delete(left, choice)
+    return tour[1:]
 
 
 def _distances(guide: Guide, places: Sequence[Place]) -> NDArray[np.float64]:

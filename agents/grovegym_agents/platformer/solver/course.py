@@ -47,6 +47,7 @@ class Obstacle(NamedTuple):
 class Pickup(NamedTuple):
     """A gem or a key, as a stop on a tour."""
 
+    cell: Cell
     place: Place  # one of `cells`
     cells: Mask  # from which it may be touched
     word: int  # of the row, in which `bit` is set once it has been taken

@@ -45,8 +45,9 @@ def describe(
                 f"The search got as far as {end}, and reached its {spent} after "
                 f"{details['searched_ticks']:,} ticks. The level may still be winnable."
             ]
-            if obstacle and obstacle["kind"] == "door":
-                findings.append(f"It did not open the door at {place({**details, **obstacle})}.")
+            if obstacle and obstacle["kind"] in ("door", "gem"):
+                deed = "open the door" if obstacle["kind"] == "door" else "collect the gem"
+                findings.append(f"It did not {deed} at {place({**details, **obstacle})}.")
         if mends := details.get("mends"):
             findings.append(mending_text(mends))
         if changes := details["solved_with"]:

@@ -300,7 +300,7 @@ def _write_chain_of_jumps(tree: Tree) -> int:
 @kernel
 def _bucket(tree: Tree, pose: Pose, leg: int) -> np.uint64:
     """A hash that is equal for states too much alike to search from both."""
-    code = _progress_code(pose, leg)
+    code = _progress_code(tree, pose, leg)
     across, down = math.floor(pose.x / BUCKET_PX), math.floor(pose.y / BUCKET_PX)
     speed = math.floor(3 * pose.vy / tree.pace.jump_speed)
     for part in (across, down, speed, pose.lives, 2 * pose.mode + pose.on_ground):
@@ -311,13 +311,14 @@ def _bucket(tree: Tree, pose: Pose, leg: int) -> np.uint64:
 @kernel
 def _crowd_of(tree: Tree, guide: Guide, pose: Pose, leg: int) -> int:
     column, row = locate(guide.fields[0], pose.x, pose.y)
-    shift = int(hash_with(_progress_code(pose, leg), pose.carrier) >> np.uint64(32))
+    shift = int(hash_with(_progress_code(tree, pose, leg), pose.carrier) >> np.uint64(32))
     return int(column * guide.fields.shape[2] + row + shift) % len(tree.crowds)
 
 
 @kernel
-def _progress_code(pose: Pose, leg: int) -> np.uint64:
-    tour = hash_with(np.uint64(0), pose.gems * 2**16 + leg)
+def _progress_code(tree: Tree, pose: Pose, leg: int) -> np.uint64:
+    """On a tour, gems that are taken in passing make no new states."""
+    tour = hash_with(np.uint64(0), leg if len(tree.legs) > 0 else pose.gems)
     return hash_with(hash_with(tour, pose.keys), pose.doors)
 
 

@@ -17,7 +17,7 @@ from grovegym.platformer.controls import NONE
 from grovegym.reading import Reading
 from grovegym_agents.platformer import MINDLESS, STYLES
 from grovegym_agents.platformer.solver.attempt import Attempt, attempt
-from grovegym_agents.platformer.solver.course import Course, Keys
+from grovegym_agents.platformer.solver.course import Course, Keys, Obstacle
 from grovegym_agents.platformer.solver.findings import describe
 from grovegym_agents.platformer.solver.grid import to_place
 from grovegym_agents.platformer.solver.judging import judged, lacks_its_jump, require_a_likely_goal
@@ -156,6 +156,8 @@ def _why_unsolved(course: Course[Any], result: Attempt, budget: int, brief: bool
     stop = result.furthest if result.verdict != "impossible" else None
     if obstacle and stop and math.dist(obstacle[1:3], stop) > NEAR:
         obstacle = None  # the search stopped short of it, for some other reason
+    if result.missed_gem and not result.late_ticks:
+        obstacle = Obstacle("gem", *result.missed_gem)
     is_drawn = course.game.level and course.world(course.row).episode.ticks == 0
     tries_speeds = is_drawn and not brief and _may_be_too_weak(course, result)
     late = result.late_ticks and {"ticks": result.late_ticks, "limit": int(course.ticks_left)}

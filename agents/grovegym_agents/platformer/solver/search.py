@@ -39,6 +39,7 @@ class Style(NamedTuple):
 DIRECT = Style(8, 0)  # keeps to the shortest way, and hammers at a hard jump
 WIDE = Style(2000, 300)  # spreads thinly, to find detours
 ONWARD = Style(10, 20, 0.05, 1e4)  # seldom looks back, which suits a long way with waits and climbs
+SCOUTING = Style(200, 1000, 0, 1e5)  # jumps at random from new ground, where the guide misleads
 ROAMING = Style(300, 50, 0)
 
 

@@ -129,7 +129,7 @@ class LeafLeapCourse(Course[World]):
             column, row = min(
                 np.argwhere(cells & self.reach.cells).tolist(), default=to_place(cell)
             )
-            return Pickup((column, row), cells, byte // WORD, 1 << bit + 8 * (byte % WORD))
+            return Pickup(cell, (column, row), cells, byte // WORD, 1 << bit + 8 * (byte % WORD))
 
         taken, left = self.gems_taken(self.row), self.gems(self.row)
         gems = [

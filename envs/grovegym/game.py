@@ -86,6 +86,7 @@ class Game(DrawnGame[World]):
     # Set by the subclass's constructor, beside `shared`, `state_bytes` and `action_names`.
     rules: Settings
     reading: Reading | None = None  # how a level from a file was understood
+    level_rules: Mapping[str, Any] = {}  # those of `rules` that are stored with its level
     has_own_map = False  # whether a chosen level has set the rulebook's `map_keys`
     feature_count: int  # each feature lies in [-1, 1]
     refusals: tuple[str, ...] = ("",)  # the reasons, by Episode.refusal

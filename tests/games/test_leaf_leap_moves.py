@@ -1,5 +1,7 @@
 """Leaf Leap's further moves, and its goal of collecting gems."""
 
+import json
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -205,3 +207,29 @@ def test_randomize_draws_the_moves_from_ranges_that_include_their_defaults():
             assert gain == pytest.approx(rules.fall_gravity * 2000 / 120)
         drawn.add(rules.air_jumps)
     assert drawn == {0, 1}
+
+
+def test_the_time_limit_grows_with_the_gems_that_are_needed():
+    def seconds(**rules):
+        return started("LeafLeap", rules=rules).batch.world(0).episode.deadline / 120
+
+    assert seconds(gems_needed=10) - seconds() == pytest.approx(10 * 3 * 12 * 32 / 200, abs=0.01)
+
+
+def test_a_shipped_level_brings_its_moves_unless_the_users_rules_say_otherwise():
+    assert started("LeafLeap", level="crevice").game.rules.wall_jump
+    for rules, air_jumps in (({}, 1), ({"air_jumps": 0}, 0), ({"air_jumps": 2}, 2)):
+        stored = started("LeafLeap", level="orchard", rules=rules).game.spec.portable()
+        again = started("LeafLeap", **json.loads(json.dumps(stored))).game.rules
+        assert (again.air_jumps, again.gems_needed) == (air_jumps, "all")
+
+
+def test_a_levels_moves_stay_with_it_in_a_list_and_at_a_reset():
+    spec = started("LeafLeap", level=["crevice", "meadow"]).batch.variety.spec
+    parts = started("LeafLeap", **spec.portable()).batch.variety.spec.parts
+    assert [part.game.rules.wall_jump for part in parts] == [True, False]
+    env = started("LeafLeap", level="crevice")
+    rows = env.get_level()
+    for level, wall_jump in (("meadow", False), (rows, True)):
+        env.reset(options={"level": level})
+        assert env.game.rules.wall_jump == wall_jump

@@ -7,7 +7,7 @@ import pytest
 
 from grovegym.platformer.text import format_rows
 from playing import NONE, RIGHT, RIGHT_JUMP, hold, on_level, started
-from random_levels import PIECE_RANGES, any_physics, piece_rubble
+from random_levels import PIECE_RANGES, any_moves, any_physics, piece_rubble
 
 SEEDS = int(os.environ.get("SHORTCUT_CASES", 12))
 
@@ -29,6 +29,8 @@ def test_the_shortcuts_change_no_step(make_level, seed):
     random = np.random.default_rng(seed)
     rules = any_physics(random, PIECE_RANGES, chance=seed % 3 / 4) | {"start_lives": 1000}
     options = {"rules": rules, "level": make_level(random), "difficulty": 9, "frame_skip": 3}
+    if seed % 4 == 3:
+        rules |= any_moves(random, options["level"] or {"rows": ["****"]})
     env, thorough = (started("LeafLeap", seed, shortcuts=on, **options) for on in (True, False))
     action = NONE
     for _ in range(1000):

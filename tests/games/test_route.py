@@ -7,7 +7,7 @@ import pytest
 
 from grovegym.engine.batch import Batch
 from grovegym.games.leaf_leap.route import STEPS, UNLIKELY
-from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH
+from grovegym.games.leaf_leap.state import FIRST_GEM, HERO_HEIGHT, HERO_WIDTH
 from grovegym.platformer.terrain import TILE, without_border
 from playing import DOWN, JUMP, LEFT, NONE, RIGHT, UP, started
 from random_levels import climbing_level
@@ -115,3 +115,41 @@ def test_it_claims_a_way_where_the_solver_wins_and_each_of_its_jumps_can_be_made
     assert all(verdict == "solved" for verdict, claims_a_way in results if claims_a_way)
     assert np.mean([claims for verdict, claims in results if verdict == "solved"]) >= 0.9
     assert {claims for _, claims in results} == {True, False}
+
+
+def test_it_uses_air_jumps_and_walls():
+    rows = ["......F#", "H------#", *["H......#"] * 4, "H.....P#", "########"]
+    assert heading(rows) == [-4, 0]
+    assert heading(rows, air_jumps=1) == heading(rows, wall_jump=True) == [0, -4]
+    rows = ["H----------...", *["H............."] * 8, "H...P........F", "#####.......##"]
+    assert heading(rows) == [-4, 0]
+    assert heading(rows, air_jumps=1) == heading(rows, fall_gravity=0.15) == [4, 0]
+
+
+@pytest.mark.parametrize("moves", [{"air_jumps": 1}, {"wall_jump": True}, {"fall_gravity": 3}])
+def test_with_a_move_it_claims_a_way_about_where_the_solver_wins(moves):
+    results = []
+    for seed in SEEDS:
+        level, rules = climbing_level(np.random.default_rng(seed)), {"jump_speed": 560} | moves
+        env = started("LeafLeap", frame_skip=1, level=level, rules=rules | {"extended": True})
+        left = env.observe()[276]
+        results.append((32 * left / (1 - left + 1e-9) < UNLIKELY, solve(env, 500_000).verdict))
+    assert all(verdict == "solved" for claims, verdict in results if claims)
+    assert np.mean([claims for claims, verdict in results if verdict == "solved"]) >= 0.8
+
+
+def subgoals(rows, **rules):
+    """Each key's or gem's column, in the route's order."""
+    world = started("LeafLeap", level={"rows": rows}, rules=rules).batch.world(0)
+    return [
+        world.keys[each].left if each < FIRST_GEM else world.gems[each - FIRST_GEM].column
+        for each in world.subgoals[: world.level.subgoal_count - 1]
+    ]
+
+
+def test_it_takes_the_gems_before_a_drop_first_and_a_key_for_those_behind_a_door():
+    rows = ["*.......P.....", *["##########...."] * 5, "##########.*.*", "#" * 14]
+    assert subgoals(rows, gems_needed="all") == [0, 11, 13]
+    assert subgoals(rows, gems_needed=1) == [0]  # a fall counts as many tiles as it is deep
+    rows = ["#" * 12, "k....P*.D.*F", "#" * 12]
+    assert subgoals(rows, gems_needed="all") == [6, 0, 10]

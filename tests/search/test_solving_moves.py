@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from grovegym_agents.platformer.lab.set_pieces import draft
 from grovegym_agents.platformer.solver import collecting
 from playing import CASES
 from search.platformer_levels import LEAF_LEAP, pit, replay, solve, started, wall
@@ -116,3 +117,14 @@ def test_fifty_gems_take_a_small_part_of_the_budget():
 def test_more_gems_than_one_tour_holds_take_several(monkeypatch):
     monkeypatch.setattr(collecting, "MOST_STOPS", 8)
     assert verdict(scattered_gems(30), gems_needed="all") == "solved"
+
+
+@pytest.mark.parametrize(
+    "moves", [{"air_jumps": 1}, {"air_jumps": 2, "fall_gravity": 2}, {"wall_jump": True}]
+)
+def test_the_labs_drafts_need_the_moves_and_hold_enough_gems(moves):
+    game = started(LEAF_LEAP, rules=moves | {"gems_needed": 40}).game
+    for seed, hardness in enumerate((0, 0.4, 0.8)):
+        rows = draft(game, seed, hardness, ()).split()
+        assert verdict(rows, **moves, gems_needed=40) == "solved"
+        assert verdict(rows) == "impossible"

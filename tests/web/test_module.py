@@ -28,6 +28,7 @@ from random_levels import (
     PIECE_RANGES,
     RUNNER_RANGES,
     SLOPES,
+    any_moves,
     any_physics,
     climbing_level,
     cramped_level,
@@ -53,6 +54,11 @@ def with_pieces(seed, random):
     return {"level": level, "rules": rules}
 
 
+def with_moves(seed, random):
+    options = with_pieces(seed, random)
+    return options | {"rules": options["rules"] | any_moves(random, options["level"])}
+
+
 def on_slopes(seed, random):
     level = {"level": cramped_level(random, SLOPES)} if seed % 2 else {}
     return level | {"rules": any_physics(random, RUNNER_RANGES, chance=0.2)}
@@ -62,10 +68,11 @@ def defence(seed, random):
     return {"rules": random_rules(seed)} if seed % 3 else designed_rules(seed)
 
 
-CASES = [  # 300 in all
+CASES = [  # 330 in all
     ("leaf-leap", 40, generated(LEAP_RANGES)),
     ("leaf-leap-campaign", 10, generated({})),
     ("leaf-leap", 80, with_pieces),
+    ("leaf-leap", 30, with_moves),
     ("leaf-leap-quest", 20, lambda seed, random: {}),
     ("slope-runner", 40, on_slopes),
     ("grove-guard", 70, defence),

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -36,6 +37,7 @@ class Platformer(Game[World]):
     options_model = PlatformerOptions
     action_names = ACTION_NAMES
     levels: ClassVar[Shelf]
+    shipped_rules: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # of the levels with their own
     default_difficulty: ClassVar[tuple[int, int]] = (1, 5)
     characters: ClassVar[str]  # of its text levels
     has_pickups: ClassVar[bool] = False  # gems and beetles
@@ -49,6 +51,11 @@ class Platformer(Game[World]):
         self.level: Layout | None = None  # where levels are generated
         if read := options.level:
             self.level, self.reading = read.data, read.reading
+            if own := read.data.rules:
+                given = self.rules.model_fields_set
+                self.level_rules = {key: own[key] for key in own if key not in given}
+                self.rules = self.rulebook.load(options.rules, Layer(read.name, self.level_rules))
+                self.level = replace(read.data, rules=self.level_rules)
             with naming(read.name), editor_cells(self.reading):
                 self._check_level(read.data)
         self.difficulty = options.difficulty or ((1, 1) if self.level else self.default_difficulty)
@@ -71,7 +78,10 @@ class Platformer(Game[World]):
         return list(search.find_levels(files))
 
     def with_fixed_level(self, row: Bytes) -> tuple[Self, Bytes] | None:
-        """For a generated maze: a game that has it as its one level, and `row` for that game."""
+        """A game with the generated level in `row` as its one level, and `row` for that game.
+
+        None unless the way through generated levels has to be found, as in a maze.
+        """
         return None
 
     def plays(self, choice: LevelChoice) -> bool:
@@ -172,6 +182,8 @@ class Platformer(Game[World]):
             return None
         with hints_for(cls, options) as hints:
             _, layout, reading = read_level(cls.levels, level, hints, cls.characters)
+        if isinstance(level, str) and level.lower() in cls.shipped_rules:
+            layout = replace(layout, rules=cls.shipped_rules[level.lower()])
         return LevelData(str(level), layout, reading)
 
 

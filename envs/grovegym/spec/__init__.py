@@ -182,4 +182,6 @@ def portable_levels(specs: Sequence[Spec[Any]]) -> dict[str, Any]:
         mode="json", include={*first.game.settled_options()} - {"level"}
     )
     levels = {"level": [spec.portable_level() for spec in specs]}
-    return asked | levels | ({"rules": None} if first.options.levels_are_rules else {})
+    rules = first.game.rules.portable()
+    shared = {key: rules[key] for key in rules if key not in first.game.level_rules}
+    return asked | levels | {"rules": None if first.options.levels_are_rules else shared}

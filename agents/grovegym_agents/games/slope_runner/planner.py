@@ -29,7 +29,7 @@ from grovegym_agents.platformer.solver.reach import Footing, Reach, Start
 @inlined
 def _pose(world: World) -> Pose:
     hero = world.state.hero
-    return Pose(hero.x, hero.y, hero.vy, hero.on_ground, 1, 0, 0, 0, 0, 0, 0)
+    return Pose(hero.x, hero.y, hero.vy, hero.on_ground, 1, 0, 0, 0, 0, 0, 0, 0)
 
 
 @inlined

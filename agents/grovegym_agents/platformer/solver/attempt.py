@@ -19,6 +19,7 @@ from grovegym_agents.platformer.solver.grid import locate, to_cell, to_place
 from grovegym_agents.platformer.solver.search import (
     DIRECT,
     ONWARD,
+    SCOUTING,
     WIDE,
     Search,
     Style,

@@ -19,7 +19,7 @@ from grovegym.platformer.shortest_ways import plan_tour
 from grovegym_agents.platformer.solver.course import Course, Keys, Pickup
 from grovegym_agents.platformer.solver.distances import NO_WAY, Guide
 from grovegym_agents.platformer.solver.grid import Place, locate, places_of
-from grovegym_agents.platformer.solver.search import DIRECT, ONWARD, SCOUTING, WIDE, Search, Style
+from grovegym_agents.platformer.solver.search import DIRECT, ONWARD, SCOUTING, WIDE, Search
 from grovegym_agents.platformer.solver.tree import Leg
 
 STYLES = DIRECT, SCOUTING, ONWARD, SCOUTING, WIDE
@@ -145,7 +145,7 @@ class _Tours:
         return self._stops[stop].cell if stop < self._gems and self._failures[stop] else None
 
     def _planned(self, stops: Sequence[int], count: int) -> list[int]:
-        """In turn: always to the nearest, as short legs are easy to search, or the shortest tour."""
+        """In turn: always to the nearest, as short legs are easy to search, or the shortest."""
         chosen = [*stops, -1]
         plan = _nearest_first if self.count % 2 else plan_tour
         return [stops[at] for at in plan(self._costs[np.ix_(chosen, chosen)], count)]

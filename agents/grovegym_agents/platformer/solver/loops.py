@@ -62,6 +62,7 @@ class Pose(NamedTuple):
     keys: int  # a bit for each that has been taken
     doors: int  # and for each that is open
     carrier: int  # 0 none, 1 a ladder, or a number for each moving platform and its direction
+    air_jumps: int  # left in this flight; 0 on the ground
     wall: int  # the side on which it can jump off a wall: -1, 0 for neither, or 1
     gems: int  # how many of the needed ones it has
 

@@ -13,7 +13,9 @@ from grovegym.engine.episode import WON
 from grovegym.engine.jit import compiled
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Array, Bytes, blank, dtype_of, fields_of_type, fill
+from grovegym.engine.world import Packer
 from grovegym.errors import InputError
+from grovegym.game import patched
 from grovegym.games.leaf_leap import draw, hero, jump, level, observe, state, tick
 from grovegym.games.leaf_leap.beetles import BeetleStep, catch_up, step_among_blocks
 from grovegym.games.leaf_leap.extended import draw as extended_draw
@@ -75,6 +77,10 @@ class LeafLeap(Platformer[World]):
     default_frame_skip = 8
     rulebook = Rulebook(LeafLeapRules, Shelf(Path(__file__).with_name("presets"), "preset"))
     levels = Shelf(Path(__file__).with_name("levels"), "level")
+    shipped_rules: ClassVar = {
+        "crevice": {"wall_jump": True},
+        "orchard": {"air_jumps": 1, "gems_needed": "all"},
+    }
     kernels = KERNELS
     drawing, extended_drawing = draw.DRAWING, extended_draw.DRAWING
     rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.text_view:script"}
@@ -231,6 +237,31 @@ class LeafLeap(Platformer[World]):
             _unpack_places(world.gems, made.gem_count),
             _unpack_places(world.beetle_homes, made.beetle_count),
         )
+
+    def with_fixed_level(self, row: Bytes) -> tuple[Self, Bytes] | None:
+        if self.level or not (self.makes_mazes or self.gems_needed):
+            return None
+        world, packer = self.world(row), Packer(World)
+        made = {name: np.asarray(getattr(world, name)) for name in World.own_or_shared()}
+        for name, items in (made | {"config": np.asarray(world.config)}).items():
+            packer.share(name, items)
+        packer.reserve(gems_taken=len(world.gems_taken), beetles=len(world.beetles))
+        packer.reserve(rooms=0, survey=0, heap=0)
+        shared, size = packer.build()
+        number = int(world.state.number)
+        game = patched(
+            self,
+            shared=shared,
+            state_bytes=size,
+            level=self.layout(world),
+            difficulty=(number, number),
+            campaign=False,
+        )
+        config = game.world(shared).config
+        fill(config, generated=False, campaign=False)
+        fill(config, lowest_difficulty=number, highest_difficulty=number)
+        game.world(own := np.zeros(size, np.uint8)).take_state(world)
+        return game, own
 
     @property
     def step_budget(self) -> int:

@@ -68,16 +68,16 @@ def _pose(world: World) -> Pose:
         mode = 2 * mode + int(flag)
     if world.level.mover_count > 0:
         mode += 64 * _phases(world)
-    if not hero.on_ground:
-        mode += 2**48 * min(int(hero.air_jumps), MOST_AIR_JUMPS_TOLD_APART)
+    air_jumps, wall = (0, 0) if hero.on_ground else (int(hero.air_jumps), int(hero.wall))
+    mode += 2**48 * min(air_jumps, MOST_AIR_JUMPS_TOLD_APART)
     x, y, lives = hero.x + HERO_WIDTH / 2, hero.y + HERO_HEIGHT / 2, world.state.lives
     keys, doors = pieces.keys_taken, pieces.doors_opened
     carrier = int(pieces.is_climbing)
     if pieces.platform != NONE:
         platform = world.movers[pieces.platform]
         carrier = 2 + 2 * pieces.platform + int(phase_of(world, platform, 0) > platform.length)
-    wall, gems = 0 if hero.on_ground else int(hero.wall), gems_needed(world) - world.state.gems_left
-    return Pose(x, y, hero.vy, hero.on_ground, lives, mode, keys, doors, carrier, wall, gems)
+    vy, on_ground, gems = hero.vy, hero.on_ground, gems_needed(world) - world.state.gems_left
+    return Pose(x, y, vy, on_ground, lives, mode, keys, doors, carrier, air_jumps, wall, gems)
 
 
 @kernel

@@ -3,16 +3,14 @@
 import dataclasses
 import json
 from collections.abc import Iterable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
 from grovegym.engine.batch import Batch
 from grovegym.engine.jit import kernel
 from grovegym.engine.loops import Kernels
-from grovegym.engine.records import Bytes, blank, fill
-from grovegym.engine.world import Packer
-from grovegym.game import patched
+from grovegym.engine.records import blank, fill
 from grovegym.games.leaf_leap import state, tick
 from grovegym.games.leaf_leap.extended.beetles import step_among_pieces
 from grovegym.games.leaf_leap.extended.fitting import MOST_WAITING, fit_pieces
@@ -82,29 +80,6 @@ class LeafLeapQuest(LeafLeap):
         given = {"rows": list(choice.rows or ()), **json.loads(choice.beside_rows or "{}")}
         is_same = given.items() <= game.level_of(batch.memory[0]).items()
         return LevelChoice(choice.id, choice.difficulty) if is_same else choice
-
-    def with_fixed_level(self, row: Bytes) -> tuple[Self, Bytes] | None:
-        if self.level:
-            return None
-        world, packer = self.world(row), Packer(World)
-        made = {name: np.asarray(getattr(world, name)) for name in World.own_or_shared()}
-        for name, items in (made | {"config": np.asarray(world.config)}).items():
-            packer.share(name, items)
-        packer.reserve(gems_taken=len(world.gems_taken), beetles=len(world.beetles))
-        packer.reserve(rooms=0, survey=0, heap=0)
-        shared, size = packer.build()
-        number = int(world.state.number)
-        game = patched(
-            self,
-            shared=shared,
-            state_bytes=size,
-            level=self.layout(world),
-            difficulty=(number, number),
-        )
-        config = game.world(shared).config
-        fill(config, generated=False, lowest_difficulty=number, highest_difficulty=number)
-        game.world(own := np.zeros(size, np.uint8)).take_state(world)
-        return game, own
 
     def _longest_journeys(self) -> Iterable[state.Journey]:
         count, rules = maze.most_rooms(self.difficulty[1]), self.rules

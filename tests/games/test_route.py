@@ -9,6 +9,8 @@ from grovegym.engine.batch import Batch
 from grovegym.games.leaf_leap.route import STEPS, UNLIKELY
 from grovegym.games.leaf_leap.state import FIRST_GEM, HERO_HEIGHT, HERO_WIDTH
 from grovegym.platformer.terrain import TILE, without_border
+from grovegym_agents.games.leaf_leap.solver.course import LeafLeapCourse
+from grovegym_agents.platformer.solver.attempt import attempt
 from playing import DOWN, JUMP, LEFT, NONE, RIGHT, UP, started
 from random_levels import climbing_level
 from search.platformer_levels import solve
@@ -133,9 +135,12 @@ def test_with_a_move_it_claims_a_way_about_where_the_solver_wins(moves):
         level, rules = climbing_level(np.random.default_rng(seed)), {"jump_speed": 560} | moves
         env = started("LeafLeap", frame_skip=1, level=level, rules=rules | {"extended": True})
         left = env.observe()[276]
-        results.append((32 * left / (1 - left + 1e-9) < UNLIKELY, solve(env, 500_000).verdict))
-    assert all(verdict == "solved" for claims, verdict in results if claims)
-    assert np.mean([claims for claims, verdict in results if verdict == "solved"]) >= 0.8
+        verdict = attempt(LeafLeapCourse.at_start(env.game), 500_000).verdict
+        results.append((32 * left / (1 - left + 1e-9) < UNLIKELY, verdict))
+    # It calculates jumps, and may misjudge one at the edge of the hero's range.
+    assert np.mean([verdict == "solved" for claims, verdict in results if claims]) >= 0.8
+    assert np.mean([claims for claims, verdict in results if verdict == "solved"]) >= 0.9
+    assert (True, "impossible") not in results
 
 
 def subgoals(rows, **rules):

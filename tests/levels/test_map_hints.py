@@ -23,7 +23,7 @@ ODD_WORDS = [
 def level(tmp_path):
     names = ["Player", "spike", "floor_spike", "Door", "Door", "tooth"]
     things = [at(column, 2, name=name) for column, name in enumerate(names)]
-    things += [at(column % 6, 0, name=name) for column, name in enumerate(ODD_WORDS)]
+    things += [at(column % 6, 0, name=name) for column, name in enumerate([*ODD_WORDS, "\ud800"])]
     tiles = [{"id": 0, **properties(collides=True)}]
     ground = layer("Ground", "...... 23.... ...... 111111")
     return json_map(

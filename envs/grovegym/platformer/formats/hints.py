@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from grovegym.errors import InputError
 from grovegym.files import FileCopy
@@ -13,13 +13,24 @@ from grovegym.platformer.importer.raw_map import Hints
 from grovegym.platformer.importer.words import WordList
 from grovegym.platformer.options import PlatformerOptions, by_word
 from grovegym.platformer.pieces import Piece
+from grovegym.rulebook import Rulebook, Shelf
 
-if TYPE_CHECKING:
-    from grovegym.platformer.game import Platformer
+
+class _Game(Protocol):
+    """A platformer's class."""
+
+    @property
+    def rulebook(self) -> Rulebook[Any]: ...
+    @property
+    def levels(self) -> Shelf: ...
+    @property
+    def characters(self) -> str: ...
+    @property
+    def has_pickups(self) -> bool: ...
 
 
 @contextmanager
-def hints_for(game: "type[Platformer[Any]]", options: PlatformerOptions) -> Iterator[Hints]:
+def hints_for(game: _Game, options: PlatformerOptions) -> Iterator[Hints]:
     """They hold within the block, since a legend may be a temporary copy."""
     rules, legend = game.rulebook.load(options.rules), options.legend
     given, in_rules = (
@@ -47,7 +58,7 @@ def hints_for(game: "type[Platformer[Any]]", options: PlatformerOptions) -> Iter
         yield replace(hints, pieces=in_rules | whole | given, whole_words=frozenset(whole))
 
 
-def hints_file(game: "type[Platformer[Any]]", options: PlatformerOptions) -> str:
+def hints_file(game: _Game, options: PlatformerOptions) -> str:
     """The text of a rules file with every word of the level's file, even one that does not load."""
     level = options.level
     if not isinstance(level, str | os.PathLike) or str(level).lower() == "random":
@@ -57,7 +68,7 @@ def hints_file(game: "type[Platformer[Any]]", options: PlatformerOptions) -> str
     return words.as_rules(hints.pieces, {"start_at": hints.start_at, "goal_at": hints.goal_at})
 
 
-def _list_words(game: "type[Platformer[Any]]", level: Any, hints: Hints) -> WordList:
+def _list_words(game: _Game, level: Any, hints: Hints) -> WordList:
     """Without the user's start and goal, so that giving one changes no word's meaning."""
     words = WordList()
     plain = replace(hints, start_at=None, goal_at=None, needs_gems=False, word_list=words)

@@ -73,9 +73,10 @@ class WordList:
         return "\n".join(lines) + "\n"
 
     def _is_stated(self, word: str) -> bool:
-        """An object layer that holds several kinds of piece has no one meaning to state."""
+        """An object layer of mixed pieces has no one meaning, and TOML holds no lone surrogate."""
         entry = self.words[word]
-        return entry.section != OBJECT_LAYERS or len(entry.counts.keys() - {Piece.IGNORE}) < 2
+        is_mixed = entry.section == OBJECT_LAYERS and len(entry.counts.keys() - {Piece.IGNORE}) > 1
+        return not (is_mixed or re.search("[\ud800-\udfff]", word))
 
 
 def _counted(entry: _Word) -> str:
@@ -87,4 +88,8 @@ def _counted(entry: _Word) -> str:
 
 def _key(word: str) -> str:
     """In quotes. TOML allows no DEL, and some editors break a line at the others."""
-    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff]", lambda at: f"\\u{ord(at[0]):04x}", as_toml(word))
+    return re.sub(
+        "[\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff]",
+        lambda at: f"\\u{ord(at[0]):04x}",
+        as_toml(word),
+    )

@@ -135,7 +135,7 @@ def test_with_a_move_it_claims_a_way_about_where_the_solver_wins(moves):
         level, rules = climbing_level(np.random.default_rng(seed)), {"jump_speed": 560} | moves
         env = started("LeafLeap", frame_skip=1, level=level, rules=rules | {"extended": True})
         left = env.observe()[276]
-        verdict = attempt(LeafLeapCourse.at_start(env.game), 500_000).verdict
+        verdict = attempt(LeafLeapCourse.at_start(env.game), 1_500_000).verdict
         results.append((32 * left / (1 - left + 1e-9) < UNLIKELY, verdict))
     # It calculates jumps, and may misjudge one at the edge of the hero's range.
     assert np.mean([verdict == "solved" for claims, verdict in results if claims]) >= 0.8

@@ -27,12 +27,12 @@ def of_rehearsal(strategy: str, lives: int, own_lives: int) -> str:
 
 def of_purchase(game: GroveGuard, actions: Sequence[int], thoughts: NDArray[Any]) -> str:
     """`thoughts` has the ideas that it held at each of these actions."""
-    steps = [n for n, action in enumerate(actions) if game.action_names[action] != "wait"]
-    if not steps or steps[-1] >= len(thoughts):
+    steps = (n for n in reversed(range(len(actions))) if game.action_names[actions[n]] != "wait")
+    if (step := next(steps, len(thoughts))) >= len(thoughts):
         return ""
-    step = steps[-1]
-    if actions[step] == START and thoughts[step, BEST].value <= 0 and len(steps) > 1:
-        step -= actions[step - 1] != START and steps[-2] == step - 1  # its last purchase
+    has_bought = step > 0 and game.action_names[actions[step - 1]] not in ("start", "wait")
+    if actions[step] == START and thoughts[step, BEST].value <= 0 and has_bought:
+        step -= 1  # with no gold left it weighed nothing, so its last purchase stays on show
     best, *others = (thoughts[step, index] for index in (BEST, AFFORDABLE, RUNNER_UP))
     if best.value <= 0:
         return "Buys nothing" if actions[step] == START else "Buys without weighing"

@@ -69,9 +69,9 @@ class Expert(Builder):
         return self._intent or super().intent()
 
     def _play(self, batch: Batch[Any], moves: Moves, following: bool) -> Traces:
-        if following:
-            return super()._play(batch, moves, following)
         game, self._intent = cast(GroveGuard, batch.game), ""
+        if following or all(_has_begun(batch.world(slot)) for slot in range(batch.size)):
+            return super()._play(batch, moves, following)
         starts = [batch.get_state(slot) for slot in range(batch.size)]
         played = np.full((batch.size, game.step_budget), END, np.int64)
         traces = super()._play(batch, played, following)
@@ -91,8 +91,7 @@ class Expert(Builder):
         """A win with more lives than its own game, which ended so. Only for a whole game."""
         world = _world_of(game, start)
         lives = int(end.state.lives) if end.episode.status == WON else 0
-        has_begun = world.state.wave or world.state.tower_count or world.episode.status != PLAYING
-        if has_begun or lives >= max(world.state.lives - LIVES_SPARED, 1):
+        if _has_begun(world) or lives >= max(world.state.lives - LIVES_SPARED, 1):
             return None
         if not (simple := self._best(game, start)):
             return None
@@ -104,6 +103,10 @@ class Expert(Builder):
             return None
         self._intent = intents.of_rehearsal(simple.name, plan.lives, lives)
         return plan
+
+
+def _has_begun(world: World) -> bool:
+    return bool(world.state.wave or world.state.tower_count or world.episode.status != PLAYING)
 
 
 def _world_of(game: GroveGuard, state: Snapshot) -> World:

@@ -35,7 +35,8 @@ class MapFile:
         self._level = GroveGuard.levels.find(level) if level and is_file else None
         self._text = ""
         if self._level and self._level.suffix.lower() == ".toml":
-            self._text = read_text(self._level)
+            with suppress(TOMLKitError):  # then the new file can still build on it
+                self._text = tomlkit.parse(read_text(self._level)).as_string()
 
     def write(
         self, wanted: GroveGuardRules, changes: Mapping[str, Any], told: Sequence[str], path: Path

@@ -51,8 +51,8 @@ def simple_play(
     if strategies:
         strategies[0] = strategies[0]._replace(replay=kit.setup.replay("simple", seed))
     agents = _wins_of(kit, lab, seed, tallies)
-    guesses = [each for each in strategies if each.won]
-    guesses += [game for tally, game in agents if _is_a_guess(kit, tally, game)]
+    wins = [at._replace(towers=_built(kit.game, at.commands)) for at in strategies if at.won]
+    guesses = wins + [game for tally, game in agents if _is_a_guess(kit, tally, game)]
     method = (
         "A simple strategy builds one kind of tower, or two in turn, on the cells that cover most "
         "of the route, and upgrades first or last. Each was played under your rules."
@@ -77,7 +77,7 @@ def simple_play(
         tables=[_table(kit, strategies, seed)] if strategies else [],
         details={"simple_strategies": [each.as_json() for each in strategies]},
     )
-    wins = [each for each in strategies if each.won] + [game for _, game in agents]
+    wins += [game for _, game in agents]
     simplest = (each for each in matching if len(each.towers) == len(matching[0].towers))
     return result, wins, sorted({name for each in simplest for name in each.towers})
 
@@ -97,11 +97,15 @@ def one_game(setup: Setup, player: Player, seed: int) -> Played:
     with player.file.opened() if player.file else nullcontext(player.name) as source:
         (outcome,) = play_seeds(load(source, env), range(seed, seed + 1))
     commands = [env.game.action_names[action] for action in outcome.actions]
-    built = {as_typed(command.rsplit(" ", 2)[0]) for command in commands}
-    names = cast(GroveGuard, env.game).rules.towers
-    towers = [name for name in names if f"build {as_typed(name)}" in built]
+    towers = _built(cast(GroveGuard, env.game), commands)
     lives, wave = (int(outcome.results[key]) for key in ("lives", "wave"))
     return Played(player.name, towers, outcome.status == "won", lives, wave, commands)
+
+
+def _built(game: GroveGuard, commands: Sequence[str]) -> list[str]:
+    """The kinds of tower."""
+    openings = {command.rsplit(" ", 2)[0] for command in commands}
+    return [name for name in game.rules.towers if f"build {as_typed(name)}" in openings]
 
 
 def _wins_of(kit: Kit, lab: Lab, seed: int, tallies: Sequence[Tally]) -> list[tuple[Tally, Played]]:
@@ -150,15 +154,15 @@ def _on_guesses(
         text = (
             f"{_where(kit, seed)}a first guess can win ({best.name}, with {kept}), but planning "
             f"pays: the expert bot keeps {experts}. If no first guess should win, strengthen the "
-            "last waves: `balance fix --player simple --win-rate 0:0` finds how."
+            "waves: `balance fix` with `--player simple --win-rate 0:0` finds how."
         )
         yield Finding("note", _sentence(text), best.replay)
         return
     towers = listed(best.towers)
     subject = f"{towers} towers alone win" if best.towers else "building nothing wins"
     text = (
-        f"{_where(kit, seed)}{subject} your game with {kept}, and the expert bot keeps "
-        f"{experts}, so players need no plan. {_build_order(best)}{_remedy(kit.game, matching)}"
+        f"{_where(kit, seed)}{subject} your game with {kept}, about as well as the expert bot, "
+        f"which keeps {experts}. {_build_order(best)}{_remedy(kit.game, matching)}"
     )
     replay = best.replay or kit.setup.replay("plan.txt", seed, "\n".join(best.commands))
     yield Finding("problem", _sentence(text), replay, leads=True)
@@ -193,12 +197,16 @@ def _remedy(game: GroveGuard, matching: Sequence[Played]) -> str:
     best, kinds = matching[0], allowed_towers(game)
     alone = list(dict.fromkeys(each.towers[0] for each in matching if len(each.towers) == 1))
     harder = "Raise hp_growth, or add enemies to the later waves."
+    if not best.towers:
+        return harder
     if len(kinds) <= len(best.towers):
         return f"{harder} Another kind of tower, and an enemy that needs it, would add a choice."
     if len(alone) > 1:
         others = alone[1:TOWERS_NAMED]
         others += [counted(len(alone) - TOWERS_NAMED, "other kind")] if alone[TOWERS_NAMED:] else []
-        return f"So do {listed(others)} alone, so the waves are too weak. {harder}"
+        return (
+            f"Other towers do too, each alone ({listed(others)}), so the waves are weak. {harder}"
+        )
     if not alone:
         return f"Add an enemy that needs another tower. Or {harder[0].lower()}{harder[1:]}"
     return f"Make the {alone[0]} dearer or weaker, or add {_counter_to(game.rules, alone[0])}."

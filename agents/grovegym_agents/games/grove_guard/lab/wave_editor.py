@@ -84,6 +84,7 @@ class WaveEditor(Editor):
         last = self._waves[-1]
         troubled = next((wave for wave in self._waves if lost[wave - 1] > 0.1 * lost.max()), last)
         ramps = [Health(max(last // 3, 2), last, is_ramp=True)] if last > 2 else []
+        troubled = troubled if easier else max(troubled, last // 2)
         rest = [Health(troubled, last)] if troubled < last else []
         ramp_steps = (*RAMP_STEPS, LONGEST_RAMP ** (1 / BOLD)) if is_far else RAMP_STEPS
         again = [self._refinements(edit, easier, is_far) for edit in reversed(made)]
@@ -95,7 +96,9 @@ class WaveEditor(Editor):
             steps(rest, HEALTH_STEPS),
             steps([Health(wave, wave) for wave in waves], HEALTH_STEPS),
         )
-        moves = chain(*(each[:2] for each in again[:1]), others)
+        moves: Iterable[tuple[Place, float]] = chain(*(each[:2] for each in again[:1]), others)
+        if any(isinstance(edit.place, Health) and self._undoes(edit, easier) for edit in made):
+            moves = _in_turn(*again)  # an edit that works against another would look accidental
         edits = (self._moved(place, now.get(place), step) for place, step in moves)
         return [edit for edit in dict.fromkeys(edits) if edit and edit not in made]
 
@@ -161,12 +164,16 @@ class WaveEditor(Editor):
         places = dict.fromkeys(Enemies(wave, group.enemy) for group in self._rules.groups(wave))
         return sorted(places, key=harm, reverse=True)
 
+    def _undoes(self, edit: Edit, easier: bool) -> bool:
+        """Whether a step in this direction goes against the edit."""
+        return (cast(int, edit.change) < self._original(cast(Place, edit.place))) != easier
+
     def _refinements(self, edit: Edit, easier: bool, is_far: bool) -> list[tuple[Place, float]]:
         """Steps from an edit that was made: part of the way back, or further."""
         place = cast(Place, edit.place)
         ratio = cast(int, edit.change) / self._original(place)
-        if (ratio < 1) != easier:
-            shares: tuple[float, ...] = -0.35, -0.15, -0.55, -0.07
+        if self._undoes(edit, easier):
+            shares: tuple[float, ...] = -0.35, -0.15, -0.55, -0.07, -0.25, -0.75, -0.03
         else:
             shares = (0.7, 0.3, 1.2, 2) if is_far else (0.15, 0.35, 0.7, 0.07)
         return [(place, ratio**share) for share in shares]
@@ -250,7 +257,7 @@ def _plural(name: str) -> str:
     for ending, plural in (("lf", "lves"), ("(s|x|ch|sh)", r"\1es"), ("([^aeiou])y", r"\1ies")):
         if re.search(f"{ending}$", name):
             return name if re.search("[^su]s$", name) else re.sub(f"{ending}$", plural, name)
-    return f"{name}s" if re.search("[a-z]$", name) else f"× {name}"
+    return f"{name}s" if re.search("[a-z]$", name) else name
 
 
 def _in_turn(*lists: Iterable[Any]) -> Iterator[Any]:

@@ -45,7 +45,7 @@ class GroveGuardPlanner(Planner):
         super().__init__(env)
         self.budget = budget
         self._queue: deque[int] = deque()
-        self._last: tuple[object, list[int]] = None, []  # a fixed map needs only one search
+        self._last: tuple[object, Plan] | None = None  # a fixed map needs only one search
 
     def reset(self) -> None:
         self._queue.clear()
@@ -54,10 +54,18 @@ class GroveGuardPlanner(Planner):
         if self.env.batch.world(0).episode.status != PLAYING:
             return START
         if not self._queue:
-            if self._last[0] != (asked := (self._position(), self.budget)):
-                self._last = asked, self._best_plan(search_for_win(self.env, self.budget)).actions
-            self._queue.extend(self._last[1])
+            asked = self._position(), self.budget
+            if not self._last or self._last[0] != asked:
+                self._last = asked, self._best_plan(search_for_win(self.env, self.budget))
+            self._queue.extend(self._last[1].actions)
         return self._queue.popleft()
+
+    def intent(self) -> str:
+        if not self._last:
+            return ""
+        plan = self._last[1]
+        end = f"wins; lives left: {plan.lives}" if plan.won else f"falls on wave {plan.wave}"
+        return f"The best plan that it found\n{end}"
 
     def solve(self, budget: int | None = None, brief: bool = False) -> Solution:
         budget = self.budget if budget is None else budget

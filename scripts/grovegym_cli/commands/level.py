@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +11,9 @@ from grovegym.files.outputs import EditableOutput, Kind, Output
 from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.output import AsJson, Force, print_json
 from grovegym_cli.readings import print_account, reading_json
+
+if TYPE_CHECKING:
+    from grovegym.game import Game
 
 PICTURE, LEVEL = Kind("picture of a level"), Kind("level")
 HINTS = Kind("rules file", (".toml",))
@@ -64,14 +67,22 @@ def command(
             with EditableOutput(out, LEVEL, force).replacing() as draft:
                 export_level(game, row, draft)
             flags = ["--level", *([f"--difficulty {difficulty}"] if difficulty else [])]
-            if game.reading and game.reading.summary.get("collect_all"):
-                flags.append("--set gems_needed=all")
+            flags += [f"--set {k}={str(v).lower()}" for k, v in _own_rules(game).items()]
             text += f" Load it with {listed(flags)}."
     if as_json:
         print_json(summary | reading_json(game))
     else:
         print(text)
         print_account(game)
+
+
+def _own_rules(game: "Game[Any]") -> dict[str, Any]:
+    """Those of a platformer's level, which no exported file holds."""
+    from grovegym.platformer.game import Platformer
+
+    if not (isinstance(game, Platformer) and game.level):
+        return {}
+    return {**game.level.rules, **({"gems_needed": "all"} if game.level.collect_all else {})}
 
 
 def _write_hints(choice: Choice, path: Path, force: bool, as_json: bool) -> None:

@@ -7,6 +7,7 @@ from grovegym.errors import InputError
 from grovegym_agents import load
 from grovegym_agents.evaluation import play_episode
 from grovegym_agents.platformer.solver import planner, search
+from grovegym_agents.platformer.solver.jumps import measure_jumps
 from grovegym_cli.main import main
 from levels.tiled_maps import chunk, chunked_layer, json_map, tileset
 from playing import CASES
@@ -224,6 +225,27 @@ def test_a_jumps_window_is_the_number_of_presses_that_get_across(env_id, width):
         env.set_state(state)
         env.step(RIGHT)
     assert abs(jump["window"] - wins) <= 1  # the run-ups differ by a fraction of a pixel
+
+
+def test_a_window_is_that_of_the_most_forgiving_way():
+    def tightest(rows):
+        env = started(LEAF_LEAP, rows)
+        course = load("planner", env).course_type(env.game, env.batch.memory[0])
+        return min(jump.window for jump in measure_jumps(course, leap))
+
+    ticks, actions = np.array(solve(started(LEAF_LEAP, pit(5))).details["inputs"]).T
+    leap, with_island = np.repeat(actions, ticks), [*pit(5)[:-1], "########..#..########"]
+    assert tightest(with_island) > 2 * tightest(pit(5))
+
+
+def test_a_spike_fewer_makes_no_jump_tighter():
+    rules = CASES / "levels" / "hero.toml"
+    before, after = (
+        solve(started(LEAF_LEAP, level=CASES / "one-spike" / name, rules=rules), brief=False)
+        for name in ("before.txt", "after.txt")
+    )
+    assert [jump["window"] for jump in before.details["tightest_jumps"]][:3] == [14, 14, 27]
+    assert [jump["window"] for jump in after.details["tightest_jumps"]][:3] == [14, 27, 27]
 
 
 @pytest.mark.parametrize("env_id", BOTH)

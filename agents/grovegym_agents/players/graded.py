@@ -13,6 +13,7 @@ from grovegym.engine.batch import Batch
 from grovegym.engine.episode import Episode
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import Stream, uniform
+from grovegym.engine.snapshot import Snapshot
 from grovegym.env import GameEnv
 from grovegym_agents.agent import Agent
 
@@ -32,6 +33,9 @@ class GradedPlayer(Agent):
         super().__init__(env)
         self._queue: deque[int] = deque()
         self._expected: Batch[Any] | None = None  # the game as its moves so far should have left it
+        self._plan_start: Snapshot | None = None  # the state from which it planned the queue
+        self._steps_made = 0  # since then
+        self._has_run_out = False  # of moves, before the latest step
 
     def play(self, batch: Batch[Any]) -> Traces:
         """Plays every env of the batch to its end, or until the player gives up."""
@@ -49,7 +53,7 @@ class GradedPlayer(Agent):
         """Reads its moves from `moves` if it is following, and else writes there those that fit."""
 
     def reset(self) -> None:
-        self._expected = None
+        self._expected = self._plan_start = None
 
     def plan(self, most_steps: int) -> list[int]:
         """The moves that it would make from the env's present state."""
@@ -68,8 +72,10 @@ class GradedPlayer(Agent):
         game, row = self.env.game, self.env.batch.row(0)
         if not (self._expected and np.array_equal(self._expected.memory[0], row)):
             self._expected = Batch(game, 1)
-            self._expected.set_state(0, self.env.get_state())
+            self._plan_start, self._steps_made = self.env.get_state(), 0
+            self._expected.set_state(0, self._plan_start)
             self._queue = deque(self.plan(game.step_budget))
+        self._steps_made, self._has_run_out = self._steps_made + 1, not self._queue
         action = self._queue.popleft() if self._queue else 0
         self._expected.step([action])
         return action

@@ -7,20 +7,25 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Bytes, blank, fill
 from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.engine.world import Packer
-from grovegym.platformer.controls import NONE
+from grovegym.platformer.controls import LEFT, NONE
 from grovegym.platformer.terrain import TILE, cell_of
 from grovegym_agents.platformer.bots.chart import (
     AT_GOAL,
+    GEM_BITS,
     IN_HARM,
     NOWHERE,
     Chart,
     Survey,
+    find_place,
+    has_goal,
     key_of,
     slot_of,
     stage_code,
@@ -28,14 +33,21 @@ from grovegym_agents.platformer.bots.chart import (
 from grovegym_agents.platformer.bots.moves import (
     COMMON,
     HURT,
+    LANDED,
+    NOT_DONE,
     RARE,
+    RUN_LEFT,
+    RUN_RIGHT,
     WON,
     Pace,
-    copy_row,
+    is_blind_leap,
     pace_of,
     repertoire,
-    simulator,
+    take_form,
+    wall_held,
 )
+from grovegym_agents.platformer.bots.risks import FORMS
+from grovegym_agents.platformer.bots.trying import CORNERED, copy_row, trials
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.distances import Guide, Spot, guide_of
 from grovegym_agents.platformer.solver.grid import Mask, locate
@@ -46,8 +58,17 @@ from grovegym_agents.platformer.solver.search import WORD, span_in
 MOST_PLACES, MOST_OPTIONS, MOST_OUTCOMES = 60_000, 3_000_000, 12_000_000
 ENOUGH_PLACES = 400  # with a way to the goal and this many, no other order of keys is tried
 MOST_WAITS = 40
+ENDLESS_GEMS = 2**30
+MOST_BRAKING = 30  # steps
 PLACES_BETWEEN_CHECKS = 32  # for Ctrl-C
 CHARTS_KEPT = 4
+START, RUNNING, SPARE, LOCKED = (
+    -1,
+    -2,
+    -3,
+    -4,
+)  # the last rows of the states: where moves are tried from
+CAREFUL_RUN_UPS = 10  # enough to see what a lapse would do
 # The rarest move, the run-ups, the moments in a jump, and the platforms' round trips to wait.
 QUICK, THOROUGH = (COMMON, 5, 10, 1), (RARE, 12, 20, 3)
 
@@ -64,18 +85,26 @@ class Atlas(NamedTuple):
         return Chart(self.memory, self.layout)
 
 
-_kept: dict[tuple[str, int], Atlas] = {}
+class _Gems(NamedTuple):
+    """Where gems are needed. A place is the same with any of them, and each move notes its own."""
+
+    taken: NDArray[np.bool_]  # a view into the row on which moves are tried
+    counter: NDArray[np.int64]  # the bytes of that row that say how many are still needed
+    near_flag: Mask
+
+
+_kept: dict[tuple[str, int, bool], Atlas] = {}
 _lock = threading.Lock()
 
 
-def atlas_of(course: Course[Any]) -> Atlas:
+def atlas_of(course: Course[Any], is_careful: bool = False) -> Atlas:
     """`course` is at the start of a level that every episode plays."""
-    key = course.game.fingerprint, course.game.frame_skip
+    key = course.game.fingerprint, course.game.frame_skip, is_careful
     if (atlas := _kept.get(key)) is None:
-        atlas = _charted(course, *QUICK)
-        if not atlas.chart.counts.has_goal and course.could_win():
-            atlas = _charted(course, *THOROUGH)
-        if not atlas.chart.counts.has_goal:
+        atlas = _charted(course, *QUICK, is_careful)
+        if not has_goal(atlas.chart) and course.could_win():
+            atlas = _charted(course, *THOROUGH, is_careful)
+        if not has_goal(atlas.chart):
             atlas = atlas._replace(guide=course.guide)
     with _lock:
         _kept.pop(key, None)
@@ -86,31 +115,71 @@ def atlas_of(course: Course[Any]) -> Atlas:
 
 
 def empty_atlas() -> Atlas:
-    return _packed([], blank(Survey, 1), blank(Pace, 1), 1)
+    return _packed([], blank(Survey, 1), blank(Pace, 1), 1, 0)
 
 
-def _charted(course: Course[Any], rarest: int, run_ups: int, moments: int, trips: int) -> Atlas:
+def _charted(
+    course: Course[Any],
+    rarest: int,
+    run_ups: int,
+    moments: int,
+    trips: int,
+    is_careful: bool = False,
+) -> Atlas:
     pace, row = pace_of(course), course.without_enemies(course.row)
     near, trip_ticks, tile_ticks = course.platforms()
     trip, survey = trip_ticks / course.game.frame_skip, blank(Survey, 1)
     wait = math.ceil(max(tile_ticks / course.game.frame_skip / trips, trip / MOST_WAITS, 1))
     row_bytes = WORD * span_in(row, course.world(row).state)[1]  # nothing after it will matter
-    fill(survey[0], rarest=rarest, run_ups=run_ups, wait=wait, waits=math.ceil(trip / wait))
+    gems = _gems_in(course, row)
+    if len(gems.taken):
+        row_bytes = WORD * span_in(row, gems.taken)[1]
+    fill(survey[0], gems_needed=course.gems_left, has_flag=course.has_flag)
+    fill(survey[0], rarest=rarest, wait=wait, waits=math.ceil(trip / wait))
     fill(survey[0], riding_waits=trips * survey[0].waits * (trips > 1))
-    atlas = _packed(repertoire(course, pace[0], moments), survey, pace, MOST_PLACES)
-    states = np.zeros((MOST_PLACES + 1, row_bytes), np.uint8)
+    moves = repertoire(course, pace[0], moments)
+    in_a_tile = math.ceil(
+        TILE / (max(move.unit * move.is_timed for move in moves) * pace[0].stride)
+    )
+    plain_run_ups = min(in_a_tile + 1, run_ups) if rarest == COMMON else run_ups
+    fill(
+        survey[0],
+        is_careful=is_careful,
+        is_at_rest=is_careful and rarest == COMMON,
+        plain_run_ups=plain_run_ups,
+    )
+    fill(survey[0], run_ups=max(run_ups, CAREFUL_RUN_UPS * is_careful))
+    atlas = _packed(moves, survey, pace, MOST_PLACES, len(gems.taken))
+    states = np.zeros((MOST_PLACES - LOCKED, row_bytes), np.uint8)
     loop = _chart_loop(course.game.kernels, type(course).pose_of)
-    loop(atlas.memory, atlas.layout, row, course.shared, states, near)
+    loop(atlas.memory, atlas.layout, row, course.shared, states, near, *gems)
     return atlas
 
 
-def _packed(moves: Any, survey: Any, pace: Any, places: int) -> Atlas:
+def _gems_in(course: Course[Any], row: Bytes) -> _Gems:
+    """If any are needed, it changes `row` so that they never are enough."""
+    near_flag = np.zeros(course.grid.shape, bool)
+    if not course.gems_left:
+        return _Gems(np.zeros(0, bool), np.zeros(0, np.int64), near_flag)
+    if course.has_flag:
+        pace, columns = pace_of(course)[0], np.flatnonzero(course.goals().any(axis=1))
+        reach = math.ceil((2 + course.air_jumps) * pace.flight * pace.stride / TILE)
+        near_flag[
+            max(columns.min(initial=len(near_flag)) - reach, 0) : columns.max(initial=0) + reach
+        ] = True
+    course.set_gems_left(zeros := row.copy(), 0)
+    course.set_gems_left(ones := row.copy(), -1)
+    course.set_gems_left(row, ENDLESS_GEMS)
+    return _Gems(course.gems_taken(row), np.flatnonzero(zeros != ones), near_flag)
+
+
+def _packed(moves: Any, survey: Any, pace: Any, places: int, gems: int) -> Atlas:
     packer = Packer(Chart)
     packer.share("pace", pace)
     packer.share("survey", survey)
     packer.share("moves", moves)
     share = places / MOST_PLACES
-    packer.reserve(slots=2 * places + 1, places=places)
+    packer.reserve(slots=2 * places + 1, places=places, has_gem=gems)
     packer.reserve(options=round(MOST_OPTIONS * share), outcomes=round(MOST_OUTCOMES * share))
     layout, size = packer.build()
     nowhere = np.asarray(blank(Spot, 9)).reshape(3, 3)
@@ -129,6 +198,7 @@ def _place_for(chart: Chart, pose: Pose, row: Bytes, states: Bytes) -> int:
         new = chart.places[chart.counts.places]
         chart.slots[slot] = chart.counts.places = chart.counts.places + 1
         new.key, new.stage, new.off_centre = key, stage_code(pose), math.inf
+        new.is_carried = pose.carrier > 1
         for bit in range(63):
             new.progress += (pose.keys >> bit & 1) + (pose.doors >> bit & 1)
     index = chart.slots[slot] - 1
@@ -151,25 +221,57 @@ def _next_stage(chart: Chart) -> int:
 
 
 @kernel
-def _add_outcome(chart: Chart, place: int, steps: int) -> None:
+def _add_outcome(chart: Chart, place: int, way: float, is_cornered: bool) -> None:
     outcome = chart.outcomes[chart.counts.outcomes]
-    outcome.place, outcome.steps = place, steps
+    outcome.place, outcome.way, outcome.is_cornered = place, way, is_cornered
+    outcome.first_gem = outcome.gems = 0
     chart.counts.outcomes += 1
-    chart.counts.has_goal |= place == AT_GOAL
 
 
 @kernel
-def _close_option(chart: Chart, first: int, unit: int, here: int) -> None:
-    """Makes an option of the outcomes from `first` on, or drops them if none leads elsewhere."""
-    leads_on = False
-    for index in range(first, chart.counts.outcomes):
-        leads_on |= chart.outcomes[index].place not in (here, IN_HARM, NOWHERE)
+def _repeat_outcome(chart: Chart) -> None:
+    last = chart.outcomes[chart.counts.outcomes - 1]
+    _add_outcome(chart, last.place, last.way, last.is_cornered)
+    outcome = chart.outcomes[chart.counts.outcomes - 1]
+    outcome.first_gem, outcome.gems = last.first_gem, last.gems
+
+
+@kernel
+def _note_gems(chart: Chart, taken: NDArray[np.bool_]) -> None:
+    """In the latest outcome."""
+    outcome = chart.outcomes[chart.counts.outcomes - 1]
+    for gem in range(len(taken) * (outcome.place >= 0)):
+        if taken[gem] and outcome.gems == 0:
+            outcome.first_gem = gem
+        if taken[gem] and gem - outcome.first_gem < GEM_BITS:
+            outcome.gems |= 1 << gem - outcome.first_gem
+            chart.counts.gems += not chart.has_gem[gem]
+            chart.has_gem[gem] = True
+
+
+@kernel
+def _open_option(chart: Chart, first: int, move: int) -> bool:
+    """Makes an option of the outcomes from `first` on, or drops them if none leads anywhere new.
+
+    After a wait for a platform, a place that was already reached without one is not new.
+    """
+    leads_on, here, has_waited = False, chart.tried.place, chart.tried.has_waited
+    for outcome in chart.outcomes[first : chart.counts.outcomes]:
+        chart.counts.has_flag |= outcome.place == AT_GOAL
+        leads_on |= outcome.place == AT_GOAL or outcome.gems != 0
+        if outcome.place >= 0 and outcome.place != here and not chart.tried.has_gems:
+            place = chart.places[outcome.place]
+            leads_on |= not (has_waited and place.reached_from == here + 1)
+            if not (has_waited or place.is_carried):
+                place.reached_from = here + 1
     if leads_on:
         option = chart.options[chart.counts.options]
-        option.first, option.end, option.unit = first, chart.counts.outcomes, unit
+        option.first, option.move, option.run_ups = first, move, chart.counts.outcomes - first
+        option.forms = move != NOWHERE and chart.moves[move].is_timed
         chart.counts.options += 1
     else:
         chart.counts.outcomes = first
+    return leads_on
 
 
 @kernel
@@ -177,39 +279,138 @@ def _has_room(chart: Chart) -> bool:
     """Whether the chart has memory to try every move once more."""
     counts, moves = chart.counts, len(chart.moves) + 1
     has_options = counts.options + moves < len(chart.options)
-    return has_options and counts.outcomes + moves * chart.survey.run_ups < len(chart.outcomes)
+    outcomes = counts.outcomes + moves * FORMS * chart.survey.run_ups
+    return has_options and outcomes < len(chart.outcomes)
 
 
 @cache
 def _chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
-    open_world, simulate, hold = kernels.world, simulator(kernels, pose_of), holder(kernels)
+    open_world, hold = kernels.world, holder(kernels)
+    simulate, run_up_to, room_after = trials(kernels, pose_of)
+
+    @kernel
+    def try_run_ups(
+        chart: Chart, world: Any, row: Bytes, states: Bytes, gems: _Gems, count: int, is_plain: bool
+    ) -> bool:
+        """Adds an outcome for each run-up of `chart.form`. It stops early, with True, if plain."""
+        copy_row(states[START], row)
+        copy_row(row, states[RUNNING])
+        start, ran, step, pace, move = pose_of(world), NOT_DONE, 0, chart.pace, chart.form
+        for aim in range(count):
+            if is_plain and aim == chart.survey.plain_run_ups:
+                break
+            if ran != NOT_DONE:  # the move has ended before its take-off
+                _repeat_outcome(chart)
+                continue
+            run_up, is_flying = aim * move.unit, not start.on_ground
+            ran, step = run_up_to(world, row, states[RUNNING], pace, move, run_up, step, is_flying)
+            end, steps = ran, step
+            if ran == NOT_DONE:
+                end, steps = simulate(world, pace, move, run_up, step, is_flying)
+            pose, place = pose_of(world), IN_HARM if end == HURT else AT_GOAL
+            if end not in (HURT, WON):
+                place = find_place(chart, key_of(pose, 0))
+                place = place if chart.tried.has_gems else _place_for(chart, pose, row, states)
+            way = steps * pace.stride
+            if place >= 0 and chart.survey.is_at_rest:  # it will go on from the cell's middle
+                way += ((cell_of(pose.x) + 0.5) * TILE - pose.x) * np.sign(pose.x - start.x)
+            is_careful = chart.survey.is_careful
+            _add_outcome(
+                chart, place, max(way, 1.0), is_careful and is_blind_leap(move, start, pose)
+            )
+            if pose.gems != start.gems:
+                _note_gems(chart, gems.taken)
+            is_plain &= end == LANDED and pose.y == start.y and pose.carrier == start.carrier
+            is_plain &= pose.gems == start.gems
+            if end == LANDED and move.is_timed and is_careful and not is_plain:
+                room = room_after(world, row, states[SPARE], pace, chart.moves, move.key)
+                chart.outcomes[chart.counts.outcomes - 1].is_cornered = room == CORNERED
+        return is_plain
+
+    @kernel
+    def is_level_ahead(chart: Chart, world: Any, row: Bytes, states: Bytes, run: int) -> bool:
+        """Whether the hero can run that way for a jump's length."""
+        copy_row(states[START], row)
+        start, steps = pose_of(world), chart.pace.flight
+        end, took = simulate(world, chart.pace, chart.moves[run], steps, 0, False)
+        return (
+            start.on_ground and end == LANDED and took == steps + 1 and pose_of(world).y == start.y
+        )
 
     @kernel
     def try_moves(
-        chart: Chart, world: Any, row: Bytes, states: Bytes, here: int, rarest: int
+        chart: Chart, world: Any, row: Bytes, states: Bytes, gems: _Gems, rarest: int
     ) -> None:
-        """Charts the moves from the state in the last row of `states`."""
-        is_flying = not pose_of(world).on_ground
-        for move in chart.moves:
-            first = chart.counts.outcomes
-            count = 1 if move.key == NONE else chart.survey.run_ups * (move.rarity <= rarest)
-            for run_up in range(count * (move.rarity <= RARE)):
-                copy_row(states[-1], row)
-                end, steps = simulate(world, chart.pace, move, run_up * move.unit, 0, is_flying)
-                if end in (HURT, WON):
-                    _add_outcome(chart, IN_HARM if end == HURT else AT_GOAL, steps)
-                else:
-                    _add_outcome(chart, _place_for(chart, pose_of(world), row, states), steps)
-            _close_option(chart, first, move.unit * move.is_timed, here)
+        """Charts the moves from the state in `states[START]`."""
+        copy_row(states[START], row)
+        survey, wall = chart.survey, wall_held(pose_of(world))
+        to_right = is_level_ahead(chart, world, row, states, RUN_RIGHT)
+        to_left = is_level_ahead(chart, world, row, states, RUN_LEFT)
+        for index in range(len(chart.moves)):
+            move, first = chart.moves[index], chart.counts.outcomes
+            count = 1 if move.key == NONE else survey.run_ups * (move.rarity <= rarest)
+            if move.rarity > RARE or count == 0:
+                continue
+            if not move.is_timed:
+                count = min(count, survey.plain_run_ups + 1)
+            is_plain = to_left if move.key == LEFT else to_right
+            take_form(move, 0, wall, chart.form)
+            is_plain = try_run_ups(chart, world, row, states, gems, count, is_plain & move.is_timed)
+            if (
+                _open_option(chart, first, index)
+                and move.has_forms
+                and survey.is_careful
+                and not is_plain
+            ):
+                chart.options[chart.counts.options - 1].forms = FORMS
+                for form in range(1, FORMS):
+                    take_form(move, form, wall, chart.form)
+                    try_run_ups(chart, world, row, states, gems, count, is_plain)
+
+    @kernel
+    def try_for_flag(
+        chart: Chart, world: Any, row: Bytes, states: Bytes, gems: _Gems, rarest: int
+    ) -> None:
+        """Charts the moves that would win if the hero had its gems."""
+        copy_row(states[START], states[LOCKED])
+        for byte in gems.counter:
+            states[START][byte] = 0
+        chart.tried.has_gems = True
+        try_moves(chart, world, row, states, gems, rarest)
+        chart.tried.has_gems = False
+        copy_row(states[LOCKED], states[START])
+
+    @kernel
+    def come_to_rest(chart: Chart, world: Any, key: np.uint64) -> bool:
+        """Stops the hero in the middle of its cell, if it can stand there.
+
+        Then a place's moves do not depend on how it was first reached, and an edit to a level
+        changes only the moves that touch it.
+        """
+        start, harms = pose_of(world), world.episode.events.harms
+        middle = (cell_of(start.x) + 0.5) * TILE
+        for _ in range(MOST_BRAKING * (start.on_ground and start.carrier == 0)):
+            world.state.hero.x += middle - pose_of(world).x
+            hold(world, NONE, chart.pace.frame_skip)
+            pose = pose_of(world)
+            if key_of(pose, 0) != key or world.episode.events.harms > harms:
+                break
+            if abs(pose.x - middle) < 1e-6:
+                return world.episode.status == PLAYING
+        return False
 
     @kernel
     def chart_place(
-        chart: Chart, world: Any, row: Bytes, states: Bytes, near: Mask, here: int
+        chart: Chart, world: Any, row: Bytes, states: Bytes, near: Mask, gems: _Gems, here: int
     ) -> None:
         """Near a moving platform, it tries again after each wait."""
-        place, survey = chart.places[here], chart.survey
+        place, survey, tried = chart.places[here], chart.survey, chart.tried
         place.is_charted, place.first_option = True, chart.counts.options
         copy_row(states[here], row)
+        if survey.is_at_rest and not come_to_rest(chart, world, place.key):
+            copy_row(states[here], row)
+        for gem in range(len(gems.taken)):
+            gems.taken[gem] = False
         pose, harms, has_left = pose_of(world), world.episode.events.harms, False
         column, line = locate(near, pose.x, pose.y)
         waits = max(survey.waits, survey.riding_waits * (pose.carrier > 1))
@@ -217,36 +418,49 @@ def _chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
         for waited in range(1 + waits * place.is_near_platform):
             if not _has_room(chart) or world.episode.events.harms > harms:
                 break
-            copy_row(row, states[-1])
+            copy_row(row, states[START])
+            tried.place, tried.has_waited = here, waited > 0 and pose.carrier <= 1
             if key_of(pose_of(world), 0) == place.key:
-                try_moves(chart, world, row, states, here, survey.rarest - (waited > 0))
+                try_moves(chart, world, row, states, gems, survey.rarest - (waited > 0))
+                if gems.near_flag[column, line] and _has_room(chart):
+                    try_for_flag(chart, world, row, states, gems, survey.rarest - (waited > 0))
             elif not has_left:  # it has been carried on
                 first, has_left = chart.counts.outcomes, True
                 goes_to = _place_for(chart, pose_of(world), row, states)
-                _add_outcome(chart, goes_to, waited * survey.wait)
-                _close_option(chart, first, 0, here)
+                _add_outcome(chart, goes_to, waited * survey.wait * chart.pace.stride, False)
+                _note_gems(chart, gems.taken)
+                _open_option(chart, first, NOWHERE)
             elif not survey.riding_waits:
                 break
-            copy_row(states[-1], row)
+            copy_row(states[START], row)
             hold(world, NONE, survey.wait * chart.pace.frame_skip)
         place.end_option = chart.counts.options
 
     def make_chart(
-        memory: Bytes, layout: Bytes, row: Bytes, shared: Bytes, states: Bytes, near: Mask
+        memory: Bytes,
+        layout: Bytes,
+        row: Bytes,
+        shared: Bytes,
+        states: Bytes,
+        near: Mask,
+        taken: NDArray[np.bool_],
+        counter: NDArray[np.int64],
+        near_flag: Mask,
     ) -> None:
         """One set of keys and doors at a time."""
         chart, world, charted = Chart(memory, layout), open_world(row, shared), 0
+        gems = _Gems(taken, counter, near_flag)
         index = _place_for(chart, pose_of(world), row, states)
         while index != NOWHERE and _has_room(chart):
             stage = chart.places[index].stage
             while index < chart.counts.places:
                 if chart.places[index].stage == stage and not chart.places[index].is_charted:
-                    chart_place(chart, world, row, states, near, index)
+                    chart_place(chart, world, row, states, near, gems, index)
                     charted += 1
                     if charted % PLACES_BETWEEN_CHECKS == 0:
                         raise_if_cancelled()
                 index += 1
-            is_enough = chart.counts.has_goal and charted > ENOUGH_PLACES
+            is_enough = has_goal(chart) and charted > ENOUGH_PLACES
             index = NOWHERE if is_enough else _next_stage(chart)
 
     return compiled(make_chart, kernels.name)

@@ -10,42 +10,56 @@ import numpy as np
 from grovegym.engine.jit import kernel
 from grovegym.engine.loops import Kernels
 from grovegym.engine.random import Stream
-from grovegym.engine.records import Array, Bytes, Float32, Record
+from grovegym.engine.records import Array, Bytes, Float32, Int32, Record
 from grovegym.engine.world import BaseWorld, Shared
 from grovegym.platformer.controls import LEFT, NONE, RIGHT
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.bots.chart import NOWHERE, Chart, find_place, key_of
-from grovegym_agents.platformer.bots.costs import HURT_COST, risk_of
+from grovegym_agents.platformer.bots.costs import FIRST_GEM, FLAG, HINT_BITS, RARITY_COST
 from grovegym_agents.platformer.bots.moves import (
     BASIC,
     COMMON,
     HURT,
     LANDED,
+    NOT_DONE,
     PREPARED,
     RARE,
+    RUN_LEFT,
+    RUN_RIGHT,
     THROWN,
+    WAIT,
     WON,
     Move,
     Pace,
-    copy_row,
-    simulator,
+    copy_move,
+    is_blind_leap,
+    take_form,
+    wall_held,
 )
+from grovegym_agents.platformer.bots.risks import FORMS, HURT_COST, Prices, dares_to_wait, risk_of
+from grovegym_agents.platformer.bots.trying import CORNERED, TIGHT, copy_row, trials
 from grovegym_agents.platformer.solver.distances import Guide, distance_at
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel
 
-RUN_RIGHT, RUN_LEFT, WAIT = range(3)  # the first moves
 RUNS_ON = -1  # in place of a run-up: one more step, and then it looks again
+TRIED, RUNNING, SPARE = range(3)  # the rows on which moves are tried
+ROWS = 3
 
 # In px of the way to the goal.
-NO_WAY = 1e7
+NO_WAY = 1e9
 GOAL_VALUE = 300.0
 TIME_COST = 0.3  # for each px that running would have covered
-RARITY_COST = 6.0
-TIGHT_COST, CORNERED_COST = 48.0, 300.0  # a landing from which it cannot run on; nor turn back
+TIGHT_COST = 48.0  # of a landing from which it cannot run on
+SAFE_ENOUGH = 300.0  # with a move that loses no more than this, the rare ones can wait
+CONTENDER = 4.0 * TILE  # a landing that is within this of the best is looked at more closely
+SLIGHT_RISK = 80.0  # with no more than this, it looks for no better footing
+IMPATIENCE = 40.0  # about doubled by each jump's time with no progress
+# The weights of the errors that it fears, and of its real ones. A risk counts for a little less now
+# than on the chart, so that it does not put one off for ever.
+FEAR, WORRY = 0.5, 0.75
 CLEAR = 0.7  # the share of a run that must be progress, for it to look no further
 GOOD_ENOUGH = 0.3  # of a jump's length; with such a gain, it thinks of no rarer move
-STALLED = 3  # jumps' time with no progress, after which it takes risks
-LEAST_WORRY = 0.15
+STALLED = 3  # jumps' time with no progress, after which it tries other moments
 FULL_SEARCH_AFTER = 1.5, 4.0  # jumps' time; the least and most until it tries every move again
 MOST_THROWS = 3  # that a simulated move follows
 
@@ -61,6 +75,9 @@ _MOVE_GROUPS = (
     (PREPARED, True),
 )
 USUAL_GROUPS = 2
+# Keys change only between steps, so a jump may be safer after a stutter or a step back. Each of
+# these has whether it turns back, and for how many units.
+_SHUFFLES = ((False, 1), (True, 1), (True, 2), (True, 4))
 
 
 class Habits(Record):
@@ -70,7 +87,6 @@ class Habits(Record):
     lateness: float  # of a press, on average
     lapses: float  # the chance of noticing a danger late
     lapse: float  # and by how much
-    caution: float  # the spread that it allows for, in its aim and in its way
     pauses: float  # the chance, at each step, of stopping for a moment
     greed: float  # px that it would go for a point of score
     reflex: int  # if not NONE, it does not look: it runs, and taps the keys of this action
@@ -81,28 +97,52 @@ class Habits(Record):
     patience: int  # it gives up after this long without getting any nearer
     trip: int  # of the slowest moving platform; it waits that long near one, and stays calm
     idle_penalty: float  # px added to a place's penalty for each step there with no progress
+    enemy_harms: int  # a bit for each cause of harm that moves, and so is not on the chart
+    gems_needed: int
+    first_gem_byte: int  # of a state's row, from which it says which gems have been taken
     goal_x: float  # infinite on generated levels, where the way is always to the right
 
 
+class Ending(Record):
+    """Of one try of a move."""
+
+    end: int  # how it ends
+    score: int
+    left: float  # to go from there
+    take_off_x: float
+    take_off_y: float
+    x: float
+    y: float
+
+
 class Candidate(Record):
-    move: int
+    move: Move
     run_up: int
     cost: float
-    score: int
+    risk: float
+    ending: Ending
 
 
 class Memory(Record):
     """What a bot keeps from step to step."""
 
+    seed: Stream
     random: Stream
     steps: int
+    tried: int  # steps that it has simulated, in all its episodes
     nearest: float  # the least that it has had left to go
     nearest_at: int  # step
     setbacks: int
     full_search_at: int  # the last step on which it tried the rare moves
+    target: int  # the flag, or a gem
     heading: int  # RUN_RIGHT or RUN_LEFT
     here: float  # what is left to go from where it is choosing
+    wall: int  # the side of one that it is coming down there, or 0
+    impatience: float  # what a move costs there if it gets no nearer than the bot has been
     best: Candidate
+    best_jump: Candidate  # of those that get it nearer
+    form: Move  # that is being tried
+    shuffled: Move
     move: Move  # as its hands make it
     run_up: int
 
@@ -110,12 +150,20 @@ class Memory(Record):
 class Bot(BaseWorld):
     habits: Shared[Habits]
     pace: Shared[Pace]
+    prices: Shared[Prices]
     memory: Memory
     moves: Shared[Array[Move]]
-    costs: Shared[Array[float]]  # to go, from each of the chart's places
-    ends: Array[float]  # what is left after each run-up of one move
-    scores: Array[int]  # and what it has scored
+    feared: Shared[Array[float]]
+    real: Shared[Array[float]]
+    to_go: Shared[Array[float]]  # these four are Costs, with one target after another
+    hints: Shared[Array[int]]
+    afterwards: Shared[Array[float]]
+    tour: Shared[Array[int]]
+    ends: Array[float]  # what each run-up of one move costs, and so again for each form
+    terrain_ends: Array[float]  # those, with NaN where an enemy hurts it
+    endings: Array[Ending]  # of those run-ups
     penalties: Array[Float32]  # px, by a place's hash; they move it on when it is stuck
+    tries: Array[Int32]  # by a place's hash: how often its hands have acted there
 
 
 @kernel
@@ -130,129 +178,287 @@ def _stuck_for(bot: Bot) -> float:
 
 
 @kernel
-def cost_to_go(bot: Bot, chart: Chart, guide: Guide, pose: Pose) -> float:
+def has_taken(bot: Bot, row: Bytes, target: int) -> bool:
+    return target != FLAG and row[bot.habits.first_gem_byte + target - FIRST_GEM] != 0
+
+
+@kernel
+def next_target(bot: Bot, chart: Chart, row: Bytes, pose: Pose) -> int:
+    """The first gem of the tour that is still within reach, or with enough of them the flag."""
+    if pose.gems >= bot.habits.gems_needed:
+        return FLAG
+    place = find_place(chart, key_of(pose, 0))
+    if place == NOWHERE and not has_taken(bot, row, bot.memory.target):
+        return bot.memory.target
+    for target in bot.tour:
+        has_way = place == NOWHERE or bot.to_go[target * len(bot.afterwards) + place] < math.inf
+        if has_way and not has_taken(bot, row, target):
+            return target
+    return FLAG
+
+
+@kernel
+def cost_to_go(bot: Bot, chart: Chart, guide: Guide, row: Bytes, pose: Pose) -> float:
+    """To its target, from the state in `row`. Once that is a gem which it has, from there on."""
     if bot.habits.goal_x == math.inf:
         return -pose.x
-    best = math.inf
+    best, target = math.inf, bot.memory.target
     for across in (0, -1, 1):
         place = find_place(chart, key_of(pose, across))
         if place != NOWHERE:
-            best = min(best, bot.costs[place] + TILE * abs(across))
+            left = bot.to_go[target * len(bot.afterwards) + place]
+            if has_taken(bot, row, target):
+                left = bot.afterwards[place] - GOAL_VALUE
+            best = min(best, left + TILE * abs(across))
             if across == 0:
                 break
     return best if best < math.inf else NO_WAY + min(distance_at(guide, pose), NO_WAY)
 
 
+@kernel
+def _is_good(bot: Bot, groups: int) -> bool:
+    """Whether the best move so far will do, once so many groups have been tried.
+
+    A careful chart has a price on every risk ahead, so a move need only live up to that.
+    """
+    memory, least = bot.memory, GOOD_ENOUGH * bot.pace.stride * bot.pace.flight
+    if bot.prices.is_careful and groups > 0 and memory.best.ending.left < memory.here - 1:
+        least = -SAFE_ENOUGH * (groups >= USUAL_GROUPS)
+    return memory.here - memory.best.cost > least
+
+
+@kernel
+def _keep(
+    move: Move, run_up: int, risk: float, cost: float, ending: Ending, kept: Candidate
+) -> None:
+    copy_move(move, kept.move)
+    kept.run_up, kept.risk, kept.cost, own = run_up, risk, cost, kept.ending
+    own.end, own.score, own.left, own.x, own.y = (
+        ending.end,
+        ending.score,
+        ending.left,
+        ending.x,
+        ending.y,
+    )
+    own.take_off_x, own.take_off_y = ending.take_off_x, ending.take_off_y
+
+
+@kernel
+def copy_candidate(source: Candidate, target: Candidate) -> None:
+    _keep(source.move, source.run_up, source.risk, source.cost, source.ending, target)
+
+
+@kernel
+def _choose_aim(bot: Bot, move: Move, count: int, forms: int, shift: int, keeps: bool) -> bool:
+    """Whether any of the run-ups that have been tried beats the best move, or the best jump."""
+    memory, is_better = bot.memory, False
+    for aim in range(count):
+        # A jump may win back ground after a miss. Walking to and fro gains none.
+        beaten = memory.here - TILE if move.is_timed else -math.inf
+        is_nearer = bot.endings[aim].left < max(min(memory.nearest, memory.here), beaten)
+        cost, risk = bot.ends[aim] + (0.0 if is_nearer else memory.impatience), 0.0
+        is_jump = move.is_timed and is_nearer
+        bar = memory.best_jump.cost if is_jump else memory.best.cost
+        if move.is_timed and cost < bar:
+            cost += (FEAR if bot.prices.is_careful else 1.0) * risk_of(
+                bot.ends, count, forms, aim, HURT_COST, bot.feared
+            )
+        if move.is_timed and cost < bar and bot.prices.is_careful:
+            if dares_to_wait(bot.terrain_ends, count, aim, bot.prices.hurt, bot.feared):
+                continue
+            risk = risk_of(bot.terrain_ends, count, forms, aim, bot.prices.hurt, bot.real)
+            cost += WORRY * risk
+        is_better |= cost < bar
+        if keeps and is_jump and cost < bar:
+            _keep(move, aim * move.unit + shift, risk, cost, bot.endings[aim], memory.best_jump)
+        if keeps and cost < memory.best.cost:
+            _keep(move, aim * move.unit + shift, risk, cost, bot.endings[aim], memory.best)
+    return is_better
+
+
 @cache
-def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]:
-    simulate = simulator(kernels, pose_of)
+def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
+    simulate, run_up_to, room_after = trials(kernels, pose_of)
 
     @kernel
     def judge(
-        bot: Bot, chart: Chart, guide: Guide, world: Any, move: Move, run_up: int
+        bot: Bot,
+        chart: Chart,
+        guide: Guide,
+        world: Any,
+        row: Bytes,
+        move: Move,
+        run_up: int,
+        end: int,
+        steps: int,
+        is_flying: bool,
     ) -> tuple[int, int, float]:
-        """Plays a move. Gives how it ends, its steps, and what is then left to go."""
-        is_flying, here = not pose_of(world).on_ground, bot.memory.here
-        end, steps = simulate(world, bot.pace, move, run_up, 0, is_flying)
-        for _ in range(MOST_THROWS):
-            if end == THROWN and find_place(chart, key_of(pose_of(world), 0)) == NOWHERE:
+        """Plays the rest of a move. Gives how it ends, its steps, and what is then left to go."""
+        here, first = bot.memory.here, steps
+        for _ in range(1 + MOST_THROWS):
+            if end == NOT_DONE or (
+                end == THROWN and find_place(chart, key_of(pose_of(world), 0)) == NOWHERE
+            ):
                 end, steps = simulate(world, bot.pace, move, run_up, steps, is_flying)
+        bot.memory.tried += 1 + steps - first
         if end == WON:
             return end, steps, min(here, 0.0) - GOAL_VALUE
         pose = pose_of(world)
-        left = cost_to_go(bot, chart, guide, pose) + bot.penalties[penalty_slot(bot, pose)]
+        left = cost_to_go(bot, chart, guide, row, pose) + bot.penalties[penalty_slot(bot, pose)]
         if end == HURT:  # from a dead end, losing a life may be the way on
             is_way_out = here >= NO_WAY > left and pose.lives > 0
-            return end, steps, 2 * HURT_COST + (left if is_way_out else here)
+            return end, steps, 2 * bot.prices.hurt + (left if is_way_out else here)
         return end, steps, left
 
     @kernel
-    def cost_of_landing(bot: Bot, world: Any, row: Bytes, spare: Bytes, move: Move) -> float:
-        """More where the hero must jump again at once."""
-        onwards, steps = RUN_LEFT if move.key == LEFT else RUN_RIGHT, bot.habits.look_ahead // 2
-        copy_row(row, spare)
-        first = WAIT if move.key not in (LEFT, RIGHT) else onwards
-        if simulate(world, bot.pace, bot.moves[first], steps, 0, False)[0] != HURT:
-            return 0.0
-        for other in (WAIT, RUN_LEFT + RUN_RIGHT - onwards):
-            copy_row(spare, row)
-            if simulate(world, bot.pace, bot.moves[other], steps, 0, False)[0] != HURT:
-                return TIGHT_COST
-        return CORNERED_COST
+    def try_run_ups(
+        bot: Bot,
+        chart: Chart,
+        guide: Guide,
+        real: Bytes,
+        rows: Bytes,
+        world: Any,
+        move: Move,
+        first: int,
+        count: int,
+        shift: int,
+    ) -> None:
+        """Puts what each costs in `bot.ends`, from `first` on."""
+        habits, pace, row = bot.habits, bot.pace, rows[TRIED]
+        copy_row(real, row)
+        copy_row(real, rows[RUNNING])
+        score, start = world.episode.score, pose_of(world)
+        is_flying = not start.on_ground
+        ran, step = NOT_DONE, 0
+        for aim in range(count):
+            run_up, ending = aim * move.unit + shift, bot.endings[first + aim]
+            if ran != NOT_DONE:  # the move has ended before its take-off
+                bot.ends[first + aim], ending.left = bot.ends[first + aim - 1], math.inf
+                bot.terrain_ends[first + aim] = bot.terrain_ends[first + aim - 1]
+                continue
+            ran, step = run_up_to(world, row, rows[RUNNING], pace, move, run_up, step, is_flying)
+            ending.take_off_x, ending.take_off_y = pose_of(world)[:2]
+            end, steps, left = judge(
+                bot, chart, guide, world, row, move, run_up, ran, step, is_flying
+            )
+            ending.x, ending.y = pose_of(world)[:2]
+            if bot.prices.is_careful and is_blind_leap(move, start, pose_of(world)):
+                left += bot.prices.cornered
+            ending.end, ending.score, ending.left = end, world.episode.score, left
+            is_bitten = (
+                end == HURT and habits.enemy_harms >> world.episode.events.harm_cause & 1 == 1
+            )
+            left += TIME_COST * pace.stride * max(steps, habits.wait + 1)
+            left += RARITY_COST * (move.rarity - (move.key == NONE and move.hold == 0))
+            left -= habits.greed * (world.episode.score - score) * (end != HURT)
+            if end == LANDED and left < bot.memory.best.cost + CONTENDER:
+                room = room_after(world, row, rows[SPARE], pace, bot.moves, move.key)
+                left += TIGHT_COST * (room == TIGHT) + bot.prices.cornered * (room == CORNERED)
+            bot.ends[first + aim] = left
+            bot.terrain_ends[first + aim] = math.nan if is_bitten else left
 
     @kernel
     def weigh(
-        bot: Bot, chart: Chart, guide: Guide, real: Bytes, rows: Bytes, world: Any, index: int
+        bot: Bot, chart: Chart, guide: Guide, real: Bytes, rows: Bytes, world: Any, move: Move
     ) -> None:
         """Tries a move with each run-up, and keeps it if it is the best so far."""
-        habits, memory, pace, move = bot.habits, bot.memory, bot.pace, bot.moves[index]
-        best, stuck_for = memory.best, _stuck_for(bot)
-        count = 1 if move.key == NONE else len(bot.ends) // (1 if move.is_timed else 2)
-        shift = memory.steps % move.unit * (stuck_for > STALLED)  # to try the moments in between
-        if index == WAIT:
-            shift = habits.wait
-        for aim in range(count):
-            copy_row(real, rows[0])
-            score = world.episode.score
-            end, steps, left = judge(bot, chart, guide, world, move, aim * move.unit + shift)
-            bot.scores[aim] = world.episode.score
-            left += TIME_COST * pace.stride * max(steps, habits.wait + 1)
-            left += RARITY_COST * (move.rarity - (index == WAIT))
-            left -= habits.greed * (world.episode.score - score) * (end != HURT)
-            if end == LANDED and left < best.cost:
-                left += cost_of_landing(bot, world, rows[0], rows[1], move)
-            bot.ends[aim] = left
-        unseen = math.ceil(2 * habits.caution / move.unit) * move.is_timed  # what lateness would do
-        for aim in range(max(count - unseen, 1)):
-            cost = bot.ends[aim]
-            if move.is_timed and cost < best.cost:
-                worry = max(1 - stuck_for / STALLED, LEAST_WORRY)
-                cost += worry * risk_of(bot.ends, count, aim, habits.caution / move.unit)
-            if cost < best.cost:
-                best.move, best.run_up = index, aim * move.unit + shift
-                best.cost, best.score = cost, bot.scores[aim]
+        memory = bot.memory
+        count = 1 if move.key == NONE else len(bot.ends) // FORMS // (1 if move.is_timed else 2)
+        shift = memory.steps % move.unit * (_stuck_for(bot) > STALLED)  # the moments in between
+        if move.key == NONE and move.hold == 0:
+            shift = bot.habits.wait
+        forms = FORMS if move.has_forms and bot.prices.is_careful else 1
+        for form in range(forms):
+            take_form(move, form, memory.wall, memory.form)
+            try_run_ups(
+                bot, chart, guide, real, rows, world, memory.form, form * count, count, shift
+            )
+            # The other forms are tried only if the move would be worth making without them.
+            if form != 1 and not _choose_aim(bot, move, count, form + 1, shift, form == forms - 1):
+                break
+
+    @kernel
+    def shuffle(bot: Bot, chart: Chart, guide: Guide, real: Bytes, rows: Bytes, world: Any) -> None:
+        """Tries the best jump again, with other footwork before it, until it is safe enough."""
+        jump, move = bot.memory.best_jump, bot.memory.shuffled
+        copy_move(jump.move, move)
+        for turns_back, units in _SHUFFLES:
+            if jump.risk < SLIGHT_RISK or _is_good(bot, 1):
+                break
+            move.pause_key = LEFT + RIGHT - move.key if turns_back else NONE
+            move.pause = units * move.unit
+            weigh(bot, chart, guide, real, rows, world, move)
+
+    @kernel
+    def search(
+        bot: Bot,
+        chart: Chart,
+        guide: Guide,
+        real: Bytes,
+        rows: Bytes,
+        world: Any,
+        pose: Pose,
+        is_clear: bool,
+    ) -> None:
+        """The chart's hints first, and then ever rarer moves, until one is good enough."""
+        habits, memory, pace = bot.habits, bot.memory, bot.pace
+        place, stuck = find_place(chart, key_of(pose, 0)), memory.steps - memory.nearest_at
+        hints = bot.hints[memory.target * len(bot.afterwards) + place] if place != NOWHERE else 0
+        memory.wall = wall_held(pose)
+        is_waiting = hints != 0 and chart.places[place].is_near_platform
+        doubling = max(pace.flight, habits.trip * is_waiting / 3)
+        memory.impatience = IMPATIENCE * (2 ** min(stuck / doubling, 12.0) - 1)
+        memory.best.cost = memory.best_jump.cost = math.inf
+        memory.best_jump.risk = -math.inf
+        backwards = bot.moves[memory.heading ^ 1].key
+        rest = min(max(_stuck_for(bot), FULL_SEARCH_AFTER[0]), FULL_SEARCH_AFTER[1])
+        is_fresh = memory.steps - memory.full_search_at >= pace.flight * rest
+        hints |= is_waiting << WAIT
+        for group in range(-1, len(_MOVE_GROUPS)):
+            if group >= 0:
+                if group == 1 and pose.on_ground and bot.prices.is_careful:
+                    shuffle(bot, chart, guide, real, rows, world)
+                is_safe = memory.best.cost < memory.here + memory.impatience + SAFE_ENOUGH
+                is_calm = is_waiting and stuck < habits.trip
+                can_wait = is_safe and (is_calm or (group >= USUAL_GROUPS and not is_fresh))
+                if (is_clear and group > 0) or _is_good(bot, group) or can_wait:
+                    break
+            if group == USUAL_GROUPS:
+                memory.full_search_at = memory.steps
+            for index in range(len(bot.moves)):
+                move, kind = bot.moves[index], _MOVE_GROUPS[max(group, 0)]
+                is_hint = index < HINT_BITS and hints >> index & 1 == 1
+                is_in_group = (move.rarity, move.key == backwards) == kind and not is_hint
+                if is_hint if group < 0 else is_in_group:
+                    weigh(bot, chart, guide, real, rows, world, move)
 
     @kernel
     def decide(
         bot: Bot, chart: Chart, guide: Guide, real: Bytes, rows: Bytes, world: Any, pose: Pose
-    ) -> int:
-        """A move, whose run-up it puts in the memory. `world` is that of the first of the rows."""
+    ) -> None:
+        """Puts its choice in `bot.memory.best`. `world` is that of the first of the rows."""
         habits, memory, pace, best = bot.habits, bot.memory, bot.pace, bot.memory.best
         memory.here = here = (
-            cost_to_go(bot, chart, guide, pose) + bot.penalties[penalty_slot(bot, pose)]
+            cost_to_go(bot, chart, guide, real, pose) + bot.penalties[penalty_slot(bot, pose)]
         )
         is_clear, running_score = False, 0
         for turn in range(2 * pose.on_ground):
-            copy_row(real, rows[0])
-            run = memory.heading ^ turn
-            _, steps, left = judge(bot, chart, guide, world, bot.moves[run], habits.look_ahead)
+            copy_row(real, rows[TRIED])
+            run = bot.moves[memory.heading ^ turn]
+            _, steps, left = judge(
+                bot, chart, guide, world, rows[TRIED], run, habits.look_ahead, NOT_DONE, 0, False
+            )
             is_clear, running_score = here - left > CLEAR * pace.stride * steps, world.episode.score
             if is_clear:
-                memory.heading, memory.run_up = run, RUNS_ON
+                memory.heading ^= turn
                 break
-        if is_clear and (habits.greed == 0 or memory.steps % habits.look_ahead):
-            return memory.heading
-
-        best.cost, backwards = math.inf, bot.moves[memory.heading ^ 1].key
-        rest = min(max(_stuck_for(bot), FULL_SEARCH_AFTER[0]), FULL_SEARCH_AFTER[1])
-        is_fresh = memory.steps - memory.full_search_at >= pace.flight * rest
-        for group in range(len(_MOVE_GROUPS)):
-            rarity, is_backwards = _MOVE_GROUPS[group]
-            is_good = here - best.cost > GOOD_ENOUGH * pace.stride * pace.flight
-            can_wait = group >= USUAL_GROUPS and not is_fresh and best.cost < here + CORNERED_COST
-            if group > 0 and (is_clear or is_good or can_wait):
-                break
-            if group == USUAL_GROUPS:
-                memory.full_search_at = memory.steps
-            for index in range(len(bot.moves)):
-                move = bot.moves[index]
-                if move.rarity == rarity and is_backwards == (move.key == backwards):
-                    weigh(bot, chart, guide, real, rows, world, index)
-        if is_clear and (best.cost > here or best.score <= running_score):
-            return memory.heading
-        memory.run_up = best.run_up
-        if bot.moves[best.move].key in (LEFT, RIGHT):
-            memory.heading = RUN_LEFT if bot.moves[best.move].key == LEFT else RUN_RIGHT
-        return best.move
+        if not is_clear or (habits.greed > 0 and memory.steps % habits.look_ahead == 0):
+            search(bot, chart, guide, real, rows, world, pose, is_clear)
+            is_clear &= best.cost > here or best.ending.score <= running_score
+        if is_clear:
+            copy_move(bot.moves[memory.heading], best.move)
+            best.run_up = RUNS_ON
+        elif best.move.key in (LEFT, RIGHT):
+            memory.heading = RUN_LEFT if best.move.key == LEFT else RUN_RIGHT
 
     return decide

@@ -24,24 +24,27 @@ from grovegym_agents.agent import Agent
 from grovegym_agents.catalog import load
 from grovegym_agents.platformer.bots.chart import key_of
 from grovegym_agents.platformer.bots.charting import THOROUGH, _charted
-from grovegym_agents.platformer.bots.costs import costs_to_go
-from grovegym_agents.platformer.bots.deciding import NO_WAY, RUN_LEFT, RUN_RIGHT, TIME_COST, WAIT
+from grovegym_agents.platformer.bots.costs import FLAG, costs_to_go
+from grovegym_agents.platformer.bots.deciding import NO_WAY, TIME_COST
 from grovegym_agents.platformer.bots.moves import (
     BASIC,
     COMMON,
     HURT,
     LANDED,
     RARE,
+    RUN_LEFT,
+    RUN_RIGHT,
     THROWN,
+    WAIT,
     WON,
     Move,
     Pace,
-    copy_row,
     keys_of,
     pace_of,
     repertoire,
-    simulator,
 )
+from grovegym_agents.platformer.bots.risks import odds_of, slips_of
+from grovegym_agents.platformer.bots.trying import copy_row, trials
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, holder
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
@@ -142,7 +145,7 @@ def _chart_of(course: Course[Any], survey: tuple[int, int, int, int]) -> _Chart:
     if survey == THOROUGH and not course.could_win():
         return _NO_CHART
     atlas = _charted(course, *survey)
-    costs = costs_to_go(atlas, 0.0)
+    costs = costs_to_go(atlas, odds_of(slips_of(0), None)).to_go[FLAG]
     keys = np.asarray(atlas.chart.places)["key"][: len(costs)][costs < math.inf]
     return _Chart(np.sort(keys), costs[costs < math.inf][keys.argsort()])
 
@@ -190,7 +193,7 @@ def _left_from(pose: Pose, keys: NDArray[np.uint64], costs: Array[float], has_ch
 def _label_loop(
     kernels: Kernels[Any], pose_of: PoseKernel
 ) -> Callable[..., tuple[int, float, bool]]:
-    open_world, simulate, hold = kernels.world, simulator(kernels, pose_of), holder(kernels)
+    open_world, simulate, hold = kernels.world, trials(kernels, pose_of).simulate, holder(kernels)
 
     @kernel
     def towards_the_middle(world: Any, pace: Pace, row: Bytes, scratch: Bytes) -> int:

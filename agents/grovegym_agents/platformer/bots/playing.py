@@ -15,20 +15,33 @@ from grovegym.engine.random import uniform
 from grovegym.engine.records import Array, Bytes, Record
 from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT
+from grovegym.platformer.terrain import cell_of
 from grovegym_agents.platformer.bots.chart import NOWHERE, Chart, find_place, key_of
+from grovegym_agents.platformer.bots.costs import FLAG
 from grovegym_agents.platformer.bots.deciding import (
     NO_WAY,
-    RUN_RIGHT,
     RUNS_ON,
-    WAIT,
     Bot,
     cost_to_go,
     decider,
+    next_target,
     penalty_slot,
 )
-from grovegym_agents.platformer.bots.moves import NEVER, NOT_DONE, end_of, keys_of
+from grovegym_agents.platformer.bots.moves import (
+    NEVER,
+    NOT_DONE,
+    RUN_RIGHT,
+    WAIT,
+    copy_move,
+    end_of,
+    keys_of,
+    mistime,
+    take_form,
+    wall_held,
+)
+from grovegym_agents.platformer.bots.notes import Note, take_note
 from grovegym_agents.platformer.solver.distances import Guide, Transition
-from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, holder
+from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, hash_with, holder
 from grovegym_agents.players.graded import END, Moves, normal, seed_errors
 
 STEPS_BETWEEN_CHECKS = 200  # for Ctrl-C
@@ -36,6 +49,8 @@ SETBACK = 400.0  # px
 MOST_SETBACKS = 30
 BOUNCING = 6  # times its patience, that it may spend going from spring to spring on top of that
 HURT_AT, GAVE_UP_AT = range(2)  # kinds of mishap
+PAUSING, PRESSING = range(2)  # the purposes of draws
+LUCK_COLUMNS = 3  # jumps from this many share their draws
 
 
 class Mishap(Record):
@@ -45,23 +60,34 @@ class Mishap(Record):
 
 
 @kernel
-def _begin(bot: Bot, choice: int) -> None:
+def _begin(bot: Bot, pose: Pose) -> None:
     """Sets the move that the hands really make."""
-    habits, memory, random = bot.habits, bot.memory, bot.memory.random
-    if memory.run_up == RUNS_ON:
-        memory.run_up = 0
-        if uniform(random) < habits.pauses:
-            choice, memory.run_up = WAIT, habits.look_ahead
-    move, meant = memory.move, bot.moves[choice]
-    move.pause_key, move.pause, move.key = meant.pause_key, meant.pause, meant.key
-    move.hold, move.straight, move.then_at = meant.hold, meant.straight, meant.then_at
-    move.then_key, move.then_for = meant.then_key, meant.then_for
-    if meant.is_timed:
-        late = habits.lateness + habits.lapse * (uniform(random) < habits.lapses)
-        memory.run_up = max(memory.run_up + _slip(bot, late), 0)
-        move.hold = max(meant.hold + _slip(bot, 0.0), 1) * (meant.hold > 0)
-        if 0 < meant.then_at < NEVER:
-            move.then_at = max(meant.then_at + _slip(bot, 0.0), 1)
+    habits, memory, meant = bot.habits, bot.memory, bot.memory.best
+    take_form(meant.move, 0, wall_held(pose), memory.move)
+    memory.run_up = max(meant.run_up, 0)
+    if meant.run_up == RUNS_ON and habits.pauses > 0:
+        _seed_at(bot, PAUSING, cell_of(pose.x), cell_of(pose.y))
+        if uniform(memory.random) < habits.pauses:
+            copy_move(bot.moves[WAIT], memory.move)
+            memory.run_up = habits.look_ahead
+    elif meant.move.is_timed:
+        column, row = cell_of(meant.ending.take_off_x), cell_of(pose.y)
+        _seed_at(bot, PRESSING, column // LUCK_COLUMNS, row)
+        late = habits.lateness + habits.lapse * (uniform(memory.random) < habits.lapses)
+        memory.run_up = max(meant.run_up + _slip(bot, late), 0)
+        mistime(memory.move, _slip(bot, 0.0), _slip(bot, 0.0))
+
+
+@kernel
+def _seed_at(bot: Bot, purpose: int, column: int, row: int) -> None:
+    """Errors follow from the seed, the place, and the number of tries there.
+
+    So two versions of a level, on one seed, get the same errors wherever they are the same.
+    """
+    code = hash_with(hash_with(hash_with(np.uint64(1), purpose), column), row)
+    slot = int(code >> np.uint64(32)) % len(bot.tries)
+    bot.tries[slot] += 1
+    bot.memory.random.counter = bot.memory.seed.counter ^ hash_with(code, bot.tries[slot])
 
 
 @kernel
@@ -70,19 +96,27 @@ def _slip(bot: Bot, late: float) -> int:
 
 
 @kernel
-def _note_progress(bot: Bot, chart: Chart, pose: Pose, left: float) -> None:
+def _note_progress(bot: Bot, chart: Chart, pose: Pose, left: float, is_done: bool) -> None:
     """After a fall to an earlier part of the level, it starts afresh from there."""
     kept = bot.memory
-    if kept.nearest + SETBACK < left < NO_WAY and kept.setbacks < MOST_SETBACKS:
+    if is_done and kept.nearest + SETBACK < left < NO_WAY and kept.setbacks < MOST_SETBACKS:
         kept.nearest, kept.setbacks = math.inf, kept.setbacks + 1
         _clear_penalties(bot)
     if left < kept.nearest:
         kept.nearest, kept.nearest_at = left, kept.steps
-    elif pose.on_ground:
+    elif pose.on_ground or left < math.inf:
         place = find_place(chart, key_of(pose, 0))
         is_waiting = place != NOWHERE and chart.places[place].is_near_platform
         if not (is_waiting and kept.steps - kept.nearest_at < bot.habits.trip):
             bot.penalties[penalty_slot(bot, pose)] += bot.habits.idle_penalty
+
+
+@kernel
+def _aim_at(bot: Bot, target: int) -> None:
+    if target != bot.memory.target:
+        bot.memory.target, bot.memory.nearest = target, math.inf
+        bot.memory.nearest_at, bot.memory.setbacks = bot.memory.steps, 0
+        _clear_penalties(bot)
 
 
 @kernel
@@ -108,17 +142,21 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
         most_steps: int,
         moves: Moves,
         following: bool,
+        notes: Array[Note],
         mishaps: Array[Array[Mishap]],
         mishap_counts: NDArray[np.int64],
+        deaths: NDArray[np.int64],  # by cause
     ) -> None:
         bot, chart = Bot(bot_memory, bot_layout), Chart(chart_memory, chart_layout)
         habits, kept, pace, guide = bot.habits, bot.memory, bot.pace, Guide(fields, transitions)
         for slot in range(len(memory)):
             world, count = open_world(memory[slot], shared), 0
             episode, pose = world.episode, pose_of(world)
-            seed_errors(kept.random, episode, habits.varies)
+            seed_errors(kept.seed, episode, habits.varies)
+            for each in range(len(bot.tries)):
+                bot.tries[each] = 0
             kept.nearest, kept.nearest_at, kept.heading = math.inf, 0, RUN_RIGHT
-            kept.setbacks, kept.full_search_at = 0, -NEVER
+            kept.setbacks, kept.full_search_at, kept.target = 0, -NEVER, FLAG
             _clear_penalties(bot)
             step_of_move, began_in_the_air, stood_x, stood_y = 0, False, pose.x, pose.y
             flown, bounced = 0, 0  # steps since it last stood; those past a jump's length, in all
@@ -139,7 +177,11 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
                 else:
                     if step_of_move == 0:
                         scratch, began_in_the_air = open_world(rows[0], shared), not pose.on_ground
-                        _begin(bot, decide(bot, chart, guide, memory[slot], rows, scratch, pose))
+                        _aim_at(bot, next_target(bot, chart, memory[slot], pose))
+                        decide(bot, chart, guide, memory[slot], rows, scratch, pose)
+                        _begin(bot, pose)
+                        if step < len(notes):
+                            take_note(kept, notes[step])
                     action = keys_of(kept.move, kept.run_up, step_of_move, began_in_the_air)
                 if pose.on_ground:
                     stood_x, stood_y = pose.x, pose.y
@@ -157,6 +199,7 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
                 step_of_move = step_of_move + 1 if end == NOT_DONE else 0
                 if episode.events.harms > harms:
                     mishap.kind, count = HURT_AT, count + 1
+                    deaths[episode.events.harm_cause] += episode.events.harms - harms
                 if episode.events.harms > harms or episode.events.goals > goals:  # or a new level
                     step_of_move, kept.nearest = 0, math.inf
                     _clear_penalties(bot)
@@ -164,8 +207,10 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
                     break
                 left = abs(habits.goal_x - pose.x) if habits.goal_x < math.inf else -pose.x
                 if habits.reflex == NONE:
-                    left = cost_to_go(bot, chart, guide, pose) if pose.on_ground else math.inf
-                _note_progress(bot, chart, pose, left)
+                    left = math.inf
+                    if pose.on_ground or (step_of_move == 0 and wall_held(pose) != 0):
+                        left = cost_to_go(bot, chart, guide, memory[slot], pose)
+                _note_progress(bot, chart, pose, left, step_of_move == 0)
             mishap_counts[slot] = min(count + (episode.status == PLAYING), len(mishaps[slot]))
 
     return compiled(play_levels, kernels.name)

@@ -69,6 +69,24 @@ def test_levels_that_everyone_wins_are_ranked_by_lives_lost():
     assert (result["order"], result["ties"]) == (["c.txt", "b.txt", "a.txt"], [])
 
 
+def test_deaths_are_told_by_cause_and_for_each_clear(grovegym):
+    write({"pack/1.txt": pits(4), "pack/2.txt": f"P....^^.....^^....b...F\n{'#' * 23}\n"})
+    pit, spiked = grovegym("balance pack leaf-leap pack --agent novice --episodes 40 --json")[
+        "levels"
+    ]
+    assert (pit["obstacles"], spiked["obstacles"]) == (
+        {"enemies": 0, "gaps": 3},
+        {"enemies": 1, "gaps": 0},
+    )
+    lost = pit["lives_lost"]["novice"]
+    assert lost > 0
+    assert pit["deaths"]["novice"] == {"pit": lost, "beetle": 0, "spikes": 0, "wasp": 0}
+    assert pit["deaths_per_clear"]["novice"] == pytest.approx(lost / pit["win_rates"]["novice"])
+    deaths = spiked["deaths"]["novice"]
+    assert deaths["spikes"] > deaths["pit"] == 0
+    assert sum(deaths.values()) == pytest.approx(spiked["lives_lost"]["novice"])
+
+
 def test_other_rules_break_some_levels_and_ease_others(grovegym):
     write({"pack/a.txt": pits(0), "pack/b.txt": pits(5), "low.toml": "jump_speed = 300"})
     line = "balance pack leaf-leap pack --agent average --episodes 40 --json --against"

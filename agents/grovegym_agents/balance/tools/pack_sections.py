@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from grovegym.files.folders import printable
+from grovegym_agents.balance.deaths import deaths_json, deaths_table
 from grovegym_agents.balance.packs import Level, Pack
 from grovegym_agents.balance.replays.people import recorded_map
 from grovegym_agents.balance.result import (
@@ -44,6 +45,8 @@ def level_json(level: Level, measured: Measured | None) -> dict[str, Any]:
         "win_rates": {tally.name: tally.rate for tally in measured.tallies},
         "intervals": {tally.name: tally.interval for tally in measured.tallies},
         "lives_lost": {tally.name: tally.lives_lost for tally in measured.tallies},
+        **deaths_json(measured.kit.game, measured.tallies),
+        "obstacles": measured.kit.obstacles(),
         "difficulty": measured.difficulty,
         "difficulty_error": measured.error,
         "rates_are_trusted": not measured.doubt,
@@ -69,13 +72,16 @@ def overview(pack: Pack, levels: Levels) -> Result:
     headers = ["#", "Level", "Can be finished", *bots, "Lives lost"]
     counts = sorted({t.match.episodes for each in levels.values() for t in each.tallies})
     times = " to ".join(map(str, dict.fromkeys([counts[0], counts[-1]])))
+    game = next(iter(levels.values())).kit.game
+    played = [tally for each in levels.values() for tally in each.tallies]
+    names = [name for name, each in levels.items() for _ in each.tallies]
     return Result(
         "Levels",
         f"Each bot plays each level {times} times, and its win rate has a "
         "95% interval. Where no bot wins, the solver searches for a way.",
         list(_level_findings(pack, levels)),
         rows,
-        [Table("", headers, cells, replays)],
+        [Table("", headers, cells, replays), *deaths_table(game, played, names)],
     )
 
 
@@ -92,7 +98,7 @@ def _level_findings(pack: Pack, levels: Levels) -> Iterator[Finding]:
         elif each.verdict == "unknown":
             yield Finding("note", f"It is not known whether {name} can be finished. {each.reason}")
         elif not any(tally.wins for tally in each.tallies):
-            text = f"The solver finishes {name}, but no bot does."
+            text = f"The solver finishes {name}, but no bot does. Play it yourself, to see if it is fair."
             yield Finding("note", text, setup.replay("planner", last.match.seed))
         if each.doubt:
             text = (
@@ -120,7 +126,8 @@ def curve(pack: Pack, levels: Levels) -> Result:
             easy, hard = max(falls, key=lambda pair: pair[0].rate - pair[1].rate)
             text = (
                 f"{after.name} is a spike: the {hard.name} bot's wins fall to "
-                f"{percent(hard.rate)}, from {percent(easy.rate)} on {before.name}."
+                f"{percent(hard.rate)}, from {percent(easy.rate)} on {before.name}. "
+                "Move it later, or ease it with `grovegym balance fix`."
             )
             findings.append(Finding("problem", text, hard.replay(False)))
             spikes.append(after.name)
@@ -170,15 +177,25 @@ def suggested_order(levels: Levels) -> Result:
             return "a guess"
         return "not clearly harder than the one above" if level.name in tied else ""
 
+    counts = [each.kit.obstacles() for each in ranked]
     cells = [
-        [str(number), each.name, f"{each.difficulty:.1f} ± {Z_95 * each.error:.1f}", remark(each)]
-        for number, each in enumerate(ranked, 1)
+        [
+            str(number),
+            each.name,
+            f"{each.difficulty:.1f} ± {Z_95 * each.error:.1f}",
+            *(str(count.get(kind, "")) for kind in counts[0]),
+            remark(each),
+        ]
+        for number, (each, count) in enumerate(zip(ranked, counts, strict=True), 1)
     ]
+    headers = ["#", "Level", "Difficulty", *map(str.capitalize, counts[0]), ""]
+    caution = " For people, the plain counts beside it may be as good a guide." if counts[0] else ""
     return Result(
         "Suggested order",
-        "By difficulty, so levels that every bot wins are ranked by the lives that they cost.",
+        "By difficulty, so levels that every bot wins are ranked by the lives that they cost."
+        + caution,
         findings,
-        tables=[Table("Suggested order", ["#", "Level", "Difficulty", ""], cells)],
+        tables=[Table("Suggested order", headers, cells)],
         charts=[Bars("Difficulty", order, [_difficulties(ranked)])],
         details={"order": order, "ties": ties},
     )

@@ -98,7 +98,7 @@ def _level_findings(pack: Pack, levels: Levels) -> Iterator[Finding]:
         elif each.verdict == "unknown":
             yield Finding("note", f"It is not known whether {name} can be finished. {each.reason}")
         elif not any(tally.wins for tally in each.tallies):
-            text = f"The solver finishes {name}, but no bot does. Play it yourself, to see if it is fair."
+            text = f"The solver finishes {name}, but no bot does. Play it to see if it is fair."
             yield Finding("note", text, setup.replay("planner", last.match.seed))
         if each.doubt:
             text = (

@@ -50,6 +50,7 @@ def level_json(level: Level, measured: Measured | None) -> dict[str, Any]:
         "difficulty": measured.difficulty,
         "difficulty_error": measured.error,
         "rates_are_trusted": not measured.doubt,
+        "too_easy": measured.too_easy or None,
         "assumed": reading.doubts() if reading else [],
     }
 
@@ -100,6 +101,9 @@ def _level_findings(pack: Pack, levels: Levels) -> Iterator[Finding]:
         elif not any(tally.wins for tally in each.tallies):
             text = f"The solver finishes {name}, but no bot does. Play it to see if it is fair."
             yield Finding("note", text, setup.replay("planner", last.match.seed))
+        if each.too_easy:
+            replay = setup.replay("planner", last.match.seed)
+            yield Finding("note", f"{name}: {each.too_easy}", replay)
         if each.doubt:
             text = (
                 f"The bots cannot judge {name}, so its place in the order is a guess: {each.doubt}."

@@ -156,13 +156,15 @@ def _end_of_the_way(course: Course[Any]) -> Cell:
     If the goal is overhead, that says nothing, and the ground that is the most jumps away is taken.
     """
     places, goals = np.argwhere(course.reach.footholds), np.argwhere(course.goals())
-    if course.gems_left and (obstacle := course.obstacle()) and obstacle.kind == "gem":
-        goals = np.array([to_place(Cell(obstacle.column, obstacle.row))])
+    obstacle = course.obstacle() if course.gems_left else None
+    gem = Cell(obstacle.column, obstacle.row) if obstacle and obstacle.kind == "gem" else None
+    if gem:
+        goals = np.array([to_place(gem)])
     if not len(places):
         return to_cell(*locate(course.grid, course.pose.x, course.pose.y))
     offsets = places - places.clip(goals.min(axis=0), goals.max(axis=0))
     nearest = np.hypot(*offsets.T).argmin()
-    if offsets[nearest, 0] == 0 and offsets[nearest, 1] > 0:
+    if not gem and offsets[nearest, 0] == 0 and offsets[nearest, 1] > 0:
         return to_cell(
             *max(course.reach.last_stretch, key=lambda end: abs(end[0] - places[nearest, 0]))
         )

@@ -54,6 +54,7 @@ MAX_CHECKPOINTS = 1000
 
 MOST_ROUTE_CELLS = 2**23  # in all subgoals together; a huge level's route leaves out later keys
 MOST_GEM_CELLS, MOST_GEMS = 2**21, 200  # the same for the gems, which may be many more
+MOST_CAREFUL_CELLS = 2**18  # for all the gems; about a second's work, past which they go roughly
 FLIGHTS_A_CELL, MOST_FLIGHTS = 32, 2**22  # that the careful route has room for
 
 
@@ -147,7 +148,7 @@ def finish_packing(shared: Bytes, layout: Layout, gems_needed: int) -> None:
     if gems_needed:  # their order depends on the pieces, which are fitted now
         gems, tour_tiles = _gems_in_order(shared, layout, gems_needed, Scratch(survey, heap))
         is_plain = _finishing_loop()(shared, survey, heap, flight, gems, False)
-    if not is_plain:
+    if not is_plain and len(gems) * cells <= MOST_CAREFUL_CELLS:
         room = min(FLIGHTS_A_CELL * cells, MOST_FLIGHTS)
         scratch = blank(Entry, room), blank(Flight, room), np.zeros(room), blank(Mark, cells)
         _careful_loop()(shared, gems, survey, *scratch)

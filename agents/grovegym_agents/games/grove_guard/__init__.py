@@ -18,9 +18,9 @@ registry.register_agent(GAME, "planner", f"{__name__}.planner.agent:GroveGuardPl
 registry.register_pretrained(GAME, _HERE / "pretrained", _HERE / "pretrained-wilds")
 registry.register_agent(LIVE, "pretrained", f"{__name__}.learning:pretrained_live")
 registry.register_agent(LIVE, ".safetensors", f"{__name__}.learning:saved_live_agent")
-for _name in ("scripted", *registry.SKILLS, *STYLES, *MINDLESS):
-    _module = "rehearsing" if _name in ("scripted", "expert") else "graded"
-    registry.register_agent(GAME, _name, f"{__name__}.bots.{_module}:{_name.replace('-', '_')}")
+for _name in ("scripted", "novice", "average", *STYLES, *MINDLESS):
+    registry.register_agent(GAME, _name, f"{__name__}.bots.graded:{_name.replace('-', '_')}")
+registry.register_agent(GAME, "expert", f"{__name__}.bots.rehearsing:Expert")
 registry.register_agent(GAME, "simple", f"{__name__}.bots.rehearsing:SimplePlayer")
 registry.register_mindless(GAME, MINDLESS)
 registry.register_training(GAME, _HERE / "training.toml", f"{__name__}.learning:board_layout")

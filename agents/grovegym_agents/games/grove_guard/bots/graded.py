@@ -89,9 +89,8 @@ NOVICE, AVERAGE, EXPERT = (
     {habit: float(values[grade]) for habit, values in _GRADES.items()} for grade in range(3)
 )
 
-FLAWLESS = EXPERT | {"misjudgement": 0, "bias": 0, "patience": 1, "forgetfulness": 0}
-
-novice, average = _player(NOVICE), _player(AVERAGE)
+novice, average = _player(NOVICE), _player(AVERAGE)  # the expert rehearses, too
+scripted = _player(EXPERT | {"misjudgement": 0, "bias": 0, "patience": 1, "forgetfulness": 0})
 spammer = _player(AVERAGE | {"cheapest_only": True, "upgrade_liking": 0, "tinkering": 0})
 upgrader = _player(AVERAGE | {"upgrade_liking": 100})
 

@@ -11,7 +11,7 @@ from grovegym.env import GameEnv
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.state import World
 from grovegym_agents.games.grove_guard.bots import intents
-from grovegym_agents.games.grove_guard.bots.graded import EXPERT, FLAWLESS, Builder
+from grovegym_agents.games.grove_guard.bots.graded import EXPERT, Builder
 from grovegym_agents.games.grove_guard.bots.loop import play_games
 from grovegym_agents.games.grove_guard.bots.simple import Attempt, SimpleSearch
 from grovegym_agents.games.grove_guard.planner.search import COLD, Plan, Search
@@ -61,8 +61,8 @@ class Expert(Builder):
     A `Builder` judges one purchase at a time, and so can miss what pays only if done all game.
     """
 
-    def __init__(self, habits: dict[str, float], env: GameEnv) -> None:
-        super().__init__(habits, env)
+    def __init__(self, env: GameEnv) -> None:
+        super().__init__(EXPERT, env)
         self._best, self._intent = BestSimple(), ""
 
     def intent(self) -> str:
@@ -95,7 +95,7 @@ class Expert(Builder):
             return None
         if not (simple := self._best(game, start)):
             return None
-        seed = int(world.episode.level_draws.counter) if self.varies else 0
+        seed = int(world.episode.level_draws.counter)
         search = Search(game, np.frombuffer(start.memory, np.uint8), seed)
         search.start_from(simple.order)
         search.anneal(VARIATIONS, until_won=False, hot=COLD)
@@ -111,11 +111,3 @@ def _has_begun(world: World) -> bool:
 
 def _world_of(game: GroveGuard, state: Snapshot) -> World:
     return game.world(np.frombuffer(bytearray(state.memory), np.uint8))
-
-
-def expert(env: GameEnv) -> Expert:
-    return Expert(EXPERT, env)
-
-
-def scripted(env: GameEnv) -> Expert:
-    return Expert(FLAWLESS, env)

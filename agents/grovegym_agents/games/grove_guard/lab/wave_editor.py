@@ -29,8 +29,8 @@ LONGEST_RAMP = 6  # a factor, tried too for such a bot
 WAVES_TRIED = 4
 SECONDS = 5e-6  # of the average bot's game, for each enemy and decision
 # In the average bot's games: of another player's, and of what it does once for each map.
-GAME_WORK = {"novice": 0.65, "expert": 4, "scripted": 4}
-LEVEL_WORK = {"expert": 10, "scripted": 10, "simple": 10, "planner": 200}
+GAME_WORK = {"novice": 0.65, "expert": 4, "scripted": 3}
+LEVEL_WORK = {"expert": 10, "simple": 10, "planner": 200}
 _NUMBERS = "no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"
 
 

@@ -78,7 +78,7 @@ def _scripted_order(env: GameEnv) -> Order:
     steps: list[int] = []
     builds: dict[int, int] = {}  # by cell
     waits = env.game.step_budget * bool(world.config.live)
-    for action in graded.Builder(graded.FLAWLESS, env).plan(MOST_SCRIPTED_STEPS + waits):
+    for action in graded.scripted(env).plan(MOST_SCRIPTED_STEPS + waits):
         if action >= first:
             step = int(action - first)
             verb = world.verbs[step // area]

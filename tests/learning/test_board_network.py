@@ -53,6 +53,13 @@ def test_a_cell_knows_how_far_apart_the_first_and_last_pass_are():
     assert steps[8, 4] == 0
 
 
+def test_a_side_road_does_not_count_as_another_pass():
+    planes = board(HAIRPIN)
+    planes[1][*np.transpose(HAIRPIN)] = -0.5  # all the walkers
+    planes[1, 2, :4] = -0.25  # half of them
+    assert 6 * features(planes)[SPAN, 3, 0] == pytest.approx(2, abs=0.5)
+
+
 def test_a_cell_knows_whether_a_piece_comes_before_or_after_it():
     lane = HAIRPIN[:SIDE]
     forwards, backwards = (features(board(each, (1, 4))) for each in (lane, lane[::-1]))

@@ -25,6 +25,7 @@ MAX_SIDE = 32  # cells; the table of distances grows with the fourth power of th
 RINGS = (1, 2, 4, 5, 8, 10)  # squared outer radii of the rings in which route cells are counted
 NEAR, FAR = 2, 5  # squared distances: about the shortest and the usual reach of a piece
 TYPICAL_PIECES = 8  # divides the sum over occupied cells, to keep it near a mean
+MAIN_ROAD = 0.75  # the least traffic on it, as a share of the busiest cell's
 SHARPNESS = 40  # of a soft maximum of progress, which runs from 0 to 1; float32 holds its exp
 
 
@@ -32,6 +33,8 @@ class BoardLayout(Settings):
     """An observation is `status` global features, then `planes` row-major planes of the board.
 
     The first plane is the route: 0 off it, and from 0.25 at its entrance to 1 at its exit.
+    The next ones are terrain, in whole numbers. Where the route forks, one of them is lowered on
+    each cell by half the share of the walkers that pass there.
     The actions are `plain_actions` that take no cell, then each verb on each cell.
     A game describes those. The last three fields come from a run's settings.
     """
@@ -157,7 +160,10 @@ class BoardLayout(Settings):
         """
         route, terrain = xp.sign(planes[:1]), planes[1 : self.first_piece_plane]
         progress, length = (planes[:1] - 0.25 * route) / 0.75, route.sum(2)[..., None]
-        lateness = route * xp.exp(SHARPNESS * xp.concatenate([progress, 1 - progress]))
+        # Side roads would give a cell a first and a last pass that no one walker makes.
+        traffic = 2 * route * (xp.ceil(terrain) - terrain).sum(0)  # 0 if there is only one way
+        main_road = route * (traffic >= MAIN_ROAD * xp.amax(traffic, 2)[..., None])
+        lateness = main_road * xp.exp(SHARPNESS * xp.concatenate([progress, 1 - progress]))
         sums_near = lateness @ near + 1e-6
         features = []
         for sums in (sums_near, lateness @ far):
@@ -165,8 +171,8 @@ class BoardLayout(Settings):
             features += [2 * ends - 1, (ends[:1] + ends[1:] - 1).clip(0, None) * length / 6]
 
         def shifted(x: Any, side: int) -> Any:
-            """Each route cell takes the value of the one two later (0), or two earlier (1)."""
-            share = route / sums_near[side]
+            """Each main road cell takes the value of the one two later (0), or two earlier (1)."""
+            share = main_road / sums_near[side]
             for _ in range(2):
                 x = (x * lateness[side]) @ near * share
             return x

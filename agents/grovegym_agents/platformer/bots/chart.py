@@ -10,6 +10,7 @@ from grovegym_agents.platformer.bots.moves import Move, Pace, wall_held
 from grovegym_agents.platformer.solver.loops import Pose, hash_with
 
 NOWHERE, IN_HARM, AT_GOAL = -1, -2, -3  # in place of an index into the places
+UNTAKEN, AT_A_PINCH, SAFELY = range(3)  # at a pinch, the hero is then cornered
 GEM_BITS = 31
 
 
@@ -73,7 +74,7 @@ class Counts(Record):
     options: int
     outcomes: int
     has_flag: bool  # whether a move gets there
-    gems: int  # that some move takes
+    gems: int  # that some move takes safely
 
 
 class Chart(BaseWorld):
@@ -87,7 +88,7 @@ class Chart(BaseWorld):
     places: Array[Place]
     options: Array[Option]
     outcomes: Array[Outcome]
-    has_gem: Array[bool]  # for each of the level's gems, if any are needed
+    gems: Array[Int8]  # how each of the level's can be taken, if any are needed
 
 
 @kernel

@@ -18,10 +18,12 @@ from grovegym.engine.world import Packer
 from grovegym.platformer.controls import LEFT, NONE
 from grovegym.platformer.terrain import TILE, cell_of
 from grovegym_agents.platformer.bots.chart import (
+    AT_A_PINCH,
     AT_GOAL,
     GEM_BITS,
     IN_HARM,
     NOWHERE,
+    SAFELY,
     Chart,
     Survey,
     find_place,
@@ -29,6 +31,7 @@ from grovegym_agents.platformer.bots.chart import (
     key_of,
     slot_of,
     stage_code,
+    takes,
 )
 from grovegym_agents.platformer.bots.moves import (
     COMMON,
@@ -70,7 +73,7 @@ START, RUNNING, SPARE, LOCKED = (
 )  # the last rows of the states: where moves are tried from
 CAREFUL_RUN_UPS = 10  # enough to see what a lapse would do
 # The rarest move, the run-ups, the moments in a jump, and the platforms' round trips to wait.
-QUICK, THOROUGH = (COMMON, 5, 10, 1), (RARE, 12, 20, 3)
+QUICK, WIDER, THOROUGH = (COMMON, 5, 10, 1), (RARE, 5, 10, 1), (RARE, 12, 20, 3)
 
 
 class Atlas(NamedTuple):
@@ -101,9 +104,10 @@ def atlas_of(course: Course[Any], is_careful: bool = False) -> Atlas:
     """`course` is at the start of a level that every episode plays."""
     key = course.game.fingerprint, course.game.frame_skip, is_careful
     if (atlas := _kept.get(key)) is None:
-        atlas = _charted(course, *QUICK, is_careful)
-        if not has_goal(atlas.chart) and course.could_win():
-            atlas = _charted(course, *THOROUGH, is_careful)
+        for survey in (QUICK, WIDER, THOROUGH):
+            atlas = _charted(course, *survey, is_careful)
+            if has_goal(atlas.chart) or not course.could_win():
+                break
         if not has_goal(atlas.chart):
             atlas = atlas._replace(guide=course.guide)
     with _lock:
@@ -141,11 +145,12 @@ def _charted(
     in_a_tile = math.ceil(
         TILE / (max(move.unit * move.is_timed for move in moves) * pace[0].stride)
     )
-    plain_run_ups = min(in_a_tile + 1, run_ups) if rarest == COMMON else run_ups
+    is_thorough = (rarest, run_ups, moments, trips) == THOROUGH
+    plain_run_ups = run_ups if is_thorough else min(in_a_tile + 1, run_ups)
     fill(
         survey[0],
         is_careful=is_careful,
-        is_at_rest=is_careful and rarest == COMMON,
+        is_at_rest=is_careful and not is_thorough,
         plain_run_ups=plain_run_ups,
     )
     fill(survey[0], run_ups=max(run_ups, CAREFUL_RUN_UPS * is_careful))
@@ -179,7 +184,7 @@ def _packed(moves: Any, survey: Any, pace: Any, places: int, gems: int) -> Atlas
     packer.share("survey", survey)
     packer.share("moves", moves)
     share = places / MOST_PLACES
-    packer.reserve(slots=2 * places + 1, places=places, has_gem=gems)
+    packer.reserve(slots=2 * places + 1, places=places, gems=gems)
     packer.reserve(options=round(MOST_OPTIONS * share), outcomes=round(MOST_OUTCOMES * share))
     layout, size = packer.build()
     nowhere = np.asarray(blank(Spot, 9)).reshape(3, 3)
@@ -188,8 +193,8 @@ def _packed(moves: Any, survey: Any, pace: Any, places: int, gems: int) -> Atlas
 
 
 @kernel
-def _place_for(chart: Chart, pose: Pose, row: Bytes, states: Bytes) -> int:
-    """The pose's place, added if new. Until charted, it keeps the state nearest to its middle."""
+def _place_for(chart: Chart, pose: Pose, row: Bytes, states: Bytes, is_cornered: bool) -> int:
+    """The pose's place, added if new. Until charted, it keeps the safest and most central state."""
     key = key_of(pose, 0)
     slot = slot_of(chart, key)
     if not chart.slots[slot]:
@@ -203,6 +208,7 @@ def _place_for(chart: Chart, pose: Pose, row: Bytes, states: Bytes) -> int:
             new.progress += (pose.keys >> bit & 1) + (pose.doors >> bit & 1)
     index = chart.slots[slot] - 1
     place, off_centre = chart.places[index], abs(pose.x - (cell_of(pose.x) + 0.5) * TILE)
+    off_centre += TILE * is_cornered
     if not place.is_charted and off_centre < place.off_centre:
         place.off_centre = off_centre
         copy_row(row, states[index])
@@ -245,8 +251,6 @@ def _note_gems(chart: Chart, taken: NDArray[np.bool_]) -> None:
             outcome.first_gem = gem
         if taken[gem] and gem - outcome.first_gem < GEM_BITS:
             outcome.gems |= 1 << gem - outcome.first_gem
-            chart.counts.gems += not chart.has_gem[gem]
-            chart.has_gem[gem] = True
 
 
 @kernel
@@ -259,6 +263,10 @@ def _open_option(chart: Chart, first: int, move: int) -> bool:
     for outcome in chart.outcomes[first : chart.counts.outcomes]:
         chart.counts.has_flag |= outcome.place == AT_GOAL
         leads_on |= outcome.place == AT_GOAL or outcome.gems != 0
+        for gem in range(outcome.first_gem, outcome.first_gem + GEM_BITS * (outcome.gems != 0)):
+            if takes(outcome, gem) and chart.gems[gem] != SAFELY:
+                chart.gems[gem] = AT_A_PINCH if outcome.is_cornered else SAFELY
+                chart.counts.gems += not outcome.is_cornered
         if outcome.place >= 0 and outcome.place != here and not chart.tried.has_gems:
             place = chart.places[outcome.place]
             leads_on |= not (has_waited and place.reached_from == here + 1)
@@ -308,23 +316,24 @@ def _chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
             if ran == NOT_DONE:
                 end, steps = simulate(world, pace, move, run_up, step, is_flying)
             pose, place = pose_of(world), IN_HARM if end == HURT else AT_GOAL
-            if end not in (HURT, WON):
+            is_plain &= end == LANDED and pose.y == start.y and pose.carrier == start.carrier
+            is_plain &= pose.gems == start.gems
+            is_cornered = False
+            if end == LANDED and chart.survey.is_careful and not is_plain:
+                room = room_after(world, row, states[SPARE], pace, chart.moves, move.key)
+                is_cornered = room == CORNERED
+                copy_row(states[SPARE], row)
+            if end not in (HURT, WON) and chart.tried.has_gems:
                 place = find_place(chart, key_of(pose, 0))
-                place = place if chart.tried.has_gems else _place_for(chart, pose, row, states)
+            elif end not in (HURT, WON):
+                place = _place_for(chart, pose, row, states, is_cornered)
             way = steps * pace.stride
             if place >= 0 and chart.survey.is_at_rest:  # it will go on from the cell's middle
                 way += ((cell_of(pose.x) + 0.5) * TILE - pose.x) * np.sign(pose.x - start.x)
-            is_careful = chart.survey.is_careful
-            _add_outcome(
-                chart, place, max(way, 1.0), is_careful and is_blind_leap(move, start, pose)
-            )
+            is_cornered |= chart.survey.is_careful and is_blind_leap(move, start, pose)
+            _add_outcome(chart, place, max(way, 1.0), is_cornered)
             if pose.gems != start.gems:
                 _note_gems(chart, gems.taken)
-            is_plain &= end == LANDED and pose.y == start.y and pose.carrier == start.carrier
-            is_plain &= pose.gems == start.gems
-            if end == LANDED and move.is_timed and is_careful and not is_plain:
-                room = room_after(world, row, states[SPARE], pace, chart.moves, move.key)
-                chart.outcomes[chart.counts.outcomes - 1].is_cornered = room == CORNERED
         return is_plain
 
     @kernel
@@ -426,7 +435,7 @@ def _chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
                     try_for_flag(chart, world, row, states, gems, survey.rarest - (waited > 0))
             elif not has_left:  # it has been carried on
                 first, has_left = chart.counts.outcomes, True
-                goes_to = _place_for(chart, pose_of(world), row, states)
+                goes_to = _place_for(chart, pose_of(world), row, states, False)
                 _add_outcome(chart, goes_to, waited * survey.wait * chart.pace.stride, False)
                 _note_gems(chart, gems.taken)
                 _open_option(chart, first, NOWHERE)
@@ -450,7 +459,7 @@ def _chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., Non
         """One set of keys and doors at a time."""
         chart, world, charted = Chart(memory, layout), open_world(row, shared), 0
         gems = _Gems(taken, counter, near_flag)
-        index = _place_for(chart, pose_of(world), row, states)
+        index = _place_for(chart, pose_of(world), row, states, False)
         while index != NOWHERE and _has_room(chart):
             stage = chart.places[index].stage
             while index < chart.counts.places:

@@ -41,7 +41,7 @@ class _Target(NamedTuple):
 
 def costs_to_go(atlas: Atlas, odds: Odds) -> Costs:
     chart = atlas.chart
-    shape = FIRST_GEM + len(chart.has_gem), chart.counts.places
+    shape = FIRST_GEM + len(chart.gems), chart.counts.places
     costs = Costs(np.full(shape, np.inf), np.zeros(shape, np.int64), np.zeros(shape[1]), [])
     risks, ends = np.empty(chart.counts.outcomes), np.zeros(FORMS * chart.survey.run_ups)
 
@@ -53,7 +53,7 @@ def costs_to_go(atlas: Atlas, odds: Odds) -> Costs:
 
     if chart.counts.places:
         find(FLAG, 2 if odds.prices[0].is_careful else 1)
-    if gems := (FIRST_GEM + np.flatnonzero(np.asarray(chart.has_gem))).tolist():
+    if gems := (FIRST_GEM + np.flatnonzero(np.asarray(chart.gems))).tolist():
         for gem in gems:
             find(gem, 0)
         is_lost = np.isinf(costs.to_go)

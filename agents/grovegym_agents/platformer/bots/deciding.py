@@ -138,6 +138,7 @@ class Memory(Record):
     heading: int  # RUN_RIGHT or RUN_LEFT
     here: float  # what is left to go from where it is choosing
     wall: int  # the side of one that it is coming down there, or 0
+    has_met_enemy: bool  # in any of the moves that it has tried there
     impatience: float  # what a move costs there if it gets no nearer than the bot has been
     best: Candidate
     best_jump: Candidate  # of those that get it nearer
@@ -225,6 +226,17 @@ def _is_good(bot: Bot, groups: int) -> bool:
     if bot.prices.is_careful and groups > 0 and memory.best.ending.left < memory.here - 1:
         least = -SAFE_ENOUGH * (groups >= USUAL_GROUPS)
     return memory.here - memory.best.cost > least
+
+
+@kernel
+def _settles_for_jump(bot: Bot) -> bool:
+    """Where nothing moves, waiting will not help. So it takes a jump that is nearly as charted."""
+    memory = bot.memory
+    if memory.best_jump.cost >= memory.here + SAFE_ENOUGH:
+        return False
+    if memory.best.ending.left >= min(memory.nearest, memory.here):
+        copy_candidate(memory.best_jump, memory.best)
+    return True
 
 
 @kernel
@@ -348,6 +360,7 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
             is_bitten = (
                 end == HURT and habits.enemy_harms >> world.episode.events.harm_cause & 1 == 1
             )
+            bot.memory.has_met_enemy |= is_bitten
             left += TIME_COST * pace.stride * max(steps, habits.wait + 1)
             left += RARITY_COST * (move.rarity - (move.key == NONE and move.hold == 0))
             left -= habits.greed * (world.episode.score - score) * (end != HURT)
@@ -378,16 +391,25 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
                 break
 
     @kernel
-    def shuffle(bot: Bot, chart: Chart, guide: Guide, real: Bytes, rows: Bytes, world: Any) -> None:
-        """Tries the best jump again, with other footwork before it, until it is safe enough."""
+    def shuffle(
+        bot: Bot, chart: Chart, guide: Guide, real: Bytes, rows: Bytes, world: Any, hints: int
+    ) -> None:
+        """Tries the best jump again after other footwork, or else a hint that has not worked."""
         jump, move = bot.memory.best_jump, bot.memory.shuffled
         copy_move(jump.move, move)
+        if jump.cost == math.inf and not bot.memory.has_met_enemy:
+            for index in range(min(len(bot.moves), HINT_BITS) - 1, -1, -1):
+                if hints >> index & 1 and bot.moves[index].is_timed:
+                    copy_move(bot.moves[index], move)
+                    jump.risk = math.inf
         for turns_back, units in _SHUFFLES:
             if jump.risk < SLIGHT_RISK or _is_good(bot, 1):
                 break
-            move.pause_key = LEFT + RIGHT - move.key if turns_back else NONE
-            move.pause = units * move.unit
-            weigh(bot, chart, guide, real, rows, world, move)
+            is_swamped = bot.habits.spread > move.unit and units < _SHUFFLES[-1][1]  # by its errors
+            if jump.cost == math.inf or not is_swamped:
+                move.pause_key = LEFT + RIGHT - move.key if turns_back else NONE
+                move.pause = units * move.unit
+                weigh(bot, chart, guide, real, rows, world, move)
 
     @kernel
     def search(
@@ -409,7 +431,7 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
         doubling = max(pace.flight, habits.trip * is_waiting / 3)
         memory.impatience = IMPATIENCE * (2 ** min(stuck / doubling, 12.0) - 1)
         memory.best.cost = memory.best_jump.cost = math.inf
-        memory.best_jump.risk = -math.inf
+        memory.best_jump.risk, memory.has_met_enemy = -math.inf, False
         backwards = bot.moves[memory.heading ^ 1].key
         rest = min(max(_stuck_for(bot), FULL_SEARCH_AFTER[0]), FULL_SEARCH_AFTER[1])
         is_fresh = memory.steps - memory.full_search_at >= pace.flight * rest
@@ -417,7 +439,9 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
         for group in range(-1, len(_MOVE_GROUPS)):
             if group >= 0:
                 if group == 1 and pose.on_ground and bot.prices.is_careful:
-                    shuffle(bot, chart, guide, real, rows, world)
+                    shuffle(bot, chart, guide, real, rows, world, hints * (not is_waiting))
+                    if not (is_waiting or memory.has_met_enemy) and _settles_for_jump(bot):
+                        break
                 is_safe = memory.best.cost < memory.here + memory.impatience + SAFE_ENOUGH
                 is_calm = is_waiting and stuck < habits.trip
                 can_wait = is_safe and (is_calm or (group >= USUAL_GROUPS and not is_fresh))

@@ -114,8 +114,8 @@ def choose_settings(
         values |= tables["routes"] if has_routes else {}
         if fixed_levels and has_routes and not sees_pixels(game):
             values |= tables["fixed_routes"]
-            values["checkpoint_every"] *= min(fixed_levels, MOST_LEVELS_COUNTED)
-            values["steps"] *= min(fixed_levels, MOST_LEVELS_COUNTED)
+            for key in ("steps", "checkpoint_every", "eval_episodes"):
+                values[key] *= min(fixed_levels, MOST_LEVELS_COUNTED)
         values |= tables["fixed"] if fixed_levels else {}
         if "steps" in overrides:
             values["stop_win_rate"] = None

@@ -109,8 +109,8 @@ class CheckpointCallback(BaseCallback):
         """The policy that a run starts from counts too, so that its best is never worse."""
         if self.run.record.settings.init and not self.progress.evaluations:
             self._save()
-        if self._teacher and self.progress.evaluations:
-            self._teacher.hand_over(self.model, self._policy())
+        elif self._teacher and self.progress.steps:  # a resumed run finds its own routes again
+            self._teacher.consolidate(self.model, self._policy())
 
     def _on_rollout_start(self) -> None:
         if self._teacher:
@@ -120,8 +120,6 @@ class CheckpointCallback(BaseCallback):
             self._save()
             if self.run.has_stopped_early(self.progress):
                 raise GoodEnoughError
-            if self._teacher:
-                self._teacher.hand_over(self.model, self._policy())
         elif time.monotonic() >= self._logged_at + SECONDS_BETWEEN_LOGS:
             self._stop_if_diverged()
             self._log(None)
@@ -145,6 +143,8 @@ class CheckpointCallback(BaseCallback):
     def _save(self) -> None:
         self._stop_if_diverged()
         folder, settings = self.run.folder, self.run.record.settings
+        if self._teacher and self.model.num_timesteps:
+            self._teacher.consolidate(self.model, self._policy())
         weights = (policy := self._policy()).weights
         limit = self._teacher.step_limit if self._teacher else None
         win_rate, mean_return = evaluate(policy, self._held_out, settings.eval_episodes, limit)

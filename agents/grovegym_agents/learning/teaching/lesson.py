@@ -33,6 +33,7 @@ class Track(NamedTuple):
     starts: list[Snapshot]  # the first is the true start
     start_steps: Indices
     route: Table  # a position before each step, and after the last
+    is_repeatable: bool  # whether a policy that has every example right would play just this
 
 
 class Lesson:
@@ -74,10 +75,13 @@ def track_of(replayer: Replayer, shown: Demonstration, stride: int = 1) -> Track
     # By observation. Of two actions for one, such as waiting and leaving, the later leads on.
     examples: dict[bytes, tuple[NDArray[Any], Flags, int]] = {}
     allowed, step = np.ones(env.game.action_count, np.bool_), 0
+    is_repeatable = shown.frame_skip == replayer.variety.root.frame_skip
     for step, (observation, action) in enumerate(replayer.steps(shown)):
         mask = env.action_masks() if env.game.refuses_actions else allowed
         if mask[action]:
-            examples[observation.tobytes()] = observation, mask, action
+            earlier = examples.get(key := observation.tobytes())
+            is_repeatable &= earlier is None or earlier[2] == action
+            examples[key] = observation, mask, action
         if step % stride == 0:
             starts.append(env.get_state())
         if locate:
@@ -87,7 +91,7 @@ def track_of(replayer: Replayer, shown: Demonstration, stride: int = 1) -> Track
         locate(batch.memory, batch.shared, batch.stride, route[-1:])
         routes.measure_route(route)
     columns = map(np.array, zip(*examples.values(), strict=True))
-    return Track(Examples(*columns), starts, stride * np.arange(len(starts)), route)
+    return Track(Examples(*columns), starts, stride * np.arange(len(starts)), route, is_repeatable)
 
 
 def ramps_for(observations: NDArray[np.float32]) -> list[Ramps]:

@@ -4,6 +4,7 @@ from collections import deque
 
 import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
 from grovegym.levels.variety import Variety
 from grovegym_agents.learning.fast.ppo import FastMixin
@@ -13,12 +14,14 @@ from grovegym_agents.learning.policy import Policy
 from grovegym_agents.learning.settings import TrainingSettings
 from grovegym_agents.learning.teaching import routes
 from grovegym_agents.learning.teaching.batch import TaughtBatch
+from grovegym_agents.learning.teaching.cloning import clone
 from grovegym_agents.learning.teaching.demonstrations import Demonstration, Replayer, is_generated
 from grovegym_agents.learning.teaching.lesson import Lesson, Track, lesson_of, track_of
 from grovegym_agents.learning.teaching.own_route import find_own_route
 
 FADE_FROM, FADE_TO = 0.6, 0.95  # shares of a run's steps
 MOST_SEARCHES = 10  # levels, at one checkpoint
+MOST_CLONED = 20_000  # steps
 
 
 class Teacher:
@@ -39,16 +42,16 @@ class Teacher:
         self.batch = TaughtBatch(variety, settings.n_envs, self._help, settings.reward_scale)
         self.batch.teach(self._lesson)
         self.step_limit = variety.step_budget
-        # By level, where each episode is the same: the teacher's tracks, and the policy's own.
+        # By level, if its episodes are all alike: the teacher's wins, and the policy's own.
         self._shown: dict[str, list[tuple[Demonstration, Track]]] = {}
         self._own: dict[str, Track] = {}
         if not any(map(is_generated, variety.listed)):
             longest = max(len(track.route) for track in self._lesson.tracks)
-            self.step_limit = min(self.step_limit, 2 * longest + 300)
-            if routes.locator_of(variety.root) and not variety.ranges.all:
+            self.step_limit = min(self.step_limit, 3 * longest // 2 + 300)
+            if not (variety.ranges.all or variety.spec.options.sticky):
                 for shown, track in zip(demonstrations, self._lesson.tracks, strict=True):
                     self._shown.setdefault(track.starts[0].fingerprint, []).append((shown, track))
-        self._turns = deque(self._shown)
+        self._turns = deque(self._shown if routes.locator_of(variety.root) else ())
 
     def fade(self, model: BaseAlgorithm) -> None:
         """Call it before each rollout."""
@@ -63,21 +66,35 @@ class Teacher:
             weight = settings.imitation_coef * (1 if is_own else help_)
             model.imitation = Imitation(settings.imitation_share if weight else 0, weight)
 
-    def hand_over(self, model: BaseAlgorithm, policy: Policy) -> None:
-        """Puts a win of the policy's own in place of the teacher's, on each level that allows."""
-        if not isinstance(model, FastMixin) or self._replayer.variety.spec.options.sticky:
+    def consolidate(self, model: BaseAlgorithm, policy: Policy) -> None:
+        """Where nothing is left to chance, has the model learn a win on each level by heart.
+
+        If the search finds one, that is a win of the policy's own, which replaces the teacher's.
+        """
+        is_stack = isinstance(model, OnPolicyAlgorithm) and self._settings.network != "board"
+        if not (self._shown and is_stack):
             return
-        random, found = np.random.default_rng(model.num_timesteps), False
+        if isinstance(model, FastMixin):
+            model.stop_shards()
+        has_new_routes = self._find_own_routes(policy, np.random.default_rng(model.num_timesteps))
+        others = [both for level, both in self._shown.items() if level not in self._own]
+        if has_new_routes and isinstance(model, FastMixin):
+            self._lesson = Lesson([*self._own.values(), *(t for both in others for _, t in both)])
+            self.batch.teach(self._lesson)
+            self.batch.reset(self.batch.everyone())
+            self.fade(model)
+        taught = [both[0][1] for both in others if both[0][1].is_repeatable and self._help[0]]
+        wins = [*self._own.values(), *taught]
+        if 0 < sum(len(track.route) for track in wins) <= MOST_CLONED:
+            clone(model.policy, Lesson(wins).examples)
+
+    def _find_own_routes(self, policy: Policy, random: np.random.Generator) -> bool:
+        """On the levels whose turn it is. True if it found any."""
+        found = False
         for _ in range(min(len(self._turns), MOST_SEARCHES)):
             self._turns.rotate()
             shown, track = self._shown[level := self._turns[0]][0]
             if own := find_own_route(policy, self._replayer, shown, track, random):
                 stride = int(track.start_steps[:2].max()) or 1
                 self._own[level], found = track_of(self._replayer, own, stride), True
-        if found:
-            rest = (both for level, both in self._shown.items() if level not in self._own)
-            self._lesson = Lesson([*self._own.values(), *(t for both in rest for _, t in both)])
-            model.stop_shards()
-            self.batch.teach(self._lesson)
-            self.batch.reset(self.batch.everyone())
-            self.fade(model)
+        return found

@@ -110,7 +110,7 @@ class CheckpointCallback(BaseCallback):
         if self.run.record.settings.init and not self.progress.evaluations:
             self._save()
         elif self._teacher and self.progress.steps:  # a resumed run finds its own routes again
-            self._teacher.consolidate(self.model, self._policy())
+            self._teacher.consolidate(self.model, self._policy)
 
     def _on_rollout_start(self) -> None:
         if self._teacher:
@@ -144,7 +144,7 @@ class CheckpointCallback(BaseCallback):
         self._stop_if_diverged()
         folder, settings = self.run.folder, self.run.record.settings
         if self._teacher and self.model.num_timesteps:
-            self._teacher.consolidate(self.model, self._policy())
+            self._teacher.consolidate(self.model, self._policy)
         weights = (policy := self._policy()).weights
         limit = self._teacher.step_limit if self._teacher else None
         win_rate, mean_return = evaluate(policy, self._held_out, settings.eval_episodes, limit)

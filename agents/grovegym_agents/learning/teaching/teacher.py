@@ -1,6 +1,7 @@
 """A teacher's part in a run: it sets up the envs and the imitation, and fades them out."""
 
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
@@ -21,6 +22,7 @@ from grovegym_agents.learning.teaching.own_route import find_own_route
 
 FADE_FROM, FADE_TO = 0.6, 0.95  # shares of a run's steps
 MOST_SEARCHES = 10  # levels, at one checkpoint
+PASSES = 3  # of searching and cloning, at one checkpoint
 MOST_CLONED = 20_000  # steps
 
 
@@ -66,7 +68,7 @@ class Teacher:
             weight = settings.imitation_coef * (1 if is_own else help_)
             model.imitation = Imitation(settings.imitation_share if weight else 0, weight)
 
-    def consolidate(self, model: BaseAlgorithm, policy: Policy) -> None:
+    def consolidate(self, model: BaseAlgorithm, policy_of: Callable[[], Policy]) -> None:
         """Where nothing is left to chance, has the model learn a win on each level by heart.
 
         If the search finds one, that is a win of the policy's own, which replaces the teacher's.
@@ -76,6 +78,14 @@ class Teacher:
             return
         if isinstance(model, FastMixin):
             model.stop_shards()
+        for _ in range(PASSES):
+            # A route that comes back to an observation is learnt without that loop, and then
+            # meets what follows at other moments.
+            has_learnt = self._learn_wins(model, policy_of())
+            if not has_learnt or all(track.is_repeatable for track in self._own.values()):
+                break
+
+    def _learn_wins(self, model: BaseAlgorithm, policy: Policy) -> bool:
         has_new_routes = self._find_own_routes(policy, np.random.default_rng(model.num_timesteps))
         others = [both for level, both in self._shown.items() if level not in self._own]
         if has_new_routes and isinstance(model, FastMixin):
@@ -85,8 +95,8 @@ class Teacher:
             self.fade(model)
         taught = [both[0][1] for both in others if both[0][1].is_repeatable and self._help[0]]
         wins = [*self._own.values(), *taught]
-        if 0 < sum(len(track.route) for track in wins) <= MOST_CLONED:
-            clone(model.policy, Lesson(wins).examples)
+        steps = sum(len(track.route) for track in wins)
+        return 0 < steps <= MOST_CLONED and clone(model.policy, Lesson(wins).examples)
 
     def _find_own_routes(self, policy: Policy, random: np.random.Generator) -> bool:
         """On the levels whose turn it is. True if it found any."""
@@ -97,4 +107,5 @@ class Teacher:
             if own := find_own_route(policy, self._replayer, shown, track, random):
                 stride = int(track.start_steps[:2].max()) or 1
                 self._own[level], found = track_of(self._replayer, own, stride), True
+                self.step_limit = max(self.step_limit, len(own.actions))
         return found

@@ -61,7 +61,8 @@ def _arch(site: Site, mark: str) -> None:
     """Platforms over a chasm, up to a peak and down again."""
     width, rise = _foothold(site) + 1, min(site.step, site.random.randint(1, 2))
     for number, change in enumerate((rise, rise, -rise, -rise)):
-        jump = site.jump(change, harder=-0.1)
+        wall = math.inf if number == 3 else int(mark == "=")
+        jump = site.jump(change, harder=-0.1, wall=wall)
         site.column, site.ground = site.column + jump.gap, site.ground + jump.rise
         if number < 3:
             site.gems(0, 1, "*" * width if number == 1 else "")
@@ -132,7 +133,7 @@ def beetle_yard(site: Site) -> None:
 
 
 def spike_beds(site: Site) -> None:
-    jump, between = site.jump(0, harder=-0.2), _foothold(site) + 1
+    jump, between = site.jump(0, harder=-0.2, wall=0), _foothold(site) + 1
     for number in range(site.random.randint(2, 3)):
         site.floor(between * (number > 0))
         site.leap(jump, over="^")

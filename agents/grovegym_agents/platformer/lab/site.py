@@ -52,8 +52,11 @@ class Site:
         way: float = 1 - (1 - self.intensity) ** eagerness
         return math.floor(easy + (hard - easy) * way + self.random.random())
 
-    def jump(self, *rises: int, harder: float = 0) -> Jump:
-        """Of the gaps with these rises, the one whose timing suits the intensity best."""
+    def jump(self, *rises: int, harder: float = 0, wall: float = math.inf) -> Jump:
+        """Of the gaps with these rises, the one whose timing suits the intensity best.
+
+        `wall` is how far the far side reaches down, which saves a hero that can jump off walls.
+        """
         intensity = min(max(self.intensity + harder + self.random.uniform(-0.12, 0.12), 0), 1)
         wanted = EASIEST_WINDOW * (HARDEST_WINDOW / EASIEST_WINDOW) ** intensity
         allowed = [r for r in rises if r <= self.step and self.ground + r >= LOWEST] or [0]
@@ -61,7 +64,13 @@ class Site:
         jumps = [
             each for each in jumps if each.gap >= self._far(0) * min(self.intensity * 2, 0.4)
         ] or jumps[-1:]
-        return min(jumps, key=lambda each: abs(math.log(max(self._window(each), 1e-3) / wanted)))
+
+        def misfit(jump: Jump) -> float:
+            if self.wall_jump and wall:  # its head must get to the wall's foot
+                jump = jump._replace(rise=jump.rise - int(min(wall, self.ground + jump.rise)) - 1)
+            return abs(math.log(max(self._window(jump), 1e-3) / wanted))
+
+        return min(jumps, key=misfit)
 
     def _far(self, rise: int) -> float:
         model = self._model

@@ -12,8 +12,8 @@ from grovegym.engine.jit import compiled, kernel
 from grovegym.engine.records import Array, Bytes
 from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.platformer.shortest_ways import plan_tour
+from grovegym_agents.platformer.bots.atlas import Atlas
 from grovegym_agents.platformer.bots.chart import AT_GOAL, Chart, Outcome, takes
-from grovegym_agents.platformer.bots.charting import Atlas
 from grovegym_agents.platformer.bots.risks import FORMS, Odds, Prices, Slips, dares_to_wait, risk_of
 
 FLAG, FIRST_GEM = range(2)  # targets

@@ -21,9 +21,10 @@ from grovegym.platformer.game import Platformer
 from grovegym.platformer.terrain import TILE
 from grovegym.settings import Settings
 from grovegym_agents.catalog import load
-from grovegym_agents.platformer.bots.charting import Atlas, atlas_of, empty_atlas
+from grovegym_agents.platformer.bots.atlas import Atlas, atlas_of, empty_atlas
+from grovegym_agents.platformer.bots.bot import Bot, Habits
 from grovegym_agents.platformer.bots.costs import costs_to_go
-from grovegym_agents.platformer.bots.deciding import ROWS, TIME_COST, Bot, Habits
+from grovegym_agents.platformer.bots.deciding import ROWS, TIME_COST
 from grovegym_agents.platformer.bots.moves import Pace, pace_of, repertoire
 from grovegym_agents.platformer.bots.notes import Note, described
 from grovegym_agents.platformer.bots.playing import HURT_AT, Mishap, play_loop

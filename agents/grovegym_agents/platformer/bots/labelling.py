@@ -22,10 +22,11 @@ from grovegym.platformer.game import Platformer
 from grovegym.platformer.terrain import TILE, cell_of
 from grovegym_agents.agent import Agent
 from grovegym_agents.catalog import load
+from grovegym_agents.platformer.bots.atlas import THOROUGH, charted
+from grovegym_agents.platformer.bots.bot import NO_WAY
 from grovegym_agents.platformer.bots.chart import key_of
-from grovegym_agents.platformer.bots.charting import THOROUGH, _charted
 from grovegym_agents.platformer.bots.costs import FLAG, costs_to_go
-from grovegym_agents.platformer.bots.deciding import NO_WAY, TIME_COST
+from grovegym_agents.platformer.bots.deciding import TIME_COST
 from grovegym_agents.platformer.bots.moves import (
     BASIC,
     COMMON,
@@ -144,7 +145,7 @@ class _Level:
 def _chart_of(course: Course[Any], survey: tuple[int, int, int, int]) -> _Chart:
     if survey == THOROUGH and not course.could_win():
         return _NO_CHART
-    atlas = _charted(course, *survey)
+    atlas = charted(course, *survey)
     costs = costs_to_go(atlas, odds_of(slips_of(0), None)).to_go[FLAG]
     keys = np.asarray(atlas.chart.places)["key"][: len(costs)][costs < math.inf]
     return _Chart(np.sort(keys), costs[costs < math.inf][keys.argsort()])

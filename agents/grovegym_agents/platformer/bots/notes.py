@@ -6,7 +6,7 @@ from grovegym.engine.jit import kernel
 from grovegym.engine.records import Record
 from grovegym.platformer.controls import DOWN, LEFT, NONE, RIGHT, UP
 from grovegym.platformer.terrain import cell_of
-from grovegym_agents.platformer.bots.deciding import RUNS_ON, Candidate, Memory, copy_candidate
+from grovegym_agents.platformer.bots.bot import RUNS_ON, Candidate, Memory, copy_candidate
 from grovegym_agents.platformer.bots.moves import HURT, NEVER, WON, Move, copy_move
 
 _STEADY = {NONE: "Waits", LEFT: "Goes left", RIGHT: "Goes right", UP: "Climbs", DOWN: "Goes down"}

@@ -16,17 +16,17 @@ from grovegym.engine.records import Array, Bytes, Record
 from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.platformer.controls import JUMP, LEFT, NONE, RIGHT
 from grovegym.platformer.terrain import cell_of
-from grovegym_agents.platformer.bots.chart import NOWHERE, Chart, find_place, key_of
-from grovegym_agents.platformer.bots.costs import FLAG
-from grovegym_agents.platformer.bots.deciding import (
+from grovegym_agents.platformer.bots.bot import (
     NO_WAY,
     RUNS_ON,
     Bot,
     cost_to_go,
-    decider,
     next_target,
     penalty_slot,
 )
+from grovegym_agents.platformer.bots.chart import NOWHERE, Chart, find_place, key_of
+from grovegym_agents.platformer.bots.costs import FLAG
+from grovegym_agents.platformer.bots.deciding import decider
 from grovegym_agents.platformer.bots.moves import (
     NEVER,
     NOT_DONE,

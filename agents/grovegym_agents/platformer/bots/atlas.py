@@ -1,0 +1,147 @@
+"""Chooses how thoroughly a level is charted, and keeps the latest charts."""
+
+import math
+import threading
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grovegym.engine.records import Bytes, blank, fill
+from grovegym.engine.world import Packer
+from grovegym.platformer.terrain import TILE
+from grovegym_agents.platformer.bots.chart import (
+    Chart,
+    Survey,
+    has_goal,
+)
+from grovegym_agents.platformer.bots.charting import LOCKED, Gems, chart_loop
+from grovegym_agents.platformer.bots.moves import (
+    COMMON,
+    RARE,
+    Pace,
+    pace_of,
+    repertoire,
+)
+from grovegym_agents.platformer.solver.course import Course
+from grovegym_agents.platformer.solver.distances import Guide, Spot, guide_of
+from grovegym_agents.platformer.solver.search import WORD, span_in
+
+# About 200 MB in all, of which the system provides only the part that is used.
+MOST_PLACES, MOST_OPTIONS, MOST_OUTCOMES = 60_000, 3_000_000, 12_000_000
+MOST_WAITS = 40
+ENDLESS_GEMS = 2**30
+CHARTS_KEPT = 4
+CAREFUL_RUN_UPS = 10  # enough to see what a lapse would do
+# The rarest move, the run-ups, the moments in a jump, and the platforms' round trips to wait.
+QUICK, WIDER, THOROUGH = (COMMON, 5, 10, 1), (RARE, 5, 10, 1), (RARE, 12, 20, 3)
+
+
+class Atlas(NamedTuple):
+    """A chart. Where that has no way to the goal, the solver's guide gives a direction."""
+
+    memory: Bytes
+    layout: Bytes
+    guide: Guide
+
+    @property
+    def chart(self) -> Chart:
+        return Chart(self.memory, self.layout)
+
+
+_kept: dict[tuple[str, int, bool], Atlas] = {}
+_lock = threading.Lock()
+
+
+def atlas_of(course: Course[Any], is_careful: bool = False) -> Atlas:
+    """`course` is at the start of a level that every episode plays.
+
+    A careful chart is for a bot that weighs its own errors, and takes about three times as long.
+    """
+    key = course.game.fingerprint, course.game.frame_skip, is_careful
+    if (atlas := _kept.get(key)) is None:
+        for survey in (QUICK, WIDER, THOROUGH):
+            atlas = charted(course, *survey, is_careful)
+            if has_goal(atlas.chart) or not course.could_win():
+                break
+        if not has_goal(atlas.chart):
+            atlas = atlas._replace(guide=course.guide)
+    with _lock:
+        _kept.pop(key, None)
+        _kept[key] = atlas
+        if len(_kept) > CHARTS_KEPT:
+            del _kept[next(iter(_kept))]
+    return atlas
+
+
+def empty_atlas() -> Atlas:
+    return _packed([], blank(Survey, 1), blank(Pace, 1), 1, 0)
+
+
+def charted(
+    course: Course[Any],
+    rarest: int,
+    run_ups: int,
+    moments: int,
+    trips: int,
+    is_careful: bool = False,
+) -> Atlas:
+    pace, row = pace_of(course), course.without_enemies(course.row)
+    near, trip_ticks, tile_ticks = course.platforms()
+    trip, survey = trip_ticks / course.game.frame_skip, blank(Survey, 1)
+    wait = math.ceil(max(tile_ticks / course.game.frame_skip / trips, trip / MOST_WAITS, 1))
+    row_bytes = WORD * span_in(row, course.world(row).state)[1]  # nothing after it will matter
+    gems = _gems_in(course, row)
+    if len(gems.taken):
+        row_bytes = WORD * span_in(row, gems.taken)[1]
+    fill(survey[0], gems_needed=course.gems_left, has_flag=course.has_flag)
+    fill(survey[0], rarest=rarest, wait=wait, waits=math.ceil(trip / wait))
+    fill(survey[0], riding_waits=trips * survey[0].waits * (trips > 1))
+    moves = repertoire(course, pace[0], moments)
+    in_a_tile = math.ceil(
+        TILE / (max(move.unit * move.is_timed for move in moves) * pace[0].stride)
+    )
+    is_thorough = (rarest, run_ups, moments, trips) == THOROUGH
+    plain_run_ups = run_ups if is_thorough else min(in_a_tile + 1, run_ups)
+    fill(
+        survey[0],
+        is_careful=is_careful,
+        is_at_rest=is_careful and not is_thorough,
+        plain_run_ups=plain_run_ups,
+    )
+    fill(survey[0], run_ups=max(run_ups, CAREFUL_RUN_UPS * is_careful))
+    atlas = _packed(moves, survey, pace, MOST_PLACES, len(gems.taken))
+    states = np.zeros((MOST_PLACES - LOCKED, row_bytes), np.uint8)
+    loop = chart_loop(course.game.kernels, type(course).pose_of)
+    loop(atlas.memory, atlas.layout, row, course.shared, states, near, *gems)
+    return atlas
+
+
+def _gems_in(course: Course[Any], row: Bytes) -> Gems:
+    """If any are needed, it changes `row` so that they never are enough."""
+    near_flag = np.zeros(course.grid.shape, bool)
+    if not course.gems_left:
+        return Gems(np.zeros(0, bool), np.zeros(0, np.int64), near_flag)
+    if course.has_flag:
+        pace, columns = pace_of(course)[0], np.flatnonzero(course.goals().any(axis=1))
+        reach = math.ceil((2 + course.air_jumps) * pace.flight * pace.stride / TILE)
+        near_flag[
+            max(columns.min(initial=len(near_flag)) - reach, 0) : columns.max(initial=0) + reach
+        ] = True
+    course.set_gems_left(zeros := row.copy(), 0)
+    course.set_gems_left(ones := row.copy(), -1)
+    course.set_gems_left(row, ENDLESS_GEMS)
+    return Gems(course.gems_taken(row), np.flatnonzero(zeros != ones), near_flag)
+
+
+def _packed(moves: Any, survey: Any, pace: Any, places: int, gems: int) -> Atlas:
+    packer = Packer(Chart)
+    packer.share("pace", pace)
+    packer.share("survey", survey)
+    packer.share("moves", moves)
+    share = places / MOST_PLACES
+    packer.reserve(slots=2 * places + 1, places=places, gems=gems)
+    packer.reserve(options=round(MOST_OPTIONS * share), outcomes=round(MOST_OUTCOMES * share))
+    layout, size = packer.build()
+    nowhere = np.asarray(blank(Spot, 9)).reshape(3, 3)
+    nowhere["distance"] = np.inf
+    return Atlas(np.zeros(size, np.uint8), layout, guide_of([nowhere]))

@@ -195,3 +195,73 @@ def test_a_wall_stays_impossible_for_any_jump(tmp_path, grovegym):
     path = drawn(tmp_path, "####### #P.#.E# #######")
     solution = grovegym("solve leaf-leap --brief --json --level", path, status=1)
     assert (solution["verdict"], solution["least_jump"]) == ("impossible", None)
+
+
+FLOOR = "#" * 30
+
+
+@pytest.mark.parametrize(
+    ("thing", "column", "asks"),
+    [
+        ("Rocket", 24, True),
+        ("Rocket", 28, False),
+        ("Rocket", 9, False),
+        ("Chest", 24, True),
+        ("Boss", 28, True),
+    ],
+)
+def test_a_lone_thing_at_the_far_end_rivals_the_right_edge(tmp_path, thing, column, asks):
+    path = drawn(tmp_path, f"P.o.o{'.' * 25} {FLOOR}", at(column, 0, type=thing))
+    question = read_tiled(path, Hints())[1].question
+    assert (f"either {thing!r} or the right edge" in question) == asks == bool(question)
+
+
+@pytest.mark.parametrize(
+    ("drawing", "reason"),
+    [
+        (f"P{'.' * 59} {FLOOR}{'.' * 30}", "no floor leads"),
+        ("#..... " * 30 + ".P.... ######", "a tower"),
+        (f"{'.' * 30} " * 16 + f"P..m..m{'.' * 23} {FLOOR}", "an arena"),
+    ],
+    ids=["short", "tall", "low"],
+)
+def test_the_right_edge_is_asked_about_where_it_is_unlikely(tmp_path, drawing, reason):
+    assert reason in read_tiled(drawn(tmp_path, drawing), Hints())[1].question
+
+
+@pytest.mark.parametrize(
+    ("things", "flag"),
+    [
+        ([at(5, 1, type="Exit"), at(9, 1, type="Exit switch")], (5, 1)),
+        ([at(5, 1, **properties(trigger="next_level"))], (5, 1)),
+        ([at(5, 1, **properties(trigger="open_exit"))], None),
+        ([at(5, 0, type="Door"), at(5, 1, type="Door")], (5, 1)),
+    ],
+)
+def test_what_marks_an_exit(tmp_path, things, flag):
+    path = drawn(tmp_path, ".......... P......... ##########", *things)
+    assert read_tiled(path, Hints())[0].flag == flag
+
+
+def test_spawners_of_other_things_are_no_start(tmp_path):
+    spawners = [at(column, 0, type="rain_spawn") for column in (2, 3, 4)]
+    path = drawn(tmp_path, "......E #######", *spawners, at(0, 0, type="Spawn"))
+    level, reading = read_tiled(path, Hints())
+    assert (level.start, reading.assumed[0][:7]) == ((0, 0), "'Spawn'")
+
+
+def test_shapes_named_ground_need_not_cross_the_map(tmp_path):
+    boxes = object_layer(*(at(column, 1) for column in range(5))) | {"name": "Ground"}
+    sensor = at(2, 0, type="Wall", **properties(isSensor=True))
+    picture = layer("Tiles", f"1{'.' * 19} 11111{'.' * 15}")
+    size = {"width": 20, "height": 2, "tilesets": [tileset(8)]}
+    level = read_tiled(json_map(tmp_path, picture, boxes, object_layer(sensor), **size), Hints())[0]
+    assert (level.tiles > 0).sum(axis=1).tolist() == [0, 5]
+
+
+@pytest.mark.parametrize(("wall", "is_fetched"), [(".", True), ("#", False)])
+def test_a_key_with_no_door_may_open_the_exit(tmp_path, grovegym, wall, is_fetched):
+    path = drawn(tmp_path, f"######## .{wall}.P...E ########", at(0, 1, type="Key"))
+    solution = grovegym("solve leaf-leap --brief --json --level", path)
+    assert ("fetches it first wins too" in solution["findings"][1]) == is_fetched
+    assert solution["too_easy"] == (None if is_fetched else solution["findings"][1])

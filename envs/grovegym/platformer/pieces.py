@@ -171,7 +171,7 @@ class Piece(StrEnum):
         "F", feature=-4, taken_as="the goal", manual="The flag.", own="flag finish",
         words="goal flag flagpole finish finishline exit levelend endlevel endpoint endzone "
         "endgame nextlevel levelexit levelcomplete win victory",
-        vague="end portal trophy teleport teleporter warp levelchange changelevel",
+        vague="end final portal trophy teleport teleporter warp levelchange changelevel",
     )
     IGNORE = "ignore", PieceInfo(  # scenery, or an aid for another game's code
         words="background backdrop bg bgd bkg parallax sky cloud decor decoration decorative deco "
@@ -179,7 +179,7 @@ class Piece(StrEnum):
         "lighting overlay graphic art visual hud ui sign signpost banner window npc camera path "
         "patrol waypoint track route constraint limit enemywall enemyblocker enemycollision "
         "enemycollider enemyboundary enemybound enemyturn portaltarget exitsign belowplayer "
-        "aboveplayer behindplayer underplayer overplayer frontofplayer beforeplayer",
+        "aboveplayer behindplayer underplayer overplayer frontofplayer beforeplayer cosmetic",
     )
     # fmt: on
 

@@ -1,18 +1,26 @@
 """Whether a verdict is about the level that its maker drew: with its own goal, and its own hero."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from grovegym.errors import InputError
+from grovegym.options import LevelData
 from grovegym.platformer.importer.ends import is_a_side_scroller
 from grovegym.platformer.layout import Cell, open_to
+from grovegym.platformer.pieces import AIR, DOOR, KEY
 from grovegym.platformer.terrain import TILE
 from grovegym.reading import Reading
 from grovegym_agents.platformer.solver.attempt import attempt
 from grovegym_agents.platformer.solver.course import Course, Keys
 from grovegym_agents.platformer.solver.grid import Mask
-from grovegym_agents.platformer.solver.least_jump import jump_in_tiles, least_jump, winning_moves
+from grovegym_agents.platformer.solver.least_jump import (
+    jump_in_tiles,
+    least_jump,
+    ticks_a_try,
+    winning_moves,
+)
 from grovegym_agents.search.planner import Solution
 
 QUICK_BUDGET = 1_000_000  # ticks; a win that is too easy takes fewer to find
@@ -85,8 +93,15 @@ def judged(
     """
     verdict, (first, *others), details = solution.verdict, solution.findings, solution.details
     if verdict == "solved" and _is_at_start(course):
-        doubt = _doubt(course, keys, course.game.reading)
-        findings = [first, *filter(None, [doubt]), *others]
+        doubt, note = _doubt(course, keys, course.game.reading), ""
+        if (is_won := _is_won_with_spare_keys(course, budget)) is not None:
+            note = "The map has a key and no door for it, so it may open the exit. " + (
+                "A route that fetches it first wins too."
+                if is_won
+                else "No route was found that fetches it first, and this win may skip it."
+            )
+        findings = [first, *filter(None, [doubt, note]), *others]
+        doubt = doubt or (note if is_won is False else "")
         return Solution(verdict, findings, details | {"too_easy": doubt or None})
     if verdict == "solved" or details["late_win"] or not lacks_its_jump(course, reading):
         return solution
@@ -110,6 +125,22 @@ def judged(
     speeds = {key: getattr(trial.course.rules, key) for key in ("jump_speed", "run_speed")}
     more = {"least_jump": list(trial.jump), "solved_with": [speeds]}
     return Solution("unknown", [lead, *filter(None, [doubt]), first, *others], details | more)
+
+
+def _is_won_with_spare_keys(course: Course[Any], budget: int) -> bool | None:
+    """Whether another game's map is won if its flag needs every key. None if doors use them.
+
+    The keys stand in for the gems, since a flag can need those.
+    """
+    game, level = course.game, course.game.level
+    if not (level and level.flag and game.reading and game.reading.is_foreign):
+        return None
+    if not (keys := level.cells_of(KEY)) or level.cells_of(DOOR):
+        return None
+    tiles = np.where(level.tiles == KEY, AIR, level.tiles).astype(np.int8)
+    keyed = LevelData("level", replace(level, tiles=tiles, gems=tuple(keys)))
+    spec = game.spec.with_level(keyed).with_rules({"gems_needed": "all"})
+    return attempt(course.at_start(spec.game), ticks_a_try(budget)).verdict == "solved"
 
 
 def _is_at_start(course: Course[Any]) -> bool:

@@ -55,7 +55,7 @@ def least_jump(course: Course[Any], budget: int) -> Trial | None:
     Neither side goes below the course's own jump.
     """
     own, trials = jump_in_tiles(course), dict[Jump, Trial | None]()
-    ticks = _ticks_a_try(budget)
+    ticks = ticks_a_try(budget)
 
     def wins(high: float, far: float) -> bool:
         if (jump := Jump(high, far)) not in trials:
@@ -74,7 +74,7 @@ def least_jump(course: Course[Any], budget: int) -> Trial | None:
 
 def winning_moves(course: Course[Any], budget: int) -> list[str]:
     """The moves of which each wins with the course's own jump, as `--set` takes them."""
-    jump, ticks = jump_in_tiles(course), _ticks_a_try(budget)
+    jump, ticks = jump_in_tiles(course), ticks_a_try(budget)
     unused = (key for key in MOVES if not getattr(course.rules, key, True))
     trials = {key: _try(course, jump, {key: MOVES[key]}, ticks) for key in unused}
     return [
@@ -84,7 +84,7 @@ def winning_moves(course: Course[Any], budget: int) -> list[str]:
     ]
 
 
-def _ticks_a_try(budget: int) -> int:
+def ticks_a_try(budget: int) -> int:
     return max(round(budget * BUDGET_SHARE), min(budget, FEWEST_TICKS))
 
 

@@ -17,6 +17,7 @@ from grovegym.platformer.importer.ground import (
     choose_ground,
     find_layer,
     note_ground,
+    objects_are_ground,
     role_of,
     unclear,
 )
@@ -30,7 +31,14 @@ from grovegym.platformer.importer.objects import (
 )
 from grovegym.platformer.importer.painting import Meanings, Painter
 from grovegym.platformer.importer.raw_map import Hints, MapObject, RawMap, TileLayer, unique_labels
-from grovegym.platformer.importer.vocabulary import GROUNDS, NOTHING, Meaning, Source, Vocabulary
+from grovegym.platformer.importer.vocabulary import (
+    GROUNDS,
+    NOTHING,
+    Meaning,
+    Source,
+    Vocabulary,
+    has_trait,
+)
 from grovegym.platformer.importer.words import NUMBERED, OBJECT_LAYERS, OF_OBJECTS, WordList
 from grovegym.platformer.layout import Cell, Layout
 from grovegym.platformer.pieces import AIR, ONE_WAY, Piece
@@ -56,7 +64,8 @@ def build_layout(raw_map: RawMap, hints: Hints) -> tuple[Layout, Reading]:
             is_bare = not (
                 meanings[obj] or obj.labels or obj.has_parallax or obj.properties.is_passable
             )
-            if is_bare and obj.form in ("box", "polygon", "line"):
+            is_trigger = has_trait("trigger", *obj.layer_labels)
+            if is_bare and not is_trigger and obj.form in ("box", "polygon", "line"):
                 meanings[obj] = Meaning(Piece.SOLID, obj.word, Source.VAGUE)
     found = [Classified(obj, at) for obj, at in meanings.items() if at and not is_nothing(at)]
     given = [Cell(*cell) for cell in (hints.start_at, hints.goal_at) if cell]
@@ -72,7 +81,7 @@ def build_layout(raw_map: RawMap, hints: Hints) -> tuple[Layout, Reading]:
         found = painted + found
         unclassified = {obj: at for obj, at in meanings.items() if is_nothing(at)}
         by_piece = _place_pieces(board, found, unclassified, hints)
-        _require_ground(board, raw_map.layers, ground)
+        _require_ground(board, raw_map.layers, ground, found)
         for each in (each for piece in ONE_CELL for each in by_piece[piece]):
             place_marker(board, each)
         unknown = [obj for obj, at in unclassified.items() if not at and obj.form not in _LINES]
@@ -81,7 +90,7 @@ def build_layout(raw_map: RawMap, hints: Hints) -> tuple[Layout, Reading]:
         _note_guesses(board.reading, guesses + painter.guesses, words)
         has_pickups = any(each.meaning.label != Piece.GEM for each in by_piece[Piece.GEM])
         layout = _layout(board, ends.start, ends.flag, given)
-        layout = finished(layout, board.reading, hints, is_ours, has_pickups, ends.suspect)
+        layout = finished(layout, board.reading, hints, is_ours, has_pickups, ends.suspects)
         summary = board.reading.summary
         summary["counts"]["doors"] += ends.open_doors
         if ends.flag and ends.goal:  # the flag stands at the foot of a tall goal
@@ -202,10 +211,15 @@ def _board(
     return Board(Cell(min(xs), min(ys) - sky), size, offset, False)
 
 
-def _require_ground(board: Board, layers: Sequence[TileLayer], ground: Sequence[TileLayer]) -> None:
+def _require_ground(
+    board: Board,
+    layers: Sequence[TileLayer],
+    ground: Sequence[TileLayer],
+    found: Sequence[Classified],
+) -> None:
     if ((board.tiles > AIR) | (board.tiles == ONE_WAY)).any() and (ground or not layers):
         return
-    if (board.tiles > AIR).any(axis=0).mean() >= 0.5 or board.movers:
+    if objects_are_ground(board, found, ()) or board.movers:
         return
     if not ground and any(layer.is_filled for layer in layers):
         raise unclear(layers)

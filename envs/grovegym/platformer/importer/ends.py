@@ -1,7 +1,9 @@
 """The start and the goal: as the user says, or by default where the map marks none."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +16,17 @@ from grovegym.platformer.pieces import AIR, DOOR, KEY, Piece
 from grovegym.reading import Reading, piece_option
 
 FEWEST_TO_COLLECT = 3  # pickups, in a map whose right edge could be the goal too
-WIDE, VERY_WIDE = 2, 5  # times a map's height
-SCREEN_ROWS = 12
+SQUARE, WIDE, VERY_WIDE = 1.25, 2, 5  # times a map's height
+SCREEN_ROWS, SCREEN_COLUMNS = 12, 40
+WIDEST_GAP = 20  # cells; where the last floor is further from the right edge, the level has ended
+
+
+class Suspect(NamedTuple):
+    """A thing that may be the goal of a map that marks none."""
+
+    word: str
+    is_at_edge: bool = False  # so that it comes to the same as the right edge
+    is_pickup: bool = False
 
 
 def finished(
@@ -24,13 +35,12 @@ def finished(
     hints: Hints,
     is_ours: bool,
     has_pickups: bool = False,
-    suspect: str = "",
+    suspects: Sequence[Suspect] = (),
 ) -> Layout:
     """Applies the user's start and goal, and completes the reading.
 
     `is_ours` says that the map was drawn for this game, so that its defaults are no guesses.
     `has_pickups` says that its gems are another game's pickups, which may be its goal.
-    `suspect` is the word of an unknown object that lies where a goal would.
     """
     reading.is_foreign = hints.guess and not is_ours
     for name, given in (("start", hints.start_at), ("flag", hints.goal_at)):
@@ -63,7 +73,7 @@ def finished(
     reading.summary = {"counts": _counts(layout), **cells, "collect_all": layout.collect_all}
     reading.size = layout.columns, layout.rows
     if start and not is_ours:
-        reading.find_question = partial(_question, layout, start, collects, suspect)
+        reading.find_question = partial(_question, layout, start, collects, suspects)
     return layout
 
 
@@ -130,13 +140,16 @@ def _counts(layout: Layout) -> dict[str, int]:
     }
 
 
-def _question(layout: Layout, start: Cell, collects: bool, suspect: str) -> str:
+def _question(layout: Layout, start: Cell, collects: bool, suspects: Sequence[Suspect]) -> str:
     """Asks for the start or the goal if the default one makes no sense."""
     if layout.start and layout.flag:
         return ""
     if not layout.start and start.row < 0:
         return "no start is marked, and the first ground is the map's roof; give `--start-at X,Y`"
     is_joined = open_to(layout.tiles, start)
+    if layout.collect_all:  # which takes every pickup anyway
+        suspects = [each for each in suspects if not each.is_pickup]
+    suspect = suspects[0].word if suspects else ""
     maybe = f"{piece_option(suspect, Piece.GOAL)} or " if suspect else ""
     if layout.collect_all and suspect:
         return (
@@ -148,13 +161,18 @@ def _question(layout: Layout, start: Cell, collects: bool, suspect: str) -> str:
         if layout.start or any(is_joined[: max(row, 0) + 1, column].any() for column, row in ends):
             return ""
         return "no start is marked, and the first ground is walled off; give `--start-at X,Y`"
+    is_long = layout.rows < SCREEN_ROWS or _is_wide(layout)
+    is_a_screen = layout.columns <= min(SCREEN_COLUMNS, WIDE * layout.rows)
+    is_a_screen &= layout.rows >= SCREEN_ROWS
     if not is_joined[:, -1].any():
         reason = "the right edge is walled off"
-    elif layout.rows < SCREEN_ROWS or _is_wide(layout):
-        return ""
-    elif not _runs_off(layout, is_joined):
+    elif suspects and not suspects[0].is_at_edge:
+        reason = f"either {suspect!r} or the right edge may be it"
+    elif not (layout.floors[:, -WIDEST_GAP:].any() if is_long else _runs_off(layout, is_joined)):
         reason = "no floor leads to the right edge"
-    elif len(layout.beetles) > 1:
+    elif _drawn_height(layout) > max(2 * SCREEN_ROWS, layout.columns / SQUARE):
+        reason = "it looks like a tower or a maze, which may end anywhere"
+    elif len(layout.beetles) > 1 and (is_a_screen or not is_long):
         reason = "it looks like an arena, which is won by clearing it"
     else:
         return ""

@@ -4,9 +4,12 @@ from collections.abc import Collection, Sequence
 from enum import IntEnum, auto
 from typing import NamedTuple
 
+import numpy as np
+
 from grovegym.errors import InputError, mistyped, suggest
 from grovegym.platformer.importer.board import Board, Classified
 from grovegym.platformer.importer.raw_map import Tile, TileLayer
+from grovegym.platformer.importer.shapes import Mask
 from grovegym.platformer.importer.vocabulary import (
     NOTHING,
     Meaning,
@@ -95,7 +98,8 @@ def choose_ground(
         return [layer for layer in filled if roles[layer].rank in ranks]
 
     ground, solid = ranked(Rank.STATED, Rank.COLLISIONS), board.tiles > AIR
-    has_objects = solid.any(axis=0).mean() >= 0.5
+    drawn = [filled[s] for s in filled if roles[s].rank <= Rank.IN_FRONT]
+    has_objects = objects_are_ground(board, found, [at for at in drawn if at.mean() < BACKDROP])
     solid &= has_objects
     for layer in ranked(Rank.COLLISIONS):
         solid |= filled[layer]
@@ -128,6 +132,18 @@ def choose_ground(
             return layers
     left = ranked(Rank.UNKNOWN, Rank.IN_FRONT) or ranked(Rank.PICTURE)
     return left if len(left) == 1 else []
+
+
+def objects_are_ground(board: Board, found: Sequence[Classified], drawn: Sequence[Mask]) -> bool:
+    """Whether the board's solid cells lie in half of the level's columns.
+
+    Where an object layer is named as ground, the level ends with its things and the `drawn` tiles.
+    """
+    solid, used = (board.tiles > AIR).any(axis=0), np.ones(board.tiles.shape[1], bool)
+    if any(at.piece == Piece.SOLID and at.source <= Source.OWN for _, at in found):
+        used = np.any([solid, *(mask.any(axis=0) for mask in drawn)], axis=0)
+        used[[cell.column for cell in _cells_of(board, found, _IN_THE_AIR)]] = True
+    return bool(solid.any() and solid.sum() >= 0.5 * used.sum())
 
 
 def _cells_of(board: Board, found: Sequence[Classified], pieces: Collection[Piece]) -> list[Cell]:
@@ -174,6 +190,7 @@ def note_ground(
 
 
 def unclear(layers: Sequence[TileLayer]) -> InputError:
+    layers = [layer for layer in layers if layer.is_filled]
     return InputError(
         f"it is unclear which layer is the ground; set `layer` to one of {_listed(layers)}, "
         "or name several with `--piece LAYER=solid`"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from grovegym.platformer.importer.vocabulary import (
     Source,
     has_trait,
+    letters_of,
     subject_of,
     usual_meaning,
     words_of,
@@ -41,8 +42,9 @@ class Properties(NamedTuple):
 
     @property
     def is_passable(self) -> bool:
-        """Whether they say that it does not collide, as `solid = false` does."""
-        return has_trait("collides", *self.false) and not has_trait("collides", *self.true)
+        """Whether they say that it does not collide, as `solid = false` and `isSensor` do."""
+        is_denied = has_trait("collides", *self.false) or has_trait("sensor", *self.true)
+        return is_denied and not has_trait("collides", *self.true)
 
     @property
     def is_one_sided(self) -> bool:
@@ -70,6 +72,8 @@ def _classify(name: str, value: Any) -> tuple[str, str]:
         is_kind = has_trait("kind", *words_of(name)[-1:])
         if has_trait("collides", name) and (is_kind or subject or _names_a_piece(value)):
             return "kinds", "collision none" if value.casefold() == "none" else f"{name} {value}"
+        ends_level = letters_of(value) in Piece.GOAL.info.words.split()  # `trigger = next_level`
+        is_kind |= ends_level and has_trait("event", name)
         return ("kinds", value) if is_kind else ("others", name)
     if not isinstance(value, str | int | float) or (usual_meaning(name) and not subject):
         return "others", name  # `start_angle` is an angle, and no start

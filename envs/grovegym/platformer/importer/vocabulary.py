@@ -33,6 +33,10 @@ _TRAITS = {
     "negation": "no non not anti stop safe proof immune",  # `stopFire` does no harm
     "animation": "death dead hurt damage dmg",  # in a picture's name, these are a sprite's states
     "trigger": "trigger sensor",
+    "sensor": "sensor",  # in Box2D and its like, a body that is touched but blocks nothing
+    "event": "trigger event action",
+    "control": "switch lever button",  # `exit_switch` works the exit, and is none
+    "boss": "boss",
     "kind": "kind type class category tag flags role behaviour behavior entity",  # names a thing
     "side": "top bottom left right up down above below side north south east west n s e w",
     # These add nothing to a property's name: `damage_per_second` is about damage.
@@ -155,6 +159,8 @@ def usual_meaning(label: str) -> Meaning | None:
         hits = [(piece, hit) for piece, words in lists for hit in _phrases(label) & words]
         for piece, hit in hits:
             if piece.info.is_harmful and not _may_harm(label, hit, source):
+                continue
+            if piece in (Piece.GOAL, Piece.DOOR) and has_trait("control", *words_of(label)[-1:]):
                 continue
             if not any(hit != other and hit in other for _, other in hits):  # `cloud platform`
                 return Meaning(piece, label, source)

@@ -51,7 +51,7 @@ AGAIN = 0.55  # a proposal's promise is multiplied by this for each earlier one 
 SAME_KIND = 0.85  # and by this for each earlier one of its kind
 UNLIKELY, MOST_PROPOSED = 0.001, 60
 # Of one core: to simulate a tick, to play a second of a game, and to build a level.
-TICK_SECONDS, PLAY_SECONDS, LEVEL_SECONDS = 5e-8, 5e-5, 0.03
+TICK_SECONDS, PLAY_SECONDS, LEVEL_SECONDS = 4e-8, 5e-5, 0.03
 STEPS_CHARTED = 8  # for each move on a chart
 OTHER_AGENTS = 20  # times as slow as the bots, since they are called on every step
 

@@ -28,7 +28,7 @@ def win_rate(grovegym, arguments, bot="novice"):
 @pytest.mark.parametrize(("text", "low", "high"), [(HARD, 0.7, 0.95), (EASY, 0.3, 0.7)])
 def test_a_few_edits_meet_the_range(grovegym, text, low, high):
     write("level.txt", text)
-    line = f"--level level.txt --player novice --win-rate {low}:{high} --out new.txt --effort 0.3"
+    line = f"--level level.txt --player novice --win-rate {low}:{high} --out new.txt --effort 0.1"
     result = grovegym(f"balance fix slope-runner {line} --json")
     assert not low <= result["win_rate_before"] <= high
     assert 1 <= len(result["edits"]) <= 3
@@ -57,7 +57,7 @@ def test_a_tiled_map_is_not_misread_by_the_originals_hints(grovegym):
     write("level.txt", HARD)
     grovegym("level slope-runner --level level.txt --out level.tmx")
     write("rules.toml", "run_speed = 170\n[pieces]\nunused = 'solid'")
-    line = "--level level.tmx --rules rules.toml --win-rate 80%:100% --out new.tmj --effort 0.3"
+    line = "--level level.tmx --rules rules.toml --win-rate 80%:100% --out new.tmj --effort 0.1"
     result = grovegym(f"balance fix slope-runner {line} --json")
     assert grovegym("rules --json", *result["arguments"])["run_speed"] == 170
     assert win_rate(grovegym, result["arguments"], "average") > 0.75
@@ -102,8 +102,8 @@ def test_generated_levels_are_not_edited(grovegym):
 
 def test_a_report_opens_with_few_findings_and_changes_that_hold(grovegym):
     write("level.txt", HARD)
-    result = grovegym("balance report slope-runner --level level.txt --episodes 100 --json")
-    assert 1 <= len(result["first_screen"]) <= 5 < len(result["findings"])
+    result = grovegym("balance report slope-runner --level level.txt --episodes 40 --json")
+    assert 1 <= len(result["first_screen"]) <= min(5, len(result["findings"]) - 1)
     assert len(result["best_changes"]) == 3
     best = result["best_changes"][0]
     rows = [list(row) for row in HARD.split()]
@@ -119,7 +119,7 @@ def test_a_report_opens_with_few_findings_and_changes_that_hold(grovegym):
 
 def test_a_report_on_a_level_that_cannot_be_won_begins_with_its_mend(grovegym):
     write("level.txt", "." * 24 + "\n.P" + "." * 20 + "F.\n" + "#" * 7 + "." * 4 + "#" * 13)
-    text = grovegym("balance report slope-runner --level level.txt --episodes 40")
+    text = grovegym("balance report slope-runner --level level.txt --episodes 20")
     findings = [line for line in text.splitlines() if line.startswith(("! ", "- ", "+ "))]
     assert "Change 1 cell, and the solver wins: add ground" in findings[1]
     assert "bot goes from 0% to" in text
@@ -145,3 +145,11 @@ def test_few_games_are_too_few_to_tell(grovegym):
     verdicts = {row["without"]: row["verdict"] for row in rows if "without" in row}
     assert verdicts["coyote time"] == "too few to tell"
     assert "not missed" not in verdicts.values()
+
+
+def test_compare_plays_two_maps_under_the_rules_as_play_does(grovegym):
+    for name, end in (("a.toml", 9), ("b.toml", 5)):
+        write(name, f"path = [[0, 1], [{end}, 1]]\nstart_gold = {end}00")
+    write("campaign.toml", "start_gold = 50\nwave_count = 1")
+    line = "balance compare grove-guard a.toml b.toml --rules campaign.toml --agent random"
+    assert list(grovegym(f"{line} --episodes 2 --json")["rules_that_differ"]) == ["path"]

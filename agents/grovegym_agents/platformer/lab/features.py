@@ -190,7 +190,7 @@ def _edge_forms(level: LevelText, edge: Cell, side: int, kind: str) -> Iterator[
         name = f"the gap {level.place([Cell(column + side, row)])}"
         more, less = f"narrow {name}", f"widen {name}"
     else:
-        name = f"the ledge {level.place([edge])}"
+        name = f"the ledge {level.place([edge])} on its {'right' if side > 0 else 'left'}"
         more, less = f"lengthen {name}", f"shorten {name}"
 
     patch: list[tuple[Cell, str]] = []

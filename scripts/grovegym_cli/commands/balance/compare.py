@@ -29,6 +29,9 @@ def command(
     from grovegym_agents.balance import compare
 
     levels = [name for name in (a, b) if _is_level(choice, name)]
+    if len(levels) == 1 and levels[0].lower().endswith(".toml"):
+        other = b if levels[0] == a else a
+        levels = levels if other.lower().endswith(".toml") else []  # beside a preset it is rules
     if not levels:
         setups = [setup_of(choice, a), setup_of(choice, b)]
     elif "level" in choice.options and choice.options["level"] != choice.entry.options.get("level"):
@@ -41,10 +44,13 @@ def command(
 
 
 def _is_level(choice: Choice, name: str) -> bool:
-    """Whatever reads as rules is rules, as Grove Guard's map files do."""
+    """A file that reads as rules is a level only if it is a map, and no whole rule set."""
     game, suffix = choice.entry.load(), Path(name).suffix.lower()
     try:
-        game.rulebook.read(name)
+        layers = game.rulebook.read(name)
     except InputError:
         return name.lower() in game.level_names() or suffix not in ("", ".toml", ".csv")
+    if suffix == ".toml" and "level" not in choice.options:
+        values = layers[-1].values
+        return bool({*values} & {*game.rulebook.map_keys}) and not game.rulebook.is_whole(values)
     return suffix == ".json" and bool(game.find_levels([user_path(name)]))  # as Tiled writes

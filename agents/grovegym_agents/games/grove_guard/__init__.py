@@ -20,8 +20,8 @@ registry.register_agent(LIVE, "pretrained", f"{__name__}.learning:pretrained_liv
 registry.register_agent(LIVE, ".safetensors", f"{__name__}.learning:saved_live_agent")
 for _name in ("scripted", "novice", "average", *STYLES, *MINDLESS):
     registry.register_agent(GAME, _name, f"{__name__}.bots.graded:{_name.replace('-', '_')}")
-registry.register_agent(GAME, "expert", f"{__name__}.bots.rehearsing:Expert")
-registry.register_agent(GAME, "simple", f"{__name__}.bots.rehearsing:SimplePlayer")
+registry.register_agent(GAME, "expert", f"{__name__}.planner.rehearsing:Expert")
+registry.register_agent(GAME, "simple", f"{__name__}.planner.rehearsing:SimplePlayer")
 registry.register_mindless(GAME, MINDLESS)
 registry.register_training(GAME, _HERE / "training.toml", f"{__name__}.learning:board_layout")
 registry.register_training(LIVE, _HERE / "training-live.toml")

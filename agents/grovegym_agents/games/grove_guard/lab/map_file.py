@@ -19,12 +19,12 @@ from grovegym.errors import InputError, without_notes
 from grovegym.files import read_text, user_path, write_text
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.rules import GroveGuardRules
-from grovegym.rulebook import RULES_FORMAT, Layer, undotted
+from grovegym.rulebook import RULES_FORMAT, Layer, Rulebook, undotted
 from grovegym.rules_text import format_rules
 from grovegym_agents.balance.setup import Setup
 from grovegym_agents.balance.tools.tuned_rules import changes_from
 
-_BOOK = GroveGuard.rulebook
+_BOOK: Rulebook[GroveGuardRules] = GroveGuard.rulebook
 
 
 class MapFile:
@@ -109,7 +109,7 @@ def _relative(file: Path, folder: Path) -> str:
 def _update(table: MutableMapping[str, Any], values: Mapping[str, Any]) -> None:
     """Changes only what differs, so that comments and layout stay."""
     for key, value in values.items():
-        old = table.get(key)
+        old: Any = table.get(key)
         if isinstance(value, Mapping):
             if not isinstance(old, MutableMapping):
                 table[key] = {}

@@ -106,7 +106,7 @@ class WaveEditor(Editor):
         return self.setup.changed(self._changes(edits))
 
     def write(self, edits: Edits, path: Path) -> None:
-        wanted = self.applied(edits).make_env().game.rules
+        wanted = cast(GroveGuardRules, self.applied(edits).make_env().game.rules)
         self._file.write(wanted, self._changes(edits), [edit.text for edit in edits], path)
 
     def reopened(self, path: Path) -> Setup:
@@ -220,7 +220,7 @@ class WaveEditor(Editor):
                 factor = (new / 100) ** (share if place.is_ramp else 1)
                 factors[wave] = float(f"{before * factor:.3g}")
         written = {str(n): [group.portable() for group in waves[n]] for n in sorted(waves)}
-        tables = {
+        tables: dict[str, dict[str, Any]] = {
             "waves": written,
             "wave_hp_factors": {str(n): factors[n] for n in sorted(factors)},
         }

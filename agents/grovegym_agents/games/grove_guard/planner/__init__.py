@@ -1,1 +1,1 @@
-"""Grove Guard's planner: simulated annealing over build orders."""
+"""Grove Guard's planner: simulated annealing over build orders; and the bots that borrow it."""

@@ -122,6 +122,11 @@ def judged(
         f"`--jump {trial.jump}` is the least jump found to win it, in tiles high and far. The map "
         f"was drawn for another hero, and no jump was given. The rest is about {ours}."
     )
+    if trial.undecided:
+        others.append(
+            f"A lower jump may win too: the search with `--jump {trial.undecided}` ran out of "
+            "budget. Give the hero's own jump, which gets the whole budget.",
+        )
     speeds = {key: getattr(trial.course.rules, key) for key in ("jump_speed", "run_speed")}
     more = {"least_jump": list(trial.jump), "solved_with": [speeds]}
     return Solution("unknown", [lead, *filter(None, [doubt]), first, *others], details | more)

@@ -39,6 +39,7 @@ class Trial(NamedTuple):
     verdict: Verdict
     course: Course[Any]
     keys: Keys
+    undecided: Jump | None = None  # the lowest of the lower jumps whose search ran out of budget
 
 
 def jump_in_tiles(course: Course[Any]) -> Jump:
@@ -69,7 +70,9 @@ def least_jump(course: Course[Any], budget: int) -> Trial | None:
     else:
         return next(filter(None, reversed(trials.values())), None)
     high = _least(own.high, high, lambda lower: wins(lower, far))
-    return trials[Jump(high, _least(own.far, far, lambda shorter: wins(high, shorter)))]
+    least = trials[Jump(high, _least(own.far, far, lambda shorter: wins(high, shorter)))]
+    lower = (t.jump for t in trials.values() if t and t.verdict == "unknown" and t.jump.high < high)
+    return least and least._replace(undecided=min(lower, default=None))
 
 
 def winning_moves(course: Course[Any], budget: int) -> list[str]:

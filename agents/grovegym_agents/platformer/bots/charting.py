@@ -48,7 +48,7 @@ from grovegym_agents.platformer.solver.grid import Mask, locate
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, holder
 
 ENOUGH_PLACES = 400  # with a way to the goal and this many, no other order of keys is tried
-MOST_BRAKING = 30  # steps
+MOST_BRAKING = 240  # ticks
 PLACES_BETWEEN_CHECKS = 32  # for Ctrl-C
 START, RUNNING, SPARE, LOCKED = (
     -1,
@@ -274,7 +274,7 @@ def chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None
         middle = (cell_of(start.x) + 0.5) * TILE
         for _ in range(MOST_BRAKING * (start.on_ground and start.carrier == 0)):
             world.state.hero.x += middle - pose_of(world).x
-            hold(world, NONE, chart.pace.frame_skip)
+            hold(world, NONE, 1)  # in a whole step it could slide into spikes, or off a ledge
             pose = pose_of(world)
             if key_of(pose, 0) != key or world.episode.events.harms > harms:
                 break

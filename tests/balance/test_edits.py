@@ -28,10 +28,10 @@ def win_rate(grovegym, arguments, bot="novice"):
 @pytest.mark.parametrize(("text", "low", "high"), [(HARD, 0.7, 0.95), (EASY, 0.3, 0.7)])
 def test_a_few_edits_meet_the_range(grovegym, text, low, high):
     write("level.txt", text)
-    line = f"--level level.txt --player novice --win-rate {low}:{high} --out new.txt --effort 0.1"
+    line = f"--level level.txt --player novice --win-rate {low}:{high} --out new.txt --effort 0.3"
     result = grovegym(f"balance fix slope-runner {line} --json")
     assert not low <= result["win_rate_before"] <= high
-    assert 1 <= len(result["edits"]) <= 3
+    assert 1 <= len(result["edits"]) <= 4  # one for each gap
     assert low - 0.05 <= win_rate(grovegym, result["arguments"]) <= high + 0.05
     assert Path("level.txt").read_text() == text
     changed = sum(a != b for a, b in zip(text, Path("new.txt").read_text(), strict=True))

@@ -145,7 +145,7 @@ def _search(kit: Kit, race: Race, mends: Edits, aim: Aim) -> tuple[Edits, Tally,
         round(max(min(wanted, MOST_FRESH, FRESH_SECONDS / race.cost.game), FEWEST_FRESH), -2)
     )
     blocks = iter(range(race.seed + FRESH_SEEDS, 2**62, FRESH_SEEDS))
-    race.budget -= race.price(games)  # for the last confirmation
+    race.budget -= min(race.price(games), race.budget / 3)  # for the last confirmation
 
     def confirmed(edits: Edits) -> Tally:
         race.budget -= race.price(games)

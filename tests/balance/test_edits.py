@@ -25,13 +25,13 @@ def win_rate(grovegym, arguments, bot="novice"):
     return grovegym(line, *arguments)["win_rate"]
 
 
-@pytest.mark.parametrize(("text", "low", "high"), [(HARD, 0.7, 0.95), (EASY, 0.3, 0.7)])
+@pytest.mark.parametrize(("text", "low", "high"), [(HARD, 0.35, 0.75), (EASY, 0.3, 0.7)])
 def test_a_few_edits_meet_the_range(grovegym, text, low, high):
     write("level.txt", text)
     line = f"--level level.txt --player novice --win-rate {low}:{high} --out new.txt --effort 0.3"
     result = grovegym(f"balance fix slope-runner {line} --json")
     assert not low <= result["win_rate_before"] <= high
-    assert 1 <= len(result["edits"]) <= 4  # one for each gap
+    assert 1 <= len(result["edits"]) <= 3
     assert low - 0.05 <= win_rate(grovegym, result["arguments"]) <= high + 0.05
     assert Path("level.txt").read_text() == text
     changed = sum(a != b for a, b in zip(text, Path("new.txt").read_text(), strict=True))

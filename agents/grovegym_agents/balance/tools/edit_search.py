@@ -148,6 +148,18 @@ class Race:
         finalists = self.settle(near[:affordable] or finalists[:1], aim)
         return min(finalists, key=lambda edits: self.loss(edits, aim))
 
+    def beyond(self, made: Edits, aim: Aim, exhausted: set[frozenset[Edit]]) -> Edits | None:
+        """The nearest that has overshot, from which an edit the other way may meet the aim."""
+        is_under = self.tally(made).rate < aim.low
+        crossed = [
+            tuple(sorted(edits, key=lambda edit: edit.text))
+            for edits, tally in self.tallies.items()
+            if tally and tally.episodes and edits not in exhausted
+            if (tally.rate > aim.high if is_under else tally.rate < aim.low)
+        ]
+        nearest = sorted(crossed, key=lambda edits: self.loss(edits, aim))[:1]
+        return next(iter(self.settle(nearest, aim)), None)
+
     def trimmed(self, made: Edits, aim: Aim) -> Edits:
         """Without the edits that the aim can do without."""
         while len(made) > 1 and self.budget > 0:
@@ -187,15 +199,21 @@ def approaches(race: Race, start: Edits, aim: Aim) -> Iterator[Edits]:
 
     The caller may add games to a yielded set's tally, and the search then heeds them.
     """
-    made = start
+    made, exhausted = start, set[frozenset[Edit]]()
     race.settle([made], aim)
     for _ in range(MOST_ROUNDS):
         if aim.holds(race.tally(made).rate):
             yield (made := race.trimmed(made, aim))
             if aim.holds(race.tally(made).rate):
                 continue
-        if race.budget <= 0 or (best := race.step(made, aim)) is None:
+        if race.budget <= 0:
             return
+        if (best := race.step(made, aim)) is None:
+            exhausted.add(frozenset(made))
+            if (other_side := race.beyond(made, aim, exhausted)) is None:
+                return
+            made = other_side
+            continue
         rate = race.tally(made).rate
         is_stuck = min(rate, 1 - rate) < STUCK and race.tally(best).rate == rate
         gain = aim.miss(race.standing(made)) - aim.miss(race.standing(best))

@@ -24,7 +24,7 @@ PUBLIC = {
         "grovegym.engine.snapshot": "Snapshot",
     },
     "Agents and training": {
-        "grovegym_agents": "load Agent evaluate watch make_vec_env",
+        "grovegym_agents": "load Agent Labeller evaluate watch make_vec_env",
         "grovegym_agents.vector_agent": "VectorAgent",
         "grovegym_agents.catalog": "names_code",
         "grovegym.prompts": "rules_prompt scene_text",
@@ -39,7 +39,7 @@ PUBLIC = {
     },
     "The balance lab": {
         "grovegym_agents.balance": "Setup Result report maps sweep compare levers exploits "
-        "read_targets check tune read_pack Pack pack generate fit open_lab",
+        "fix read_targets check tune read_pack Pack pack generate fit open_lab",
         "grovegym_agents.balance.charts": "render",
         "grovegym_agents.balance.tutorial": "play_scenarios",
     },
@@ -60,7 +60,7 @@ PUBLIC = {
         "grovegym.rulebook": "Rulebook Shelf",
         "grovegym.level_files": "level_rows export_level",
         "grovegym_agents": "register_agent register_training register_pretrained",
-        "grovegym_agents.balance": "register_kit Kit Imitation Span",
+        "grovegym_agents.balance": "register_kit Kit Editor Edit Imitation Span",
         "grovegym_agents.contract": "GameContract Variant",
     },
     "Writing kernels": {

@@ -86,7 +86,7 @@ INTERNAL = {
     "Kit": "check_ranges",
     "Replay": "of",
     "Rulebook": "is_whole without_bases",
-    "Run": "has_fixed_levels read",
+    "Run": "has_fixed_levels read demonstrations has_stopped_early could_be_taught",
     "Spec": "read joined flattened portable_level require_one_game",
     "Viewer": "inside",
 }

@@ -116,7 +116,8 @@ def _placed(player: Tally, bots: Sequence[Tally]) -> str:
     nearest = min(bots, key=lambda bot: abs(bot.rate - player.rate))
     text = f"In the replays, {player.name} {player.outcome()}. "
     if len(alike) > 1:
-        return text + f"That does not tell these bots apart: {', '.join(alike)}."
+        names = ", ".join(alike)
+        return text + f"That is in line with these bots: {names}. More replays may narrow it down."
     return text + f"The nearest bot is {nearest.name}, which {nearest.outcome()}."
 
 

@@ -114,7 +114,9 @@ def summary(title: str, verdicts: Sequence[Verdict]) -> Result:
     is_met = not findings
     findings += [
         Finding(
-            "note", f"Close: other seeds might {'miss' if each.met else 'meet'} {each.target!r}."
+            "note",
+            f"Close: by luck alone, other seeds might {'miss' if each.met else 'meet'} "
+            f"{each.target!r}. More `episodes` in the targets file may settle it.",
         )
         for each in verdicts
         if each.is_close

@@ -152,7 +152,7 @@ def _unless_same(attempt: Attempt, rules: dict[str, Any]) -> str:
 
 def _held_out(fitter: Fitter, fitted: Fitted, is_held_out: Any) -> Result:
     if not (count := int(is_held_out.sum())):
-        text = f"The fit is untested: with under {HELD_OUT} replays, none could be held out."
+        text = f"The fit is untested: it takes {HELD_OUT} replays to set one aside for a test."
         return Result("", findings=[Finding("note", text)], details={"held_out": None})
     habits = fitter.habits(fitted.style, fitted.trained.centre)
     real = fitter.seen[is_held_out, :2]
@@ -164,11 +164,12 @@ def _held_out(fitter: Fitter, fitted: Fitted, is_held_out: Any) -> Result:
     errors = np.sqrt(variance * (1 / count + 1 / (len(is_held_out) - count)))
     agrees = bool((abs(real.mean(axis=0) - bots.mean(axis=0)) <= MISS * errors).all())
     text = (
-        f"The fit {'agrees with' if agrees else 'misses'} the {counted(count, 'replay')} held out. "
-        f"They win {percent(rate)} ({percent(low)[:-1]}–{percent(high)}) and lose {lives:.1f} "
-        f"lives a game. On their levels, a bot fitted without them wins {percent(bot_rate)} and "
-        f"loses {bot_lives:.1f}."
+        f"The fit {'agrees with' if agrees else 'misses'} the {counted(count, 'replay')} set aside "
+        f"to test it. There the player wins {percent(rate)} ({percent(low)[:-1]}–{percent(high)}) "
+        f"and loses {lives:.1f} lives a game. On the same levels, a bot fitted to the other "
+        f"replays wins {percent(bot_rate)} and loses {bot_lives:.1f} lives."
     )
+    text += "" if agrees else " Record more replays before you rely on this bot."
     details = {
         "replays": count,
         "win_rate": rate,
@@ -196,9 +197,10 @@ def _sureness(fitter: Fitter, fitted: Fitted) -> Result:
     ).tolist()
     recorded = float(fitter.seen[:, 0].mean())
     text = (
-        f"The replays win {percent(recorded)}, and on their levels the fitted bot wins "
-        f"{percent(rates[0])}. Bots that fit about as well win {percent(min(rates))} to "
-        f"{percent(max(rates))} and lose {min(lives):.1f} to {max(lives):.1f} lives a game. "
+        f"The player wins {percent(recorded)} of the replays, and on the same levels the fitted "
+        f"bot wins {percent(rates[0])}. Other bots that match the replays about as well win "
+        f"{percent(min(rates))} to {percent(max(rates))} "
+        f"and lose {min(lives):.1f} to {max(lives):.1f} lives a game. "
         "On harder levels they may differ more."
     )
     findings = [Finding("note", text)]
@@ -207,8 +209,8 @@ def _sureness(fitter: Fitter, fitted: Fitted) -> Result:
         findings.append(Finding("problem", text))
     if fitted.whole.misfit > USUAL_MISFIT:
         text = (
-            "This player's manner is unlike any bot's, so the fit leans on wins and lives lost. "
-            "Do not read the single habits as theirs."
+            "This player's manner is unlike any bot's, so the fitted bot mainly matches their wins "
+            "and lives lost. The habits in the table may not be theirs."
         )
         findings.append(Finding("note", text))
     details = {

@@ -232,7 +232,7 @@ def _result(
         best = next(iter(misses.values()))
         why = "Widen the range, or change the player, the rules or the pieces."
         if request.player.repeats:
-            why = "This player always plays the same game, so its rate is 0% or 100%."
+            why = "This player always plays the same game, so its rate is 0% or 100%. Try another."
         elif best.verdict != "solved":
             why = "The solver found no way through it; that may be the generator's limit."
         elif not best.miss(request.low, request.high):

@@ -73,7 +73,8 @@ def levers(
     details = {"game": setup.name, "seed": seed, "bot": bot.name}
     if not np.ptp(rates):
         text = (
-            f"No lever matters in these ranges: the {bot.name} bot always wins {percent(rates[0])}."
+            f"No lever matters to the {bot.name} bot in these ranges: it always wins "
+            f"{percent(rates[0])}. Widen them with `balance levers --vary`, or try another bot."
         )
         return Result(title, method, [Finding("note", text)], details=details)
     indices = sobol_indices(measured[..., 0], measured[..., -1])

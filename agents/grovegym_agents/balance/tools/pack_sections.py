@@ -163,13 +163,16 @@ def suggested_order(levels: Levels) -> Result:
         for one, other in pairwise(ranked)
         if not one.differs_from(other, FALSE_ALARMS) and one.rank[0] == other.rank[0]
     ]
-    findings = [Finding("note", f"From easiest to hardest: {_some(order)}.")]
+    findings = [Finding("note", f"From easiest to hardest, for the bots: {_some(order)}.")]
     if order == list(levels):
-        findings = [Finding("good", "Your order already runs from easiest to hardest.")]
+        findings = [
+            Finding("good", "Your order already runs from easiest to hardest for the bots.")
+        ]
     if ties:
         pairs = _some([f"{one} from {other}" for one, other in ties], MOST_LISTED // 3)
         text = (
-            f"The bots cannot tell {pairs}. Either may come first; more --episodes may part them."
+            f"The bots cannot tell {pairs} in difficulty, so either may come first. "
+            "More `--episodes` may settle it."
         )
         findings.append(Finding("note", text))
     tied = {other for _, other in ties}
@@ -227,7 +230,10 @@ def under_other_rules(levels: Levels, other: Pack, changed: Levels) -> Result:
             what = "possible to finish" if change == "mended" else change
             findings.append(Finding("note", f"The other rules make {_some(names)} {what}."))
     if names := [row["name"] for row in rows if row["change"] == "in doubt"]:
-        text = f"Under the other rules, neither bots nor solver found a way through {_some(names)}."
+        text = (
+            f"Under the other rules, neither bots nor solver found a way through {_some(names)}. "
+            "There may still be one, so look for it yourself before you adopt those rules."
+        )
         findings.append(Finding("problem", text))
     both = [name for name in levels if name in changed]
     series = [

@@ -110,7 +110,7 @@ def _findings(grid: Mapping[str, Sequence[Any]], cube: Any) -> Iterator[Finding]
             if turn := next(filter(None, (_reversal(line, values) for line in lines)), None):
                 yield Finding(
                     "problem",
-                    f"Winning is not monotone in {key}: for the {best.name} bot it is {turn}. "
+                    f"Wins go both up and down as {key} rises: the {best.name} bot wins {turn}. "
                     "Play each value that you consider, since its neighbours say little about it.",
                 )
 

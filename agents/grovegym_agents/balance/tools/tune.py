@@ -183,7 +183,7 @@ def tune(
             text += f" Try it with --level {output.path}, and then copy those numbers into the map."
         result.findings[0] = Finding("good", text)
     else:
-        why = "held on fresh seeds" if tries else "met every target"
+        why = "met every target on fresh seeds" if tries else "met every target"
         saved = f", and is saved as {output.path}" if output else ""
         text = (
             f"None of {searched} {why}. The nearest changes {said}{saved}. "

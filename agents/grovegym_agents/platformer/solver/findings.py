@@ -52,7 +52,7 @@ def describe(
             findings.append(mending_text(mends))
         if changes := details["solved_with"]:
             ways = (" and ".join(f"{k} = {v}" for k, v in each.items()) for each in changes)
-            advice = "That is no proof that it needs more speed than it has."
+            advice = "It may be winnable without that change too."
             if verdict == "impossible":
                 advice = (
                     "If the level was drawn for another jump, `--jump HIGH,FAR` states that in "
@@ -81,9 +81,11 @@ def describe(
         if gems:
             more = f" and {len(gems) - GEMS_NAMED:,} more" if len(gems) > GEMS_NAMED else ""
             named = ", ".join(map(place, gems[:GEMS_NAMED]))
+            them = "it" if len(gems) == 1 else "them"
+            move = "Move" if proven else f"If you cannot reach {them} either, move"
             findings.append(
                 f"{wording}: {_count(len(gems), 'gem', 'gems')}, at {named}{more}. "
-                f"Move {'it' if len(gems) == 1 else 'them'} nearer, or add a ledge."
+                f"{move} {them} nearer, or add a ledge."
             )
     findings += [
         f"The jump from {place(jump)} must be timed within {1000 * jump['window'] / tick_rate:.0f} "

@@ -177,12 +177,15 @@ def _on_users_agents(
         lives = tally.mean("lives") if kit.has_one_level else game.lives
         said = f"Your agent {tally.name} keeps {round(lives, 1):g} of {kit.start_lives} lives"
         if game in matching:
-            text = f"{said} with only {game.towers[0]} towers. Play it again after each change."
+            text = (
+                f"{said} with only {game.towers[0]} towers. After each change to the rules, run "
+                "it again to see whether that still wins."
+            )
             yield Finding("note", text, game.replay)
         elif lives > expert.mean("lives") + AS_WELL * kit.start_lives:
             text = (
                 f"{said}, and the expert bot {round(expert.mean('lives'), 1):g}. Good players may "
-                "find the game easier than the bots do, so tune its top end against your agent."
+                "find the game easier than the bots do, so test any hard mode with your agent."
             )
             yield Finding("note", text, game.replay)
 
@@ -204,9 +207,7 @@ def _remedy(game: GroveGuard, matching: Sequence[Played]) -> str:
     if len(alone) > 1:
         others = alone[1:TOWERS_NAMED]
         others += [counted(len(alone) - TOWERS_NAMED, "other kind")] if alone[TOWERS_NAMED:] else []
-        return (
-            f"Other towers do too, each alone ({listed(others)}), so the waves are weak. {harder}"
-        )
+        return f"Other towers also win alone ({listed(others)}), so the waves are weak. {harder}"
     if not alone:
         return f"Add an enemy that needs another tower. Or {harder[0].lower()}{harder[1:]}"
     return f"Make the {alone[0]} dearer or weaker, or add {_counter_to(game.rules, alone[0])}."

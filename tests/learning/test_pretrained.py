@@ -6,6 +6,7 @@ import pytest
 
 from grovegym_agents import evaluate, games, load
 from grovegym_agents.evaluation import play_episodes
+from grovegym_agents.experiments import score_on_task
 from playing import started
 
 
@@ -61,6 +62,22 @@ def test_late_levels_of_the_campaign():
 def test_the_quest_and_levels_with_pieces():
     assert win_rate("leaf-leap-quest", 200) > 0.6
     assert win_rate("leaf-leap", 20, rules="extended", difficulty=1) > 0.5
+
+
+def test_grove_guard_near_the_planners_limit():
+    assert score_on_task("grove-guard-maps", "pretrained")["win_rate"] >= 0.35
+
+
+@pytest.mark.parametrize(("scenario", "lives"), [("no-upgrades", 14), ("darts-only", 20)])
+def test_grove_guard_in_the_tutorials_scenarios(scenario, lives):
+    (played,) = outcomes("pretrained", "GroveGuard", 1, scenario=scenario)
+    assert (played.status, played.results["lives"]) == ("won", lives)
+
+
+def test_grove_guard_where_the_path_forks():
+    paths = [[[-1, 1], [5, 1], [5, 10]], [[10, 4], [5, 4], [5, 10]]]
+    rules = {"paths": paths, "hp_growth": 1.37}
+    assert win_rate("grove-guard", 50, level="random", rules=rules) > 0.85
 
 
 def test_grove_guard_with_every_mechanic():

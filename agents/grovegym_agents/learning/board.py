@@ -80,8 +80,8 @@ class BoardLayout(Settings):
         return {"reach": reach, "ramp_weight": weight, "ramp_bias": bias}
 
     def logits(self, weights: Weights, observations: NDArray[Any]) -> Floats:
-        logits: Floats
-        logits, _ = self.forward(np, ACTIVATIONS["ReLU"], weights, self.tables, observations)
+        relu = ACTIVATIONS["ReLU"]
+        logits: Floats = self.forward(np, relu, weights, self.tables, observations)[0]
         return logits
 
     def forward(

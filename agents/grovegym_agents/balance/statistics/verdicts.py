@@ -45,7 +45,10 @@ def verdicts(skills: Sequence[Tally], others: Sequence[Tally]) -> Iterator[Findi
         yield Finding("problem", text, weakest.replay(True))
     is_easy_for_none = all(tally.rate < EASY_ABOVE for tally in [*skills, *others])
     if strongest.interval[1] < HARD_BELOW and is_easy_for_none:
-        text = f"The game is hard: even {strong}. Unless it is meant for experts, make it easier."
+        text = (
+            f"The game is hard for the bots: even {strong}. If people struggle too, and it is not "
+            "meant for experts, make it easier."
+        )
         yield Finding("problem", text, strongest.replay(False))
     if weakest is strongest or not (weakest.wins or strongest.wins):
         return

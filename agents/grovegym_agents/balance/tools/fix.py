@@ -82,7 +82,7 @@ def fix(
         written = Context().run(editor.reopened, level_file.path)
     findings = [_outcome(edits, before, after, aim, is_met)]
     if mends:
-        text = "The solver could not win the original, so the edits begin with a mend."
+        text = "The solver could not win the original, so the first edits open a way for it."
         findings.append(Finding("note", text))
     findings += [
         Finding("note", text) for text in (setup.reading.doubts() if setup.reading else ())

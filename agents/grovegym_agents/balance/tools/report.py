@@ -73,8 +73,9 @@ def report(
     sections.append(exploits)
     if is_short:
         text = (
-            f"The bots think for long near {kit.slowed_by}, so each played {episodes} games, and "
-            f"the levers are left out. `--episodes {EPISODES}` gives the full report."
+            f"The bots are slow to plan for {kit.slowed_by}, so each played only {episodes} games, "
+            "and the levers (which rules matter most) are left out. "
+            f"`--episodes {EPISODES}` gives the full report."
         )
         sections[0].findings.append(Finding("note", text))
     elif kit.lever_ranges() and not doubt:

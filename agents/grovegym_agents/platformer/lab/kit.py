@@ -179,14 +179,17 @@ def _findings(rows: Sequence[dict[str, Any]]) -> Iterator[Finding]:
         if row["verdict"] == "essential" and name != "jumping":
             solved = f"only {row['solved']} of {row['levels']} levels"
             solved = "no win" if row["levels"] == 1 else f"a win on {solved}"
-            text = f"Without {name} the solver finds {solved}, so teach that early."
+            text = f"Without {name} the solver finds {solved}. If players need it, teach it early."
             yield Finding("note", text)
         elif row["verdict"] == "helps":
-            text = f"Keep {name}: without, the average bot's wins fall {rates}."
+            text = f"Keep {name}, or the average bot's wins fall {rates}."
             yield Finding("note", text, row["replay_loss"], rests_on_rates=True, is_minor=True)
         elif row["verdict"] == "gets in the way":
-            text = f"Without {name} the average bot's wins rise {rates}. Watch it lose with that, "
-            yield Finding("note", f"{text}or try the game without.", rests_on_rates=True)
+            text = (
+                f"Without {name} the average bot's wins rise {rates}. That may be the bot's own "
+                "clumsiness, so play the game both ways before you change it."
+            )
+            yield Finding("note", text, rests_on_rates=True)
     if idle := [row["without"] for row in rows if row["verdict"] == "not missed"]:
         text = (
             f"The average bot wins about as often without any one of these: {listed(idle)}. "

@@ -116,7 +116,7 @@ def _curve_findings(levels: Sequence[int], curves: Sequence[Sequence[Tally]]) ->
     reaches = []
     for curve in curves:
         beaten = [level for level, tally in zip(levels, curve, strict=True) if tally.rate >= 0.5]
-        reach = f"up to difficulty {beaten[-1]}" if beaten else "nowhere"
+        reach = f"up to difficulty {beaten[-1]}" if beaten else "at no difficulty"
         reach += " (the highest tried)" if levels[-1] in beaten else ""
         reaches.append(f"the {curve[0].name} bot {reach}")
         for (one, easier), (other, harder) in pairwise(zip(levels, curve, strict=True)):
@@ -129,7 +129,9 @@ def _curve_findings(levels: Sequence[int], curves: Sequence[Sequence[Tally]]) ->
                 )
                 yield Finding("problem", text, harder.replay(False))
     yield Finding(
-        "note", f"Bots win at least half their games: {listed(reaches)}. End a campaign near there."
+        "note",
+        f"Bots win at least half their games: {listed(reaches)}. Have people try those "
+        "difficulties before you choose where a campaign ends.",
     )
 
 
@@ -280,8 +282,8 @@ def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
         (x, y), _ = stuck.most_common(1)[0]
         text = (
             f"Bots give up in {percent(stuck.total() / games)} of their games, most often at "
-            f"column {left + x}, row {top + y}. Watch one, and add a step if the way on is "
-            "awkward."
+            f"column {left + x}, row {top + y}. That may be a limit of the bots. Watch one, and "
+            "add a ledge if a person would get stuck there too."
         )
         findings.append(Finding("note", text, tallies[-1].replay(False)))
     method = f"{counted(games, 'game')} by {counted(len(tallies), 'bot')}. Columns count from 0."

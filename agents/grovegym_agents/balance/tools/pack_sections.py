@@ -27,6 +27,7 @@ from grovegym_agents.balance.tools.compare import FALSE_ALARMS
 from grovegym_agents.evaluation import Z_95
 
 ERROR = "error"  # the verdict on a level that cannot be loaded
+UNJUDGED = "the bots cannot judge"  # a change whose direction is in doubt
 SPIKE = 0.3  # a fall in some bot's win rate, from one level to the next
 MOST_LISTED = 12  # names in a sentence
 
@@ -235,6 +236,9 @@ def under_other_rules(levels: Levels, other: Pack, changed: Levels) -> Result:
             "There may still be one, so look for it yourself before you adopt those rules."
         )
         findings.append(Finding("problem", text))
+    if names := [row["name"] for row in rows if row["change"] == UNJUDGED]:
+        text = f"The other rules change {_some(names)}, which the bots cannot judge: play them."
+        findings.append(Finding("note", text))
     both = [name for name in levels if name in changed]
     series = [
         _difficulties([each[name] for name in both])._replace(label=label)
@@ -264,7 +268,7 @@ def _change(before: Measured, after: Measured | None, alpha: float) -> str:
     if before.verdict == "impossible" or not after.differs_from(before, alpha):
         return "no clear change"
     if before.doubt or after.doubt:
-        return "the bots cannot judge"
+        return UNJUDGED
     return "harder" if after.difficulty > before.difficulty else "easier"
 
 

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any, cast
 
 import numpy as np
@@ -115,8 +115,10 @@ def _curve(kit: Kit, lab: Lab, players: Sequence[Tally]) -> Result:
 def _curve_findings(levels: Sequence[int], curves: Sequence[Sequence[Tally]]) -> Iterator[Finding]:
     reaches = []
     for curve in curves:
-        beaten = [level for level, tally in zip(levels, curve, strict=True) if tally.rate >= 0.5]
-        reach = f"up to difficulty {beaten[-1]}" if beaten else "at no difficulty"
+        beaten = levels[: len(list(takewhile(lambda tally: tally.rate >= 0.5, curve)))]
+        reach = (
+            f"up to difficulty {beaten[-1]}" if beaten else f"not even at difficulty {levels[0]}"
+        )
         reach += " (the highest tried)" if levels[-1] in beaten else ""
         reaches.append(f"the {curve[0].name} bot {reach}")
         for (one, easier), (other, harder) in pairwise(zip(levels, curve, strict=True)):

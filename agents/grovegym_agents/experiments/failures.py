@@ -106,7 +106,8 @@ class Failures:
             ranked = sorted(level.places, key=lambda place: -place.count)
             spots = [
                 Spot(
-                    *(min(max(at / side, 0), 0.999) for at, side in zip(point, size, strict=True)),
+                    x=min(max(point[0] / size[0], 0), 0.999),
+                    y=min(max(point[1] / size[1], 0), 0.999),
                     weight=place.count / level.count,
                     label=f"{place.ending}: {place.count}" if rank < MOST_PLACES else "",
                 )

@@ -248,10 +248,10 @@ def draft(game: Platformer[Any], seed: int, hardness: float, pieces: Sequence[st
     site.ground += random.randint(0, 2)
     site.put(1, 0, "P")
     site.floor(site.rest + 3)
-    for number, scene in enumerate(scenes):
+    for number, build in enumerate(scenes):
         site.intensity = hardness * (opening + (1 - opening) * number / (len(scenes) - 1))
         site.random = Random(f"{seed} {number}")  # so a harder draft keeps the same shape
-        scene(site)
+        build(site)
         if "checkpoints" in pieces and (number + 1) % SCENES_PER_CHECKPOINT == 0:
             site.put(site.rest // 2, 0, "C" if number < len(scenes) - 1 else "")
         site.floor(site.landing + random.randint(0, 1))

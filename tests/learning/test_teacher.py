@@ -15,12 +15,16 @@ from grovegym_agents import evaluate, load
 from grovegym_agents.evaluation.runner import play_episode
 from grovegym_agents.experiments.suite import TASKS
 from grovegym_agents.learning.fast import kernels
+from grovegym_agents.learning.models import build_model
 from grovegym_agents.learning.run_folder import Run
+from grovegym_agents.learning.settings import choose_settings
 from grovegym_agents.learning.teaching import routes
 from grovegym_agents.learning.teaching.batch import FOR_A_WIN, FOR_FAILING, PATIENCE, TaughtBatch
+from grovegym_agents.learning.teaching.cloning import clone
 from grovegym_agents.learning.teaching.demonstrations import Replayer, demonstrate
-from grovegym_agents.learning.teaching.lesson import lesson_of
+from grovegym_agents.learning.teaching.lesson import Examples, lesson_of
 from grovegym_agents.learning.training import train
+from grovegym_agents.learning.vec_env import GameVecEnv
 
 SLOPE = registry.find("slope-runner").entry_point
 NONE, LEFT, RIGHT = range(3)
@@ -130,6 +134,20 @@ def test_a_routes_length_leaves_out_a_detour():
     route[:, routes.X], route[:, routes.IS_STANDING] = [0, 40, 80, 40, 0, -40, -80, -120, -160], 1
     routes.measure_route(route)
     assert route[:, routes.TO_GO].tolist() == [160, 200, 240, 200, 160, 120, 80, 40, 0]
+
+
+def test_cloning_learns_on_which_step_a_wait_ends():
+    env = GameVecEnv("slope-runner", 2, seed=0)
+    policy = build_model(env, choose_settings(env.game, {}), None, 0, "cpu").policy
+    observations = np.repeat(env.reset()[:1], 60, axis=0)
+    observations[:, -1] = np.arange(60) / 60
+    actions, masks = np.where(np.arange(60) < 41, NONE, RIGHT), np.ones((60, 6), bool)
+    assert clone(policy, Examples(observations, masks, actions))
+    assert policy.predict(observations, deterministic=True)[0].tolist() == actions.tolist()
+    observations[0] = observations[-1]  # which no policy can get right, so this one stays as it is
+    before = policy.parameters_to_vector()
+    assert not clone(policy, Examples(observations, masks, actions))
+    np.testing.assert_array_equal(policy.parameters_to_vector(), before)
 
 
 def test_the_imitation_gradient_is_torchs():

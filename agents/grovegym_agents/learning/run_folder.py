@@ -30,6 +30,7 @@ from grovegym_agents.learning.teaching.demonstrations import (
     Replayer,
     demonstrate,
     is_generated,
+    leaves_nothing_to_chance,
     recorded_name,
 )
 from grovegym_agents.learning.teaching.lesson import lesson_of, ramps_for
@@ -295,7 +296,7 @@ def _plan(
 
 def _settings_for(variety: Variety, overrides: Mapping[str, Any]) -> TrainingSettings:
     """A run that starts from a saved policy takes its network."""
-    game, fixed = variety.root, 0 if any(map(is_generated, variety.listed)) else len(variety.listed)
+    game, fixed = variety.root, len(variety.listed) if leaves_nothing_to_chance(variety) else 0
     settings = choose_settings(game, overrides, fixed)
     if not settings.init:
         return settings

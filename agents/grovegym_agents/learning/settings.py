@@ -93,7 +93,7 @@ def choose_settings(
 ) -> TrainingSettings:
     """The general defaults, under the game's own, under the user's overrides.
 
-    `fixed_levels` is how many levels a taught run has, if none of them is generated.
+    `fixed_levels` is how many levels a taught run has, if they leave nothing to chance.
     """
     tables = read_toml(DEFAULTS)
     values = {"algorithm": "maskable-ppo" if game.refuses_actions else "ppo", **tables["general"]}

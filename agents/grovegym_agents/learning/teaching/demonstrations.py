@@ -100,6 +100,12 @@ def is_generated(stage: Stage) -> bool:
     return stage.game.plays(LevelChoice())
 
 
+def leaves_nothing_to_chance(variety: Variety) -> bool:
+    """Whether the same actions always give the same episode on each of its levels."""
+    varies = variety.ranges.all or variety.spec.options.sticky
+    return not (varies or any(map(is_generated, variety.listed)))
+
+
 def recorded_name(teacher: object, game: type[Game[Any]]) -> str:
     """As run.json has it: a name in lower case, or a whole path."""
     if not (isinstance(teacher, str | os.PathLike) and (name := os.fspath(teacher).strip())):

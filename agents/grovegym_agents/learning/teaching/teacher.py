@@ -16,7 +16,11 @@ from grovegym_agents.learning.settings import TrainingSettings
 from grovegym_agents.learning.teaching import routes
 from grovegym_agents.learning.teaching.batch import TaughtBatch
 from grovegym_agents.learning.teaching.cloning import clone
-from grovegym_agents.learning.teaching.demonstrations import Demonstration, Replayer, is_generated
+from grovegym_agents.learning.teaching.demonstrations import (
+    Demonstration,
+    Replayer,
+    leaves_nothing_to_chance,
+)
 from grovegym_agents.learning.teaching.lesson import Lesson, Track, lesson_of, track_of
 from grovegym_agents.learning.teaching.own_route import find_own_route
 
@@ -47,12 +51,11 @@ class Teacher:
         # By level, if its episodes are all alike: the teacher's wins, and the policy's own.
         self._shown: dict[str, list[tuple[Demonstration, Track]]] = {}
         self._own: dict[str, Track] = {}
-        if not any(map(is_generated, variety.listed)):
+        if leaves_nothing_to_chance(variety):
             longest = max(len(track.route) for track in self._lesson.tracks)
             self.step_limit = min(self.step_limit, 3 * longest // 2 + 300)
-            if not (variety.ranges.all or variety.spec.options.sticky):
-                for shown, track in zip(demonstrations, self._lesson.tracks, strict=True):
-                    self._shown.setdefault(track.starts[0].fingerprint, []).append((shown, track))
+            for shown, track in zip(demonstrations, self._lesson.tracks, strict=True):
+                self._shown.setdefault(track.starts[0].fingerprint, []).append((shown, track))
         self._turns = deque(self._shown if routes.locator_of(variety.root) else ())
 
     def fade(self, model: BaseAlgorithm) -> None:

@@ -138,7 +138,8 @@ def test_a_routes_length_leaves_out_a_detour():
 
 def test_cloning_learns_on_which_step_a_wait_ends():
     env = GameVecEnv("slope-runner", 2, seed=0)
-    policy = build_model(env, choose_settings(env.game, {}), None, 0, "cpu").policy
+    policy = build_model(env, choose_settings(env.game, {"n_envs": 2}), None, 0, "cpu").policy
+    policy.action_net.weight.data *= 100  # as large as after some training
     observations = np.repeat(env.reset()[:1], 60, axis=0)
     observations[:, -1] = np.arange(60) / 60
     actions, masks = np.where(np.arange(60) < 41, NONE, RIGHT), np.ones((60, 6), bool)

@@ -22,7 +22,7 @@ from grovegym_agents.learning.teaching import routes
 from grovegym_agents.learning.teaching.batch import FOR_A_WIN, FOR_FAILING, PATIENCE, TaughtBatch
 from grovegym_agents.learning.teaching.cloning import clone
 from grovegym_agents.learning.teaching.demonstrations import Replayer, demonstrate
-from grovegym_agents.learning.teaching.lesson import Examples, lesson_of
+from grovegym_agents.learning.teaching.lesson import Examples, lesson_of, ramps_for
 from grovegym_agents.learning.training import train
 from grovegym_agents.learning.vec_env import GameVecEnv
 
@@ -138,10 +138,13 @@ def test_a_routes_length_leaves_out_a_detour():
 
 def test_cloning_learns_on_which_step_a_wait_ends():
     env = GameVecEnv("slope-runner", 2, seed=0)
-    policy = build_model(env, choose_settings(env.game, {"n_envs": 2}), None, 0, "cpu").policy
-    policy.action_net.weight.data *= 100  # as large as after some training
     observations = np.repeat(env.reset()[:1], 60, axis=0)
     observations[:, -1] = np.arange(60) / 60
+    (ramps,) = ramps_for(observations)
+    assert (ramps.feature, ramps.low, ramps.high) == (101, 0, 0.983)
+    settings = choose_settings(env.game, {"n_envs": 2, "ramps": [ramps]})
+    policy = build_model(env, settings, None, 0, "cpu").policy
+    policy.action_net.weight.data *= 100  # as large as after some training
     actions, masks = np.where(np.arange(60) < 41, NONE, RIGHT), np.ones((60, 6), bool)
     assert clone(policy, Examples(observations, masks, actions))
     assert policy.predict(observations, deterministic=True)[0].tolist() == actions.tolist()

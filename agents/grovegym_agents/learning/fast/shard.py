@@ -119,7 +119,7 @@ class Shard:
     def _draw_examples(self, count: int) -> kernels.Indices:
         """Mostly those that the policy has got wrong, since one slip can lose a whole episode."""
         cumulative = np.cumsum(self._errors.clip(0) + EASY_EXAMPLE, dtype=np.float64)
-        return cumulative[:-1].searchsorted(self._random.random(count) * cumulative[-1])
+        return np.asarray(cumulative[:-1].searchsorted(self._random.random(count) * cumulative[-1]))
 
     def env_states(self) -> list[Snapshot]:
         return list(map(self.batch.get_state, range(self.batch.size)))

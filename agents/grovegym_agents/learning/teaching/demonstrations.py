@@ -80,7 +80,7 @@ class Replayer:
         """
         env, root = self.env(shown.frame_skip), self.variety.root
         group = 1 if root.refuses_actions else max(root.frame_skip // shown.frame_skip, 1)
-        level = shown.level and {"level": shown.level}
+        level = {"level": shown.level} if shown.level else None
         observation, _ = env.reset(seed=shown.seed, options=level)
         for first in range(0, len(shown.actions), group):
             actions = shown.actions[first : first + group]
@@ -126,7 +126,7 @@ def demonstrate(teacher: str, variety: Variety, most: int) -> list[Demonstration
         has_replays = (
             not (path / DESCRIPTION).exists() if path.is_dir() else not factory_of(path, game)
         )
-    found, size = [], 0
+    found, size = [], 0.0
     with naming("teacher"):
         wins = (
             _from_replays(path, replayer) if has_replays else _from_agent(teacher, replayer, most)
@@ -163,6 +163,7 @@ def _from_agent(teacher: str, replayer: Replayer, most: int) -> Iterator[Demonst
     tries = TRIES if getattr(agent, "varies", False) else 1
     left = {stage: tries for stage in env.batch.variety.listed if not is_generated(stage)}
     new_episodes = most if generates else UNDER_DRAWN_RULES if draws_rules else 0
+    names = dict(zip(env.batch.variety.listed, variety.spec.level_names, strict=False))
     lost, has_won = [], False
     for seed in count():
         stage = _stage_drawn(env, seed)
@@ -175,7 +176,7 @@ def _from_agent(teacher: str, replayer: Replayer, most: int) -> Iterator[Demonst
                 left[stage] -= 1
                 if is_won or not left[stage]:
                     del left[stage]
-                    lost += [] if is_won else variety.spec.level_names[stage.source :][:1]
+                    lost += [] if is_won or stage not in names else [names[stage]]
             if is_won:
                 has_won = True
                 yield Demonstration(

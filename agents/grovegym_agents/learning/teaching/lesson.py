@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.loops import Flags
 from grovegym.engine.snapshot import Snapshot
-from grovegym_agents.learning.settings import Ramps
+from grovegym_agents.learning.layers import Ramps
 from grovegym_agents.learning.teaching import routes
 from grovegym_agents.learning.teaching.demonstrations import Demonstration, Replayer
 from grovegym_agents.learning.teaching.routes import Indices, Table

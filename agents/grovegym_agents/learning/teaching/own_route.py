@@ -85,7 +85,7 @@ class _Search:
         playing, has_won = batch.everyone(), ~batch.everyone()
         lengths, (surprise, to_last_gain) = np.zeros(TRIES, int), np.zeros((2, TRIES))
         idle = np.zeros(TRIES, int)
-        actions, reached = [], [tracker.reached.copy()]
+        actions, reached = list[routes.Indices](), [tracker.reached.copy()]
         observations, is_unchanged = batch.observe(), ~batch.everyone()
         while playing.any() and not (has_won.any() and len(actions) > lengths[has_won].min() + 30):
             logits = self._logits(observations, playing)

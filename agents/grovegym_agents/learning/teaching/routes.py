@@ -103,7 +103,8 @@ def _gap(position: Table, waypoint: Table) -> float:
         return math.inf
     if position[GOALS] != waypoint[GOALS]:
         return math.inf
-    return max(abs(position[X] - waypoint[X]), abs(position[Y] - waypoint[Y]))
+    gap: float = max(abs(position[X] - waypoint[X]), abs(position[Y] - waypoint[Y]))
+    return gap
 
 
 @compiled

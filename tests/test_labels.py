@@ -94,6 +94,12 @@ def test_where_there_is_no_way_the_cost_is_infinite(tmp_path):
     assert Labeller(env).label().costs.tolist() == [np.inf]
 
 
+def test_where_gems_are_needed_the_labels_fetch_them(tmp_path):
+    rules = {"gems_needed": "all"}
+    env = on_level("LeafLeapQuest", tmp_path, "*.....P..F ##########", frame_skip=8, rules=rules)
+    assert followed(env, Labeller(env), 100)[0] == "won"
+
+
 def test_any_agent_can_give_the_labels():
     envs = wandered(gym.make_vec(QUEST, 8), 10)
     expected = load("pretrained", envs).act(envs.observe()).tolist()

@@ -18,8 +18,8 @@ from grovegym.levels.batch import VariedBatch
 from grovegym_agents.catalog import factory_of, load, vector_form
 from grovegym_agents.vector_agent import VectorAgent
 
-# From an env's game and its row of memory, an action and a cost to go.
-LabelState = Callable[[Game[Any], Bytes], tuple[int, float]]
+# From an env's game and its row of memory, an action and a cost to go. None leaves it to the agent.
+LabelState = Callable[[Game[Any], Bytes], tuple[int, float] | None]
 
 # By an agent's factory, a class that takes the agent and the number of envs, and is a LabelState.
 _BOTS = f"{__package__}.platformer.bots"
@@ -70,17 +70,21 @@ class Labeller:
         batch = self._batch if states is None else self._holding(states)
         batch.require_started()
         labels = Labels(np.zeros(batch.size, np.int64), np.full(batch.size, np.nan))
-        if self._label_state:
-            is_playing = ~batch.finished & (batch.episodes["status"] == PLAYING)
-            for slot in np.flatnonzero(is_playing).tolist():
-                label = self._label_state(batch.game_of(slot), batch.row(slot))
+        unlabelled = ~batch.finished & (batch.episodes["status"] == PLAYING)
+        for slot in np.flatnonzero(unlabelled).tolist():
+            if self._label_state and (
+                label := self._label_state(batch.game_of(slot), batch.row(slot))
+            ):
                 labels.actions[slot], labels.costs[slot] = label
-            return labels
-        if batch not in self._players:
-            self._players[batch] = vector_form(self._name, batch)
-        if states is not None:
-            self._players[batch].reset()
-        return labels._replace(actions=self._players[batch].act(batch.observe()))
+                unlabelled[slot] = False
+        if unlabelled.any():
+            if batch not in self._players:
+                self._players[batch] = vector_form(self._name, batch)
+            if states is not None:
+                self._players[batch].reset()
+            actions = self._players[batch].act(batch.observe(), unlabelled)
+            labels.actions[unlabelled] = actions[unlabelled]
+        return labels
 
     def _holding(self, states: Sequence[Snapshot]) -> VariedBatch:
         if self._spare is None or self._spare.size != len(states):

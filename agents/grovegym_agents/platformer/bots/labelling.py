@@ -51,7 +51,7 @@ from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, holder
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 
 # The cheapest first. The next is made only for a state from which these have no way to the goal.
-SURVEYS = (BASIC, 3, 10, 1), (COMMON, 2, 10, 1), (RARE, 4, 10, 1), THOROUGH
+SURVEYS = (BASIC, 3, 10, 1), (COMMON, 2, 10, 1), (COMMON, 1, 10, 1), (RARE, 4, 10, 1), THOROUGH
 LEAST_LEVELS_KEPT = 2048
 RUN_UPS = 6
 MOST_THROWS = 4  # by springs or off enemies, that a try follows
@@ -78,7 +78,7 @@ class ChartLabels:
         self._most = max(2 * envs, LEAST_LEVELS_KEPT)
         self._levels: OrderedDict[Hashable, _Level] = OrderedDict()
 
-    def __call__(self, game: Game[Any], row: Bytes) -> tuple[int, float]:
+    def __call__(self, game: Game[Any], row: Bytes) -> tuple[int, float] | None:
         world = game.world(row)
         # A generated maze is charted as a game of its own, which has just that level.
         maze = game.fingerprint, int(world.episode.level_id), int(world.episode.difficulty)
@@ -110,7 +110,9 @@ class _Level:
         self._loop = _label_loop(start.game.kernels, type(start).pose_of)
         self._charts: dict[Hashable, _Chart] = {}
 
-    def label(self) -> tuple[int, float]:
+    def label(self) -> tuple[int, float] | None:
+        if self._start.gems_needed:  # the way then depends on a tour, which needs the bot's memory
+            return None
         if not self._start.game.level:  # the way is to the right
             return self._label(_NO_CHART, COMMON)[0], math.nan
         for chart, rarest in self._charts_in_turn():
@@ -128,9 +130,9 @@ class _Level:
         """Each with the rarest move to try."""
         start, charts = self._start, self._charts
         for survey in SURVEYS:
-            if survey == THOROUGH and any(len(chart.keys) for chart in charts.values()):
-                break
             if survey not in charts:
+                if survey == THOROUGH and any(len(chart.keys) for chart in charts.values()):
+                    break  # it takes seconds, so only a level with no other chart gets it
                 charts[survey] = _chart_of(start, survey)
             if len(charts[survey].keys):
                 yield charts[survey], max(survey[0], COMMON)

@@ -1,5 +1,6 @@
 """The shipped policies reach their targets. docs/benchmark.md has their figures."""
 
+import runpy
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from grovegym_agents import evaluate, games, load
 from grovegym_agents.evaluation import play_episodes
 from grovegym_agents.experiments import score_on_task
+from grovegym_agents.learning.policy import read_policy
 from playing import started
 
 
@@ -60,8 +62,30 @@ def test_late_levels_of_the_campaign():
 
 
 def test_the_quest_and_levels_with_pieces():
-    assert win_rate("leaf-leap-quest", 200) > 0.6
-    assert win_rate("leaf-leap", 20, rules="extended", difficulty=1) > 0.5
+    assert win_rate("leaf-leap-quest", 100) >= 0.94
+    assert win_rate("leaf-leap-quest", 50, difficulty=(16, 20)) >= 0.6
+    assert win_rate("leaf-leap", 20, rules="extended", difficulty=5) >= 0.75
+
+
+@pytest.mark.parametrize(
+    "level", ["meadow", "burrow", "brambles", "treehouse", "toadstools", "cellar"]
+)
+def test_the_quest_policy_on_hand_made_levels(level):
+    assert win_rate("leaf-leap-quest", 8, level=level) >= 0.75
+
+
+def test_the_quest_policys_recipe_runs_and_builds_the_shipped_network(tmp_path):
+    pytest.importorskip("stable_baselines3")
+    recipe = runpy.run_path(Path(__file__).parents[2] / "examples" / "train_quest.py")
+    tiny = {"steps": 256, "n_envs": 8, "batch_size": 256, "eval_episodes": 1, "threads": 1}
+    for stage in ("ON_MAZES", "ON_THE_MIX"):
+        recipe[stage].update(tiny)
+    recipe["OPTIONS"]["difficulty"] = 1
+    recipe["main"](tmp_path, rounds=1, mazes=1)
+    ours = read_policy(tmp_path / "mix").weights
+    shipped = read_policy(Path(games.__file__).parent / "leaf_leap" / "pretrained-quest").weights
+    assert {key: ours[key].shape for key in ours} == {key: shipped[key].shape for key in shipped}
+    assert abs(ours["hidden0.weight"] - shipped["hidden0.weight"]).max() < 1e-4  # the ramps
 
 
 def test_grove_guard_near_the_planners_limit():

@@ -65,7 +65,7 @@ def calibrate(request: Request, design: int) -> dict[str, Any]:
     _play_up_to(fresh, request.episodes if is_near else math.ceil(request.episodes * LOOKS[1]))
     verdict = "solved"  # a game that was won proves it
     if not fresh.wins:
-        [(_, verdict, _)] = solve_chunk(setup, range(1), kit.solver_budget, True)
+        [(_, verdict, *_)] = solve_chunk(setup, range(1), kit.solver_budget, True)
     return {
         "text": text,
         "verdict": verdict,

@@ -52,6 +52,15 @@ def test_no_removal_of_a_hazard_costs_the_expert_lives():
     assert {cell: lost for cell, lost in after.items() if lost > before + 0.15} == {}
 
 
+def test_a_spike_fewer_under_a_ledge_costs_the_average_bot_no_lives():
+    rows = hazard_course(19)
+    before, after = (
+        harms(started("LeafLeap", level={"rows": each}, rules=HERO), "average", 100).mean()
+        for each in (rows, dict(removals(rows))[12, 7])
+    )
+    assert after < before + 0.25
+
+
 def test_an_edit_leaves_the_errors_elsewhere_as_they_were():
     def falls(first):
         floor = f"#######{first}############...######"
@@ -126,7 +135,7 @@ def test_deaths_are_counted_by_cause():
 
 
 def test_a_bot_says_where_it_aimed_and_how_late_it_pressed():
-    env = level(["." * 20] * 5 + [".P" + "." * 16 + "F.", "########...#########"])
+    env = level(["." * 20] * 5 + [".P" + "." * 16 + "F.", "########...#########"], run_speed=200)
     bot, presses = load("novice", env), {}
     for seed in range(12):
         observation, _ = env.reset(seed=seed)
@@ -137,8 +146,9 @@ def test_a_bot_says_where_it_aimed_and_how_late_it_pressed():
         start, end = map(int, re.fullmatch(r"Jump \((\d+), 5\) to \((\d+), 5\)", aim).groups())
         assert start <= 8 < 10 <= end
         late = re.fullmatch(r"Pressed (?:on time|(\d+) ms (late|early))", miss)
-        presses[int(late[1] or 0) * (-1 if late[2] == "early" else 1)] = env.describe()["player"][
-            "x"
-        ]
-    assert len(presses) >= 3
-    assert np.corrcoef(list(presses), list(presses.values()))[0, 1] > 0.9
+        ms = int(late[1] or 0) * (-1 if late[2] == "early" else 1)
+        presses.setdefault(aim, []).append((ms, env.describe()["player"]["x"]))
+    assert len({ms for same_aim in presses.values() for ms, _ in same_aim}) >= 3
+    assert len(presses) <= 3
+    for same_aim in presses.values():  # its lateness accounts for where it really took off
+        assert np.ptp([x - 200 * ms / 1000 for ms, x in same_aim]) < 2

@@ -168,7 +168,7 @@ def _has_room(chart: Chart) -> bool:
 @cache
 def chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
     open_world, hold = kernels.world, holder(kernels)
-    simulate, run_up_to, room_after = trials(kernels, pose_of)
+    simulate, run_up_to, room_after, _ = trials(kernels, pose_of)
 
     @kernel
     def try_run_ups(

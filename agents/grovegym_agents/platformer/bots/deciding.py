@@ -141,7 +141,7 @@ def _choose_aim(bot: Bot, move: Move, count: int, forms: int, shift: int, keeps:
 
 @cache
 def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
-    simulate, run_up_to, room_after = trials(kernels, pose_of)
+    simulate, run_up_to, room_after, is_doomed = trials(kernels, pose_of)
 
     @kernel
     def judge(
@@ -206,7 +206,7 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
             )
             ending.x, ending.y = pose_of(world)[:2]
             if bot.prices.is_careful and is_blind_leap(move, start, pose_of(world)):
-                left += bot.prices.cornered
+                left += bot.prices.hurt  # a last resort, for it would spare the bot its errors
             ending.end, ending.score, ending.left = end, world.episode.score, left
             is_bitten = (
                 end == HURT and habits.enemy_harms >> world.episode.events.harm_cause & 1 == 1
@@ -218,6 +218,8 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
             if end == LANDED and left < bot.memory.best.cost + CONTENDER:
                 room = room_after(world, row, rows[SPARE], pace, bot.moves, move.key)
                 left += TIGHT_COST * (room == TIGHT) + bot.prices.cornered * (room == CORNERED)
+                if room == CORNERED and bot.prices.is_careful:
+                    left += bot.prices.hurt * is_doomed(world, row, rows[SPARE], pace, bot.moves)
             bot.ends[first + aim] = left
             bot.terrain_ends[first + aim] = math.nan if is_bitten else left
 

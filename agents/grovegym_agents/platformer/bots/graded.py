@@ -28,7 +28,7 @@ from grovegym_agents.platformer.bots.deciding import ROWS, TIME_COST
 from grovegym_agents.platformer.bots.moves import Pace, pace_of, repertoire
 from grovegym_agents.platformer.bots.notes import Note, described
 from grovegym_agents.platformer.bots.playing import HURT_AT, Mishap, play_loop
-from grovegym_agents.platformer.bots.risks import FORMS, odds_of, slips_of
+from grovegym_agents.platformer.bots.risks import FORMS, REAL_UNSEEN, odds_of, slips_of
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 from grovegym_agents.players.graded import END, GradedPlayer, Moves, Traces, sparse
@@ -91,7 +91,9 @@ class Jumper(GradedPlayer):
         moves, skill = repertoire(self.course, pace[0]), self._skill
         unit = max(move.unit * move.is_timed for move in moves)
         rate = self._game.ticks_per_second / self._game.frame_skip / unit
-        real = slips_of(skill.spread * rate, skill.lateness * rate, skill.lapses, LAPSE * rate)
+        real = slips_of(
+            skill.spread * rate, skill.lateness * rate, skill.lapses, LAPSE * rate, REAL_UNSEEN
+        )
         is_careful = atlas.chart.survey.is_careful
         odds = odds_of(slips_of(skill.caution * rate), real if is_careful else None)
         costs = costs_to_go(atlas, odds)

@@ -22,11 +22,14 @@ MOST_SLIP = 8  # units of a run-up, either way; a wider miss counts as this one
 SLIPS = 2 * MOST_SLIP + 1
 FORMS = 3  # of a move with a second press: as meant, and with that a unit early, and a unit late
 MOST_FORM_CHANCE = 0.35
-UNSEEN_RISK = 0.3  # the chance of harm that is assumed for a run-up longer than any that was tried
+# The chance of harm that is assumed for a run-up longer than any that was tried. It is higher
+# for its real errors, or the longest run-ups would seem safest just for hiding what follows.
+FEARED_UNSEEN, REAL_UNSEEN = 0.3, 0.7
 MOST_RETRIES = 5  # that a risk is multiplied by
 AS_GOOD = 48.0  # px, within which a later aim is preferred
 
-# The chance of each miss of the take-off; those again, for a move with forms; that of each form.
+# The chance of each miss of the take-off; those again, for a move with forms; that of each form;
+# and that of harm after an unseen run-up.
 Slips = NDArray[np.float64]
 
 
@@ -42,7 +45,13 @@ class Odds(NamedTuple):
     real: Slips
 
 
-def slips_of(spread: float, lateness: float = 0, lapses: float = 0, lapse: float = 0) -> Slips:
+def slips_of(
+    spread: float,
+    lateness: float = 0,
+    lapses: float = 0,
+    lapse: float = 0,
+    unseen: float = FEARED_UNSEEN,
+) -> Slips:
     """Times are in units of a run-up. `lapses` is the chance of being `lapse` later still."""
 
     def chances(spread: float, late: float, lapses: float) -> Slips:
@@ -54,7 +63,7 @@ def slips_of(spread: float, lateness: float = 0, lapses: float = 0, lapse: float
     # A second press can miss by more than a unit. The rest is counted as a miss of the take-off.
     wider = math.sqrt(spread**2 + max(spread**2 - 2 * form_chance, 0))
     return np.array(
-        [*chances(spread, lateness, lapses), *chances(wider, lateness, lapses), form_chance]
+        [*chances(spread, lateness, lapses), *chances(wider, lateness, lapses), form_chance, unseen]
     )
 
 
@@ -77,7 +86,8 @@ def risk_of(
 
     `costs` has one for each run-up, and so again for each further form. NaN is left out.
     """
-    loss, first, form_chance = 0.0, SLIPS * (forms > 1), slips[2 * SLIPS]
+    loss, first = 0.0, SLIPS * (forms > 1)
+    form_chance, unseen = slips[2 * SLIPS], slips[2 * SLIPS + 1]
     for form in range(forms):
         share = form_chance if form else 1 - (forms - 1) * form_chance
         for slip in range(SLIPS):
@@ -85,7 +95,7 @@ def risk_of(
             if chance > 1e-5:
                 worse = costs[form * count + min(run_up, count - 1)] - costs[aim]
                 if not math.isnan(worse):
-                    worse = max(worse, UNSEEN_RISK * hurt) if run_up >= count else worse
+                    worse = max(worse, unseen * hurt) if run_up >= count else worse
                     loss += chance * min(max(worse, -hurt), hurt)
     return max(loss, 0.0) / max(1 - loss / hurt, 1 / MOST_RETRIES)  # a miss is tried again
 

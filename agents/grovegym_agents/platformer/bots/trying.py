@@ -10,6 +10,7 @@ from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Array, Bytes
 from grovegym.platformer.controls import LEFT, RIGHT
 from grovegym_agents.platformer.bots.moves import (
+    BASIC,
     HURT,
     NEVER,
     NOT_DONE,
@@ -33,6 +34,7 @@ class Trials(NamedTuple):
     simulate: Callable[..., tuple[int, int]]
     run_up_to: Callable[..., tuple[int, int]]
     room_after: Callable[..., int]
+    is_doomed: Callable[..., bool]
 
 
 @kernel
@@ -106,4 +108,15 @@ def trials(kernels: Kernels[Any], pose_of: PoseKernel) -> Trials:
                 return TIGHT
         return CORNERED
 
-    return Trials(simulate, run_up_to, room_after)
+    @kernel
+    def is_doomed(world: Any, row: Bytes, spare: Bytes, pace: Pace, moves: Array[Move]) -> bool:
+        """Whether even a jump comes too late, where `room_after` has just found it cornered."""
+        steps = max(round(LANDING_SHARE * pace.flight), 1)
+        for move in moves:
+            if move.rarity == BASIC and move.hold > 0:
+                copy_row(spare, row)
+                if play(world, pace, move, 0, 0, steps, False)[0] != HURT:
+                    return False
+        return True
+
+    return Trials(simulate, run_up_to, room_after, is_doomed)

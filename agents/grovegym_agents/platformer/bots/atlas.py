@@ -52,19 +52,24 @@ _kept: dict[tuple[str, int, bool], Atlas] = {}
 _lock = threading.Lock()
 
 
+def _surveyed(course: Course[Any], is_careful: bool) -> Atlas:
+    """By the quickest survey that finds a way to the goal."""
+    for survey in (QUICK, WIDER, THOROUGH):
+        atlas = charted(course, *survey, is_careful)
+        if has_goal(atlas.chart):
+            return atlas
+        if not course.could_win():
+            break
+    return atlas._replace(guide=course.guide)
+
+
 def atlas_of(course: Course[Any], is_careful: bool = False) -> Atlas:
     """`course` is at the start of a level that every episode plays.
 
     A careful chart is for a bot that weighs its own errors, and takes about three times as long.
     """
     key = course.game.fingerprint, course.game.frame_skip, is_careful
-    if (atlas := _kept.get(key)) is None:
-        for survey in (QUICK, WIDER, THOROUGH):
-            atlas = charted(course, *survey, is_careful)
-            if has_goal(atlas.chart) or not course.could_win():
-                break
-        if not has_goal(atlas.chart):
-            atlas = atlas._replace(guide=course.guide)
+    atlas = _kept.get(key) or _surveyed(course, is_careful)
     with _lock:
         _kept.pop(key, None)
         _kept[key] = atlas

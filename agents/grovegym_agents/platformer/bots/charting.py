@@ -279,7 +279,7 @@ def chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None
             if key_of(pose, 0) != key or world.episode.events.harms > harms:
                 break
             if abs(pose.x - middle) < 1e-6:
-                return world.episode.status == PLAYING
+                return bool(world.episode.status == PLAYING)
         return False
 
     @kernel

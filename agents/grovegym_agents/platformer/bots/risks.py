@@ -101,7 +101,9 @@ def risk_of(
 
 
 @kernel
-def dares_to_wait(costs: Array[float], count: int, aim: int, hurt: float, feared: Slips) -> bool:
+def dares_to_wait(
+    costs: Array[float], count: int, aim: int, hurt: float, feared: Array[float]
+) -> bool:
     """Whether trouble lies further on, and yet the next run-up looks as good as this one."""
     has_edge = False
     for later in range(aim + 1, count):

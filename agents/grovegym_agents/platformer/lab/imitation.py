@@ -35,7 +35,7 @@ class JumperImitation(Imitation):
         return {
             "spread": Span(0.015, 0.3, is_ratio=True),
             "lateness": Span(-0.04, 0.12),
-            "lapses": Span(0, 0.3),
+            "lapses": Span(0.003, 0.3, is_ratio=True),  # replays hardly show them; few is likelier
             "caution": Span(0.02, 0.08),
             "pauses": Span(0, 1),
         }

@@ -37,7 +37,7 @@ def test_a_sweep_gives_rows_a_csv_and_charts(grovegym):
         rates = [float(row["win_rate"]) for row in csv.DictReader(file)]
     assert rates == [row["win_rate"] for row in result["rows"]]
     assert Path("map.PNG").read_bytes().startswith(b"\x89PNG")
-    assert "at 240; wins 0% at 120" in grovegym(f"{line} --chart lines.html")
+    assert "at 180 and 240; wins 0% at 120" in grovegym(f"{line} --chart lines.html")
 
 
 @pytest.mark.parametrize("level", [None, "crossroads", "meadow"])

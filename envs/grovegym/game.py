@@ -16,6 +16,7 @@ from gymnasium import spaces
 
 from grovegym.engine.loops import single_step_loop
 from grovegym.engine.records import Bytes
+from grovegym.engine.splits import Split
 from grovegym.engine.world import World
 from grovegym.errors import InputError, suggest
 from grovegym.files import FileCopy, tracking_files, user_path
@@ -32,7 +33,7 @@ __all__ = ["Game", "Options"]
 
 PIXELS = 64  # the side of a pixel observation, by default
 _NOT_PICKLED = ("kernels", "single_step", "spec")
-_NOT_IN_A_STATE = {"rules", "reward", "frame_skip", "start_level", "num_levels"}
+_NOT_IN_A_STATE = {"rules", "reward", "frame_skip", "start_level", "num_levels", "split"}
 
 
 class Whereabouts(NamedTuple):
@@ -126,6 +127,10 @@ class Game(DrawnGame[World]):
     def single_step(self) -> Callable[..., tuple[Any, ...]]:
         """Kept here, since looking it up would take a tenth of a step."""
         return single_step_loop(self.kernels)
+
+    @property
+    def split(self) -> Split | None:
+        return self.options.split if self.plays(LevelChoice()) else None
 
     @property
     def endings(self) -> tuple[str, ...]:

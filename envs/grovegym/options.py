@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
+from grovegym.engine.splits import Split
 from grovegym.errors import InputError, split_range, suggest
 from grovegym.reading import Reading
 from grovegym.rulebook import parse_value, split_assignment
@@ -100,6 +101,9 @@ class Options(Settings):
     )
     num_levels: int | None = Field(
         None, ge=0, le=ALL_LEVELS, description="How many levels that set has."
+    )
+    split: Split | None = Field(
+        None, description="Draw only from this part of the generated levels. No layout is in two."
     )
     frame_skip: int | None = Field(None, ge=1, le=1000, description="Ticks per step.")
     reward: Annotated[Any, _REWARD] = Field(

@@ -50,6 +50,7 @@ class Task(Settings):
             raise InputError(f"split: {split!r:.60} is unknown; {suggest(str(split), SPLITS)}")
         return {
             "start_level": SPLITS[split],
+            "split": None if split == "test" and "level" in self.test else split,
             **self.train,
             **(self.test if split == "test" else {}),
         }

@@ -58,7 +58,8 @@ class RunRecord(Document):
         start = 2 * ALL_LEVELS
         if abs(self.options.get("start_level", 0) - start) < ALL_LEVELS:
             start = 4 * ALL_LEVELS
-        return self.options | {"start_level": start, "num_levels": None}
+        split = {"split": "validation"} if self.options.get("split") == "train" else {}
+        return self.options | {"start_level": start, "num_levels": None} | split
 
 
 class Evaluation(Settings):

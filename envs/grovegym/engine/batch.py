@@ -16,6 +16,7 @@ from grovegym.engine.loops import Flags
 from grovegym.engine.packed_game import PackedGame
 from grovegym.engine.records import Bytes, dtype_of
 from grovegym.engine.snapshot import Snapshot, check_snapshot, take_snapshot
+from grovegym.engine.splits import SPANS
 from grovegym.engine.starts import Starts
 from grovegym.engine.step_config import (
     DIFFICULTY,
@@ -76,6 +77,8 @@ class Batch(Generic[World]):
             max_steps=self.max_steps,
             first_id=game.level_ids[0],
             last_id=game.level_ids[1],
+            split_low=SPANS[game.split][0],
+            split_high=SPANS[game.split][1],
             has_time_limit=game.has_time_limit,
         )
         self._level_draws[:] = np.random.default_rng(secrets.randbits(128)).integers(

@@ -23,6 +23,7 @@ from grovegym.engine.hardware import CACHE_LINE, prefetch
 from grovegym.engine.jit import compiled, inlined, kernel
 from grovegym.engine.random import STICKING, between, side_draw
 from grovegym.engine.records import Bytes
+from grovegym.engine.splits import MOST_DRAWS, is_in_span
 from grovegym.engine.step_config import (
     DIFFICULTY,
     ENDING,
@@ -59,6 +60,11 @@ def _prefetch_nothing(world: Any) -> None:
     pass
 
 
+@inlined
+def _hash_of_id(world: Any) -> np.uint64:
+    return np.uint64(world.episode.level_id)
+
+
 @dataclass(frozen=True)
 class Kernels(Generic[World]):
     """A game's compiled side."""
@@ -71,6 +77,8 @@ class Kernels(Generic[World]):
     observe: Callable[[World, NDArray[Any]], None]  # must write every element
     legal: Callable[[World, Flags], None] = _allow_everything  # must write every element
     prefetch: Callable[[World], None] = _prefetch_nothing  # the arrays that the next step reads
+    # Of a level that has just been generated, for the option `split`: equal for equal layouts.
+    content_hash: Callable[[World], np.uint64] = _hash_of_id
 
     def __hash__(self) -> int:
         return hash(self.name)  # every step looks its loop up by this
@@ -123,22 +131,27 @@ def advancer(kernels: Kernels[World]) -> Callable[[World, int, int, int], bool]:
 
 @cache
 def resetter(kernels: Kernels[World]) -> Callable[[Bytes, Bytes, StepConfig], None]:
-    open_world, reset_world = kernels.world, kernels.reset
+    open_world, reset_world, content_hash = kernels.world, kernels.reset, kernels.content_hash
 
     @kernel
     def reset_row(row: Bytes, shared: Bytes, step_config: StepConfig) -> None:
         world = open_world(row, shared)
         episode, request = world.episode, world.episode.request
-        drawn = between(episode.level_draws, step_config.first_id, step_config.last_id)
-        draws = episode.level_draws.counter
         asked = request.has_id, request.is_label, request.difficulty, request.level_id
-        for byte in range(len(row)):
-            row[byte] = 0
-        episode.level_draws.counter = draws
-        request.has_id, request.is_label, request.difficulty, request.level_id = asked
-        episode.level_id = request.level_id if request.has_id else drawn
-        episode.random.counter = np.uint64(drawn if request.is_label else episode.level_id)
-        reset_world(world)
+        low, high = step_config.split_low, step_config.split_high
+        takes_any = request.has_id or high - low == 1
+        for _ in range(MOST_DRAWS):
+            drawn = between(episode.level_draws, step_config.first_id, step_config.last_id)
+            draws = episode.level_draws.counter
+            for byte in range(len(row)):
+                row[byte] = 0
+            episode.level_draws.counter = draws
+            request.has_id, request.is_label, request.difficulty, request.level_id = asked
+            episode.level_id = request.level_id if request.has_id else drawn
+            episode.random.counter = np.uint64(drawn if request.is_label else episode.level_id)
+            reset_world(world)
+            if takes_any or is_in_span(content_hash(world), low, high):
+                break
 
     return reset_row
 

@@ -7,6 +7,7 @@ from gymnasium import spaces
 
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Bytes
+from grovegym.engine.splits import Split
 from grovegym.engine.step_config import Weights
 from grovegym.engine.world import World
 from grovegym.errors import InputError
@@ -44,6 +45,11 @@ class PackedGame(ABC, Generic[World]):
     @abstractmethod
     def origin(self) -> tuple[tuple[str, str], ...]:
         """What the fingerprint depends on, as names and short texts, to explain a difference."""
+
+    @property
+    def split(self) -> Split | None:
+        """The part of its generator's levels that a reset keeps to."""
+        return None
 
     @property
     def action_count(self) -> int:

@@ -21,18 +21,19 @@ class Stream(Record):
 def uniform(stream: Stream) -> float:
     """Draws a float from 0 up to 1 from a stream, such as `world.episode.random`."""
     stream.counter += _INCREMENT
-    return _as_share(stream.counter)
+    return as_share(stream.counter)
 
 
 @kernel
 def side_draw(stream: Stream, purpose: int, index: int) -> float:
     """A float from 0 up to 1 that the stream's present place decides. The stream does not move."""
     place = (stream.counter ^ np.uint64(purpose) * _SECOND_MIX) * _FIRST_MIX
-    return _as_share((place ^ (place >> np.uint64(32))) + np.uint64(index) * _INCREMENT)
+    return as_share((place ^ (place >> np.uint64(32))) + np.uint64(index) * _INCREMENT)
 
 
 @inlined
-def _as_share(bits: np.uint64) -> float:
+def as_share(bits: np.uint64) -> float:
+    """Scrambles them into a float from 0 up to 1."""
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIX
     bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MIX
     bits ^= bits >> np.uint64(31)

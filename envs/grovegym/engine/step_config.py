@@ -43,6 +43,8 @@ class StepConfig(Record):
     max_steps: int
     first_id: int  # that a reset may draw
     last_id: int
+    split_low: float  # the span of content hashes that it keeps
+    split_high: float
     sticky: float
     weights: WeightFields
     is_shaped: bool  # then the game's own sum is paid, which keeps its order of addition

@@ -56,6 +56,9 @@ class Variety:
         listing = load_levels(game_type, options, load)
         games = listing.games if listing else [load(options.level)]
         names = listing.levels if listing else []
+        if options.split and (listing or not games[0].split):
+            hint = ", so give the level `random`" if game_type.generated_level else ""
+            raise InputError(f"split: it divides generated levels, and not files or lists{hint}")
         variety = cls(Spec.joined([game.spec for game in games], names, options))
         if not game_type.rulebook.is_whole(options.rules):  # a stored run must still load
             refuse_idle(SOURCE, options.randomize or (), [each.game for each in variety.listed])

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from grovegym.engine.hardware import LANES, prefetch, scale_bytes
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Array
+from grovegym.engine.splits import hashed
 from grovegym.platformer.pieces import ABYSS, AIR, GROUND
 
 TILE = 32  # px
@@ -145,6 +146,14 @@ def fill_column(terrain: Terrain, column: int, top: int) -> None:
     """Ground from row `top` down, and air above it."""
     for row in range(-1, terrain.rows):
         set_tile(terrain, column, row, AIR if row < top else GROUND)
+
+
+@kernel
+def hash_terrain(terrain: Terrain) -> np.uint64:
+    content = np.uint64(0)
+    for index in range(_index(terrain, 0, 0), _index(terrain, terrain.columns, 0)):
+        content = hashed(content, terrain.cells[index])
+    return content
 
 
 @inlined

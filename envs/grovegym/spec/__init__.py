@@ -17,7 +17,10 @@ G = TypeVar("G", bound=Any)  # a Game, whose module imports this one
 VARYING = {"sticky": 0, "randomize": None}  # the options that make episodes differ, turned off
 OBSERVATION = {"obs_type", "obs_size", "greyscale"}
 # `portable` does not copy these: they affect no transition, or it stores their resolved values.
-_NOT_PORTABLE = {*OBSERVATION, "shortcuts", "default_reward", "time_limit", "rules", "level"}
+_NOT_PORTABLE = {
+    *OBSERVATION,
+    *("shortcuts", "default_reward", "time_limit", "rules", "level", "split"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +126,7 @@ class Spec(Generic[G]):
         )
         reward = game.rewards.portable(game.weights)
         played = {"frame_skip": game.frame_skip, "reward": reward, "rules": game.rules.portable()}
-        return own | played | settled | varying
+        return own | played | settled | varying | ({"split": game.split} if game.split else {})
 
     def as_json(self) -> dict[str, Any]:
         """`portable`, plus the observation's options and the time limit."""

@@ -74,7 +74,14 @@ class GroveGuard(Game[World]):
     levels: ClassVar[Shelf] = Shelf(Path(__file__).with_name("levels"), "level")
     generated_level = RANDOM_LEVEL
     kernels = Kernels(
-        "grove_guard", World, tick.reset, commands.act, tick.tick, observe.observe, commands.legal
+        "grove_guard",
+        World,
+        tick.reset,
+        commands.act,
+        tick.tick,
+        observe.observe,
+        commands.legal,
+        content_hash=random_maps.hash_path,
     )
     drawing = draw.DRAWING
     options_model = GroveGuardOptions

@@ -55,6 +55,7 @@ KERNELS = Kernels(
     tick.tick,
     observe.observe,
     prefetch=state.prefetch_surroundings,
+    content_hash=state.content_hash,
 )
 EXTENDED_KERNELS = Kernels(
     "extended_leap",
@@ -63,6 +64,7 @@ EXTENDED_KERNELS = Kernels(
     extended_tick.act,
     extended_tick.tick,
     extended_observe.observe,
+    content_hash=state.content_hash,
 )
 _OPTIONAL_ARRAYS = (
     "nearby route_left route_move subgoals tile_features doors keys movers corners rooms survey "

@@ -1,12 +1,14 @@
 """Leaf Leap's records. Lengths are in px, speeds in px/s, and y points down."""
 
+import numpy as np
+
 from grovegym.engine.hardware import prefetch
 from grovegym.engine.heap import Entry
 from grovegym.engine.jit import inlined
 from grovegym.engine.records import Array, Float32, Int8, Int16, Int32, Record
 from grovegym.engine.world import BaseWorld, OwnOrShared, Shared
 from grovegym.games.leaf_leap.rules import LeafLeapRules
-from grovegym.platformer.terrain import Terrain, prefetch_window
+from grovegym.platformer.terrain import Terrain, hash_terrain, prefetch_window
 
 TICKS_PER_SECOND = 120
 DT = 1 / TICKS_PER_SECOND
@@ -242,6 +244,11 @@ class World(BaseWorld):
 @inlined
 def terrain_of(world: World) -> Terrain:
     return Terrain(world.tiles, world.level.columns, world.level.rows)
+
+
+@inlined
+def content_hash(world: World) -> np.uint64:
+    return hash_terrain(terrain_of(world))
 
 
 @inlined

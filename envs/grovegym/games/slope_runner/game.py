@@ -33,6 +33,7 @@ class SlopeRunner(Platformer[World]):
         tick.tick,
         observe.observe,
         prefetch=state.prefetch_surroundings,
+        content_hash=state.content_hash,
     )
     drawing = draw.DRAWING
     rule_formats: ClassVar[dict[str, str]] = {"js": f"{__package__}.text_view:script"}

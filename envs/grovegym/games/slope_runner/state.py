@@ -1,10 +1,12 @@
 """Slope Runner's records. Lengths are in px, speeds in px/s, and y points down."""
 
+import numpy as np
+
 from grovegym.engine.jit import inlined
 from grovegym.engine.records import Array, Int8, Record
 from grovegym.engine.world import BaseWorld, OwnOrShared, Shared
 from grovegym.games.slope_runner.rules import SlopeRunnerRules
-from grovegym.platformer.terrain import Terrain, prefetch_window
+from grovegym.platformer.terrain import Terrain, hash_terrain, prefetch_window
 
 TICKS_PER_SECOND = 60
 DT = 1 / TICKS_PER_SECOND
@@ -64,6 +66,11 @@ class World(BaseWorld):
 @inlined
 def terrain_of(world: World) -> Terrain:
     return Terrain(world.tiles, world.level.columns, world.level.rows)
+
+
+@inlined
+def content_hash(world: World) -> np.uint64:
+    return hash_terrain(terrain_of(world))
 
 
 @inlined

@@ -1,7 +1,10 @@
 """Makes up a map: a winding path, further ones that join and leave it, rocks and plots."""
 
+import numpy as np
+
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import between, uniform
+from grovegym.engine.splits import hashed
 from grovegym.games.grove_guard.simulation.board import (
     add_corner,
     cell_index,
@@ -68,6 +71,22 @@ def _invent_path(world: World) -> None:
             corner.x = length - 1 - corner.x
         if turned:
             corner.x, corner.y = corner.y, corner.x
+
+
+@kernel
+def hash_path(world: World) -> np.uint64:
+    """By the lengths of the first path's legs, so alike if it is turned, mirrored or reversed."""
+    forwards, backwards, legs = np.uint64(0), np.uint64(0), world.routes[0].last_corner
+    for leg in range(legs):
+        forwards = hashed(forwards, _leg_length(world, leg))
+        backwards = hashed(backwards, _leg_length(world, legs - 1 - leg))
+    return min(forwards, backwards)
+
+
+@kernel
+def _leg_length(world: World, leg: int) -> int:
+    start, end = world.corners[leg], world.corners[leg + 1]
+    return abs(end.x - start.x) + abs(end.y - start.y)
 
 
 @kernel

@@ -69,10 +69,11 @@ def evaluate(
     """The win rate and mean return, over the same episodes each time, all played at once."""
     batch = VariedBatch(variety, episodes, limit := max_steps or variety.step_budget)
     actions, random = np.zeros(episodes, np.int64), np.random.default_rng(0)
+    states = policy.initial_states(episodes)  # an env plays one episode, so none is cleared
 
     def act(observations: NDArray[Any], playing: Flags) -> NDArray[np.int64]:
         masks = batch.action_masks()[playing] if batch.game.refuses_actions else None
-        actions[playing] = policy.choose(observations[playing], masks, random)
+        actions[playing] = policy.choose(observations[playing], masks, random, states, playing)
         return actions
 
     wins, total = 0, 0.0

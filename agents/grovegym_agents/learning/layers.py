@@ -1,4 +1,4 @@
-"""A plain stack of convolutions and dense layers, run with NumPy."""
+"""Stacks of convolutions and dense layers, with or without an LSTM, run with NumPy."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
@@ -69,26 +69,67 @@ class StackLayer(Settings):
         return activation
 
 
+def _through(layers: Sequence[StackLayer], weights: Weights, x: NDArray[Any]) -> Floats:
+    if x.ndim == 4:  # pixels: [env, y, x, colour], as torch wants them
+        x = x.transpose(0, 3, 1, 2) / np.float32(255)
+    for layer in layers:
+        weight, bias = weights[f"{layer.name}.weight"], weights[f"{layer.name}.bias"]
+        given = x
+        if layer.stride:
+            patches = sliding_window_view(x, weight.shape[2:], axis=(2, 3))
+            patches = patches[:, :, :: layer.stride, :: layer.stride]
+            x = np.tensordot(patches, weight, ((1, 4, 5), (1, 2, 3))) + bias
+            x = x.transpose(0, 3, 1, 2)
+        else:
+            x = x.reshape(len(x), -1) @ weight.T + bias
+        x = ACTIVATIONS[layer.activation](x)
+        if layer.keeps_input:
+            x = np.concatenate([given, x], axis=1)
+    return x.reshape(len(x), -1)
+
+
 class Stack(Settings):
     kind: Literal["stack"] = "stack"
     layers: list[StackLayer] = Field(min_length=1)
 
     def logits(self, weights: Weights, observations: NDArray[Any]) -> Floats:
         """A logit for each action, in a row for each observation."""
-        x = observations
-        if x.ndim == 4:  # pixels: [env, y, x, colour], as torch wants them
-            x = x.transpose(0, 3, 1, 2) / np.float32(255)
-        for layer in self.layers:
-            weight, bias = weights[f"{layer.name}.weight"], weights[f"{layer.name}.bias"]
-            given = x
-            if layer.stride:
-                patches = sliding_window_view(x, weight.shape[2:], axis=(2, 3))
-                patches = patches[:, :, :: layer.stride, :: layer.stride]
-                x = np.tensordot(patches, weight, ((1, 4, 5), (1, 2, 3))) + bias
-                x = x.transpose(0, 3, 1, 2)
-            else:
-                x = x.reshape(len(x), -1) @ weight.T + bias
-            x = ACTIVATIONS[layer.activation](x)
-            if layer.keeps_input:
-                x = np.concatenate([given, x], axis=1)
-        return x
+        return _through(self.layers, weights, observations)
+
+
+class Lstm(Settings):
+    name: str = Field(description="Its tensors are NAME.weight_ih_l0 and so on, as torch's LSTM.")
+    hidden_size: int = Field(ge=1, le=16_384)
+    num_layers: int = Field(1, ge=1, le=16)
+
+
+class Recurrent(Settings):
+    """The `encoder`'s layers, then an LSTM, and then the `head`'s layers."""
+
+    kind: Literal["recurrent"] = "recurrent"
+    encoder: list[StackLayer]
+    lstm: Lstm
+    head: list[StackLayer] = Field(min_length=1)
+
+    @property
+    def state_shape(self) -> tuple[int, ...]:
+        """Of one env: for each of the LSTM's layers, its hidden state and its cell state."""
+        return self.lstm.num_layers, 2, self.lstm.hidden_size
+
+    def step(
+        self, weights: Weights, observations: NDArray[Any], states: Floats
+    ) -> tuple[Floats, Floats]:
+        """The logits and the next state of each env."""
+        x, after = _through(self.encoder, weights, observations), np.empty_like(states)
+        for layer in range(self.lstm.num_layers):
+            w_ih, w_hh, b_ih, b_hh = (
+                weights[f"{self.lstm.name}.{tensor}_l{layer}"]
+                for tensor in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+            )
+            hidden, cell = states[:, layer, 0], states[:, layer, 1]
+            gates = x @ w_ih.T + b_ih + hidden @ w_hh.T + b_hh
+            input_gate, forget_gate, candidate, output_gate = np.split(gates, 4, axis=1)
+            cell = _sigmoid(forget_gate) * cell + _sigmoid(input_gate) * np.tanh(candidate)
+            x = _sigmoid(output_gate) * np.tanh(cell)
+            after[:, layer, 0], after[:, layer, 1] = x, cell
+        return _through(self.head, weights, x), after

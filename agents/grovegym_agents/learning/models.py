@@ -1,12 +1,13 @@
 """Builds the Stable-Baselines3 model for a run, and gets its policy out as plain arrays."""
 
 import os
+from collections.abc import Iterable
 from functools import partial
 from itertools import pairwise
 from typing import Any, cast
 
 import torch
-from sb3_contrib import MaskablePPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.utils import get_device
@@ -19,10 +20,16 @@ from grovegym.errors import InputError
 from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.learning.fast.ppo import FastMaskablePPO, FastPPO
 from grovegym_agents.learning.fast.weights import EagerAdam
-from grovegym_agents.learning.layers import Stack, StackLayer, Weights
+from grovegym_agents.learning.layers import Lstm, Recurrent, Stack, StackLayer, Weights
 from grovegym_agents.learning.policy import Network
 from grovegym_agents.learning.settings import TrainingSettings
-from grovegym_agents.learning.torch_policies import BoardPolicy, BoardTrunk, RampLayer, Trunk
+from grovegym_agents.learning.torch_policies import (
+    BoardPolicy,
+    BoardTrunk,
+    LstmPolicy,
+    RampLayer,
+    Trunk,
+)
 from grovegym_agents.learning.vec_env import Penalties
 
 ONE_CORE = "GROVEGYM_ONE_CORE"  # set for a run that shares the machine with others
@@ -96,6 +103,12 @@ def _as_sb3_builds_it(
     if settings.algorithm == "a2c":
         return A2C(**common, use_rms_prop=False, normalize_advantage=True)
     common |= named("batch_size", "n_epochs", "clip_range")
+    if settings.is_recurrent:
+        common["policy_kwargs"] |= named("lstm_hidden_size") | {
+            "enable_critic_lstm": settings.critic_lstm == "separate",
+            "shared_lstm": settings.critic_lstm == "shared",
+        }
+        return RecurrentPPO(**common | {"policy": LstmPolicy})
     if not is_fast:
         return (PPO if settings.algorithm == "ppo" else MaskablePPO)(**common)
     model = (FastPPO if settings.algorithm == "ppo" else FastMaskablePPO)(**common)
@@ -154,11 +167,24 @@ def _layers(model: BaseAlgorithm) -> tuple[Network, nn.ModuleDict]:
             policy.action_net,
         )
         critic[f"{VALUE}_hidden"] = policy.mlp_extractor.value_net  # empty, if they share layers
-    hidden = [*getattr(trunk, "layers", []), *own]
-    layers: list[StackLayer] = []
     modules = nn.ModuleDict()
+    encoder = _described(getattr(trunk, "layers", []), modules)
+    rest = [*_described(own, modules), StackLayer(name="actions")]
+    modules.update({"actions": head, **critic})
+    if not isinstance(model, RecurrentPPO):
+        return Stack(layers=[*encoder, *rest]), modules
+    modules["lstm"] = policy.lstm_actor
+    if not policy.shared_lstm:  # a critic with no LSTM has a dense layer in its place
+        modules[f"{VALUE}_lstm"] = policy.lstm_critic or policy.critic
+    lstm = Lstm(name="lstm", hidden_size=policy.lstm_actor.hidden_size)
+    return Recurrent(encoder=encoder, lstm=lstm, head=rest), modules
+
+
+def _described(hidden: Iterable[nn.Module], modules: nn.ModuleDict) -> list[StackLayer]:
+    """Also adds those that have weights to `modules`, and numbers them on from the ones there."""
+    layers = []
     for module, after in pairwise(hidden):
-        name = f"hidden{len(layers)}"
+        name = f"hidden{len(modules)}"
         if isinstance(module, RampLayer):
             layers.append(StackLayer(name=name, activation="Hardtanh", keeps_input=True))
         elif isinstance(module, nn.Conv2d):
@@ -168,5 +194,4 @@ def _layers(model: BaseAlgorithm) -> tuple[Network, nn.ModuleDict]:
         else:
             continue
         modules[name] = module
-    modules.update({"actions": head, **critic})
-    return Stack(layers=[*layers, StackLayer(name="actions")]), modules
+    return layers

@@ -31,17 +31,18 @@ class PolicyAgent(RandomAgent):
         self.policy, self.varies = policy, policy.description.temperature > 0
         self._repeats = self._steps_per_decision(source)
         self._held, self._steps_left = 0, 0
+        self._states = policy.initial_states(1)
 
     def reset(self) -> None:
         super().reset()
         self._steps_left = 0
+        self._states[:] = 0
 
     def act(self, observation: NDArray[Any]) -> int:
         if not self._steps_left:
             masks = self.env.action_masks() if self.env.game.refuses_actions else None
-            self._held = int(
-                self.policy.choose(np.asarray(observation)[None], masks, self._random)[0]
-            )
+            seen = np.asarray(observation)[None]
+            self._held = int(self.policy.choose(seen, masks, self._random, self._states)[0])
             self._steps_left = self._repeats
         self._steps_left -= 1
         return self._held
@@ -96,6 +97,7 @@ class VectorPolicy(VectorAgent):
         self._has_masks, self._repeats = single.env.game.refuses_actions, single._repeats
         self._noise = _NoiseForEachEnv(batch.size, batch.game.action_count)
         self._held, self._steps_left = np.zeros((2, batch.size), np.int64)
+        self._states = single.policy.initial_states(batch.size)
 
     def _episodes(self) -> NDArray[Any]:
         self._batch.require_started()
@@ -104,12 +106,13 @@ class VectorPolicy(VectorAgent):
     def _act(self, observations: NDArray[Any], playing: Flags, starting: Flags) -> Actions:
         for slot in np.flatnonzero(starting).tolist():
             self._noise.seed(slot, int(self._batch.episodes["level_draws"]["counter"][slot]))
-        self._steps_left[starting] = 0
+        self._steps_left[starting] = self._states[starting] = 0
         self._noise.slots = slots = np.flatnonzero(playing & (self._steps_left == 0))
         if len(slots):
             masks = self._batch.action_masks()[slots] if self._has_masks else None
             noise = cast(np.random.Generator, self._noise)
-            self._held[slots] = self._policy.choose(observations[slots], masks, noise)
+            seen = observations[slots]
+            self._held[slots] = self._policy.choose(seen, masks, noise, self._states, slots)
             self._steps_left[slots] = self._repeats
         self._steps_left -= playing
         return np.where(playing, self._held, 0)

@@ -13,11 +13,13 @@ from grovegym.errors import InputError
 from grovegym.game import Game
 from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.learning.documents import Document, read_tensors
-from grovegym_agents.learning.layers import Stack, Weights
+from grovegym_agents.learning.layers import Floats, Recurrent, Stack, Weights
 
 DESCRIPTION, BEST, LAST = "policy.json", "best.safetensors", "last.safetensors"
 
-Network = Stack | BoardLayout
+Network = Stack | BoardLayout | Recurrent
+Slots = NDArray[Any] | slice  # some envs of a batch, by index or by flag
+_ALL = slice(None)
 
 
 class Description(Document):
@@ -72,15 +74,37 @@ class Policy:
     description: Description
     weights: Weights
 
+    def initial_states(self, count: int) -> Floats:
+        """For each env, a recurrent network's state at an episode's start. Others have none."""
+        network = self.description.network
+        shape = network.state_shape if isinstance(network, Recurrent) else (0,)
+        return np.zeros((count, *shape), np.float32)
+
+    def logits(
+        self, observations: NDArray[Any], states: Floats | None = None, slots: Slots = _ALL
+    ) -> Floats:
+        """A recurrent network also advances `states[slots]`, the rows of those observations."""
+        network = self.description.network
+        if not isinstance(network, Recurrent):
+            return network.logits(self.weights, observations)
+        assert states is not None
+        logits, states[slots] = network.step(self.weights, observations, states[slots])
+        return logits
+
     def choose(
-        self, observations: NDArray[Any], masks: Flags | None, random: np.random.Generator
+        self,
+        observations: NDArray[Any],
+        masks: Flags | None,
+        random: np.random.Generator,
+        states: Floats | None = None,
+        slots: Slots = _ALL,
     ) -> NDArray[np.int64]:
-        """An allowed action for each observation.
+        """An allowed action for each observation. `states` and `slots` are those of `logits`.
 
         A policy that always takes its best action can stand at a wall for ever, as nothing that
         it sees changes. A little temperature frees it.
         """
-        logits: NDArray[Any] = self.description.network.logits(self.weights, observations)
+        logits: NDArray[Any] = self.logits(observations, states, slots)
         if temperature := self.description.temperature:
             logits = logits + temperature * random.gumbel(size=logits.shape)  # a softmax draw
         if masks is not None:
@@ -94,7 +118,7 @@ class Policy:
             raise InputError(f"{source}: some weights are not finite; the training diverged")
         blank = np.zeros((1, *game.observation_space.shape), game.observation_space.dtype)
         try:
-            shape = self.description.network.logits(self.weights, blank).shape
+            shape = self.logits(blank, self.initial_states(1)).shape
         except KeyError as error:
             raise InputError(f"{source}: the weights lack {error}") from None
         except (ValueError, IndexError):

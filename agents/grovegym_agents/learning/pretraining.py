@@ -8,9 +8,10 @@ from grovegym.files import read_text
 from grovegym.game import Game
 from grovegym_agents.catalog import agent_names
 from grovegym_agents.learning.documents import MAX_JSON_BYTES, parse_json_object
+from grovegym_agents.learning.layers import Recurrent
 from grovegym_agents.learning.player import shipped_folder
 from grovegym_agents.learning.policy import Policy, read_policy
-from grovegym_agents.learning.settings import NETWORK_KEYS, PRETRAINED, RECORD
+from grovegym_agents.learning.settings import NETWORK_KEYS, PRETRAINED, RECORD, RECURRENT
 
 WEIGHTS = ".safetensors"
 
@@ -34,4 +35,6 @@ def initial_policy(init: str, game: Game[Any]) -> tuple[Policy, dict[str, Any]]:
     if not isinstance(settings, dict):
         raise InputError(f"{record}: expected a table of `settings`")
     settings.setdefault("directed", False)  # a run from before that setting
-    return policy, {key: settings[key] for key in NETWORK_KEYS if key in settings}
+    network = {key: settings[key] for key in NETWORK_KEYS if key in settings}
+    is_recurrent = isinstance(policy.description.network, Recurrent)
+    return policy, ({"algorithm": RECURRENT} if is_recurrent else {}) | network

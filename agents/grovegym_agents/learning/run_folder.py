@@ -302,6 +302,8 @@ def _settings_for(variety: Variety, overrides: Mapping[str, Any]) -> TrainingSet
     if not settings.init:
         return settings
     network = initial_policy(settings.init, game)[1]
+    if settings.is_recurrent and not network.get("lstm_hidden_size"):
+        raise InputError(f"init: {settings.algorithm} can start only from a policy with an LSTM")
     for key, was, now in _differences(network, settings.model_dump(include=set(network))):
         if key in overrides:
             raise InputError(f"{key}: the policy of --init has {was!r:.60}, not {now!r:.60}")

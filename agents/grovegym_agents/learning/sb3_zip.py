@@ -17,7 +17,7 @@ from grovegym.errors import InputError
 from grovegym.game import Game
 from grovegym_agents.evaluation.runner import started_batch
 from grovegym_agents.learning.documents import MAX_TENSOR_BYTES, parse_json_object
-from grovegym_agents.learning.layers import ACTIVATIONS, Stack, StackLayer, Weights
+from grovegym_agents.learning.layers import ACTIVATIONS, Lstm, Recurrent, Stack, StackLayer, Weights
 from grovegym_agents.learning.policy import Description, Policy, misfit, observation_difference
 from grovegym_agents.learning.torch_file import read_member, read_state_dict
 
@@ -25,6 +25,7 @@ from grovegym_agents.learning.torch_file import read_member, read_state_dict
 DEFAULT_ACTIVATIONS = {
     "stable_baselines3.common.policies": "Tanh",
     "sb3_contrib.common.maskable.policies": "Tanh",
+    "sb3_contrib.common.recurrent.policies": "Tanh",
     "stable_baselines3.dqn.policies": "ReLU",
 }
 STOCK_EXTRACTORS = re.compile(
@@ -42,7 +43,7 @@ def read_zip(path: Path, game: Game[Any]) -> Policy:
             data = parse_json_object(read_member(archive, "data", MAX_TENSOR_BYTES), path)
             weights = read_state_dict(read_member(archive, "policy.pth", MAX_TENSOR_BYTES))
         _refuse_wrapped_training(data, game, path)
-        stack = _network(data, weights, path)
+        network = _network(data, weights, path)
         _check_spaces(data, game, path)
     except InputError:
         raise
@@ -56,15 +57,16 @@ def read_zip(path: Path, game: Game[Any]) -> Policy:
         RuntimeError,
     ) as error:
         raise InputError(f"{path}: not a readable Stable-Baselines3 model ({error})") from None
-    return Policy(Description.of(game, stack), weights)
+    return Policy(Description.of(game, network), weights)
 
 
-def _network(data: dict[str, Any], weights: Weights, path: Path) -> Stack:
+def _network(data: dict[str, Any], weights: Weights, path: Path) -> Stack | Recurrent:
     module, arguments = data["policy_class"].get("__module__"), data["policy_kwargs"]
     if module not in DEFAULT_ACTIVATIONS:
         raise InputError(
             f"{path}: its policy class is from {module}; "
-            "only the stock policies of PPO, MaskablePPO, A2C and DQN can be read"
+            "only the stock policies of PPO, MaskablePPO, RecurrentPPO, A2C and DQN "
+            "can be read"
         )
     extractor = arguments.get("features_extractor_class")
     if extractor and not STOCK_EXTRACTORS.fullmatch(extractor):
@@ -79,13 +81,23 @@ def _network(data: dict[str, Any], weights: Weights, path: Path) -> Stack:
     else:
         extractor_name = "pi_features_extractor"
         hidden, head = _numbered(weights, "mlp_extractor.policy_net"), "action_net"
-    layers = [
+    encoder = [
         StackLayer(name=f"{extractor_name}.{name}", activation="ReLU", stride=stride)
         for name, stride in NATURE_CNN.items()
         if f"{extractor_name}.{name}.weight" in weights
     ]
-    layers += [StackLayer(name=name, activation=activation) for name in hidden]
-    return Stack(layers=[*layers, StackLayer(name=head)])
+    rest = [StackLayer(name=name, activation=activation) for name in hidden]
+    rest.append(StackLayer(name=head))
+    if not module.endswith("recurrent.policies"):
+        return Stack(layers=[*encoder, *rest])
+    if unknown := set(arguments.get("lstm_kwargs") or ()) - {"dropout"}:  # off when it plays
+        raise InputError(f"{path}: its lstm_kwargs set {min(unknown)}; only dropout can be read")
+    lstm = Lstm(
+        name="lstm_actor",
+        hidden_size=weights["lstm_actor.weight_hh_l0"].shape[1],
+        num_layers=sum(name.startswith("lstm_actor.weight_hh_l") for name in weights),
+    )
+    return Recurrent(encoder=encoder, lstm=lstm, head=rest)
 
 
 def _activation(written: str, path: Path) -> str:

@@ -1,6 +1,7 @@
 """The settings of a training run, and their tuned defaults."""
 
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from pkgutil import resolve_name
@@ -20,7 +21,9 @@ DEFAULTS = Path(__file__).with_name("defaults.toml")
 RECORD = "run.json"  # in a run's folder, it holds the settings
 PRETRAINED = "pretrained"
 AUTO, UNTAUGHT = "auto", "none"  # in place of a teacher
-NETWORK_KEYS = ("network", "layers", "ramps", "directed")  # the settings that shape the network
+RECURRENT = "recurrent-ppo"
+LSTM_KEYS = ("lstm_hidden_size", "critic_lstm")
+NETWORK_KEYS = ("network", "layers", "ramps", "directed", *LSTM_KEYS)  # they shape the network
 SMALLEST_PICTURE = 12  # px; what the convolutions in torch_policies.py reduce to one
 MOST_LEVELS_COUNTED = 4  # by which a taught run's steps are multiplied
 MAX_ROLLOUT_BYTES = 8 * 2**30
@@ -32,7 +35,7 @@ Width = Annotated[int, Field(ge=1, le=4096)]
 class TrainingSettings(Settings):
     """Where Stable-Baselines3 has a name for a setting, this has the same."""
 
-    algorithm: Literal["ppo", "maskable-ppo", "a2c", "dqn"]
+    algorithm: Literal["ppo", "maskable-ppo", "recurrent-ppo", "a2c", "dqn"]
     defaults: Literal["tuned", "plain"] = Field(
         "tuned", description="Ours, or Stable-Baselines3's."
     )
@@ -69,15 +72,23 @@ class TrainingSettings(Settings):
     temperature: float = Field(ge=0, le=100, description="Of the saved policy's choices.")
     ramps: list[Ramps] = Field(description="For mlp and board: features to magnify.")
     directed: bool = Field(False, description="For board: cells know which way the route runs.")
+    lstm_hidden_size: Width | None = Field(None, description="For recurrent-ppo.")
+    critic_lstm: Literal["separate", "shared", "none"] | None = Field(
+        None, description="For recurrent-ppo: the critic's own LSTM, the actor's, or none."
+    )
+
+    @property
+    def is_recurrent(self) -> bool:
+        return self.algorithm == RECURRENT
 
     @property
     def asks_for_fast(self) -> bool:
-        return self.trainer == "fast" and self.algorithm.endswith("ppo")
+        return self.trainer == "fast" and self.algorithm in ("ppo", "maskable-ppo")
 
     @field_validator("algorithm", mode="before")
     @classmethod
     def _as_sb3_spells_it(cls, name: Any) -> Any:
-        return str(name).lower().replace("_", "-").replace("maskableppo", "maskable-ppo")
+        return re.sub("(?<=[a-z])[-_]?ppo$", "-ppo", str(name).lower())
 
     @field_validator("init")
     @classmethod
@@ -124,8 +135,11 @@ def choose_settings(
     if overrides.get("defaults") == "plain":
         values |= tables["plain"] | {"network": "cnn" if sees_pixels(game) else "separate"}
     algorithm = TrainingSettings.checked(values | dict(overrides)).algorithm
-    values |= tables["algorithms"].get(algorithm, {})
-    if overrides.get("trainer") == "stock" or not algorithm.endswith("ppo"):
+    if algorithm == RECURRENT and overrides.get("defaults") == "plain":
+        values |= tables["plain_recurrent"]
+    else:
+        values |= tables["algorithms"].get(algorithm, {})
+    if not TrainingSettings.checked(values | dict(overrides)).asks_for_fast:
         values["threads"] = 1  # torch's, and small networks are fastest on one
     settings = TrainingSettings.checked(values | dict(overrides))
     if "batch_size" not in overrides and settings.algorithm.endswith("ppo"):
@@ -175,6 +189,11 @@ def _check_fit(settings: TrainingSettings, game: Game[Any]) -> None:
             f"algorithm: {game.title} refuses most actions at any moment, and {settings.algorithm} "
             "cannot use a mask; use maskable-ppo"
         )
+    for key in LSTM_KEYS:
+        if (getattr(settings, key) is None) == settings.is_recurrent:
+            raise InputError(f"{key}: {RECURRENT} needs it, and no other algorithm takes it")
+    if settings.is_recurrent and settings.network == "board":
+        raise InputError(f"network: {RECURRENT} cannot use board; use mlp")
     if (settings.network == "cnn") != sees_pixels(game):
         raise InputError("network: pixels need cnn, and features need mlp, separate or board")
     if sees_pixels(game) and min(game.observation_space.shape[:2]) < SMALLEST_PICTURE:
@@ -192,6 +211,7 @@ def _check_fit(settings: TrainingSettings, game: Game[Any]) -> None:
             raise InputError(f"ramps: need a feature below {features.stop}, and low < high")
     rollout = settings.n_envs * settings.n_steps
     row = _input_bytes(settings, game) + 4 * game.action_count
+    row += 16 * (settings.lstm_hidden_size or 0)  # hidden and cell states, of actor and critic
     if rollout * row > MAX_ROLLOUT_BYTES:
         raise InputError(
             f"n_envs × n_steps: a rollout of {rollout:,} steps would take "

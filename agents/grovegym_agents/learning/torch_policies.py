@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
@@ -61,6 +62,25 @@ class Trunk(BaseFeaturesExtractor):
 
     def forward(self, observations: torch.Tensor) -> Any:
         return self.layers(observations)
+
+
+class LstmPolicy(RecurrentActorCriticPolicy):
+    """sb3-contrib's policy, with the same results from one call of the LSTM for each minibatch.
+
+    If any episode starts in a minibatch, the stock policy calls the LSTM once for each step. But
+    its buffer cuts sequences where episodes start, so only the first states ever need clearing.
+    """
+
+    @staticmethod
+    def _process_sequence(
+        features: Tensor, lstm_states: tuple[Tensor, Tensor], episode_starts: Tensor, lstm: nn.LSTM
+    ) -> tuple[Tensor, Any]:
+        hidden, cell = lstm_states  # [layer, sequence, unit]
+        sequences = hidden.shape[1]
+        kept = 1 - episode_starts.reshape(sequences, -1)[:, :1]
+        inputs = features.reshape(sequences, -1, lstm.input_size).swapaxes(0, 1)
+        outputs, states = lstm(inputs, (kept * hidden, kept * cell))
+        return outputs.swapaxes(0, 1).flatten(0, 1), states
 
 
 class BoardTrunk(BaseFeaturesExtractor):

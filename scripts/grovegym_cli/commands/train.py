@@ -34,7 +34,10 @@ def command(
         bool, typer.Option("--resume", help="Go on from the folder's last checkpoint.")
     ] = False,
     algorithm: Annotated[
-        str | None, typer.Option(help="ppo, maskable-ppo, a2c or dqn. Default: the PPO that fits.")
+        str | None,
+        typer.Option(
+            help="ppo, maskable-ppo, recurrent-ppo, a2c or dqn. Default: the PPO that fits."
+        ),
     ] = None,
     init: Annotated[
         str | None,

@@ -130,6 +130,5 @@ class _Search:
 
     def _logits(self, observations: NDArray[Any], playing: Any) -> NDArray[np.float32]:
         logits = np.zeros((TRIES, self._batch.game.action_count), np.float32)
-        network, weights = self._policy.description.network, self._policy.weights
-        logits[playing] = network.logits(weights, observations[playing])
+        logits[playing] = self._policy.logits(observations[playing])
         return logits

@@ -77,7 +77,7 @@ class Teacher:
         If the search finds one, that is a win of the policy's own, which replaces the teacher's.
         """
         is_stack = isinstance(model, OnPolicyAlgorithm) and self._settings.network != "board"
-        if not (self._shown and is_stack):
+        if self._settings.is_recurrent or not (self._shown and is_stack):
             return
         if isinstance(model, FastMixin):
             model.stop_shards()

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from grovegym.registry import EARLIER_IDS, GAMES
+from grovegym_agents import evaluate
 from grovegym_agents.contract.runs import assert_same, play
 from playing import LEFT, NONE, RIGHT, RIGHT_JUMP
 
@@ -39,6 +40,34 @@ def test_a_vector_env_has_the_same_keys_whether_or_not_it_refuses(mode):
     assert first.keys() == accepted.keys() == refused.keys()
     assert list(first["refusal"]) == list(accepted["refusal"]) == ["", ""]
     assert [bool(text) for text in refused["refusal"]] == [True, False]
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
+def test_the_action_mask_is_that_of_the_observation_beside_it(mode):
+    envs = gym.make_vec("grovegym/GroveGuard-v0", 2, autoreset_mode=mode, max_episode_steps=3)
+    first = envs.reset(seed=0)[1]["action_mask"]
+    info, ends = {"action_mask": first}, 0
+    for _ in range(8):
+        *_, truncated, info = envs.step(399 - info["action_mask"][:, -2::-1].argmax(axis=1))
+        assert_same(info["action_mask"], envs.action_masks())
+        if truncated.all():
+            ends += 1
+            last = info.get("final_info", info)["action_mask"]
+            assert last.sum() < first.sum()  # the gold is spent
+            if mode != "SameStep":
+                info = envs.step([0, 0])[4] if mode == "NextStep" else envs.reset()[1]
+            assert_same(info["action_mask"], first)
+    assert ends == 2
+
+
+def test_only_a_game_that_refuses_actions_has_a_mask():
+    env = gym.make("grovegym/GroveGuardLive-v0").unwrapped
+    assert_same(env.reset(seed=0)[1]["action_mask"], env.action_masks())
+    build = env.parse_action("build dart 6 2")
+    assert_same(mask := env.step(build)[4]["action_mask"], env.action_masks())
+    assert not mask[build]
+    assert "action_mask" not in gym.make("grovegym/LeafLeap-v1").reset(seed=0)[1]
+    assert not any("mask" in key for key in evaluate("random", "grove-guard", 2)[0])
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning", "ignore::ResourceWarning")  # Minari's own

@@ -13,7 +13,7 @@ from grovegym.engine.episode import ENDED_IN_A_WIN, GOING_ON, OUT_OF_TIME
 from grovegym.engine.loops import Flags
 from grovegym.engine.snapshot import Snapshot
 from grovegym.game import Game
-from grovegym.infos import allow_text_in_infos, columns_at_reset, one_info
+from grovegym.infos import ACTION_MASK, allow_text_in_infos, columns_at_reset, one_info
 from grovegym.levels.batch import Indices, VariedBatch
 from grovegym.levels.variety import Variety
 from grovegym.prompts import rules_prompt
@@ -87,6 +87,7 @@ class GameEnv(gymnasium.Env[NDArray[Any], int]):
             info["context"] = batch.contexts[0].copy()
         if batch.can_refuse:
             info["refusal"] = batch.refusal(0, refusal) if refusal else ""
+            info[ACTION_MASK] = batch.action_masks()[0]
         is_late = ending == OUT_OF_TIME
         return observation, reward, ending != GOING_ON and not is_late, is_late, info
 

@@ -15,7 +15,7 @@ from grovegym.levels.batch import VariedBatch
 
 Columns = dict[str, NDArray[Any]]  # each with an item for every env
 
-
+ACTION_MASK = "action_mask"
 _CONVERSIONS = "gymnasium.wrappers.array_conversion"
 
 
@@ -44,6 +44,7 @@ def _columns(
         made["context"] = batch.contexts.copy()
     if batch.can_refuse:
         made["refusal"] = batch.refusal_texts(refusals)
+        made[ACTION_MASK] = batch.action_masks()
     return made
 
 

@@ -16,14 +16,14 @@ def record_episode(env: GameEnv, player: Player, seed: int, max_steps: int | Non
     observation, info = env.reset(seed=seed)
     player.reset()
     limit = max_steps or env.game.step_budget
-    observations, infos = [observation.copy()], [_with_mask(env, info)]
+    observations, infos = [observation.copy()], [info]
     actions, rewards, terminations, truncations = [], [], [], []
     for step in range(1, limit + 1):
         raise_if_cancelled()
         actions.append(int(player.act(observation)))
         observation, reward, terminated, truncated, info = env.step(actions[-1])
         observations.append(observation.copy())  # a player may change the one that it is given
-        infos.append(_with_mask(env, info))
+        infos.append(info)
         rewards.append(reward)
         terminations.append(terminated)
         truncations.append(truncated or (step == limit and not terminated))
@@ -38,10 +38,6 @@ def record_episode(env: GameEnv, player: Player, seed: int, max_steps: int | Non
         infos=_stacked(infos),
         **arrays,
     )
-
-
-def _with_mask(env: GameEnv, info: dict[str, Any]) -> dict[str, Any]:
-    return info | {"action_mask": env.action_masks()} if env.game.refuses_actions else info
 
 
 def _stacked(infos: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

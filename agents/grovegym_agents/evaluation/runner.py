@@ -23,7 +23,7 @@ from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.game import Game
-from grovegym.infos import columns, one_info
+from grovegym.infos import ACTION_MASK, columns, one_info
 from grovegym.levels.batch import VariedBatch
 from grovegym.vector import GameVectorEnv
 from grovegym_agents.agent import Agent
@@ -248,7 +248,8 @@ def _outcome(
     outcome = Outcome.of(batch.game_of(slot), batch.world(slot), seed)
     accepted = [each for n, each in enumerate(actions) if n not in refused] if refused else actions
     outcome.actions, outcome.refused = accepted, len(refused)
-    outcome.reward, outcome.info = reward, info
+    outcome.reward = reward
+    outcome.info = {key: value for key, value in info.items() if key != ACTION_MASK}
     # With sticky actions, a refused one may be repeated later, so a replay needs it too.
     outcome.to_replay = actions if batch.spec.options.sticky > 0 else accepted
     return outcome

@@ -21,7 +21,7 @@ from grovegym import registry
 from grovegym.display.renderer import Renderer
 from grovegym.engine.snapshot import Snapshot
 from grovegym.errors import suggest
-from grovegym.infos import Columns, columns, columns_at_reset, one_info
+from grovegym.infos import ACTION_MASK, Columns, columns, columns_at_reset, one_info
 from grovegym.levels.batch import Indices, VariedBatch
 from grovegym.levels.variety import Variety
 from grovegym_agents.learning.settings import TrainingSettings
@@ -46,7 +46,7 @@ class _Infos:
         self._last: Columns = {}
 
     def of(self, made: Columns) -> list[dict[str, Any]]:
-        contexts = made.pop("context", None)
+        arrays = {key: made.pop(key) for key in ("context", ACTION_MASK) if key in made}
         if not self._dicts:
             slots = range(len(made["score"]))
             self._dicts = [one_info(made, slot) | {"TimeLimit.truncated": False} for slot in slots]
@@ -56,8 +56,9 @@ class _Infos:
                 self._dicts[slot][key] = value
         self._last = made
         infos = list(map(dict.copy, self._dicts))
-        for info, context in zip(infos, () if contexts is None else contexts, strict=False):
-            info["context"] = context
+        for key, rows in arrays.items():
+            for info, row in zip(infos, rows, strict=True):
+                info[key] = row
         return infos
 
 

@@ -87,12 +87,21 @@ def legal(world: World, mask: Flags) -> None:
     mask[START] = not (playing and _is_fighting(world))
     if config.live:
         mask[WAIT] = playing
-    action = first_cell_action(config)
+    first, width = first_cell_action(config), config.width
+    mask[first:] = False
+    if not playing:
+        return
     for verb in world.verbs:
-        for y in range(config.height):
-            for x in range(config.width):
-                mask[action] = playing and _refusal(world, verb, x, y) == ACCEPTED
-                action += 1
+        if verb.code == BUILD:
+            if _refusal_to_pay(world, verb.argument, 1) == ACCEPTED:  # a branch costs the same
+                for y in range(config.height):
+                    for x in range(width):
+                        mask[first + y * width + x] = _refusal(world, verb, x, y) == ACCEPTED
+        else:  # the others need a tower
+            for index in range(world.state.tower_count):
+                x, y = world.towers[index].x, world.towers[index].y
+                mask[first + y * width + x] = _refusal(world, verb, x, y) == ACCEPTED
+        first += width * config.height
 
 
 @inlined

@@ -117,6 +117,7 @@ class Spec(Generic[G]):
     def portable(self) -> dict[str, Any]:
         """JSON-ready options of `gym.make`, with which the same actions give the same episode."""
         game, left_out = self.game, {*_NOT_PORTABLE, *VARYING, *self.options.input_only}
+        left_out |= set(filter(self.options.is_unused_extra, type(self.options).model_fields))
         own: dict[str, Any] = self.options.model_dump(mode="json", exclude=left_out)
         settled: dict[str, Any] = (
             portable_levels(self.parts) if self.level_names else game.settled_options()

@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self, cast
+from typing import Annotated, Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from grovegym.engine.episode import WON
 from grovegym.engine.jit import compiled
@@ -34,14 +35,17 @@ from grovegym.games.leaf_leap.pieces.movers import place_of
 from grovegym.games.leaf_leap.rewards import seconds_allowed
 from grovegym.games.leaf_leap.rules import LeafLeapRules
 from grovegym.games.leaf_leap.state import HERO_HEIGHT, HERO_WIDTH, NONE, Place, World
+from grovegym.options import Flag
 from grovegym.platformer.controls import ACTION_NAMES, CLIMBING_NAMES
 from grovegym.platformer.game import Platformer
 from grovegym.platformer.layout import Cell, Layout, first_ground
+from grovegym.platformer.options import PlatformerOptions
 from grovegym.platformer.pieces import DOOR, GROUND, KEY, RISING
 from grovegym.platformer.terrain import TILE, column_length, place_in_border, unpack_tiles
 from grovegym.platformer.text import LEGEND, format_rows
 from grovegym.rewards import PartNames
 from grovegym.rulebook import Rulebook, Shelf
+from grovegym.settings import Extra
 
 MAX_BEETLES = 10_000
 MOST_BYTES_KEPT = 2**23  # of generated levels, whose text takes about as much again
@@ -72,8 +76,15 @@ _OPTIONAL_ARRAYS = (
 )
 
 
+class LeafLeapOptions(PlatformerOptions):
+    guide: Annotated[Extra[bool], Flag()] = Field(
+        True, description="Show the route in the features, and pay for progress along it."
+    )
+
+
 class LeafLeap(Platformer[World]):
     title = "Leaf Leap"
+    options_model: ClassVar[type[LeafLeapOptions]] = LeafLeapOptions
     relatives = ("Leaf Leap", "Leaf Leap Quest")
     ticks_per_second = state.TICKS_PER_SECOND
     default_frame_skip = 8
@@ -104,6 +115,7 @@ class LeafLeap(Platformer[World]):
     )
     advice_on_spaces = 'for a level with pieces, make the env with rules="extended"'
 
+    options: LeafLeapOptions
     rules: LeafLeapRules
     is_extended = False
 
@@ -117,6 +129,9 @@ class LeafLeap(Platformer[World]):
         config.campaign, config.shortcuts = self.campaign, self.options.shortcuts
         config.has_moves = self._jumps_again or self.rules.fall_gravity != 1
         config.gems_needed = self.gems_needed
+        config.is_unguided, config.tests_memory = not self.is_guided, self.tests_memory
+        if not self.is_guided:
+            self._stop_paying_for_progress()
         packer.reserve(**dict.fromkeys(_OPTIONAL_ARRAYS.split(), 0))
         if self.level is None:
             packer.reserve(**self._generated_lengths())
@@ -127,6 +142,22 @@ class LeafLeap(Platformer[World]):
         self.shared, self.state_bytes = packer.build()
         if self.level and self._has_route(self.level):
             finish_packing(self.shared, self.level, self.gems_needed)
+
+    @property
+    def tests_memory(self) -> bool:
+        return False
+
+    @property
+    def is_guided(self) -> bool:
+        return self.options.guide and not self.tests_memory
+
+    def _stop_paying_for_progress(self) -> None:
+        asked = self.options.reward
+        if isinstance(asked, dict) and self.rewards.weights(asked, "sparse").main:
+            raise InputError(
+                "reward: progress follows the route, so without the guide it must be 0"
+            )
+        self.weights = self.weights._replace(main=0.0)
 
     @property
     def gems_needed(self) -> int:

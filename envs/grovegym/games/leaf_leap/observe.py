@@ -82,7 +82,8 @@ def _observe_moves_and_gems(world: World, at: int, out: NDArray[np.float32]) -> 
         out[at + 5] = max(out[at + 5], hero.air_jumps / (hero.air_jumps + 1))
     if left > 0:
         right, _ = offset_to_gem(world, world.state.sought_gem)
-        out[at + 10] = math.copysign(left / (left + 1), right)
+        side = 1.0 if world.config.is_unguided else right  # the route chooses that gem
+        out[at + 10] = math.copysign(left / (left + 1), side)
 
 
 @inlined

@@ -127,6 +127,8 @@ class LeafLeapRules(MapRules):
             reasons[_GENERATOR_RULES] = "it is for leaf-leap's generated levels"
         if not (game.level and game.level.flag):
             reasons["finish"] = "it is for the flag of a level from a file"
+        if game.tests_memory:
+            reasons["start_lives"] = "the option memory gives one life"
         if not self.wall_jump:
             reasons["wall_slide_speed"] = "wall_jump is off"
         if game.level or not self.extended:  # an extended env may be given any level later

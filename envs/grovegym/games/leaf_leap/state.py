@@ -65,6 +65,8 @@ class Config(Record):
     shortcuts: bool
     has_moves: bool  # any of those in `moves/`
     gems_needed: Int32  # as a number, whatever the rule says
+    is_unguided: bool
+    tests_memory: bool
 
 
 class Body(Record):
@@ -185,6 +187,7 @@ class Pieces(Record):
     is_climbing: bool
     is_thrown: bool  # by a spring, and still rising
     has_stood: bool  # on a safe spot
+    is_dropping_in: bool  # from the start of a test of memory, and it takes no keys until it lands
 
 
 class State(Record):

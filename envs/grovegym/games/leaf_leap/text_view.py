@@ -16,7 +16,7 @@ from grovegym.games.leaf_leap.state import (
     World,
 )
 from grovegym.platformer.jump import height_of
-from grovegym.platformer.layout import Cell, joined_cells
+from grovegym.platformer.layout import NO_FLAG, Cell, joined_cells
 from grovegym.platformer.pieces import Piece
 from grovegym.platformer.terrain import TILE
 from grovegym.platformer.text_view import AIR, Mark, PlatformerTextView, Window, nearest_first
@@ -57,6 +57,8 @@ class LeafLeapTextView(PlatformerTextView[World]):
         return status
 
     def goal(self, world: World, flag: str) -> str:
+        if not self.game.is_guided and world.level.flag_column != NO_FLAG:
+            flag = "the flag"  # without its place
         if is_won_by_gems(world):
             return "collect the gems"
         return f"collect the gems, then {flag}" if world.state.gems_left else flag
@@ -70,15 +72,20 @@ class LeafLeapTextView(PlatformerTextView[World]):
 
     def add_things(self, window: Window, world: World, description: dict[str, Any]) -> list[str]:
         hero = [at / TILE for at in self.feet(description["player"])]
-        keys = description.get("keys", [])
-        for character, places in (("*", description["gems"]), ("k", keys)):
+        keys, gems = description.get("keys", []), description["gems"]
+        if not self.game.is_guided:
+            keys, gems = (
+                [at for at in places if window.holds(at["column"], at["row"])]
+                for places in (keys, gems)
+            )
+        for character, places in (("*", gems), ("k", keys)):
             for place in places:
                 window.put(Mark(character, place["column"], place["row"]))
         kinds = {
             "Beetles": self._add_beetles(window, world, description, hero),
-            # These two even out of view, as the flag is.
+            # With the guide, these two even out of view, as the flag is.
             "Keys": _in_cells(keys, hero),
-            "Gems": _in_cells(description["gems"], hero) if world.state.gems_left else [],
+            "Gems": _in_cells(gems, hero) if world.state.gems_left else [],
         }
         if self.game.is_extended:
             _clear_opened_doors(window, description)
@@ -123,6 +130,13 @@ class LeafLeapTextView(PlatformerTextView[World]):
             f"way up: letting go cuts the upward speed to {rules.short_hop:.0%} of the take-off's. "
             "To jump again, first take an action without jump.",
         ]
+        if self.game.tests_memory:
+            lines.append("Your actions do nothing until you first land.")
+        if self.game.tests_memory and self.game.level is None:
+            lines.append(
+                "You fall past an arrow made of gems. Later come two shafts: the one on the "
+                "arrow's side leads to the flag, and the other to spikes."
+            )
         if rules.air_jumps:
             lines.append(
                 f"Air jumps before landing: {rules.air_jumps}. Press jump again in mid-air for "

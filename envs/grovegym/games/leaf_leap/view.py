@@ -146,6 +146,11 @@ EXTENDED = replace(
     ),
     keys_help=("Arrows or WASD move, climb and drop. Space jumps",),
 )
+MEMORY_INSTRUCTIONS = (
+    "As you fall down the well, look for the arrow of gems",
+    "At the fork, take the shaft on the arrow's side",
+    "The other ends in spikes, and you have one life",
+)
 
 
 class LeafLeapView(PlatformerView[World]):
@@ -180,6 +185,8 @@ class LeafLeapView(PlatformerView[World]):
             gems = game.gems_to_collect()
             has_flag = game.level is None or game.level.flag
             lines[0] = f"Collect {gems}, then reach the flag" if has_flag else f"Collect {gems}"
+        if game.tests_memory and game.level is None:
+            lines = [*MEMORY_INSTRUCTIONS]
         if rules.air_jumps:
             times = {1: "once", 2: "twice"}.get(rules.air_jumps, f"{rules.air_jumps} times")
             lines.append(f"You can jump again in mid-air, {times}")

@@ -89,10 +89,14 @@ def observe(world: World, out: NDArray[np.float32]) -> None:
     across, down = world.level.flag_column - left, world.level.flag_row - top
     if world.level.flag_column != NO_FLAG and 0 <= across < COLUMNS and 0 <= down < ROWS:
         out[across * ROWS + down] = POLE if world.state.gems_left == 0 else LOCKED_POLE
-    _observe_goal(world, column, row, out)
-    if world.state.gems_left > 0:
-        _observe_sought_gem(world, out)
     at = WINDOW_FEATURES + GOAL_FEATURES
+    if world.config.is_unguided:
+        for feature in range(WINDOW_FEATURES, at):
+            out[feature] = 0.0
+    else:
+        _observe_goal(world, column, row, out)
+        if world.state.gems_left > 0:
+            _observe_sought_gem(world, out)
     out[at] = pieces.keys_held / (pieces.keys_held + 1)
     out[at + 1] = pieces.is_climbing
     out[at + 2] = pieces.platform != NONE

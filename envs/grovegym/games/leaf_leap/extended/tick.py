@@ -35,8 +35,13 @@ def reset(world: World) -> None:
 
 @inlined
 def act(world: World, action: int) -> None:
+    pieces = world.state.pieces
+    if pieces.is_dropping_in:
+        if not world.state.hero.on_ground:
+            return
+        pieces.is_dropping_in = False
     classic.act(world, action)
-    world.state.pieces.climb = int(action == DOWN) - int(action == UP)
+    pieces.climb = int(action == DOWN) - int(action == UP)
 
 
 @inlined

@@ -23,6 +23,11 @@ def columns(batch: VariedBatch, step: Transitions) -> Columns:
     return _columns(batch, step.won, step.metrics, step.parts, step.refusals)
 
 
+def are_only_views(batch: VariedBatch) -> bool:
+    """Whether all of `columns` are views of the step's own arrays, and so follow their changes."""
+    return not (batch.contexts.size or batch.can_refuse)
+
+
 def columns_at_reset(batch: VariedBatch) -> Columns:
     won, parts = np.zeros(batch.size, np.bool_), np.zeros((PART_COUNT, batch.size))
     return _columns(batch, won, batch.metrics(), parts, np.zeros(batch.size, np.int64))

@@ -12,12 +12,12 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from grovegym.display.renderer import Renderer
-from grovegym.engine.batch import Seeds, Transitions
+from grovegym.engine.batch import Seeds, StepArrays, Transitions
 from grovegym.engine.loops import Flags
 from grovegym.engine.snapshot import Snapshot
 from grovegym.env import GameEnv
 from grovegym.errors import InputError, suggest
-from grovegym.infos import Columns, allow_text_in_infos, columns, columns_at_reset
+from grovegym.infos import Columns, allow_text_in_infos, are_only_views, columns, columns_at_reset
 from grovegym.levels.batch import Indices, VariedBatch
 from grovegym.registry import variety_of
 from grovegym.spec import Spec
@@ -42,6 +42,7 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
     """Many envs of one game: what `gym.make_vec` gives.
 
     It gives the same transitions as SyncVectorEnv over single envs, in every autoreset mode.
+    With `copy=False`, the arrays that `step` returns hold only until the next step.
     """
 
     metadata = GameEnv.metadata
@@ -54,12 +55,16 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
         num_threads: int = 1,
+        copy: bool = True,
         **options: Any,
     ) -> None:
+        if not isinstance(copy, bool | np.bool_):
+            raise InputError(f"copy: expected True or False, got {copy!r:.60}")
         self.batch = VariedBatch(
             variety_of(game, **options), num_envs, max_episode_steps, num_threads
         )
-        self.game = self.batch.game
+        self.game, self.copy = self.batch.game, bool(copy)
+        self._reused = None if copy else _Reused(self.batch)
         self.num_envs = self.batch.size
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.renderer = Renderer(self.game, self.batch, render_mode)
@@ -91,9 +96,10 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
                 f"env {batch.finished.argmax()} has finished; "
                 "reset it with options={'reset_mask': ...}"
             )
-        result = self.renderer.step(actions, restarts=True)
-        made, ended = columns(batch, result), batch.finished
+        reused = self._reused
+        result = self.renderer.step(actions, True, reused and reused.arrays)
         if self.autoreset_mode is AutoresetMode.SAME_STEP and batch.finished_count:
+            made, ended = columns(batch, result), batch.finished
             info = self._final_info(result, made, ended)
             batch.restart(ended, result.observations)
             slots = ended.nonzero()[0]
@@ -101,7 +107,7 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
                 made[key][slots] = values[slots]
             info |= _with_masks(made)
         else:
-            info = _with_masks(made)
+            info = reused.info() if reused else _with_masks(columns(batch, result))
         return result.observations, result.rewards, result.terminated, result.truncated, info
 
     def render(self) -> Any:
@@ -212,6 +218,31 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
                 f"reset_mask: expected a bool array of shape ({self.num_envs},) with a True in it"
             )
         return mask.copy()
+
+
+class _Reused:
+    """The arrays that every step returns, with `copy=False`."""
+
+    def __init__(self, batch: VariedBatch) -> None:
+        self._batch, self.arrays = batch, StepArrays(batch)
+        self._info: Info = {}
+        self._masks = np.empty((0, batch.size), np.bool_)
+        self._follows_steps = are_only_views(batch)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """In a pickle or a deep copy, views would part from their arrays."""
+        return _Reused, (self._batch,)
+
+    def info(self) -> Info:
+        """A new dict, since wrappers add keys to it."""
+        if not self._info:
+            made = columns(self._batch, self.arrays.transitions)
+            self._masks = np.empty((len(made), self._batch.size), np.bool_)
+            self._info = made | dict(zip(_mask_keys(tuple(made)), self._masks, strict=True))
+        elif not self._follows_steps:
+            self._info |= columns(self._batch, self.arrays.transitions)
+        self._masks.fill(True)  # the caller may have written to them
+        return self._info.copy()
 
 
 def _with_masks(made: Columns) -> Info:

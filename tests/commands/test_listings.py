@@ -26,6 +26,6 @@ def test_help_imports_nothing_heavy():
 
 def test_bench_sets_each_row_beside_its_yardstick(grovegym):
     yardstick, *games = grovegym("bench --only batched --seconds 0.01 --json")["rows"]
-    assert len(games) == 2
+    assert len(games) == 3
     for row in games:
         assert row["ratio"] == pytest.approx(row["figure"] / yardstick["figure"])

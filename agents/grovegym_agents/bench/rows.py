@@ -52,7 +52,8 @@ class Measurement(NamedTuple):
 def batched(seconds: float) -> Iterator[Measurement]:
     works = [random_batches(YARDSTICK, 1024)]
     works += [random_batches(game, 1024, frame_skip=4) for game in (LEAF_LEAP, SLOPE_RUNNER)]
-    names = "V: CartPole", "Leaf Leap", "Slope Runner"
+    works.append(random_batches(LEAF_LEAP, 1024, frame_skip=4, copy=False))
+    names = "V: CartPole", "Leaf Leap", "Slope Runner", "Leaf Leap with `copy=False`"
     found = rates(works, seconds)
     for name, rate in zip(names, found, strict=True):
         yield Measurement(f"{name}, 1,024 envs", rate, STEPS, rate / found[0], "V")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from grovegym.engine.batch import Batch, Transitions
+from grovegym.engine.batch import Batch, StepArrays, Transitions
 from grovegym.engine.records import Bytes
 from grovegym.errors import InputError, suggest
 from grovegym.render.drawing import DrawnGame, drawing_of
@@ -64,12 +64,14 @@ class Renderer:
         """Plays out the first env's latest step in real time, from a copy of its earlier row."""
         self._window.show_step(self._view_of(0), before, int(self.batch.episodes["action"][0]))
 
-    def step(self, actions: ArrayLike, restarts: bool = False) -> Transitions:
+    def step(
+        self, actions: ArrayLike, restarts: bool = False, out: StepArrays | None = None
+    ) -> Transitions:
         """`Batch.step`, shown in human mode."""
         if self.mode != "human" or self.batch.finished[0]:
-            return self.batch.step(actions, restarts)
+            return self.batch.step(actions, restarts, out)
         before = self.batch.row(0).copy()
-        result = self.batch.step(actions, restarts)
+        result = self.batch.step(actions, restarts, out)
         self.show_step(before)
         return result
 

@@ -49,6 +49,27 @@ class Transitions(NamedTuple):
     parts: NDArray[np.float64]  # [part, env]: only the rows of Game.reward_keys are written
 
 
+class StepArrays:
+    """All that a step writes to. Given to `Batch.step` again and again, it spares allocating."""
+
+    def __init__(self, batch: "Batch[Any]") -> None:
+        size = batch.size
+        # With rows a power of two apart, the loop's writes would all fight for one cache set.
+        metrics = np.empty((len(METRICS), size + CACHE_LINE // 8), np.int64)
+        parts = np.empty((PART_COUNT, size + CACHE_LINE // 8))
+        outputs = (
+            batch.new_observations(),
+            np.empty(size),
+            np.empty(size, np.bool_),
+            np.empty(size, np.bool_),
+            np.empty(size, np.bool_),
+            np.empty(size, np.int64),
+        )
+        self.metrics, self.finished = metrics, np.empty(size, np.bool_)
+        self.transitions = Transitions(*outputs, metrics[:, :size], parts[:, :size])
+        self.for_loop = *outputs, metrics, parts, self.finished
+
+
 class Batch(Generic[World]):
     """Each row of `memory` is one env: its Episode record, then the rest of its World."""
 
@@ -124,13 +145,13 @@ class Batch(Generic[World]):
         self.started = True
 
     def _reset_prepared(self, chosen: Flags) -> None:
-        loop = loops.reset_loop(self.game.kernels)
+        loop = loops.reset_loop(self.game.feature_kernels)
         self._run(loop, [chosen], self.step_config, is_big=self._are_many(chosen))
         self._set_finished(self.finished > chosen)
         self.started = True
 
     def observe(self) -> NDArray[Any]:
-        observations = self._new_observations()
+        observations = self.new_observations()
         self.observe_into(observations, self.everyone())
         return observations
 
@@ -151,45 +172,24 @@ class Batch(Generic[World]):
         self.reset(chosen)
         self.observe_into(observations, chosen)
 
-    def step(self, actions: ArrayLike, restarts: bool = False) -> Transitions:
+    def step(
+        self, actions: ArrayLike, restarts: bool = False, out: StepArrays | None = None
+    ) -> Transitions:
         """Steps the unfinished envs. With `restarts`, it resets the finished ones.
 
         Their rewards and flags are zero. Without `restarts`, their observations are unwritten.
         """
         self.require_started()
-        game, size = self.game, self.size
-        given = np.asarray(actions)
+        given, out = np.asarray(actions), out or StepArrays(self)
         inputs = self.step_config, restarts, self._as_int64(given)
         starting = None  # the envs that draw from `starts`, which they do after the step's loop
         if restarts and self.finished_count:
             if self.starts:
-                starting, inputs = self.finished, (inputs[0], False, inputs[2])
+                starting, inputs = self.finished.copy(), (inputs[0], False, inputs[2])
             else:
                 self._prepare(self.finished, given)
-        # With rows a power of two apart, the loop's writes would all fight for one cache set.
-        metrics = np.empty((len(METRICS), size + CACHE_LINE // 8), np.int64)
-        parts = np.empty((PART_COUNT, size + CACHE_LINE // 8))
-        outputs = (
-            self._new_observations(),
-            np.empty(size),
-            np.empty(size, np.bool_),
-            np.empty(size, np.bool_),
-            np.empty(size, np.bool_),
-            np.empty(size, np.int64),
-        )
-        finished = np.empty(size, np.bool_)
-        loop, claims = loops.batch_step_loop(game.kernels), self._unclaimed.copy()
-        arguments = (
-            claims,
-            self.memory,
-            self.shared,
-            self.stride,
-            *inputs,
-            *outputs,
-            metrics,
-            parts,
-            finished,
-        )
+        loop, claims = loops.batch_step_loop(self.game.kernels), self._unclaimed.copy()
+        arguments = claims, self.memory, self.shared, self.stride, *inputs, *out.for_loop
         try:
             if self.threads == 1:
                 count = loop(0, *arguments)
@@ -200,16 +200,16 @@ class Batch(Generic[World]):
             raise
         if count < 0:  # BAD_ACTION, from each thread
             self._refuse_bad_actions(given)
-        self.finished, self.finished_count = finished, count
+        self.finished, self.finished_count = out.finished, count
         if starting is not None and self.starts:
-            self._draw_starts(self.starts, starting, metrics)
-            self.observe_into(outputs[0], starting)
-        return Transitions(*outputs, metrics[:, :size], parts[:, :size])
+            self._draw_starts(self.starts, starting, out.metrics)
+            self.observe_into(out.transitions.observations, starting)
+        return out.transitions
 
     def action_masks(self) -> Flags:
         self.require_started()
         masks = np.empty((self.size, self.game.action_count), np.bool_)
-        self._run(loops.mask_loop(self.game.kernels), [masks])
+        self._run(loops.mask_loop(self.game.feature_kernels), [masks])
         return masks
 
     def game_of(self, slot: int) -> PackedGame[World]:
@@ -299,7 +299,7 @@ class Batch(Generic[World]):
     def _are_many(self, chosen: Flags) -> bool:
         return self.threads > 1 and int(np.count_nonzero(chosen)) > _WORTH_A_THREAD
 
-    def _new_observations(self) -> NDArray[Any]:
+    def new_observations(self) -> NDArray[Any]:
         space = self.game.observation_space
         return np.empty((self.size, *space.shape), space.dtype)
 

@@ -52,6 +52,11 @@ class PackedGame(ABC, Generic[World]):
         return None
 
     @property
+    def feature_kernels(self) -> Kernels[World]:
+        """The kernels without the pixels' observer. A game may choose them by its rules."""
+        return type(self).kernels
+
+    @property
     def action_count(self) -> int:
         return len(self.action_names)
 

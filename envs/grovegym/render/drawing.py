@@ -48,11 +48,6 @@ class DrawnGame(PackedGame[World]):
     drawing: Drawing[Any] | None = None  # for pictures, videos and pixels
     refusals: tuple[str, ...]
 
-    @property
-    def feature_kernels(self) -> Kernels[World]:
-        """The kernels without the pixels' observer. A game may choose them by its rules."""
-        return type(self).kernels
-
     def results(self, world: World) -> dict[str, float]:
         """The figures worth averaging over finished episodes, beside score and win rate."""
         return {}

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from grovegym.engine.batch import Seeds, Transitions
+from grovegym.engine.batch import Seeds, StepArrays, Transitions
 from grovegym.engine.loops import Flags
 from grovegym.levels.batch import VariedBatch
 from grovegym.levels.variety import Variety
@@ -68,8 +68,10 @@ class TaughtBatch(VariedBatch):
             self._tracker.start(free, routes.NO_ROUTE)
             self._tracker.start(guided, self._lesson.waypoint_of[self.drawn_starts[guided]])
 
-    def step(self, actions: ArrayLike, restarts: bool = False) -> Transitions:
-        result = super().step(actions, restarts)
+    def step(
+        self, actions: ArrayLike, restarts: bool = False, out: StepArrays | None = None
+    ) -> Transitions:
+        result = super().step(actions, restarts, out)
         if not (tracker := self._tracker):
             return result
         tracker.update()

@@ -116,7 +116,7 @@ def charted(
     fill(survey[0], run_ups=max(run_ups, CAREFUL_RUN_UPS * is_careful))
     atlas = _packed(moves, survey, pace, MOST_PLACES, len(gems.taken))
     states = np.zeros((MOST_PLACES - LOCKED, row_bytes), np.uint8)
-    loop = chart_loop(course.game.kernels, type(course).pose_of)
+    loop = chart_loop(course.game.feature_kernels, type(course).pose_of)
     loop(atlas.memory, atlas.layout, row, course.shared, states, near, *gems)
     return atlas
 

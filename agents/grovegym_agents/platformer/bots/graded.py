@@ -205,7 +205,7 @@ class Jumper(GradedPlayer):
         atlas, layout, size = self._packed(empty_atlas()) if following else self._packed_bot
         table = np.asarray(blank(Mishap, batch.size * MOST_MISHAPS)).reshape(batch.size, -1)
         counts, deaths = np.zeros(batch.size, np.int64), np.zeros(len(game.harm_causes), np.int64)
-        play_loop(game.kernels, self._course_type.pose_of)(
+        play_loop(game.feature_kernels, self._course_type.pose_of)(
             batch.memory,
             game.shared,
             np.empty((ROWS, batch.memory.shape[1]), np.uint8),

@@ -107,7 +107,7 @@ class _Level:
         self._pace = pace_of(start)
         self._moves = np.asarray(repertoire(start, self._pace[0]))
         self._kinds_of_move = self._moves.tobytes(), int(self._pace[0].flight)
-        self._loop = _label_loop(start.game.kernels, type(start).pose_of)
+        self._loop = _label_loop(start.game.feature_kernels, type(start).pose_of)
         self._charts: dict[Hashable, _Chart] = {}
 
     def label(self) -> tuple[int, float] | None:

@@ -245,6 +245,6 @@ class Course(ABC, Generic[World]):
     ) -> Trail:
         """Advances `row`, until the game ends at the latest."""
         trail = np.empty(len(keys), _FOOTPRINT)
-        trace = trace_loop(self.game.kernels, type(self).pose_of)
+        trace = trace_loop(self.game.feature_kernels, type(self).pose_of)
         played = trace(row, self.shared if shared is None else shared, keys, until_landing, trail)
         return trail[:played]

@@ -133,7 +133,7 @@ class Search:
     def run(self, guide: Guide, budget: int) -> None:
         """Follows `guide`, until it has won or has simulated `budget` ticks in all."""
         course = self.course
-        loop = search_loop(course.game.kernels, type(course).pose_of)
+        loop = search_loop(course.game.feature_kernels, type(course).pose_of)
         words = self.row.view(np.uint64)
         loop(self._memory, self._layout, self.row, words, course.shared, *guide, budget)
 

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test test-quick test-plain docs lint check-baselines check-install check-notebooks
+.PHONY: demo install test test-quick test-plain docs lint check-baselines check-install check-libraries check-notebooks
 
 demo: .venv/core
 	$(BIN)/grovegym balance tutorial
@@ -44,6 +44,16 @@ check-baselines: .venv/installed
 
 check-install:
 	PYTHON=$(PYTHON) tests/check_install.sh
+
+check-libraries: .venv-libraries/installed
+	.venv-libraries/bin/python tests/check_libraries.py
+
+# Apart from .venv, since none of these libraries is a dependency.
+.venv-libraries/installed: pyproject.toml constraints.txt examples/libraries/requirements.txt
+	$(PYTHON) -m venv .venv-libraries
+	.venv-libraries/bin/pip install --quiet --constraint constraints.txt --editable . \
+		--requirement examples/libraries/requirements.txt
+	touch $@
 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund

@@ -33,6 +33,7 @@ PUBLIC = {
         "grovegym_agents.learning.run_folder": "Run",
         "grovegym_agents.learning.fast.ppo": "FastPPO",
         "grovegym_agents.learning.training": "train",
+        "grovegym_agents.learning.torch_module": "to_torch",
     },
     "The benchmark": {
         "grovegym_agents.experiments": "Task make_task_env score_on_task train_seeds score_runs",

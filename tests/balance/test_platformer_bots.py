@@ -61,6 +61,14 @@ def test_a_spike_fewer_under_a_ledge_costs_the_average_bot_no_lives():
     assert after < before + 0.25
 
 
+def test_the_expert_does_not_walk_back_off_a_ledge_for_a_run_up():
+    rows = hazard_course(15)
+    before, after = (
+        rate(level(each), "expert", 100) for each in (rows, dict(removals(rows))[15, 7])
+    )
+    assert after > before - 0.05
+
+
 def test_an_edit_leaves_the_errors_elsewhere_as_they_were():
     def falls(first):
         floor = f"#######{first}############...######"

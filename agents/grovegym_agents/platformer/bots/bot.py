@@ -25,6 +25,7 @@ RUNS_ON = -1  # in place of a run-up: one more step, and then it looks again
 # In px of the way to the goal.
 NO_WAY = 1e9
 GOAL_VALUE = 300.0
+SETBACK = 400.0  # a fall that loses this much is to an earlier part of the level
 
 
 class Habits(Record):

@@ -14,6 +14,7 @@ from grovegym_agents.platformer.bots.bot import (
     GOAL_VALUE,
     NO_WAY,
     RUNS_ON,
+    SETBACK,
     Bot,
     copy_candidate,
     cost_to_go,
@@ -42,7 +43,7 @@ from grovegym_agents.platformer.bots.moves import (
     wall_held,
 )
 from grovegym_agents.platformer.bots.risks import FORMS, HURT_COST, dares_to_wait, risk_of
-from grovegym_agents.platformer.bots.trying import CORNERED, TIGHT, copy_row, trials
+from grovegym_agents.platformer.bots.trying import CORNERED, LANDING_SHARE, TIGHT, copy_row, trials
 from grovegym_agents.platformer.solver.distances import Guide
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel
 
@@ -174,6 +175,24 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
         return end, steps, left
 
     @kernel
+    def overshoot(bot: Bot, chart: Chart, guide: Guide, rows: Bytes, world: Any, key: int) -> float:
+        """The way that is lost by a walk, which ended in `rows[SPARE]` too fast to stay on a ledge.
+
+        The chart has one cost for a place, whichever way the hero is moving there.
+        """
+        copy_row(rows[SPARE], rows[TRIED])
+        left, least = cost_to_go(bot, chart, guide, rows[TRIED], pose_of(world)), math.inf
+        steps = max(round(LANDING_SHARE * bot.pace.flight), 1)
+        for brake in (WAIT, RUN_RIGHT if key == LEFT else RUN_LEFT):
+            copy_row(rows[SPARE], rows[TRIED])
+            if simulate(world, bot.pace, bot.moves[brake], steps, 0, False)[0] != LANDED:
+                return 0.0  # harm is priced as being cornered
+            least = min(least, cost_to_go(bot, chart, guide, rows[TRIED], pose_of(world)) - left)
+            if least < SETBACK:
+                return 0.0
+        return min(least, bot.prices.hurt)
+
+    @kernel
     def try_run_ups(
         bot: Bot,
         chart: Chart,
@@ -220,6 +239,8 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
                 left += TIGHT_COST * (room == TIGHT) + bot.prices.cornered * (room == CORNERED)
                 if room == CORNERED and bot.prices.is_careful:
                     left += bot.prices.hurt * is_doomed(world, row, rows[SPARE], pace, bot.moves)
+                elif bot.prices.is_careful and not move.is_timed and move.key in (LEFT, RIGHT):
+                    left += overshoot(bot, chart, guide, rows, world, move.key)
             bot.ends[first + aim] = left
             bot.terrain_ends[first + aim] = math.nan if is_bitten else left
 

@@ -19,6 +19,7 @@ from grovegym.platformer.terrain import cell_of
 from grovegym_agents.platformer.bots.bot import (
     NO_WAY,
     RUNS_ON,
+    SETBACK,
     Bot,
     cost_to_go,
     next_target,
@@ -45,8 +46,10 @@ from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, hash_with,
 from grovegym_agents.players.graded import END, Moves, normal, seed_errors
 
 STEPS_BETWEEN_CHECKS = 200  # for Ctrl-C
-SETBACK = 400.0  # px
 MOST_SETBACKS = 30
+# Once this share of its patience has passed with no progress, places lose their appeal this many
+# times as fast. That leaves it time to try another way, if the charted one does not work.
+RESTLESS_AFTER, RESTLESS = 0.25, 10.0
 BOUNCING = 6  # times its patience, that it may spend going from spring to spring on top of that
 HURT_AT, GAVE_UP_AT = range(2)  # kinds of mishap
 PAUSING, PRESSING = range(2)  # the purposes of draws
@@ -107,8 +110,11 @@ def _note_progress(bot: Bot, chart: Chart, pose: Pose, left: float, is_done: boo
     elif pose.on_ground or left < math.inf:
         place = find_place(chart, key_of(pose, 0))
         is_waiting = place != NOWHERE and chart.places[place].is_near_platform
-        if not (is_waiting and kept.steps - kept.nearest_at < bot.habits.trip):
-            bot.penalties[penalty_slot(bot, pose)] += bot.habits.idle_penalty
+        stuck, habits = kept.steps - kept.nearest_at, bot.habits
+        if not (is_waiting and stuck < habits.trip):
+            is_restless = bot.prices.is_careful and not is_waiting
+            factor = RESTLESS if is_restless and stuck > RESTLESS_AFTER * habits.patience else 1.0
+            bot.penalties[penalty_slot(bot, pose)] += factor * habits.idle_penalty
 
 
 @kernel

@@ -18,7 +18,8 @@ from grovegym_agents.balance.replays.inference import Box, Emulator, Estimate, F
 from grovegym_agents.balance.running.workers import Lab, Task
 from grovegym_agents.balance.setup import Setup
 
-FIRST_GAMES, LATER_GAMES = 400, (600, 1300)  # for each style; then in each narrower box
+# Each round is in a narrower box. The first is too rough to tell styles apart, so each gets two.
+STYLE_GAMES, LAST_GAMES = (400, 600), 1300
 CHUNK = 30  # games in a task
 FEWEST_GAMES = 4  # on each level, in a round
 NO_LIMIT = 2**62
@@ -85,12 +86,14 @@ class Fitter:
         tried = []
         for style in self._imitation.styles(self.seen[training].mean(axis=0).tolist()):
             count = len(self.spans(style))
-            emulator = self._emulate(style, Box(np.zeros(count), np.ones(count)), FIRST_GAMES)
-            tried.append((style, emulator.estimate(self.seen, training, self._seed)))
+            box = Box(np.zeros(count), np.ones(count))
+            for games in STYLE_GAMES:
+                emulator = self._emulate(style, box, games)
+                box = (estimate := emulator.estimate(self.seen, training, self._seed)).box()
+            tried.append((style, estimate))
         style, estimate = min(tried, key=lambda pair: pair[1].surprise)
-        for games in LATER_GAMES:
-            emulator = self._emulate(style, estimate.box(), games)
-            estimate = emulator.estimate(self.seen, training, self._seed)
+        emulator = self._emulate(style, estimate.box(), LAST_GAMES)
+        estimate = emulator.estimate(self.seen, training, self._seed)
         return Fitted(style, emulator.estimate(self.seen, training | True, self._seed), estimate)
 
     def games_of(self, habits: Settings, chosen: NDArray[np.bool_], games: int) -> Floats:

@@ -119,7 +119,7 @@ def test_an_ldtk_project_is_a_pack_in_its_own_order():
 
     levels = [level("Start", [1] * 9), level("End", [1, 1, 1, *[0] * 5, 1]), {"identifier": "Bad"}]
     write({"world.ldtk": json.dumps({"defs": {}, "levels": levels})})
-    for rules, verdict in (({"jump_speed": 200}, "impossible"), (None, "unknown")):
+    for rules, verdict in (({"jump_speed": 210}, "impossible"), (None, "unknown")):
         result = balance.pack(
             balance.read_pack("slope-runner", "world.ldtk", rules=rules), episodes=4
         )

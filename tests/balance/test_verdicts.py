@@ -1,12 +1,19 @@
 """A report says only what its rates bear out."""
 
 import shlex
+from collections import Counter
 
 import pytest
 
-from grovegym_agents.balance import Setup, exploits, report, sweep
+from grovegym_agents.balance import Setup, exploits, maps, report, sweep
+from grovegym_agents.balance.kit import kit_for
+from grovegym_agents.balance.running.workers import LOCAL
 from grovegym_agents.balance.statistics.verdicts import distrust, verdicts
 from grovegym_agents.balance.tally import Match, Player, Tally
+from grovegym_agents.balance.tools.compare import Pair
+from grovegym_agents.balance.trials import Solved
+from grovegym_agents.platformer.lab.kit import _verdict
+from grovegym_agents.platformer.lab.sections import _solvability
 
 
 def tally(name, wins, unfinished=0):
@@ -46,6 +53,28 @@ def test_hard_is_said_only_if_no_player_finds_it_easy(other, is_hard):
     assert any("The game is hard" in finding.text for finding in findings) == is_hard
 
 
+@pytest.mark.parametrize(
+    ("free", "barred", "wins", "verdict"),
+    [
+        ({"solved": 30}, {"solved": 29, "impossible": 1}, 100, "essential"),
+        ({"solved": 30}, {"solved": 29, "unknown": 1}, 100, "not missed"),
+        ({"solved": 29, "impossible": 1}, {"solved": 29, "impossible": 1}, 100, "not missed"),
+        ({"solved": 1}, {"unknown": 1}, 0, "may be needed"),
+    ],
+)
+def test_only_a_proof_makes_a_mechanic_essential(free, barred, wins, verdict):
+    free, barred = (Solved(None, Counter(each)) for each in (free, barred))
+    assert _verdict(free, barred, Pair(tally("average", wins), tally("average", wins))) == verdict
+
+
+@pytest.mark.parametrize(("gap", "is_easy"), [(3, True), (5, False)])
+def test_only_a_hard_level_is_told_to_ease_its_deadliest_place(gap, is_easy):
+    rows = ["." * 30] * 5 + [".P".ljust(27, ".") + "F..", ("#" * 12 + "." * gap).ljust(30, "#")]
+    setup = Setup.of("leaf-leap", level={"rows": rows}, rules={"start_lives": 5 if is_easy else 1})
+    (deadliest,) = (each for each in maps(setup, 40).findings if "deadliest" in each.text)
+    assert ("ease it" in deadliest.text, deadliest.is_minor) == (not is_easy, is_easy)
+
+
 def test_a_report_on_a_designers_rules(tmp_path, grovegym):
     rules = tmp_path / "horde.toml"
     rules.write_text(
@@ -81,3 +110,11 @@ def test_the_default_report_on_moving_platforms_is_short_and_says_so(tmp_path):
     result = report(Setup.of("leaf-leap", level=level))
     assert {row["episodes"] for row in result.rows} == {50}
     assert any("--episodes 200" in finding.text for finding in result.findings)
+
+
+def test_a_trap_is_a_problem_and_an_easy_jump_is_minor():
+    rows = ["." * 14] * 4 + [".P..........F.", *["#####..#######"] * 6, "#" * 14]
+    setup = Setup.of("leaf-leap", level={"rows": rows})
+    won, trap, jump = _solvability(kit_for(setup), LOCAL, tally("novice", 0).match).findings
+    assert (won.tone, trap.tone, jump.tone) == ("good", "problem", "note")
+    assert ("trap" in trap.text, trap.is_minor, jump.is_minor) == (True, False, True)

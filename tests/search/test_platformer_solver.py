@@ -152,6 +152,7 @@ def test_a_route_that_the_time_limit_would_cut_short_is_no_solution(env_id):
     assert (late.verdict, late.details["late_win"]["limit"]) == ("unknown", needed - 20)
     assert late.details["late_win"]["ticks"] == pytest.approx(needed, abs=10)
     assert "the time limit ends the episode" in late.findings[0]
+    assert "`--no-time-limit`" in late.findings[0]
     assert solve(waited(needed - 20, time_limit=False)).verdict == "solved"
     with pytest.raises(InputError, match="episode is over"):
         solve(waited(0))

@@ -17,7 +17,7 @@ from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Changes, Setup
 from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.tools.compare import TOO_FEW, Pair, play_pairs
-from grovegym_agents.balance.trials import load_players, solve_levels
+from grovegym_agents.balance.trials import Solved, load_players, solve_levels
 from grovegym_agents.platformer import STYLES
 from grovegym_agents.platformer.bots import graded
 from grovegym_agents.platformer.lab import sections
@@ -29,6 +29,7 @@ from grovegym_agents.registry import SKILLS
 
 NO_JUMP = {"jump_speed": 0.001}
 LEVELS, EPISODES, TICKS = 30, 400, 3_000_000  # for each restriction, at an effort of 1
+MAY_BE_NEEDED = "may be needed"
 
 
 class PlatformerKit(Kit):
@@ -135,10 +136,11 @@ class PlatformerKit(Kit):
                 "levels": levels,
                 "solved": solved.solved,
                 "solved_with_it": free.solved,
+                "impossible": solved.verdicts["impossible"],
                 "win_rate_change": pair.change,
                 "change_low": pair.interval[0],
                 "change_high": pair.interval[1],
-                "verdict": _verdict(solved.solved < free.solved, levels, pair),
+                "verdict": _verdict(free, solved, pair),
             }
             | pair.b.row()
             for name, solved, pair in zip(setups, barred, pairs, strict=True)
@@ -163,10 +165,12 @@ class PlatformerKit(Kit):
         )
 
 
-def _verdict(solves_fewer: bool, levels: int, pair: Pair) -> str:
-    """Where a bot wins the only level, it was the search that fell short."""
-    if solves_fewer and not (levels == 1 and pair.b.wins):
+def _verdict(free: Solved, barred: Solved, pair: Pair) -> str:
+    """Only a proof makes a mechanic essential. A search that ran out says little of the game."""
+    if barred.verdicts["impossible"] > free.verdicts.total() - free.solved:
         return "essential"
+    if barred.solved < free.solved and not pair.b.wins:
+        return MAY_BE_NEEDED
     if pair.is_real:
         return "helps" if pair.change < 0 else "gets in the way"
     return TOO_FEW if pair.is_undecided else "not missed"
@@ -177,9 +181,16 @@ def _findings(rows: Sequence[dict[str, Any]]) -> Iterator[Finding]:
         name, after = row["without"], row["win_rate"]
         rates = f"from {percent(after - row['win_rate_change'])} to {percent(after)}"
         if row["verdict"] == "essential" and name != "jumping":
-            solved = f"only {row['solved']} of {row['levels']} levels"
-            solved = "no win" if row["levels"] == 1 else f"a win on {solved}"
-            text = f"Without {name} the solver finds {solved}. If players need it, teach it early."
+            lost = f"{row['impossible']} of {row['levels']} levels"
+            lost = "the level" if row["levels"] == 1 else lost
+            yield Finding("note", f"Without {name}, {lost} cannot be won. Teach the move early.")
+        elif row["verdict"] == MAY_BE_NEEDED and name != "jumping":
+            solved = f"a win on only {row['solved']} of {row['levels']} levels"
+            text = (
+                f"Without {name} the average bot never wins, and the solver found "
+                f"{solved if row['solved'] else 'no win'} before its search ended. That is no "
+                "proof, so try it yourself. If you need it too, teach it early."
+            )
             yield Finding("note", text)
         elif row["verdict"] == "helps":
             text = f"Keep {name}, or the average bot's wins fall {rates}."

@@ -34,6 +34,7 @@ from grovegym_agents.balance.result import (
 )
 from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.balance.setup import Setup
+from grovegym_agents.balance.statistics.verdicts import EASY_ABOVE
 from grovegym_agents.balance.tally import Match, Tally
 from grovegym_agents.balance.trials import Solved, play, solve_levels
 from grovegym_agents.catalog import load
@@ -41,7 +42,6 @@ from grovegym_agents.platformer.bots import graded as graded_bots
 from grovegym_agents.platformer.bots.graded import PLACES_IN_A_COLUMN
 from grovegym_agents.platformer.solver.attempt import attempt
 from grovegym_agents.platformer.solver.course import Course, Trail
-from grovegym_agents.platformer.solver.findings import TIGHT_ADVICE, mending_text
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 
 MOST_DIFFICULTIES = 10  # on the curve
@@ -57,11 +57,13 @@ def every_section(kit: Kit, lab: Lab, tallies: Sequence[Tally]) -> Iterator[Resu
     graded, like = [tally for tally in tallies if tally.name not in kit.styles], tallies[0].match
     if not (kit.game.level or kit.has_one_level):
         yield _curve(kit, lab, graded)
+    is_easy = graded[0].rate > EASY_ABOVE
     if kit.game.level:
-        yield _map_of(kit.setup, graded, "")
+        yield _map_of(kit.setup, graded, "", is_easy)
     else:
         episodes = math.ceil(like.episodes / 2)
-        yield death_map(kit, lab, [tally.match._replace(episodes=episodes) for tally in graded])
+        matches = [tally.match._replace(episodes=episodes) for tally in graded]
+        yield death_map(kit, lab, matches, is_easy)
     yield _solvability(kit, lab, like)
 
 
@@ -137,13 +139,14 @@ def _curve_findings(levels: Sequence[int], curves: Sequence[Sequence[Tally]]) ->
     )
 
 
-def death_map(kit: Kit, lab: Lab, matches: Sequence[Match]) -> Result:
+def death_map(kit: Kit, lab: Lab, matches: Sequence[Match], is_easy: bool = False) -> Result:
+    """`is_easy` is for a game that the weakest bot mostly wins, even if it loses on this level."""
     setup, which = kit.setup, ""
     if not (kit.game.level or kit.has_one_level):
         setup = kit.pinned(matches[0].seed, difficulty=kit.game.difficulty[1])
         which = f", on one level of difficulty {kit.game.difficulty[1]}"
     tallies = play(lab, [match._replace(setup=setup) for match in matches], "Playing one level")
-    return _map_of(setup, tallies, which)
+    return _map_of(setup, tallies, which, is_easy or tallies[0].rate > EASY_ABOVE)
 
 
 def marked_map(setup: Setup, title: str, seed: int, tallies: Sequence[Tally]) -> Overlay:
@@ -225,7 +228,7 @@ def _last_step(env: GameEnv, actions: Sequence[int]) -> int:
     return len(actions) - 1
 
 
-def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
+def _map_of(setup: Setup, tallies: Sequence[Tally], which: str, is_easy: bool) -> Result:
     env = setup.make_env()
     env.reset(seed=tallies[0].match.seed)
     level = env.batch.world(0).level
@@ -275,11 +278,13 @@ def _map_of(setup: Setup, tallies: Sequence[Tally], which: str) -> Result:
             f"{left + column}, which takes "
             f"{percent(share)} of all the lives that bots lose."
         )
-        if share >= ONE_PLACE:
+        if is_easy:
+            text += " The bots mostly win all the same, so it can stay."
+        elif share >= ONE_PLACE:
             text += " Unless it is meant as the level's test, ease it first."
         else:
             text += " The danger is spread out, so easing one place will do little."
-        findings.append(Finding("note", text, tallies[0].replay(False)))
+        findings.append(Finding("note", text, tallies[0].replay(False), is_minor=is_easy))
     if stuck.total() / games >= LABELLED:
         (x, y), _ = stuck.most_common(1)[0]
         text = (
@@ -328,15 +333,13 @@ def _solvability(kit: Kit, lab: Lab, like: Match) -> Result:
         tone: Tone = "good" if solved.solved else _tone_of_failure(solved)
         replay = kit.setup.replay("planner", like.seed)
         findings = [Finding(tone, solved.findings[0], replay, leads=not solved.solved)]
-        mending = (mends := solved.details.get("mends")) and mending_text(mends)
-        for text in solved.findings[1:]:
-            if text == mending:
+        for text, topic in zip(solved.findings[1:], solved.details["topics"][1:], strict=True):
+            if topic == "mend":
                 findings.append(Finding(tone, text, leads=not solved.details.get("least_jump")))
-            elif text.startswith("A trap"):
+            elif topic == "trap":
                 findings.append(Finding("problem", text))
             else:
-                is_easy_jump = text.startswith("The jump from") and not text.endswith(TIGHT_ADVICE)
-                findings.append(Finding("note", text, is_minor=is_easy_jump))
+                findings.append(Finding("note", text, is_minor=topic == "jump"))
     else:
         solved = solve_levels(kit.setup, math.ceil(like.episodes / 2), TICKS, like.seed, lab)
         text = f"The solver {solved.outcome()}."

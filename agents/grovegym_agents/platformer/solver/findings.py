@@ -1,18 +1,26 @@
 """The solver's results in plain sentences."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from grovegym_agents.search.planner import Verdict
 
 GEMS_NAMED, TRAPS_NAMED = 8, 5
 TIGHT = 0.1  # s; about the spread of the average bot's timing
-TIGHT_ADVICE = " Unless it is meant as a test, shorten it."
+
+Topic = Literal["mend", "trap", "tight_jump", "jump"]
 
 
 def describe(
     verdict: Verdict, details: Mapping[str, Any], tick_rate: int, names_levels: bool
-) -> list[str]:
+) -> tuple[list[str], dict[str, Topic]]:
+    """The sentences, and the topics of those that a report treats in a way of their own."""
+    topics: dict[str, Topic] = {}
+
+    def add(topic: Topic, text: str) -> None:
+        findings.append(text)
+        topics[text] = topic
+
     def place(thing: Mapping[str, Any]) -> str:
         level = f" of level {thing['difficulty']}" if names_levels else ""
         return f"({thing['column']}, {thing['row']}){level}"
@@ -37,7 +45,7 @@ def describe(
             findings = [
                 f"The quickest win that was found takes {late['ticks'] / tick_rate:.1f} s, but the "
                 f"time limit ends the episode after {late['limit'] / tick_rate:.1f} s. "
-                "`time_limit=False` turns the limit off."
+                "`--no-time-limit` turns the limit off."
             ]
         else:
             spent = "memory limit" if details["out_of_memory"] else "budget"
@@ -49,7 +57,7 @@ def describe(
                 deed = "open the door" if obstacle["kind"] == "door" else "collect the gem"
                 findings.append(f"It did not {deed} at {place({**details, **obstacle})}.")
         if mends := details.get("mends"):
-            findings.append(mending_text(mends))
+            add("mend", _mending_text(mends))
         if changes := details["solved_with"]:
             ways = (" and ".join(f"{k} = {v}" for k, v in each.items()) for each in changes)
             advice = "It may be winnable without that change too."
@@ -72,7 +80,7 @@ def describe(
         if trap["can_be_hurt"]:
             fate = "cannot win, and losing a life does not help"
         advice = "Add a key, or drop that door." if doors else "Add a way out, or close the way in."
-        findings.append(f"A trap: a hero that stands at {place(trap)}{having} {fate}. {advice}")
+        add("trap", f"A trap: a hero that stands at {place(trap)}{having} {fate}. {advice}")
     if len(traps) > TRAPS_NAMED:
         findings.append(f"There are {len(traps):,} traps in all.")
 
@@ -87,16 +95,20 @@ def describe(
                 f"{wording}: {_count(len(gems), 'gem', 'gems')}, at {named}{more}. "
                 f"{move} {them} nearer, or add a ledge."
             )
-    findings += [
-        f"The jump from {place(jump)} must be timed within {1000 * jump['window'] / tick_rate:.0f} "
-        f"ms ({_count(jump['window'], 'tick', 'ticks')})."
-        + (TIGHT_ADVICE if jump["window"] < TIGHT * tick_rate else "")
-        for jump in details.get("tightest_jumps", ())
-    ]
-    return findings
+    for jump in details.get("tightest_jumps", ()):
+        window = jump["window"]
+        text = (
+            f"The jump from {place(jump)} must be timed within {1000 * window / tick_rate:.0f} "
+            f"ms ({_count(window, 'tick', 'ticks')})."
+        )
+        if window < TIGHT * tick_rate:
+            add("tight_jump", f"{text} Unless it is meant as a test, shorten it.")
+        else:
+            add("jump", text)
+    return findings, topics
 
 
-def mending_text(mends: Sequence[Mapping[str, Any]]) -> str:
+def _mending_text(mends: Sequence[Mapping[str, Any]]) -> str:
     def size(*edits: Mapping[str, Any]) -> str:
         return _count(sum(len(edit["cells"]) for edit in edits), "cell", "cells")
 

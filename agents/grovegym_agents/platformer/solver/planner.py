@@ -4,6 +4,7 @@ import heapq
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from operator import index, itemgetter
 from typing import Any, ClassVar
 
@@ -127,10 +128,12 @@ class PlatformerPlanner(Planner):
         if game.reading:
             _renumber_cells(details, game.reading)
         details["inputs"] = run_lengths(np.concatenate(routes))
-        findings = describe(result.verdict, details, game.ticks_per_second, len(routes) > 1)
+        findings, topics = describe(result.verdict, details, game.ticks_per_second, len(routes) > 1)
         solution = Solution(result.verdict, findings, details)
         start = self.course_type(game, self.env.batch.memory[0])
-        return judged(solution, start, routes[0], budget, self.reading)
+        solution = judged(solution, start, routes[0], budget, self.reading)
+        in_order = [topics.get(text) for text in solution.findings]
+        return replace(solution, details=solution.details | {"topics": in_order})
 
     def require_a_likely_goal(self) -> None:
         if self.reading:

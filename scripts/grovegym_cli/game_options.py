@@ -139,16 +139,25 @@ def _has_switch(game: "Game[Any]", key: str) -> bool:
     return bool(why and why.switch)
 
 
-def takes_game(command: Command, game: str | None = None) -> Command:
-    """Puts GAME and its options in place of a command's first parameter, which gets a Choice."""
+def takes_game(
+    command: Command,
+    game: str | None = None,
+    implied: Callable[[dict[str, Any]], str] | None = None,
+) -> Command:
+    """Puts GAME and its options in place of a command's first parameter, which gets a Choice.
+
+    With `implied`, GAME may be left out: that function then finds it from the other arguments.
+    """
     _, named, *shared = inspect.signature(_choose).parameters.values()
+    named = named.replace(default="") if implied else named
     own = list(inspect.signature(command).parameters.values())[1:]
 
     @functools.wraps(command)
     def with_choice(**given: Any) -> None:
         flags = {n.removeprefix(PREFIX): given.pop(n) for n in list(given) if n.startswith(PREFIX)}
         chosen = {parameter.name: given.pop(parameter.name) for parameter in shared}
-        choice = _choose(flags, game or given.pop("game"), **chosen)
+        name = game or given.pop("game")
+        choice = _choose(flags, implied(given) if implied and not name else name, **chosen)
         if not (given.get("pack") or given.get("replays")):  # these bring their own levels
             choice = _with_effect(choice, command.__module__.rpartition(".")[2])
         command(choice, **given)

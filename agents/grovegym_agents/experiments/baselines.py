@@ -11,22 +11,33 @@ from grovegym import registry
 from grovegym.errors import InputError, suggest
 from grovegym_agents.balance.running.workers import Lab
 from grovegym_agents.experiments.seeds import plan_runs, train_runs
-from grovegym_agents.experiments.statistics import interquartile_mean
-from grovegym_agents.experiments.suite import TASKS, Task, wins_of
+from grovegym_agents.experiments.statistics import Sample, interquartile_mean
+from grovegym_agents.experiments.suite import SUITE_VERSION, TASKS, Task, trained_as, wins_by_level
 from grovegym_agents.learning.documents import Document
 from grovegym_agents.learning.run_folder import Run
 from grovegym_agents.registry import mindless_bots
 
 Row = dict[str, Any]  # JSON-ready
 
-SEEDS = (0, 1, 2)
-LEARNERS = ("plain", "tuned")  # PPO with Stable-Baselines3's default settings, and with ours
+SEEDS, SLOW_SEEDS = range(5), range(3)
+# Each learner's training settings. Plain PPO has Stable-Baselines3's defaults, and the rest ours.
+LEARNERS: dict[str, dict[str, Any]] = {
+    "plain": {"defaults": "plain"},
+    "tuned": {},
+    "recurrent": {"algorithm": "recurrent-ppo"},
+    "taught": {"teacher": "planner"},
+}
+RECURRENT_TASKS = ("quest-memory",)  # it is slow, and the others hide nothing to remember
+# By task and learner: runs that take five minutes or more on one core, and runs that are cut short.
+SLOW = {("quest", "plain"), ("leaf-leap-pixels", "plain"), ("quest-hard", "tuned")}
+FEWER_STEPS = {("quest-hard", "plain"): 5_000_000}
 # The generalisation gap: the name that asks for it, its task, and the training sets' sizes.
 GAP, GAP_TASK, GAP_LEVELS = "gap", "quest", (100, 1000)
-CHECKPOINTS = 8  # at most, in a run
-WARMUP_SHARE = 0.5  # negative rewards reach full weight within this share of a run's steps
 TINY = {"steps": 1, "n_envs": 4, "n_steps": 16, "batch_size": 32, "eval_episodes": 2}
+TINY |= {"demonstrations": 1}
 TINY_EPISODES = 2
+PLANNER_EPISODES = 100  # the first of a test's: it can take seconds over each
+_OVERALL = "Interquartile mean of the scores"
 
 
 class Wins(Document):
@@ -42,47 +53,53 @@ def measure(folder: Path, names: Sequence[str], lab: Lab, is_tiny: bool = False)
     for name in set(names) - set(known):
         raise InputError(f"--only: no task is named {name!r}; {suggest(name, known)}")
     names, bench = names or known, _Baselines(folder / "tiny" if is_tiny else folder, is_tiny)
-    tasks = {name: TASKS[name] for name in names if name != GAP}
-    runs = {(name, learner): bench.runs(name, learner) for name in tasks for learner in LEARNERS}
+    runs = {
+        name: {
+            learner: bench.runs(name, learner)
+            for learner in LEARNERS
+            if learner != "recurrent" or name in RECURRENT_TASKS
+        }
+        for name in names
+        if name != GAP
+    }
     gap_runs = {n: bench.runs(GAP_TASK, "tuned", n) for n in (*GAP_LEVELS, None) if GAP in names}
-    every = {run.folder: run for each in (*runs.values(), *gap_runs.values()) for run in each}
+    sets = [*(each for own in runs.values() for each in own.values()), *gap_runs.values()]
+    every = {run.folder: run for each in sets for run in each}
     train_runs(sorted(every.values(), key=lambda run: -run.record.settings.steps), "cpu", lab)
-    rows = [
-        bench.row(name, {learner: runs[name, learner] for learner in LEARNERS})
-        for name in lab.progress(tasks, len(tasks), "Playing")
-    ]
+    rows = [bench.row(name, runs[name]) for name in lab.progress(runs, len(runs), "Playing")]
     overall = {
-        learner: interquartile_mean({row["task"]: row[learner]["scores"] for row in rows})._asdict()
-        for learner in (LEARNERS if rows else ())
+        learner: interquartile_mean(_scores(rows, learner), trained_as)._asdict()
+        for learner in LEARNERS
+        if rows and all(learner in row for row in rows)
     }
     return {
+        "suite_version": SUITE_VERSION,
         "rows": rows,
         "overall": overall,
         GAP: [bench.gap_row(*each) for each in gap_runs.items()],
     }
 
 
+def _scores(rows: Sequence[Row], learner: str) -> Sample:
+    """As many seeds of each task, so that all tasks weigh the same."""
+    seeds = min(len(row[learner]["scores"]) for row in rows)
+    return {row["task"]: row[learner]["scores"][:seeds] for row in rows}
+
+
 class _Baselines:
     def __init__(self, folder: Path, is_tiny: bool) -> None:
-        self._folder, self._is_tiny = folder, is_tiny
+        self._folder, self._is_tiny = folder / f"suite-{SUITE_VERSION}", is_tiny
 
     def runs(self, name: str, learner: str, levels: int | None = None) -> list[Run]:
         """A run for each seed. Tasks that differ only in their test share their runs."""
-        task = TASKS[name]
-        name = next(
-            n
-            for n, t in TASKS.items()
-            if (t.game, t.train, t.steps) == (task.game, task.train, task.steps)
-        )
-        options = task.options("train") | {"num_levels": levels}
-        steps = (task.plain_steps if learner == "plain" else None) or task.steps
-        overrides = {"defaults": learner, "steps": steps, "checkpoint_every": steps // CHECKPOINTS}
+        task, name = TASKS[name], trained_as(name)
+        steps = FEWER_STEPS.get((name, learner), task.steps)
+        overrides = task.overrides(LEARNERS[learner] | {"steps": steps})
+        seeds = SLOW_SEEDS if (name, learner) in SLOW else SEEDS
+        if self._is_tiny:
+            seeds, overrides = seeds[:1], overrides | TINY
         place = self._folder / learner / (f"{name}-{levels}-levels" if levels else name)
-        # `create` writes nothing: this only looks up the default settings.
-        usual = Run.create(place / "unused", task.game, options, overrides).record.settings
-        overrides["penalty_warmup"] = min(usual.penalty_warmup, int(WARMUP_SHARE * steps))
-        seeds, overrides = (SEEDS[:1], overrides | TINY) if self._is_tiny else (SEEDS, overrides)
-        return plan_runs(place, task.game, seeds, options, overrides, resume=True)
+        return plan_runs(place, task.game, seeds, _on_a_set(task, levels), overrides, resume=True)
 
     def row(self, name: str, runs: dict[str, list[Run]]) -> Row:
         """Bots' win rates are only shown. Scores use the floor and ceiling in tasks.toml."""
@@ -91,9 +108,11 @@ class _Baselines:
         bot_options = {key: test[key] for key in test if key != "obs_type"}  # bots need no picture
         bots = mindless_bots(registry.find(task.game).load())
         floor, bot = max((self._win_rate(bot, task, bot_options), bot) for bot in bots)
-        ceiling = self._win_rate("planner", task, bot_options)
+        ceiling = self._win_rate("planner", task, bot_options, PLANNER_EPISODES)
         row = {"task": name, "steps": task.steps, "episodes": task.episodes}
         row |= {"mindless": {"bot": bot, "win_rate": floor}, "planner": {"win_rate": ceiling}}
+        if test == bot_options:  # no shipped policy plays from pixels
+            row["shipped"] = {"win_rate": self._win_rate("pretrained", task, test)}
         for learner, own in runs.items():
             rates = [self._win_rate(run.folder, task, test) for run in own]
             steps = own[0].record.settings.steps
@@ -106,45 +125,71 @@ class _Baselines:
 
     def gap_row(self, levels: int | None, runs: list[Run]) -> Row:
         task = TASKS[GAP_TASK]
-        seen = task.options("train") | {"num_levels": levels}
         return {
             "levels": levels,
-            "seen": [self._win_rate(run.folder, task, seen) for run in runs],
+            "seen": [self._win_rate(run.folder, task, _on_a_set(task, levels)) for run in runs],
             "unseen": [self._win_rate(run.folder, task, task.options("test")) for run in runs],
         }
 
-    def _win_rate(self, player: str | Path, task: Task, options: dict[str, Any]) -> float:
+    def _win_rate(
+        self, player: str | Path, task: Task, options: dict[str, Any], most: int | None = None
+    ) -> float:
         """The win rate of a bot, by name, or of a run folder's policy. It is cached on disk."""
-        episodes = TINY_EPISODES if self._is_tiny else task.episodes
+        episodes = TINY_EPISODES if self._is_tiny else min(task.episodes, most or task.episodes)
+        if self._is_tiny and isinstance(options.get("level"), list):
+            options = options | {"level": options["level"][:TINY_EPISODES]}
         label = player if isinstance(player, str) else player.relative_to(self._folder).as_posix()
         asked = json.dumps([label, task.game, options, episodes]).encode()
         path = self._folder / "results" / f"{hashlib.sha256(asked).hexdigest()[:16]}.json"
         if not path.exists():
-            Wins(wins=wins_of(player, task.game, episodes, options)).write(path)
+            levels = wins_by_level(player, task.game, episodes, options)
+            Wins(wins=[won for each in levels.values() for won in each]).write(path)
         return fmean(Wins.read(path).wins)
 
 
+def _on_a_set(task: Task, levels: int | None) -> dict[str, Any]:
+    """The options of training. A set of levels has no split, which would leave some of them out."""
+    return task.options("train") | ({"num_levels": levels, "split": None} if levels else {})
+
+
 def markdown(measured: dict[str, Any]) -> str:
-    tables = {"rows": _suite_lines(measured), GAP: _gap_lines(measured[GAP])}
-    return "\n".join(_table(lines) for key, lines in tables.items() if measured[key])
+    tables = [_scratch_lines(measured), _assisted_lines(measured)] if measured["rows"] else []
+    return "\n".join(map(_table, tables + ([_gap_lines(measured[GAP])] if measured[GAP] else [])))
 
 
-def _suite_lines(measured: dict[str, Any]) -> Iterator[list[str]]:
-    yield ["Task", "Steps", "Best mindless bot", "Plain PPO", "Tuned PPO", "Planner", "Tuned score"]
+def _scratch_lines(measured: dict[str, Any]) -> Iterator[list[str]]:
+    learners = ("plain", "tuned", "recurrent")
+    yield ["Task", "Steps", "Best mindless bot", *(f"{each.title()} PPO" for each in learners)]
     for row in measured["rows"]:
-        plain, tuned = (_spread(row[learner]["win_rates"]) for learner in LEARNERS)
-        if row["plain"]["steps"] != row["tuned"]["steps"]:
-            plain += f" at {_millions(row['plain']['steps'])}"
         mindless = f"{row['mindless']['win_rate']:.0%} `{row['mindless']['bot']}`"
-        planner, score = row["planner"]["win_rate"], fmean(row["tuned"]["scores"])
-        name, steps = f"`{row['task']}`", _millions(row["tuned"]["steps"])
-        yield [name, steps, mindless, plain, tuned, f"{planner:.0%}", f"{score:z.2f}"]
-    iqms = []
-    for value, interval in (each.values() for each in measured["overall"].values()):
-        iqms.append(
-            f"{value:z.2f}" + (" ({:z.2f} to {:z.2f})".format(*interval) if interval else "")
+        cells = (_cell(row, learner) for learner in learners)
+        yield [f"`{row['task']}`", _millions(row["steps"]), mindless, *cells]
+    yield [_OVERALL, "", "0", *(_overall(measured, learner) for learner in learners)]
+
+
+def _assisted_lines(measured: dict[str, Any]) -> Iterator[list[str]]:
+    yield ["Task", "Taught PPO", "Shipped policy", "Planner"]
+    for row in measured["rows"]:
+        rates = (
+            f"{row[key]['win_rate']:.0%}" if key in row else "" for key in ("shipped", "planner")
         )
-    yield ["Interquartile mean of the scores", "", "0", *iqms, "1", ""]
+        yield [f"`{row['task']}`", _cell(row, "taught"), *rates]
+    yield [_OVERALL, _overall(measured, "taught"), "", "1"]
+
+
+def _cell(row: Row, learner: str) -> str:
+    if learner not in row:
+        return ""
+    steps = row[learner]["steps"]
+    shorter = f" at {_millions(steps)}" if steps != row["steps"] else ""
+    return _spread(row[learner]["win_rates"]) + shorter
+
+
+def _overall(measured: dict[str, Any], learner: str) -> str:
+    if learner not in measured["overall"]:
+        return ""
+    value, interval = measured["overall"][learner].values()
+    return f"{value:z.2f}" + (" ({:z.2f} to {:z.2f})".format(*interval) if interval else "")
 
 
 def _gap_lines(rows: Iterable[Row]) -> Iterator[list[str]]:

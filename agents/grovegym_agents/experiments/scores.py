@@ -15,15 +15,17 @@ from grovegym.errors import InputError, require_extra
 from grovegym.files import user_path
 from grovegym.options import ALL_LEVELS
 from grovegym_agents.balance.running.workers import LOCAL, Lab, Task
+from grovegym_agents.evaluation import evaluate
 from grovegym_agents.experiments.statistics import chance_of_beating, interquartile_mean
-from grovegym_agents.experiments.suite import TASKS, score_on_task, wins_of
+from grovegym_agents.experiments.suite import SUITE_VERSION, TASKS, score_on_task, trained_as
 
 if TYPE_CHECKING:
     from grovegym_agents.learning.run_folder import Run
 
 MAX_DEPTH = 3  # how many folders down to look for runs
 CURVE_POINTS = 25
-_LEVEL_SET = ("start_level", "num_levels")
+_LEVEL_SET = ("start_level", "num_levels", "split")
+SCRATCH, ASSISTED = "from scratch", "with help"  # the benchmark's two tracks
 
 
 class _Entry(NamedTuple):
@@ -48,7 +50,8 @@ def score_runs(
         episodes: How many each run's best policy plays, on levels that it has not seen. A run
             that trained on any hand-made level is tested on it again, and has `is_unseen` false.
         suite: Gives normalised scores on the benchmark tasks that each run was trained for, in
-            place of win rates. The tasks then decide the number of episodes.
+            place of win rates. The tasks then decide the number of episodes, and runs that had a
+            teacher or began from a policy make a set apart from those that learnt from scratch.
         lab: Where the work runs, from `open_lab`.
     """
     require_extra("train", "filelock", "scoring runs")
@@ -60,9 +63,10 @@ def score_runs(
     samples = {
         name: _by_task((e.task, r["score"]) for e, r in own) for name, own in results.items()
     }
-    sets = []
+    sets, runs_of = [], trained_as if suite else str
     for name, own in results.items():
-        iqm, curves = interquartile_mean(samples[name]), _by_task((e.task, e.run) for e, _ in own)
+        iqm = interquartile_mean(samples[name], runs_of)
+        curves = _by_task((e.task, e.run) for e, _ in own)
         runs = [
             {
                 "run": str(e.run.folder),
@@ -72,7 +76,10 @@ def score_runs(
                 "is_finished": e.run.is_finished(),
                 "teacher": e.run.record.settings.teacher,
                 "init": e.run.record.settings.init,
+                "track": _track(e.run),
+                "teacher_steps": _teacher_steps(e.run),
                 "is_unseen": suite or not e.run.has_fixed_levels(),
+                "is_split": "split" in e.run.record.options,
                 **r,
             }
             for e, r in own
@@ -82,11 +89,12 @@ def score_runs(
     comparisons = [
         {"set": one, "against": other, "probability": chance.value, "interval": chance.interval}
         for one, other in combinations(samples, 2)
-        if (chance := chance_of_beating(samples[one], samples[other]))
+        if (chance := chance_of_beating(samples[one], samples[other], runs_of))
     ]
     return {
         "format": 1,
         "measure": "suite score" if suite else "win rate",
+        "suite_version": SUITE_VERSION if suite else None,
         "sets": sets,
         "comparisons": comparisons,
     }
@@ -119,29 +127,48 @@ def _sets(folders: Iterable[Path]) -> dict[str, list["Run"]]:
 def _entries(sets: dict[str, list["Run"]], suite: bool) -> Iterator[_Entry]:
     names: dict[str, str] = {}  # of the tasks met so far, by their game and options
     for group, runs in sets.items():
+        is_mixed = len(set(map(_track, runs))) > 1
         for run in runs:
             if not run.progress().evaluations:
                 raise InputError(
                     f"{run.folder}: no policy yet; the run has not reached a checkpoint"
                 )
             if suite:
-                yield from (_Entry(group, name, run) for name in _suite_tasks(run))
+                own = f"{group} ({_track(run)})" if is_mixed else group
+                yield from (_Entry(own, name, run) for name in _suite_tasks(run))
                 continue
             # Runs that differ only in their level ids or their reward count as the same task.
-            options = _test_options(run) | dict.fromkeys((*_LEVEL_SET, "reward"))
+            ignored = (*_LEVEL_SET, "reward")
+            options = {key: at for key, at in run.record.options.items() if key not in ignored}
             earlier = sum(name.split()[0] == run.record.game for name in names.values())
             name = f"{run.record.game} ({earlier + 1})" if earlier else run.record.game
             yield _Entry(group, names.setdefault(json.dumps([run.record.game, options]), name), run)
 
 
+def _track(run: "Run") -> str:
+    return (
+        ASSISTED if run.record.settings.init or run.record.settings.teacher != "none" else SCRATCH
+    )
+
+
+def _teacher_steps(run: "Run") -> int:
+    shown = run.demonstrations()
+    return sum(len(each.actions) for each in shown.episodes) if shown else 0
+
+
 def _suite_tasks(run: "Run") -> list[str]:
+    """A run on a task's level ids is scored even without its split, and is marked so."""
+    split = {} if "split" in run.record.options else {"split": None}
     names = [
         name
         for name, task in TASKS.items()
-        if task.game == run.record.game and run.has_options(task.options("train"))
+        if task.game == run.record.game and run.has_options(task.options("train") | split)
     ]
     if not names:
-        raise InputError(f"{run.folder}: its game and options are those of no task of the suite")
+        raise InputError(
+            f"{run.folder}: its game and options are those of no task of the suite; "
+            "train with --task"
+        )
     settings = run.record.settings
     if run.progress().steps >= TASKS[names[0]].steps + settings.n_envs * settings.n_steps:
         raise InputError(
@@ -152,13 +179,13 @@ def _suite_tasks(run: "Run") -> list[str]:
 
 def _test_options(run: "Run") -> dict[str, Any]:
     """The run's env options, on level ids apart from its training and validation levels."""
-    options = run.record.options
-    starts = options["start_level"], run.record.held_out_options()["start_level"]
+    options = run.record.held_out_options()
+    starts = run.record.options["start_level"], options["start_level"]
     blocks = range(0, 8 * ALL_LEVELS, ALL_LEVELS)  # all far below the suite's test levels
     start = next(
         block for block in blocks if min(abs(block - used) for used in starts) >= ALL_LEVELS
     )
-    return options | {"start_level": start, "num_levels": None}
+    return options | {"start_level": start}
 
 
 def _play(folder: str, task: str, episodes: int) -> dict[str, Any]:
@@ -168,7 +195,8 @@ def _play(folder: str, task: str, episodes: int) -> dict[str, Any]:
     if task:
         return score_on_task(task, folder)
     run = Run.open(folder)
-    rate = fmean(wins_of(folder, run.record.game, episodes, _test_options(run)))
+    rows = evaluate(folder, run.record.game, episodes, **_test_options(run))
+    rate = fmean(row["status"] == "won" for row in rows)
     return {"score": rate, "win_rate": rate, "episodes": episodes}
 
 

@@ -68,6 +68,10 @@ def command(
         print(f"The chance that a run of {each['set']} beats one of {each['against']}: {chance}")
     if seen := [run["run"] for run in played if not run["is_unseen"]]:
         print(f"Not a test on unseen levels, as these trained on fixed ones: {', '.join(seen)}")
+    if suite:
+        print(f"These are scores on version {scores['suite_version']} of the suite.")
+        if unsplit := dict.fromkeys(run["run"] for run in played if not run["is_split"]):
+            print(f"Trained without --task, so perhaps on a test's layout: {', '.join(unsplit)}")
     if any(len(each["runs"]) < FEW_RUNS * len(each["curves"]) for each in scores["sets"]):
         print(f"With fewer than {FEW_RUNS} runs on a task, the intervals are too narrow.")
 

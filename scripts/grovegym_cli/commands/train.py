@@ -6,6 +6,8 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -25,10 +27,22 @@ if TYPE_CHECKING:
     from grovegym_agents.learning.run_folder import Evaluation, Run
 
 
-@takes_game
+def _game_of_task(given: dict[str, Any]) -> str:
+    if given["task"] is None:
+        raise InputError("name a game, as in `grovegym train leaf-leap`, or give --task")
+    from grovegym_agents.experiments.suite import find_task
+
+    return find_task(given["task"]).game
+
+
+@partial(takes_game, implied=_game_of_task)
 def command(
     choice: Choice,
     out: Annotated[Path, typer.Option(help="The run's folder: new, or empty.")],
+    task: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A task of the benchmark: its game, options and steps."),
+    ] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="In all. Default: by game.")] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on from the folder's last checkpoint.")
@@ -72,13 +86,15 @@ def command(
     for module in ("stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib"):
         require_extra("train", module, "grovegym train")
     from grovegym.rulebook import parse_value, split_assignment
-    from grovegym_agents.learning.run_folder import CURVE, Run
+    from grovegym_agents.learning.run_folder import CURVE, RECORD, Run
 
     typed = (split_assignment("--param", p, "KEY=VALUE, as in gamma=0.99") for p in params or [])
     pairs = [(key, parse_value(written)) for key, written in typed]
     pairs += [("steps", steps), ("algorithm", algorithm), ("init", init)]
     pairs += [("teacher", teacher)] if teacher != "auto" else []
     overrides = once_each("--param", (pair for pair in pairs if pair[1] is not None))
+    if task is not None:
+        choice, overrides = _on_task(task, choice, overrides, resume and any(out.rglob(RECORD)))
     if seeds is not None:
         from grovegym_agents.balance import open_lab
         from grovegym_agents.experiments import train_seeds
@@ -87,7 +103,7 @@ def command(
         with _resumable(), open_lab(workers, cluster, progress=with_progress) as lab:
             asked = choice.entry.name, numbers, choice.options, overrides
             folders = train_seeds(out, *asked, resume=resume, device=device, lab=lab)
-        _show_runs(out, list(map(Run.open, folders)), choice, overrides, as_json)
+        _show_runs(out, list(map(Run.open, folders)), choice, overrides, task, as_json)
         return
     if workers or cluster:
         raise InputError("--workers and --cluster share out the runs of --seeds; give that too")
@@ -101,8 +117,9 @@ def command(
         progress = train(run, device, report)
     best, last = progress.best, progress.last
     failure, advice = _explained(run, choice, overrides, draws=not was_finished)
+    scored = _validated(run, task)
     if as_json:
-        summary = {"game": run.record.game, "out": str(out), "steps": progress.steps}
+        summary = {"game": run.record.game, "out": str(out), "steps": progress.steps, **scored}
         summary["teacher"] = run.record.settings.teacher
         print_json(summary | {"best": best.model_dump(), "last": last.model_dump(), **failure})
         return
@@ -116,7 +133,39 @@ def command(
     _say_who_taught(run)
     why = ", since it wins (--steps trains on)" if run.has_stopped_early() else ""
     print(f"The run is finished{why}. Its curve is {out / CURVE}.")
+    if task:
+        own = scored["validation"]
+        print(
+            f"On the validation levels it wins {own['win_rate']:.1%}: a score of {own['score']:.2f}."
+        )
+        print(
+            "Once your settings are final, test it: grovegym scores --suite", shlex.quote(str(out))
+        )
     print(advice or f"Use it with --agent {shlex.quote(str(out))}")
+
+
+def _on_task(
+    name: str, choice: Choice, overrides: dict[str, Any], is_begun: bool
+) -> tuple[Choice, dict[str, Any]]:
+    from grovegym_agents.experiments.suite import find_task
+
+    task = find_task(name)
+    if choice.entry.name != task.game:
+        raise InputError(f"--task {name}: its game is {task.game}, and not {choice.entry.name}")
+    for key in choice.options:
+        if choice.options[key] != choice.entry.options.get(key):
+            raise InputError(f"--task {name}: it fixes the env's options, so leave out {key}")
+    settings = task.overrides(overrides)  # which also holds a resumed run to the budget
+    return replace(choice, options=task.options("train")), overrides if is_begun else settings
+
+
+def _validated(run: "Run", task: str | None) -> dict[str, Any]:
+    """For --task: the best policy's results on the validation levels, as JSON."""
+    if not task:
+        return {}
+    from grovegym_agents.experiments import score_on_task
+
+    return {"task": task, "validation": score_on_task(task, run.folder, "validation")}
 
 
 def _say_who_taught(run: "Run") -> None:
@@ -138,7 +187,7 @@ def _explained(
         words = [*_as_typed(choice), "--teacher", "planner", "--out", f"{out.resolve()}-taught"]
     words += ["--seeds", seeds] if seeds else []
     command = shlex.join(["grovegym", "train", run.record.game, *words])
-    lines = [f"{run.folder} has not learnt to win yet.", *failures.lines(), f"Try: {command}"]
+    lines = [f"{run.folder} wins under half of its episodes.", *failures.lines(), f"Try: {command}"]
     return {"failure": failures.as_json() | {"next": command}}, "\n".join(lines)
 
 
@@ -173,7 +222,12 @@ def _parse_seeds(text: str, seed: int) -> list[int]:
 
 
 def _show_runs(
-    out: Path, runs: list["Run"], choice: Choice, overrides: dict[str, Any], as_json: bool
+    out: Path,
+    runs: list["Run"],
+    choice: Choice,
+    overrides: dict[str, Any],
+    task: str | None,
+    as_json: bool,
 ) -> None:
     bests = [(run, run.progress().best) for run in runs]
     worst = min(bests, key=lambda each: each[1].win_rate)[0]
@@ -182,7 +236,13 @@ def _show_runs(
     )
     if as_json:
         listed = [
-            {"seed": r.record.seed, "out": str(r.folder), "best": b.model_dump()} for r, b in bests
+            {
+                "seed": r.record.seed,
+                "out": str(r.folder),
+                "best": b.model_dump(),
+                **_validated(r, task),
+            }
+            for r, b in bests
         ]
         summary = {"game": worst.record.game, "out": str(out), "runs": listed}
         print_json(summary | {"teacher": worst.record.settings.teacher, **failure})
@@ -190,7 +250,7 @@ def _show_runs(
     rows = ([run.folder, f"{best.steps:,}", f"{best.win_rate:.1%}"] for run, best in bests)
     print_table(["Run", "Best policy's steps", "Won in evaluation"], rows)
     _say_who_taught(worst)
-    print("Score them with: grovegym scores", shlex.quote(str(out)))
+    print("Score them with: grovegym scores", *(["--suite"] if task else []), shlex.quote(str(out)))
     if advice:
         print(advice)
 

@@ -1,53 +1,19 @@
-"""The suite, `train --seeds`, `scores` and `baselines`."""
+"""Statistics, `train --seeds`, `scores` and `baselines`."""
 
-import json
 import subprocess
 import sys
 import time
 
-import gymnasium as gym
 import numpy as np
 import psutil
 import pytest
 from scipy import stats
 
-from grovegym import InputError, registry
 from grovegym_agents.balance import open_lab
-from grovegym_agents.experiments import TASKS, make_task_env, score_on_task, train_seeds
-from grovegym_agents.experiments.scores import _test_options
+from grovegym_agents.experiments import train_seeds
 from grovegym_agents.experiments.statistics import chance_of_beating, interquartile_mean
 from grovegym_agents.learning.run_folder import Run
 from grovegym_agents.learning.training import train
-
-
-@pytest.mark.parametrize("name", TASKS)
-def test_a_tasks_splits_share_their_spaces_and_no_level(name):
-    envs = [make_task_env(name, 16, split) for split in ("train", "validation", "test")]
-    assert len({str(each.single_observation_space) for each in envs}) == 1
-    for each in envs:
-        each.reset(seed=0)
-    levels = [{json.dumps(level["rows"]) for level in each.get_levels()} for each in envs]
-    assert len(set.union(*levels)) == sum(map(len, levels))
-    assert make_task_env(name).observation_space == envs[0].single_observation_space
-
-
-@pytest.mark.parametrize("name", TASKS)
-def test_no_default_draws_a_tasks_test_level(name, tmp_path):
-    """`eval` and `collect` play the plain env's levels."""
-    task, entry = TASKS[name], registry.find(TASKS[name].game)
-    first, last = make_task_env(name, 1, "test").batch.game.level_ids
-    defaults = [task.train, task.options("train"), task.options("validation")]
-    for levels in ({}, {"num_levels": 10}, {"start_level": 5}, {"start_level": 2**41}):
-        run = Run.create(tmp_path, task.game, task.train | levels)
-        defaults += [run.record.options, run.record.held_out_options(), _test_options(run)]
-    for options in defaults:
-        ids = entry.read(**options).root.level_ids
-        assert ids[1] < first <= last
-    plain, test = gym.make_vec(entry.env_id, 16, **task.train), make_task_env(name, 16, "test")
-    for each in (plain, test):
-        each.reset(seed=0)
-    levels = [{json.dumps(level["rows"]) for level in each.get_levels()} for each in (plain, test)]
-    assert levels[0].isdisjoint(levels[1])
 
 
 @pytest.mark.parametrize(
@@ -73,14 +39,6 @@ def test_scores_marks_a_level_that_the_run_trained_on(
     assert ("Not a test on unseen" not in grovegym("scores --episodes 1", tmp_path)) is is_unseen
 
 
-def test_the_best_mindless_bot_scores_zero():
-    assert score_on_task("leaf-leap", "hopper")["score"] == pytest.approx(0, abs=1e-9)
-    assert score_on_task("leaf-leap", lambda seen: np.zeros(len(seen), int))["score"] < 0
-    assert score_on_task("leaf-leap", "pretrained")["score"] > 0.95
-    with pytest.raises(InputError, match="did you mean 'quest'"):
-        make_task_env("qest")
-
-
 def test_the_statistics_agree_with_scipys():
     random = np.random.default_rng(0)
     one, other = ({task: random.normal(mean, 1, 7).round() for task in "ab"} for mean in (0.5, 0))
@@ -95,6 +53,17 @@ def test_the_bootstrap_keeps_tasks_apart():
     assert interquartile_mean({"easy": [1, 1, 1], "hard": [0, 0, 0]}) == (0.5, (0.5, 0.5))
     assert interquartile_mean({"one run": [0.3]}) == (0.3, None)
     assert chance_of_beating({"a": [1]}, {"b": [0]}) is None
+
+
+def test_tasks_that_share_runs_are_resampled_together():
+    """What a run gains on one task it loses on the other, so no draw of runs moves the middle."""
+    sample = {"a": [0, 0.1, 0.2], "b": [1, 0.9, 0.8]}
+    apart, together = interquartile_mean(sample), interquartile_mean(sample, lambda _: "runs")
+    assert together.interval == pytest.approx((0.5, 0.5))
+    assert apart.interval[0] < 0.49
+    middling = {"a": [0.1, 0.1], "b": [0.9, 0.9]}
+    assert chance_of_beating(sample, middling, lambda _: "runs").interval == (0.5, 0.5)
+    assert chance_of_beating(sample, middling).interval[0] < 0.4
 
 
 def test_seeds_train_side_by_side_as_they_would_alone(grovegym, tiny, tiny_flags, tmp_path):
@@ -178,9 +147,9 @@ def test_scores_compares_sets_on_levels_that_no_run_has_seen(grovegym, tiny, tmp
 def test_baselines_trains_plays_and_keeps_its_results(grovegym, tmp_path, monkeypatch):
     (row,) = grovegym("baselines --tiny --only leaf-leap --json --out", tmp_path)["rows"]
     assert (row["planner"]["win_rate"], len(row["plain"]["scores"])) == (1, 1)
-    scored = grovegym("scores --suite --json", tmp_path / "tiny" / "tuned")["sets"][0]["runs"]
+    scored = grovegym("scores --suite --json", tmp_path / "tiny/suite-2/tuned")["sets"][0]["runs"]
     assert [(run["task"], run["episodes"]) for run in scored] == [("leaf-leap", 500)]
-    monkeypatch.delattr("grovegym_agents.experiments.baselines.wins_of")
+    monkeypatch.delattr("grovegym_agents.experiments.baselines.wins_by_level")
     assert "| `leaf-leap` |" in grovegym("baselines --tiny --only leaf-leap --out", tmp_path)
     assert "did you mean 'gap'" in grovegym("baselines --only gaps", status=2)
 

@@ -134,10 +134,8 @@ def command(
     why = ", since it wins (--steps trains on)" if run.has_stopped_early() else ""
     print(f"The run is finished{why}. Its curve is {out / CURVE}.")
     if task:
-        own = scored["validation"]
-        print(
-            f"On the validation levels it wins {own['win_rate']:.1%}: a score of {own['score']:.2f}."
-        )
+        rate, score = (scored["validation"][key] for key in ("win_rate", "score"))
+        print(f"On the validation levels it wins {rate:.1%}, a score of {score:.2f}.")
         print(
             "Once your settings are final, test it: grovegym scores --suite", shlex.quote(str(out))
         )

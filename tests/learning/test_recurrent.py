@@ -159,6 +159,15 @@ def test_a_run_resumes_and_starts_another(grovegym, tmp_path, tiny, tiny_flags):
         Run.create(tmp_path / "x", "leaf-leap", overrides={"init": str(first), "algorithm": "ppo"})
 
 
+def test_a_taught_run_says_that_it_does_not_imitate(tmp_path, tiny, caplog):
+    (level := tmp_path / "flat.txt").write_text("P......F\n########")
+    overrides = tiny | RECURRENT | {"teacher": "random", "demonstrations": 1}
+    assert (
+        train(Run.create(tmp_path / "run", "leaf-leap", {"level": level}, overrides)).steps == 256
+    )
+    assert "Only the fast PPO" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("game", "overrides", "message"),
     [

@@ -108,7 +108,8 @@ def _as_sb3_builds_it(
             "enable_critic_lstm": settings.critic_lstm == "separate",
             "shared_lstm": settings.critic_lstm == "shared",
         }
-        return RecurrentPPO(**common | {"policy": LstmPolicy})
+        common["policy"] = LstmPolicy
+        return RecurrentPPO(**common)
     if not is_fast:
         return (PPO if settings.algorithm == "ppo" else MaskablePPO)(**common)
     model = (FastPPO if settings.algorithm == "ppo" else FastMaskablePPO)(**common)

@@ -92,7 +92,7 @@ def _read_options(entry: registry.Entry, flags: dict[str, Any], pairs: list[str]
     game = entry.load()
     known = typed_options(game.options_model)
     texts = {
-        key: list(value) if isinstance(value, list | tuple) else [str(value)]
+        key: list(value) if isinstance(value, list | tuple) else [_as_text(value)]
         for key, value in flags.items()
         if value not in (None, [], ())
     }
@@ -107,6 +107,11 @@ def _read_options(entry: registry.Entry, flags: dict[str, Any], pairs: list[str]
             raise InputError(f"--option: {key} is given twice")
         texts.setdefault(key, []).append(text)
     return {key: known[key].parse(typed) for key, typed in texts.items()}
+
+
+def _as_text(value: Any) -> str:
+    """A switch as TOML spells it, so that it is read back as a bool."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _with_effect(choice: Choice, command: str) -> Choice:

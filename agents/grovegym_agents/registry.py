@@ -25,6 +25,7 @@ _KITS: dict[str, str] = {}
 _TRAINING: dict[str, Training] = {}
 _POLICIES: dict[str, list[Path]] = {}
 _MINDLESS: dict[str, tuple[str, ...]] = {}
+_REHEARSAL_LEVELS: dict[str, tuple[Path, ...]] = {}
 TARGETS_FOLDERS: list[Path] = []
 
 
@@ -88,6 +89,11 @@ def register_mindless(game: str, names: tuple[str, ...]) -> None:
     _MINDLESS[game] = names
 
 
+def register_rehearsal_levels(game: str, *files: Path) -> None:
+    """Small levels for `grovegym compile` to play, if agents use some loop only on such levels."""
+    _REHEARSAL_LEVELS[game] = files
+
+
 def agent_factories(game: type) -> dict[str, str]:
     """By the agent's name. Of two with one name, the later registered counts."""
     return {
@@ -108,6 +114,10 @@ def training_of(game: type) -> list[Training]:
 
 def pretrained_folders(game: type) -> list[Path]:
     return _inherited(_POLICIES, game)[-1]
+
+
+def rehearsal_levels(game: type) -> list[Path]:
+    return [file for files in _inherited(_REHEARSAL_LEVELS, game) for file in files]
 
 
 def mindless_bots(game: type) -> list[str]:

@@ -3,13 +3,16 @@
 from itertools import combinations
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from grovegym.errors import InputError
 from grovegym_agents import balance
 from grovegym_agents.balance.kit import Kit, kit_for
+from grovegym_agents.balance.result import Overlay
 from grovegym_agents.balance.statistics.likeness import likeness, outline_of
 from grovegym_agents.balance.tools.drafts import setup_with
+from grovegym_agents.balance.tools.generate import _shrunk
 
 RULES = {
     "leaf-leap": "jump_speed = 560\nrun_speed = 240",
@@ -112,3 +115,12 @@ def test_a_game_with_no_drafts_says_so():
 def test_a_bad_request_gets_one_line(grovegym, option, message):
     assert message in grovegym(f"generate leaf-leap {option}", status=2)
     assert not Path("levels").exists()
+
+
+def test_a_large_picture_is_kept_small_until_the_sheet_is_drawn():
+    picture = np.zeros((481, 5000, 3), np.uint8)
+    picture[:, 2500:] = 255, 128, 0
+    small = _shrunk(Overlay("long", picture)).picture
+    assert small.shape == (160, 1666, 3)
+    assert small[-1, [0, -1]].tolist() == [[0, 0, 0], [255, 128, 0]]
+    assert np.array_equal(_shrunk(Overlay("short", picture[:, -400:])).picture, picture[:, -400:])

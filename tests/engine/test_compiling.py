@@ -163,6 +163,33 @@ def test_works_with_no_writable_folder(run, tmp_path):
     assert not list(tmp_path.rglob("*.nbi"))
 
 
+@pytest.mark.parametrize("folder", ["", "chosen"], ids=["beside the source", "NUMBA_CACHE_DIR"])
+def test_a_filled_cache_works_read_only(run, tmp_path, folder):
+    # Permissions do not stop root, so the toy refuses its own writes.
+    read_only = (
+        "import os, sys, numba\n"
+        "def refuse(event, given):\n"
+        "    writes = event == 'open' and given[2] & (os.O_WRONLY | os.O_RDWR)\n"
+        "    if writes or event in ('os.mkdir', 'os.remove', 'os.rename'):\n"
+        "        raise OSError(30, 'Read-only file system')\n"
+        "if 'READ_ONLY' in os.environ: sys.addaudithook(refuse)\n"
+    )
+    place = {"NUMBA_CACHE_DIR": str(tmp_path / folder)} if folder else {}
+    assert run(first=read_only, **place) == "11 compiled"
+    assert run(first=read_only, READ_ONLY="1", **place) == "11 cached"
+    assert run(first=read_only, used="22", READ_ONLY="1", **place) == "22 compiled"
+
+
+@pytest.mark.parametrize("run", ["0"], indirect=True)
+def test_generic_code_serves_another_processor(run):
+    host = (
+        "from llvmlite import binding; import os\n"
+        "binding.get_host_cpu_name = lambda: os.environ['HOST']\n"
+    )
+    runs = [run(first=host, HOST=name, NUMBA_CPU_NAME="generic") for name in ("one", "other")]
+    assert runs == ["11 compiled", "11 cached"]
+
+
 def test_many_processes_may_start_at_once_on_an_empty_cache(run, tmp_path):
     run()
     shutil.rmtree(tmp_path / "__pycache__")
@@ -222,6 +249,20 @@ def test_an_index_that_points_at_another_signatures_code_is_not_believed(run, tm
     assert run(first=both).split()[:2] == ["1.5", "1.25"]
 
 
+@pytest.mark.parametrize("run", ["0"], indirect=True)
+def test_an_equal_closure_that_pickles_differently_is_not_compiled_again(run, tmp_path):
+    closure = (
+        "import os\n"
+        "from grovegym.engine.jit import compiled\n"
+        "def loop_over(pairs):\n    def first(): return pairs[1][0]\n    return compiled(first)\n"
+        "pair = (1, 2)\n"
+        "loop_over((pair, pair if 'SAME' in os.environ else tuple([1, 2])))()\n"
+    )
+    run(first=closure, SAME="1")
+    run(first=closure)
+    assert len(list(tmp_path.glob("__pycache__/*first*.nbc"))) == 1
+
+
 def test_compiling_is_announced_only_when_it_happens(run):
     unused = (
         "import logging; logging.basicConfig(level='INFO')\n"
@@ -230,7 +271,7 @@ def test_compiling_is_announced_only_when_it_happens(run):
     )
     for times in 1, 0:
         run(first=unused)
-        assert run.stderr.count("Compiling") == times
+        assert run.stderr.count("Compiling") == run.stderr.count("game's loop loop") == times
 
 
 @pytest.mark.parametrize(("run", "times"), [("0", 1), ("1", 0)], indirect=["run"])
@@ -261,8 +302,8 @@ def test_only_the_internals_folder_imports_numbas_internals():
     nodes = [node for source in sources for node in ast.walk(ast.parse(source.read_text()))]
     modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     modules |= {each.name for node in nodes if isinstance(node, ast.Import) for each in node.names}
-    optional = "numba.core.compiler_lock"  # only if it is there
-    assert {m for m in modules if m.startswith("numba")} == {"numba", "numba.extending", optional}
+    optional = "numba.core.compiler_lock", "numba.core.caching"  # only if they are there
+    assert {m for m in modules if m.startswith("numba")} == {"numba", "numba.extending", *optional}
 
 
 def test_bounds_checking_reaches_into_kernels(tmp_path):

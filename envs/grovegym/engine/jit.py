@@ -12,6 +12,7 @@ from grovegym.engine.compiler.choice import (
     warn_of_the_plain_way,
 )
 from grovegym.engine.compiler.digest import INSTRUCTIONS, KERNELS, CodeDigest
+from grovegym.engine.compiler.notices import Compilation, subject_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -59,4 +60,5 @@ def compiled(function: Function, variant: str = "") -> Function:
     digest = CodeDigest(function)
     function.__qualname__ = f"{family}_{digest}"
     files = open_cache(function, family) if digest.is_complete else None
-    return cast(Function, COMPILER.entry(function, files))
+    compilation = Compilation(subject_of(function, variant), files)
+    return cast(Function, COMPILER.entry(function, compilation))

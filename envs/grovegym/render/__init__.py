@@ -6,3 +6,5 @@ Importing this package does not import pygame.
 from grovegym.render.drawing import Drawing, level_picture
 
 __all__ = ["Drawing", "level_picture"]
+
+COMPILED_AS = "the drawing"

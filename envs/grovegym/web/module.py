@@ -32,8 +32,8 @@ def module_of(game: Game[Any], calls: Calls | None = None) -> bytes:
     key = game.feature_kernels, drawing_of(game), *more.items()
     if key not in _MODULES:
         names = zlib.crc32(repr((type(game).__module__, *more)).encode())
-        variant = f"{game.feature_kernels.name}_{names:08x}"
-        _MODULES[key] = wasm_module(partial(_exports, game, calls), variant)
+        exports_of = partial(_exports, game, calls)
+        _MODULES[key] = wasm_module(exports_of, game.feature_kernels.name, f"{names:08x}")
     return _MODULES[key]
 
 

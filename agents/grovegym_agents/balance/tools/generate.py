@@ -1,11 +1,14 @@
 """New levels that a given player wins at a given rate."""
 
+import math
 import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from grovegym.errors import InputError, require_extra, suggest
 from grovegym.files import user_path
@@ -17,6 +20,7 @@ from grovegym_agents.balance.result import (
     SHEET,
     Chart,
     Finding,
+    Overlay,
     Result,
     Table,
     counted,
@@ -39,6 +43,7 @@ EASING = 0.02  # added in each later round, though never beyond the range that w
 MOST_ALIKE = 0.5  # the likeness of any two levels
 DESIGNS_PER_SEED = 2**16
 SHEET_NAME = "sheet.png"
+MOST_PIXELS = 450_000  # of a level's picture: about as many as it gets on the sheet
 
 
 class _Candidate(NamedTuple):
@@ -218,6 +223,17 @@ def _candidate(request: Request, draft: dict[str, Any]) -> _Candidate:
     return _Candidate(draft["text"], tally, draft["verdict"], is_sound, outline_of(rows_of(env)))
 
 
+def _shrunk(chart: Chart) -> Chart:
+    """At its full size, each level would take about 25 MB until the sheet is drawn."""
+    if not isinstance(chart, Overlay):
+        return chart
+    height, width, channels = chart.picture.shape
+    step = min(math.ceil(math.sqrt(height * width / MOST_PIXELS)), height, width)
+    blocks = chart.picture[: height - height % step, : width - width % step]
+    blocks = blocks.reshape(height // step, step, width // step, step, channels)
+    return chart._replace(picture=blocks.mean((1, 3), np.float32).round().astype(np.uint8))
+
+
 def _result(
     kit: Kit,
     request: Request,
@@ -259,7 +275,7 @@ def _result(
     pictures: list[Chart] = []
     for name, each in everything.items():
         title = f"{name}: {each.tally.rate_text()}"
-        pictures += kit_for(each.tally.match.setup).marked_map(title, 0, [])
+        pictures += map(_shrunk, kit_for(each.tally.match.setup).marked_map(title, 0, []))
     with_text = [row | {"text": everything[str(row["name"])].text} for row in rows]
     cells = [[name, each.tally.rate_text(), each.verdict] for name, each in everything.items()]
     return Result(

@@ -13,6 +13,7 @@ _HERE = Path(__file__).parent
 registry.register_agent(GAME, "planner", f"{__name__}.solver.course:LeafLeapPlanner")
 registry.register_pretrained(GAME, _HERE / "pretrained", _HERE / "pretrained-quest")
 register_graded_bots(GAME)
+registry.register_rehearsal_levels(GAME, _HERE / "falling-beetle.txt")
 registry.register_training(GAME, _HERE / "training.toml", position=f"{__name__}.teaching:position")
 registry.register_kit(GAME, f"{__name__}.lab:LeafLeapKit")
 registry.register_kit(f"{GAME}Campaign", f"{__name__}.lab:CampaignKit")

@@ -4,3 +4,5 @@
 one core's part, and `worker_pool` runs the shards. `networks` and `board` list the ops of a forward
 and a backward pass. An op is a matrix product from `products`, or a loop from `kernels`.
 """
+
+COMPILED_AS = "the trainer"

@@ -1,1 +1,3 @@
 """The platformer solver: a reach that over-estimates, and a search on the real game."""
+
+COMPILED_AS = "the solver"

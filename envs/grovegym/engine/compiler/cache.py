@@ -1,7 +1,6 @@
 """Watches over a function's files in Numba's cache, which Numba loads without checking them."""
 
 import hashlib
-import logging
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +12,9 @@ import llvmlite
 import numba
 import numpy as np
 from llvmlite import binding
+
+_SETTING = "CACHE_LOCATOR_CLASSES"
+_LOCATORS: list[str] = []
 
 
 class CacheFiles:
@@ -26,10 +28,13 @@ class CacheFiles:
 
     def prune(self) -> None:
         """Deletes the family's earlier versions, and this one unless it is whole."""
-        self.was_whole = self._is_whole()
+        self.was_whole = self.is_whole()
         for file in self._folder.glob(f"*.{self._family}_*.nb?"):
-            if not (self.was_whole and f".{self._name}-" in file.name):
+            if not self.was_whole:
                 file.unlink(missing_ok=True)
+            elif f".{self._name}-" not in file.name:
+                with suppress(OSError):  # a read-only folder
+                    file.unlink()
 
     def seal(self) -> None:
         """Vouches for what Numba has just written. Without that, the next process compiles."""
@@ -48,7 +53,7 @@ class CacheFiles:
             self._bytes_file.write_bytes(code)
             self.seal()
 
-    def _is_whole(self) -> bool:
+    def is_whole(self) -> bool:
         try:
             return self._checksum_file.read_bytes() == self._checksum()
         except OSError:
@@ -61,8 +66,56 @@ class CacheFiles:
         return total.digest()
 
 
+class _AlsoIfFilled:
+    """Numba takes the first of its folders that it can write to. With this, it also takes one that
+    already holds the function, as in a container's image.
+    """
+
+    def __init__(self, function: Callable[..., Any], source: str) -> None:
+        super().__init__(function, source)  # type: ignore[call-arg]
+        self._name = function.__qualname__
+
+    def ensure_cache_path(self) -> None:
+        locator: Any = super()
+        try:
+            locator.ensure_cache_path()
+        except OSError:
+            if not CacheFiles(Path(locator.get_cache_path()), "", self._name).is_whole():
+                raise
+
+
+with suppress(ImportError):  # Numba documents its setting for the locators, but not these classes
+    from numba.core.caching import (
+        InTreeCacheLocator,
+        UserProvidedCacheLocator,
+        UserWideCacheLocator,
+    )
+
+    class Chosen(_AlsoIfFilled, UserProvidedCacheLocator):  # type: ignore[misc]
+        """NUMBA_CACHE_DIR."""
+
+    class BesideSource(_AlsoIfFilled, InTreeCacheLocator):  # type: ignore[misc]
+        """__pycache__."""
+
+    class InHome(_AlsoIfFilled, UserWideCacheLocator):  # type: ignore[misc]
+        """The user's own cache folder."""
+
+    _LOCATORS += [f"{__name__}.{each.__name__}" for each in (Chosen, BesideSource, InHome)]
+    _LOCATORS += ["IPythonCacheLocator", "ZipCacheLocator"]
+
+
+def _read_any_folder() -> None:
+    """A user's own list is left as it is. Others' functions are cached just as before.
+
+    Call it before each use, since Numba resets its settings when the environment changes.
+    """
+    if getattr(numba.config, _SETTING, None) == "":
+        setattr(numba.config, _SETTING, ",".join(_LOCATORS))
+
+
 def open_cache(function: Callable[..., Any], family: str) -> CacheFiles | None:
-    """None if there is no folder to write to, or damage in it that cannot be deleted."""
+    """None if there is no folder to use, or damage in it that cannot be deleted."""
+    _read_any_folder()
     try:
         folder = Path(numba.njit(cache=True)(function).stats.cache_path)
         files = CacheFiles(folder, family, function.__qualname__)
@@ -77,14 +130,18 @@ def platform_tag() -> str:
     """Tells apart the processors, Pythons and Numbas that may share a cache folder.
 
     Numba lists a function's code for all processors in one index, which it updates with no lock.
-    So each gets files of its own, and never deletes another's.
+    So each gets files of its own, and never deletes another's. With NUMBA_CPU_NAME=generic,
+    the processor does not count.
     """
     config = numba.config
-    processor = config.CPU_NAME, config.CPU_FEATURES, bool(config.ENABLE_AVX)
-    host = binding.get_process_triple(), binding.get_host_cpu_name(), host_cpu_features()
+    name = binding.get_host_cpu_name() if config.CPU_NAME is None else config.CPU_NAME
+    features = config.CPU_FEATURES
+    if features is None:
+        features = host_cpu_features(), bool(config.ENABLE_AVX)
+    processor = binding.get_process_triple(), name, features
     python = sys.implementation.cache_tag, getattr(sys, "abiflags", "")
     libraries = numba.__version__, llvmlite.__version__, np.__version__
-    return hashlib.sha256(repr((processor, host, python, libraries)).encode()).hexdigest()[:8]
+    return hashlib.sha256(repr((processor, python, libraries)).encode()).hexdigest()[:8]
 
 
 def host_cpu_features() -> str:
@@ -92,10 +149,3 @@ def host_cpu_features() -> str:
         return str(binding.get_host_cpu_features().flatten())
     except RuntimeError:  # LLVM cannot list them on every system
         return ""
-
-
-@cache
-def announce_compiling() -> None:
-    """Once per process. Unless logging is set up, it shows only where a person is waiting."""
-    level = logging.WARNING if sys.stderr and sys.stderr.isatty() else logging.INFO
-    logging.getLogger("grovegym").log(level, "Compiling the game. Later runs start from a cache.")

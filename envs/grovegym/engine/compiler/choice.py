@@ -11,8 +11,8 @@ from typing import Any, Protocol, cast
 
 import numba
 
-from grovegym.engine.compiler.cache import CacheFiles
 from grovegym.engine.compiler.layout import Field
+from grovegym.engine.compiler.notices import Compilation
 
 TESTED_NUMBAS = ("0.68.1",)  # add one only after `make test` has passed with it
 
@@ -23,7 +23,7 @@ class Compiler(Protocol):
     def register_kernel(self, function: Callable[..., Any], always_inline: bool) -> None: ...
     def register_instruction(self, function: Callable[..., Any], *parameters: int) -> None: ...
     def register_world(self, world: type, fields: Mapping[str, Field]) -> None: ...
-    def entry(self, function: Callable[..., Any], files: CacheFiles | None) -> Any: ...
+    def entry(self, function: Callable[..., Any], compilation: Compilation) -> Any: ...
 
 
 FORCE_PLAIN = "GROVEGYM_PLAIN_NUMBA"

@@ -9,9 +9,9 @@ from llvmlite import ir
 from numba import carray, types
 from numba.extending import intrinsic, overload, overload_attribute
 
-from grovegym.engine.compiler.cache import CacheFiles, announce_compiling
 from grovegym.engine.compiler.digest import named_after_code
 from grovegym.engine.compiler.layout import Field, WorldType, join, locate
+from grovegym.engine.compiler.notices import Compilation, announce
 
 _OPTIONS = {"error_model": "numpy"}  # no fastmath: results must match the originals to the last bit
 
@@ -103,23 +103,22 @@ def _field_reader(world_type: WorldType, name: str) -> Callable[[Any], Any]:
     return reader
 
 
-def entry(function: Callable[..., Any], files: CacheFiles | None) -> Any:
+def entry(function: Callable[..., Any], compilation: Compilation) -> Any:
+    files = compilation.files
     dispatcher = numba.njit(nogil=True, cache=files is not None, **_OPTIONS)(function)
-    if files is None:
-        return dispatcher
     sealed = 0  # how many signatures the checksum covers
 
     def call(*arguments: Any) -> Any:
         nonlocal sealed
-        if not (sealed or files.was_whole):
-            announce_compiling()
+        if not (sealed or (files and files.was_whole)):
+            announce(compilation)
         try:
             result = dispatcher(*arguments)
         except OSError:  # from writing the cache: the code is compiled, and has not yet run
             return dispatcher(*arguments)
         if len(dispatcher.signatures) > sealed:
             sealed = len(dispatcher.signatures)
-            if dispatcher.stats.cache_misses:
+            if files and dispatcher.stats.cache_misses:
                 files.seal()
         return result
 

@@ -5,6 +5,7 @@ pointer size in the code. So a child process lowers the kernels afresh, and link
 what Numba handed to LLVM. There is no linker: LLVM's object file is itself a valid module.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -18,9 +19,10 @@ import numba
 import numpy as np
 from llvmlite import binding, ir
 
-from grovegym.engine.compiler.cache import announce_compiling, open_cache, platform_tag
+from grovegym.engine.compiler.cache import open_cache, platform_tag
 from grovegym.engine.compiler.choice import WAY
 from grovegym.engine.compiler.digest import CodeDigest
+from grovegym.engine.compiler.notices import Compilation, announce
 from grovegym.errors import InputError
 
 _TRIPLE = "wasm32-unknown-unknown"
@@ -46,15 +48,15 @@ class Export(NamedTuple):
 Exports = Mapping[str, Export]
 
 
-def wasm_module(exports_of: Callable[[], Exports], variant: str) -> bytes:
+def wasm_module(exports_of: Callable[[], Exports], name: str, variant: str = "") -> bytes:
     """`exports_of` is pickled, and called in the child too. The module is cached on disk."""
     holder = _holder(exports_of())
-    digest, family = CodeDigest(holder), f"wasm_{variant}_{WAY}_{platform_tag()}"
+    digest, family = CodeDigest(holder), f"wasm_{name}_{variant}_{WAY}_{platform_tag()}"
     holder.__qualname__ = f"{family}_{digest}"
     files = open_cache(holder, family) if digest.is_complete else None
     if files and (module := files.load()):
         return module
-    announce_compiling()
+    announce(Compilation(f"the game for a browser ({name})", files))
     module = _compile_in_child(exports_of, str(digest))
     if files:
         files.save(module)
@@ -88,6 +90,7 @@ def _compile_in_child(exports_of: Callable[[], Exports], digest: str) -> bytes:
 
 
 def _main() -> None:
+    gc.disable()  # the process is short-lived, and collecting would take a tenth of it
     out, lowered = sys.argv[1], _record_lowering()
     try:
         exports_of, digest = pickle.load(sys.stdin.buffer)

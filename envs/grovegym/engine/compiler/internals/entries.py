@@ -1,5 +1,6 @@
 """Entries from Python into compiled code, which load from the cache without Numba's compiler."""
 
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -8,17 +9,27 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
-from grovegym.engine.compiler.cache import CacheFiles, announce_compiling
+from grovegym.engine.compiler.cache import CacheFiles
+from grovegym.engine.compiler.notices import Compilation, announce
 
 # Without Numba's runtime nothing can allocate, and no loop counts references.
 # No fastmath: results must match the originals to the last bit.
 _FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# New objects between garbage collections. With Python's default, those take a tenth of a compile.
+_COLLECT_AFTER = 200_000
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], files: CacheFiles) -> None:
         super().__init__(function)
         self._files = files
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """Numba's own adds a hash of the pickled closure, which varies from process to process.
+
+        The files' name already has a digest of that.
+        """
+        return signature, codegen.magic_tuple()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own first imports its whole compiler, which is a third of the start-up."""
@@ -28,7 +39,6 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
             # Two processes that save different signatures at once can cross the index.
             if loaded and loaded.signature.args == tuple(signature):
                 return loaded
-        announce_compiling()
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
@@ -37,8 +47,20 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
             self._files.seal()
 
 
-def entry(function: Callable[..., Any], files: CacheFiles | None) -> Any:
+def entry(function: Callable[..., Any], compilation: Compilation) -> Any:
     dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
-    if files is not None:
-        dispatcher._cache = _QuickCache(function, files)
+    if compilation.files is not None:
+        dispatcher._cache = _QuickCache(function, compilation.files)
+    compile_for = dispatcher._compiler.compile  # is called on a miss, under Numba's lock
+
+    def announce_and_compile(*signature: Any) -> Any:
+        announce(compilation)
+        thresholds = gc.get_threshold()
+        gc.set_threshold(thresholds[0] and _COLLECT_AFTER)  # 0 turns collection off
+        try:
+            return compile_for(*signature)
+        finally:
+            gc.set_threshold(*thresholds)
+
+    dispatcher._compiler.compile = announce_and_compile
     return dispatcher

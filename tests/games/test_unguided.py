@@ -66,7 +66,8 @@ def test_without_the_guide_the_text_names_no_place_out_of_view():
 def test_the_options_are_stored_only_where_they_are_used(options):
     assert not options.keys() & make().game.spec.as_json().keys()
     game = make(**options).game
-    assert options.items() <= (stored := game.spec.as_json()).items()
+    stored = game.spec.as_json()
+    assert options.items() <= stored.items()
     again = make(**stored).game
     assert (again.fingerprint, again.weights) == (game.fingerprint, game.weights)
 

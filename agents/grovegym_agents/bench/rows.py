@@ -18,6 +18,7 @@ from grovegym_agents.bench.workloads import (
     ticks_in_game,
     whole_games,
 )
+from grovegym_agents.learning.blas import one_blas_thread
 
 YARDSTICK = "CartPole-v1"
 LEAF_LEAP, SLOPE_RUNNER = "grovegym/LeafLeap-v1", "grovegym/SlopeRunner-v1"
@@ -145,9 +146,7 @@ def quest(seconds: float) -> Iterator[Measurement]:
 
 
 def training(seconds: float) -> Iterator[Measurement]:
-    require_extra("train", "threadpoolctl", "timing the training")
-    from threadpoolctl import threadpool_limits
-
+    require_extra("train", "stable_baselines3", "timing the training")
     cases: dict[str, tuple[str, dict[str, Any]]] = {
         "Leaf Leap": (LEAF_LEAP, {}),
         "Slope Runner": (SLOPE_RUNNER, {}),
@@ -155,7 +154,7 @@ def training(seconds: float) -> Iterator[Measurement]:
         "Leaf Leap's pixels": (LEAF_LEAP, {"obs_type": "pixels"}),
     }
     for name, (game, options) in cases.items():
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             alone, products = rollouts_and_updates(game, 1, **options)
             rate, limit = rates([alone, products], seconds)
             shared = rollouts_and_updates(game, 2, **options)[0]

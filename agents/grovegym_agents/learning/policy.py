@@ -11,6 +11,7 @@ from pydantic import Field
 from grovegym.engine.loops import Flags
 from grovegym.errors import InputError
 from grovegym.game import Game
+from grovegym_agents.learning.blas import one_blas_thread
 from grovegym_agents.learning.board import BoardLayout
 from grovegym_agents.learning.documents import Document, read_tensors
 from grovegym_agents.learning.layers import Floats, Recurrent, Stack, Weights
@@ -85,10 +86,11 @@ class Policy:
     ) -> Floats:
         """A recurrent network also advances `states[slots]`, the rows of those observations."""
         network = self.description.network
-        if not isinstance(network, Recurrent):
-            return network.logits(self.weights, observations)
-        assert states is not None
-        logits, states[slots] = network.step(self.weights, observations, states[slots])
+        with one_blas_thread():
+            if not isinstance(network, Recurrent):
+                return network.logits(self.weights, observations)
+            assert states is not None
+            logits, states[slots] = network.step(self.weights, observations, states[slots])
         return logits
 
     def choose(

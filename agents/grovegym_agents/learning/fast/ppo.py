@@ -1,7 +1,6 @@
 """PPO and MaskablePPO with the fast rollout and update in place of their own."""
 
 import logging
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,12 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.utils import explained_variance
 from stable_baselines3.common.vec_env import VecTransposeImage, unwrap_vec_wrapper
-from threadpoolctl import ThreadpoolController
 
 from grovegym.engine.batch import EPISODE
 from grovegym.engine.episode import WON
 from grovegym.engine.loops import Flags
 from grovegym.engine.threads import split
+from grovegym_agents.learning.blas import one_blas_thread
 from grovegym_agents.learning.fast import kernels
 from grovegym_agents.learning.fast.board import BoardNetwork
 from grovegym_agents.learning.fast.networks import Network
@@ -27,8 +26,6 @@ from grovegym_agents.learning.fast.weights import FlatWeights
 from grovegym_agents.learning.fast.worker_pool import WorkerPool, shared_zeros
 from grovegym_agents.learning.torch_policies import BoardPolicy
 from grovegym_agents.learning.vec_env import Penalties
-
-_thread_pools = cache(ThreadpoolController)  # finding them takes a millisecond
 
 
 class FastMixin(OnPolicyAlgorithm):
@@ -58,7 +55,7 @@ class FastMixin(OnPolicyAlgorithm):
 
     def learn(self, *arguments: Any, **named: Any) -> Any:
         try:
-            with _thread_pools().limit(limits=1, user_api="blas"):  # the matrices are small
+            with one_blas_thread():
                 super().learn(*arguments, **named)
             self._return_envs()
         except BaseException:

@@ -69,7 +69,7 @@ def test_the_sb3_env_takes_levels_as_its_dummy_does(env_id):
         envs.env_method("set_levels", CHOICES[env_id][1], indices=[0, 3])
     assert_same(native.reset(), dummy.reset())
     for _ in range(30):
-        assert native.reset_infos == dummy.reset_infos
+        assert_same(native.reset_infos, dummy.reset_infos)
         assert native.get_levels() == dummy.env_method("get_level")
         assert_same(native.step(np.zeros(4, int))[:3], dummy.step(np.zeros(4, int))[:3])
 

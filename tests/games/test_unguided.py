@@ -101,16 +101,17 @@ def hero_of(env):
     [{"render_mode": "ansi"}, {"obs_type": "pixels", "obs_size": (64, 256)}],
     ids=["features and text", "wide pixels"],
 )
-def test_twins_look_alike_from_the_landing_to_the_choice_whatever_was_pressed_before(view):
+def test_twins_look_alike_from_the_arrow_to_the_choice_whatever_was_pressed_before(view):
     """So nothing that a policy does while it sees the arrow can tell it the answer later."""
     envs, random = [make(memory=True, **view) for _ in range(2)], np.random.default_rng(0)
     for pair in range(12):
         one, other = memory_twins(pair, 1 + pair % 6, envs)
         assert not np.array_equal(one.observe(), other.observe())
-        while not hero_of(one).on_ground:
+        while not np.array_equal(one.observe(), other.observe()):
             assert [env.step(random.integers(8))[1] for env in envs] == [0, 0]
+            assert not hero_of(one).on_ground
         # High jumps under the well first, to look for the arrow again.
-        actions = [*[JUMP] * 10, *np.repeat(random.choice([*range(8), RIGHT, RIGHT], 120), 4)]
+        actions = [*[JUMP] * 20, *np.repeat(random.choice([*range(8), RIGHT, RIGHT], 120), 4)]
         for action in actions:
             np.testing.assert_array_equal(one.observe(), other.observe())
             assert not one.render_mode or one.render() == other.render()
@@ -158,10 +159,20 @@ def test_even_the_smallest_size_has_many_layouts():
 def test_the_planner_wins_every_size_and_larger_ones_take_longer():
     steps = []
     for difficulty in (1, 2, 10, 30):
-        rows = evaluate("planner", QUEST, 4, memory=True, difficulty=difficulty)
+        rows = evaluate("planner", QUEST, 12, memory=True, difficulty=difficulty)
         assert {row["status"] for row in rows} == {"won"}
         steps.append(max(row["steps"] for row in rows))
     assert steps == sorted(set(steps))
+
+
+def test_the_drop_ends_on_the_same_tick_at_any_frame_skip():
+    coarse, fine = (make(memory=True, frame_skip=skip) for skip in (8, 1))
+    for env in (coarse, fine):
+        env.reset(seed=0)
+        for _ in range(160 // env.game.frame_skip):
+            env.step(RIGHT + JUMP)
+    assert hero_of(coarse).x > 10.2 * 32
+    np.testing.assert_array_equal(coarse.observe(), fine.observe())
 
 
 def test_an_edited_level_of_memory_keeps_its_rules():

@@ -188,6 +188,7 @@ class Pieces(Record):
     is_thrown: bool  # by a spring, and still rising
     has_stood: bool  # on a safe spot
     is_dropping_in: bool  # from the start of a test of memory, and it takes no keys until it lands
+    action_on_landing: Int8  # the keys that are held meanwhile, which no observation shows
 
 
 class State(Record):

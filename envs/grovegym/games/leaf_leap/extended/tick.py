@@ -37,16 +37,26 @@ def reset(world: World) -> None:
 def act(world: World, action: int) -> None:
     pieces = world.state.pieces
     if pieces.is_dropping_in:
-        if not world.state.hero.on_ground:
-            return
+        pieces.action_on_landing = action
+    else:
+        classic.act(world, action)
+        pieces.climb = int(action == DOWN) - int(action == UP)
+
+
+@kernel
+def _take_keys_once_landed(world: World) -> None:
+    """In mid-step too, so that the game does not depend on `frame_skip`."""
+    pieces = world.state.pieces
+    if world.state.hero.on_ground:
         pieces.is_dropping_in = False
-    classic.act(world, action)
-    pieces.climb = int(action == DOWN) - int(action == UP)
+        act(world, int(pieces.action_on_landing))
 
 
 @inlined
 def tick(world: World) -> None:
     hero, rules, pieces = world.state.hero, world.config.rules, world.state.pieces
+    if pieces.is_dropping_in:
+        _take_keys_once_landed(world)
     x, y, nearby = hero.x, hero.y, nearby_bits(world, hero)
     classic.run(hero, rules)
     classic.jump(hero, rules)

@@ -18,7 +18,7 @@ RULES = [*LeafLeapRules.model_fields, *GroveGuard.rulebook.model.model_fields, "
         *[("armor", "armour"), ("runspeed", "run_speed"), ("run-speed", "run_speed")],
         *[("wasps_speed", "wasp_speed"), ("starts_gol", "start_gold")],
         *[(word, None) for word in ("dash_speed", "swim_speed", "walk_speed", "min_lives")],
-        *[(word, None) for word in ("start_mana", "coin_score", "wall_jump", "wave_delay", "")],
+        *[(word, None) for word in ("start_mana", "coin_score", "wall_grip", "wave_delay", "")],
     ],
 )
 def test_only_a_typo_gets_a_hint(typed, meant):

@@ -97,7 +97,7 @@ class GameVectorEnv(VectorEnv[NDArray[Any], NDArray[Any], NDArray[Any]]):
                 "reset it with options={'reset_mask': ...}"
             )
         reused = self._reused
-        result = self.renderer.step(actions, True, reused and reused.arrays)
+        result = self.renderer.step(actions, True, reused.arrays if reused else None)
         if self.autoreset_mode is AutoresetMode.SAME_STEP and batch.finished_count:
             made, ended = columns(batch, result), batch.finished
             info = self._final_info(result, made, ended)

@@ -22,9 +22,9 @@ def command(
 ) -> None:
     """Compile all that any command will need, so that none has to wait for it later."""
     from grovegym.engine.threads import usable_cores
-    from grovegym_agents.compiling import Job, plan, run
+    from grovegym_agents.compiling import Done, Job, plan, run
 
-    jobs, done, console = plan(games or ()), [], Console(stderr=True)
+    jobs, done, console = plan(games or ()), list[Done](), Console(stderr=True)
     names = TextColumn("{task.description}", markup=False)
     columns = BarColumn(20), MofNCompleteColumn(), TimeElapsedColumn(), names
     with Progress(

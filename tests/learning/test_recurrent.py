@@ -47,6 +47,14 @@ def save(folder, model, game, temperature=0):
     return folder
 
 
+@pytest.mark.parametrize(("defaults", "remembers"), [("tuned", True), ("plain", False)])
+def test_a_new_lstm_of_ours_keeps_its_cell_for_many_steps(tiny, defaults, remembers):
+    lstm = built(tiny, defaults=defaults)[0].policy.lstm_actor
+    blank, hidden = torch.zeros(20, lstm.input_size), torch.zeros(1, lstm.hidden_size)
+    full, empty = (lstm(blank, (hidden, hidden + cell))[1][1] for cell in (1, 0))
+    assert bool((full - empty).abs().mean() > 0.1) == remembers
+
+
 def assert_plays_as_predict(path, model, obs_type):
     env = started("LeafLeap", obs_type=obs_type)
     agent, state, would_differ = load(path, env), None, 0

@@ -109,7 +109,10 @@ def _as_sb3_builds_it(
             "shared_lstm": settings.critic_lstm == "shared",
         }
         common["policy"] = LstmPolicy
-        return RecurrentPPO(**common)
+        recurrent = RecurrentPPO(**common)
+        if settings.defaults != "plain":
+            cast(LstmPolicy, recurrent.policy).open_forget_gates()
+        return recurrent
     if not is_fast:
         return (PPO if settings.algorithm == "ppo" else MaskablePPO)(**common)
     model = (FastPPO if settings.algorithm == "ppo" else FastMaskablePPO)(**common)

@@ -15,6 +15,7 @@ from grovegym_agents.learning.layers import Floats, Ramps, ramp_layer
 
 CONVOLUTIONS = ((16, 4, 4), (32, 3, 2))  # channels, side, stride: small enough for a CPU
 MASKED_LOGIT = -1e8  # the logit of a masked action; its probability comes out as exactly 0
+FORGET_BIAS = 3.0
 
 
 class RampLayer(nn.Module):
@@ -70,6 +71,12 @@ class LstmPolicy(RecurrentActorCriticPolicy):
     If any episode starts in a minibatch, the stock policy calls the LSTM once for each step. But
     its buffer cuts sequences where episodes start, so only the first states ever need clearing.
     """
+
+    def open_forget_gates(self) -> None:
+        """Then a cell keeps 95% at each step and not half, so gradients reach far back at once."""
+        for lstm in filter(None, (self.lstm_actor, self.lstm_critic)):
+            gates = lstm.get_parameter("bias_ih_l0").detach().view(4, -1)  # i, f, g and o
+            gates[1] += FORGET_BIAS
 
     @staticmethod
     def _process_sequence(

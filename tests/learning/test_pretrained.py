@@ -89,7 +89,7 @@ def test_the_quest_policys_recipe_runs_and_builds_the_shipped_network(tmp_path):
 
 
 def test_grove_guard_near_the_planners_limit():
-    assert score_on_task("grove-guard-maps", "pretrained")["win_rate"] >= 0.35
+    assert score_on_task("grove-guard-maps", "pretrained")["win_rate"] >= 0.4
 
 
 @pytest.mark.parametrize(("scenario", "lives"), [("no-upgrades", 14), ("darts-only", 20)])

@@ -108,6 +108,12 @@ def test_a_level_that_the_planner_cannot_win(level, tmp_path, caplog):
     assert not out.exists()
 
 
+def test_a_teacher_that_loses_the_first_generated_level_tries_more(tmp_path):
+    overrides = {"teacher": "hopper", "demonstrations": 1}
+    [shown] = Run.create(tmp_path, "leaf-leap", {"difficulty": 3}, overrides).shown.episodes
+    assert shown.seed > 0
+
+
 def test_following_the_route_is_paid_and_a_fall_or_a_stall_ends_the_episode():
     batch, actions = taught_env("slope-runner", PIT)
     rewards, result = rewards_of(batch, actions)

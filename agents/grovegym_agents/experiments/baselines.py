@@ -34,7 +34,7 @@ FEWER_STEPS = {("quest-hard", "plain"): 5_000_000}
 # The generalisation gap: the name that asks for it, its task, and the training sets' sizes.
 GAP, GAP_TASK, GAP_LEVELS = "gap", "quest", (100, 1000)
 TINY = {"steps": 1, "n_envs": 4, "n_steps": 16, "batch_size": 32, "eval_episodes": 2}
-TINY |= {"demonstrations": 3}  # the planner does not win every map
+TINY |= {"demonstrations": 1}
 TINY_EPISODES = 2
 PLANNER_EPISODES = 100  # the first of a test's: it can take seconds over each
 _OVERALL = "Interquartile mean of the scores"

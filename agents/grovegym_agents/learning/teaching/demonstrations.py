@@ -27,6 +27,7 @@ from grovegym_agents.learning.policy import DESCRIPTION
 from grovegym_agents.learning.settings import AUTO, UNTAUGHT
 
 TRIES = 20  # at one level, for a teacher whose play varies
+FEWEST_LEVELS = 10  # generated ones to try, since even a good teacher may lose the first few
 UNDER_DRAWN_RULES = 20  # episodes on fixed levels, if `randomize` makes each one differ
 MOST_BYTES = 192 * 2**20  # of the observations in all of them
 MOST_NAMED = 3  # levels or replays, in a message
@@ -162,7 +163,9 @@ def _from_agent(teacher: str, replayer: Replayer, most: int) -> Iterator[Demonst
     generates, draws_rules = any(map(is_generated, variety.listed)), bool(variety.ranges.all)
     tries = TRIES if getattr(agent, "varies", False) else 1
     left = {stage: tries for stage in env.batch.variety.listed if not is_generated(stage)}
-    new_episodes = most if generates else UNDER_DRAWN_RULES if draws_rules else 0
+    new_episodes = (
+        max(most, FEWEST_LEVELS) if generates else UNDER_DRAWN_RULES if draws_rules else 0
+    )
     names = dict(zip(env.batch.variety.listed, variety.spec.level_names, strict=False))
     lost, has_won = [], False
     for seed in count():

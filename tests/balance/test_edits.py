@@ -63,6 +63,13 @@ def test_a_tiled_map_is_not_misread_by_the_originals_hints(grovegym):
     assert win_rate(grovegym, result["arguments"], "average") > 0.75
 
 
+def test_a_level_that_needs_no_edit_is_not_called_changed(grovegym):
+    write("level.txt", "P..F\n####\n")
+    said = grovegym("balance fix slope-runner --level level.txt --win-rate 0.9:1 --out new.txt")
+    assert "unchanged copy" in said
+    assert "what changed" not in said
+
+
 def test_a_range_that_is_out_of_reach_shows_the_nearest(grovegym):
     write("level.txt", "P..F\n####\n")
     line = "balance fix slope-runner --level level.txt --win-rate 0.4:0.6 --out new.txt"

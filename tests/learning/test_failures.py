@@ -1,6 +1,11 @@
 import csv
 import shlex
 
+import numpy as np
+from matplotlib.figure import Figure
+
+from grovegym_agents.balance.charts import _overlay
+from grovegym_agents.balance.result import Overlay, Spot
 from grovegym_agents.experiments.failures import explain
 from grovegym_agents.learning.run_folder import Run
 from grovegym_agents.learning.training import train
@@ -32,3 +37,12 @@ def test_the_command_to_try_next_works_and_the_csv_log_goes_on(grovegym, tiny_fl
         rows = [row for row in csv.DictReader(file) if row["eval/success_rate"]]
     assert [int(row["time/total_timesteps"]) for row in rows] == list(range(128, 769, 128))
     assert all(None not in row and None not in row.values() for row in rows)
+
+
+def test_the_labels_of_neighbouring_places_do_not_hide_each_other():
+    spots = [Spot(0.55, 0.9, 0.85, "lost (spikes): 85"), Spot(0.48, 0.9, 0.15, "lost (spikes): 15")]
+    figure = Figure(figsize=(11, 4))
+    _overlay(figure, Overlay("", np.zeros((300, 1000, 3), np.uint8), spots=spots))
+    figure.draw_without_rendering()
+    first, second = (text.get_window_extent() for text in figure.axes[0].texts)
+    assert not first.overlaps(second)

@@ -37,6 +37,13 @@ WIDTHS = {"third": 3.6, "half": 5.4, "whole": 11.0}  # inches
 STRIP = 4.5  # a long level is cut into strips this many times as wide as they are high
 SMALL_STRIP = 12  # the same, for one level of many
 MOST_STRIPS = 8
+TAG: dict[str, Any] = {
+    "color": "white",
+    "size": 8,
+    "bbox": {"facecolor": "#9f1239", "edgecolor": "white", "boxstyle": "round"},
+}
+LABEL_REACH = 0.2, 0.02  # across and down, in strip widths: nearer labels may overlap
+LABEL_LINE = 15  # points
 CUT_SLACK, CUT_CALM = 0.15, 0.06  # of a strip: how far a cut may move; and how near a mark is near
 BOARD_TITLE = 34  # characters that fit above a board
 MOST_LABELS = 16  # along one side of a grid that shows its numbers
@@ -232,12 +239,25 @@ def _overlay(panel: Any, chart: Overlay) -> None:
                 if chart.is_one_of_many:  # on one scale, so that the levels can be compared
                     size = 12 + 500 * min(spot.weight, 1)
                 axes.scatter(x, y, size, "#e11d48", alpha=0.6, edgecolors="white", clip_on=False)
-            if spot.label:
-                box = {"facecolor": "#9f1239", "edgecolor": "white", "boxstyle": "round"}
-                side = "right" if x > (left + right) / 2 else "left"
-                axes.text(x, y, spot.label, color="white", bbox=box, ha=side, va="center", size=8)
+        _labels(axes, chart, left, right)
         axes.set(xlim=(left, left + max(np.diff(cuts))), ylim=(height, 0), yticks=[])
         _number_columns(axes, chart, left, right)
+
+
+def _labels(axes: Any, chart: Overlay, left: int, right: int) -> None:
+    """Of the spots in the strip between these px. Each sits a line above any that it would hide."""
+    height, width = chart.picture.shape[:2]
+    across, down = np.multiply(LABEL_REACH, right - left)
+    drawn: list[tuple[float, float, int]] = []
+    for spot in chart.spots:
+        x, y = spot.x * width, spot.y * height
+        if spot.label and left <= x < right:
+            near = (n for u, v, n in drawn if abs(u - x) < across and abs(v - y) < down)
+            line = max(near, default=-1) + 1
+            drawn.append((x, y, line))
+            side = "right" if x > (left + right) / 2 else "left"
+            raised = {"xytext": (0, line * LABEL_LINE), "textcoords": "offset points"}
+            axes.annotate(spot.label, (x, y), ha=side, va="center", **raised, **TAG)
 
 
 def _boxes(axes: Any, chart: Overlay, left: int, right: int) -> None:
@@ -249,9 +269,8 @@ def _boxes(axes: Any, chart: Overlay, left: int, right: int) -> None:
             size = end - x, box.bottom * height - y
             style: dict[str, Any] = {"fill": False, "edgecolor": "#e11d48", "linewidth": 2}
             axes.add_patch(Rectangle((x, y), *size, clip_on=False, zorder=3, **style))
-            tag = {"facecolor": "#9f1239", "edgecolor": "white", "boxstyle": "round"}
             above = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center"}
-            axes.annotate(box.label, ((x + end) / 2, y), color="white", bbox=tag, size=8, **above)
+            axes.annotate(box.label, ((x + end) / 2, y), **above, **TAG)
 
 
 def _number_columns(axes: Any, chart: Overlay, left: int, right: int) -> None:

@@ -90,6 +90,7 @@ def fix(
     if written:
         command = shlex.join(["grovegym", "play", *written.arguments()])
         text = f"{picture_file.path} shows what changed. To play the new level:"
+        text = text if edits else "To play the unchanged copy:"
         findings.append(Finding("note", text, command))
     rows = [editor.as_json(edit) for edit in edits]
     return Result(

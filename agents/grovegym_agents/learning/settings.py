@@ -110,6 +110,8 @@ def choose_settings(
     values = {"algorithm": "maskable-ppo" if game.refuses_actions else "ppo", **tables["general"]}
     for registered in training_of(type(game)):
         values |= read_toml(registered.defaults)
+        for option, own in values.pop("with", {}).items():
+            values |= own if getattr(game.options, option, False) else {}
         try:
             TrainingSettings.checked(values)
         except SettingError as error:

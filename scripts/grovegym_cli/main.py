@@ -7,32 +7,32 @@ import sys
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from grovegym_cli import exits
 
 
-class _EachOnce(logging.Filter):
+class _Notices(logging.Handler):
     """A command may read one file many times, and says what it found only once."""
 
     def __init__(self) -> None:
         super().__init__()
         self._told: set[str] = set()
 
-    def filter(self, record: logging.LogRecord) -> bool:
-        is_new = record.getMessage() not in self._told
-        self._told.add(record.getMessage())
-        return is_new
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := self.format(record)) not in self._told:
+            self._told.add(text)
+            with suppress(OSError):  # a closed pipe
+                print(text, file=sys.stderr)  # which a progress bar replaces while it shows
 
 
 def main(arguments: list[str] | None = None) -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # a character that it lacks must not end the run
             stream.reconfigure(errors="backslashreplace")
-    log, notices = logging.getLogger("grovegym"), logging.StreamHandler()
+    log, notices = logging.getLogger("grovegym"), _Notices()
     log.setLevel(logging.INFO)
-    notices.addFilter(_EachOnce())
     log.addHandler(notices)
     try:
         status = _run(arguments)
@@ -48,15 +48,19 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _run(arguments: list[str] | None) -> int:
     # Imported here, so that a broken install counts as a failure too.
+    from grovegym.engine.compiler.notices import BARS
     from grovegym.errors import InputError, MissingExtraError, WorkError
     from grovegym.files import tracking_files
     from grovegym_cli.app import app
+    from grovegym_cli.output import progress_bar
 
+    BARS.append(progress_bar)
     try:
         try:
             with tracking_files(), _readings_as_notes():
                 app(arguments, prog_name="grovegym")
         finally:
+            BARS.remove(progress_bar)
             sys.stdout.flush()
     except exits.AnswerIsNo:
         return exits.ANSWER_IS_NO

@@ -1,16 +1,21 @@
 """Results go to standard output, as a table or one JSON value; progress to standard error."""
 
 import json
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from typing import Annotated, TypeVar
 
 import typer
 from rich.console import Console
-from rich.progress import track
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
 Item = TypeVar("Item")
+
+_BARS_CHANGE = threading.Lock()
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
 Force = Annotated[
@@ -38,8 +43,35 @@ def print_table(
         console.print(Text(note))
 
 
-def with_progress(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
-    console = Console(stderr=True)
-    return track(
-        items, label, total, console=console, transient=True, disable=not console.is_terminal
-    )
+@cache
+def _bars() -> Progress:
+    """One display for them all, since a compile can begin under another bar, in any thread."""
+    label = TextColumn("{task.description}", markup=False)
+    columns = label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+
+
+@contextmanager
+def progress_bar(label: str, total: float | None) -> Iterator[Callable[..., None]]:
+    """On a terminal. It gives a function of how much is done, and perhaps of a new label."""
+    if not Console(stderr=True).is_terminal:
+        yield lambda done, label=None: None
+        return
+    with _BARS_CHANGE:
+        bars = _bars()
+        task = bars.add_task(label, total=total)
+        bars.start()
+    try:
+        yield lambda done, label=None: bars.update(task, completed=done, description=label)
+    finally:
+        with _BARS_CHANGE:
+            bars.remove_task(task)
+            if not bars.tasks:
+                bars.stop()
+
+
+def with_progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    with progress_bar(label, total) as move:
+        for done, item in enumerate(items, 1):
+            yield item
+            move(done)

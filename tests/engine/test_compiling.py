@@ -334,3 +334,75 @@ def test_a_kernel_that_moves_to_another_module_is_compiled_anew(tmp_path):
         printed = subprocess.check_output([sys.executable, "-B", "loop.py"], cwd=tmp_path)
         assert printed.split() == [b"7", b"compiled"]
         (tmp_path / f"{module}.py").unlink()
+
+
+KEPT = """
+from typing import NamedTuple
+from numba.core.event import install_recorder
+from grovegym.engine.compiler import notices
+from grovegym.engine.jit import compiled, kernel
+
+Pair = NamedTuple("Pair", [(name, int) for name in "{fields}"])
+
+@kernel
+def one(): return {one}
+@kernel
+def two(): return 2
+@kernel
+def apply(chosen): return chosen()
+@kernel
+def low(pair): return min(pair.a, 7)
+@kernel
+def high(pair): return max(pair.a, 7)
+
+def {loop}(): return {body}
+
+with install_recorder("numba:run_pass") as passes:
+    print(compiled({loop})(), *sorted(
+        {{each.data["qualname"] for _, each in passes.buffer}} & {{"one", "two", "low", "high"}}
+    ))
+"""
+
+
+@pytest.fixture
+def run_kept(tmp_path):
+    """Gives a loop's result, and then the kernels that had to be lowered for it."""
+
+    def run_loop(loop, body, one=1, fields="ab"):
+        (tmp_path / "toy.py").write_text(KEPT.format(loop=loop, body=body, one=one, fields=fields))
+        variables = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "GROVEGYM_PLAIN_NUMBA": "0"}
+        command = [sys.executable, "-B", "toy.py"]
+        printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | variables)
+        return printed.decode().strip()
+
+    return run_loop
+
+
+def test_another_process_and_loop_reuse_a_kernel_until_it_is_edited_or_damaged(run_kept, tmp_path):
+    assert run_kept("first", "apply(one)") == "1 one"
+    assert run_kept("second", "apply(one) + 10 * apply(two)") == "21 two"
+    assert run_kept("second", "apply(one) + 10 * apply(two)", one=3) == "23 one"
+    (file,) = tmp_path.glob("cache/*/kernels.*/one.*")
+    file.write_bytes(file.read_bytes()[:-9] + bytes(9))
+    assert run_kept("third", "apply(one) + 10 * apply(two)", one=3) == "23 one"
+
+
+def test_kernels_from_different_processes_keep_their_own_helpers_and_fields(run_kept):
+    assert [run_kept(f"of_{name}", f"{name}(Pair(4, 9))") for name in ("low", "high")] == [
+        "4 low",
+        "7 high",
+    ]
+    assert run_kept("both", "low(Pair(4, 9)), high(Pair(4, 9))") == "(4, 7)"
+    assert run_kept("swapped", "high(Pair(4, 9))", fields="ba") == "9 high"
+
+
+@pytest.mark.parametrize("run", ["0"], indirect=True)
+def test_a_bar_moves_while_a_loop_compiles(run):
+    bar = (
+        "from contextlib import nullcontext\n"
+        "from grovegym.engine.compiler.notices import BARS\n"
+        "BARS.append(lambda label, total: nullcontext(lambda done: print(done / total)))\n"
+    )
+    *shares, _, _ = run("@kernel\ndef f(): return 11", "f()", first=bar).split()
+    assert 0 < float(shares[0]) < float(shares[1]) < 1
+    assert run("@kernel\ndef f(): return 11", "f()", first=bar) == "11 cached"

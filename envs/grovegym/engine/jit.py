@@ -60,5 +60,5 @@ def compiled(function: Function, variant: str = "") -> Function:
     digest = CodeDigest(function)
     function.__qualname__ = f"{family}_{digest}"
     files = open_cache(function, family) if digest.is_complete else None
-    compilation = Compilation(subject_of(function, variant), files)
+    compilation = Compilation(subject_of(function, variant), files, digest.functions)
     return cast(Function, COMPILER.entry(function, compilation))

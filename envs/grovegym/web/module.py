@@ -1,7 +1,9 @@
 """A game's kernels as the WebAssembly module that `game.js` loads."""
 
+import threading
 import zlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -16,6 +18,7 @@ from grovegym.engine.loops import Flags, Kernels
 from grovegym.engine.records import Bytes
 from grovegym.engine.step_config import StepConfigView
 from grovegym.engine.world import BaseWorld
+from grovegym.errors import InputError
 from grovegym.game import Game
 from grovegym.render.canvas import Canvas, showing
 from grovegym.render.drawing import Drawing, drawing_of
@@ -24,17 +27,29 @@ Call = Callable[[Any, NDArray[np.float64]], None]  # a kernel of a world and som
 Calls = Callable[[Game[Any]], Mapping[str, Call]]  # a function that can be imported
 
 _MODULES: dict[object, bytes] = {}
+_COMPILING = threading.Lock()
 
 
 def module_of(game: Game[Any], calls: Calls | None = None) -> bytes:
     """It holds no rules or level, so it serves every game that has the same kernels."""
     more = calls(game) if calls else {}
     key = game.feature_kernels, drawing_of(game), *more.items()
-    if key not in _MODULES:
-        names = zlib.crc32(repr((type(game).__module__, *more)).encode())
-        exports_of = partial(_exports, game, calls)
-        _MODULES[key] = wasm_module(exports_of, game.feature_kernels.name, f"{names:08x}")
+    with _COMPILING:
+        if key not in _MODULES:
+            names = zlib.crc32(repr((type(game).__module__, *more)).encode())
+            exports_of = partial(_exports, game, calls)
+            _MODULES[key] = wasm_module(exports_of, game.feature_kernels.name, f"{names:08x}")
     return _MODULES[key]
+
+
+def compile_ahead(game: Game[Any]) -> None:
+    """Starts on the viewer's module, beside other work. An error waits until it is needed."""
+
+    def attempt() -> None:
+        with suppress(InputError):
+            module_of(game)
+
+    threading.Thread(target=attempt, daemon=True).start()
 
 
 def fields_of(world: type[BaseWorld]) -> dict[str, tuple[bool, int, str]]:

@@ -1,12 +1,11 @@
 """`grovegym compile`"""
 
+import sys
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from grovegym_cli.output import AsJson, print_json
+from grovegym_cli.output import AsJson, print_json, progress_bar
 
 _MOST_WORKERS = 16  # by default: each takes up to a gigabyte
 
@@ -24,21 +23,16 @@ def command(
     from grovegym.engine.threads import usable_cores
     from grovegym_agents.compiling import Done, Job, plan, run
 
-    jobs, done, console = plan(games or ()), list[Done](), Console(stderr=True)
-    names = TextColumn("{task.description}", markup=False)
-    columns = BarColumn(20), MofNCompleteColumn(), TimeElapsedColumn(), names
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task("", total=len(jobs))
+    jobs, done = plan(games or ()), list[Done]()
+    with progress_bar("Starting", len(jobs)) as move:
 
         def show(running: list[Job]) -> None:
-            bar.update(task, completed=len(done), description="; ".join(map(str, running)))
+            move(len(done), "; ".join(map(str, running)))
 
         for each in run(jobs, workers or min(usable_cores(), _MOST_WORKERS), show):
             done.append(each)
             state = f"compiled in {each.seconds:.0f} s" if each.loops else "already in the cache"
-            console.out(f"[{len(done)}/{len(jobs)}] {each.job}, {state}", highlight=False)
+            print(f"[{len(done)}/{len(jobs)}] {each.job}, {state}", file=sys.stderr)
     loops = sum(each.loops for each in done)
     if as_json:
         print_json({"loops": loops, "jobs": [each._asdict() for each in done]})

@@ -12,14 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
 from grovegym.errors import InputError, require_extra, split_range
 from grovegym_cli.exits import INTERRUPTED
 from grovegym_cli.game_options import Choice, takes_game
 from grovegym_cli.lab_options import Cluster, Workers
-from grovegym_cli.output import AsJson, print_json, print_table, with_progress
+from grovegym_cli.output import AsJson, print_json, print_table, progress_bar, with_progress
 from grovegym_cli.parsing import once_each
 
 if TYPE_CHECKING:
@@ -276,19 +274,18 @@ def _resumable() -> Iterator[None]:
 @contextmanager
 def _reporter(total: int) -> Iterator["Reporter"]:
     """A live bar on a terminal, and everywhere a line for each checkpoint."""
-    console = Console(stderr=True, highlight=False, soft_wrap=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Starting", total=total)
+    with progress_bar("Starting", total) as move:
 
         def report(steps: int, win_rate: float | None, evaluation: "Evaluation | None") -> None:
             status = f"{steps:,} steps"
             if win_rate is not None:
                 status += f", winning {win_rate:.0%} in training"
-            bar.update(task, completed=steps, description=status)
+            move(steps, status)
             if evaluation:
-                console.print(
+                print(
                     f"{status}; evaluation: {evaluation.win_rate:.1%} won, "
-                    f"return {evaluation.mean_return:.2f} ({evaluation.seconds:.0f} s)"
+                    f"return {evaluation.mean_return:.2f} ({evaluation.seconds:.0f} s)",
+                    file=sys.stderr,
                 )
 
         yield report

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from grovegym.errors import require_extra
 from grovegym.files.outputs import Output
+from grovegym.web.module import compile_ahead
 from grovegym_agents.balance.deaths import deaths_json, deaths_table
 from grovegym_agents.balance.kit import Kit, kit_for
 from grovegym_agents.balance.replays.attempts import read_attempts
@@ -49,6 +50,8 @@ def report(
 
     output = Output(out, PAGE, force) if out else None
     kit, recordings = kit_for(setup), read_attempts(replays, lab) if replays else None
+    if output and lab.workers != 1:
+        compile_ahead(kit.game)
     is_short = episodes is None and bool(kit.slowed_by)
     if episodes is None:
         episodes = SHORT_EPISODES if is_short else EPISODES

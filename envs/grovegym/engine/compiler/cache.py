@@ -113,12 +113,16 @@ def _read_any_folder() -> None:
         setattr(numba.config, _SETTING, ",".join(_LOCATORS))
 
 
+def cache_folder(function: Callable[..., Any]) -> Path:
+    """Raises a RuntimeError if there is none to use."""
+    _read_any_folder()
+    return Path(numba.njit(cache=True)(function).stats.cache_path)
+
+
 def open_cache(function: Callable[..., Any], family: str) -> CacheFiles | None:
     """None if there is no folder to use, or damage in it that cannot be deleted."""
-    _read_any_folder()
     try:
-        folder = Path(numba.njit(cache=True)(function).stats.cache_path)
-        files = CacheFiles(folder, family, function.__qualname__)
+        files = CacheFiles(cache_folder(function), family, function.__qualname__)
         files.prune()
     except (RuntimeError, OSError):
         return None

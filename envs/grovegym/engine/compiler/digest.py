@@ -34,6 +34,11 @@ class CodeDigest:
     def __str__(self) -> str:
         return self._text
 
+    @property
+    def functions(self) -> frozenset[object]:
+        """The function, and all that it calls."""
+        return frozenset(each for each in self._seen if isinstance(each, FunctionType))
+
     def _function(self, function: Any) -> Iterator[str]:
         if function in self._seen:
             yield f"function {self._seen[function]}"
@@ -132,15 +137,6 @@ class CodeDigest:
 
 class _UnknownValueError(Exception):
     pass
-
-
-def named_after_code(function: Any) -> Any:
-    """Or else loops cached by two processes could hold different closures under one symbol."""
-    if not function.__closure__:
-        return function
-    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    copy.__qualname__ = f"{function.__name__}_{CodeDigest(function)}"
-    return copy
 
 
 @cache

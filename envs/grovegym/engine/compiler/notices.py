@@ -2,20 +2,28 @@
 
 import logging
 import sys
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from grovegym.engine.compiler.cache import CacheFiles
+if TYPE_CHECKING:  # it imports Numba, which `grovegym --help` should not wait for
+    from grovegym.engine.compiler.cache import CacheFiles
 
 _ADVICE = " Later runs start from a cache, and `grovegym compile` fills all of it."
+_LOWERING = 0.65  # of the time; in the rest LLVM optimises, and does not say how far it is
 
 
 class Compilation(NamedTuple):
     subject: str  # as in "the solver (leaf_leap)"
-    files: CacheFiles | None  # None if it cannot be cached
+    files: "CacheFiles | None"  # None if it cannot be cached
+    functions: frozenset[object] = frozenset()  # that it reaches, if this process is to lower them
 
 
 COMPILATIONS: list[Compilation] = []  # of this process, so far
+# Each shows a bar, for a label and a total that may be unknown. It gives a way to set the bar.
+BARS: list[Callable[[str, float | None], AbstractContextManager[Callable[[float], None]]]] = []
+_LOWERED: set[object] = set()
+_MOVING: dict[Callable[[float], None], frozenset[object]] = {}
 
 
 def announce(compilation: Compilation) -> None:
@@ -25,6 +33,26 @@ def announce(compilation: Compilation) -> None:
         advice = "" if COMPILATIONS else _ADVICE
         logging.getLogger("grovegym").log(level, "Compiling %s.%s", compilation.subject, advice)
     COMPILATIONS.append(compilation)
+
+
+@contextmanager
+def under_way(compilation: Compilation) -> Iterator[None]:
+    """Announces it, and shows how far along it is."""
+    announce(compilation)
+    label, functions = f"Compiling {compilation.subject}", compilation.functions
+    with ExitStack() as stack:
+        for bar in BARS:
+            move = stack.enter_context(bar(label, 1 if functions else None))
+            if functions:
+                _MOVING[move] = functions
+                stack.callback(_MOVING.pop, move)
+        yield
+
+
+def note_lowered(functions: Iterable[object]) -> None:
+    _LOWERED.update(functions)
+    for move, wanted in _MOVING.items():
+        move(_LOWERING * len(wanted & _LOWERED) / len(wanted))
 
 
 def subject_of(loop: Callable[..., Any], variant: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -9,7 +10,7 @@ from llvmlite import ir
 from numba import carray, types
 from numba.extending import intrinsic, overload, overload_attribute
 
-from grovegym.engine.compiler.digest import named_after_code
+from grovegym.engine.compiler.digest import CodeDigest
 from grovegym.engine.compiler.layout import Field, WorldType, join, locate
 from grovegym.engine.compiler.notices import Compilation, announce
 
@@ -19,8 +20,17 @@ _OPTIONS = {"error_model": "numpy"}  # no fastmath: results must match the origi
 def register_kernel(function: Callable[..., Any], always_inline: bool) -> None:
     options = _OPTIONS | {"forceinline": always_inline}
     overload(function, jit_options=options, strict=False)(
-        lambda *given, **named: named_after_code(function)
+        lambda *given, **named: _named_after_code(function)
     )
+
+
+def _named_after_code(function: Any) -> Any:
+    """Or else loops cached by two processes could hold different closures under one symbol."""
+    if not function.__closure__:
+        return function
+    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    copy.__qualname__ = f"{function.__name__}_{CodeDigest(function)}"
+    return copy
 
 
 def register_instruction(function: Callable[..., Any], *parameters: int) -> None:

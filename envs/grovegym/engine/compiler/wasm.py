@@ -22,7 +22,7 @@ from llvmlite import binding, ir
 from grovegym.engine.compiler.cache import open_cache, platform_tag
 from grovegym.engine.compiler.choice import WAY
 from grovegym.engine.compiler.digest import CodeDigest
-from grovegym.engine.compiler.notices import Compilation, announce
+from grovegym.engine.compiler.notices import Compilation, under_way
 from grovegym.errors import InputError
 
 _TRIPLE = "wasm32-unknown-unknown"
@@ -56,8 +56,8 @@ def wasm_module(exports_of: Callable[[], Exports], name: str, variant: str = "")
     files = open_cache(holder, family) if digest.is_complete else None
     if files and (module := files.load()):
         return module
-    announce(Compilation(f"the game for a browser ({name})", files))
-    module = _compile_in_child(exports_of, str(digest))
+    with under_way(Compilation(f"the game for a browser ({name})", files)):
+        module = _compile_in_child(exports_of, str(digest))
     if files:
         files.save(module)
     return module

@@ -6,11 +6,14 @@ from contextlib import suppress
 from typing import Any
 
 import numba
+from llvmlite import binding
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
 from numba.core.runtime import rtsys
 
 from grovegym.engine.compiler.cache import CacheFiles
-from grovegym.engine.compiler.notices import Compilation, announce
+from grovegym.engine.compiler.internals.subroutines import LeanCompiler
+from grovegym.engine.compiler.notices import Compilation, under_way
 
 # Without Numba's runtime nothing can allocate, and no loop counts references.
 # No fastmath: results must match the originals to the last bit.
@@ -47,18 +50,34 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
             self._files.seal()
 
 
+class _LoopLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        """Told that nothing else calls the kernels, LLVM may change their signatures."""
+        for function in self._final_module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr:
+                function.linkage = "internal"
+        super()._optimize_final_module()
+
+
+class _LoopCompiler(LeanCompiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _LoopLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
 def entry(function: Callable[..., Any], compilation: Compilation) -> Any:
-    dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=_LoopCompiler, **_FLAGS)(function)
     if compilation.files is not None:
         dispatcher._cache = _QuickCache(function, compilation.files)
     compile_for = dispatcher._compiler.compile  # is called on a miss, under Numba's lock
 
     def announce_and_compile(*signature: Any) -> Any:
-        announce(compilation)
         thresholds = gc.get_threshold()
         gc.set_threshold(thresholds[0] and _COLLECT_AFTER)  # 0 turns collection off
         try:
-            return compile_for(*signature)
+            with under_way(compilation):
+                return compile_for(*signature)
         finally:
             gc.set_threshold(*thresholds)
 

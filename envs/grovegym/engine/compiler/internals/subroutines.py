@@ -1,67 +1,148 @@
-"""Compiles a kernel only as far as unoptimised LLVM code, to be linked into a loop.
+"""Compiles a kernel only as far as LLVM code, to be linked into a loop.
 
 Numba's own `register_jitable` optimises every function and turns it into machine code, and does so
-again in each caller. Doing that once, for the whole loop, takes a third of the time.
+again in each caller. Here that is done once, for the whole loop.
 """
 
 import inspect
 from collections.abc import Callable
 from functools import cache
+from types import CodeType
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils, compiler
+from numba.core import cgutils, compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
+from numba.core.funcdesc import ExternalFunctionDescriptor
 from numba.core.registry import cpu_target
-from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.core.typing.templates import AbstractTemplate, Signature, infer_global
 from numba.extending import lower_builtin
 
-from grovegym.engine.compiler.digest import named_after_code
+from grovegym.engine.compiler.digest import CodeDigest
+from grovegym.engine.compiler.internals.kept import SUBROUTINES, Subroutine, load, save, symbol_of
+from grovegym.engine.compiler.notices import note_lowered
 
 
-class _UnoptimisedLibrary(JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_final_module(self) -> None:
-        pass
+class LeanCompiler(compiler.CompilerBase):  # type: ignore[misc]
+    """Numba's passes, less those that would change nothing here."""
 
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+    def define_pipelines(self) -> list[Any]:
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        code = self.state.func_id.code
+        idle = [typed_passes.IRLegalization]  # it marks where to drop references: none are counted
+        if not any(isinstance(constant, CodeType) for constant in code.co_consts):
+            idle.append(untyped_passes.InlineClosureLikes)
+        if "literal_unroll" not in code.co_names:
+            idle.append(typed_passes.NopythonRewrites)
+        passes.passes = [each for each in passes.passes if each[0] not in idle]
+        return [passes]
 
 
-class _ShortLoopLibrary(_UnoptimisedLibrary):
-    """LLVM prepares every loop for thousands of rounds, which slows one that makes only a few."""
+class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Collects one kernel's code. Its name is the kernel's symbol."""
+
+    def __init__(self, symbol: str, has_short_loops: bool) -> None:
+        super().__init__(cpu_target.target_context.codegen(), symbol)
+        self._has_short_loops = has_short_loops
+        self._callees: dict[str, None] = {}
+
+    def add_linking_library(self, library: Any) -> None:
+        if isinstance(library, _Linked):
+            self._callees[library.name] = None
+        else:
+            super().add_linking_library(library)
 
     def add_ir_module(self, module: ir.Module) -> None:
-        hints = [
-            module.add_metadata(["llvm.loop.unroll.runtime.disable"]),
-            module.add_metadata(["llvm.loop.isvectorized", cgutils.int32_t(1)]),
-        ]
-        for function in module.functions:
-            loops: dict[ir.Block, ir.MDValue] = {}  # by the block that could be its head
-            for block in function.blocks:
-                loops[block] = loop = ir.MDValue(module, [], str(len(module.metadata)))
-                loop.operands = (loop, *hints)
-                for target in block.terminator.operands:
-                    if isinstance(target, ir.Block) and target in loops:
-                        block.terminator.set_metadata("llvm.loop", loops[target])
+        module.functions[0].name = self.name
+        if self._has_short_loops:
+            _mark_loops_as_short(module)
         super().add_ir_module(module)
+
+    def _optimize_functions(self, module: binding.ModuleRef) -> None:
+        """Numba's own also builds a pass manager for each function that is only declared."""
+        module.data_layout = self._codegen._data_layout
+        passes, builder = self._codegen._function_pass_manager()
+        passes.run(module.get_function(self.name), builder)
+
+    def keep(self, returns: Any) -> Subroutine:
+        module = self._final_module
+        for helper in dict.fromkeys(self._linking_libraries):
+            module.link_in(helper._get_module_for_linking(), preserve=True)
+        for function in module.functions:
+            if not function.is_declaration and function.name != self.name:
+                function.linkage = "internal"  # Numba's names are unique only within a process
+        subroutine = Subroutine(self.name, returns, module.as_bitcode(), tuple(self._callees))
+        SUBROUTINES[self.name] = subroutine
+        if not any(each.name.startswith("numba.dynamic") for each in module.global_variables):
+            save(subroutine)  # or else it holds an address in this process
+        return subroutine
+
+
+def _mark_loops_as_short(module: ir.Module) -> None:
+    """LLVM prepares every loop for thousands of rounds, which slows one that makes only a few."""
+    hints = [
+        module.add_metadata(["llvm.loop.unroll.runtime.disable"]),
+        module.add_metadata(["llvm.loop.isvectorized", cgutils.int32_t(1)]),
+    ]
+    for function in module.functions:
+        loops: dict[ir.Block, ir.MDValue] = {}  # by the block that could be its head
+        for block in function.blocks:
+            loops[block] = loop = ir.MDValue(module, [], str(len(module.metadata)))
+            loop.operands = (loop, *hints)
+            for target in block.terminator.operands:
+                if isinstance(target, ir.Block) and target in loops:
+                    block.terminator.set_metadata("llvm.loop", loops[target])
+
+
+class _Linked:
+    """Stands in for Numba's library of a kernel, with all that the kernel calls."""
+
+    _reload_init: frozenset[Any] = frozenset()
+
+    def __init__(self, symbol: str) -> None:
+        self.name = symbol
+
+    def _ensure_finalized(self) -> None:
+        pass
+
+    def _get_module_for_linking(self) -> binding.ModuleRef:
+        symbols = [self.name]
+        for symbol in symbols:
+            symbols += [each for each in SUBROUTINES[symbol].callees if each not in symbols]
+        module, *others = (binding.parse_bitcode(SUBROUTINES[each].bitcode) for each in symbols)
+        for other in others:
+            module.link_in(other)
+        for symbol in symbols:
+            module.get_function(symbol).linkage = "linkonce_odr"
+        return module
+
+
+_linked = cache(_Linked)  # Numba links a library once, however often it is called
+
+
+def _lower(
+    function: Callable[..., Any], argument_types: tuple[Any, ...], symbol: str, always_inline: bool
+) -> Subroutine:
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.nrt, flags.error_model, flags.forceinline = False, "numpy", always_inline
+    library = _KernelLibrary(symbol, has_short_loops=always_inline)
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    pipeline = LeanCompiler(*contexts, library, argument_types, None, flags, {})
+    return library.keep(pipeline.compile_extra(function).signature.return_type)
 
 
 def register_kernel(function: Callable[..., Any], always_inline: bool) -> None:
     parameters = inspect.signature(function)
 
     @cache
-    def compile_for(argument_types: tuple[Any, ...]) -> Any:
-        flags = compiler.Flags()
-        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-        flags.nrt, flags.error_model, flags.forceinline = False, "numpy", always_inline
-        target = cpu_target.target_context
-        library_type = _ShortLoopLibrary if always_inline else _UnoptimisedLibrary
-        library = library_type(target.codegen(), function.__name__)
-        named = named_after_code(function)
-        return compiler.compile_extra(
-            cpu_target.typing_context, target, named, argument_types, None, flags, {}, library
-        )
+    def compile_for(argument_types: tuple[Any, ...]) -> Subroutine:
+        digest = CodeDigest(function)
+        symbol = symbol_of(function, digest, argument_types, always_inline)
+        subroutine = load(symbol) or _lower(function, argument_types, symbol, always_inline)
+        note_lowered(digest.functions)
+        return subroutine
 
     class Call(AbstractTemplate):  # type: ignore[misc]
         key = function
@@ -70,13 +151,14 @@ def register_kernel(function: Callable[..., Any], always_inline: bool) -> None:
             arguments = parameters.bind(*given, **named).args
             if len(arguments) < len(parameters.parameters):
                 raise TypeError(f"{function.__name__}: a kernel's arguments have no defaults")
-            result = compile_for(tuple(map(types.unliteral, arguments)))
-            return result.signature.replace(pysig=parameters)
+            argument_types = tuple(map(types.unliteral, arguments))
+            return Signature(compile_for(argument_types).returns, argument_types, None, parameters)
 
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        result = compile_for(signature.args)
-        context.add_linking_libs([result.library])
-        return context.call_internal(builder, result.fndesc, signature, arguments)
+        symbol, returns, *_ = compile_for(signature.args)
+        context.add_linking_libs([_linked(symbol)])
+        callee = ExternalFunctionDescriptor(symbol, returns, signature.args)
+        return context.call_internal(builder, callee, signature, arguments)
 
     infer_global(function, types.Function(Call))
     lower_builtin(function, types.VarArg(types.Any))(call)

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numba
@@ -19,6 +20,8 @@ from numba.extending import (
 from numba.np.arrayobj import populate_array
 
 from grovegym.engine.compiler.layout import Field, WorldType, join, locate
+
+_type_of = cache(numba.from_dtype)  # a record's takes a millisecond
 
 
 class _ForwardArray(types.Array):  # type: ignore[misc]
@@ -39,7 +42,7 @@ class _WorldAttributes(AttributeTemplate):  # type: ignore[misc]
     def generic_resolve(self, world: WorldType, name: str) -> Any:
         if name not in world.fields:
             return None
-        item = numba.from_dtype(world.fields[name].dtype)
+        item = _type_of(world.fields[name].dtype)
         return _ForwardArray(item) if world.fields[name].is_array else item
 
 
@@ -54,7 +57,7 @@ def _construct(context: Any, builder: Any, signature: Any, arguments: Any) -> An
 def _get_field(context: Any, builder: Any, world: WorldType, value: Any, name: str) -> Any:
     field = world.fields[name]
     start, length = locate(builder, value, field)
-    item = numba.from_dtype(field.dtype)
+    item = _type_of(field.dtype)
     if not field.is_array:
         return builder.bitcast(start, context.get_value_type(item))
     array = context.make_array(_ForwardArray(item))(context, builder)

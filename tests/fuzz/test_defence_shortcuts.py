@@ -6,6 +6,7 @@ import pytest
 from grovegym.games.grove_guard.simulation import schedule
 from grovegym.games.grove_guard.simulation.board import walker
 from grovegym.render import level_picture
+from grovegym_agents import load
 from grovegym_agents.contract.runs import assert_same
 from playing import started
 from random_defences import random_rules
@@ -71,3 +72,14 @@ def test_a_new_mechanic_need_only_say_that_an_enemy_changed(seed):
                     enemy.distance = (enemy.distance + enemy.stretch.end) / 2
                     schedule.enemy_changed(world, enemy)
     assert envs[0].batch.world(0).state.kills > 5
+
+
+@pytest.mark.parametrize("name", ["GroveGuard", "GroveGuardLive"])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_bot_that_remembers_its_trials_plays_as_one_that_does_not(name, seed):
+    def plan(shortcuts):
+        env = started(name, seed, rules=random_rules(seed), shortcuts=shortcuts)
+        return load("average", env).plan(2000)
+
+    assert plan(True) == plan(False)
+    assert len(set(plan(True))) > 2

@@ -52,6 +52,7 @@ from grovegym_agents.players.graded import (
 )
 
 MANY_KINDS = 16  # of tower; with more, a bot has more ideas in proportion
+TRIALS_KEPT = 256
 STEPS_BETWEEN_CHECKS = 50  # for Ctrl-C
 
 
@@ -126,6 +127,7 @@ def _new_mind(game: GroveGuard, habits: Mapping[str, float]) -> tuple[Bytes, Byt
     own.ideas = own.ideas * max(len(rules.towers), MANY_KINDS) // MANY_KINDS
     leak_kinds = len(rules.routes) * len(rules.enemies) if own.aims else 0
     packer.reserve(likings=len(rules.towers), leaks=leak_kinds, ideas=IDEAS_KEPT)
+    packer.reserve(trials=TRIALS_KEPT, trial_leaks=TRIALS_KEPT * leak_kinds)
     layout, size = packer.build()
     memory = np.zeros(size, np.uint8)
     Mind(memory, layout).memory.shots_at = first_shot_byte(game)

@@ -1,5 +1,7 @@
 """A Grove Guard bot's habits, and what it keeps in mind during a game."""
 
+import numpy as np
+
 from grovegym.engine.random import Stream
 from grovegym.engine.records import Array, Record
 from grovegym.engine.world import BaseWorld, Shared
@@ -47,7 +49,6 @@ class Memory(Record):
     pressure: float  # multiplies the health of trial waves, so that some enemies get through
     trial_wave: int  # the one that it judges ideas by
     trial_waves: int  # how many in a row, from that one
-    lives_at_stake: int  # if all of them got through
     trial_health: float  # a factor
     baseline: float  # what that costs its present defence
     is_urgent: bool  # whether the next wave threatens the game
@@ -56,9 +57,22 @@ class Memory(Record):
     aim_kind: int
 
 
+class Trial(Record):
+    """What some waves did to a defence. A bot often asks that again, as after a purchase."""
+
+    key: np.uint64  # a hash of the towers and of the waves' numbers; 0 for none
+    health: float  # a factor
+    cost: float  # as `leak_cost`
+    lives_lost: int
+    lives_at_stake: int  # if all the enemies got through
+    income: int
+
+
 class Mind(BaseWorld):
     habits: Shared[Habits]
     memory: Memory
     likings: Array[float]  # for each kind of tower
     leaks: Array[float]  # [path, kind of enemy]: what got through in the trial wave
     ideas: Array[Idea]  # the one that it is carrying out, those that it remembers, and a new one
+    trials: Array[Trial]  # of this game, each in the place that its key gives
+    trial_leaks: Array[float]  # [trial, path, kind of enemy]

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from grovegym.engine.episode import ACCEPTED
 from grovegym.engine.jit import kernel
 from grovegym.engine.random import between, uniform
@@ -50,6 +52,8 @@ def start_game(mind: Mind) -> None:
         mind.likings[kind] = math.exp(mind.habits.bias * normal(memory.random))
     for idea in mind.ideas:
         idea.place = NONE
+    for trial in mind.trials:
+        trial.key = np.uint64(0)
 
 
 @kernel

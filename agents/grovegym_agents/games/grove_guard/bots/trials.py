@@ -4,15 +4,19 @@ A defence that holds cannot be told from a better one, so the trial wave is give
 some of it gets through. `rules` are a turn-based copy, in which the bot changes that health.
 """
 
+import numpy as np
+
 from grovegym.engine.episode import ACCEPTED, PLAYING
 from grovegym.engine.jit import kernel
 from grovegym.engine.loops import stepper
+from grovegym.engine.random import as_share
 from grovegym.engine.records import Bytes
+from grovegym.engine.splits import hashed
 from grovegym.games.grove_guard.game import GroveGuard
 from grovegym.games.grove_guard.simulation.commands import refusal_of
 from grovegym.games.grove_guard.state import NONE, START, World
 from grovegym_agents.games.grove_guard.bots.ideas import next_command
-from grovegym_agents.games.grove_guard.bots.mind import Idea, Mind
+from grovegym_agents.games.grove_guard.bots.mind import Idea, Mind, Trial
 from grovegym_agents.games.grove_guard.copies import PLENTY, copy_row, leak_cost
 
 WOUND_CREDIT = 0.75
@@ -41,35 +45,74 @@ def _fresh_copy(real: Bytes, copy: Bytes, rules: Bytes, mind: Mind) -> World:
 
 
 @kernel
-def _play_wave(world: World, real_rules: World, wave: int, health: float) -> float:
-    """Plays a wave, counted from 0, with its health multiplied. Returns its `leak_cost`."""
+def _play_trial(
+    world: World, real_rules: World, mind: Mind, first: int, count: int, health: float
+) -> int:
+    """Plays `count` waves from `first`, counted from 0, unless it remembers how they end.
+
+    Returns a place in `Mind.trials`.
+    """
+    key = _key_of(world, first, count)
+    place = int(as_share(key + np.uint64(health * 2**20)) * len(mind.trials))
+    trial, kinds = mind.trials[place], len(mind.leaks)
+    if trial.key == key and trial.health == health and world.config.shortcuts:
+        return place
+    trial.key, trial.health, trial.cost, trial.lives_at_stake = key, health, 0.0, 0
+    for index in range(kinds):
+        mind.trial_leaks[place * kinds + index] = 0.0
+    gold = world.state.gold
+    for ahead in range(count):
+        _play_wave(world, real_rules, first + ahead, health * DISCOUNT**ahead)
+        trial.cost += leak_cost(world, WOUND_CREDIT)
+        for index in range(world.state.enemy_count):
+            enemy = world.enemies[index]
+            lives = world.enemy_stats[enemy.kind].lives
+            trial.lives_at_stake += lives
+            if enemy.hp > 0 and mind.habits.aims:
+                leak = place * kinds + enemy.route * len(world.enemy_stats) + enemy.kind
+                mind.trial_leaks[leak] += lives * enemy.hp / enemy.full_hp
+    trial.lives_lost, trial.income = PLENTY - world.state.lives, world.state.gold - gold
+    return place
+
+
+@kernel
+def _key_of(world: World, first: int, count: int) -> np.uint64:
+    """In the live game, towers may still be reloading, and shots in the air."""
+    now = world.episode.ticks
+    key = hashed(hashed(hashed(np.uint64(0), first), count), now if world.state.shot_count else 0)
+    for index in range(world.state.tower_count):
+        tower = world.towers[index]
+        for number in (tower.x, tower.y, tower.kind, tower.level, tower.targeting):
+            key = hashed(key, number)
+        key = hashed(key, max(tower.ready_at - now, 0))
+    return key
+
+
+@kernel
+def _play_wave(world: World, real_rules: World, wave: int, health: float) -> None:
     first = world.waves[wave].first_spawn
     for index in range(first, first + world.waves[wave].spawn_count):
         world.spawns[index].hp_scale = real_rules.spawns[index].hp_scale * health
     world.state.wave, world.episode.status = wave, PLAYING
     play(world, START, 1)
-    return leak_cost(world, WOUND_CREDIT)
 
 
 @kernel
-def _play_trial(world: World, real_rules: World, mind: Mind, is_baseline: bool) -> float:
-    """Returns the cost of the trial's waves. For the baseline it also notes what leaks."""
-    memory, cost = mind.memory, 0.0
-    if is_baseline:
-        memory.lives_at_stake = 0
-        for index in range(len(mind.leaks)):
-            mind.leaks[index] = 0.0
-    for ahead in range(memory.trial_waves):
-        health = memory.trial_health * DISCOUNT**ahead
-        cost += _play_wave(world, real_rules, memory.trial_wave + ahead, health)
-        for index in range(world.state.enemy_count if is_baseline else 0):
-            enemy = world.enemies[index]
-            lives = world.enemy_stats[enemy.kind].lives
-            memory.lives_at_stake += lives
-            if enemy.hp > 0 and mind.habits.aims:
-                place = enemy.route * len(world.enemy_stats) + enemy.kind
-                mind.leaks[place] += lives * enemy.hp / enemy.full_hp
-    return cost
+def _play_chosen_trial(world: World, game: World, mind: Mind) -> int:
+    memory = mind.memory
+    return _play_trial(
+        world, game, mind, memory.trial_wave, memory.trial_waves, memory.trial_health
+    )
+
+
+@kernel
+def _play_baseline(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind) -> Trial:
+    """On the present defence. It notes the cost, and what leaks."""
+    place = _play_chosen_trial(_fresh_copy(real, copy, rules, mind), game, mind)
+    mind.memory.baseline = mind.trials[place].cost
+    for index in range(len(mind.leaks)):
+        mind.leaks[index] = mind.trial_leaks[place * len(mind.leaks) + index]
+    return mind.trials[place]
 
 
 @kernel
@@ -80,11 +123,9 @@ def choose_trial(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind
     then judges by all that it foresees.
     """
     memory, coming = mind.memory, game.state.wave
-    world = _fresh_copy(real, copy, rules, mind)
     memory.trial_wave, memory.trial_waves, memory.trial_health = coming, 1, 1.0
-    memory.baseline = _play_trial(world, game, mind, True)
-    lost, memory.income = PLENTY - world.state.lives, world.state.gold - PLENTY
-    memory.is_urgent = lost > URGENT * game.state.lives
+    trial = _play_baseline(game, real, copy, rules, mind)
+    memory.income, memory.is_urgent = trial.income, trial.lives_lost > URGENT * game.state.lives
     foreseen = min(mind.habits.foresight, len(game.waves) - coming)
     if mind.habits.aims:
         memory.trial_waves = foreseen
@@ -95,7 +136,8 @@ def choose_trial(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind
     memory.baseline = -1.0
     for wave in range(coming, coming + foreseen):
         health = memory.pressure * DISCOUNT ** (wave - coming)
-        cost = _play_wave(_fresh_copy(real, copy, rules, mind), game, wave, health)
+        world = _fresh_copy(real, copy, rules, mind)
+        cost = mind.trials[_play_trial(world, game, mind, wave, 1, health)].cost
         if cost > memory.baseline or cost == 0 == memory.baseline:
             memory.trial_wave, memory.trial_health, memory.baseline = wave, health, cost
     measure_baseline(game, real, copy, rules, mind)
@@ -106,9 +148,8 @@ def measure_baseline(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: 
     """Plays the trial wave on the present defence, and scales its health until some leaks."""
     memory, turned = mind.memory, 1.0
     while True:
-        world = _fresh_copy(real, copy, rules, mind)
-        memory.baseline = _play_trial(world, game, mind, True)
-        share = (PLENTY - world.state.lives) / max(memory.lives_at_stake, 1)
+        trial = _play_baseline(game, real, copy, rules, mind)
+        share = trial.lives_lost / max(trial.lives_at_stake, 1)
         if memory.is_urgent and memory.baseline > 0:
             return
         memory.is_urgent = False
@@ -136,5 +177,5 @@ def try_idea(game: World, real: Bytes, copy: Bytes, rules: Bytes, mind: Mind, id
     idea.sells, idea.price = sells, PLENTY - world.state.gold
     if action != NONE or commands == 0 or idea.price > game.state.gold + 3 * mind.memory.income:
         return False
-    idea.gain = mind.memory.baseline - _play_trial(world, game, mind, False)
+    idea.gain = mind.memory.baseline - mind.trials[_play_chosen_trial(world, game, mind)].cost
     return True

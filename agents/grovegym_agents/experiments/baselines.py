@@ -29,7 +29,8 @@ LEARNERS: dict[str, dict[str, Any]] = {
 }
 RECURRENT_TASKS = ("quest-memory",)  # it is slow, and the others hide nothing to remember
 # By task and learner: runs that take five minutes or more on one core, and runs that are cut short.
-SLOW = {("quest", "plain"), ("leaf-leap-pixels", "plain"), ("quest-hard", "tuned")}
+SLOW = {(task, "plain") for task in ("quest", "quest-unguided", "leaf-leap-pixels")}
+SLOW |= {("quest-hard", "tuned"), ("quest-hard", "taught")}
 FEWER_STEPS = {("quest-hard", "plain"): 5_000_000}
 # The generalisation gap: the name that asks for it, its task, and the training sets' sizes.
 GAP, GAP_TASK, GAP_LEVELS = "gap", "quest", (100, 1000)

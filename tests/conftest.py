@@ -1,7 +1,12 @@
+import importlib
 import json
+from pathlib import Path
+from unittest.mock import patch
 
+import gymnasium as gym
 import pytest
 
+from grovegym import registry
 from grovegym_cli.main import main
 
 
@@ -15,3 +20,14 @@ def grovegym(capsys):
         return json.loads(printed.out) if "--json" in line else printed.out or printed.err
 
     return run
+
+
+@pytest.fixture
+def acorn_catch(monkeypatch):
+    """The example game, registered for one test."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "docs" / "example-game")
+    with patch.dict(registry.GAMES), patch.dict(gym.registry):
+        module = importlib.import_module("acorn_catch")
+        if "acorn-catch" not in registry.GAMES:  # an earlier test imported it
+            importlib.reload(module)
+        yield

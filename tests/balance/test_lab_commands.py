@@ -1,15 +1,10 @@
 """What the lab's commands have in common: their options, their imports, and plug-in games."""
 
-import importlib
 import subprocess
 import sys
 from pathlib import Path
-from unittest.mock import patch
 
-import gymnasium as gym
 import pytest
-
-from grovegym import registry
 
 
 def write(name, text):
@@ -39,15 +34,6 @@ def write(name, text):
 )
 def test_bad_options_get_one_line(grovegym, line, message):
     assert message in grovegym(f"balance {line}", status=2)
-
-
-@pytest.fixture
-def acorn_catch(monkeypatch):
-    """The example game, registered for one test."""
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "docs" / "example-game")
-    with patch.dict(registry.GAMES), patch.dict(gym.registry):
-        importlib.import_module("acorn_catch")
-        yield
 
 
 @pytest.mark.usefixtures("acorn_catch")

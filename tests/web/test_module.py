@@ -9,7 +9,6 @@ import subprocess
 from pathlib import Path
 from unittest.mock import patch
 
-import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -132,13 +131,9 @@ def test_episodes_are_the_same_to_the_byte(name, count, options_of):
     check_in_node(envs)
 
 
-def test_another_packages_game(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "docs" / "example-game")
-    with patch.dict(registry.GAMES), patch.dict(gym.registry):
-        module = importlib.import_module("acorn_catch")
-        if "acorn-catch" not in registry.GAMES:
-            importlib.reload(module)
-        check_in_node([GameEnv(registry.find("acorn-catch").entry_point) for _ in range(4)])
+@pytest.mark.usefixtures("acorn_catch")
+def test_another_packages_game():
+    check_in_node([GameEnv(registry.find("acorn-catch").entry_point) for _ in range(4)])
 
 
 KERNEL_FILE = """

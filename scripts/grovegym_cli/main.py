@@ -28,6 +28,7 @@ class _Notices(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    sys.stderr = sys.stderr or io.StringIO()  # if it is closed, `print` would use standard output
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # a character that it lacks must not end the run
             stream.reconfigure(errors="backslashreplace")
@@ -48,19 +49,16 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _run(arguments: list[str] | None) -> int:
     # Imported here, so that a broken install counts as a failure too.
-    from grovegym.engine.compiler.notices import BARS
     from grovegym.errors import InputError, MissingExtraError, WorkError
     from grovegym.files import tracking_files
     from grovegym_cli.app import app
-    from grovegym_cli.output import progress_bar
+    from grovegym_cli.output import showing_compiles
 
-    BARS.append(progress_bar)
     try:
         try:
-            with tracking_files(), _readings_as_notes():
+            with tracking_files(), _readings_as_notes(), showing_compiles():
                 app(arguments, prog_name="grovegym")
         finally:
-            BARS.remove(progress_bar)
             sys.stdout.flush()
     except exits.AnswerIsNo:
         return exits.ANSWER_IS_NO

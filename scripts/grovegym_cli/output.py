@@ -1,6 +1,8 @@
 """Results go to standard output, as a table or one JSON value; progress to standard error."""
 
 import json
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +14,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
+
+from grovegym.engine.compiler.notices import BARS
 
 Item = TypeVar("Item")
 
@@ -68,6 +72,27 @@ def progress_bar(label: str, total: float | None) -> Iterator[Callable[..., None
             bars.remove_task(task)
             if not bars.tasks:
                 bars.stop()
+
+
+@contextmanager
+def showing_compiles() -> Iterator[None]:
+    BARS.append(progress_bar)
+    try:
+        yield
+    finally:
+        BARS.clear()
+        if _bars.cache_info().currsize:
+            _bars().stop()  # another thread's bar would leave the cursor hidden
+
+
+def _leave_bars_to_parent() -> None:
+    """In a forked worker, their locks may be held for ever by a thread that it does not have."""
+    BARS.clear()
+    sys.stderr = getattr(sys.stderr, "rich_proxied_file", sys.stderr)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_bars_to_parent)
 
 
 def with_progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:

@@ -1,6 +1,7 @@
 """Long calls can be stopped, and a lost cluster is not a missed target."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -12,8 +13,11 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from grovegym.engine.compiler.notices import BARS
 from grovegym.errors import WorkError
 from grovegym_agents import balance
+from grovegym_cli import output
+from grovegym_cli.output import progress_bar, showing_compiles
 from playing import CASES, started
 
 ENDLESS = CASES / "endless-step.toml"  # with these darts, its first wave takes minutes to play
@@ -100,3 +104,16 @@ def test_a_lost_scheduler_is_a_failure_of_the_work(tmp_path, monkeypatch):
                 balance.check(balance.read_targets("balanced"), lab=lab)
         finally:
             scheduler.kill()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # of a fork beside threads
+def test_a_forked_worker_keeps_away_from_its_parents_bars(monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    output._bars.cache_clear()
+    terminal = sys.stderr
+    with showing_compiles(), progress_bar("Training", 1):
+        assert BARS
+        assert sys.stderr is not terminal
+        if not (child := os.fork()):
+            os._exit(0 if sys.stderr is terminal and not BARS else 1)
+        assert os.waitpid(child, 0)[1] == 0

@@ -406,3 +406,37 @@ def test_a_bar_moves_while_a_loop_compiles(run):
     *shares, _, _ = run("@kernel\ndef f(): return 11", "f()", first=bar).split()
     assert 0 < float(shares[0]) < float(shares[1]) < 1
     assert run("@kernel\ndef f(): return 11", "f()", first=bar) == "11 cached"
+
+
+# How `f` is defined, and what it gives.
+UNUSUAL = {
+    "generator": ("@kernel\ndef g(): yield 11\n@kernel\ndef f():\n for x in g(): return x", "11"),
+    "name": ("@kernel\ndef größe(): return 11\nf = größe", "11"),
+    "field by name": (
+        "ROWS, NAMES = np.array([(4, 11)], 'i8, i8'), ('f0', 'f1')\n"
+        "@kernel\ndef f(): return ROWS[0][NAMES[1]]",
+        "11",
+    ),
+    "printing helper": (
+        "@numba.njit\ndef show(x): print(x)\n@kernel\ndef f():\n show(4)\n return 11",
+        "4\n11",
+    ),
+}
+
+
+@pytest.mark.parametrize("run", ["0"], indirect=True)
+@pytest.mark.parametrize("kind", UNUSUAL)
+def test_an_unusual_kernel_works_in_a_second_loop_too(run, kind):
+    defined, printed = UNUSUAL[kind]
+    assert run(defined, "f()") == run(defined, "f() + 0") == f"{printed} compiled"
+
+
+@pytest.mark.parametrize("run", ["0"], indirect=True)
+def test_a_constant_that_changes_between_two_loops_is_seen(run):
+    change = (
+        "import helper; from grovegym.engine.jit import compiled\n"
+        "print(compiled(lambda: helper.f())())\n"
+        "helper.K = 2\n"
+    )
+    defined = "K = 1\n@kernel\ndef f(): return K"
+    assert run(defined, "10 * f()", first=change).split() == ["1", "20", "compiled"]

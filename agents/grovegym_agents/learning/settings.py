@@ -111,7 +111,9 @@ def choose_settings(
     for registered in training_of(type(game)):
         values |= read_toml(registered.defaults)
         for option, own in values.pop("with", {}).items():
-            values |= own if getattr(game.options, option, False) else {}
+            if not hasattr(game.options, option):
+                raise InputError(f"{registered.defaults}: with.{option}: there is no such option")
+            values |= own if getattr(game.options, option) else {}
         try:
             TrainingSettings.checked(values)
         except SettingError as error:

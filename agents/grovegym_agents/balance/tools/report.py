@@ -50,13 +50,13 @@ def report(
 
     output = Output(out, PAGE, force) if out else None
     kit, recordings = kit_for(setup), read_attempts(replays, lab) if replays else None
-    if output and lab.workers != 1:
-        compile_ahead(kit.game)
     is_short = episodes is None and bool(kit.slowed_by)
     if episodes is None:
         episodes = SHORT_EPISODES if is_short else EPISODES
     scale = episodes / EPISODES
     bots = load_players(setup, [*kit.skills, *kit.styles, *players])
+    if output and lab.workers != 1:
+        compile_ahead(kit.game)
     tallies = play(lab, [Match(setup, bot, episodes, seed, True) for bot in bots], "Playing")
     skills, styles = tallies[: len(kit.skills)], tallies[len(kit.skills) :][: len(kit.styles)]
     simple = [(setup, name) for name in kit.scripts] + list(kit.mindless().values())

@@ -128,7 +128,7 @@ class WorkerPool:
         ours = _Link(replies, calls, arrivals, departures)
         theirs = _Link(inbox, outbox, departures, arrivals)
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            # Safe despite threads: the child needs only Numba's lock, which an at-fork hook frees.
+            # Safe despite threads: at-fork hooks free Numba's lock, and turn off progress bars.
             process = os.fork()
         if process == 0:
             try:

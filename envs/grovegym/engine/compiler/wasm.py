@@ -11,6 +11,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
+import weakref
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -77,14 +78,20 @@ def _compile_in_child(exports_of: Callable[[], Exports], digest: str) -> bytes:
     paths = os.pathsep.join(str(Path(path).absolute()) for path in sys.path)
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "module.wasm")
-        child = subprocess.run(
+        with subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import _main; _main()", out],
-            input=job,
-            capture_output=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             env=os.environ | _CHILD_SETTINGS | {"PYTHONPATH": paths},
-        )
+        ) as child:
+            end_child = weakref.finalize(child, child.kill)  # also if Python exits meanwhile
+            try:
+                errors = child.communicate(job)[1]
+            finally:
+                end_child()
         if child.returncode:
-            said = child.stderr.decode(errors="replace").strip() or f"exit {child.returncode}"
+            said = errors.decode(errors="replace").strip() or f"exit {child.returncode}"
             raise InputError(f"{problem}: {said.splitlines()[-1]}")
         return out.read_bytes()
 

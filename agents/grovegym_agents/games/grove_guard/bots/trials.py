@@ -79,7 +79,9 @@ def _play_trial(
 def _key_of(world: World, first: int, count: int) -> np.uint64:
     """In the live game, towers may still be reloading, and shots in the air."""
     now = world.episode.ticks
-    key = hashed(hashed(hashed(np.uint64(0), first), count), now if world.state.shot_count else 0)
+    key = hashed(hashed(np.uint64(0), first), count)
+    for index in range(world.state.shot_count):
+        key = hashed(hashed(key, now), world.shots[index].stats)
     for index in range(world.state.tower_count):
         tower = world.towers[index]
         for number in (tower.x, tower.y, tower.kind, tower.level, tower.targeting):

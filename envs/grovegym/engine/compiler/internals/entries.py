@@ -12,6 +12,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.runtime import rtsys
 
 from grovegym.engine.compiler.cache import CacheFiles
+from grovegym.engine.compiler.internals.kept import one_compile
 from grovegym.engine.compiler.internals.subroutines import LeanCompiler
 from grovegym.engine.compiler.notices import Compilation, under_way
 
@@ -76,7 +77,7 @@ def entry(function: Callable[..., Any], compilation: Compilation) -> Any:
         thresholds = gc.get_threshold()
         gc.set_threshold(thresholds[0] and _COLLECT_AFTER)  # 0 turns collection off
         try:
-            with under_way(compilation):
+            with under_way(compilation), one_compile():
                 return compile_for(*signature)
         finally:
             gc.set_threshold(*thresholds)

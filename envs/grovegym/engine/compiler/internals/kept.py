@@ -6,10 +6,11 @@ different processes be linked together.
 
 import hashlib
 import pickle
+import re
 import uuid
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,19 +34,39 @@ class Subroutine(NamedTuple):
 
 
 SUBROUTINES: dict[str, Subroutine] = {}  # this process's, by symbol. Their callees are here too.
+_OPEN_COMPILES: list[None] = []
 
 
-def symbol_of(
-    function: Callable[..., Any], digest: CodeDigest, argument_types: tuple[Any, ...], *flags: bool
-) -> str:
+@cache
+def digest_of(function: Callable[..., Any]) -> CodeDigest | None:
+    """None if its code cannot be told from its source. Call it inside `one_compile`."""
+    with suppress(TypeError):
+        return digest if (digest := CodeDigest(function)).is_complete else None
+    return None
+
+
+@contextmanager
+def one_compile() -> Iterator[None]:
+    """Digests hold until the outermost of these ends. After that, a global may change."""
+    _OPEN_COMPILES.append(None)
+    try:
+        yield
+    finally:
+        _OPEN_COMPILES.pop()
+        if not _OPEN_COMPILES:
+            digest_of.cache_clear()
+
+
+def symbol_of(function: Callable[..., Any], argument_types: tuple[Any, ...], inline: bool) -> str:
     """Its last part changes with an edit, and the rest tells it from the other kernels."""
-    described = _describe(types.Tuple(argument_types))
-    if not digest.is_complete or described is None:
-        return f"{_UNNAMED}.{function.__name__}.{uuid.uuid4().hex}"
-    settings = config.BOUNDSCHECK, config.OPT, config.DEBUGINFO_DEFAULT, flags
+    digest, described = digest_of(function), [_describe(each) for each in argument_types]
+    name = re.sub(r"\W", "", function.__name__, flags=re.ASCII)
+    if digest is None or None in described:
+        return f"{_UNNAMED}.{name}.{uuid.uuid4().hex}"
+    settings = config.BOUNDSCHECK, config.OPT, config.DEBUGINFO_DEFAULT, inline
     closure = str(digest) if function.__closure__ else ""
     use = function.__module__, function.__qualname__, closure, described, settings
-    return f"{function.__name__}.{hashlib.sha256(repr(use).encode()).hexdigest()[:16]}.{digest}"
+    return f"{name}.{hashlib.sha256(repr(use).encode()).hexdigest()[:16]}.{digest}"
 
 
 def _describe(kind: Any) -> str | None:
@@ -58,8 +79,7 @@ def _describe(kind: Any) -> str | None:
     if isinstance(kind, WorldType):
         return f"{kind}{kind.fields}"
     if isinstance(kind, types.Function) and kind.typing_key in KERNELS:
-        digest = CodeDigest(kind.typing_key)
-        return str(digest) if digest.is_complete else None
+        return str(digest) if (digest := digest_of(kind.typing_key)) else None
     plain = types.Number, types.Boolean, types.NoneType, types.Record, types.Array
     return str(kind) if isinstance(kind, plain) else None
 

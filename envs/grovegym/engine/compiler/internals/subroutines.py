@@ -19,8 +19,16 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, Signature, infer_global
 from numba.extending import lower_builtin
 
-from grovegym.engine.compiler.digest import CodeDigest
-from grovegym.engine.compiler.internals.kept import SUBROUTINES, Subroutine, load, save, symbol_of
+from grovegym.engine.compiler import plain
+from grovegym.engine.compiler.internals.kept import (
+    SUBROUTINES,
+    Subroutine,
+    digest_of,
+    load,
+    one_compile,
+    save,
+    symbol_of,
+)
 from grovegym.engine.compiler.notices import note_lowered
 
 
@@ -33,8 +41,6 @@ class LeanCompiler(compiler.CompilerBase):  # type: ignore[misc]
         idle = [typed_passes.IRLegalization]  # it marks where to drop references: none are counted
         if not any(isinstance(constant, CodeType) for constant in code.co_consts):
             idle.append(untyped_passes.InlineClosureLikes)
-        if "literal_unroll" not in code.co_names:
-            idle.append(typed_passes.NopythonRewrites)
         passes.passes = [each for each in passes.passes if each[0] not in idle]
         return [passes]
 
@@ -74,9 +80,17 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
                 function.linkage = "internal"  # Numba's names are unique only within a process
         subroutine = Subroutine(self.name, returns, module.as_bitcode(), tuple(self._callees))
         SUBROUTINES[self.name] = subroutine
-        if not any(each.name.startswith("numba.dynamic") for each in module.global_variables):
-            save(subroutine)  # or else it holds an address in this process
+        if not _needs_this_process(module):
+            save(subroutine)
         return subroutine
+
+
+def _needs_this_process(module: binding.ModuleRef) -> bool:
+    """Whether it holds an address, or uses Python's objects through a helper's environment."""
+    if any(each.name.startswith("numba.dynamic") for each in module.global_variables):
+        return True
+    calls_python = any(each.name == "numba_gil_ensure" for each in module.functions)
+    return calls_python and "ptr @_ZN08NumbaEnv" in str(module)
 
 
 def _mark_loops_as_short(module: ir.Module) -> None:
@@ -134,15 +148,20 @@ def _lower(
 
 
 def register_kernel(function: Callable[..., Any], always_inline: bool) -> None:
+    if inspect.isgeneratorfunction(function):  # it becomes several functions
+        return plain.register_kernel(function, always_inline)
     parameters = inspect.signature(function)
 
     @cache
-    def compile_for(argument_types: tuple[Any, ...]) -> Subroutine:
-        digest = CodeDigest(function)
-        symbol = symbol_of(function, digest, argument_types, always_inline)
+    def compile_version(argument_types: tuple[Any, ...], version: str) -> Subroutine:
+        symbol = symbol_of(function, argument_types, always_inline)
         subroutine = load(symbol) or _lower(function, argument_types, symbol, always_inline)
-        note_lowered(digest.functions)
+        note_lowered(digest.functions if (digest := digest_of(function)) else [function])
         return subroutine
+
+    def compile_for(argument_types: tuple[Any, ...]) -> Subroutine:
+        with one_compile():
+            return compile_version(argument_types, str(digest_of(function)))
 
     class Call(AbstractTemplate):  # type: ignore[misc]
         key = function

@@ -52,7 +52,8 @@ def _bars() -> Progress:
     """One display for them all, since a compile can begin under another bar, in any thread."""
     label = TextColumn("{task.description}", markup=False)
     columns = label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    console = Console(stderr=True, soft_wrap=True)
+    return Progress(*columns, console=console, transient=True, redirect_stdout=False)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.runtime import rtsys
 
 from grovegym.engine.compiler.cache import CacheFiles
-from grovegym.engine.compiler.internals.kept import one_compile
+from grovegym.engine.compiler.internals.kernel_cache import one_compile
 from grovegym.engine.compiler.internals.subroutines import LeanCompiler
 from grovegym.engine.compiler.notices import Compilation, under_way
 

@@ -20,7 +20,7 @@ from numba.core.typing.templates import AbstractTemplate, Signature, infer_globa
 from numba.extending import lower_builtin
 
 from grovegym.engine.compiler import plain
-from grovegym.engine.compiler.internals.kept import (
+from grovegym.engine.compiler.internals.kernel_cache import (
     SUBROUTINES,
     Subroutine,
     digest_of,

@@ -1,4 +1,4 @@
-"""Keeps each kernel's LLVM code on disk, so that other loops and processes need not lower it again.
+"""Caches each kernel's LLVM code on disk, so that no other loop or process lowers it again.
 
 A file is named after all that decides the code. So is the kernel's symbol, which lets code from
 different processes be linked together.
@@ -88,9 +88,9 @@ def load(symbol: str) -> Subroutine | None:
     """None unless it and all that it calls are whole."""
     if symbol not in SUBROUTINES and (folder := _folder()):
         with suppress(OSError, zlib.error, ImportError, AttributeError):  # zlib has a checksum
-            kept = pickle.loads(zlib.decompress((folder / symbol).read_bytes()))
-            if all(map(load, kept.callees)):
-                SUBROUTINES[symbol] = kept
+            cached = pickle.loads(zlib.decompress((folder / symbol).read_bytes()))
+            if all(map(load, cached.callees)):
+                SUBROUTINES[symbol] = cached
     return SUBROUTINES.get(symbol)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from grovegym.games.grove_guard.simulation import schedule
-from grovegym.games.grove_guard.simulation.board import walker
+from grovegym.games.grove_guard.simulation.board import squad_of, walker
 from grovegym.render import level_picture
 from grovegym_agents import load
 from grovegym_agents.contract.runs import assert_same
@@ -69,7 +69,8 @@ def test_a_new_mechanic_need_only_say_that_an_enemy_changed(seed):
         if random.random() < 0.2:
             for world in (env.batch.world(0) for env in envs):
                 for enemy in (walker(world, 0) for _ in range(min(world.state.walker_count, 1))):
-                    enemy.distance = (enemy.distance + enemy.stretch.end) / 2
+                    distances = squad_of(world, enemy).distance
+                    distances[enemy.lane] = (distances[enemy.lane] + enemy.stretch.end) / 2
                     schedule.enemy_changed(world, enemy)
     assert envs[0].batch.world(0).state.kills > 5
 

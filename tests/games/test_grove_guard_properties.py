@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from grovegym.engine.records import blank
-from grovegym.games.grove_guard.simulation.schedule.forecasts import flight_bounds
-from grovegym.games.grove_guard.state import Enemy, Shot
+from grovegym.games.grove_guard.simulation.board import hp_of
+from grovegym.games.grove_guard.simulation.schedule.forecasts import flight_ticks
+from grovegym.games.grove_guard.state import Enemy
 from playing import started
 
 START, WAIT = 0, 1
@@ -67,7 +68,9 @@ def test_gold_is_conserved_and_no_enemy_pays_twice(presets, seed):
         elif words[0] == "wait":
             kinds = list(rules.enemies.values())
             dead = [
-                kinds[e.kind].reward for e in world.enemies[: world.state.enemy_count] if e.hp <= 0
+                kinds[e.kind].reward
+                for e in world.enemies[: world.state.enemy_count]
+                if hp_of(world, e) <= 0
             ]
             cleared = before["wave_active"] and not after["wave_active"]
             assert change == sum(dead) - kills + cleared * (20 + 5 * after["wave"])
@@ -119,16 +122,17 @@ def test_a_maze_with_several_paths_keeps_each_enemy_a_way_to_its_own_exit(seed):
 
 
 def test_a_flight_ends_within_its_forecast():
-    random, shot, enemy = np.random.default_rng(0), blank(Shot, 1)[0], blank(Enemy, 1)[0]
+    random, enemy = np.random.default_rng(0), blank(Enemy, 1)[0]
     enemy.stretch.heading_x, certain = 1, 0
     for _ in range(4000):
         distance, angle = 40 ** random.random(), random.integers(24) * math.pi / 12
-        shot.x, shot.y = x, y = distance * math.cos(angle), distance * math.sin(angle)
-        enemy.stride = speed = random.uniform(0, 0.5)
-        earliest, latest = flight_bounds(shot, enemy, 1.0)
+        x, y = distance * math.cos(angle), distance * math.sin(angle)
+        enemy.speed = speed = random.uniform(0, 0.5)
+        enemy.closing = 1 / (1 - speed**2)
+        fewest, is_certain = flight_ticks(-x, -y, enemy)
         ticks = 0
         while (gap := math.hypot(x, y)) > 1:
             x, y, ticks = x - x / gap - speed, y - y / gap, ticks + 1
-        assert math.ceil(earliest) <= ticks <= math.ceil(latest)
-        certain += math.ceil(earliest) == math.ceil(latest)
+        assert fewest == ticks if is_certain else fewest <= ticks
+        certain += is_certain
     assert certain > 4000 / 2

@@ -39,6 +39,12 @@ def choose(condition: bool, if_true: Number, if_false: Number) -> Number:
 
 
 @instruction()
+def seldom(condition: bool) -> bool:
+    """For an `if` that must stay a branch, so that the processor runs on before it is known."""
+    return condition
+
+
+@instruction()
 def fetch_and_add(counters: NDArray[np.int64], index: int, amount: int) -> int:
     """Returns the old value. Compiled, it is one step that no other thread can come between."""
     counters[index] += amount

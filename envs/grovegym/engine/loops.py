@@ -56,7 +56,7 @@ def _allow_everything(world: Any, mask: Flags) -> None:
 
 
 @inlined
-def _prefetch_nothing(world: Any) -> None:
+def _do_nothing(world: Any) -> None:
     pass
 
 
@@ -76,9 +76,12 @@ class Kernels(Generic[World]):
     tick: Callable[[World], None]
     observe: Callable[[World, NDArray[Any]], None]  # must write every element
     legal: Callable[[World, Flags], None] = _allow_everything  # must write every element
-    prefetch: Callable[[World], None] = _prefetch_nothing  # the arrays that the next step reads
+    prefetch: Callable[[World], None] = _do_nothing  # the arrays that the next step reads
     # Of a level that has just been generated, for the option `split`: equal for equal layouts.
     content_hash: Callable[[World], np.uint64] = _hash_of_id
+    # Before a tick, it may play at once any ticks on which nothing happens, bar the step's last.
+    # It counts them in Episode.ticks and ticks_left. Not every loop calls it.
+    skip: Callable[[World], None] = _do_nothing
 
     def __hash__(self) -> int:
         return hash(self.name)  # every step looks its loop up by this
@@ -87,7 +90,7 @@ class Kernels(Generic[World]):
 @cache
 def stepper(kernels: Kernels[World]) -> Callable[[World, int, int], None]:
     """A kernel that plays one action. Search and scripted players build their loops on it."""
-    act, tick = kernels.act, kernels.tick
+    act, skip, tick = kernels.act, kernels.skip, kernels.tick
 
     @inlined
     def play(world: World, action: int, frame_skip: int) -> None:
@@ -99,6 +102,7 @@ def stepper(kernels: Kernels[World]) -> Callable[[World, int, int], None]:
         episode.ticks_left = frame_skip
         act(world, action)
         while episode.ticks_left > 0 and episode.status == PLAYING:
+            skip(world)
             episode.ticks_left -= 1
             episode.ticks += 1
             tick(world)

@@ -46,6 +46,8 @@ def dtype_of(declared: Any) -> np.dtype[Any]:
 
 
 def _dtype(declared: Any) -> np.dtype[Any]:
+    if isinstance(declared, np.dtype):
+        return declared
     if hasattr(declared, "__metadata__"):
         return _dtype(declared.__metadata__[0])
     if issubclass(declared, Record):

@@ -129,6 +129,8 @@ class Packer:
                 table[field.position] = True, len(contents), len(items)
                 contents += items.tobytes().ljust(_round_up(items.nbytes, _ALIGNMENT), b"\0")
             else:
+                if field.offset is None and field.dtype.itemsize % CACHE_LINE == 0:
+                    own_bytes = _round_up(own_bytes, CACHE_LINE)  # lanes load faster so
                 table[field.position] = False, own_bytes, self._lengths[name]
                 own_bytes += _round_up(self._lengths[name] * field.dtype.itemsize, _ALIGNMENT)
         contents[: table.nbytes] = table.tobytes()

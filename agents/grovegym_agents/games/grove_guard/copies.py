@@ -3,12 +3,21 @@
 import numpy as np
 
 from grovegym.engine.jit import kernel
+from grovegym.engine.loops import stepper
 from grovegym.engine.records import Bytes, dtype_of
 from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.simulation.board import hp_of
 from grovegym.games.grove_guard.state import Shot, World
 
 PLENTY = 2**50  # of gold or lives
 _SHOT_BYTES = dtype_of(Shot).itemsize
+_play = stepper(GroveGuard.kernels)
+
+
+@kernel
+def play(world: World, action: int, frame_skip: int) -> None:
+    """Not inlined, so that the game is compiled once for all its callers."""
+    _play(world, action, frame_skip)
 
 
 def first_shot_byte(game: GroveGuard) -> int:
@@ -29,7 +38,7 @@ def leak_cost(world: World, wound_credit: float) -> float:
     cost = 0.0
     for index in range(world.state.enemy_count):
         enemy = world.enemies[index]
-        if enemy.hp > 0:
-            wounds = 1 - enemy.hp / enemy.full_hp
+        if hp_of(world, enemy) > 0:
+            wounds = 1 - hp_of(world, enemy) / enemy.full_hp
             cost += world.enemy_stats[enemy.kind].lives * (1 - wound_credit * wounds)
     return cost

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from grovegym.engine.lanes import LANES
 from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Bytes, blank, dtype_of, fill
 from grovegym.engine.world import Packer
@@ -24,7 +25,7 @@ from grovegym.games.grove_guard.rules.board_checks import MARGIN, check_board
 from grovegym.games.grove_guard.rules.values import TARGETING_NAMES, path_keys
 from grovegym.games.grove_guard.rules.wave_edits import resolved
 from grovegym.games.grove_guard.simulation import commands, observe, random_maps, tables, tick
-from grovegym.games.grove_guard.simulation.board import board_of, walker
+from grovegym.games.grove_guard.simulation.board import board_of, distance_of, hp_of, walker
 from grovegym.games.grove_guard.simulation.geometry import position
 from grovegym.games.grove_guard.simulation.health import is_poisoned
 from grovegym.games.grove_guard.simulation.pace import is_slowed, is_stunned
@@ -82,6 +83,7 @@ class GroveGuard(Game[World]):
         observe.observe,
         commands.legal,
         content_hash=random_maps.hash_path,
+        skip=tick.skip_quiet_ticks,
     )
     drawing = draw.DRAWING
     options_model = GroveGuardOptions
@@ -147,13 +149,13 @@ class GroveGuard(Game[World]):
             "enemies": [
                 {
                     "kind": enemy_names[enemy.kind],
-                    "distance": float(enemy.distance),
-                    "hp": float(enemy.hp),
+                    "distance": float(distance_of(world, enemy)),
+                    "hp": float(hp_of(world, enemy)),
                     "slowed": bool(is_slowed(world, enemy)),
                     "stunned": bool(is_stunned(world, enemy)),
                     "path": int(enemy.route) + 1,
                     "poisoned": bool(is_poisoned(world, enemy)),
-                    **dict(zip("xy", map(float, position(enemy)), strict=True)),
+                    **dict(zip("xy", map(float, position(world, enemy)), strict=True)),
                 }
                 for enemy in enemies
             ],
@@ -291,6 +293,7 @@ class GroveGuard(Game[World]):
             max_level=book.top_level,
             shortcuts=self.options.shortcuts,
             has_traits=has_traits,
+            has_ailments=bool(book.used_traits() & {"poisons", "regenerates"}),
             has_stuns=any(stats.stun_ticks for stats in towers),
             route_count=routes,
             damage_types=1 + len(book.damage_types),
@@ -300,6 +303,7 @@ class GroveGuard(Game[World]):
             tower_kinds=len(book.towers),
             boss_kind=list(book.enemies).index(book.boss) if book.boss else NONE,
             sell_refund=book.sell_refund,
+            shot_ticks=1 / (book.shot_speed * state.DT),
             shot_stride=book.shot_speed * state.DT,
         )
         waves = {name: packer.share(name, table) for name, table in tables.waves(book).items()}
@@ -321,10 +325,10 @@ class GroveGuard(Game[World]):
             queue=cells if book.maze else 0,
             probes=cells if book.maze else 0,
             towers=area,
-            due_towers=area,
+            alarms=-(-area // LANES),
             enemies=largest_wave,
             walkers=largest_wave,
-            ailing=largest_wave if has_traits else 0,
+            squads=-(-largest_wave // LANES),
             slow_timers=largest_wave * len(strong_slows),
             flashes=FLASHES_KEPT,
         )

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
+from grovegym.engine.lanes import LANES, Lanes
 from grovegym.engine.records import Array, Int8, Int16, Int32, Record
 from grovegym.engine.world import BaseWorld, Shared
 
@@ -124,6 +125,7 @@ class Config(Record):
     shows_targeting: bool
     shortcuts: bool
     has_traits: bool  # see GroveGuardRules
+    has_ailments: bool  # poison or regeneration
     has_flyers: bool
     shows_flight: bool  # whether a wave has one; only for drawing
     has_support: bool
@@ -138,6 +140,7 @@ class Config(Record):
     boss_kind: int
     sell_refund: float
     shot_stride: float  # per tick
+    shot_ticks: float  # per cell
 
 
 class Cell(Record):
@@ -172,9 +175,10 @@ class Tower(Record):
     layers: int
     targeting: int
     ready_at: int  # reloaded
-    looks_at: int  # the schedule's own
     kind: int
     level: int
+    stats: int  # an index into World.tower_stats
+    cell: int  # and into World.cells
     spent: int
     dealt: float  # the health that it has removed, after armour and without overkill
     aim_x: float  # towards its last target; only for drawing
@@ -201,8 +205,11 @@ class Poison(Record):
 
 
 class Enemy(Record):
-    distance: float  # walked or flown
+    """Its distance and its health are in its Squad, until it is cleared away."""
+
     stride: float  # per tick, as it is moving now
+    speed: float  # as a share of a shot's; this and the next are the schedule's own
+    closing: float  # 1 / (1 - speed²), or 0 if it is too fast to forecast
     stretch: Stretch
     head_start: float  # how much shorter its whole way is than the longest path
     present: bool
@@ -210,6 +217,8 @@ class Enemy(Record):
     kind: Int16
     route: Int16
     slot: Int16  # its own index into World.enemies
+    squad: Int16  # an index into World.squads, or NONE
+    lane: Annotated[int, np.uint8]  # in that
     next_corner: Int16
     birth_order: Int16  # among those that one enemy split into, from 1; only for drawing
     path_version: Int32  # this and the next two are the schedule's own
@@ -218,18 +227,56 @@ class Enemy(Record):
     slowed_until: int  # by any slow
     stunned_until: int  # the last tick on which it stands still
     stunnable_at: int
-    hp: float
     full_hp: float
+    final_hp: float
+    final_distance: float
     poison: Poison
     last_hit: int  # the number of the landing, so that a chain never comes back
 
 
-class Forecast(Record):
-    """The schedule's note on a shot: when it will land, if its target goes on as it was."""
+class Squad(Record):
+    """Up to eight enemies, a lane each and in no order, so that they are handled at once."""
 
-    lands_at: int  # NONE if that is not known
-    fired_at: int
-    path_version: int  # these four are the target's, when it was fired
+    distance: Lanes  # walked or flown
+    hp: Lanes
+    full_hp: Lanes
+    regeneration: Lanes  # per tick
+    dose: Lanes  # of poison, per tick
+    poisoned_until: Lanes
+    doses_taken: Lanes  # their sum, until it is added to Tower.dealt
+
+    # From the Enemy and its Stretch, as of the latest `schedule.pace_changed`.
+    stride: Lanes
+    paced_until: Lanes
+    full_stride: Lanes  # its kind's own
+    lead: Lanes  # with its distance, the more the nearer it is to its exit
+    start: Lanes
+    end: Lanes
+    from_x: Lanes
+    from_y: Lanes
+    heading_x: Lanes
+    heading_y: Lanes
+    to_x: Lanes
+    to_y: Lanes
+
+    slots: Annotated[Array[int], np.dtype((np.int32, LANES))]  # indices into World.enemies
+    on_layers: Annotated[Array[int], np.dtype((np.int64, 4))]  # lanes, by GROUND, AIR or both
+
+
+class Alarms(Record):
+    """The schedule's own: the ticks on which eight towers may next have a target."""
+
+    at: Lanes
+
+
+class Forecast(Record):
+    """The schedule's note on a shot: how long it can be left, if its target goes on as it was."""
+
+    due_at: int  # it cannot land before this tick
+    lands: bool  # whether it is certain to land then
+    is_new: bool  # the shot's target_x and target_y are yet to be set
+    made_at: int  # the first tick that it has skipped
+    path_version: int  # these four are the target's, as they were then
     distance: float
     stride: float
     stretch: Stretch
@@ -238,7 +285,7 @@ class Forecast(Record):
 class Shot(Record):
     x: float
     y: float
-    target_x: float
+    target_x: float  # where it last saw its target, as of the start of its forecast
     target_y: float
     power: float
     target: Int16
@@ -265,8 +312,8 @@ class Agenda(Record):
     enemies_at: int
     towers_at: int
     shots_at: int
-    ailing_count: int  # in World.ailing; NONE if that must be listed anew
-    quiet_until: int  # never past the end of a step, so no command can come before it
+    new_shots_at: int  # apart, since a forecast takes long and seldom decides what comes next
+    skipped: int  # ticks just before this one, whose strides are still to be taken
     effort: int  # enemies looked at since Ctrl-C last had its chance
 
 
@@ -280,6 +327,8 @@ class State(Record):
     spawned: int  # that have entered
     enemy_count: int  # with those that they split into
     walker_count: int
+    squad_count: int
+    healer_count: int
     corner_count: int
     route_length: int  # of the longest
     tower_count: int
@@ -318,10 +367,10 @@ class World(BaseWorld):
     queue: Array[Int16]  # of cells
     probes: Array[Probe]  # lie as the cells do; apart, since every observation reads those
     towers: Array[Tower]  # in build order
-    due_towers: Array[Int16]  # the schedule's own
+    alarms: Array[Alarms]  # likewise
     enemies: Array[Enemy]  # oldest first; shots refer to them, so a wave reuses no slot
     walkers: Array[Int16]  # the enemies that are present, oldest first
-    ailing: Array[Int16]  # the schedule's own: those of them that are poisoned, mend or heal
+    squads: Array[Squad]  # those past State.squad_count are empty
     slow_timers: Array[int]  # [enemy, strong slow]: as Enemy.slowed_until
     flashes: Array[Flash]  # a ring of the latest
     shots: Array[Shot]  # last, so that a copy can leave out the unused ones

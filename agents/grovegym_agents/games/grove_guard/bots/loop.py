@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from grovegym.engine.batch import aligned_rows
 from grovegym.engine.episode import LOST, PLAYING
 from grovegym.engine.jit import compiled
 from grovegym.engine.records import Array, Bytes, blank, dtype_of, fill
@@ -40,8 +41,7 @@ from grovegym_agents.games.grove_guard.bots.totals import (
     record_purchase,
     record_wave,
 )
-from grovegym_agents.games.grove_guard.bots.trials import play
-from grovegym_agents.games.grove_guard.copies import first_shot_byte
+from grovegym_agents.games.grove_guard.copies import first_shot_byte, play
 from grovegym_agents.games.grove_guard.orders import FIRST_STEP, Numbers, Order, next_action
 from grovegym_agents.players.graded import (
     END,
@@ -88,7 +88,7 @@ def play_games(
     for row, order in zip(steps, orders, strict=True):
         row[: FIRST_STEP + len(order)] = len(order), *order
     mind, layout = _new_mind(game, habits or {})
-    copy, trial_rules = np.zeros_like(memory[0]), game.shared.copy()
+    copy, trial_rules = aligned_rows(1, memory.shape[1])[0], game.shared.copy()
     World(copy, trial_rules).config.live = False
     _defend_loop()(
         memory,

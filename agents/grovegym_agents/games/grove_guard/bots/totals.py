@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import kernel
 from grovegym.engine.records import Array, Record
-from grovegym.games.grove_guard.simulation.board import cell_index, exit_of, place_on_board
+from grovegym.games.grove_guard.simulation.board import cell_index, exit_of, hp_of, place_on_board
 from grovegym.games.grove_guard.simulation.commands import decode
-from grovegym.games.grove_guard.simulation.geometry import position
+from grovegym.games.grove_guard.simulation.geometry import point_on
 from grovegym.games.grove_guard.state import BUILD, World
 
 
@@ -54,8 +54,8 @@ def record_wave(
         tower.dealt = 0.0
     for index in range(state.enemy_count):
         enemy = world.enemies[index]
-        if enemy.hp <= 0:
-            x, y = position(enemy)
+        if hp_of(world, enemy) <= 0:
+            x, y = point_on(enemy.stretch, enemy.final_distance)
             cells[place_on_board(config, x, y)].kills += 1
         elif not enemy.present:
             leaks[state.wave - 1, enemy.kind] += 1

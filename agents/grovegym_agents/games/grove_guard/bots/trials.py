@@ -8,16 +8,15 @@ import numpy as np
 
 from grovegym.engine.episode import ACCEPTED, PLAYING
 from grovegym.engine.jit import kernel
-from grovegym.engine.loops import stepper
 from grovegym.engine.random import as_share
 from grovegym.engine.records import Bytes
 from grovegym.engine.splits import hashed
-from grovegym.games.grove_guard.game import GroveGuard
+from grovegym.games.grove_guard.simulation.board import hp_of
 from grovegym.games.grove_guard.simulation.commands import refusal_of
 from grovegym.games.grove_guard.state import NONE, START, World
 from grovegym_agents.games.grove_guard.bots.ideas import next_command
 from grovegym_agents.games.grove_guard.bots.mind import Idea, Mind, Trial
-from grovegym_agents.games.grove_guard.copies import PLENTY, copy_row, leak_cost
+from grovegym_agents.games.grove_guard.copies import PLENTY, copy_row, leak_cost, play
 
 WOUND_CREDIT = 0.75
 DISCOUNT = 0.85  # of a wave's health, for each wave until then: its own defence will grow too
@@ -26,14 +25,6 @@ PRESSURE_STEP = 1.4
 MOST_PRESSURE = 12.0
 URGENT = 0.15  # of the lives left
 MOST_COMMANDS = 64  # for one idea
-
-_play = stepper(GroveGuard.kernels)
-
-
-@kernel
-def play(world: World, action: int, frame_skip: int) -> None:
-    """Not inlined, so that the game is compiled once for all its callers."""
-    _play(world, action, frame_skip)
 
 
 @kernel
@@ -68,9 +59,9 @@ def _play_trial(
             enemy = world.enemies[index]
             lives = world.enemy_stats[enemy.kind].lives
             trial.lives_at_stake += lives
-            if enemy.hp > 0 and mind.habits.aims:
+            if hp_of(world, enemy) > 0 and mind.habits.aims:
                 leak = place * kinds + enemy.route * len(world.enemy_stats) + enemy.kind
-                mind.trial_leaks[leak] += lives * enemy.hp / enemy.full_hp
+                mind.trial_leaks[leak] += lives * hp_of(world, enemy) / enemy.full_hp
     trial.lives_lost, trial.income = PLENTY - world.state.lives, world.state.gold - gold
     return place
 

@@ -83,6 +83,13 @@ def _choose(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return chosen
 
 
+def _seldom(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """LLVM can merge no branch that holds a piece of assembly, even an empty one."""
+    with builder.if_then(arguments[0], likely=False):
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+    return arguments[0]
+
+
 def _fetch_and_add(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     counter = builder.gep(array.data, [arguments[1]])
@@ -128,6 +135,7 @@ _INSTRUCTIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any], tuple[Any
         _choose,
         (types.Boolean, types.Number, types.Number),
     ),
+    "seldom": (lambda context: lambda condition: types.boolean, _seldom, (types.Boolean,)),
     "raise_if_cancelled": (lambda context: lambda: types.void, _check_in, ()),
     "fetch_and_add": (
         lambda context: lambda counters, index, amount: types.int64,

@@ -7,7 +7,7 @@ in the rules, so no two kinds look alike, whatever their colours.
 from grovegym.engine.jit import kernel
 from grovegym.games.grove_guard.drawing.palette import INK, label
 from grovegym.games.grove_guard.drawing.sprites import pose, sprites, stamp, sway
-from grovegym.games.grove_guard.simulation.board import walker
+from grovegym.games.grove_guard.simulation.board import distance_of, hp_of, walker
 from grovegym.games.grove_guard.simulation.geometry import position
 from grovegym.games.grove_guard.simulation.health import HEAL_TICKS, damage_factor, is_poisoned
 from grovegym.games.grove_guard.simulation.pace import is_stunned
@@ -36,7 +36,7 @@ def draw_enemies(world: World, canvas: Canvas) -> None:
         last_kind, last_x, last_y = NONE, 0.0, 0.0
         for place in range(count - 1, -1, -1):
             enemy = walker(world, place)
-            (x, y), kind = position(enemy), int(enemy.kind)
+            (x, y), kind = position(world, enemy), int(enemy.kind)
             is_hidden = kind == last_kind and abs(x - last_x) + abs(y - last_y) < HIDDEN_WITHIN
             if enemy.layer == layer and not (is_hidden and count > CROWD):
                 _draw_enemy(world, canvas, enemy)
@@ -45,12 +45,12 @@ def draw_enemies(world: World, canvas: Canvas) -> None:
 
 @kernel
 def _draw_enemy(world: World, canvas: Canvas, enemy: Enemy) -> None:
-    kind, (x, y), now = world.enemy_stats[enemy.kind], position(enemy), world.episode.ticks
+    kind, (x, y), now = world.enemy_stats[enemy.kind], position(world, enemy), world.episode.ticks
     if enemy.birth_order:
         spot = (enemy.birth_order + enemy.kind) % len(SCATTER_X)
         x, y = x + SCATTER_X[spot], y + SCATTER_Y[spot]
     radius, is_chilled = kind.radius, now < enemy.slowed_until
-    flies, swing = enemy.layer == AIR, sway(enemy.distance, 0.6)
+    flies, swing = enemy.layer == AIR, sway(distance_of(world, enemy), 0.6)
     if kind.heals > 0:  # a ring spreads to the edge of its range
         spread = (now - world.state.wave_started_at) % (4 * HEAL_TICKS) / (4 * HEAL_TICKS)
         ring(canvas, x, y, kind.heal_range * spread, 0.04, faded(WHITE, 0.8 - 0.7 * spread))
@@ -72,8 +72,10 @@ def _draw_enemy(world: World, canvas: Canvas, enemy: Enemy) -> None:
         for star in range(3):
             across, down = sway(now + 16.0 * star, 48.0), sway(now + 16.0 * star + 12, 48.0)
             stamp(canvas, STAR, x + radius * across, y - radius * (1 + 0.25 * down), 0.11, WHITE)
-    if enemy.hp < enemy.full_hp:
-        _draw_health(canvas, x, y - 1.35 * radius - 0.1, max(enemy.hp / enemy.full_hp, 0.0))
+    if hp_of(world, enemy) < enemy.full_hp:
+        _draw_health(
+            canvas, x, y - 1.35 * radius - 0.1, max(hp_of(world, enemy) / enemy.full_hp, 0.0)
+        )
 
 
 @kernel

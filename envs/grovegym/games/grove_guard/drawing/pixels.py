@@ -12,6 +12,7 @@ from grovegym.games.grove_guard.simulation.board import (
     cell_index,
     entrance_of,
     exit_of,
+    hp_of,
     stats_index,
     stats_of,
     walker,
@@ -149,11 +150,11 @@ def _draw_tower(world: World, canvas: Canvas, tower: Tower) -> None:
 
 @kernel
 def _draw_enemy(world: World, canvas: Canvas, enemy: Enemy) -> None:
-    kind, (x, y) = world.enemy_stats[enemy.kind], position(enemy)
+    kind, (x, y) = world.enemy_stats[enemy.kind], position(world, enemy)
     if enemy.birth_order:
         angle = (enemy.birth_order + enemy.kind) * GOLDEN_ANGLE
         x, y = x + SCATTER * math.cos(angle), y + SCATTER * math.sin(angle)
-    health, now = max(enemy.hp / enemy.full_hp, 0.0), world.episode.ticks
+    health, now = max(hp_of(world, enemy) / enemy.full_hp, 0.0), world.episode.ticks
     chilled, radius = now < enemy.slowed_until, kind.radius + 0.08
     if enemy.layer == AIR:
         ellipse(canvas, x, y, radius + 0.45, 0.14, SKY)

@@ -79,7 +79,7 @@ def _draw_tower(world: World, canvas: Canvas, tower: Tower) -> None:
     x, y, aim_x, aim_y = float(tower.x), float(tower.y), tower.aim_x, tower.aim_y
     target = pick_target(world, tower) if tower.layers else NONE
     if target != NONE:
-        target_x, target_y = position(world.enemies[target])
+        target_x, target_y = position(world, world.enemies[target])
         aim_x, aim_y = target_x - x, target_y - y
     since_shot = world.episode.ticks - (tower.ready_at - tower.reload_ticks)
     has_fired = tower.ready_at > 0 and world.state.wave_active

@@ -7,7 +7,17 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.grove_guard.rules.board_checks import MARGIN
-from grovegym.games.grove_guard.state import Cell, Config, Enemy, Point, Tower, TowerStats, World
+from grovegym.games.grove_guard.state import (
+    NONE,
+    Cell,
+    Config,
+    Enemy,
+    Point,
+    Squad,
+    Tower,
+    TowerStats,
+    World,
+)
 
 
 @inlined
@@ -27,7 +37,7 @@ def stats_index(config: Config, kind: int, level: int) -> int:
 
 @inlined
 def stats_of(world: World, tower: Tower) -> TowerStats:
-    return world.tower_stats[stats_index(world.config, tower.kind, tower.level)]
+    return world.tower_stats[tower.stats]
 
 
 @inlined
@@ -41,6 +51,21 @@ def place_on_board(config: Config, x: float, y: float) -> int:
 def walker(world: World, place: int) -> Enemy:
     """One of the State.walker_count enemies that are present."""
     return world.enemies[world.walkers[place]]
+
+
+@inlined
+def squad_of(world: World, enemy: Enemy) -> Squad:
+    return world.squads[enemy.squad]
+
+
+@inlined
+def distance_of(world: World, enemy: Enemy) -> float:
+    return float(squad_of(world, enemy).distance[enemy.lane])
+
+
+@inlined
+def hp_of(world: World, enemy: Enemy) -> float:
+    return enemy.final_hp if enemy.squad == NONE else float(squad_of(world, enemy).hp[enemy.lane])
 
 
 @inlined

@@ -3,10 +3,14 @@
 import math
 
 from grovegym.engine.jit import inlined, kernel
+from grovegym.engine.lanes import first_lane
 from grovegym.games.grove_guard.simulation import pace, schedule
-from grovegym.games.grove_guard.simulation.board import cell_index, stats_index, walker
+from grovegym.games.grove_guard.simulation.board import (
+    squad_of,
+    walker,
+)
 from grovegym.games.grove_guard.simulation.enemies import clear_away
-from grovegym.games.grove_guard.simulation.geometry import has_target, is_near, offset, position
+from grovegym.games.grove_guard.simulation.geometry import has_target, near, offset, position
 from grovegym.games.grove_guard.simulation.health import damage_factor, poison, wound
 from grovegym.games.grove_guard.simulation.targeting import pick_target
 from grovegym.games.grove_guard.state import BLAST, JUMP, NONE, STRAY, Enemy, Shot, Tower, World
@@ -14,12 +18,15 @@ from grovegym.games.grove_guard.state import BLAST, JUMP, NONE, STRAY, Enemy, Sh
 
 @inlined
 def fire_towers(world: World) -> None:
-    for place in range(schedule.count_due_towers(world)):
-        tower = schedule.due_tower(world, place)
-        target = pick_target(world, tower)
-        if target != NONE:
-            _fire(world, tower, target)
-        schedule.tower_has_looked(world, tower)
+    for first in range(0, schedule.count_towers_to_ask(world), schedule.TOWERS_AT_ONCE):
+        due = schedule.due_towers(world, first)
+        while due:
+            index, due = first + first_lane(due), due & (due - 1)
+            tower = world.towers[index]
+            target = pick_target(world, tower)
+            if target != NONE:
+                _fire(world, tower, target)
+            schedule.tower_has_looked(world, index)
 
 
 @inlined
@@ -31,11 +38,9 @@ def _fire(world: World, tower: Tower, target: int) -> None:
     state.shot_count += 1
     state.shots_fired += 1
     shot.x, shot.y, shot.target, shot.power = tower.x, tower.y, target, tower.power
-    shot.target_x, shot.target_y = position(world.enemies[target])
-    shot.stats = stats_index(world.config, tower.kind, tower.level)
-    shot.cell = cell_index(world.config, tower.x, tower.y)
-    schedule.shot_fired(world, shot)
-    tower.aim_x, tower.aim_y = shot.target_x - tower.x, shot.target_y - tower.y
+    shot.stats, shot.cell = tower.stats, tower.cell
+    dx, dy = tower.aim_x, tower.aim_y = offset(world, world.enemies[target], shot.x, shot.y)
+    schedule.shot_fired(world, shot, dx, dy)
     tower.ready_at = world.episode.ticks + tower.reload_ticks
 
 
@@ -59,6 +64,8 @@ def land(world: World, shot: Shot) -> None:
     state, weapon = world.state, world.tower_stats[shot.stats]
     kills, is_on_target = state.kills, has_target(world, shot)
     state.landings += 1
+    if is_on_target & ((weapon.splash > 0) | (weapon.chain > 0)):
+        shot.target_x, shot.target_y = position(world, world.enemies[shot.target])
     if weapon.splash > 0:
         _explode(world, shot)
     elif is_on_target:
@@ -91,10 +98,12 @@ def _hit(world: World, enemy: Enemy, shot: Shot, damage: float) -> None:
 @inlined
 def _explode(world: World, shot: Shot) -> None:
     weapon, x, y = world.tower_stats[shot.stats], shot.target_x, shot.target_y
-    for place in range(world.state.walker_count):
-        enemy = walker(world, place)
-        if is_near(enemy, x, y, weapon.splash) and enemy.layer & weapon.layers:
-            _hit(world, enemy, shot, weapon.damage * shot.power)
+    for place in range(world.state.squad_count):
+        squad = world.squads[place]
+        caught = near(world, squad, weapon.layers, x, y, weapon.splash)
+        while caught:
+            slot, caught = squad.slots[first_lane(caught)], caught & (caught - 1)
+            _hit(world, world.enemies[slot], shot, weapon.damage * shot.power)
     _flash(world, BLAST, x, y, x, y, shot)
     world.state.blasts += 1
 
@@ -106,11 +115,14 @@ def _chain(world: World, shot: Shot) -> None:
     damage = weapon.damage * shot.power
     for _ in range(weapon.chain):
         target = _nearest_untouched(world, x, y, weapon.layers)
-        if target == NONE or not is_near(world.enemies[target], x, y, weapon.chain_range):
+        if target == NONE:
+            return
+        squad, lane = squad_of(world, world.enemies[target]), world.enemies[target].lane
+        if not near(world, squad, weapon.layers, x, y, weapon.chain_range) >> lane & 1:
             return
         damage *= weapon.chain_falloff
         _hit(world, world.enemies[target], shot, damage)
-        next_x, next_y = position(world.enemies[target])
+        next_x, next_y = position(world, world.enemies[target])
         _flash(world, JUMP, x, y, next_x, next_y, shot)
         x, y = next_x, next_y
 
@@ -121,7 +133,7 @@ def _nearest_untouched(world: World, x: float, y: float, layers: int) -> int:
     schedule.enemies_searched(world)
     for place in range(world.state.walker_count):
         enemy = walker(world, place)
-        dx, dy = offset(enemy, x, y)
+        dx, dy = offset(world, enemy, x, y)
         is_open = enemy.last_hit != world.state.landings and enemy.layer & layers
         if is_open and dx * dx + dy * dy < least:
             nearest, least = world.walkers[place], dx * dx + dy * dy

@@ -78,6 +78,7 @@ def act(world: World, action: int) -> None:
         world.towers[world.cells[cell].tower].targeting = verb.argument
     if config.maze and (verb.code == BUILD or verb.code == SELL):
         reroute(world)
+        schedule.ways_changed(world)
 
 
 @kernel

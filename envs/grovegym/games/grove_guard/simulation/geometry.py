@@ -2,15 +2,17 @@
 
 import math
 
-from grovegym.engine.jit import inlined
-from grovegym.games.grove_guard.state import NONE, Enemy, Shot, Stretch, World
+from grovegym.engine.jit import inlined, kernel
+from grovegym.engine.lanes import Lanes, at_most, below, first_lane, load, magnitude
+from grovegym.games.grove_guard.simulation.board import distance_of
+from grovegym.games.grove_guard.state import NONE, Enemy, Shot, Squad, Stretch, World
 
 ROUNDING = 1e-9  # cells; a distance this near to a limit is worked out as the original does
 
 
 @inlined
-def position(enemy: Enemy) -> tuple[float, float]:
-    return point_on(enemy.stretch, enemy.distance)
+def position(world: World, enemy: Enemy) -> tuple[float, float]:
+    return point_on(enemy.stretch, distance_of(world, enemy))
 
 
 @inlined
@@ -32,9 +34,9 @@ def copy_stretch(source: Stretch, target: Stretch) -> None:
 
 
 @inlined
-def offset(enemy: Enemy, x: float, y: float) -> tuple[float, float]:
+def offset(world: World, enemy: Enemy, x: float, y: float) -> tuple[float, float]:
     """From a point to the enemy, right to within ROUNDING, without the division of `position`."""
-    stretch, along = enemy.stretch, enemy.distance - enemy.stretch.start
+    stretch, along = enemy.stretch, distance_of(world, enemy) - enemy.stretch.start
     return (
         stretch.from_x + stretch.heading_x * along - x,
         stretch.from_y + stretch.heading_y * along - y,
@@ -42,14 +44,35 @@ def offset(enemy: Enemy, x: float, y: float) -> tuple[float, float]:
 
 
 @inlined
-def is_near(enemy: Enemy, x: float, y: float, reach: float) -> bool:
-    """Whether an enemy is within `reach` of a point."""
-    dx, dy = offset(enemy, x, y)
+def offsets(squad: Squad, x: float, y: float) -> tuple[Lanes, Lanes]:
+    """As `offset`."""
+    along = load(squad.distance) - load(squad.start)
+    return (
+        load(squad.from_x) + load(squad.heading_x) * along - x,
+        load(squad.from_y) + load(squad.heading_y) * along - y,
+    )
+
+
+@inlined
+def near(world: World, squad: Squad, layers: int, x: float, y: float, reach: float) -> int:
+    """The lanes of the enemies on those layers that are within `reach` of a point."""
+    dx, dy = offsets(squad, x, y)
     excess = dx * dx + dy * dy - reach * reach
-    if abs(excess) < ROUNDING:
-        exact_x, exact_y = position(enemy)
-        excess = hypot(exact_x - x, exact_y - y) - reach
-    return excess <= 0
+    within = at_most(excess, -ROUNDING) & squad.on_layers[layers]
+    doubts = below(magnitude(excess), ROUNDING) & squad.on_layers[layers]
+    if doubts:
+        within |= _exactly_near(world, squad, doubts, x, y, reach)
+    return within
+
+
+@kernel
+def _exactly_near(world: World, squad: Squad, lanes: int, x: float, y: float, reach: float) -> int:
+    within = 0
+    while lanes:
+        lane, lanes = first_lane(lanes), lanes & (lanes - 1)
+        enemy_x, enemy_y = position(world, world.enemies[squad.slots[lane]])
+        within |= int(hypot(enemy_x - x, enemy_y - y) <= reach) << lane
+    return within
 
 
 @inlined
@@ -71,7 +94,7 @@ def has_target(world: World, shot: Shot) -> bool:
 def fly(world: World, shot: Shot) -> bool:
     """One tick; True if it lands. It heads for where it last saw a target that has gone."""
     if has_target(world, shot):
-        shot.target_x, shot.target_y = position(world.enemies[shot.target])
+        shot.target_x, shot.target_y = position(world, world.enemies[shot.target])
     elif world.tower_stats[shot.stats].splash == 0:
         return True  # it can hit nothing now, so the rest of its flight is only drawn
     stride = world.config.shot_stride

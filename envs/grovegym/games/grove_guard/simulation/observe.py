@@ -13,6 +13,7 @@ from grovegym.games.grove_guard.rules.kinds import COMMON_TRAITS
 from grovegym.games.grove_guard.rules.values import TARGETING_NAMES
 from grovegym.games.grove_guard.simulation.board import (
     cell_index,
+    hp_of,
     place_on_board,
     stats_index,
     walker,
@@ -179,10 +180,10 @@ def _observe_enemies(world: World, planes: NDArray[np.float32]) -> None:
     slowed_plane = first_plane + len(world.enemy_stats)
     for number in range(world.state.walker_count):
         enemy = walker(world, number)
-        x, y = position(enemy)
+        x, y = position(world, enemy)
         place = place_on_board(config, x, y)
         at = (first_plane + enemy.kind) * area + place
-        planes[at] = min(planes[at] + 0.5 * enemy.hp / enemy.full_hp, 1.0)
+        planes[at] = min(planes[at] + 0.5 * hp_of(world, enemy) / enemy.full_hp, 1.0)
         if is_slowed(world, enemy):
             planes[slowed_plane * area + place] = 1.0
         if is_poisoned(world, enemy):

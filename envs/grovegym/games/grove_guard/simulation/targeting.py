@@ -4,71 +4,40 @@ import math
 
 from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined
-from grovegym.games.grove_guard.simulation.board import cell_index, steps_left
-from grovegym.games.grove_guard.simulation.geometry import ROUNDING, is_near, offset
-from grovegym.games.grove_guard.state import (
-    CLOSEST,
-    FIRST,
-    LAST,
-    NONE,
-    STRONGEST,
-    Enemy,
-    Tower,
-    World,
-)
+from grovegym.engine.lanes import Lanes, at_most, first_lane, highest, load, where
+from grovegym.games.grove_guard.simulation.geometry import ROUNDING, near, offsets
+from grovegym.games.grove_guard.state import CLOSEST, FIRST, NONE, STRONGEST, Squad, Tower, World
 
 
 @inlined
 def pick_target(world: World, tower: Tower) -> int:
     """An index into World.enemies, or NONE. The older enemy wins a tie."""
-    if tower.targeting != FIRST or tower.min_range > 0 or world.config.maze:
-        return _best_in_range(world, tower)
-    if world.config.has_traits or world.config.route_count > 1:
-        return _first_in_range(world, tower, True)
-    return _first_in_range(world, tower, False)  # a constant, so the tutorial has its own loop
-
-
-@inlined
-def _first_in_range(world: World, tower: Tower, ways_differ: bool) -> int:
-    """What `_best_in_range` comes to in the commonest case, with no branch in its loop."""
-    reach, target, best, layers = tower.range, NONE, -math.inf, tower.layers
+    target, best, found = NONE, -math.inf, 0
     x, y = float(tower.x), float(tower.y)
-    for place in range(world.state.walker_count):
-        index = world.walkers[place]
-        enemy = world.enemies[index]
-        can_hit, lead = is_near(enemy, x, y, reach), enemy.distance
-        if ways_differ:
-            can_hit, lead = can_hit & (enemy.layer & layers != 0), lead + enemy.head_start
-        lead = choose(can_hit, lead, -math.inf)
-        target, best = choose(lead > best, index, target), max(best, lead)
-    return target
+    for place in range(world.state.squad_count):
+        squad = world.squads[place]
+        can_hit = near(world, squad, tower.layers, x, y, tower.range)
+        if tower.min_range > 0:
+            dx, dy = offsets(squad, x, y)
+            can_hit &= at_most(tower.min_range * tower.min_range - ROUNDING, dx * dx + dy * dy)
+        priority = where(can_hit, _priority(squad, x, y, tower.targeting), -math.inf)
+        top = highest(priority)
+        tied = at_most(top, priority)
+        slot, others = squad.slots[first_lane(tied)], can_hit & tied & (tied - 1)
+        while others:
+            slot, others = min(slot, squad.slots[first_lane(others)]), others & (others - 1)
+        is_better = (top > best) | ((top == best) & (slot < target))
+        target, best, found = choose(is_better, slot, target), max(best, top), found | can_hit
+    return max(target, 0) if found else NONE  # so that the caller's test waits only for `found`
 
 
 @inlined
-def _best_in_range(world: World, tower: Tower) -> int:
-    reach, target, best = tower.range, NONE, -math.inf
-    x, y = float(tower.x), float(tower.y)
-    for place in range(world.state.walker_count):
-        index = world.walkers[place]
-        enemy = world.enemies[index]
-        can_hit = is_near(enemy, x, y, reach) & (enemy.layer & tower.layers != 0)
-        dx, dy = offset(enemy, x, y)
-        can_hit &= dx * dx + dy * dy >= tower.min_range * tower.min_range - ROUNDING
-        priority = choose(can_hit, _priority(world, enemy, x, y, tower.targeting), -math.inf)
-        target, best = choose(priority > best, index, target), max(best, priority)
-    return target
-
-
-@inlined
-def _priority(world: World, enemy: Enemy, x: float, y: float, targeting: int) -> float:
+def _priority(squad: Squad, x: float, y: float, targeting: int) -> Lanes:
+    if targeting == FIRST:
+        return load(squad.distance) + load(squad.lead)
     if targeting == STRONGEST:
-        return enemy.hp
+        return load(squad.hp)
     if targeting == CLOSEST:
-        dx, dy = offset(enemy, x, y)
-        return -(dx * dx + dy * dy)
-    # The first is the one with the least way left to go.
-    lead, stretch = enemy.distance + enemy.head_start, enemy.stretch
-    if world.config.maze:
-        ahead = cell_index(world.config, int(stretch.to_x), int(stretch.to_y))
-        lead = enemy.distance - (stretch.end + steps_left(world, enemy.route, ahead))
-    return -lead if targeting == LAST else lead
+        dx, dy = offsets(squad, x, y)
+        return 0.0 - (dx * dx + dy * dy)
+    return 0.0 - (load(squad.distance) + load(squad.lead))

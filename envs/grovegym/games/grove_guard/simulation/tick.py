@@ -3,9 +3,15 @@
 from grovegym.engine.episode import LOST, UNTIL_STOPPED, WON, count_goal, pay_bonus, pay_for_goal
 from grovegym.engine.jit import inlined, kernel
 from grovegym.games.grove_guard.simulation import schedule
+from grovegym.games.grove_guard.simulation.board import walker
 from grovegym.games.grove_guard.simulation.combat import fire_towers, move_shots
-from grovegym.games.grove_guard.simulation.enemies import move_enemies, spawn_enemy, take_strides
-from grovegym.games.grove_guard.simulation.health import suffer_and_mend
+from grovegym.games.grove_guard.simulation.enemies import (
+    credit_poison,
+    spawn_enemy,
+    take_strides,
+    turn_enemies,
+)
+from grovegym.games.grove_guard.simulation.health import count_uneventful, suffer_and_mend, wear_on
 from grovegym.games.grove_guard.simulation.level import lay_board
 from grovegym.games.grove_guard.simulation.maze import find_vetoes
 from grovegym.games.grove_guard.state import World
@@ -20,19 +26,18 @@ REWARD_FOR_WIN = 2.0  # and as much again times the share of lives left
 def reset(world: World) -> None:
     world.state.gold = world.config.start_gold
     world.state.lives = world.config.start_lives
+    schedule.towers_moved(world)
     lay_board(world)
 
 
 @inlined
 def tick(world: World) -> None:
     state = world.state
-    if schedule.is_quiet(world):
-        take_strides(world)
-        return
+    take_strides(world, world.agenda.skipped + 1)
     if state.wave_active:
         while state.next_spawn_at <= world.episode.ticks:
             spawn_enemy(world)
-        move_enemies(world)
+        turn_enemies(world)
         if world.config.has_traits:
             suffer_and_mend(world)
         fire_towers(world)
@@ -44,10 +49,25 @@ def tick(world: World) -> None:
 
 
 @inlined
+def skip_quiet_ticks(world: World) -> None:
+    """On most ticks the enemies only take a stride, and perhaps a dose of poison."""
+    episode, ticks = world.episode, schedule.count_quiet_ticks(world)
+    if world.config.has_traits:
+        ticks = count_uneventful(world, ticks)
+        for place in range(world.state.squad_count if world.config.has_ailments else 0):
+            wear_on(world.squads[place], episode.ticks + 1, ticks)
+    world.agenda.skipped = ticks
+    episode.ticks += ticks
+    episode.ticks_left -= ticks
+
+
+@inlined
 def _check_ending(world: World) -> None:
     state = world.state
     if state.lives == 0:
         world.episode.status = LOST
+        for place in range(state.walker_count):
+            credit_poison(world, walker(world, place))
     elif state.walker_count == 0 and state.wave_active and state.next_spawn_at == UNTIL_STOPPED:
         _clear_wave(world)
 

@@ -4,6 +4,7 @@ from grovegym.engine.jit import inlined, kernel
 from grovegym.games.grove_guard.rules.values import round_price, ticks_for
 from grovegym.games.grove_guard.simulation import schedule
 from grovegym.games.grove_guard.simulation.board import cell_index, stats_index, stats_of, walker
+from grovegym.games.grove_guard.simulation.enemies import credit_poison
 from grovegym.games.grove_guard.simulation.geometry import ROUNDING
 from grovegym.games.grove_guard.state import NONE, Tower, World
 
@@ -20,7 +21,7 @@ def build(world: World, kind: int, x: int, y: int) -> None:
         state.tower_count += 1
     tower = world.towers[world.cells[cell].tower]
     if not is_branch:
-        tower.x, tower.y = x, y
+        tower.x, tower.y, tower.cell = x, y, cell
         tower.spent = tower.ready_at = 0
         tower.dealt, tower.aim_x, tower.aim_y = 0.0, 1.0, 0.0
     tower.kind, tower.level = kind, 0
@@ -40,13 +41,14 @@ def upgrade(world: World, cell: int) -> None:
 @kernel
 def sell(world: World, cell: int) -> None:
     state, towers, sold = world.state, world.towers, world.cells[cell].tower
+    _disown_shots_and_poison(world, cell)
     state.gold += round_price(towers[sold].spent * world.config.sell_refund)
     world.cells[cell].tower = NONE
     state.tower_count -= 1
     for index in range(sold, state.tower_count):
         towers[index] = towers[index + 1]
-        world.cells[cell_index(world.config, towers[index].x, towers[index].y)].tower = index
-    _disown_shots_and_poison(world, cell)
+        world.cells[towers[index].cell].tower = index
+    schedule.towers_moved(world)
     if world.config.has_support:
         _share_out_boosts(world)
 
@@ -58,12 +60,14 @@ def _disown_shots_and_poison(world: World, cell: int) -> None:
             world.shots[index].cell = NONE
     for place in range(world.state.walker_count):
         if walker(world, place).poison.cell == cell:
+            credit_poison(world, walker(world, place))
             walker(world, place).poison.cell = NONE
 
 
 @kernel
 def _buy_level(world: World, tower: Tower) -> None:
     tower.level += 1
+    tower.stats = stats_index(world.config, tower.kind, tower.level)
     stats = stats_of(world, tower)
     world.state.gold -= stats.price
     tower.spent += stats.price
@@ -71,7 +75,7 @@ def _buy_level(world: World, tower: Tower) -> None:
     tower.power, tower.haste, tower.reload_ticks = 1.0, 1.0, stats.reload_ticks
     if world.config.has_support:
         _share_out_boosts(world)
-    schedule.tower_changed(world, tower)
+    schedule.tower_changed(world, world.cells[tower.cell].tower)
 
 
 @kernel

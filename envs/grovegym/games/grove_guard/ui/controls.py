@@ -3,7 +3,13 @@
 from grovegym.engine.episode import ACCEPTED, PLAYING
 from grovegym.engine.jit import kernel
 from grovegym.games.grove_guard.rules.values import TARGETING_NAMES, round_price
-from grovegym.games.grove_guard.simulation.board import cell_index, stats_index, stats_of, walker
+from grovegym.games.grove_guard.simulation.board import (
+    cell_index,
+    hp_of,
+    stats_index,
+    stats_of,
+    walker,
+)
 from grovegym.games.grove_guard.simulation.commands import decode, first_cell_action
 from grovegym.games.grove_guard.state import (
     BUILD,
@@ -83,7 +89,10 @@ def read(world: World, figures: GuardFigures) -> None:
     for place in range(state.walker_count if world.config.boss_kind != NONE else 0):
         enemy = walker(world, place)
         if enemy.kind == world.config.boss_kind:
-            figures.boss_share, figures.boss_health = enemy.hp / enemy.full_hp, max(enemy.hp, 1.0)
+            figures.boss_share, figures.boss_health = (
+                hp_of(world, enemy) / enemy.full_hp,
+                max(hp_of(world, enemy), 1.0),
+            )
             break
     _read_cursor(world, figures)
 

@@ -2,9 +2,8 @@
 
 - On most ticks nothing is due, and each enemy just takes a stride.
 - An enemy is looked at only when it may reach a corner, or its slow or stun ends.
-- Poison, regeneration and healing pass over only the enemies that they concern.
 - A tower sleeps while it reloads, and until an enemy could be in its range.
-- A shot's flight is skipped if its landing tick is certain.
+- A shot's flight is skipped until it could land, and for good if its landing tick is certain.
 
 A new mechanic calls `enemy_changed`, `pace_changed` or `tower_changed`, and needs to know nothing
 else. With the option `shortcuts=False`, everything is due on every tick.
@@ -13,18 +12,30 @@ else. With the option `shortcuts=False`, everything is due on every tick.
 import math
 
 from grovegym.engine.episode import UNTIL_STOPPED
+from grovegym.engine.hardware import seldom
 from grovegym.engine.jit import inlined, kernel
+from grovegym.engine.lanes import LANES, at_most, load, lowest, maximum, minimum, store, where
 from grovegym.engine.stopping import raise_if_cancelled
-from grovegym.games.grove_guard.simulation.geometry import fly, position
+from grovegym.games.grove_guard.simulation.board import (
+    cell_index,
+    distance_of,
+    squad_of,
+    steps_left,
+    walker,
+)
+from grovegym.games.grove_guard.simulation.geometry import fly, has_target, offset
 from grovegym.games.grove_guard.simulation.pace import pace_of
 from grovegym.games.grove_guard.simulation.schedule.forecasts import (
     SHORTEST_STRIDE,
     catch_up,
     forecast_landing,
+    note_speed,
     ticks_until_reachable,
     whereabouts,
 )
-from grovegym.games.grove_guard.state import NONE, Enemy, Shot, Tower, World
+from grovegym.games.grove_guard.state import NONE, Enemy, Shot, World
+
+TOWERS_AT_ONCE = 4 * LANES  # for `due_towers`
 
 _A_LITTLE_EARLY = 1 - 1e-6  # more than the rounding that a long walk can gather
 _LONGEST_QUIET = 1000  # ticks
@@ -36,30 +47,44 @@ def enemy_changed(world: World, enemy: Enemy) -> None:
     """After anything that moves it, changes its layer, or brings it into being."""
     enemy_gone(world, enemy)
     pace_changed(world, enemy)
-    health_changed(world)
-    for index in range(world.state.tower_count):
-        tower_changed(world, world.towers[index])
+    _wake_towers(world)
 
 
 @inlined
-def tower_changed(world: World, tower: Tower) -> None:
+def tower_changed(world: World, index: int) -> None:
     """After anything that changes its range, its reload, or what it can hit."""
-    tower.looks_at = tower.ready_at if tower.layers else UNTIL_STOPPED
+    tower = world.towers[index]
+    world.alarms[index // LANES].at[index % LANES] = (
+        tower.ready_at if tower.layers else UNTIL_STOPPED
+    )
     world.agenda.towers_at = 0
+
+
+@kernel
+def towers_moved(world: World) -> None:
+    """After they change places in World.towers, and before the first is built."""
+    for alarms in world.alarms:
+        store(alarms.at, UNTIL_STOPPED)
+    _wake_towers(world)
+
+
+@kernel
+def ways_changed(world: World) -> None:
+    """After a maze's routes change."""
+    for place in range(world.state.walker_count):
+        _tell_squad(world, walker(world, place))
+
+
+@kernel
+def _wake_towers(world: World) -> None:
+    for index in range(world.state.tower_count):
+        tower_changed(world, index)
 
 
 @inlined
 def enemy_entered(world: World, enemy: Enemy) -> None:
     """A cheaper `enemy_changed`, for one that comes through the entrance as its wave says."""
     enemy.changes_at = world.agenda.enemies_at = 0
-    health_changed(world)
-
-
-@inlined
-def health_changed(world: World) -> None:
-    """After an enemy comes or goes, or its health starts or stops changing by itself."""
-    if world.config.has_traits:
-        world.agenda.ailing_count = NONE
 
 
 @inlined
@@ -69,24 +94,40 @@ def enemy_gone(world: World, enemy: Enemy) -> None:
     world.agenda.shots_at = 0
 
 
-@inlined
+@kernel
 def pace_changed(world: World, enemy: Enemy) -> None:
     """A cheaper `enemy_changed`, for one that has turned, or whose `pace_of` may be another."""
     now, (stride, enemy.paced_until) = world.episode.ticks, pace_of(world, enemy)
     if stride != enemy.stride:
         enemy.stride = stride
         enemy_gone(world, enemy)
-    to_corner = (enemy.stretch.end - enemy.distance) / max(stride, SHORTEST_STRIDE)
+    to_corner = (enemy.stretch.end - distance_of(world, enemy)) / max(stride, SHORTEST_STRIDE)
     changes_at = min(now + math.ceil(to_corner * _A_LITTLE_EARLY), enemy.paced_until)
     enemy.changes_at = changes_at if world.config.shortcuts else now
     world.agenda.enemies_at = min(world.agenda.enemies_at, enemy.changes_at)
+    _tell_squad(world, enemy)
+    note_speed(world, enemy)
+
+
+@inlined
+def _tell_squad(world: World, enemy: Enemy) -> None:
+    stretch, squad, lane = enemy.stretch, squad_of(world, enemy), enemy.lane
+    squad.stride[lane], squad.paced_until[lane] = enemy.stride, enemy.paced_until
+    squad.full_stride[lane] = world.enemy_stats[enemy.kind].stride
+    squad.start[lane], squad.end[lane] = stretch.start, stretch.end
+    squad.from_x[lane], squad.from_y[lane] = stretch.from_x, stretch.from_y
+    squad.heading_x[lane], squad.heading_y[lane] = stretch.heading_x, stretch.heading_y
+    squad.to_x[lane], squad.to_y[lane] = stretch.to_x, stretch.to_y
+    squad.lead[lane] = enemy.head_start
+    if world.config.maze:
+        ahead = cell_index(world.config, int(stretch.to_x), int(stretch.to_y))
+        squad.lead[lane] = -(stretch.end + steps_left(world, enemy.route, ahead))
 
 
 @kernel
 def wave_started(world: World) -> None:
     world.agenda.shots_at = 0
-    for index in range(world.state.tower_count):
-        tower_changed(world, world.towers[index])
+    _wake_towers(world)
     for index in range(world.state.shot_count):
         catch_up(world, world.shots[index], world.episode.ticks)
 
@@ -110,85 +151,85 @@ def is_enemy_due(world: World, enemy: Enemy) -> bool:
 
 
 @inlined
-def count_ailing(world: World) -> int:
-    """The enemies in World.ailing: all whose health, or another's, may change with no hit."""
-    if world.agenda.ailing_count == NONE or not world.config.shortcuts:
-        count = 0
-        for place in range(world.state.walker_count):
-            enemy = world.enemies[world.walkers[place]]
-            kind = world.enemy_stats[enemy.kind]
-            is_poisoned = enemy.poison.last_tick >= world.episode.ticks
-            world.ailing[count] = world.walkers[place]
-            count += (
-                is_poisoned | (kind.regeneration + kind.heals > 0) | (not world.config.shortcuts)
-            )
-        world.agenda.ailing_count = count
-    return world.agenda.ailing_count
-
-
-@inlined
-def count_due_towers(world: World) -> int:
-    """Those that are reloaded and may have a target. Call `tower_has_looked` for each."""
-    now, agenda, next_look, count = world.episode.ticks, world.agenda, UNTIL_STOPPED, 0
-    if agenda.towers_at > now:
+def count_towers_to_ask(world: World) -> int:
+    """All of them, if some tower may be due. Then call `due_towers` until all are covered."""
+    if world.agenda.towers_at > world.episode.ticks:
         return 0
-    for index in range(world.state.tower_count):  # with no branch, which would be mispredicted
-        looks_at = world.towers[index].looks_at
-        world.due_towers[count] = index
-        count += looks_at <= now
-        next_look = min(next_look, UNTIL_STOPPED if looks_at <= now else looks_at)
-    agenda.towers_at = next_look
-    agenda.effort += world.state.tower_count + count * world.state.walker_count
-    return count
+    world.agenda.towers_at = UNTIL_STOPPED
+    world.agenda.effort += world.state.tower_count * (1 + world.state.squad_count)
+    return world.state.tower_count
 
 
 @inlined
-def due_tower(world: World, place: int) -> Tower:
-    return world.towers[world.due_towers[place]]
+def due_towers(world: World, first: int) -> int:
+    """A bit for each, from `first` on, that may have a target. Call `tower_has_looked` for it."""
+    agenda, due, later = world.agenda, 0, where(0, 0.0, UNTIL_STOPPED)
+    shift, end = 0, min(world.state.tower_count - first, TOWERS_AT_ONCE)
+    while shift < end:
+        at = load(world.alarms[(first + shift) // LANES].at)
+        ringing = at_most(at, world.episode.ticks)
+        due, later = due | ringing << shift, where(ringing, later, minimum(later, at))
+        shift += LANES
+    agenda.towers_at = min(agenda.towers_at, int(lowest(later)))
+    return due
 
 
 @inlined
-def tower_has_looked(world: World, tower: Tower) -> None:
-    now = world.episode.ticks
-    tower.looks_at = tower.ready_at
-    if tower.ready_at <= now and world.config.shortcuts:
-        tower.looks_at = now + ticks_until_reachable(world, tower)
-    world.agenda.towers_at = min(world.agenda.towers_at, tower.looks_at)
+def tower_has_looked(world: World, index: int) -> None:
+    now, tower = world.episode.ticks, world.towers[index]
+    looks_at = tower.ready_at
+    if looks_at <= now and world.config.shortcuts:
+        looks_at = now + ticks_until_reachable(world, tower)
+    at = world.alarms[index // LANES].at  # all lanes are written, or the next `load` would stall
+    store(at, maximum(load(at), where(1 << index % LANES, looks_at, 0.0)))
+    world.agenda.towers_at = min(world.agenda.towers_at, looks_at)
 
 
 @inlined
-def shot_fired(world: World, shot: Shot) -> None:
-    forecast_landing(world, shot)
-    world.agenda.shots_at = min(world.agenda.shots_at, shot.forecast.lands_at)
+def shot_fired(world: World, shot: Shot, dx: float, dy: float) -> None:
+    shot.forecast.is_new = True
+    forecast_landing(world, shot, dx, dy)
+    world.agenda.new_shots_at = min(world.agenda.new_shots_at, shot.forecast.due_at)
 
 
 @inlined
 def are_shots_due(world: World) -> bool:
     """If so, call `move_shot` for each."""
-    if world.agenda.shots_at > world.episode.ticks:
+    agenda, now = world.agenda, world.episode.ticks
+    if agenda.shots_at > now and not seldom(agenda.new_shots_at <= now):
         return False
-    world.agenda.shots_at = UNTIL_STOPPED
-    world.agenda.effort += world.state.shot_count
+    agenda.shots_at = agenda.new_shots_at = UNTIL_STOPPED
+    agenda.effort += world.state.shot_count
     return True
 
 
 @inlined
 def move_shot(world: World, shot: Shot) -> bool:
-    """As `flight.fly`: one tick, and True if it lands."""
+    """As `geometry.fly`: one tick, and True if it lands."""
     now, forecast = world.episode.ticks, shot.forecast
-    if shot.target != NONE and world.enemies[shot.target].path_version != forecast.path_version:
-        catch_up(world, shot, now - 1)
-        if world.enemies[shot.target].present:
-            forecast_landing(world, shot)
-    if forecast.lands_at != NONE:
-        lands = now == forecast.lands_at
-        if lands:
-            shot.target_x, shot.target_y = position(world.enemies[shot.target])
-    else:
-        lands = fly(world, shot)
-    if not lands:
-        world.agenda.shots_at = min(world.agenda.shots_at, forecast.lands_at)
-    return lands
+    is_outdated = forecast.due_at <= now and not forecast.lands
+    if shot.target != NONE:
+        is_outdated |= world.enemies[shot.target].path_version != forecast.path_version
+    if is_outdated and _fly_on(world, shot):
+        return True
+    if forecast.due_at > now:
+        world.agenda.shots_at = min(world.agenda.shots_at, forecast.due_at)
+        return False
+    return True
+
+
+@kernel
+def _fly_on(world: World, shot: Shot) -> bool:
+    """Makes a new forecast. If that leaves this tick in doubt, it flies, and True if it lands."""
+    now, forecast = world.episode.ticks, shot.forecast
+    catch_up(world, shot, now - 1)
+    if has_target(world, shot):
+        dx, dy = offset(world, world.enemies[shot.target], shot.x, shot.y)
+        forecast_landing(world, shot, dx, dy)
+    if forecast.lands or forecast.due_at > now:
+        return False
+    forecast.made_at = forecast.due_at = now + 1
+    return fly(world, shot)
 
 
 @inlined
@@ -205,19 +246,23 @@ def enemies_searched(world: World) -> None:
 
 
 @inlined
-def is_quiet(world: World) -> bool:
-    """Whether nothing can happen on this tick, but that each enemy takes a stride."""
-    return world.episode.ticks < world.agenda.quiet_until
+def count_quiet_ticks(world: World) -> int:
+    """Those to come on which no enemy, tower or shot is due. The step's last is not among them."""
+    agenda, episode = world.agenda, world.episode
+    due_at = min(agenda.enemies_at, agenda.towers_at, agenda.shots_at, world.state.next_spawn_at)
+    if seldom(agenda.new_shots_at < due_at):
+        due_at = agenda.new_shots_at
+    agenda.shots_at, agenda.new_shots_at = min(agenda.shots_at, agenda.new_shots_at), UNTIL_STOPPED
+    most = min(episode.ticks_left, _LONGEST_QUIET if world.config.shortcuts else 1)
+    return max(min(due_at - episode.ticks, most) - 1, 0)
 
 
 @inlined
 def end_tick(world: World) -> None:
-    """Of one that was not quiet. A step can be a wave of hours, so Ctrl-C gets its chance too."""
-    agenda, state, episode = world.agenda, world.state, world.episode
-    quiet_until = min(agenda.enemies_at, agenda.towers_at, agenda.shots_at, state.next_spawn_at)
-    quiet_until = min(quiet_until, episode.ticks + min(episode.ticks_left, _LONGEST_QUIET))
-    agenda.quiet_until = quiet_until if world.config.shortcuts and agenda.ailing_count == 0 else 0
-    agenda.effort += (1 + state.walker_count) * max(quiet_until - episode.ticks, 1)
+    """A step can be a wave of hours, so Ctrl-C gets its chance."""
+    agenda = world.agenda
+    agenda.effort += (1 + agenda.skipped) * (1 + world.state.walker_count)
+    agenda.skipped = 0
     if agenda.effort > _EFFORT_BETWEEN_CHECKS:
         agenda.effort = 0
         raise_if_cancelled()

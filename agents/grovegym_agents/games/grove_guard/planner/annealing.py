@@ -2,6 +2,7 @@
 
 Orders are played with lives to spare, so that one which loses still shows by how much. The game is
 saved after each wave, and a changed order is played only from the wave in which it first differs.
+Most changes are for the worse, so each is first sketched: only the waves that leak are played.
 """
 
 import math
@@ -10,12 +11,11 @@ from functools import cache
 
 from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import compiled, kernel
-from grovegym.engine.loops import stepper
 from grovegym.engine.random import Stream, uniform
 from grovegym.engine.records import Array, Bytes, Record
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.state import World
-from grovegym_agents.games.grove_guard.copies import copy_row, leak_cost
+from grovegym.games.grove_guard.state import START, World
+from grovegym_agents.games.grove_guard.copies import copy_row, leak_cost, play
 from grovegym_agents.games.grove_guard.orders import (
     FIRST_STEP,
     LENGTH,
@@ -26,14 +26,11 @@ from grovegym_agents.games.grove_guard.orders import (
     next_action,
 )
 
-CURRENT, TRIAL, BEST = range(
-    3
-)  # rows of the orders; the first two, of the saves and checkpoints too
+# Rows of the orders; the first two, of the saves and checkpoints too.
+CURRENT, TRIAL, BEST, SKETCH = range(4)
 WOUND_CREDIT = 0.6  # the share of a leak's cost that goes with the health that the enemy had left
 SPARE_STEPS = 3  # kept beyond the last that the gold reached
 SECOND_CHANGE = 0.25  # the chance of two changes at once
-
-_play = stepper(GroveGuard.kernels)
 
 
 class Checkpoint(Record):
@@ -67,10 +64,55 @@ def _play_wave(world: World, order: Numbers, progress: Checkpoint, run: Run, log
         if run.logged < len(log):
             log[run.logged] = action
             run.logged += 1
-        _play(world, action, run.frame_skip)
+        play(world, action, run.frame_skip)
     progress.lives_lost += lives - state.lives
     progress.waves_survived += progress.lives_lost < run.lives
     progress.cost += leak_cost(world, WOUND_CREDIT)
+
+
+@kernel
+def _pass_wave(world: World, order: Numbers, progress: Checkpoint, run: Run, gold: int) -> None:
+    """Buys what it can, and takes it that every enemy dies, for that much gold."""
+    action, progress.place = next_action(world, order, progress.place)
+    while action != START:
+        play(world, action, run.frame_skip)
+        action, progress.place = next_action(world, order, progress.place)
+    world.state.gold += gold
+    world.episode.score = world.state.wave = world.state.wave + 1
+    progress.waves_survived += progress.lives_lost < run.lives
+
+
+@kernel
+def _fails_in_a_sketch(
+    world: World,
+    order: Numbers,
+    progress: Checkpoint,
+    current: Array[Checkpoint],
+    incomes: Numbers,
+    run: Run,
+    limit: float,
+) -> bool:
+    """Whether the waves in which the current order leaks already cost this one too much.
+
+    `current` runs from the wave that it stands before, and the others are given their best case.
+    """
+    for wave in range(len(current) - 1):
+        if progress.cost > limit:
+            return True
+        if current[wave + 1].cost > current[wave].cost:
+            _play_wave(world, order, progress, run, order[:0])
+        else:
+            _pass_wave(world, order, progress, run, incomes[world.state.wave])
+    return progress.cost > limit and not _is_better(progress, run.best)
+
+
+@kernel
+def _is_worth_a_sketch(current: Array[Checkpoint]) -> bool:
+    """Whether some of these waves leak, and some do not."""
+    leaking = 0
+    for wave in range(len(current) - 1):
+        leaking += current[wave + 1].cost > current[wave].cost
+    return 0 < leaking < len(current) - 1
 
 
 @kernel
@@ -92,6 +134,7 @@ def anneal_loop() -> Callable[..., None]:
         runs: Array[Run],
         cells: Numbers,
         verbs: Numbers,
+        incomes: Numbers,
         tries: int,
         temperature: float,
         log: Numbers,
@@ -116,6 +159,14 @@ def anneal_loop() -> Callable[..., None]:
                 limit = (checkpoints[CURRENT][run.waves].cost + 1) * tolerance - 1
 
             run.games += 1
+            ahead = checkpoints[CURRENT][wave:]
+            if tries and len(incomes) and _is_worth_a_sketch(ahead):
+                copy_row(saves[CURRENT, wave], saves[TRIAL, 0], shared, run.shots_at)
+                copy_order(trial, orders[SKETCH])  # playing it drops the steps that never work
+                checkpoints[TRIAL][0] = ahead[0]
+                world, progress = World(saves[TRIAL, 0], shared), checkpoints[TRIAL][0]
+                if _fails_in_a_sketch(world, orders[SKETCH], progress, ahead, incomes, run, limit):
+                    continue
             first_wave, side = wave, CURRENT
             while wave < run.waves and checkpoints[side][wave].cost <= limit:
                 copy_row(saves[side, wave], saves[TRIAL, wave + 1], shared, run.shots_at)

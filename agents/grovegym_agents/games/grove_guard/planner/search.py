@@ -7,16 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from grovegym.engine.batch import aligned_rows
 from grovegym.engine.records import Bytes, blank, dtype_of, fill
 from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.games.grove_guard.game import GroveGuard
-from grovegym.games.grove_guard.state import BUILD, UPGRADE
+from grovegym.games.grove_guard.rules.kinds import family
+from grovegym.games.grove_guard.state import BUILD, UPGRADE, World
 from grovegym_agents.games.grove_guard.bots.survey import buildable_kinds
 from grovegym_agents.games.grove_guard.copies import PLENTY, first_shot_byte
 from grovegym_agents.games.grove_guard.orders import FIRST_STEP, LENGTH, Numbers, Order
 from grovegym_agents.games.grove_guard.planner.annealing import (
     BEST,
     CURRENT,
+    SKETCH,
     TRIAL,
     Checkpoint,
     Run,
@@ -38,6 +41,16 @@ class Plan(NamedTuple):
     actions: list[int]  # as they were carried out
 
 
+def _incomes(game: GroveGuard, world: World) -> Numbers:
+    """The most gold that each wave pays. None where a sketch is not to be made."""
+    if game.live or not world.config.shortcuts:  # in the live game it buys during a wave
+        return _NO_LOG
+    kinds, waves = game.rules.enemies, np.asarray(world.waves)
+    worth = [sum(kinds[k].reward * n for k, n in family(kinds, name).items()) for name in kinds]
+    rewards = np.array(worth, np.int64)[np.asarray(world.spawns)["kind"]]
+    return np.asarray(np.add.reduceat(rewards, waves["first_spawn"]) + waves["bonus"], np.int64)
+
+
 class Search:
     def __init__(self, game: GroveGuard, row: Bytes, seed: int = 0) -> None:
         self._game, self._start = game, row.copy()
@@ -51,8 +64,9 @@ class Search:
 
         waves = game.rules.wave_count - int(world.episode.score)
         most_steps = game.rules.width * game.rules.height * (game.most_purchases_per_cell + 3)
-        self._orders = np.zeros((3, FIRST_STEP + most_steps), np.int64)
-        self._saves = np.zeros((2, waves + 1, len(row)), np.uint8)
+        self._orders = np.zeros((SKETCH + 1, FIRST_STEP + most_steps), np.int64)
+        self._incomes = _incomes(game, world)
+        self._saves = aligned_rows(2 * (waves + 1), len(row)).reshape(2, waves + 1, -1)
         self._saves[CURRENT, 0] = row
         game.world(self._saves[CURRENT, 0]).state.lives = PLENTY
         self._checkpoints = np.zeros((2, waves + 1), dtype_of(Checkpoint))
@@ -139,6 +153,7 @@ class Search:
             self._runs,
             self._cells,
             self._verbs,
+            self._incomes,
             tries,
             temperature,
             log,

@@ -46,7 +46,12 @@ def levers(
     if not (ranges := dict(ranges or kit.lever_ranges())):
         raise InputError(f"{kit.game.title} has no rule with a range of its own; name one")
     refuse_idle(SOURCE, asked, kit.check_ranges(ranges, SOURCE))
-    bot = load_players(setup, [player])[0] if player else _most_telling(kit, seed, lab)
+    if not player:
+        pilots = [
+            Match(setup, each, PILOT_EPISODES, seed) for each in load_players(setup, kit.skills)
+        ]
+        player = nearest_to_even(play(lab, pilots, "Choosing a bot"))
+    bot = load_players(setup, [player])[0]
 
     problem = {"num_vars": len(ranges), "names": list(ranges), "bounds": list(ranges.values())}
     points = design.sample(problem, samples, calc_second_order=False, seed=seed + 1)
@@ -94,14 +99,10 @@ def levers(
     )
 
 
-def _most_telling(kit: Kit, seed: int, lab: Lab) -> Player:
-    """A bot that always wins, or never does, shows nothing."""
-    pilots = [
-        Match(kit.setup, bot, PILOT_EPISODES, seed) for bot in load_players(kit.setup, kit.skills)
-    ]
-    tallies = play(lab, pilots, "Choosing a bot")
+def nearest_to_even(tallies: Sequence[Tally]) -> str:
+    """Of bots from the weakest up. One that always wins, or never does, shows nothing."""
     ordered = tallies if tallies[-1].rate > 0.5 else tallies[::-1]
-    return min(ordered, key=lambda tally: abs(tally.rate - 0.5)).match.player
+    return min(ordered, key=lambda tally: abs(tally.rate - 0.5)).name
 
 
 def _rows(

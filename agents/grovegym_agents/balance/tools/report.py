@@ -18,7 +18,12 @@ from grovegym_agents.balance.statistics.verdicts import distrust, verdicts
 from grovegym_agents.balance.tally import Match, Tally, tally_table
 from grovegym_agents.balance.tools.best_changes import best_changes
 from grovegym_agents.balance.tools.exploits import exploits_of
-from grovegym_agents.balance.tools.levers import FEWEST_SAMPLES, MOST_SAMPLES, levers
+from grovegym_agents.balance.tools.levers import (
+    FEWEST_SAMPLES,
+    MOST_SAMPLES,
+    levers,
+    nearest_to_even,
+)
 from grovegym_agents.balance.trials import load_players, play
 
 EPISODES = 200  # by default; the other sizes are for this many, and scale with it
@@ -86,7 +91,8 @@ def report(
             max(round(SAMPLES * scale * kit.report_effort), FEWEST_SAMPLES).bit_length() - 1
         )
         samples = min(samples, MOST_SAMPLES)
-        sections.append(levers(setup, None, None, samples, EPISODES_PER_SAMPLE, seed, lab))
+        bot = nearest_to_even(skills)
+        sections.append(levers(setup, None, bot, samples, EPISODES_PER_SAMPLE, seed, lab))
     has_lead = any(finding.leads for section in sections for finding in section.findings)
     is_unwon = has_lead and not any(tally.wins for tally in tallies + simpler)
     blames_rules = any(section.details.get("blames_rules") for section in sections)

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import weakref
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,10 +28,11 @@ from grovegym_agents.platformer.solver.distances import Guide, Spot, guide_of
 from grovegym_agents.platformer.solver.search import WORD, span_in
 
 # About 200 MB in all, of which the system provides only the part that is used.
-MOST_PLACES, MOST_OPTIONS, MOST_OUTCOMES = 60_000, 3_000_000, 12_000_000
+MOST_PLACES = 60_000
+_MOST = {"places": MOST_PLACES, "options": 3_000_000, "outcomes": 12_000_000}
 MOST_WAITS = 40
 ENDLESS_GEMS = 2**30
-CHARTS_KEPT = 4
+CHARTS_KEPT, BYTES_KEPT = 32, 2**27  # a report comes back to about twenty
 CAREFUL_RUN_UPS = 10  # enough to see what a lapse would do
 # The rarest move, the run-ups, the moments in a jump, and the platforms' round trips to wait.
 QUICK, WIDER, THOROUGH = (COMMON, 5, 10, 1), (RARE, 5, 10, 1), (RARE, 12, 20, 3)
@@ -50,6 +52,7 @@ class Atlas(NamedTuple):
 
 _kept: dict[tuple[str, int, bool], Atlas] = {}
 _lock = threading.Lock()
+_surveying = weakref.WeakValueDictionary[object, threading.Lock]()  # so that each is made once
 
 
 def _surveyed(course: Course[Any], is_careful: bool) -> Atlas:
@@ -69,17 +72,36 @@ def atlas_of(course: Course[Any], is_careful: bool = False) -> Atlas:
     A careful chart is for a bot that weighs its own errors, and takes about three times as long.
     """
     key = course.game.fingerprint, course.game.frame_skip, is_careful
-    atlas = _kept.get(key) or _surveyed(course, is_careful)
     with _lock:
-        _kept.pop(key, None)
-        _kept[key] = atlas
-        if len(_kept) > CHARTS_KEPT:
-            del _kept[next(iter(_kept))]
+        turn = _surveying.setdefault(key, threading.Lock())
+    with turn:
+        atlas = _kept.get(key) or _trimmed(_surveyed(course, is_careful))
+        with _lock:
+            _kept.pop(key, None)
+            while _kept and (len(_kept) >= CHARTS_KEPT or _bytes_kept() > BYTES_KEPT):
+                del _kept[next(iter(_kept))]
+            _kept[key] = atlas
     return atlas
 
 
+def _bytes_kept() -> int:
+    return sum(each.memory.nbytes for each in _kept.values())
+
+
+def _trimmed(atlas: Atlas) -> Atlas:
+    """Without the room that its chart has not used."""
+    chart = atlas.chart
+    used = {name: int(getattr(chart.counts, name)) for name in _MOST}
+    survey, pace = np.array([chart.survey]), np.array([chart.pace])
+    trimmed = _packed(chart.moves, survey, pace, len(chart.gems), len(chart.slots), used)
+    trimmed.chart.take_state(chart)
+    for name, count in used.items():
+        getattr(trimmed.chart, name)[:] = getattr(chart, name)[:count]
+    return trimmed._replace(guide=atlas.guide)
+
+
 def empty_atlas() -> Atlas:
-    return _packed([], blank(Survey, 1), blank(Pace, 1), 1, 0)
+    return _packed([], blank(Survey, 1), blank(Pace, 1), 0, 1, dict.fromkeys(_MOST, 1))
 
 
 def charted(
@@ -114,7 +136,7 @@ def charted(
         plain_run_ups=plain_run_ups,
     )
     fill(survey[0], run_ups=max(run_ups, CAREFUL_RUN_UPS * is_careful))
-    atlas = _packed(moves, survey, pace, MOST_PLACES, len(gems.taken))
+    atlas = _packed(moves, survey, pace, len(gems.taken), 2 * MOST_PLACES + 1, _MOST)
     states = np.zeros((MOST_PLACES - LOCKED, row_bytes), np.uint8)
     loop = chart_loop(course.game.feature_kernels, type(course).pose_of)
     loop(atlas.memory, atlas.layout, row, course.shared, states, near, *gems)
@@ -138,14 +160,12 @@ def _gems_in(course: Course[Any], row: Bytes) -> Gems:
     return Gems(course.gems_taken(row), np.flatnonzero(zeros != ones), near_flag)
 
 
-def _packed(moves: Any, survey: Any, pace: Any, places: int, gems: int) -> Atlas:
+def _packed(moves: Any, survey: Any, pace: Any, gems: int, slots: int, room: dict[str, int]) -> Atlas:
     packer = Packer(Chart)
     packer.share("pace", pace)
     packer.share("survey", survey)
     packer.share("moves", moves)
-    share = places / MOST_PLACES
-    packer.reserve(slots=2 * places + 1, places=places, gems=gems)
-    packer.reserve(options=round(MOST_OPTIONS * share), outcomes=round(MOST_OUTCOMES * share))
+    packer.reserve(gems=gems, slots=slots, **room)
     layout, size = packer.build()
     nowhere = np.asarray(blank(Spot, 9)).reshape(3, 3)
     nowhere["distance"] = np.inf

@@ -1,5 +1,6 @@
 """What the lab does alike for both platformers."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
@@ -116,10 +117,6 @@ class PlatformerKit(Kit):
         }
         levels = 1 if self.has_one_level else max(round(LEVELS * effort), 1)
         budget = TICKS * (10 if self.has_one_level else 1)
-        free, *barred = (
-            solve_levels(setup, levels, budget, seed, lab)
-            for setup in [self.setup, *setups.values()]
-        )
         whole = Match(
             self.setup,
             load_players(self.setup, ["average"])[0],
@@ -129,6 +126,14 @@ class PlatformerKit(Kit):
         pairs = play_pairs(
             lab, [(whole, whole._replace(setup=s)) for s in setups.values()], "Barring"
         )
+
+        def solved_under(setup: Setup, tally: Tally) -> Solved:
+            if self.has_one_level and tally.wins:  # which settles it
+                return Solved(setup, Counter(solved=1))
+            return solve_levels(setup, levels, budget, seed, lab)
+
+        free = solved_under(self.setup, pairs[0].a)
+        barred = [solved_under(pair.b.match.setup, pair.b) for pair in pairs]
         rows: list[dict[str, Any]] = [
             {
                 "restriction": f"without {name}",
@@ -154,7 +159,8 @@ class PlatformerKit(Kit):
             "Restricted play",
             f"Each mechanic is taken away in turn. The solver then searches {budget:,} ticks on "
             f"each of {counted(levels, 'level')}, of which it solves {free.solved} with nothing "
-            f"taken away. The average bot replays {whole.episodes:,} seeds.",
+            f"taken away. The average bot replays {whole.episodes:,} seeds."
+            + (" Where it wins, that counts as solved." if self.has_one_level else ""),
             list(_findings(rows)),
             rows,
             [Table("Restricted play", headers, cells, [pair.b.replays() for pair in pairs])],

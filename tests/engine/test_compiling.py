@@ -340,7 +340,7 @@ KEPT = """
 from typing import NamedTuple
 from numba.core.event import install_recorder
 from grovegym.engine.compiler import notices
-from grovegym.engine.jit import compiled, kernel
+from grovegym.engine.jit import compiled, kernel, separate
 
 Pair = NamedTuple("Pair", [(name, int) for name in "{fields}"])
 
@@ -354,6 +354,8 @@ def apply(chosen): return chosen()
 def low(pair): return min(pair.a, 7)
 @kernel
 def high(pair): return max(pair.a, 7)
+@separate
+def large(number): return number + one()
 
 def {loop}(): return {body}
 
@@ -385,6 +387,19 @@ def test_another_process_and_loop_reuse_a_kernel_until_it_is_edited_or_damaged(r
     (file,) = tmp_path.glob("cache/*/kernels.*/one.*")
     file.write_bytes(file.read_bytes()[:-9] + bytes(9))
     assert run_kept("third", "apply(one) + 10 * apply(two)", one=3) == "23 one"
+
+
+def test_a_separate_kernel_becomes_machine_code_once(run_kept, tmp_path):
+    assert run_kept("first", "large(2)") == "3 one"
+    (file,) = tmp_path.glob("cache/*/kernels.*/code*large.*")
+    made = file.stat().st_mtime_ns
+    assert run_kept("second", "large(5)") == "6"
+    assert file.stat().st_mtime_ns == made
+    shutil.rmtree(file.parent)
+    assert run_kept("second", "large(5)") == "6"  # the loop's own file has it too
+    assert run_kept("third", "large(5)", one=3) == "8 one"
+    assert run_kept("third", "large(5)", one=4) == "9 one"
+    assert len(list(file.parent.glob("code*"))) == 1
 
 
 def test_kernels_from_different_processes_keep_their_own_helpers_and_fields(run_kept):

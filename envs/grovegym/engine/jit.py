@@ -11,7 +11,7 @@ from grovegym.engine.compiler.choice import (
     WAY,
     warn_of_the_plain_way,
 )
-from grovegym.engine.compiler.digest import INSTRUCTIONS, KERNELS, CodeDigest
+from grovegym.engine.compiler.digest import INSTRUCTIONS, KERNELS, SEPARATE, CodeDigest
 from grovegym.engine.compiler.notices import Compilation, subject_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,6 +32,12 @@ def inlined(function: Function) -> Function:
     KERNELS.add(function)
     COMPILER.register_kernel(function, always_inline=True)
     return function
+
+
+def separate(function: Function) -> Function:
+    """A large kernel that several loops call. They share one copy of its machine code."""
+    SEPARATE.add(function)
+    return kernel(function)
 
 
 def instruction(*parameters: int) -> Callable[[Function], Function]:

@@ -16,11 +16,12 @@ from grovegym.engine.episode import (
     LOST,
     OUT_OF_TIME,
     PLAYING,
+    UNTIL_STOPPED,
     WON,
     Episode,
 )
 from grovegym.engine.hardware import CACHE_LINE, prefetch
-from grovegym.engine.jit import compiled, inlined, kernel
+from grovegym.engine.jit import compiled, inlined, kernel, separate
 from grovegym.engine.random import STICKING, between, side_draw
 from grovegym.engine.records import Bytes
 from grovegym.engine.splits import MOST_DRAWS, is_in_span
@@ -79,65 +80,60 @@ class Kernels(Generic[World]):
     prefetch: Callable[[World], None] = _do_nothing  # the arrays that the next step reads
     # Of a level that has just been generated, for the option `split`: equal for equal layouts.
     content_hash: Callable[[World], np.uint64] = _hash_of_id
-    # Before a tick, it may play at once any ticks on which nothing happens, bar the step's last.
-    # It counts them in Episode.ticks and ticks_left. Not every loop calls it.
+    # Before a tick, it may play at once any of the step's ticks on which little happens. It
+    # counts them in Episode.ticks and ticks_left. Not every loop calls it.
     skip: Callable[[World], None] = _do_nothing
+    has_long_steps: bool = False  # so that a batch loses nothing by a call for each
 
     def __hash__(self) -> int:
         return hash(self.name)  # every step looks its loop up by this
 
 
 @cache
-def stepper(kernels: Kernels[World]) -> Callable[[World, int, int], None]:
-    """A kernel that plays one action. Search and scripted players build their loops on it."""
+def advancer(kernels: Kernels[World], inline: bool) -> Callable[..., bool]:
+    """A kernel that plays an action for up to `ticks`, and says if its step has more to come."""
     act, skip, tick = kernels.act, kernels.skip, kernels.tick
 
-    @inlined
-    def play(world: World, action: int, frame_skip: int) -> None:
-        episode = world.episode
-        episode.reward = 0.0
-        episode.refusal = ACCEPTED
-        if episode.status != PLAYING:
-            return
-        episode.ticks_left = frame_skip
-        act(world, action)
-        while episode.ticks_left > 0 and episode.status == PLAYING:
-            skip(world)
-            episode.ticks_left -= 1
-            episode.ticks += 1
-            tick(world)
-
-    return play
-
-
-@cache
-def advancer(kernels: Kernels[World]) -> Callable[[World, int, int, int], bool]:
-    """As `stepper`, but it stops after `ticks`, and returns whether the step has more to come."""
-    act, tick = kernels.act, kernels.tick
-
-    @inlined
     def advance(world: World, action: int, frame_skip: int, ticks: int) -> bool:
         episode = world.episode
-        if action != CONTINUE and episode.status == PLAYING:
-            episode.reward, episode.refusal, episode.ticks_left = 0.0, ACCEPTED, frame_skip
-            act(world, action)
+        if action != CONTINUE:
+            episode.reward, episode.refusal = 0.0, ACCEPTED
+            if episode.status == PLAYING:
+                episode.ticks_left = frame_skip
+                act(world, action)
         until = episode.ticks + ticks
         while episode.ticks_left > 0 and episode.status == PLAYING:
-            if episode.ticks >= until:
+            if ticks == UNTIL_STOPPED:
+                skip(world)
+                if episode.ticks_left == 0:
+                    break
+            elif episode.ticks >= until:
                 return True
             episode.ticks_left -= 1
             episode.ticks += 1
             tick(world)
         return False
 
-    return advance
+    return inlined(advance) if inline else separate(advance)
+
+
+@cache
+def stepper(kernels: Kernels[World], inline: bool = False) -> Callable[[World, int, int], None]:
+    """A kernel that plays one action. Search and scripted players build their loops on it."""
+    advance = advancer(kernels, inline)
+
+    @inlined
+    def play(world: World, action: int, frame_skip: int) -> None:
+        advance(world, np.int64(action), np.int64(frame_skip), UNTIL_STOPPED)  # one set of types
+
+    return play
 
 
 @cache
 def resetter(kernels: Kernels[World]) -> Callable[[Bytes, Bytes, StepConfig], None]:
     open_world, reset_world, content_hash = kernels.world, kernels.reset, kernels.content_hash
 
-    @kernel
+    @separate
     def reset_row(row: Bytes, shared: Bytes, step_config: StepConfig) -> None:
         world = open_world(row, shared)
         episode, request = world.episode, world.episode.request
@@ -206,9 +202,11 @@ def mask_loop(kernels: Kernels[World]) -> Callable[..., None]:
 
 
 @cache
-def slot_stepper(kernels: Kernels[World]) -> Callable[..., tuple[float, Parts]]:
+def slot_stepper(
+    kernels: Kernels[World], inline: bool = False
+) -> Callable[..., tuple[float, Parts]]:
     """A kernel that steps one env, and returns its reward and the parts of that."""
-    play = stepper(kernels)
+    play = stepper(kernels, inline)
 
     @inlined
     def step_slot(world: World, step_config: StepConfig, action: int) -> tuple[float, Parts]:
@@ -281,7 +279,8 @@ def single_step_loop(kernels: Kernels[World]) -> Callable[..., tuple[Any, ...]]:
 
 @cache
 def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
-    open_world, step_slot, observe = kernels.world, slot_stepper(kernels), kernels.observe
+    open_world, observe = kernels.world, kernels.observe
+    step_slot = slot_stepper(kernels, not kernels.has_long_steps)
     reset_row, prefetch_arrays = resetter(kernels), kernels.prefetch
 
     def batch_step(

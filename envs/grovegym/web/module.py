@@ -4,7 +4,6 @@ import threading
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -81,20 +80,8 @@ def _exports(game: Game[Any], calls: Calls | None) -> Exports:
 
 @cache
 def _playing(kernels: Kernels[Any]) -> Exports:
-    open_world, act, tick, legal = kernels.world, kernels.act, kernels.tick, kernels.legal
-
-    # These two are not inlined, so that `step` and `advance` share one copy of the rules.
-    @kernel
-    def act_once(world: Any, action: int) -> None:
-        act(world, action)
-
-    @kernel
-    def tick_once(world: Any) -> None:
-        tick(world)
-
-    compact = replace(kernels, act=act_once, tick=tick_once)
-    reset_row, step_slot = loops.resetter(kernels), loops.slot_stepper(compact)
-    advance_world = loops.advancer(compact)
+    open_world, legal, advance_world = kernels.world, kernels.legal, loops.advancer(kernels, False)
+    reset_row, step_slot = loops.resetter(kernels), loops.slot_stepper(kernels)
 
     @kernel
     def reset(row: Bytes, shared: Bytes, packed: Bytes, a: int, b: int, c: int) -> int:

@@ -66,11 +66,12 @@ class Pair:
     @property
     def p_value(self) -> float:
         """McNemar's exact test. A player that always plays the same game has no noise."""
-        from scipy.stats import binomtest
+        from scipy.special import bdtr  # scipy.stats takes most of a second to import
 
         if not (split := self.only_a + self.only_b):
             return 1.0
-        return 0.0 if self.a.is_exact else float(binomtest(self.only_a, split).pvalue)
+        rarer = min(self.only_a, self.only_b)
+        return 0.0 if self.a.is_exact else min(2 * float(bdtr(rarer, split, 0.5)), 1.0)
 
     @property
     def is_undecided(self) -> bool:

@@ -11,13 +11,8 @@ from grovegym.games.grove_guard.state import Shot, World
 
 PLENTY = 2**50  # of gold or lives
 _SHOT_BYTES = dtype_of(Shot).itemsize
-_play = stepper(GroveGuard.kernels)
 
-
-@kernel
-def play(world: World, action: int, frame_skip: int) -> None:
-    """Not inlined, so that the game is compiled once for all its callers."""
-    _play(world, action, frame_skip)
+play = stepper(GroveGuard.kernels)
 
 
 def first_shot_byte(game: GroveGuard) -> int:

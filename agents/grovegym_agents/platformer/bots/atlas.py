@@ -160,7 +160,9 @@ def _gems_in(course: Course[Any], row: Bytes) -> Gems:
     return Gems(course.gems_taken(row), np.flatnonzero(zeros != ones), near_flag)
 
 
-def _packed(moves: Any, survey: Any, pace: Any, gems: int, slots: int, room: dict[str, int]) -> Atlas:
+def _packed(
+    moves: Any, survey: Any, pace: Any, gems: int, slots: int, room: dict[str, int]
+) -> Atlas:
     packer = Packer(Chart)
     packer.share("pace", pace)
     packer.share("survey", survey)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import compiled, kernel
-from grovegym.engine.loops import Kernels
+from grovegym.engine.loops import Kernels, stepper
 from grovegym.engine.records import Bytes
 from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.platformer.controls import LEFT, NONE
@@ -45,7 +45,7 @@ from grovegym_agents.platformer.bots.moves import (
 from grovegym_agents.platformer.bots.risks import FORMS
 from grovegym_agents.platformer.bots.trying import CORNERED, copy_row, trials
 from grovegym_agents.platformer.solver.grid import Mask, locate
-from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, holder
+from grovegym_agents.platformer.solver.loops import Pose, PoseKernel
 
 ENOUGH_PLACES = 400  # with a way to the goal and this many, no other order of keys is tried
 MOST_BRAKING = 240  # ticks
@@ -167,7 +167,7 @@ def _has_room(chart: Chart) -> bool:
 
 @cache
 def chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
-    open_world, hold = kernels.world, holder(kernels)
+    open_world, hold = kernels.world, stepper(kernels)
     simulate, run_up_to, room_after, _ = trials(kernels, pose_of)
 
     @kernel

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import compiled, kernel
-from grovegym.engine.loops import Kernels
+from grovegym.engine.loops import Kernels, stepper
 from grovegym.engine.records import Array, Bytes, dtype_of
 from grovegym.game import Game
 from grovegym.platformer.controls import LEFT, NONE, RIGHT
@@ -47,7 +47,7 @@ from grovegym_agents.platformer.bots.moves import (
 from grovegym_agents.platformer.bots.risks import odds_of, slips_of
 from grovegym_agents.platformer.bots.trying import copy_row, trials
 from grovegym_agents.platformer.solver.course import Course
-from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, holder
+from grovegym_agents.platformer.solver.loops import Pose, PoseKernel
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 
 # The cheapest first. The next is made only for a state from which these have no way to the goal.
@@ -196,7 +196,7 @@ def _left_from(pose: Pose, keys: NDArray[np.uint64], costs: Array[float], has_ch
 def _label_loop(
     kernels: Kernels[Any], pose_of: PoseKernel
 ) -> Callable[..., tuple[int, float, bool]]:
-    open_world, simulate, hold = kernels.world, trials(kernels, pose_of).simulate, holder(kernels)
+    open_world, simulate, hold = kernels.world, trials(kernels, pose_of).simulate, stepper(kernels)
 
     @kernel
     def towards_the_middle(world: Any, pace: Pace, row: Bytes, scratch: Bytes) -> int:

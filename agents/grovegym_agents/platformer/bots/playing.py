@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import compiled, kernel
-from grovegym.engine.loops import Kernels
+from grovegym.engine.loops import Kernels, stepper
 from grovegym.engine.random import uniform
 from grovegym.engine.records import Array, Bytes, Record
 from grovegym.engine.stopping import raise_if_cancelled
@@ -42,7 +42,7 @@ from grovegym_agents.platformer.bots.moves import (
 )
 from grovegym_agents.platformer.bots.notes import Note, take_note
 from grovegym_agents.platformer.solver.distances import Guide, Transition
-from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, hash_with, holder
+from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, hash_with
 from grovegym_agents.players.graded import END, Moves, normal, seed_errors
 
 STEPS_BETWEEN_CHECKS = 200  # for Ctrl-C
@@ -133,7 +133,7 @@ def _clear_penalties(bot: Bot) -> None:
 
 @cache
 def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
-    open_world, hold, decide = kernels.world, holder(kernels), decider(kernels, pose_of)
+    open_world, hold, decide = kernels.world, stepper(kernels), decider(kernels, pose_of)
 
     def play_levels(
         memory: Bytes,

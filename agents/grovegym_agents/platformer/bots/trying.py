@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import kernel
-from grovegym.engine.loops import Kernels
+from grovegym.engine.loops import Kernels, stepper
 from grovegym.engine.records import Array, Bytes
 from grovegym.platformer.controls import LEFT, RIGHT
 from grovegym_agents.platformer.bots.moves import (
@@ -23,7 +23,7 @@ from grovegym_agents.platformer.bots.moves import (
     end_of,
     keys_of,
 )
-from grovegym_agents.platformer.solver.loops import PoseKernel, holder
+from grovegym_agents.platformer.solver.loops import PoseKernel
 
 # After a landing the hero can run on; must stop or turn back; or must jump again at once.
 ROOMY, TIGHT, CORNERED = range(3)
@@ -45,7 +45,7 @@ def copy_row(source: Bytes, target: Bytes) -> None:
 
 @cache
 def trials(kernels: Kernels[Any], pose_of: PoseKernel) -> Trials:
-    hold = holder(kernels)
+    hold = stepper(kernels)
 
     @kernel
     def play(

@@ -82,20 +82,8 @@ PoseKernel = Callable[[Any], Pose]
 
 
 @cache
-def holder(kernels: Kernels[Any]) -> Callable[[Any, int, int], None]:
-    play = stepper(kernels)
-
-    @kernel
-    def hold(world: Any, action: int, ticks: int) -> None:
-        """Not inlined, so that the game is compiled once for all its callers."""
-        play(world, action, ticks)
-
-    return hold
-
-
-@cache
 def trace_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]:
-    open_world, hold = kernels.world, holder(kernels)
+    open_world, hold = kernels.world, stepper(kernels)
 
     def trace(
         row: Bytes,
@@ -123,7 +111,7 @@ def trace_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., int]
 
 @cache
 def search_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
-    open_world, hold = kernels.world, holder(kernels)
+    open_world, hold = kernels.world, stepper(kernels)
 
     @kernel
     def follow(

@@ -13,6 +13,7 @@ import numba
 import numpy as np
 
 KERNELS: set[object] = set()  # the functions that are known to compile as they are written
+SEPARATE: set[object] = set()  # of those, the ones that become machine code of their own
 INSTRUCTIONS: dict[object, tuple[int, ...]] = {}  # those that our compiler knows, with parameters
 
 _LIBRARIES = {"_operator", "builtins", "cmath", "llvmlite", "math", "numba", "numpy", "operator"}

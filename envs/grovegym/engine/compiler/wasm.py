@@ -1,8 +1,9 @@
 """Compiles kernels to WebAssembly, with llvmlite alone.
 
 Numba optimises each function for the host as soon as it has lowered it, which fixes the host's
-pointer size in the code. So a child process lowers the kernels afresh, and links and optimises
-what Numba handed to LLVM. There is no linker: LLVM's object file is itself a valid module.
+pointer size in the code. So a child process lowers them with that turned off, or takes them
+from the kernel cache, and links and optimises what Numba handed to LLVM.
+There is no linker: LLVM's object file is itself a valid module.
 """
 
 import gc
@@ -13,6 +14,7 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -112,13 +114,14 @@ def _main() -> None:
 
 def _record_lowering() -> list[binding.ModuleRef]:
     """The list gains a copy of each module that Numba makes, before any pass has run on it."""
-    lowered, parse = [], binding.parse_assembly
+    lowered: list[binding.ModuleRef] = []
 
-    def parse_and_keep(code: str, *more: Any) -> binding.ModuleRef:
-        lowered.append(parse(code))
-        return parse(code, *more)
+    def parse_and_keep(parse: Any, *given: Any) -> binding.ModuleRef:
+        lowered.append(parse(*given))
+        return parse(*given)
 
-    binding.parse_assembly = parse_and_keep
+    binding.parse_assembly = partial(parse_and_keep, binding.parse_assembly)
+    binding.parse_bitcode = partial(parse_and_keep, binding.parse_bitcode)
     return lowered
 
 

@@ -6,13 +6,12 @@ from contextlib import suppress
 from typing import Any
 
 import numba
-from llvmlite import binding
-from numba.core.caching import FunctionCache
-from numba.core.codegen import JITCodeLibrary
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime import rtsys
 
 from grovegym.engine.compiler.cache import CacheFiles
 from grovegym.engine.compiler.internals.kernel_cache import one_compile
+from grovegym.engine.compiler.internals.linking import LoopLibrary, load_parts
 from grovegym.engine.compiler.internals.subroutines import LeanCompiler
 from grovegym.engine.compiler.notices import Compilation, under_way
 
@@ -23,7 +22,20 @@ _FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _COLLECT_AFTER = 200_000
 
 
+class _WithParts(CompileResultCacheImpl):  # type: ignore[misc]
+    """A loop's file also holds the separate kernels that it calls."""
+
+    def reduce(self, result: Any) -> Any:
+        return result.library.parts, super().reduce(result)
+
+    def rebuild(self, context: Any, payload: Any) -> Any:
+        load_parts(payload[0])
+        return super().rebuild(context, payload[1])
+
+
 class _QuickCache(FunctionCache):  # type: ignore[misc]
+    _impl_class = _WithParts
+
     def __init__(self, function: Callable[..., Any], files: CacheFiles) -> None:
         super().__init__(function)
         self._files = files
@@ -51,19 +63,9 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
             self._files.seal()
 
 
-class _LoopLibrary(JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_final_module(self) -> None:
-        """Told that nothing else calls the kernels, LLVM may change their signatures."""
-        for function in self._final_module.functions:
-            if function.linkage == binding.Linkage.linkonce_odr:
-                function.linkage = "internal"
-        super()._optimize_final_module()
-
-
 class _LoopCompiler(LeanCompiler):
     def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _LoopLibrary(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
+        self.state.library = LoopLibrary(function.__qualname__)
         return super().compile_extra(function)
 
 

@@ -1,4 +1,4 @@
-"""Caches each kernel's LLVM code on disk, so that no other loop or process lowers it again.
+"""Caches each kernel's code on disk, so that no other loop or process lowers it again.
 
 A file is named after all that decides the code. So is the kernel's symbol, which lets code from
 different processes be linked together.
@@ -13,12 +13,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from numba import config, types
 
 from grovegym.engine.compiler.cache import cache_folder, platform_tag
-from grovegym.engine.compiler.digest import KERNELS, CodeDigest
+from grovegym.engine.compiler.digest import KERNELS, SEPARATE, CodeDigest
 from grovegym.engine.compiler.layout import WorldType
 
 _UNNAMED = "unnamed"  # begins the symbol of a kernel whose code cannot be told from its source
@@ -29,8 +30,10 @@ class Subroutine(NamedTuple):
 
     symbol: str
     returns: Any  # Numba's type
-    bitcode: bytes  # it only declares the kernels that it calls
+    bitcode: bytes  # as Numba wrote it. It only declares the kernels that it calls.
     callees: tuple[str, ...]  # their symbols
+    is_separate: bool
+    suits_any_target: bool  # no helper in it has been optimised for this processor
 
 
 SUBROUTINES: dict[str, Subroutine] = {}  # this process's, by symbol. Their callees are here too.
@@ -63,10 +66,17 @@ def symbol_of(function: Callable[..., Any], argument_types: tuple[Any, ...], inl
     name = re.sub(r"\W", "", function.__name__, flags=re.ASCII)
     if digest is None or None in described:
         return f"{_UNNAMED}.{name}.{uuid.uuid4().hex}"
-    settings = config.BOUNDSCHECK, config.OPT, config.DEBUGINFO_DEFAULT, inline
-    closure = str(digest) if function.__closure__ else ""
-    use = function.__module__, function.__qualname__, closure, described, settings
+    settings = bool(config.BOUNDSCHECK), config.DEBUGINFO_DEFAULT, inline, function in SEPARATE
+    use = _name_of(function), described, settings
     return f"{name}.{hashlib.sha256(repr(use).encode()).hexdigest()[:16]}.{digest}"
+
+
+def _name_of(value: Any) -> object:
+    """Tells apart the closures that one factory builds for different games."""
+    if not isinstance(value, FunctionType):
+        return getattr(value, "__qualname__", value if isinstance(value, int | str) else None)
+    cells = [_name_of(cell.cell_contents) for cell in value.__closure__ or ()]
+    return value.__module__, value.__qualname__, cells
 
 
 def _describe(kind: Any) -> str | None:
@@ -86,29 +96,33 @@ def _describe(kind: Any) -> str | None:
 
 def load(symbol: str) -> Subroutine | None:
     """None unless it and all that it calls are whole."""
-    if symbol not in SUBROUTINES and (folder := _folder()):
-        with suppress(OSError, zlib.error, ImportError, AttributeError):  # zlib has a checksum
-            cached = pickle.loads(zlib.decompress((folder / symbol).read_bytes()))
-            if all(map(load, cached.callees)):
-                SUBROUTINES[symbol] = cached
+    if symbol not in SUBROUTINES and (cached := read(symbol)):
+        # With NUMBA_OPT=0, `wasm` takes the code for another target.
+        if (cached.suits_any_target or config.OPT != 0) and all(map(load, cached.callees)):
+            SUBROUTINES[symbol] = cached
     return SUBROUTINES.get(symbol)
 
 
-def save(subroutine: Subroutine) -> None:
-    """Deletes its earlier versions."""
-    symbol = subroutine.symbol
-    if not symbol.startswith(f"{_UNNAMED}.") and (folder := _folder()):
+def read(name: str) -> Any:
+    """What was saved under that name, or None."""
+    if folder := _folder():
+        with suppress(OSError, zlib.error, ImportError, AttributeError):  # zlib has a checksum
+            return pickle.loads(zlib.decompress((folder / name).read_bytes()))
+    return None
+
+
+def save(name: str, code: object) -> None:
+    """Deletes its earlier versions, whose names differ only in their last parts."""
+    if f"{_UNNAMED}." not in name and (folder := _folder()):
         with suppress(OSError, pickle.PicklingError, AttributeError):  # or it returns a local class
             folder.mkdir(exist_ok=True)
-            for earlier in folder.glob(f"{symbol.rpartition('.')[0]}.*"):
+            for earlier in folder.glob(f"{name.rpartition('.')[0]}.*"):
                 earlier.unlink(missing_ok=True)
-            (folder / symbol).write_bytes(zlib.compress(pickle.dumps(subroutine), level=1))
+            (folder / name).write_bytes(zlib.compress(pickle.dumps(code), level=1))
 
 
 @cache
 def _folder() -> Path | None:
-    """None with NUMBA_OPT=0, under which `wasm` must see every kernel being lowered."""
-    if config.OPT != 0:
-        with suppress(RuntimeError):
-            return cache_folder(load) / f"kernels.{platform_tag()}"
+    with suppress(RuntimeError):
+        return cache_folder(load) / f"kernels.{platform_tag()}"
     return None

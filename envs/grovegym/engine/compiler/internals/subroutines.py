@@ -5,21 +5,24 @@ again in each caller. Here that is done once, for the whole loop.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from types import CodeType
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils, compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.funcdesc import ExternalFunctionDescriptor
 from numba.core.registry import cpu_target
+from numba.core.targetconfig import ConfigStack
 from numba.core.typing.templates import AbstractTemplate, Signature, infer_global
 from numba.extending import lower_builtin
 
 from grovegym.engine.compiler import plain
+from grovegym.engine.compiler.digest import SEPARATE
 from grovegym.engine.compiler.internals.kernel_cache import (
     SUBROUTINES,
     Subroutine,
@@ -29,7 +32,10 @@ from grovegym.engine.compiler.internals.kernel_cache import (
     save,
     symbol_of,
 )
+from grovegym.engine.compiler.internals.linking import Linked
 from grovegym.engine.compiler.notices import note_lowered
+
+_FLEETING: set[str] = set()  # the symbols of kernels that could not run in another process
 
 
 class LeanCompiler(compiler.CompilerBase):  # type: ignore[misc]
@@ -45,7 +51,37 @@ class LeanCompiler(compiler.CompilerBase):  # type: ignore[misc]
         return [passes]
 
 
-class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+class _RawLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """For code that will be optimised only as part of a loop, such as Numba's own `min`."""
+
+    def _optimize_functions(self, module: binding.ModuleRef) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+
+@contextmanager
+def _raw_helpers(codegen: Any) -> Iterator[None]:
+    """A helper that Python can call too, such as a user's own, is optimised as usual."""
+
+    def create_library(name: str) -> Any:
+        is_raw = ConfigStack().top().no_cpython_wrapper
+        return _RawLibrary(codegen, name) if is_raw else usual(name)
+
+    usual, codegen.create_library = codegen.create_library, create_library
+    try:
+        yield
+    finally:
+        codegen.create_library = usual
+
+
+def _is_raw(library: Any) -> bool:
+    is_raw = isinstance(library, _RawLibrary) or config.OPT == 0
+    return is_raw and all(map(_is_raw, getattr(library, "_linking_libraries", ())))
+
+
+class _KernelLibrary(_RawLibrary):
     """Collects one kernel's code. Its name is the kernel's symbol."""
 
     def __init__(self, symbol: str, has_short_loops: bool) -> None:
@@ -54,7 +90,7 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
         self._callees: dict[str, None] = {}
 
     def add_linking_library(self, library: Any) -> None:
-        if isinstance(library, _Linked):
+        if isinstance(library, Linked):
             self._callees[library.name] = None
         else:
             super().add_linking_library(library)
@@ -65,23 +101,26 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
             _mark_loops_as_short(module)
         super().add_ir_module(module)
 
-    def _optimize_functions(self, module: binding.ModuleRef) -> None:
-        """Numba's own also builds a pass manager for each function that is only declared."""
-        module.data_layout = self._codegen._data_layout
-        passes, builder = self._codegen._function_pass_manager()
-        passes.run(module.get_function(self.name), builder)
-
-    def keep(self, returns: Any) -> Subroutine:
+    def keep(self, returns: Any, is_separate: bool) -> Subroutine:
         module = self._final_module
         for helper in dict.fromkeys(self._linking_libraries):
             module.link_in(helper._get_module_for_linking(), preserve=True)
         for function in module.functions:
             if not function.is_declaration and function.name != self.name:
                 function.linkage = "internal"  # Numba's names are unique only within a process
-        subroutine = Subroutine(self.name, returns, module.as_bitcode(), tuple(self._callees))
-        SUBROUTINES[self.name] = subroutine
-        if not _needs_this_process(module):
-            save(subroutine)
+        is_lasting = not (_needs_this_process(module) or _FLEETING.intersection(self._callees))
+        subroutine = SUBROUTINES[self.name] = Subroutine(
+            self.name,
+            returns,
+            module.as_bitcode(),
+            tuple(self._callees),
+            is_separate and is_lasting,
+            _is_raw(self),
+        )
+        if is_lasting:
+            save(self.name, subroutine)
+        else:
+            _FLEETING.add(self.name)
         return subroutine
 
 
@@ -109,30 +148,7 @@ def _mark_loops_as_short(module: ir.Module) -> None:
                     block.terminator.set_metadata("llvm.loop", loops[target])
 
 
-class _Linked:
-    """Stands in for Numba's library of a kernel, with all that the kernel calls."""
-
-    _reload_init: frozenset[Any] = frozenset()
-
-    def __init__(self, symbol: str) -> None:
-        self.name = symbol
-
-    def _ensure_finalized(self) -> None:
-        pass
-
-    def _get_module_for_linking(self) -> binding.ModuleRef:
-        symbols = [self.name]
-        for symbol in symbols:
-            symbols += [each for each in SUBROUTINES[symbol].callees if each not in symbols]
-        module, *others = (binding.parse_bitcode(SUBROUTINES[each].bitcode) for each in symbols)
-        for other in others:
-            module.link_in(other)
-        for symbol in symbols:
-            module.get_function(symbol).linkage = "linkonce_odr"
-        return module
-
-
-_linked = cache(_Linked)  # Numba links a library once, however often it is called
+_linked = cache(Linked)  # Numba links a library once, however often it is called
 
 
 def _lower(
@@ -144,7 +160,9 @@ def _lower(
     library = _KernelLibrary(symbol, has_short_loops=always_inline)
     contexts = cpu_target.typing_context, cpu_target.target_context
     pipeline = LeanCompiler(*contexts, library, argument_types, None, flags, {})
-    return library.keep(pipeline.compile_extra(function).signature.return_type)
+    with _raw_helpers(library.codegen):
+        returns = pipeline.compile_extra(function).signature.return_type
+    return library.keep(returns, function in SEPARATE)
 
 
 def register_kernel(function: Callable[..., Any], always_inline: bool) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from grovegym.platformer.text import format_rows
+from grovegym_agents import load
 from playing import NONE, RIGHT, RIGHT_JUMP, hold, on_level, started
 from random_levels import PIECE_RANGES, any_moves, any_physics, piece_rubble
 
@@ -28,7 +29,8 @@ def rubble(random):
 def test_the_shortcuts_change_no_step(make_level, seed):
     random = np.random.default_rng(seed)
     rules = any_physics(random, PIECE_RANGES, chance=seed % 3 / 4) | {"start_lives": 1000}
-    options = {"rules": rules, "level": make_level(random), "difficulty": 9, "frame_skip": 3}
+    options = {"rules": rules, "level": make_level(random), "difficulty": 9}
+    options["frame_skip"] = (3, 8, 13, 8, 5)[seed % 5]
     if seed % 4 == 3:
         rules |= any_moves(random, options["level"] or {"rows": ["****"]})
     env, thorough = (started("LeafLeap", seed, shortcuts=on, **options) for on in (True, False))
@@ -39,6 +41,18 @@ def test_the_shortcuts_change_no_step(make_level, seed):
         seen, expected = env.step(action), thorough.step(action)
         assert (seen[0].tolist(), *seen[1:]) == (expected[0].tolist(), *expected[1:])
     assert env.describe() == thorough.describe()
+
+
+@pytest.mark.parametrize("level", ["summit", "ferry", "gauntlet", None])
+def test_a_bot_plays_the_same_without_shortcuts(level):
+    """It jumps close past platforms, wasps and gems, as random keys seldom do."""
+    name = "LeafLeap" if level else "LeafLeapQuest"
+    env, thorough = (started(name, 1, level=level, shortcuts=on) for on in (True, False))
+    actions = load("novice", env).plan(1500)
+    for action in actions:
+        seen, expected = env.step(action), thorough.step(action)
+        assert (seen[0].tolist(), *seen[1:]) == (expected[0].tolist(), *expected[1:])
+    assert len(actions) > 100
 
 
 def test_a_fatal_bite_at_top_speed_still_shows_a_beetle_at_the_edge_of_sight(tmp_path):

@@ -78,6 +78,7 @@ def catch_up(world: World, first: int, end: int, beetle_step: BeetleStep) -> Non
         beetle = world.beetles[index]
         noted, noted_at, wait = (math.nan, 0.0, 0.0, 0.0), beetle.ticks, 1
         while beetle.alive and beetle.ticks < now:
+            walk_on_plain_floor(beetle, now - 1)
             vx = beetle.vx
             patrol(world, beetle, beetle_step)
             if vx < 0 <= beetle.vx or vx == 0:
@@ -116,6 +117,15 @@ def patrol(world: World, beetle: Beetle, beetle_step: BeetleStep) -> None:
         beetle.x = x
     else:
         beetle_step(world, beetle, True)
+
+
+@inlined
+def walk_on_plain_floor(beetle: Beetle, until: int) -> None:
+    """As `patrol`, up to that tick or until it has to look at the tiles."""
+    x, dx, ticks = beetle.x, beetle.vx * DT, beetle.ticks
+    while (ticks < until) & (beetle.plain_left < x + dx) & (x + dx < beetle.plain_right):
+        x, ticks = x + dx, ticks + 1
+    beetle.x, beetle.ticks = x, ticks
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Boxes against tiles, one axis at a time: the hero and the beetles move the same way."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from grovegym.engine.jit import inlined
 from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, Body, Rules
@@ -12,6 +12,13 @@ FREE, LANDED, BUMPED_HEAD = range(3)
 SLACK = 0.01  # px; a box that only touches a tile is not inside it
 
 TileIn = Callable[[Any, int, int], int]  # a kernel that gives the tile in a column and row
+
+
+class Box(NamedTuple):
+    left: float
+    right: float
+    top: float
+    bottom: float
 
 
 @inlined

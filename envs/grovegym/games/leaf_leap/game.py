@@ -17,7 +17,7 @@ from grovegym.engine.records import Array, Bytes, blank, dtype_of, fields_of_typ
 from grovegym.engine.world import Packer
 from grovegym.errors import InputError
 from grovegym.game import patched
-from grovegym.games.leaf_leap import draw, hero, jump, level, observe, state, tick
+from grovegym.games.leaf_leap import coasting, draw, hero, jump, level, observe, state, tick
 from grovegym.games.leaf_leap.beetles import BeetleStep, catch_up, step_among_blocks
 from grovegym.games.leaf_leap.extended import draw as extended_draw
 from grovegym.games.leaf_leap.extended import observe as extended_observe
@@ -60,6 +60,7 @@ KERNELS = Kernels(
     observe.observe,
     prefetch=state.prefetch_surroundings,
     content_hash=state.content_hash,
+    skip=coasting.coast,
 )
 EXTENDED_KERNELS = Kernels(
     "extended_leap",
@@ -69,6 +70,7 @@ EXTENDED_KERNELS = Kernels(
     extended_tick.tick,
     extended_observe.observe,
     content_hash=state.content_hash,
+    skip=extended_tick.coast,
 )
 _OPTIONAL_ARRAYS = (
     "nearby route_left route_move subgoals tile_features doors keys movers corners rooms survey "

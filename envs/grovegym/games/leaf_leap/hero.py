@@ -5,7 +5,7 @@ import math
 from grovegym.engine.episode import LOST, count_harm, pay_bonus, pay_penalty
 from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.leaf_leap.bodies import LANDED, SLACK, fall, move_across, move_down
+from grovegym.games.leaf_leap.bodies import LANDED, SLACK, Box, fall, move_across, move_down
 from grovegym.games.leaf_leap.gem_goal import set_gems_left
 from grovegym.games.leaf_leap.moves.air_jump import refill_air_jumps
 from grovegym.games.leaf_leap.rewards import REWARD_PER_GEM, REWARD_PER_LIFE, REWARD_PER_NEEDED_GEM
@@ -209,6 +209,30 @@ def _reach_for_gems(world: World) -> None:
             pay_bonus(world.episode, REWARD_PER_NEEDED_GEM if is_needed else REWARD_PER_GEM)
             if is_needed:
                 set_gems_left(world, state.gems_left - 1)
+
+
+@inlined
+def may_take_gem(world: World, box: Box) -> bool:
+    """Whether the hero could reach one while it stays in the box."""
+    state, gems = world.state, world.gems
+    left, right = box.left + HERO_WIDTH / 2, box.right - HERO_WIDTH / 2
+    if (state.gemless_left < left) & (right < state.gemless_right):
+        return False
+    top, bottom = (
+        box.top + HERO_HEIGHT / 2 - GEM_REACH_Y,
+        box.bottom - HERO_HEIGHT / 2 + GEM_REACH_Y,
+    )
+    first, is_met = state.next_gem, False
+    while first > 0 and _centre(gems[first - 1].column) > left - GEM_REACH_X:
+        first -= 1
+    for index in range(first, world.level.gem_count):
+        x, y = _centre(gems[index].column), _centre(gems[index].row)
+        if x >= right + GEM_REACH_X:
+            break
+        is_met |= (
+            (x > left - GEM_REACH_X) & (top < y) & (y < bottom) & (not world.gems_taken[index])
+        )
+    return is_met
 
 
 @inlined

@@ -80,7 +80,7 @@ def tick(world: World) -> None:
 def end_tick(world: World, x_before: float, y_before: float, beetle_step: BeetleStep) -> None:
     if world.episode.status != PLAYING:
         return
-    _follow_with_camera(world)
+    follow_with_camera(world)
     keep_nearby_awake(world, beetle_step)
     if world.state.hero.x < world.state.far_from_goal_x:
         reward_new_ground(world, world.state.hero.x)
@@ -155,7 +155,7 @@ def enter_level(world: World, beetle_step: BeetleStep) -> None:
 
 
 @inlined
-def _follow_with_camera(world: World) -> None:
+def follow_with_camera(world: World) -> None:
     state = world.state
     target = _camera_target(state)
     state.camera_x += (target - state.camera_x) * (DT * CAMERA_EASING)

@@ -1,6 +1,7 @@
 """The tick of a level with pieces. Away from them it is the classic one."""
 
 from grovegym.engine.jit import inlined, kernel
+from grovegym.games.leaf_leap import coasting
 from grovegym.games.leaf_leap import hero as classic
 from grovegym.games.leaf_leap.beetles import meet_beetles
 from grovegym.games.leaf_leap.bodies import fall
@@ -20,6 +21,7 @@ from grovegym.games.leaf_leap.pieces.ground import (
     go_across,
     ground_around,
     nearby_bits,
+    nearby_in,
 )
 from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, NONE, World, terrain_of
 from grovegym.games.leaf_leap.tick import end_tick, start_episode
@@ -80,6 +82,23 @@ def tick(world: World) -> None:
         checkpoints.return_to_safety(world, BY_SPIKES if is_spiked else BY_PIT)
         x, y = hero.x, hero.y
     end_tick(world, x, y, step_among_pieces)
+
+
+@inlined
+def coast(world: World) -> None:
+    """As `coasting.coast`. Among slopes a move is rounded otherwise."""
+    pieces, ticks = world.state.pieces, coasting.ticks_to_try(world)
+    if (ticks == 0) | pieces.is_dropping_in | pieces.is_climbing | (pieces.platform != NONE):
+        return
+    box = coasting.flight_box(world, ticks)
+    if not coasting.is_empty(world, box, ticks):
+        return
+    nearby = nearby_in(world, box) if len(world.nearby) else 0
+    if nearby & SLOPE_NEAR or (
+        nearby & (PLATFORM_NEAR | WASP_NEAR) and movers.may_meet_mover(world, box, ticks)
+    ):
+        return
+    coasting.fly(world, ticks, step_among_pieces)
 
 
 @inlined

@@ -7,9 +7,17 @@ import math
 from typing import NamedTuple
 
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.leaf_leap.bodies import BUMPED_HEAD, FREE, LANDED, SLACK, move_across, move_down
+from grovegym.games.leaf_leap.bodies import (
+    BUMPED_HEAD,
+    FREE,
+    LANDED,
+    SLACK,
+    Box,
+    move_across,
+    move_down,
+)
 from grovegym.games.leaf_leap.draw import PLANK, PLANK_EDGE
-from grovegym.games.leaf_leap.state import DT, Body, World, terrain_of
+from grovegym.games.leaf_leap.state import DT, HERO_HEIGHT, HERO_WIDTH, Body, World, terrain_of
 from grovegym.platformer.pieces import AIR, DOOR, FALLING, LADDER, LEDGES, RISING
 from grovegym.platformer.terrain import TILE, Terrain, cell_of, index_of, tile_at
 from grovegym.render.canvas import Canvas
@@ -38,6 +46,16 @@ def nearby_bits(world: World, body: Body) -> int:
         return everything | GEM_NEAR
     index = index_of(terrain_of(world), cell_of(body.x + _MIDDLE), cell_of(body.y + _MIDDLE))
     return world.nearby[index] | everything
+
+
+@inlined
+def nearby_in(world: World, box: Box) -> int:
+    """The bits for a body anywhere in a box of three cells or fewer, each way."""
+    bits, terrain = 0, terrain_of(world)
+    for x in (box.left + _MIDDLE, box.right - HERO_WIDTH + _MIDDLE):
+        for y in (box.top + _MIDDLE, box.bottom - HERO_HEIGHT + _MIDDLE):
+            bits |= world.nearby[index_of(terrain, cell_of(x), cell_of(y))]
+    return bits
 
 
 @inlined

@@ -6,7 +6,7 @@ A platform is one-way, so it never crushes its rider. A wasp stings from any sid
 import math
 
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.leaf_leap.bodies import overlaps
+from grovegym.games.leaf_leap.bodies import Box, overlaps
 from grovegym.games.leaf_leap.draw import PLANK_EDGE
 from grovegym.games.leaf_leap.hero import BY_WASP, take_bite
 from grovegym.games.leaf_leap.pieces.ground import (
@@ -53,6 +53,23 @@ def passes_near(mover: Mover, hero: Hero, reach: float) -> bool:
     """Whether any of its track is within about `reach` px of the hero."""
     is_level = (mover.top - reach < hero.y) & (hero.y < mover.bottom + reach)
     return is_level & (mover.left - reach < hero.x) & (hero.x < mover.right + reach)
+
+
+@kernel
+def may_meet_mover(world: World, box: Box, ticks: int) -> bool:
+    """Whether the hero could land on one or be stung, while it stays in the box for that long."""
+    can_be_stung = world.state.hero.invulnerable < (ticks + 1) * DT
+    for index in range(world.level.mover_count):
+        mover = world.movers[index]
+        is_beside = (mover.left < box.right) & (mover.right > box.left)
+        is_level = (mover.top < box.bottom) & (mover.bottom > box.top)
+        if is_beside & is_level & (can_be_stung | (not mover.is_wasp)):
+            (x, y), way = place_of(world, mover, 0), mover.stride * ticks
+            lowest = y + TILE if mover.is_wasp else y - HERO_HEIGHT  # of the hero's head
+            is_beside = (x - way < box.right) & (x + mover.width + way > box.left)
+            if is_beside & (y - way < box.bottom) & (lowest + way > box.top):
+                return True
+    return False
 
 
 @kernel

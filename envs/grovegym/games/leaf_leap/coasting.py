@@ -1,0 +1,164 @@
+"""Plays several ticks at once, where the hero flies through open air and can touch nothing.
+
+It works out a box that the flight must stay in. If that is empty, all that is left of a tick is
+the hero's motion, the camera, the reward for new ground, and each beetle's own walk.
+"""
+
+from typing import NamedTuple
+
+from grovegym.engine.jit import inlined
+from grovegym.games.leaf_leap.beetles import (
+    BeetleStep,
+    keep_nearby_awake,
+    patrol,
+    step_among_blocks,
+    walk_on_plain_floor,
+)
+from grovegym.games.leaf_leap.bodies import Box, fall
+from grovegym.games.leaf_leap.hero import cut_jump_short, jump, may_take_gem, run
+from grovegym.games.leaf_leap.rewards import NEAR, distance_to_goal, reward_new_ground
+from grovegym.games.leaf_leap.state import (
+    BEETLE_WIDTH,
+    DT,
+    HERO_HEIGHT,
+    HERO_WIDTH,
+    World,
+    terrain_of,
+)
+from grovegym.games.leaf_leap.tick import follow_with_camera
+from grovegym.platformer.pieces import ABYSS, AIR
+from grovegym.platformer.terrain import Terrain, cell_of, tile_inside
+
+FEWEST_TICKS, MOST_TICKS = 3, 8  # fewer are quicker one by one, and more seldom find room
+SPAN = 3  # cells; the most that the box may cover, each way
+MARGIN = 0.05  # px; more than any rounding, and than the slack of any test for a touch
+
+
+class _Motion(NamedTuple):
+    """The rules of the hero's motion. As a copy they stay in registers, and so does the hero."""
+
+    ground_acceleration: float
+    air_acceleration: float
+    friction: float
+    run_speed: float
+    coyote_time: float
+    jump_speed: float
+    short_hop: float
+    gravity: float
+    max_fall_speed: float
+
+
+@inlined
+def coast(world: World) -> None:
+    ticks = ticks_to_try(world)
+    if ticks and is_empty(world, flight_box(world, ticks), ticks):
+        fly(world, ticks, step_among_blocks)
+
+
+@inlined
+def ticks_to_try(world: World) -> int:
+    """0 if it is no use. Where a try fails, the next waits until those ticks are over."""
+    state, episode, config = world.state, world.episode, world.config
+    ticks = min(episode.ticks_left, MOST_TICKS)
+    is_due = (ticks >= FEWEST_TICKS) & (episode.ticks >= state.coasts_at)
+    if state.hero.on_ground | (not is_due):
+        return 0
+    state.coasts_at = episode.ticks + ticks
+    may_jump = config.has_moves | ((state.hero.jump_buffer > 0) & (state.hero.coyote > 0))
+    return 0 if may_jump | (config.gems_needed > 0) | (not config.shortcuts) else ticks
+
+
+@inlined
+def flight_box(world: World, ticks: int) -> Box:
+    """All that the hero's body could sweep in that many ticks, if nothing stopped it."""
+    hero, rules, seconds = world.state.hero, world.config.rules, ticks * DT
+    middle = (seconds + DT) / 2  # the time of the flight's mean speed
+    vx = max(-rules.run_speed, min(rules.run_speed, hero.vx))
+    mean_vx = vx + hero.direction * rules.air_acceleration * middle
+    return Box(
+        hero.x + seconds * max(min(vx, mean_vx, 0.0), -rules.run_speed) - MARGIN,
+        hero.x + seconds * min(max(vx, mean_vx, 0.0), rules.run_speed) + HERO_WIDTH + MARGIN,
+        hero.y + seconds * min(hero.vy, 0.0) - MARGIN,
+        hero.y
+        + seconds * max(max(hero.vy, _least_vy(world)) + rules.gravity * middle, 0.0)
+        + HERO_HEIGHT
+        + MARGIN,
+    )
+
+
+@inlined
+def _least_vy(world: World) -> float:
+    hero, rules = world.state.hero, world.config.rules
+    return hero.vy if hero.jump_held else -rules.jump_speed * rules.short_hop
+
+
+@inlined
+def is_empty(world: World, box: Box, ticks: int) -> bool:
+    """Of tiles, gems, beetles, the goal and the foot of a pit."""
+    state, level = world.state, world.level
+    is_past_goal = distance_to_goal(box.left, level) < -NEAR
+    is_clear_of_goal = is_past_goal | (distance_to_goal(box.right, level) > NEAR)
+    is_unpaid = (level.subgoal_count > 0) & is_clear_of_goal  # a route pays nothing in the air
+    is_plain = (box.bottom < state.pit_y) & (is_unpaid | (box.right < state.far_from_goal_x))
+    if not is_plain & _is_air(terrain_of(world), box) or may_take_gem(world, box):
+        return False
+    is_met, drop = False, world.config.rules.max_fall_speed * ticks * DT
+    for index in range(state.first_awake, state.end_awake):
+        beetle = world.beetles[index]
+        way = abs(beetle.vx) * ticks * DT + MARGIN
+        is_beside = (beetle.x - way < box.right) & (beetle.x + BEETLE_WIDTH + way > box.left)
+        is_level = (beetle.y - way - HERO_HEIGHT < box.bottom) & (
+            beetle.y + way + drop + HERO_HEIGHT > box.top
+        )
+        is_met |= beetle.alive & is_beside & is_level
+    return not is_met
+
+
+@inlined
+def _is_air(terrain: Terrain, box: Box) -> bool:
+    left, right = max(cell_of(box.left), -1), min(cell_of(box.right), terrain.columns)
+    top, bottom = cell_of(box.top), cell_of(box.bottom)
+    is_air = (right - left < SPAN) & (bottom - top < SPAN)
+    for across in range(SPAN):  # always all of them, since a branch would be mispredicted
+        for down in range(SPAN):
+            tile = tile_inside(terrain, min(left + across, right), min(top + down, bottom))
+            is_air &= (tile == AIR) | (tile == ABYSS)
+    return is_air
+
+
+@inlined
+def fly(world: World, ticks: int, beetle_step: BeetleStep) -> None:
+    state, hero, pieces, own = world.state, world.state.hero, world.state.pieces, world.config.rules
+    rules = _Motion(
+        own.ground_acceleration,
+        own.air_acceleration,
+        own.friction,
+        own.run_speed,
+        own.coyote_time,
+        own.jump_speed,
+        own.short_hop,
+        own.gravity,
+        own.max_fall_speed,
+    )
+    hero.on_ground = False  # as it was; this tells the compiler
+    for _ in range(ticks):
+        run(hero, rules)
+        jump(hero, rules)
+        pieces.is_thrown &= hero.vy < 0
+        if not pieces.is_thrown:
+            cut_jump_short(hero, rules)
+        fall(hero, rules)
+        hero.invulnerable -= DT
+        hero.x, hero.y = hero.x + hero.vx * DT, hero.y + hero.vy * DT
+        follow_with_camera(world)
+        if hero.x < state.far_from_goal_x:
+            reward_new_ground(world, hero.x)
+    world.episode.ticks += ticks
+    world.episode.ticks_left -= ticks
+    for index in range(state.first_awake, state.end_awake):
+        beetle = world.beetles[index]
+        while beetle.alive & (beetle.ticks < world.episode.ticks):
+            walk_on_plain_floor(beetle, world.episode.ticks)
+            if beetle.ticks < world.episode.ticks:
+                patrol(world, beetle, beetle_step)
+    keep_nearby_awake(world, beetle_step)

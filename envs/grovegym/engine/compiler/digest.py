@@ -50,6 +50,7 @@ class CodeDigest:
         used = {
             "its module": function.__module__,  # which Numba imports to load the cached code
             "its code": code,
+            "its linking": function in SEPARATE,
             "its defaults": (function.__defaults__, function.__kwdefaults__),
             **dict(zip(code.co_freevars, cells, strict=True)),
             **_among(function.__globals__, _global_names(code)),

@@ -66,7 +66,7 @@ def symbol_of(function: Callable[..., Any], argument_types: tuple[Any, ...], inl
     name = re.sub(r"\W", "", function.__name__, flags=re.ASCII)
     if digest is None or None in described:
         return f"{_UNNAMED}.{name}.{uuid.uuid4().hex}"
-    settings = bool(config.BOUNDSCHECK), config.DEBUGINFO_DEFAULT, inline, function in SEPARATE
+    settings = bool(config.BOUNDSCHECK), config.DEBUGINFO_DEFAULT, inline
     use = _name_of(function), described, settings
     return f"{name}.{hashlib.sha256(repr(use).encode()).hexdigest()[:16]}.{digest}"
 
@@ -76,7 +76,7 @@ def _name_of(value: Any) -> object:
     if not isinstance(value, FunctionType):
         return getattr(value, "__qualname__", value if isinstance(value, int | str) else None)
     cells = [_name_of(cell.cell_contents) for cell in value.__closure__ or ()]
-    return value.__module__, value.__qualname__, cells
+    return value.__module__, value.__qualname__, value in SEPARATE, cells
 
 
 def _describe(kind: Any) -> str | None:

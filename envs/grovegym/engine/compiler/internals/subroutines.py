@@ -17,6 +17,7 @@ from numba.core import cgutils, compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.funcdesc import ExternalFunctionDescriptor
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from numba.core.targetconfig import ConfigStack
 from numba.core.typing.templates import AbstractTemplate, Signature, infer_global
 from numba.extending import lower_builtin
@@ -50,9 +51,17 @@ class LeanCompiler(compiler.CompilerBase):  # type: ignore[misc]
         passes.passes = [each for each in passes.passes if each[0] not in idle]
         return [passes]
 
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        with _raw_helpers(self.state.targetctx.codegen()):
+            return super().compile_extra(function)
+
 
 class _RawLibrary(JITCodeLibrary):  # type: ignore[misc]
     """For code that will be optimised only as part of a loop, such as Numba's own `min`."""
+
+    def add_linking_library(self, library: Any) -> None:
+        if library is not rtsys.library:  # Numba adds its runtime to all, and a loop gets it anyway
+            super().add_linking_library(library)
 
     def _optimize_functions(self, module: binding.ModuleRef) -> None:
         module.data_layout = self._codegen._data_layout
@@ -160,8 +169,7 @@ def _lower(
     library = _KernelLibrary(symbol, has_short_loops=always_inline)
     contexts = cpu_target.typing_context, cpu_target.target_context
     pipeline = LeanCompiler(*contexts, library, argument_types, None, flags, {})
-    with _raw_helpers(library.codegen):
-        returns = pipeline.compile_extra(function).signature.return_type
+    returns = pipeline.compile_extra(function).signature.return_type
     return library.keep(returns, function in SEPARATE)
 
 

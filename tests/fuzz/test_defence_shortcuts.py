@@ -5,6 +5,7 @@ import pytest
 
 from grovegym.games.grove_guard.simulation import schedule
 from grovegym.games.grove_guard.simulation.board import squad_of, walker
+from grovegym.games.grove_guard.state import AIR
 from grovegym.render import level_picture
 from grovegym_agents import load
 from grovegym_agents.contract.runs import assert_same
@@ -63,7 +64,7 @@ def test_shots_are_drawn_in_the_same_places_without_shortcuts(preset, changes):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_new_mechanic_need_only_say_that_an_enemy_changed(seed):
-    """Here it throws the oldest enemy forward, now and then."""
+    """Here it throws the oldest enemy forward and into the air, now and then."""
     rules, random = ["extended", SMALL], np.random.default_rng(seed)
     for envs in play_with_and_without_shortcuts("GroveGuardLive", rules, seed, 500, frame_skip=5):
         if random.random() < 0.2:
@@ -71,7 +72,9 @@ def test_a_new_mechanic_need_only_say_that_an_enemy_changed(seed):
                 for enemy in (walker(world, 0) for _ in range(min(world.state.walker_count, 1))):
                     distances = squad_of(world, enemy).distance
                     distances[enemy.lane] = (distances[enemy.lane] + enemy.stretch.end) / 2
+                    enemy.layer = AIR
                     schedule.enemy_changed(world, enemy)
+                    assert squad_of(world, enemy).on_layers[AIR] >> enemy.lane & 1
     assert envs[0].batch.world(0).state.kills > 5
 
 

@@ -40,12 +40,12 @@ def store(field: Lanes, lanes: Lanes | float) -> None:
 
 @_operation
 def below(first: Lanes | float, second: Lanes | float) -> int:
-    return int(_BITS @ np.less(first, second))
+    return int((_BITS * np.less(first, second)).sum())
 
 
 @_operation
 def at_most(first: Lanes | float, second: Lanes | float) -> int:
-    return int(_BITS @ np.less_equal(first, second))
+    return int((_BITS * np.less_equal(first, second)).sum())
 
 
 @_operation

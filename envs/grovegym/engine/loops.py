@@ -119,7 +119,7 @@ def advancer(kernels: Kernels[World], inline: bool) -> Callable[..., bool]:
 
 @cache
 def stepper(kernels: Kernels[World], inline: bool = False) -> Callable[[World, int, int], None]:
-    """A kernel that plays one action. Search and scripted players build their loops on it."""
+    """A kernel that plays one action, from 0 up. Search and bots build their loops on it."""
     advance = advancer(kernels, inline)
 
     @inlined

@@ -127,13 +127,13 @@ class PlatformerKit(Kit):
             lab, [(whole, whole._replace(setup=s)) for s in setups.values()], "Barring"
         )
 
-        def solved_under(setup: Setup, tally: Tally) -> Solved:
-            if self.has_one_level and tally.wins:  # which settles it
+        def solved_under(setup: Setup, has_won: bool) -> Solved:
+            if self.has_one_level and has_won:  # which settles it
                 return Solved(setup, Counter(solved=1))
             return solve_levels(setup, levels, budget, seed, lab)
 
-        free = solved_under(self.setup, pairs[0].a)
-        barred = [solved_under(pair.b.match.setup, pair.b) for pair in pairs]
+        free = solved_under(self.setup, any(pair.a.wins for pair in pairs))
+        barred = [solved_under(pair.b.match.setup, pair.b.wins > 0) for pair in pairs]
         rows: list[dict[str, Any]] = [
             {
                 "restriction": f"without {name}",

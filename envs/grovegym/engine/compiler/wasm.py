@@ -99,6 +99,8 @@ def _compile_in_child(exports_of: Callable[[], Exports], digest: str) -> bytes:
 
 
 def _main() -> None:
+    from numba.core.caching import FunctionCache
+
     gc.disable()  # the process is short-lived, and collecting would take a tenth of it
     out, lowered = sys.argv[1], _record_lowering()
     try:
@@ -108,6 +110,8 @@ def _main() -> None:
     exports = exports_of()
     if str(CodeDigest(_holder(exports))) != digest:
         sys.exit("its code has changed since it was imported, so start Python again")
+    # A helper with `cache=True` would come as it was optimised for the host, and be saved as here.
+    FunctionCache.load_overload = FunctionCache.save_overload = lambda *given: None
     symbols = {name: _lower(*export) for name, export in exports.items()}
     Path(out).write_bytes(_emit(_link(_exporting(symbols), lowered)))
 
@@ -179,7 +183,8 @@ def _exporting(symbols: Mapping[str, str]) -> binding.ModuleRef:
 
 def _link(module: binding.ModuleRef, lowered: list[binding.ModuleRef]) -> binding.ModuleRef:
     """Adds the modules that define what it calls, and what they call."""
-    homes = {f.name: each for each in lowered for f in each.functions if not f.is_declaration}
+    firsts = reversed(lowered)  # of two with one function, the later may hold a host's helpers
+    homes = {f.name: each for each in firsts for f in each.functions if not f.is_declaration}
     while wanted := [f.name for f in module.functions if f.is_declaration and f.name in homes]:
         for name in wanted:
             if module.get_function(name).is_declaration:

@@ -180,7 +180,7 @@ class Tower(Record):
     stats: int  # an index into World.tower_stats
     cell: int  # and into World.cells
     spent: int
-    dealt: float  # the health that it has removed, after armour and without overkill
+    dealt: float  # the health that it has removed, without overkill; by poison, once that is over
     aim_x: float  # towards its last target; only for drawing
     aim_y: float
 
@@ -245,7 +245,7 @@ class Squad(Record):
     poisoned_until: Lanes
     doses_taken: Lanes  # their sum, until it is added to Tower.dealt
 
-    # From the Enemy and its Stretch, as of the latest `schedule.pace_changed`.
+    # From the Enemy and its Stretch, as the schedule last copied them.
     stride: Lanes
     paced_until: Lanes
     full_stride: Lanes  # its kind's own

@@ -78,8 +78,9 @@ def catch_up(world: World, first: int, end: int, beetle_step: BeetleStep) -> Non
         beetle = world.beetles[index]
         noted, noted_at, wait = (math.nan, 0.0, 0.0, 0.0), beetle.ticks, 1
         while beetle.alive and beetle.ticks < now:
-            walk_on_plain_floor(beetle, now - 1)
             vx = beetle.vx
+            if vx != 0:
+                walk_on_plain_floor(beetle, now - 1)
             patrol(world, beetle, beetle_step)
             if vx < 0 <= beetle.vx or vx == 0:
                 state, ticks = (beetle.x, beetle.y, beetle.vx, beetle.vy), beetle.ticks - noted_at

@@ -1,11 +1,13 @@
-"""Plays several ticks at once, where the hero flies through open air and can touch nothing.
+"""Plays several ticks at once, where the hero flies or runs on level floor, and can touch nothing.
 
-It works out a box that the flight must stay in. If that is empty, all that is left of a tick is
-the hero's motion, the camera, the reward for new ground, and each beetle's own walk.
+It works out a box that the hero must stay in. If that is empty, all that is left of a tick is the
+hero's motion, the camera, the reward for progress, and each beetle's own walk.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined
 from grovegym.games.leaf_leap.beetles import (
     BeetleStep,
@@ -15,19 +17,33 @@ from grovegym.games.leaf_leap.beetles import (
     walk_on_plain_floor,
 )
 from grovegym.games.leaf_leap.bodies import Box, fall
-from grovegym.games.leaf_leap.hero import cut_jump_short, jump, may_take_gem, run
-from grovegym.games.leaf_leap.rewards import NEAR, distance_to_goal, reward_new_ground
+from grovegym.games.leaf_leap.hero import (
+    cell_underfoot,
+    cut_jump_short,
+    jump,
+    may_take_gem,
+    remember_safe_spot,
+    run,
+)
+from grovegym.games.leaf_leap.rewards import (
+    NEAR,
+    distance_to_goal,
+    reward_new_ground,
+    reward_progress,
+)
 from grovegym.games.leaf_leap.state import (
     BEETLE_WIDTH,
     DT,
     HERO_HEIGHT,
     HERO_WIDTH,
+    NONE,
+    Hero,
     World,
     terrain_of,
 )
 from grovegym.games.leaf_leap.tick import follow_with_camera
-from grovegym.platformer.pieces import ABYSS, AIR
-from grovegym.platformer.terrain import Terrain, cell_of, tile_inside
+from grovegym.platformer.pieces import ABYSS, AIR, DOOR, GROUND
+from grovegym.platformer.terrain import TILE, Terrain, cell_of, tile_inside
 
 FEWEST_TICKS, MOST_TICKS = 3, 8  # fewer are quicker one by one, and more seldom find room
 SPAN = 3  # cells; the most that the box may cover, each way
@@ -52,7 +68,12 @@ class _Motion(NamedTuple):
 def coast(world: World) -> None:
     ticks = ticks_to_try(world)
     if ticks and is_empty(world, flight_box(world, ticks), ticks):
-        fly(world, ticks, step_among_blocks)
+        play(world, ticks, step_among_blocks, _remember_spot)
+
+
+@inlined
+def _remember_spot(world: World) -> None:
+    remember_safe_spot(world.state.hero, terrain_of(world))
 
 
 @inlined
@@ -60,12 +81,11 @@ def ticks_to_try(world: World) -> int:
     """0 if it is no use. Where a try fails, the next waits until those ticks are over."""
     state, episode, config = world.state, world.episode, world.config
     ticks = min(episode.ticks_left, MOST_TICKS)
-    is_due = (ticks >= FEWEST_TICKS) & (episode.ticks >= state.coasts_at)
-    if state.hero.on_ground | (not is_due):
+    hero, is_due = state.hero, (ticks >= FEWEST_TICKS) & (episode.ticks >= state.coasts_at)
+    if (not is_due) | ((hero.jump_buffer > 0) & (hero.on_ground | (hero.coyote > 0))):
         return 0
     state.coasts_at = episode.ticks + ticks
-    may_jump = config.has_moves | ((state.hero.jump_buffer > 0) & (state.hero.coyote > 0))
-    return 0 if may_jump | (config.gems_needed > 0) | (not config.shortcuts) else ticks
+    return 0 if config.has_moves | (config.gems_needed > 0) | (not config.shortcuts) else ticks
 
 
 @inlined
@@ -74,15 +94,14 @@ def flight_box(world: World, ticks: int) -> Box:
     hero, rules, seconds = world.state.hero, world.config.rules, ticks * DT
     middle = (seconds + DT) / 2  # the time of the flight's mean speed
     vx = max(-rules.run_speed, min(rules.run_speed, hero.vx))
-    mean_vx = vx + hero.direction * rules.air_acceleration * middle
+    acceleration = choose(hero.on_ground, rules.ground_acceleration, rules.air_acceleration)
+    mean_vx = vx + hero.direction * acceleration * middle
+    mean_vy = choose(hero.on_ground, 0.0, max(hero.vy, _least_vy(world)) + rules.gravity * middle)
     return Box(
         hero.x + seconds * max(min(vx, mean_vx, 0.0), -rules.run_speed) - MARGIN,
         hero.x + seconds * min(max(vx, mean_vx, 0.0), rules.run_speed) + HERO_WIDTH + MARGIN,
         hero.y + seconds * min(hero.vy, 0.0) - MARGIN,
-        hero.y
-        + seconds * max(max(hero.vy, _least_vy(world)) + rules.gravity * middle, 0.0)
-        + HERO_HEIGHT
-        + MARGIN,
+        hero.y + seconds * max(mean_vy, 0.0) + HERO_HEIGHT + MARGIN,
     )
 
 
@@ -98,9 +117,9 @@ def is_empty(world: World, box: Box, ticks: int) -> bool:
     state, level = world.state, world.level
     is_past_goal = distance_to_goal(box.left, level) < -NEAR
     is_clear_of_goal = is_past_goal | (distance_to_goal(box.right, level) > NEAR)
-    is_unpaid = (level.subgoal_count > 0) & is_clear_of_goal  # a route pays nothing in the air
-    is_plain = (box.bottom < state.pit_y) & (is_unpaid | (box.right < state.far_from_goal_x))
-    if not is_plain & _is_air(terrain_of(world), box) or may_take_gem(world, box):
+    is_on_route = (level.subgoal_count > 0) & is_clear_of_goal
+    is_plain = (box.bottom < state.pit_y) & (is_on_route | (box.right < state.far_from_goal_x))
+    if not is_plain & _is_open(terrain_of(world), box, state.hero) or may_take_gem(world, box):
         return False
     is_met, drop = False, world.config.rules.max_fall_speed * ticks * DT
     for index in range(state.first_awake, state.end_awake):
@@ -115,19 +134,62 @@ def is_empty(world: World, box: Box, ticks: int) -> bool:
 
 
 @inlined
-def _is_air(terrain: Terrain, box: Box) -> bool:
+def _is_open(terrain: Terrain, box: Box, hero: Hero) -> bool:
+    """All air, but for a whole floor under a hero that stands."""
     left, right = max(cell_of(box.left), -1), min(cell_of(box.right), terrain.columns)
     top, bottom = cell_of(box.top), cell_of(box.bottom)
-    is_air = (right - left < SPAN) & (bottom - top < SPAN)
+    stands = (hero.vy == 0) & (hero.y + HERO_HEIGHT == bottom * TILE)
+    is_open = (right - left < SPAN) & (bottom - top < SPAN) & (stands | (not hero.on_ground))
     for across in range(SPAN):  # always all of them, since a branch would be mispredicted
+        column = min(left + across, right)
         for down in range(SPAN):
-            tile = tile_inside(terrain, min(left + across, right), min(top + down, bottom))
-            is_air &= (tile == AIR) | (tile == ABYSS)
-    return is_air
+            tile = tile_inside(terrain, column, min(top + down, bottom - hero.on_ground))
+            is_open &= (tile == AIR) | (tile == ABYSS)
+        floor = tile_inside(terrain, column, bottom)
+        is_open &= (not hero.on_ground) | ((floor >= GROUND) & (floor < DOOR))
+    return is_open
 
 
 @inlined
-def fly(world: World, ticks: int, beetle_step: BeetleStep) -> None:
+def play(
+    world: World, ticks: int, beetle_step: BeetleStep, remember_spot: Callable[[World], None]
+) -> None:
+    state = world.state
+    if state.hero.on_ground:
+        _run(world, ticks, remember_spot)
+    else:
+        _fly(world, ticks)
+    world.episode.ticks += ticks
+    world.episode.ticks_left -= ticks
+    for index in range(state.first_awake, state.end_awake):
+        beetle = world.beetles[index]
+        while beetle.alive & (beetle.ticks < world.episode.ticks):
+            walk_on_plain_floor(beetle, world.episode.ticks)
+            if beetle.ticks < world.episode.ticks:
+                patrol(world, beetle, beetle_step)
+    keep_nearby_awake(world, beetle_step)
+
+
+@inlined
+def _run(world: World, ticks: int, remember_spot: Callable[[World], None]) -> None:
+    """On each tick it would fall a little, and land where it was."""
+    state, hero, rules, column = world.state, world.state.hero, world.config.rules, NONE
+    state.pieces.is_thrown = False
+    for _ in range(ticks):
+        run(hero, rules)
+        jump(hero, rules)
+        hero.invulnerable -= DT
+        hero.x += hero.vx * DT
+        if cell_underfoot(hero)[0] != column:
+            column = cell_underfoot(hero)[0]
+            remember_spot(world)
+        follow_with_camera(world)
+        reward_progress(world, False)
+
+
+@inlined
+def _fly(world: World, ticks: int) -> None:
+    """A route pays nothing in the air."""
     state, hero, pieces, own = world.state, world.state.hero, world.state.pieces, world.config.rules
     rules = _Motion(
         own.ground_acceleration,
@@ -153,12 +215,3 @@ def fly(world: World, ticks: int, beetle_step: BeetleStep) -> None:
         follow_with_camera(world)
         if hero.x < state.far_from_goal_x:
             reward_new_ground(world, hero.x)
-    world.episode.ticks += ticks
-    world.episode.ticks_left -= ticks
-    for index in range(state.first_awake, state.end_awake):
-        beetle = world.beetles[index]
-        while beetle.alive & (beetle.ticks < world.episode.ticks):
-            walk_on_plain_floor(beetle, world.episode.ticks)
-            if beetle.ticks < world.episode.ticks:
-                patrol(world, beetle, beetle_step)
-    keep_nearby_awake(world, beetle_step)

@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from grovegym.engine.jit import inlined, kernel
+from grovegym.engine.jit import inlined
 from grovegym.engine.records import Bytes, Record, fill
 from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.games.leaf_leap.gem_goal import gems_needed, is_won_by_gems
@@ -80,7 +80,7 @@ def _pose(world: World) -> Pose:
     return Pose(x, y, vy, on_ground, lives, mode, keys, doors, carrier, air_jumps, wall, gems)
 
 
-@kernel
+@inlined
 def _phases(world: World) -> int:
     """A hash of where the movers nearby are. It makes waiting for one lead somewhere new."""
     code = 0

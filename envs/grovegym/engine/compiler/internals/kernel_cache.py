@@ -71,11 +71,14 @@ def symbol_of(function: Callable[..., Any], argument_types: tuple[Any, ...], inl
     return f"{name}.{hashlib.sha256(repr(use).encode()).hexdigest()[:16]}.{digest}"
 
 
-def _name_of(value: Any) -> object:
+def _name_of(value: Any, within: tuple[Any, ...] = ()) -> object:
     """Tells apart the closures that one factory builds for different games."""
-    if not isinstance(value, FunctionType):
-        return getattr(value, "__qualname__", value if isinstance(value, int | str) else None)
-    cells = [_name_of(cell.cell_contents) for cell in value.__closure__ or ()]
+    if isinstance(value, tuple):
+        return [_name_of(item, within) for item in value]
+    if not isinstance(value, FunctionType) or value in within:
+        is_literal = isinstance(value, int | float | str)
+        return value if is_literal else getattr(value, "__qualname__", None)
+    cells = [_name_of(cell.cell_contents, (*within, value)) for cell in value.__closure__ or ()]
     return value.__module__, value.__qualname__, value in SEPARATE, cells
 
 

@@ -79,13 +79,14 @@ class LoopLibrary(JITCodeLibrary):  # type: ignore[misc]
 @cache
 def _parts_of(symbol: str) -> Parts:
     """They are loaded too."""
-    name = f"code{config.OPT}-{symbol}"
+    name = f"code{int(config.OPT)}-{symbol}"
     if parts := read(name):
         load_parts(parts)
         return dict(parts)
-    library = _LOADED[symbol] = LoopLibrary(symbol)
+    library = LoopLibrary(symbol)
     library.add_linking_library(Linked(symbol))
     library.finalize()
+    _LOADED[symbol] = library
     save(name, parts := library.parts | {symbol: library.serialize_using_object_code()})
     return parts
 

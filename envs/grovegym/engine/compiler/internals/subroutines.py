@@ -12,7 +12,7 @@ from types import CodeType
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import config, types
+from numba import types
 from numba.core import cgutils, compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.funcdesc import ExternalFunctionDescriptor
@@ -86,8 +86,9 @@ def _raw_helpers(codegen: Any) -> Iterator[None]:
 
 
 def _is_raw(library: Any) -> bool:
-    is_raw = isinstance(library, _RawLibrary) or config.OPT == 0
-    return is_raw and all(map(_is_raw, getattr(library, "_linking_libraries", ())))
+    if not isinstance(library, _RawLibrary):
+        return False
+    return all(map(_is_raw, library._linking_libraries))
 
 
 class _KernelLibrary(_RawLibrary):

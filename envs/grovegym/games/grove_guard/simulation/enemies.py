@@ -90,7 +90,7 @@ def _turn_or_escape(world: World) -> None:
         if schedule.is_enemy_due(world, enemy):
             while enemy.present and distance_of(world, enemy) >= enemy.stretch.end:
                 enemy.present = turn(world, enemy)
-            schedule.pace_changed(world, enemy)
+            schedule.enemy_turned(world, enemy)
             if not enemy.present:
                 all_present = False
                 _take_lives(world, enemy)

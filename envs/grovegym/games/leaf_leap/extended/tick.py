@@ -98,7 +98,7 @@ def coast(world: World) -> None:
         nearby & (PLATFORM_NEAR | WASP_NEAR) and movers.may_meet_mover(world, box, ticks)
     ):
         return
-    coasting.fly(world, ticks, step_among_pieces)
+    coasting.play(world, ticks, step_among_pieces, checkpoints.remember_firm_spot)
 
 
 @inlined

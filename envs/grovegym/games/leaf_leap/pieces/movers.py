@@ -102,7 +102,9 @@ def board_platform(world: World, ground: Ground, y_before: float) -> None:
     hero = world.state.hero
     for index in range(world.level.mover_count):
         platform = world.movers[index]
-        if platform.is_wasp or not passes_near(platform, hero, TILE):
+        is_high = hero.y + HERO_HEIGHT < platform.top - 1  # for any place on its track
+        is_low = y_before + HERO_HEIGHT > platform.bottom - TILE + 1
+        if platform.is_wasp | is_high | is_low | (not passes_near(platform, hero, TILE)):
             continue
         x, top = place_of(world, platform, 0)
         depth, overhang = hero.y + HERO_HEIGHT - top, _overhang(hero.x, x, platform.width)

@@ -6,7 +6,7 @@
 - A shot's flight is skipped until it could land, and for good if its landing tick is certain.
 
 A new mechanic calls `enemy_changed`, `pace_changed` or `tower_changed`, and needs to know nothing
-else. With the option `shortcuts=False`, everything is due on every tick.
+else of this. With the option `shortcuts=False`, everything is due on every tick.
 """
 
 import math
@@ -33,7 +33,7 @@ from grovegym.games.grove_guard.simulation.schedule.forecasts import (
     ticks_until_reachable,
     whereabouts,
 )
-from grovegym.games.grove_guard.state import NONE, Enemy, Shot, World
+from grovegym.games.grove_guard.state import AIR, GROUND, NONE, Enemy, Shot, World
 
 TOWERS_AT_ONCE = 4 * LANES  # for `due_towers`
 
@@ -46,7 +46,12 @@ _EFFORT_BETWEEN_CHECKS = 2**25  # a tenth of a second or so
 def enemy_changed(world: World, enemy: Enemy) -> None:
     """After anything that moves it, changes its layer, or brings it into being."""
     enemy_gone(world, enemy)
-    pace_changed(world, enemy)
+    enemy_turned(world, enemy)
+    on_layers, bit = squad_of(world, enemy).on_layers, 1 << int(enemy.lane)
+    for layer in (GROUND, AIR):
+        on_layers[layer] = (
+            on_layers[layer] | bit if layer == enemy.layer else on_layers[layer] & ~bit
+        )
     _wake_towers(world)
 
 
@@ -96,23 +101,31 @@ def enemy_gone(world: World, enemy: Enemy) -> None:
 
 @kernel
 def pace_changed(world: World, enemy: Enemy) -> None:
-    """A cheaper `enemy_changed`, for one that has turned, or whose `pace_of` may be another."""
+    """A cheaper `enemy_changed`, for one whose `pace_of` may be another."""
     now, (stride, enemy.paced_until) = world.episode.ticks, pace_of(world, enemy)
     if stride != enemy.stride:
         enemy.stride = stride
         enemy_gone(world, enemy)
+        note_speed(world, enemy)
     to_corner = (enemy.stretch.end - distance_of(world, enemy)) / max(stride, SHORTEST_STRIDE)
     changes_at = min(now + math.ceil(to_corner * _A_LITTLE_EARLY), enemy.paced_until)
     enemy.changes_at = changes_at if world.config.shortcuts else now
     world.agenda.enemies_at = min(world.agenda.enemies_at, enemy.changes_at)
-    _tell_squad(world, enemy)
+    squad = squad_of(world, enemy)
+    squad.stride[enemy.lane], squad.paced_until[enemy.lane] = stride, enemy.paced_until
+
+
+@kernel
+def enemy_turned(world: World, enemy: Enemy) -> None:
+    """A cheaper `enemy_changed`, for one that was due."""
+    pace_changed(world, enemy)
     note_speed(world, enemy)
+    _tell_squad(world, enemy)
 
 
 @inlined
 def _tell_squad(world: World, enemy: Enemy) -> None:
     stretch, squad, lane = enemy.stretch, squad_of(world, enemy), enemy.lane
-    squad.stride[lane], squad.paced_until[lane] = enemy.stride, enemy.paced_until
     squad.full_stride[lane] = world.enemy_stats[enemy.kind].stride
     squad.start[lane], squad.end[lane] = stretch.start, stretch.end
     squad.from_x[lane], squad.from_y[lane] = stretch.from_x, stretch.from_y
@@ -143,7 +156,7 @@ def are_enemies_due(world: World) -> bool:
 
 @inlined
 def is_enemy_due(world: World, enemy: Enemy) -> bool:
-    """If so, let it turn, and call `pace_changed`."""
+    """If so, let it turn, and call `enemy_turned`."""
     if enemy.changes_at <= world.episode.ticks:
         return True
     world.agenda.enemies_at = min(world.agenda.enemies_at, enemy.changes_at)

@@ -150,6 +150,29 @@ def exports():
 """
 
 
+def test_a_helper_that_numba_has_cached_for_the_host_is_lowered_again(tmp_path, monkeypatch):
+    """Its code for the host would take a pointer to be 8 bytes long."""
+    helper = "import numba\n@numba.njit(cache=True)\ndef rest(row): return row[1:]\n"
+    source = helper + KERNEL_FILE.format("rest(row)[0] + len(rest(row))")
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "helped_kernel.py").write_text(source)
+    own = importlib.import_module("helped_kernel")
+    assert own.rest(np.arange(3, dtype=np.uint8)).tolist() == [1, 2]
+    (file := tmp_path / "own.wasm").write_bytes(wasm.wasm_module(own.exports, "helper_test"))
+    program = """
+        const memory = new WebAssembly.Memory({ initial: 4 });
+        const stack = new WebAssembly.Global({ value: "i32", mutable: true }, 131072);
+        const table = new WebAssembly.Table({ initial: 0, element: "anyfunc" });
+        const env = { __linear_memory: memory, __stack_pointer: stack };
+        env.__indirect_function_table = table;
+        const code = new WebAssembly.Module(require("fs").readFileSync(process.argv[1]));
+        const { answer } = new WebAssembly.Instance(code, { env }).exports;
+        new Uint8Array(memory.buffer).set([5, 70, 9], 200000);
+        console.log(answer(200000, 3, 0, 0, 0, 0, 0, 0, 0));
+    """
+    assert int(subprocess.check_output(["node", "-e", program, file])) == 70 + 2
+
+
 def test_a_module_is_cached_until_it_is_damaged_or_its_code_changes(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     (source := tmp_path / "own_kernel.py").write_text(KERNEL_FILE.format("a + 1"))

@@ -5,7 +5,7 @@ hero's motion, the camera, the reward for progress, and each beetle's own walk.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined
@@ -42,7 +42,7 @@ from grovegym.games.leaf_leap.state import (
     terrain_of,
 )
 from grovegym.games.leaf_leap.tick import follow_with_camera
-from grovegym.platformer.pieces import ABYSS, AIR, DOOR, GROUND
+from grovegym.platformer.pieces import ABYSS, AIR, BRICK, GROUND
 from grovegym.platformer.terrain import TILE, Terrain, cell_of, tile_inside
 
 FEWEST_TICKS, MOST_TICKS = 3, 8  # fewer are quicker one by one, and more seldom find room
@@ -67,7 +67,7 @@ class _Motion(NamedTuple):
 @inlined
 def coast(world: World) -> None:
     ticks = ticks_to_try(world)
-    if ticks and is_empty(world, flight_box(world, ticks), ticks):
+    if ticks and is_empty(world, swept_box(world, ticks), ticks):
         play(world, ticks, step_among_blocks, _remember_spot)
 
 
@@ -89,10 +89,10 @@ def ticks_to_try(world: World) -> int:
 
 
 @inlined
-def flight_box(world: World, ticks: int) -> Box:
+def swept_box(world: World, ticks: int) -> Box:
     """All that the hero's body could sweep in that many ticks, if nothing stopped it."""
     hero, rules, seconds = world.state.hero, world.config.rules, ticks * DT
-    middle = (seconds + DT) / 2  # the time of the flight's mean speed
+    middle = (seconds + DT) / 2  # the time of its mean speed
     vx = max(-rules.run_speed, min(rules.run_speed, hero.vx))
     acceleration = choose(hero.on_ground, rules.ground_acceleration, rules.air_acceleration)
     mean_vx = vx + hero.direction * acceleration * middle
@@ -125,17 +125,16 @@ def is_empty(world: World, box: Box, ticks: int) -> bool:
     for index in range(state.first_awake, state.end_awake):
         beetle = world.beetles[index]
         way = abs(beetle.vx) * ticks * DT + MARGIN
+        rise = way + TILE  # on a slope, and with its own height
         is_beside = (beetle.x - way < box.right) & (beetle.x + BEETLE_WIDTH + way > box.left)
-        is_level = (beetle.y - way - HERO_HEIGHT < box.bottom) & (
-            beetle.y + way + drop + HERO_HEIGHT > box.top
-        )
+        is_level = (beetle.y - rise < box.bottom) & (beetle.y + rise + drop > box.top)
         is_met |= beetle.alive & is_beside & is_level
     return not is_met
 
 
 @inlined
 def _is_open(terrain: Terrain, box: Box, hero: Hero) -> bool:
-    """All air, but for a whole floor under a hero that stands."""
+    """All air, but for plain floor under a hero that stands."""
     left, right = max(cell_of(box.left), -1), min(cell_of(box.right), terrain.columns)
     top, bottom = cell_of(box.top), cell_of(box.bottom)
     stands = (hero.vy == 0) & (hero.y + HERO_HEIGHT == bottom * TILE)
@@ -146,7 +145,7 @@ def _is_open(terrain: Terrain, box: Box, hero: Hero) -> bool:
             tile = tile_inside(terrain, column, min(top + down, bottom - hero.on_ground))
             is_open &= (tile == AIR) | (tile == ABYSS)
         floor = tile_inside(terrain, column, bottom)
-        is_open &= (not hero.on_ground) | ((floor >= GROUND) & (floor < DOOR))
+        is_open &= (not hero.on_ground) | (floor == GROUND) | (floor == BRICK)
     return is_open
 
 
@@ -191,7 +190,7 @@ def _run(world: World, ticks: int, remember_spot: Callable[[World], None]) -> No
 def _fly(world: World, ticks: int) -> None:
     """A route pays nothing in the air."""
     state, hero, pieces, own = world.state, world.state.hero, world.state.pieces, world.config.rules
-    rules = _Motion(
+    rules: Any = _Motion(
         own.ground_acceleration,
         own.air_acceleration,
         own.friction,

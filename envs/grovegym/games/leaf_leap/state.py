@@ -202,7 +202,7 @@ class State(Record):
     camera_x: float  # the left edge of the view
     last_camera_x: float  # these two follow from the level, which is slower to read on each tick
     pit_y: float  # below this, the hero has fallen out
-    coasts_at: int  # the first tick on which to try that again
+    coasts_at: int  # the first tick on which `coasting` may try again
     next_gem: int  # the first that is not behind the hero
     gemless_left: float  # while the hero's centre is between these, no gem is within reach
     gemless_right: float

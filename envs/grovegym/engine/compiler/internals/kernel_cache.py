@@ -99,10 +99,10 @@ def _describe(kind: Any) -> str | None:
 
 def load(symbol: str) -> Subroutine | None:
     """None unless it and all that it calls are whole."""
-    if symbol not in SUBROUTINES and (cached := read(symbol)):
-        # With NUMBA_OPT=0, `wasm` takes the code for another target.
-        if (cached.suits_any_target or config.OPT != 0) and all(map(load, cached.callees)):
-            SUBROUTINES[symbol] = cached
+    cached = None if symbol in SUBROUTINES else read(symbol)
+    is_for_wasm = config.OPT == 0
+    if cached and (cached.suits_any_target or not is_for_wasm) and all(map(load, cached.callees)):
+        SUBROUTINES[symbol] = cached
     return SUBROUTINES.get(symbol)
 
 

@@ -90,7 +90,7 @@ def coast(world: World) -> None:
     pieces, ticks = world.state.pieces, coasting.ticks_to_try(world)
     if (ticks == 0) | pieces.is_dropping_in | pieces.is_climbing | (pieces.platform != NONE):
         return
-    box = coasting.flight_box(world, ticks)
+    box = coasting.swept_box(world, ticks)
     if not coasting.is_empty(world, box, ticks):
         return
     nearby = nearby_in(world, box) if len(world.nearby) else 0

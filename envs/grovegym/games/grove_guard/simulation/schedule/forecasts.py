@@ -49,8 +49,8 @@ def ticks_until_reachable(world: World, tower: Tower) -> int:
         ticks = lowest(where(squad.on_layers[tower.layers], minimum(soonest, ticks), ticks))
     for route in range(world.config.route_count if state.spawned < wave.spawn_count else 0):
         entrance = entrance_of(world, route)
-        walk = max(max(abs(entrance.x - tower.x), abs(entrance.y - tower.y)) - reach, 0.0)
-        ticks = min(ticks, state.next_spawn_at - now - 1 + walk * wave.fewest_ticks_per_cell)
+        way = max(max(abs(entrance.x - tower.x), abs(entrance.y - tower.y)) - reach, 0.0)
+        ticks = min(ticks, state.next_spawn_at - now - 1 + way * wave.fewest_ticks_per_cell)
     return max(math.ceil(ticks), 1)
 
 

@@ -23,6 +23,7 @@ from grovegym_agents.platformer.bots.moves import (
     pace_of,
     repertoire,
 )
+from grovegym_agents.platformer.bots.sandbox import new_tree
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.distances import Guide, Spot, guide_of
 from grovegym_agents.platformer.solver.search import WORD, span_in
@@ -138,8 +139,9 @@ def charted(
     fill(survey[0], run_ups=max(run_ups, CAREFUL_RUN_UPS * is_careful))
     atlas = _packed(moves, survey, pace, len(gems.taken), 2 * MOST_PLACES + 1, _MOST)
     states = np.zeros((MOST_PLACES - LOCKED, row_bytes), np.uint8)
-    loop = chart_loop(course.game.feature_kernels, type(course).pose_of)
-    loop(atlas.memory, atlas.layout, row, course.shared, states, near, *gems)
+    kind, tree = type(course), new_tree(row_bytes, course.game.action_count)
+    loop = chart_loop(course.game.feature_kernels, kind.pose_of, kind.may_meet_platform)
+    loop(atlas.memory, atlas.layout, row, course.shared, states, *tree, near, *gems)
     return atlas
 
 

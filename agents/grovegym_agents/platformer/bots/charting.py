@@ -43,6 +43,14 @@ from grovegym_agents.platformer.bots.moves import (
     wall_held,
 )
 from grovegym_agents.platformer.bots.risks import FORMS
+from grovegym_agents.platformer.bots.sandbox import (
+    ROOT,
+    UNTRACKED,
+    Sandbox,
+    Tree,
+    forget,
+    sandbox_kernels,
+)
 from grovegym_agents.platformer.bots.trying import CORNERED, copy_row, trials
 from grovegym_agents.platformer.solver.grid import Mask, locate
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel
@@ -166,18 +174,27 @@ def _has_room(chart: Chart) -> bool:
 
 
 @cache
-def chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
+def chart_loop(
+    kernels: Kernels[Any], pose_of_world: PoseKernel, may_meet_platform: Callable[..., bool]
+) -> Callable[..., None]:
     open_world, hold = kernels.world, stepper(kernels)
-    simulate, run_up_to, room_after, _ = trials(kernels, pose_of)
+    play_step, pose_of = sandbox_kernels(kernels, pose_of_world, may_meet_platform)
+    simulate, run_up_to, room_after, _ = trials(play_step, pose_of)
 
     @kernel
     def try_run_ups(
-        chart: Chart, world: Any, row: Bytes, states: Bytes, gems: Gems, count: int, is_plain: bool
+        chart: Chart,
+        sandbox: Sandbox,
+        row: Bytes,
+        states: Bytes,
+        gems: Gems,
+        count: int,
+        is_plain: bool,
     ) -> bool:
         """Adds an outcome for each run-up of `chart.form`. It stops early, with True, if plain."""
         copy_row(states[START], row)
         copy_row(row, states[RUNNING])
-        start, ran, step, pace, move = pose_of(world), NOT_DONE, 0, chart.pace, chart.form
+        start, ran, step, pace, move = pose_of(sandbox), NOT_DONE, 0, chart.pace, chart.form
         for aim in range(count):
             if is_plain and aim == chart.survey.plain_run_ups:
                 break
@@ -185,16 +202,18 @@ def chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None
                 _repeat_outcome(chart)
                 continue
             run_up, is_flying = aim * move.unit, not start.on_ground
-            ran, step = run_up_to(world, row, states[RUNNING], pace, move, run_up, step, is_flying)
+            ran, step = run_up_to(
+                sandbox, row, states[RUNNING], pace, move, run_up, step, is_flying
+            )
             end, steps = ran, step
             if ran == NOT_DONE:
-                end, steps = simulate(world, pace, move, run_up, step, is_flying)
-            pose, place = pose_of(world), IN_HARM if end == HURT else AT_GOAL
+                end, steps = simulate(sandbox, pace, move, run_up, step, is_flying)
+            pose, place = pose_of(sandbox), IN_HARM if end == HURT else AT_GOAL
             is_plain &= end == LANDED and pose.y == start.y and pose.carrier == start.carrier
             is_plain &= pose.gems == start.gems
             is_cornered = False
             if end == LANDED and chart.survey.is_careful and not is_plain:
-                room = room_after(world, row, states[SPARE], pace, chart.moves, move.key)
+                room = room_after(sandbox, row, states[SPARE], pace, chart.moves, move.key)
                 is_cornered = room == CORNERED
                 copy_row(states[SPARE], row)
             if end not in (HURT, WON) and chart.tried.has_gems:
@@ -211,24 +230,27 @@ def chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None
         return is_plain
 
     @kernel
-    def is_level_ahead(chart: Chart, world: Any, row: Bytes, states: Bytes, run: int) -> bool:
+    def is_level_ahead(chart: Chart, sandbox: Sandbox, row: Bytes, states: Bytes, run: int) -> bool:
         """Whether the hero can run that way for a jump's length."""
         copy_row(states[START], row)
-        start, steps = pose_of(world), chart.pace.flight
-        end, took = simulate(world, chart.pace, chart.moves[run], steps, 0, False)
+        start, steps = pose_of(sandbox), chart.pace.flight
+        end, took = simulate(sandbox, chart.pace, chart.moves[run], steps, 0, False)
         return (
-            start.on_ground and end == LANDED and took == steps + 1 and pose_of(world).y == start.y
+            start.on_ground
+            and end == LANDED
+            and took == steps + 1
+            and pose_of(sandbox).y == start.y
         )
 
     @kernel
     def try_moves(
-        chart: Chart, world: Any, row: Bytes, states: Bytes, gems: Gems, rarest: int
+        chart: Chart, sandbox: Sandbox, row: Bytes, states: Bytes, gems: Gems, rarest: int
     ) -> None:
         """Charts the moves from the state in `states[START]`."""
         copy_row(states[START], row)
-        survey, wall = chart.survey, wall_held(pose_of(world))
-        to_right = is_level_ahead(chart, world, row, states, RUN_RIGHT)
-        to_left = is_level_ahead(chart, world, row, states, RUN_LEFT)
+        survey, wall = chart.survey, wall_held(pose_of(sandbox))
+        to_right = is_level_ahead(chart, sandbox, row, states, RUN_RIGHT)
+        to_left = is_level_ahead(chart, sandbox, row, states, RUN_LEFT)
         for index in range(len(chart.moves)):
             move, first = chart.moves[index], chart.counts.outcomes
             count = 1 if move.key == NONE else survey.run_ups * (move.rarity <= rarest)
@@ -238,7 +260,9 @@ def chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None
                 count = min(count, survey.plain_run_ups + 1)
             is_plain = to_left if move.key == LEFT else to_right
             take_form(move, 0, wall, chart.form)
-            is_plain = try_run_ups(chart, world, row, states, gems, count, is_plain & move.is_timed)
+            is_plain = try_run_ups(
+                chart, sandbox, row, states, gems, count, is_plain & move.is_timed
+            )
             if (
                 _open_option(chart, first, index)
                 and move.has_forms
@@ -248,75 +272,83 @@ def chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None
                 chart.options[chart.counts.options - 1].forms = FORMS
                 for form in range(1, FORMS):
                     take_form(move, form, wall, chart.form)
-                    try_run_ups(chart, world, row, states, gems, count, is_plain)
+                    try_run_ups(chart, sandbox, row, states, gems, count, is_plain)
 
     @kernel
     def try_for_flag(
-        chart: Chart, world: Any, row: Bytes, states: Bytes, gems: Gems, rarest: int
+        chart: Chart, sandbox: Sandbox, row: Bytes, states: Bytes, gems: Gems, rarest: int
     ) -> None:
         """Charts the moves that would win if the hero had its gems."""
         copy_row(states[START], states[LOCKED])
+        copy_row(states[START], row)
         for byte in gems.counter:
-            states[START][byte] = 0
+            row[byte] = 0
+        sandbox.episode.steps = UNTRACKED
+        copy_row(row, states[START])
         chart.tried.has_gems = True
-        try_moves(chart, world, row, states, gems, rarest)
+        try_moves(chart, sandbox, row, states, gems, rarest)
         chart.tried.has_gems = False
         copy_row(states[LOCKED], states[START])
 
     @kernel
-    def come_to_rest(chart: Chart, world: Any, key: np.uint64) -> bool:
+    def come_to_rest(chart: Chart, sandbox: Sandbox, key: np.uint64) -> bool:
         """Stops the hero in the middle of its cell, if it can stand there.
 
         Then a place's moves do not depend on how it was first reached, and an edit to a level
         changes only the moves that touch it.
         """
-        start, harms = pose_of(world), world.episode.events.harms
+        start, harms = pose_of(sandbox), sandbox.episode.events.harms
         middle = (cell_of(start.x) + 0.5) * TILE
         for _ in range(MOST_BRAKING * (start.on_ground and start.carrier == 0)):
-            world.state.hero.x += middle - pose_of(world).x
-            hold(world, NONE, 1)  # in a whole step it could slide into spikes, or off a ledge
-            pose = pose_of(world)
-            if key_of(pose, 0) != key or world.episode.events.harms > harms:
+            sandbox.world.state.hero.x += middle - pose_of(sandbox).x
+            hold(
+                sandbox.world, NONE, 1
+            )  # in a whole step it could slide into spikes, or off a ledge
+            pose = pose_of(sandbox)
+            if key_of(pose, 0) != key or sandbox.episode.events.harms > harms:
                 break
             if abs(pose.x - middle) < 1e-6:
-                return bool(world.episode.status == PLAYING)
+                return bool(sandbox.episode.status == PLAYING)
         return False
 
     @kernel
     def chart_place(
-        chart: Chart, world: Any, row: Bytes, states: Bytes, near: Mask, gems: Gems, here: int
+        chart: Chart, sandbox: Sandbox, row: Bytes, states: Bytes, near: Mask, gems: Gems, here: int
     ) -> None:
         """Near a moving platform, it tries again after each wait."""
         place, survey, tried = chart.places[here], chart.survey, chart.tried
         place.is_charted, place.first_option = True, chart.counts.options
         copy_row(states[here], row)
-        if survey.is_at_rest and not come_to_rest(chart, world, place.key):
+        if survey.is_at_rest and not come_to_rest(chart, sandbox, place.key):
             copy_row(states[here], row)
         for gem in range(len(gems.taken)):
             gems.taken[gem] = False
-        pose, harms, has_left = pose_of(world), world.episode.events.harms, False
-        column, line = locate(near, pose.x, pose.y)
+        pose, harms, has_left = pose_of(sandbox), sandbox.episode.events.harms, False
+        stood, (column, line) = pose[:2], locate(near, pose.x, pose.y)
         waits = max(survey.waits, survey.riding_waits * (pose.carrier > 1))
         place.is_near_platform = near[column, line] and pose.on_ground
         for waited in range(1 + waits * place.is_near_platform):
-            if not _has_room(chart) or world.episode.events.harms > harms:
+            if not _has_room(chart) or sandbox.episode.events.harms > harms:
                 break
+            if waited <= 1 or pose_of(sandbox)[:2] != stood:  # it was not at rest
+                forget(sandbox.tree)
+            stood, sandbox.episode.steps = pose_of(sandbox)[:2], ROOT
             copy_row(row, states[START])
             tried.place, tried.has_waited = here, waited > 0 and pose.carrier <= 1
-            if key_of(pose_of(world), 0) == place.key:
-                try_moves(chart, world, row, states, gems, survey.rarest - (waited > 0))
+            if key_of(pose_of(sandbox), 0) == place.key:
+                try_moves(chart, sandbox, row, states, gems, survey.rarest - (waited > 0))
                 if gems.near_flag[column, line] and _has_room(chart):
-                    try_for_flag(chart, world, row, states, gems, survey.rarest - (waited > 0))
+                    try_for_flag(chart, sandbox, row, states, gems, survey.rarest - (waited > 0))
             elif not has_left:  # it has been carried on
                 first, has_left = chart.counts.outcomes, True
-                goes_to = _place_for(chart, pose_of(world), row, states, False)
+                goes_to = _place_for(chart, pose_of(sandbox), row, states, False)
                 _add_outcome(chart, goes_to, waited * survey.wait * chart.pace.stride, False)
                 _note_gems(chart, gems.taken)
                 _open_option(chart, first, NOWHERE)
             elif not survey.riding_waits:
                 break
             copy_row(states[START], row)
-            hold(world, NONE, survey.wait * chart.pace.frame_skip)
+            hold(sandbox.world, NONE, survey.wait * chart.pace.frame_skip)
         place.end_option = chart.counts.options
 
     def make_chart(
@@ -325,6 +357,8 @@ def chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None
         row: Bytes,
         shared: Bytes,
         states: Bytes,
+        tree_memory: Bytes,
+        tree_layout: Bytes,
         near: Mask,
         taken: NDArray[np.bool_],
         counter: NDArray[np.int64],
@@ -332,13 +366,16 @@ def chart_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None
     ) -> None:
         """One set of keys and doors at a time."""
         chart, world, charted = Chart(memory, layout), open_world(row, shared), 0
+        sandbox = Sandbox(
+            world, world.episode, row[: states.shape[1]], Tree(tree_memory, tree_layout)
+        )
         gems = Gems(taken, counter, near_flag)
-        index = _place_for(chart, pose_of(world), row, states, False)
+        index = _place_for(chart, pose_of(sandbox), row, states, False)
         while index != NOWHERE and _has_room(chart):
             stage = chart.places[index].stage
             while index < chart.counts.places:
                 if chart.places[index].stage == stage and not chart.places[index].is_charted:
-                    chart_place(chart, world, row, states, near, gems, index)
+                    chart_place(chart, sandbox, row, states, near, gems, index)
                     charted += 1
                     if charted % PLACES_BETWEEN_CHECKS == 0:
                         raise_if_cancelled()

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from grovegym.engine.jit import kernel
-from grovegym.engine.loops import Kernels
+from grovegym.engine.loops import Kernels, stepper
 from grovegym.engine.records import Bytes
 from grovegym.platformer.controls import LEFT, NONE, RIGHT
 from grovegym.platformer.terrain import TILE
@@ -142,7 +142,7 @@ def _choose_aim(bot: Bot, move: Move, count: int, forms: int, shift: int, keeps:
 
 @cache
 def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
-    simulate, run_up_to, room_after, is_doomed = trials(kernels, pose_of)
+    simulate, run_up_to, room_after, is_doomed = trials(stepper(kernels), pose_of)
 
     @kernel
     def judge(

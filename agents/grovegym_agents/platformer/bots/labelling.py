@@ -196,7 +196,8 @@ def _left_from(pose: Pose, keys: NDArray[np.uint64], costs: Array[float], has_ch
 def _label_loop(
     kernels: Kernels[Any], pose_of: PoseKernel
 ) -> Callable[..., tuple[int, float, bool]]:
-    open_world, simulate, hold = kernels.world, trials(kernels, pose_of).simulate, stepper(kernels)
+    open_world, hold = kernels.world, stepper(kernels)
+    simulate = trials(hold, pose_of).simulate
 
     @kernel
     def towards_the_middle(world: Any, pace: Pace, row: Bytes, scratch: Bytes) -> int:

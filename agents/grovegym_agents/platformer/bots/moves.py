@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from grovegym.engine.jit import kernel
+from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Array, Record, blank, fill
 from grovegym.platformer.controls import DOWN, JUMP, LEFT, NONE, RIGHT, UP
 from grovegym.platformer.pieces import LADDER
@@ -177,7 +177,7 @@ def repertoire(course: Course[Any], pace: Pace, moments: int = MOMENTS_IN_A_JUMP
     return packed
 
 
-@kernel
+@inlined
 def keys_of(move: Move, run_up: int, step: int, began_in_the_air: bool) -> int:
     """The action for one step of a move. In the air, a run-up is a wait."""
     flown, key = step - move.pause - run_up, move.key
@@ -192,7 +192,7 @@ def keys_of(move: Move, run_up: int, step: int, began_in_the_air: bool) -> int:
     return key + JUMP * (0 <= _since_press(move, flown) < move.hold and key < UP)
 
 
-@kernel
+@inlined
 def _since_press(move: Move, flown: int) -> int:
     """Steps since the latest press of jump; negative before the first, and just before another."""
     if flown < 0 or flown >= move.agains * move.again_after:
@@ -238,13 +238,13 @@ def is_blind_leap(move: Move, start: Pose, end: Pose) -> bool:
     return is_upright and abs(end.x - start.x) > TILE
 
 
-@kernel
+@inlined
 def wall_held(pose: Pose) -> int:
     """The side of a wall that the hero is coming down, and could jump off; or 0."""
     return pose.wall if pose.vy >= 0 else 0
 
 
-@kernel
+@inlined
 def end_of(
     pace: Pace, move: Move, run_up: int, step: int, began_in_the_air: bool, vy: float, pose: Pose
 ) -> int:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from grovegym.engine.episode import PLAYING
 from grovegym.engine.jit import kernel
-from grovegym.engine.loops import Kernels, stepper
 from grovegym.engine.records import Array, Bytes
 from grovegym.platformer.controls import LEFT, RIGHT
 from grovegym_agents.platformer.bots.moves import (
@@ -44,8 +43,8 @@ def copy_row(source: Bytes, target: Bytes) -> None:
 
 
 @cache
-def trials(kernels: Kernels[Any], pose_of: PoseKernel) -> Trials:
-    hold = stepper(kernels)
+def trials(hold: Callable[[Any, int, int], None], pose_of: PoseKernel) -> Trials:
+    """`hold` plays an action for some ticks."""
 
     @kernel
     def play(

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, Self, cast
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grovegym.engine.batch import Batch
+from grovegym.engine.jit import inlined
 from grovegym.engine.records import Bytes, dtype_of
 from grovegym.engine.world import World
 from grovegym.game import Game
@@ -54,8 +55,15 @@ class Pickup(NamedTuple):
     bit: int
 
 
+@inlined
+def _meets_none(world: Any, step: Any, ticks: int) -> bool:
+    return False
+
+
 class Course(ABC, Generic[World]):
     pose_of: ClassVar[PoseKernel]
+    # A kernel: on a step from (x, y) to (to_x, to_y), that starts or ends now and takes some ticks.
+    may_meet_platform: ClassVar[Callable[[Any, Any, int], bool]] = _meets_none
     variety = 1  # how many times over a place is worth searching, as with other keys in hand
     gems_needed = 0  # to win, in all
     has_flag = True  # or an edge to get to. If not, the last needed gem wins.

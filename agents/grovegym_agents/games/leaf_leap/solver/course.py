@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined
 from grovegym.engine.records import Bytes, Record, fill
+from grovegym.games.leaf_leap.bodies import Box
 from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.games.leaf_leap.gem_goal import gems_needed, is_won_by_gems
 from grovegym.games.leaf_leap.hero import GEM_REACH_X, GEM_REACH_Y
 from grovegym.games.leaf_leap.jump import limits_of
 from grovegym.games.leaf_leap.pieces.checkpoints import floor_under
-from grovegym.games.leaf_leap.pieces.movers import passes_near, phase_of
+from grovegym.games.leaf_leap.pieces.movers import may_meet_mover, passes_near, phase_of
 from grovegym.games.leaf_leap.state import (
     DT,
     HERO_HEIGHT,
@@ -52,6 +53,7 @@ from grovegym_agents.platformer.solver.search import WORD
 
 MOVER_RANGE = 5 * TILE  # within which it matters where on its track a mover is
 PHASE_PX = 16
+SWERVE = 1.5  # px a tick, allowed for beyond a step's ends; a bot tries its real moves anyway
 MOST_PLATFORM_REACH = 10  # tiles
 VARIETY_WITH_PIECES = 16
 MOST_CHECKPOINT_ROUNDS = 8
@@ -90,8 +92,16 @@ def _phases(world: World) -> int:
     return code
 
 
+@inlined
+def _may_meet_platform(world: World, step: Any, ticks: int) -> bool:
+    across, down = HERO_WIDTH / 2 + ticks * SWERVE, HERO_HEIGHT / 2 + ticks * SWERVE
+    left, right = min(step.x, step.to_x) - across, max(step.x, step.to_x) + across
+    top, bottom = min(step.y, step.to_y) - down, max(step.y, step.to_y) + down
+    return may_meet_mover(world, Box(left, right, top, bottom), ticks)
+
+
 class LeafLeapCourse(Course[World]):
-    pose_of = _pose
+    pose_of, may_meet_platform = _pose, _may_meet_platform
     game: LeafLeap
 
     def __init__(self, game: LeafLeap, row: Bytes) -> None:

@@ -139,7 +139,7 @@ def charted(
     fill(survey[0], run_ups=max(run_ups, CAREFUL_RUN_UPS * is_careful))
     atlas = _packed(moves, survey, pace, len(gems.taken), 2 * MOST_PLACES + 1, _MOST)
     states = np.zeros((MOST_PLACES - LOCKED, row_bytes), np.uint8)
-    kind, tree = type(course), new_tree(row_bytes, course.game.action_count)
+    kind, tree = type(course), new_tree(row_bytes, course.game.action_count, spans_waits=True)
     loop = chart_loop(course.game.feature_kernels, kind.pose_of, kind.may_meet_platform)
     loop(atlas.memory, atlas.layout, row, course.shared, states, *tree, near, *gems)
     return atlas

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from grovegym.engine.jit import kernel
-from grovegym.engine.loops import Kernels, stepper
+from grovegym.engine.loops import Kernels
 from grovegym.engine.records import Bytes
 from grovegym.platformer.controls import LEFT, NONE, RIGHT
 from grovegym.platformer.terrain import TILE
@@ -43,12 +43,13 @@ from grovegym_agents.platformer.bots.moves import (
     wall_held,
 )
 from grovegym_agents.platformer.bots.risks import FORMS, HURT_COST, dares_to_wait, risk_of
+from grovegym_agents.platformer.bots.sandbox import ROOT, Sandbox, forget, sandbox_kernels
 from grovegym_agents.platformer.bots.trying import CORNERED, LANDING_SHARE, TIGHT, copy_row, trials
 from grovegym_agents.platformer.solver.distances import Guide
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel
 
-TRIED, RUNNING, SPARE = range(3)  # the rows on which moves are tried
-ROWS = 3
+TRIED, RUNNING, SPARE, START = range(4)  # the rows on which moves are tried
+ROWS = 4
 
 # In px of the way to the goal.
 TIME_COST = 0.3  # for each px that running would have covered
@@ -141,15 +142,18 @@ def _choose_aim(bot: Bot, move: Move, count: int, forms: int, shift: int, keeps:
 
 
 @cache
-def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
-    simulate, run_up_to, room_after, is_doomed = trials(stepper(kernels), pose_of)
+def decider(
+    kernels: Kernels[Any], pose_of_world: PoseKernel, may_meet_platform: Callable[..., bool]
+) -> Callable[..., None]:
+    play_step, pose_of = sandbox_kernels(kernels, pose_of_world, may_meet_platform)
+    simulate, run_up_to, room_after, is_doomed = trials(play_step, pose_of)
 
     @kernel
     def judge(
         bot: Bot,
         chart: Chart,
         guide: Guide,
-        world: Any,
+        sandbox: Sandbox,
         row: Bytes,
         move: Move,
         run_up: int,
@@ -161,13 +165,13 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
         here, first = bot.memory.here, steps
         for _ in range(1 + MOST_THROWS):
             if end == NOT_DONE or (
-                end == THROWN and find_place(chart, key_of(pose_of(world), 0)) == NOWHERE
+                end == THROWN and find_place(chart, key_of(pose_of(sandbox), 0)) == NOWHERE
             ):
-                end, steps = simulate(world, bot.pace, move, run_up, steps, is_flying)
+                end, steps = simulate(sandbox, bot.pace, move, run_up, steps, is_flying)
         bot.memory.tried += 1 + steps - first
         if end == WON:
             return end, steps, min(here, 0.0) - GOAL_VALUE
-        pose = pose_of(world)
+        pose = pose_of(sandbox)
         left = cost_to_go(bot, chart, guide, row, pose) + bot.penalties[penalty_slot(bot, pose)]
         if end == HURT:  # from a dead end, losing a life may be the way on
             is_way_out = here >= NO_WAY > left and pose.lives > 0
@@ -175,19 +179,21 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
         return end, steps, left
 
     @kernel
-    def overshoot(bot: Bot, chart: Chart, guide: Guide, rows: Bytes, world: Any, key: int) -> float:
+    def overshoot(
+        bot: Bot, chart: Chart, guide: Guide, rows: Bytes, sandbox: Sandbox, key: int
+    ) -> float:
         """The way that is lost by a walk, which ended in `rows[SPARE]` too fast to stay on a ledge.
 
         The chart has one cost for a place, whichever way the hero is moving there.
         """
         copy_row(rows[SPARE], rows[TRIED])
-        left, least = cost_to_go(bot, chart, guide, rows[TRIED], pose_of(world)), math.inf
+        left, least = cost_to_go(bot, chart, guide, rows[TRIED], pose_of(sandbox)), math.inf
         steps = max(round(LANDING_SHARE * bot.pace.flight), 1)
         for brake in (WAIT, RUN_RIGHT if key == LEFT else RUN_LEFT):
             copy_row(rows[SPARE], rows[TRIED])
-            if simulate(world, bot.pace, bot.moves[brake], steps, 0, False)[0] != LANDED:
+            if simulate(sandbox, bot.pace, bot.moves[brake], steps, 0, False)[0] != LANDED:
                 return 0.0  # harm is priced as being cornered
-            least = min(least, cost_to_go(bot, chart, guide, rows[TRIED], pose_of(world)) - left)
+            least = min(least, cost_to_go(bot, chart, guide, rows[TRIED], pose_of(sandbox)) - left)
             if least < SETBACK:
                 return 0.0
         return min(least, bot.prices.hurt)
@@ -199,7 +205,7 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
         guide: Guide,
         real: Bytes,
         rows: Bytes,
-        world: Any,
+        sandbox: Sandbox,
         move: Move,
         first: int,
         count: int,
@@ -209,7 +215,7 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
         habits, pace, row = bot.habits, bot.pace, rows[TRIED]
         copy_row(real, row)
         copy_row(real, rows[RUNNING])
-        score, start = world.episode.score, pose_of(world)
+        score, start = sandbox.episode.score, pose_of(sandbox)
         is_flying = not start.on_ground
         ran, step = NOT_DONE, 0
         for aim in range(count):
@@ -218,35 +224,35 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
                 bot.ends[first + aim], ending.left = bot.ends[first + aim - 1], math.inf
                 bot.terrain_ends[first + aim] = bot.terrain_ends[first + aim - 1]
                 continue
-            ran, step = run_up_to(world, row, rows[RUNNING], pace, move, run_up, step, is_flying)
-            ending.take_off_x, ending.take_off_y = pose_of(world)[:2]
+            ran, step = run_up_to(sandbox, row, rows[RUNNING], pace, move, run_up, step, is_flying)
+            ending.take_off_x, ending.take_off_y = pose_of(sandbox)[:2]
             end, steps, left = judge(
-                bot, chart, guide, world, row, move, run_up, ran, step, is_flying
+                bot, chart, guide, sandbox, row, move, run_up, ran, step, is_flying
             )
-            ending.x, ending.y = pose_of(world)[:2]
-            if bot.prices.is_careful and is_blind_leap(move, start, pose_of(world)):
+            ending.x, ending.y = pose_of(sandbox)[:2]
+            if bot.prices.is_careful and is_blind_leap(move, start, pose_of(sandbox)):
                 left += bot.prices.hurt  # a last resort, for it would spare the bot its errors
-            ending.end, ending.score, ending.left = end, world.episode.score, left
+            ending.end, ending.score, ending.left = end, sandbox.episode.score, left
             is_bitten = (
-                end == HURT and habits.enemy_harms >> world.episode.events.harm_cause & 1 == 1
+                end == HURT and habits.enemy_harms >> sandbox.episode.events.harm_cause & 1 == 1
             )
             bot.memory.has_met_enemy |= is_bitten
             left += TIME_COST * pace.stride * max(steps, habits.wait + 1)
             left += RARITY_COST * (move.rarity - (move.key == NONE and move.hold == 0))
-            left -= habits.greed * (world.episode.score - score) * (end != HURT)
+            left -= habits.greed * (sandbox.episode.score - score) * (end != HURT)
             if end == LANDED and left < bot.memory.best.cost + CONTENDER:
-                room = room_after(world, row, rows[SPARE], pace, bot.moves, move.key)
+                room = room_after(sandbox, row, rows[SPARE], pace, bot.moves, move.key)
                 left += TIGHT_COST * (room == TIGHT) + bot.prices.cornered * (room == CORNERED)
                 if room == CORNERED and bot.prices.is_careful:
-                    left += bot.prices.hurt * is_doomed(world, row, rows[SPARE], pace, bot.moves)
+                    left += bot.prices.hurt * is_doomed(sandbox, row, rows[SPARE], pace, bot.moves)
                 elif bot.prices.is_careful and not move.is_timed and move.key in (LEFT, RIGHT):
-                    left += overshoot(bot, chart, guide, rows, world, move.key)
+                    left += overshoot(bot, chart, guide, rows, sandbox, move.key)
             bot.ends[first + aim] = left
             bot.terrain_ends[first + aim] = math.nan if is_bitten else left
 
     @kernel
     def weigh(
-        bot: Bot, chart: Chart, guide: Guide, real: Bytes, rows: Bytes, world: Any, move: Move
+        bot: Bot, chart: Chart, guide: Guide, real: Bytes, rows: Bytes, sandbox: Sandbox, move: Move
     ) -> None:
         """Tries a move with each run-up, and keeps it if it is the best so far."""
         memory = bot.memory
@@ -258,7 +264,7 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
         for form in range(forms):
             take_form(move, form, memory.wall, memory.form)
             try_run_ups(
-                bot, chart, guide, real, rows, world, memory.form, form * count, count, shift
+                bot, chart, guide, real, rows, sandbox, memory.form, form * count, count, shift
             )
             # The other forms are tried only if the move would be worth making without them.
             if form != 1 and not _choose_aim(bot, move, count, form + 1, shift, form == forms - 1):
@@ -266,7 +272,7 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
 
     @kernel
     def shuffle(
-        bot: Bot, chart: Chart, guide: Guide, real: Bytes, rows: Bytes, world: Any, hints: int
+        bot: Bot, chart: Chart, guide: Guide, real: Bytes, rows: Bytes, sandbox: Sandbox, hints: int
     ) -> None:
         """Tries the best jump again after other footwork, or else a hint that has not worked."""
         jump, move = bot.memory.best_jump, bot.memory.shuffled
@@ -283,7 +289,7 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
             if jump.cost == math.inf or not is_swamped:
                 move.pause_key = LEFT + RIGHT - move.key if turns_back else NONE
                 move.pause = units * move.unit
-                weigh(bot, chart, guide, real, rows, world, move)
+                weigh(bot, chart, guide, real, rows, sandbox, move)
 
     @kernel
     def search(
@@ -292,7 +298,7 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
         guide: Guide,
         real: Bytes,
         rows: Bytes,
-        world: Any,
+        sandbox: Sandbox,
         pose: Pose,
         is_clear: bool,
     ) -> None:
@@ -313,7 +319,7 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
         for group in range(-1, len(_MOVE_GROUPS)):
             if group >= 0:
                 if group == 1 and pose.on_ground and bot.prices.is_careful:
-                    shuffle(bot, chart, guide, real, rows, world, hints * (not is_waiting))
+                    shuffle(bot, chart, guide, real, rows, sandbox, hints * (not is_waiting))
                     if not (is_waiting or memory.has_met_enemy) and _settles_for_jump(bot):
                         break
                 is_safe = memory.best.cost < memory.here + memory.impatience + SAFE_ENOUGH
@@ -328,13 +334,23 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
                 is_hint = index < HINT_BITS and hints >> index & 1 == 1
                 is_in_group = (move.rarity, move.key == backwards) == kind and not is_hint
                 if is_hint if group < 0 else is_in_group:
-                    weigh(bot, chart, guide, real, rows, world, move)
+                    weigh(bot, chart, guide, real, rows, sandbox, move)
 
     @kernel
     def decide(
-        bot: Bot, chart: Chart, guide: Guide, real: Bytes, rows: Bytes, world: Any, pose: Pose
+        bot: Bot,
+        chart: Chart,
+        guide: Guide,
+        state: Bytes,
+        rows: Bytes,
+        sandbox: Sandbox,
+        pose: Pose,
     ) -> None:
-        """Puts its choice in `bot.memory.best`. `world` is that of the first of the rows."""
+        """Puts its choice in `bot.memory.best`. The sandbox is on the first of the rows."""
+        copy_row(state, sandbox.row)
+        sandbox.episode.steps, real = ROOT, rows[START]
+        copy_row(sandbox.row, real)
+        forget(sandbox.tree)
         habits, memory, pace, best = bot.habits, bot.memory, bot.pace, bot.memory.best
         memory.here = here = (
             cost_to_go(bot, chart, guide, real, pose) + bot.penalties[penalty_slot(bot, pose)]
@@ -344,14 +360,17 @@ def decider(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
             copy_row(real, rows[TRIED])
             run = bot.moves[memory.heading ^ turn]
             _, steps, left = judge(
-                bot, chart, guide, world, rows[TRIED], run, habits.look_ahead, NOT_DONE, 0, False
+                bot, chart, guide, sandbox, rows[TRIED], run, habits.look_ahead, NOT_DONE, 0, False
             )
-            is_clear, running_score = here - left > CLEAR * pace.stride * steps, world.episode.score
+            is_clear, running_score = (
+                here - left > CLEAR * pace.stride * steps,
+                sandbox.episode.score,
+            )
             if is_clear:
                 memory.heading ^= turn
                 break
         if not is_clear or (habits.greed > 0 and memory.steps % habits.look_ahead == 0):
-            search(bot, chart, guide, real, rows, world, pose, is_clear)
+            search(bot, chart, guide, real, rows, sandbox, pose, is_clear)
             is_clear &= best.cost > here or best.ending.score <= running_score
         if is_clear:
             copy_move(bot.moves[memory.heading], best.move)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 from pydantic import Field
 
-from grovegym.engine.batch import Batch
+from grovegym.engine.batch import Batch, aligned_rows
 from grovegym.engine.episode import PLAYING, WON
 from grovegym.engine.records import Array, Bytes, blank, fill
 from grovegym.engine.world import Packer
@@ -29,6 +29,7 @@ from grovegym_agents.platformer.bots.moves import Pace, pace_of, repertoire
 from grovegym_agents.platformer.bots.notes import Note, described
 from grovegym_agents.platformer.bots.playing import HURT_AT, Mishap, play_loop
 from grovegym_agents.platformer.bots.risks import FORMS, REAL_UNSEEN, odds_of, slips_of
+from grovegym_agents.platformer.bots.sandbox import new_tree
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 from grovegym_agents.players.graded import END, GradedPlayer, Moves, Traces, sparse
@@ -205,10 +206,12 @@ class Jumper(GradedPlayer):
         atlas, layout, size = self._packed(empty_atlas()) if following else self._packed_bot
         table = np.asarray(blank(Mishap, batch.size * MOST_MISHAPS)).reshape(batch.size, -1)
         counts, deaths = np.zeros(batch.size, np.int64), np.zeros(len(game.harm_causes), np.int64)
-        play_loop(game.feature_kernels, self._course_type.pose_of)(
+        kind, row_bytes = self._course_type, batch.memory.shape[1]
+        play_loop(game.feature_kernels, kind.pose_of, kind.may_meet_platform)(
             batch.memory,
             game.shared,
-            np.empty((ROWS, batch.memory.shape[1]), np.uint8),
+            aligned_rows(ROWS, row_bytes),
+            *new_tree(row_bytes, game.action_count, spans_waits=False),
             memory := np.zeros(size, np.uint8),
             layout,
             atlas.memory,

@@ -41,6 +41,7 @@ from grovegym_agents.platformer.bots.moves import (
     wall_held,
 )
 from grovegym_agents.platformer.bots.notes import Note, take_note
+from grovegym_agents.platformer.bots.sandbox import Sandbox, Tree
 from grovegym_agents.platformer.solver.distances import Guide, Transition
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, hash_with
 from grovegym_agents.players.graded import END, Moves, normal, seed_errors
@@ -132,13 +133,18 @@ def _clear_penalties(bot: Bot) -> None:
 
 
 @cache
-def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]:
-    open_world, hold, decide = kernels.world, stepper(kernels), decider(kernels, pose_of)
+def play_loop(
+    kernels: Kernels[Any], pose_of: PoseKernel, may_meet_platform: Callable[..., bool]
+) -> Callable[..., None]:
+    open_world, hold = kernels.world, stepper(kernels)
+    decide = decider(kernels, pose_of, may_meet_platform)
 
     def play_levels(
         memory: Bytes,
         shared: Bytes,
         rows: Bytes,
+        tree_memory: Bytes,
+        tree_layout: Bytes,
         bot_memory: Bytes,
         bot_layout: Bytes,
         chart_memory: Bytes,
@@ -155,6 +161,8 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
     ) -> None:
         bot, chart = Bot(bot_memory, bot_layout), Chart(chart_memory, chart_layout)
         habits, kept, pace, guide = bot.habits, bot.memory, bot.pace, Guide(fields, transitions)
+        scratch = open_world(rows[0], shared)
+        sandbox = Sandbox(scratch, scratch.episode, rows[0], Tree(tree_memory, tree_layout))
         for slot in range(len(memory)):
             world, count = open_world(memory[slot], shared), 0
             episode, pose = world.episode, pose_of(world)
@@ -182,9 +190,9 @@ def play_loop(kernels: Kernels[Any], pose_of: PoseKernel) -> Callable[..., None]
                     action += JUMP * (habits.reflex >= JUMP and step % habits.look_ahead > 0)
                 else:
                     if step_of_move == 0:
-                        scratch, began_in_the_air = open_world(rows[0], shared), not pose.on_ground
+                        began_in_the_air = not pose.on_ground
                         _aim_at(bot, next_target(bot, chart, memory[slot], pose))
-                        decide(bot, chart, guide, memory[slot], rows, scratch, pose)
+                        decide(bot, chart, guide, memory[slot], rows, sandbox, pose)
                         _begin(bot, pose)
                         if step < len(notes):
                             take_note(kept, notes[step])

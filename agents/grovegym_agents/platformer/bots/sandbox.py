@@ -1,7 +1,7 @@
-"""The copy of the game on which a chart's moves are tried. It remembers the steps from one place.
+"""The copy of the game on which moves are tried. It remembers the steps from one state.
 
-Moves share their first steps, and a move that is tried again after a wait goes the same way until
-it meets a platform. So the steps form a tree, and only those at a platform are played every time.
+Moves share their first steps, so those form a tree. On a chart, a move that is tried again after a
+wait goes the same way until it meets a platform, and only from there is it played every time.
 """
 
 from collections.abc import Callable
@@ -12,12 +12,13 @@ import numpy as np
 
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.loops import Kernels, stepper
-from grovegym.engine.records import Array, Bytes, Int32, Record
+from grovegym.engine.records import Array, Bytes, Int32, Record, fill
 from grovegym.engine.world import BaseWorld, Packer
 from grovegym_agents.platformer.bots.trying import copy_row
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel
 
-MOST_NODES = 2**13
+MOST_NODES = 2**12
+LONGEST_ROW = 2048  # bytes; a longer one takes about as long to copy as a step to play
 ROOT, UNTRACKED = 0, -1  # in Episode.steps, which holds a state's node
 
 
@@ -33,6 +34,7 @@ class Node(Record):
 class Sizes(Record):
     nodes: int
     actions: int
+    spans_waits: bool  # whether its root stands for several times
 
 
 class Tree(BaseWorld):
@@ -49,12 +51,13 @@ class Sandbox(NamedTuple):
     tree: Tree
 
 
-def new_tree(row_bytes: int, actions: int) -> tuple[Bytes, Bytes]:
+def new_tree(row_bytes: int, actions: int, spans_waits: bool) -> tuple[Bytes, Bytes]:
     """A `Tree`'s memory and its layout."""
-    packer = Packer(Tree)
-    packer.reserve(nodes=MOST_NODES, children=MOST_NODES * actions, rows=MOST_NODES * row_bytes)
+    packer, most = Packer(Tree), MOST_NODES if spans_waits or row_bytes <= LONGEST_ROW else 1
+    packer.reserve(nodes=most, children=most * actions, rows=most * row_bytes)
     layout, size = packer.build()
-    Tree(memory := np.zeros(size, np.uint8), layout).sizes.actions = actions
+    memory = np.zeros(size, np.uint8)
+    fill(Tree(memory, layout).sizes, actions=actions, spans_waits=spans_waits)
     return memory, layout
 
 
@@ -77,6 +80,13 @@ def sandbox_kernels(
         return pose_of(sandbox.world)
 
     @inlined
+    def holds_now(sandbox: Sandbox, node: int, ticks: int) -> bool:
+        tree = sandbox.tree
+        return not (
+            tree.sizes.spans_waits and may_meet_platform(sandbox.world, tree.nodes[node], ticks)
+        )
+
+    @inlined
     def recall_or_play(sandbox: Sandbox, action: int, ticks: int) -> None:
         world, episode, row, tree = sandbox
         if episode.steps == UNTRACKED:
@@ -84,7 +94,7 @@ def sandbox_kernels(
             return
         link = episode.steps * tree.sizes.actions + action
         child, now = tree.children[link], episode.ticks
-        if child != ROOT and not may_meet_platform(world, tree.nodes[child], ticks):
+        if child != ROOT and holds_now(sandbox, child, ticks):
             copy_row(tree.rows[child * len(row) :], row)
             episode.ticks = now + ticks
             return
@@ -94,7 +104,7 @@ def sandbox_kernels(
         if child == ROOT and new < len(tree.nodes):
             node, after = tree.nodes[new], pose_of(world)
             node.x, node.y, node.to_x, node.to_y = before.x, before.y, after.x, after.y
-            if not may_meet_platform(world, node, ticks):
+            if holds_now(sandbox, new, ticks):
                 episode.steps = tree.children[link] = new
                 copy_row(row, tree.rows[new * len(row) :])
                 tree.sizes.nodes += 1

@@ -48,7 +48,7 @@ def test_a_bot_plays_the_same_without_shortcuts(level):
     """It jumps close past platforms, wasps and gems, as random keys seldom do."""
     name = "LeafLeap" if level else "LeafLeapQuest"
     env, thorough = (started(name, 1, level=level, shortcuts=on) for on in (True, False))
-    actions = load("novice", env).plan(1500)
+    actions = load("expert", env).plan(1500)
     for action in actions:
         seen, expected = env.step(action), thorough.step(action)
         assert (seen[0].tolist(), *seen[1:]) == (expected[0].tolist(), *expected[1:])

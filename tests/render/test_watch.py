@@ -29,13 +29,17 @@ def frame_count(path):
 
 
 @pytest.mark.parametrize("name", IDS)
-def test_each_step_is_shown_to_exactly_where_the_env_ends(name):
-    show, steps = show_of(name, speed=3), 0
+@pytest.mark.parametrize("shortcuts", [False, True])
+def test_each_step_is_shown_to_exactly_where_the_env_ends(name, shortcuts):
+    coasts = shortcuts and name.startswith("LeafLeap")  # which leaves other notes in the state
+    show, steps = show_of(name, speed=3, shortcuts=shortcuts), 0
     for moment in show.moments(30):
         if moment.ends_step:
             steps += 1
-            shown, real = show.run.env.game.world(moment.row), show.run.env.batch.world(0)
-            assert shown.state.tobytes() == real.state.tobytes()
+            game, batch = show.run.env.game, show.run.env.batch
+            shown, real = game.world(moment.row), batch.world(0)
+            assert coasts or shown.state.tobytes() == real.state.tobytes()
+            assert game.describe(moment.row.copy()) == game.describe(batch.row(0).copy())
             assert shown.episode.ticks == real.episode.ticks
     assert steps == len(show.run.actions) > 3
     beside, show.overlay = show.draw(moment, 1).picture, False

@@ -152,12 +152,12 @@ def exports():
 
 def test_a_helper_that_numba_has_cached_for_the_host_is_lowered_again(tmp_path, monkeypatch):
     """Its code for the host would take a pointer to be 8 bytes long."""
-    helper = "import numba\n@numba.njit(cache=True)\ndef rest(row): return row[1:]\n"
-    source = helper + KERNEL_FILE.format("rest(row)[0] + len(rest(row))")
+    helper = "import numba\n@numba.njit(cache=True)\ndef second(row): return row[1] + len(row)\n"
+    source = helper + KERNEL_FILE.format("second(row[:2])")
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "helped_kernel.py").write_text(source)
     own = importlib.import_module("helped_kernel")
-    assert own.rest(np.arange(3, dtype=np.uint8)).tolist() == [1, 2]
+    assert own.second(np.arange(3, dtype=np.uint8)) == 1 + 3
     (file := tmp_path / "own.wasm").write_bytes(wasm.wasm_module(own.exports, "helper_test"))
     program = """
         const memory = new WebAssembly.Memory({ initial: 4 });

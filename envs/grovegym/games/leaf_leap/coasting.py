@@ -82,10 +82,11 @@ def ticks_to_try(world: World) -> int:
     state, episode, config = world.state, world.episode, world.config
     ticks = min(episode.ticks_left, MOST_TICKS)
     hero, is_due = state.hero, (ticks >= FEWEST_TICKS) & (episode.ticks >= state.coasts_at)
-    if (not is_due) | ((hero.jump_buffer > 0) & (hero.on_ground | (hero.coyote > 0))):
+    may_jump = config.has_moves | ((hero.jump_buffer > 0) & (hero.on_ground | (hero.coyote > 0)))
+    if (not (is_due & config.shortcuts)) | may_jump | (config.gems_needed > 0):
         return 0
     state.coasts_at = episode.ticks + ticks
-    return 0 if config.has_moves | (config.gems_needed > 0) | (not config.shortcuts) else ticks
+    return ticks
 
 
 @inlined

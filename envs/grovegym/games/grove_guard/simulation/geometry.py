@@ -3,7 +3,7 @@
 import math
 
 from grovegym.engine.jit import inlined, kernel
-from grovegym.engine.lanes import Lanes, at_most, below, first_lane, load, magnitude
+from grovegym.engine.lanes import Lanes, below, first_lane, load
 from grovegym.games.grove_guard.simulation.board import distance_of
 from grovegym.games.grove_guard.state import NONE, Enemy, Shot, Squad, Stretch, World
 
@@ -58,10 +58,10 @@ def near(world: World, squad: Squad, layers: int, x: float, y: float, reach: flo
     """The lanes of the enemies on those layers that are within `reach` of a point."""
     dx, dy = offsets(squad, x, y)
     excess = dx * dx + dy * dy - reach * reach
-    within = at_most(excess, -ROUNDING) & squad.on_layers[layers]
-    doubts = below(magnitude(excess), ROUNDING) & squad.on_layers[layers]
+    within = below(excess, ROUNDING) & squad.on_layers[layers]
+    doubts = below(-ROUNDING, excess) & within
     if doubts:
-        within |= _exactly_near(world, squad, doubts, x, y, reach)
+        within = within ^ doubts | _exactly_near(world, squad, doubts, x, y, reach)
     return within
 
 

@@ -48,20 +48,16 @@ def enemy_changed(world: World, enemy: Enemy) -> None:
     enemy_gone(world, enemy)
     enemy_turned(world, enemy)
     on_layers, bit = squad_of(world, enemy).on_layers, 1 << int(enemy.lane)
-    for layer in (GROUND, AIR):
-        on_layers[layer] = (
-            on_layers[layer] | bit if layer == enemy.layer else on_layers[layer] & ~bit
-        )
+    on_layers[GROUND + AIR - enemy.layer] &= ~bit
+    on_layers[enemy.layer] |= bit
     _wake_towers(world)
 
 
 @inlined
 def tower_changed(world: World, index: int) -> None:
     """After anything that changes its range, its reload, or what it can hit."""
-    tower = world.towers[index]
-    world.alarms[index // LANES].at[index % LANES] = (
-        tower.ready_at if tower.layers else UNTIL_STOPPED
-    )
+    tower, alarms = world.towers[index], world.alarms[index // LANES]
+    alarms.at[index % LANES] = tower.ready_at if tower.layers else UNTIL_STOPPED
     world.agenda.towers_at = 0
 
 

@@ -109,10 +109,8 @@ def flight_ticks(dx: float, dy: float, enemy: Enemy) -> tuple[float, bool]:
     distance = math.sqrt(squared)
     gaining = speed * (dx * enemy.stretch.heading_x + dy * enemy.stretch.heading_y)
     fewest = np.ceil((distance + (gaining - 1 - speed - _DOUBT)) * enemy.closing)
-    return fewest, (
-        (distance - 1) * (distance + gaining) * enemy.closing + _DOUBT * distance
-        < fewest * distance
-    )
+    most = (distance - 1) * (distance + gaining) * enemy.closing  # times the distance
+    return fewest, most < (fewest - _DOUBT) * distance
 
 
 @inlined

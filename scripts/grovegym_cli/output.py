@@ -15,6 +15,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+from grovegym.engine.compiler import notices
 from grovegym.engine.compiler.notices import BARS
 
 Item = TypeVar("Item")
@@ -78,17 +79,18 @@ def progress_bar(label: str, total: float | None) -> Iterator[Callable[..., None
 @contextmanager
 def showing_compiles() -> Iterator[None]:
     BARS.append(progress_bar)
+    notices.MAY_FORK = sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
     try:
         yield
     finally:
+        notices.MAY_FORK = False
         BARS.clear()
         if _bars.cache_info().currsize:
             _bars().stop()  # another thread's bar would leave the cursor hidden
 
 
 def _leave_bars_to_parent() -> None:
-    """In a forked worker, their locks may be held for ever by a thread that it does not have."""
-    BARS.clear()
+    notices.leave_bars()
     sys.stderr = getattr(sys.stderr, "rich_proxied_file", sys.stderr)
 
 

@@ -402,6 +402,44 @@ def test_a_separate_kernel_becomes_machine_code_once(run_kept, tmp_path):
     assert len(list(file.parent.glob("code*"))) == 1
 
 
+HELPED = """
+import os
+import numpy as np
+from numba.core.event import install_recorder
+from grovegym.engine.compiler import notices
+from grovegym.engine.jit import compiled, kernel, separate
+
+notices.MAY_FORK = True
+{kernels}
+@kernel
+def mislabelled(x) -> None: return x[0], 2.0, 3.0
+@separate
+def later(x):
+    mislabelled(x)
+    x[0] *= 2
+
+def first(x): {calls}
+def second(x): later(x)
+
+compiled(first, sequel=second)(x := np.zeros(1))
+os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
+with install_recorder("numba:run_pass") as passes:
+    compiled(second)(x)
+print(x[0], *sorted({{each.data["qualname"].split("_")[0] for _, each in passes.buffer}}))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+def test_a_helper_compiles_what_will_be_needed_next(tmp_path):
+    kernels = "".join(f"@kernel\ndef add{n}(x): x[0] += {n}\n" for n in range(21))
+    calls = "; ".join(f"add{n}(x)" for n in range(21))
+    (tmp_path / "toy.py").write_text(HELPED.format(kernels=kernels, calls=calls))
+    variables = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "GROVEGYM_PLAIN_NUMBA": "0"}
+    command = [sys.executable, "-B", "toy.py"]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | variables, text=True)
+    assert printed.split() == [str(2.0 * sum(range(21))), "second"]
+
+
 def test_kernels_from_different_processes_keep_their_own_helpers_and_fields(run_kept):
     assert [run_kept(f"of_{name}", f"{name}(Pair(4, 9))") for name in ("low", "high")] == [
         "4 low",

@@ -51,12 +51,15 @@ def instruction(*parameters: int) -> Callable[[Function], Function]:
     return register
 
 
-def compiled(function: Function, variant: str = "") -> Function:
+def compiled(
+    function: Function, variant: str = "", sequel: Callable[..., Any] | None = None
+) -> Function:
     """An entry from Python into kernels. It compiles at its first call, and is cached on disk.
 
     Numba's cache misses edits to a callee in another file, so the cache entry is named after a
     digest of all the code and constants that the function reaches. `variant` tells apart the
-    closures that one factory builds for different games.
+    closures that one factory builds for different games. `sequel` takes the same arguments, and is
+    never run. The kernels that it calls will be needed soon, so a spare core may start on them.
     """
     if IS_INTERPRETED:
         return function
@@ -66,5 +69,5 @@ def compiled(function: Function, variant: str = "") -> Function:
     digest = CodeDigest(function)
     function.__qualname__ = f"{family}_{digest}"
     files = open_cache(function, family) if digest.is_complete else None
-    compilation = Compilation(subject_of(function, variant), files, digest.functions)
+    compilation = Compilation(subject_of(function, variant), files, digest.functions, sequel)
     return cast(Function, COMPILER.entry(function, compilation))

@@ -173,7 +173,12 @@ def reset_loop(kernels: Kernels[World]) -> Callable[..., None]:
                     StepConfigView(packed, packed).step_config,
                 )
 
-    return compiled(reset, kernels.name)
+    open_world, play = kernels.world, stepper(kernels)
+
+    def sequel(memory: Bytes, shared: Bytes, stride: int, chosen: Flags, packed: Bytes) -> None:
+        play(open_world(memory[0], shared), 0, 1)
+
+    return compiled(reset, kernels.name, sequel)
 
 
 @cache

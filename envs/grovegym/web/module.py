@@ -72,8 +72,8 @@ def _exports(game: Game[Any], calls: Calls | None) -> Exports:
     kernels = game.feature_kernels
     more = calls(game) if calls else {}
     return {
+        "draw": _drawing(kernels, drawing_of(game)),  # first, since a report soon paints too
         **_playing(kernels),
-        "draw": _drawing(kernels, drawing_of(game)),
         **{f"call.{name}": _calling(kernels, call) for name, call in more.items()},
     }
 

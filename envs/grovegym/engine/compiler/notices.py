@@ -17,11 +17,13 @@ class Compilation(NamedTuple):
     subject: str  # as in "the solver (leaf_leap)"
     files: "CacheFiles | None"  # None if it cannot be cached
     functions: frozenset[object] = frozenset()  # that it reaches, if this process is to lower them
+    sequel: Callable[..., Any] | None = None  # as for `compiled`
 
 
 COMPILATIONS: list[Compilation] = []  # of this process, so far
 # Each shows a bar, for a label and a total that may be unknown. It gives a way to set the bar.
 BARS: list[Callable[[str, float | None], AbstractContextManager[Callable[[float], None]]]] = []
+MAY_FORK = False  # to compile on a second core; a program that imports us may not expect that
 _LOWERED: set[object] = set()
 _MOVING: dict[Callable[[float], None], frozenset[object]] = {}
 
@@ -47,6 +49,12 @@ def under_way(compilation: Compilation) -> Iterator[None]:
                 _MOVING[move] = functions
                 stack.callback(_MOVING.pop, move)
         yield
+
+
+def leave_bars() -> None:
+    """In a forked process, their locks may be held for ever by a thread that it does not have."""
+    BARS.clear()
+    _MOVING.clear()
 
 
 def note_lowered(functions: Iterable[object]) -> None:

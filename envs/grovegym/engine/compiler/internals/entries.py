@@ -10,6 +10,7 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime import rtsys
 
 from grovegym.engine.compiler.cache import CacheFiles
+from grovegym.engine.compiler.internals.helping import helped
 from grovegym.engine.compiler.internals.kernel_cache import one_compile
 from grovegym.engine.compiler.internals.linking import LoopLibrary, load_parts
 from grovegym.engine.compiler.internals.subroutines import LeanCompiler
@@ -79,7 +80,7 @@ def entry(function: Callable[..., Any], compilation: Compilation) -> Any:
         thresholds = gc.get_threshold()
         gc.set_threshold(thresholds[0] and _COLLECT_AFTER)  # 0 turns collection off
         try:
-            with under_way(compilation), one_compile():
+            with under_way(compilation), one_compile(), helped(function, signature[0], compilation):
                 return compile_for(*signature)
         finally:
             gc.set_threshold(*thresholds)

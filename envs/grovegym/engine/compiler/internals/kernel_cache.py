@@ -22,7 +22,7 @@ from grovegym.engine.compiler.cache import cache_folder, platform_tag
 from grovegym.engine.compiler.digest import KERNELS, SEPARATE, CodeDigest
 from grovegym.engine.compiler.layout import WorldType
 
-_UNNAMED = "unnamed"  # begins the symbol of a kernel whose code cannot be told from its source
+UNNAMED = "unnamed"  # begins the symbol of a kernel whose code cannot be told from its source
 
 
 class Subroutine(NamedTuple):
@@ -65,7 +65,7 @@ def symbol_of(function: Callable[..., Any], argument_types: tuple[Any, ...], inl
     digest, described = digest_of(function), [_describe(each) for each in argument_types]
     name = re.sub(r"\W", "", function.__name__, flags=re.ASCII)
     if digest is None or None in described:
-        return f"{_UNNAMED}.{name}.{uuid.uuid4().hex}"
+        return f"{UNNAMED}.{name}.{uuid.uuid4().hex}"
     settings = bool(config.BOUNDSCHECK), config.DEBUGINFO_DEFAULT, inline
     use = _name_of(function), described, settings
     return f"{name}.{hashlib.sha256(repr(use).encode()).hexdigest()[:16]}.{digest}"
@@ -116,7 +116,7 @@ def read(name: str) -> Any:
 
 def save(name: str, code: object) -> None:
     """Deletes its earlier versions, whose names differ only in their last parts."""
-    if f"{_UNNAMED}." not in name and (folder := _folder()):
+    if f"{UNNAMED}." not in name and (folder := _folder()):
         with suppress(OSError, pickle.PicklingError, AttributeError):  # or it returns a local class
             folder.mkdir(exist_ok=True)
             for earlier in folder.glob(f"{name.rpartition('.')[0]}.*"):

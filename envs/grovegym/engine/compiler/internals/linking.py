@@ -29,9 +29,7 @@ class Linked:
 
     def _get_module_for_linking(self) -> binding.ModuleRef:
         """For a function that Numba compiles its own way, such as a user's helper."""
-        symbols = [self.name]
-        for symbol in symbols:
-            symbols += [each for each in SUBROUTINES[symbol].callees if each not in symbols]
+        symbols = _reached_from(self.name)
         module, *others = (binding.parse_bitcode(SUBROUTINES[each].bitcode) for each in symbols)
         for other in others:
             module.link_in(other)
@@ -95,3 +93,16 @@ def load_parts(parts: Mapping[str, Any]) -> None:
     for symbol, code in parts.items():
         if symbol not in _LOADED:
             _LOADED[symbol] = cpu_target.target_context.codegen().unserialize_library(code)
+
+
+def prepare_parts(symbol: str) -> None:
+    """Caches the machine code of the separate kernels that a kernel calls."""
+    for each in filter(lambda each: SUBROUTINES[each].is_separate, _reached_from(symbol)):
+        _parts_of(each)
+
+
+def _reached_from(symbol: str) -> list[str]:
+    symbols = [symbol]
+    for each in symbols:
+        symbols += [callee for callee in SUBROUTINES[each].callees if callee not in symbols]
+    return symbols

@@ -4,10 +4,12 @@ Numba's own `register_jitable` optimises every function and turns it into machin
 again in each caller. Here that is done once, for the whole loop.
 """
 
+import dis
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
+from itertools import pairwise
 from types import CodeType
 from typing import Any
 
@@ -26,6 +28,7 @@ from grovegym.engine.compiler import plain
 from grovegym.engine.compiler.digest import SEPARATE
 from grovegym.engine.compiler.internals.kernel_cache import (
     SUBROUTINES,
+    UNNAMED,
     Subroutine,
     digest_of,
     load,
@@ -37,6 +40,7 @@ from grovegym.engine.compiler.internals.linking import Linked
 from grovegym.engine.compiler.notices import note_lowered
 
 _FLEETING: set[str] = set()  # the symbols of kernels that could not run in another process
+_PUT_OFF: list[Callable[[], object]] = []  # only in `lower_last_first`
 
 
 class LeanCompiler(compiler.CompilerBase):  # type: ignore[misc]
@@ -174,6 +178,26 @@ def _lower(
     return library.keep(returns, function in SEPARATE)
 
 
+def lower_last_first(loop: Callable[..., Any], argument_types: tuple[Any, ...]) -> Subroutine:
+    """Fills the kernel cache, roughly in the opposite order to a compile. End the process after."""
+    _PUT_OFF[:] = [lambda: None]  # so that it is never empty
+    lowered = _lower(loop, argument_types, f"{UNNAMED}.loop", always_inline=False)
+    while len(_PUT_OFF) > 1:
+        _PUT_OFF.pop()()
+    return lowered
+
+
+def _returns_nothing(function: Callable[..., Any]) -> bool:
+    """By its code, since an annotation may be wrong."""
+    for before, step in pairwise(dis.get_instructions(function)):
+        is_none = before.opname == "LOAD_CONST" and before.argval is None
+        if step.opname == "RETURN_VALUE" and (step.is_jump_target or not is_none):
+            return False
+        if step.opname == "RETURN_CONST" and step.argval is not None:
+            return False
+    return True
+
+
 def register_kernel(function: Callable[..., Any], always_inline: bool) -> None:
     if inspect.isgeneratorfunction(function):  # it becomes several functions
         return plain.register_kernel(function, always_inline)
@@ -182,7 +206,11 @@ def register_kernel(function: Callable[..., Any], always_inline: bool) -> None:
     @cache
     def compile_version(argument_types: tuple[Any, ...], version: str) -> Subroutine:
         symbol = symbol_of(function, argument_types, always_inline)
-        subroutine = load(symbol) or _lower(function, argument_types, symbol, always_inline)
+        lower = partial(_lower, function, argument_types, symbol, always_inline)
+        if _PUT_OFF and _returns_nothing(function):  # its caller needs nothing of it yet
+            _PUT_OFF.append(lambda: load(symbol) or lower())
+            return Subroutine(symbol, types.none, b"", (), False, False)
+        subroutine = load(symbol) or lower()
         note_lowered(digest.functions if (digest := digest_of(function)) else [function])
         return subroutine
 

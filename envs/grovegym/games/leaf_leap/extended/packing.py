@@ -18,6 +18,7 @@ from grovegym.games.leaf_leap.careful_route import (
     can_be_followed,
     search_flights,
 )
+from grovegym.games.leaf_leap.extended import tick
 from grovegym.games.leaf_leap.extended.fitting import fit_pieces
 from grovegym.games.leaf_leap.extended.observe import tile_feature_count
 from grovegym.games.leaf_leap.flights import Flight
@@ -208,7 +209,12 @@ def _finishing_loop() -> Callable[..., bool]:
         plan_route(world, Scratch(survey, heap), search_cells, gems)
         return can_be_followed(world, survey, flights[0])
 
-    return compiled(finish_level)
+    def sequel(shared: Bytes, survey: Any, heap: Any, flights: Any, gems: Any, fits: Any) -> None:
+        world = state.World(shared, shared)
+        tick.coast(world)
+        tick.tick(world)
+
+    return compiled(finish_level, sequel=sequel)
 
 
 @cache

@@ -37,7 +37,7 @@ class Trials(NamedTuple):
 
 
 @kernel
-def copy_row(source: Bytes, target: Bytes) -> None:
+def copy_row(source: Bytes | Array[Any], target: Bytes | Array[Any]) -> None:
     for byte in range(min(len(source), len(target))):
         target[byte] = source[byte]
 

@@ -34,3 +34,11 @@ def test_the_same_seed_gives_the_same_evaluation(grovegym):
         for seed in (1, 1, 9)
     )
     assert one == same != other
+
+
+def test_one_loss_in_thousands_is_not_rounded_away(grovegym, monkeypatch):
+    summary = {"win_rate": 2999 / 3000, "win_rate_interval": (0.99812, 0.99994)}
+    monkeypatch.setattr("grovegym_agents.evaluation.play_seeds", lambda *_: [])
+    monkeypatch.setattr("grovegym_agents.evaluation.summarise", lambda _: summary)
+    told = grovegym("eval slope-runner --episodes 3000")
+    assert "99.97% (95% interval: 99.81% to 99.99%)" in told

@@ -63,7 +63,8 @@ def command(
         print_json({"game": choice.entry.name, "agent": agent_name, "seed": choice.seed, **summary})
         return
     rate, (low, high) = summary.pop("win_rate"), summary.pop("win_rate_interval")
-    rows = [["win rate", f"{rate:.1%} (95% interval: {low:.1%} to {high:.1%})"]]
+    form = f".{max(1, len(str(episodes - 1)) - 2)}%"  # fine enough to show a single loss
+    rows = [["win rate", f"{rate:{form}} (95% interval: {low:{form}} to {high:{form}})"]]
     rows += [[key.replace("_", " "), f"{round(value, 2):,}"] for key, value in summary.items()]
     print_table([env.game.title, f"The bot {agent_name}"], rows)
     if stopped := sum(outcome.status == TRUNCATED for outcome in played):

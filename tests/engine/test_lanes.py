@@ -18,11 +18,11 @@ class Table(Record):
 def work(tables):
     table = tables[0]
     a, b = load(table.a), load(table.b)
-    lower = lanes.below(a, b)
-    blend = lanes.where(lower, lanes.root(lanes.magnitude(a)), 2 - lanes.minimum(a, 0.5) / b)
+    lower = lanes.less(a, b)
+    blend = lanes.where(lower, lanes.sqrt(lanes.absolute(a)), 2 - lanes.minimum(a, 0.5) / b)
     store(table.out, blend * lanes.maximum(a, b) + 1)
     extremes = lanes.lowest(a), lanes.highest(a)
-    return lower, lanes.at_most(a, b), lanes.first_lane(lower), extremes
+    return lower, lanes.less_equal(a, b), lanes.first_lane(lower), extremes
 
 
 @pytest.mark.parametrize("way", [compiled, lambda function: function], ids=["compiled", "python"])

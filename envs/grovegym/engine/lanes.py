@@ -1,4 +1,4 @@
-"""Eight floats at a time, for a kernel that does the same to many things.
+"""SIMD: eight floats at a time, for a kernel that does the same to many things.
 
 A record's field of type `Lanes` is indexed as an array is. `load` makes a value of it, which takes
 +, -, * and /, and the functions below. A number stands for itself in every lane, and each lane is
@@ -39,12 +39,12 @@ def store(field: Lanes, lanes: Lanes | float) -> None:
 
 
 @_operation
-def below(first: Lanes | float, second: Lanes | float) -> int:
+def less(first: Lanes | float, second: Lanes | float) -> int:
     return int((_BITS * np.less(first, second)).sum())
 
 
 @_operation
-def at_most(first: Lanes | float, second: Lanes | float) -> int:
+def less_equal(first: Lanes | float, second: Lanes | float) -> int:
     return int((_BITS * np.less_equal(first, second)).sum())
 
 
@@ -74,12 +74,12 @@ def highest(lanes: Lanes) -> float:
 
 
 @_operation
-def magnitude(lanes: Lanes) -> Lanes:
+def absolute(lanes: Lanes) -> Lanes:
     return np.abs(lanes)
 
 
 @_operation
-def root(lanes: Lanes) -> Lanes:
+def sqrt(lanes: Lanes) -> Lanes:
     return np.sqrt(lanes)
 
 

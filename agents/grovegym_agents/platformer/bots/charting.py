@@ -301,9 +301,7 @@ def chart_loop(
         middle = (cell_of(start.x) + 0.5) * TILE
         for _ in range(MOST_BRAKING * (start.on_ground and start.carrier == 0)):
             sandbox.world.state.hero.x += middle - pose_of(sandbox).x
-            hold(
-                sandbox.world, NONE, 1
-            )  # in a whole step it could slide into spikes, or off a ledge
+            hold(sandbox.world, NONE, 1)  # a whole step could take it into spikes, or off a ledge
             pose = pose_of(sandbox)
             if key_of(pose, 0) != key or sandbox.episode.events.harms > harms:
                 break

@@ -3,7 +3,7 @@
 import math
 
 from grovegym.engine.jit import inlined, kernel
-from grovegym.engine.lanes import Lanes, below, first_lane, load
+from grovegym.engine.lanes import Lanes, first_lane, less, load
 from grovegym.games.grove_guard.simulation.board import distance_of
 from grovegym.games.grove_guard.state import NONE, Enemy, Shot, Squad, Stretch, World
 
@@ -58,8 +58,8 @@ def near(world: World, squad: Squad, layers: int, x: float, y: float, reach: flo
     """The lanes of the enemies on those layers that are within `reach` of a point."""
     dx, dy = offsets(squad, x, y)
     excess = dx * dx + dy * dy - reach * reach
-    within = below(excess, ROUNDING) & squad.on_layers[layers]
-    doubts = below(-ROUNDING, excess) & within
+    within = less(excess, ROUNDING) & squad.on_layers[layers]
+    doubts = less(-ROUNDING, excess) & within
     if doubts:
         within = within ^ doubts | _exactly_near(world, squad, doubts, x, y, reach)
     return within

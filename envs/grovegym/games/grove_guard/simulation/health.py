@@ -3,9 +3,9 @@
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.lanes import (
     Lanes,
-    at_most,
-    below,
     first_lane,
+    less,
+    less_equal,
     load,
     lowest,
     minimum,
@@ -68,7 +68,7 @@ def suffer_and_mend(world: World) -> None:
     state, now, kills = world.state, world.episode.ticks, world.state.kills
     for place in range(state.squad_count if world.config.has_ailments else 0):
         squad = world.squads[place]
-        dying = below(load(squad.hp), _doses(squad, now) * _LAST_DROP)
+        dying = less(load(squad.hp), _doses(squad, now) * _LAST_DROP)
         dying &= squad.on_layers[GROUND | AIR]
         if dying:
             _succumb(world, squad, dying)
@@ -93,7 +93,7 @@ def wear_on(squad: Squad, first_tick: int, ticks: int) -> None:
 
 @inlined
 def _doses(squad: Squad, tick: int) -> Lanes:
-    return where(at_most(tick, load(squad.poisoned_until)), load(squad.dose), 0.0)
+    return where(less_equal(tick, load(squad.poisoned_until)), load(squad.dose), 0.0)
 
 
 @kernel
@@ -113,7 +113,7 @@ def count_uneventful(world: World, most: int) -> int:
     for place in range(world.state.squad_count if world.config.has_ailments else 0):
         squad = world.squads[place]
         doses, hp = _doses(squad, world.episode.ticks + 1), load(squad.hp)
-        weak = below(hp, doses * (most + 2)) & squad.on_layers[GROUND | AIR]
+        weak = less(hp, doses * (most + 2)) & squad.on_layers[GROUND | AIR]
         if weak:
             doses_left = lowest(where(weak, hp / where(weak, doses, 1.0), most + 2))
             ticks = min(ticks, max(int(doses_left) - 2, 0))

@@ -4,7 +4,7 @@ import math
 
 from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined
-from grovegym.engine.lanes import Lanes, at_most, first_lane, highest, load, where
+from grovegym.engine.lanes import Lanes, first_lane, highest, less_equal, load, where
 from grovegym.games.grove_guard.simulation.geometry import ROUNDING, near, offsets
 from grovegym.games.grove_guard.state import CLOSEST, FIRST, NONE, STRONGEST, Squad, Tower, World
 
@@ -19,10 +19,10 @@ def pick_target(world: World, tower: Tower) -> int:
         can_hit = near(world, squad, tower.layers, x, y, tower.range)
         if tower.min_range > 0:
             dx, dy = offsets(squad, x, y)
-            can_hit &= at_most(tower.min_range * tower.min_range - ROUNDING, dx * dx + dy * dy)
+            can_hit &= less_equal(tower.min_range * tower.min_range - ROUNDING, dx * dx + dy * dy)
         priority = where(can_hit, _priority(squad, x, y, tower.targeting), -math.inf)
         top = highest(priority)
-        tied = at_most(top, priority)
+        tied = less_equal(top, priority)
         slot, others = squad.slots[first_lane(tied)], can_hit & tied & (tied - 1)
         while others:
             slot, others = min(slot, squad.slots[first_lane(others)]), others & (others - 1)

@@ -14,7 +14,7 @@ import math
 from grovegym.engine.episode import UNTIL_STOPPED
 from grovegym.engine.hardware import seldom
 from grovegym.engine.jit import inlined, kernel
-from grovegym.engine.lanes import LANES, at_most, load, lowest, maximum, minimum, store, where
+from grovegym.engine.lanes import LANES, less_equal, load, lowest, maximum, minimum, store, where
 from grovegym.engine.stopping import raise_if_cancelled
 from grovegym.games.grove_guard.simulation.board import (
     cell_index,
@@ -176,7 +176,7 @@ def due_towers(world: World, first: int) -> int:
     shift, end = 0, min(world.state.tower_count - first, TOWERS_AT_ONCE)
     while shift < end:
         at = load(world.alarms[(first + shift) // LANES].at)
-        ringing = at_most(at, world.episode.ticks)
+        ringing = less_equal(at, world.episode.ticks)
         due, later = due | ringing << shift, where(ringing, later, minimum(later, at))
         shift += LANES
     agenda.towers_at = min(agenda.towers_at, int(lowest(later)))

@@ -7,14 +7,14 @@ import numpy as np
 from grovegym.engine.jit import inlined
 from grovegym.engine.lanes import (
     Lanes,
-    at_most,
-    below,
+    absolute,
+    less,
+    less_equal,
     load,
     lowest,
-    magnitude,
     maximum,
     minimum,
-    root,
+    sqrt,
     where,
 )
 from grovegym.games.grove_guard.simulation.board import distance_of, entrance_of
@@ -64,14 +64,14 @@ def _walk_until_reachable(squad: Squad, tower: Tower, reach: float) -> Lanes:
         load(squad.heading_y),
     )
     behind, aside = dx * heading_x + dy * heading_y, dx * heading_y - dy * heading_x
-    beyond = maximum(magnitude(load(squad.to_x) - x), magnitude(load(squad.to_y) - y)) - reach
+    beyond = maximum(absolute(load(squad.to_x) - x), absolute(load(squad.to_y) - y)) - reach
     walk = load(squad.end) - load(squad.distance) + maximum(beyond, 0.0)
-    half_chord = root(maximum(reach * reach - aside * aside, 0.0))
-    enters = below(behind, ROUNDING) & at_most(magnitude(aside), reach)
+    half_chord = sqrt(maximum(reach * reach - aside * aside, 0.0))
+    enters = less(behind, ROUNDING) & less_equal(absolute(aside), reach)
     walk = where(enters, minimum(walk, 0.0 - behind - half_chord), walk)
     if tower.min_range > 0:  # one that is too near counts to its way out
-        way_out = tower.min_range - 1e3 * ROUNDING - root(dx * dx + dy * dy)
-        walk = where(at_most(dx * dx + dy * dy, reach * reach), way_out, walk)
+        way_out = tower.min_range - 1e3 * ROUNDING - sqrt(dx * dx + dy * dy)
+        walk = where(less_equal(dx * dx + dy * dy, reach * reach), way_out, walk)
     return walk
 
 

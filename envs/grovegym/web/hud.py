@@ -1,10 +1,13 @@
 """A game with its declaration, as `hud.js` reads it."""
 
 import dataclasses
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from grovegym.env import GameEnv
+from grovegym.errors import InputError
 from grovegym.game import Game
 from grovegym.render.canvas import ICON, opacity_of
 from grovegym.render.controls import start_keys
@@ -12,6 +15,7 @@ from grovegym.render.hud import POINTER, calls_of, condition_terms, text_parts
 from grovegym.render.sounds import TUNES
 from grovegym.render.view import view_class_of, view_of
 from grovegym.web.bundle import Bundle
+from grovegym.web.module import module_of
 
 
 def add_game(bundle: Bundle, env: GameEnv, **extra: Any) -> int:
@@ -32,6 +36,16 @@ def add_game(bundle: Bundle, env: GameEnv, **extra: Any) -> int:
         "title_colour": _css(view.title_colour),
     }
     return bundle.add(env, calls=_calls, hud=declared, **extra)
+
+
+def compile_ahead(game: Game[Any]) -> None:
+    """Starts on the module for `add_game`, beside other work. An error waits until it is needed."""
+
+    def attempt() -> None:
+        with suppress(InputError):
+            module_of(game, _calls)
+
+    threading.Thread(target=attempt, daemon=True).start()
 
 
 def _calls(game: Game[Any]) -> dict[str, Callable[..., None]]:

@@ -3,7 +3,6 @@
 import threading
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
@@ -17,7 +16,6 @@ from grovegym.engine.loops import Flags, Kernels
 from grovegym.engine.records import Bytes
 from grovegym.engine.step_config import StepConfigView
 from grovegym.engine.world import BaseWorld
-from grovegym.errors import InputError
 from grovegym.game import Game
 from grovegym.render.canvas import Canvas, showing
 from grovegym.render.drawing import Drawing, drawing_of
@@ -39,16 +37,6 @@ def module_of(game: Game[Any], calls: Calls | None = None) -> bytes:
             exports_of = partial(_exports, game, calls)
             _MODULES[key] = wasm_module(exports_of, game.feature_kernels.name, f"{names:08x}")
     return _MODULES[key]
-
-
-def compile_ahead(game: Game[Any]) -> None:
-    """Starts on the viewer's module, beside other work. An error waits until it is needed."""
-
-    def attempt() -> None:
-        with suppress(InputError):
-            module_of(game)
-
-    threading.Thread(target=attempt, daemon=True).start()
 
 
 def fields_of(world: type[BaseWorld]) -> dict[str, tuple[bool, int, str]]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from grovegym.errors import require_extra
 from grovegym.files.outputs import Output
-from grovegym.web.module import compile_ahead
+from grovegym.web.hud import compile_ahead
 from grovegym_agents.balance.deaths import deaths_json, deaths_table
 from grovegym_agents.balance.kit import Kit, kit_for
 from grovegym_agents.balance.replays.attempts import read_attempts

@@ -45,6 +45,12 @@ def seldom(condition: bool) -> bool:
 
 
 @instruction()
+def expecting(guess: int, value: int) -> int:
+    """Returns `value`. Until that is worked out, the processor runs on with the guess."""
+    return value
+
+
+@instruction()
 def fetch_and_add(counters: NDArray[np.int64], index: int, amount: int) -> int:
     """Returns the old value. Compiled, it is one step that no other thread can come between."""
     counters[index] += amount

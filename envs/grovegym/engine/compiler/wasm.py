@@ -184,7 +184,7 @@ def _exporting(symbols: Mapping[str, str]) -> binding.ModuleRef:
 def _link(module: binding.ModuleRef, lowered: list[binding.ModuleRef]) -> binding.ModuleRef:
     """Adds the modules that define what it calls, and what they call."""
     firsts = reversed(lowered)  # of two with one function, the later may hold a host's helpers
-    homes = {f.name: each for each in firsts for f in each.functions if not f.is_declaration}
+    homes = {f.name: each for each in firsts for f in each.functions if _is_offered(f)}
     while wanted := [f.name for f in module.functions if f.is_declaration and f.name in homes]:
         for name in wanted:
             if module.get_function(name).is_declaration:
@@ -192,6 +192,11 @@ def _link(module: binding.ModuleRef, lowered: list[binding.ModuleRef]) -> bindin
                 module.triple, module.data_layout = home.triple, home.data_layout
                 module.link_in(home)
     return module
+
+
+def _is_offered(function: binding.ValueRef) -> bool:
+    """A cached kernel's own helper may have the name that another has in this process."""
+    return not function.is_declaration and function.linkage != binding.Linkage.internal
 
 
 def _emit(module: binding.ModuleRef) -> bytes:

@@ -332,6 +332,7 @@ class GroveGuard(Game[World]):
             squads=-(-largest_wave // LANES),
             slow_timers=largest_wave * len(strong_slows),
             flashes=FLASHES_KEPT,
+            strays=FLASHES_KEPT,
         )
         self._tables, self._towers, self._config = packer, towers, np.asarray(configs).tobytes()
         self._longest_entry = tables.longest_entry(book)

@@ -181,7 +181,10 @@ class Tower(Record):
     cell: int  # and into World.cells
     spent: int
     dealt: float  # the health that it has removed, without overkill; by poison, once that is over
-    aim_x: float  # towards its last target; only for drawing
+    covers_from: float  # the schedule's own, as a walker's distance with its Squad.lead
+    covers_to: float
+    target: int  # its last, and so most likely its next
+    aim_x: float  # towards that; only for drawing
     aim_y: float
 
 
@@ -373,4 +376,5 @@ class World(BaseWorld):
     squads: Array[Squad]  # those past State.squad_count are empty
     slow_timers: Array[int]  # [enemy, strong slow]: as Enemy.slowed_until
     flashes: Array[Flash]  # a ring of the latest
+    strays: Array[Shot]  # likewise: the shot of each STRAY, whose place is worked out when drawn
     shots: Array[Shot]  # last, so that a copy can leave out the unused ones

@@ -90,6 +90,17 @@ def _seldom(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return arguments[0]
 
 
+def _expecting(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The guess goes through empty assembly, or LLVM would put the equal value in its place."""
+    guess, value = arguments
+    hidden = builder.asm(ir.FunctionType(guess.type, [guess.type]), "", "=r,0", [guess], False)
+    result = cgutils.alloca_once_value(builder, hidden)
+    with builder.if_then(builder.icmp_signed("!=", guess, value)):
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+        builder.store(value, result)
+    return builder.load(result)
+
+
 def _fetch_and_add(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     counter = builder.gep(array.data, [arguments[1]])
@@ -136,6 +147,7 @@ _INSTRUCTIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any], tuple[Any
         (types.Boolean, types.Number, types.Number),
     ),
     "seldom": (lambda context: lambda condition: types.boolean, _seldom, (types.Boolean,)),
+    "expecting": (lambda context: lambda guess, value: types.int64, _expecting, (types.int64,) * 2),
     "raise_if_cancelled": (lambda context: lambda: types.void, _check_in, ()),
     "fetch_and_add": (
         lambda context: lambda counters, index, amount: types.int64,

@@ -12,6 +12,7 @@ from grovegym.games.grove_guard.drawing.sprites import pose, sprites, stamp
 from grovegym.games.grove_guard.simulation.board import stats_index, stats_of
 from grovegym.games.grove_guard.simulation.geometry import position
 from grovegym.games.grove_guard.simulation.schedule import shot_position
+from grovegym.games.grove_guard.simulation.schedule.forecasts import whereabouts
 from grovegym.games.grove_guard.simulation.targeting import pick_target
 from grovegym.games.grove_guard.state import (
     AIR,
@@ -21,6 +22,7 @@ from grovegym.games.grove_guard.state import (
     NONE,
     STRAY,
     Flash,
+    Shot,
     Tower,
     TowerStats,
     World,
@@ -144,7 +146,21 @@ def draw_fire(world: World, canvas: Canvas) -> None:
     if not (state.wave_active or world.config.live):
         return  # between turns the clock stands still, and a flash would never fade
     for index in range(min(state.flashes, len(world.flashes))):
-        _draw_flash(world, canvas, world.flashes[index])
+        flash = world.flashes[index]
+        if flash.kind == STRAY:
+            _draw_stray(world, canvas, world.strays[index], flash.at)
+        else:
+            _draw_flash(world, canvas, flash)
+
+
+@kernel
+def _draw_stray(world: World, canvas: Canvas, shot: Shot, lost_at: int) -> None:
+    """It flies on to where it last saw its target."""
+    x, y, to_x, to_y = whereabouts(world, shot, lost_at - 1)
+    dx, dy, ticks = to_x - x, to_y - y, world.episode.ticks - lost_at + 1
+    flown = ticks * world.config.shot_stride / max(math.sqrt(dx * dx + dy * dy), 1e-9)
+    if flown < 1:
+        _draw_shot(canvas, world.tower_stats[shot.stats], x + flown * dx, y + flown * dy)
 
 
 @kernel
@@ -160,12 +176,8 @@ def _draw_shot(canvas: Canvas, weapon: TowerStats, x: float, y: float) -> None:
 @kernel
 def _draw_flash(world: World, canvas: Canvas, flash: Flash) -> None:
     weapon, age = world.tower_stats[flash.stats], world.episode.ticks - flash.at
-    dx, dy, opacity = flash.to_x - flash.x, flash.to_y - flash.y, 1 - age * DT / FLASH_SECONDS
-    if flash.kind == STRAY:
-        flown = (age + 1) * world.config.shot_stride / max(math.sqrt(dx * dx + dy * dy), 1e-9)
-        if flown < 1:
-            _draw_shot(canvas, weapon, flash.x + flown * dx, flash.y + flown * dy)
-    elif opacity > 0 and flash.kind == BLAST:
+    opacity = 1 - age * DT / FLASH_SECONDS
+    if opacity > 0 and flash.kind == BLAST:
         colour = mixed(weapon.colour, WHITE, 0.4) if weapon.slow_ticks else FIRE
         radius = weapon.splash * (1 - 0.6 * opacity**2)
         ring(canvas, flash.x, flash.y, radius, 0.03 + 0.08 * opacity, faded(colour, opacity))

@@ -2,6 +2,7 @@
 
 import math
 
+from grovegym.engine.hardware import expecting
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.lanes import first_lane
 from grovegym.games.grove_guard.simulation import pace, schedule
@@ -25,7 +26,8 @@ def fire_towers(world: World) -> None:
             tower = world.towers[index]
             target = pick_target(world, tower)
             if target != NONE:
-                _fire(world, tower, target)
+                tower.target = expecting(tower.target, target)
+                _fire(world, tower, tower.target)
             schedule.tower_has_looked(world, index)
 
 
@@ -71,7 +73,8 @@ def land(world: World, shot: Shot) -> None:
     elif is_on_target:
         _hit(world, world.enemies[shot.target], shot, weapon.damage * shot.power)
     else:
-        _flash(world, STRAY, shot.x, shot.y, shot.target_x, shot.target_y, shot)
+        world.strays[state.flashes % len(world.flashes)] = shot
+        _flash(world, STRAY, 0.0, 0.0, 0.0, 0.0, shot)
     if weapon.chain > 0 and is_on_target:
         _chain(world, shot)
     if state.kills > kills:

@@ -3,6 +3,8 @@
 Action 0 is `start`. In the live game 1 is `wait`. Then each verb has one action per cell, by rows.
 """
 
+import numpy as np
+
 from grovegym.engine.episode import ACCEPTED, PLAYING, UNTIL_STOPPED
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.loops import Flags
@@ -20,10 +22,14 @@ from grovegym.games.grove_guard.state import (
     TARGET,
     UPGRADE,
     WAIT,
+    Cell,
     Config,
     Verb,
     World,
 )
+
+_BY_GROUND = np.full(ROUGH + 1, ACCEPTED)
+_BY_GROUND[[PATH, ROCK, ROUGH]] = refusals.ON_THE_PATH, refusals.ON_A_ROCK, refusals.NOT_A_PLOT
 
 
 @inlined
@@ -93,16 +99,36 @@ def legal(world: World, mask: Flags) -> None:
     if not playing:
         return
     for verb in world.verbs:
-        if verb.code == BUILD:
-            if _refusal_to_pay(world, verb.argument, 1) == ACCEPTED:  # a branch costs the same
-                for y in range(config.height):
-                    for x in range(width):
-                        mask[first + y * width + x] = _refusal(world, verb, x, y) == ACCEPTED
-        else:  # the others need a tower
+        if verb.code != BUILD or _refusal_to_pay(world, verb.argument, 1) == ACCEPTED:
+            if verb.code == BUILD and _is_buildable(world, verb) and not verb.barred:
+                _allow_empty_sites(world, mask[first:])
             for index in range(world.state.tower_count):
                 x, y = world.towers[index].x, world.towers[index].y
                 mask[first + y * width + x] = _refusal(world, verb, x, y) == ACCEPTED
         first += width * config.height
+
+
+@inlined
+def _allow_empty_sites(world: World, plane: Flags) -> None:
+    """It takes no account of towers."""
+    width, height = world.config.width, world.config.height
+    for y in range(height):
+        first, row = cell_index(world.config, 0, y), plane[y * width :]
+        for x in range(width):
+            cell = world.cells[first + x]
+            row[x] = _refusal_of_site(world.config, cell, x, y) | cell.veto == ACCEPTED
+
+
+@inlined
+def _refusal_of_site(config: Config, cell: Cell, x: int, y: int) -> int:
+    if config.corners_only and (0 < x < config.width - 1 or 0 < y < config.height - 1):
+        return refusals.NOT_A_CORNER
+    return int(_BY_GROUND[cell.ground])
+
+
+@inlined
+def _is_buildable(world: World, verb: Verb) -> bool:
+    return world.tower_stats[stats_index(world.config, verb.argument, 1)].buildable
 
 
 @inlined
@@ -112,17 +138,12 @@ def _refusal(world: World, verb: Verb, x: int, y: int) -> int:
     if verb.barred:
         return refusals.BARRED
     if verb.code == BUILD:
-        if config.corners_only and (0 < x < config.width - 1 or 0 < y < config.height - 1):
-            return refusals.NOT_A_CORNER
-        if cell.ground == PATH:
-            return refusals.ON_THE_PATH
-        if cell.ground == ROCK:
-            return refusals.ON_A_ROCK
-        if cell.ground == ROUGH:
-            return refusals.NOT_A_PLOT
+        site = _refusal_of_site(config, cell, x, y)
+        if site != ACCEPTED:
+            return site
         if cell.tower != NONE:
             return _refusal_to_branch(world, cell.tower, verb.argument)
-        if not world.tower_stats[stats_index(config, verb.argument, 1)].buildable:
+        if not _is_buildable(world, verb):
             return refusals.ONLY_A_BRANCH
         if cell.veto != ACCEPTED:
             return cell.veto

@@ -91,12 +91,16 @@ def has_target(world: World, shot: Shot) -> bool:
 
 
 @inlined
+def is_stray(world: World, shot: Shot) -> bool:
+    """It can hit nothing now, so the rest of its flight is only drawn."""
+    return not has_target(world, shot) and world.tower_stats[shot.stats].splash == 0
+
+
+@inlined
 def fly(world: World, shot: Shot) -> bool:
     """One tick; True if it lands. It heads for where it last saw a target that has gone."""
     if has_target(world, shot):
         shot.target_x, shot.target_y = position(world, world.enemies[shot.target])
-    elif world.tower_stats[shot.stats].splash == 0:
-        return True  # it can hit nothing now, so the rest of its flight is only drawn
     stride = world.config.shot_stride
     dx, dy = shot.target_x - shot.x, shot.target_y - shot.y
     if dx * dx + dy * dy < (stride + ROUNDING) ** 2 and hypot(dx, dy) <= stride:

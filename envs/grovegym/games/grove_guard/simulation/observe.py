@@ -133,14 +133,16 @@ def _observe_board(world: World, planes: NDArray[np.float32]) -> None:
     config, area = world.config, world.config.width * world.config.height
     per_step = 0.75 / world.state.route_length
     for y in range(config.height):
+        first, row = cell_index(config, 0, y), planes[y * config.width :]
+        route, ground = row[ROUTE_PLANE * area :], row[GROUND_PLANE * area :]
         for x in range(config.width):
-            cell, place = world.cells[cell_index(config, x, y)], y * config.width + x
+            cell = world.cells[first + x]
             if cell.on_route:  # from 0.25 at the entrance to 1 at the exit
-                planes[ROUTE_PLANE * area + place] = 1 - cell.steps_to_exit * per_step
-            is_free = cell.ground == GRASS and cell.tower == NONE
-            planes[GROUND_PLANE * area + place] = int(is_free) - int(cell.ground == ROCK)
+                route[x] = 1 - cell.steps_to_exit * per_step
+            is_free = (cell.ground == GRASS) & (cell.tower == NONE)
+            ground[x] = int(is_free) - int(cell.ground == ROCK)
             if cell.on_flight:
-                planes[FLIGHT_PLANE * area + place] = 1.0
+                row[FLIGHT_PLANE * area + x] = 1.0
     for index in range(world.state.tower_count):
         tower = world.towers[index]
         place = tower.y * config.width + tower.x

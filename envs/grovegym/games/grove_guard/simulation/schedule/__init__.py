@@ -23,12 +23,13 @@ from grovegym.games.grove_guard.simulation.board import (
     steps_left,
     walker,
 )
-from grovegym.games.grove_guard.simulation.geometry import fly, has_target, offset
+from grovegym.games.grove_guard.simulation.geometry import fly, has_target, is_stray, offset
 from grovegym.games.grove_guard.simulation.pace import pace_of
 from grovegym.games.grove_guard.simulation.schedule.forecasts import (
     SHORTEST_STRIDE,
     catch_up,
     forecast_landing,
+    note_coverage,
     note_speed,
     ticks_until_reachable,
     whereabouts,
@@ -56,6 +57,12 @@ def enemy_changed(world: World, enemy: Enemy) -> None:
 @inlined
 def tower_changed(world: World, index: int) -> None:
     """After anything that changes its range, its reload, or what it can hit."""
+    note_coverage(world, world.towers[index])
+    _wake_tower(world, index)
+
+
+@inlined
+def _wake_tower(world: World, index: int) -> None:
     tower, alarms = world.towers[index], world.alarms[index // LANES]
     alarms.at[index % LANES] = tower.ready_at if tower.layers else UNTIL_STOPPED
     world.agenda.towers_at = 0
@@ -79,7 +86,7 @@ def ways_changed(world: World) -> None:
 @kernel
 def _wake_towers(world: World) -> None:
     for index in range(world.state.tower_count):
-        tower_changed(world, index)
+        _wake_tower(world, index)
 
 
 @inlined
@@ -106,7 +113,8 @@ def pace_changed(world: World, enemy: Enemy) -> None:
     to_corner = (enemy.stretch.end - distance_of(world, enemy)) / max(stride, SHORTEST_STRIDE)
     changes_at = min(now + math.ceil(to_corner * _A_LITTLE_EARLY), enemy.paced_until)
     enemy.changes_at = changes_at if world.config.shortcuts else now
-    world.agenda.enemies_at = min(world.agenda.enemies_at, enemy.changes_at)
+    if seldom(enemy.changes_at < world.agenda.enemies_at):
+        world.agenda.enemies_at = enemy.changes_at
     squad = squad_of(world, enemy)
     squad.stride[enemy.lane], squad.paced_until[enemy.lane] = stride, enemy.paced_until
 
@@ -189,9 +197,12 @@ def tower_has_looked(world: World, index: int) -> None:
     looks_at = tower.ready_at
     if looks_at <= now and world.config.shortcuts:
         looks_at = now + ticks_until_reachable(world, tower)
+        if seldom(looks_at < world.agenda.towers_at):  # so the next tick need not wait for it
+            world.agenda.towers_at = looks_at
+    else:
+        world.agenda.towers_at = min(world.agenda.towers_at, looks_at)
     at = world.alarms[index // LANES].at  # all lanes are written, or the next `load` would stall
     store(at, maximum(load(at), where(1 << index % LANES, looks_at, 0.0)))
-    world.agenda.towers_at = min(world.agenda.towers_at, looks_at)
 
 
 @inlined
@@ -214,7 +225,7 @@ def are_shots_due(world: World) -> bool:
 
 @inlined
 def move_shot(world: World, shot: Shot) -> bool:
-    """As `geometry.fly`: one tick, and True if it lands."""
+    """As `geometry.fly`: one tick, and True if it lands. A stray shot does so at once."""
     now, forecast = world.episode.ticks, shot.forecast
     is_outdated = forecast.due_at <= now and not forecast.lands
     if shot.target != NONE:
@@ -231,6 +242,8 @@ def move_shot(world: World, shot: Shot) -> bool:
 def _fly_on(world: World, shot: Shot) -> bool:
     """Makes a new forecast. If that leaves this tick in doubt, it flies, and True if it lands."""
     now, forecast = world.episode.ticks, shot.forecast
+    if is_stray(world, shot):
+        return True
     catch_up(world, shot, now - 1)
     if has_target(world, shot):
         dx, dy = offset(world, world.enemies[shot.target], shot.x, shot.y)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from grovegym.engine.jit import inlined
+from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.lanes import (
     Lanes,
     absolute,
@@ -25,24 +25,49 @@ from grovegym.games.grove_guard.simulation.geometry import (
     point_on,
     stride_towards,
 )
-from grovegym.games.grove_guard.state import Enemy, Shot, Squad, Tower, World
+from grovegym.games.grove_guard.state import GROUND, Enemy, Shot, Squad, Tower, World
 
 LONGEST_SLEEP = 1e6  # ticks
 SHORTEST_STRIDE = 1e-12  # cells; divides in place of 0
 
 _LONGEST_FORECAST = 64  # ticks; each picture simulates all that a shot has skipped
 _FASTEST_TARGET = 0.5  # as a share of the shot's speed; beyond it the bounds are too far apart
+_SLACK = 1e3 * ROUNDING  # cells
 _DOUBT = 1e-4  # ticks; far more than rounding can add up to
+
+
+@kernel
+def note_coverage(world: World, tower: Tower) -> None:
+    """Where on the paths it first and last has a walker in range. A maze has no fixed paths."""
+    reach, first, last = tower.range + _SLACK, math.inf, -math.inf
+    for route in world.routes[: 0 if world.config.maze else world.config.route_count]:
+        lead = world.state.route_length - route.length
+        for corner in range(route.first_corner, route.last_corner):
+            start, end = world.corners[corner], world.corners[corner + 1]
+            heading_x, heading_y = np.sign(end.x - start.x), np.sign(end.y - start.y)
+            dx, dy = tower.x - start.x, tower.y - start.y
+            ahead, aside = dx * heading_x + dy * heading_y, dx * heading_y - dy * heading_x
+            length = abs(end.x - start.x) + abs(end.y - start.y)
+            half_chord = math.sqrt(max(reach * reach - aside * aside, 0.0))
+            enters, leaves = max(ahead - half_chord, 0.0), min(ahead + half_chord, length)
+            if abs(aside) <= reach and enters <= leaves:
+                first, last = min(first, lead + enters), max(last, lead + leaves)
+            lead += length
+    tower.covers_from, tower.covers_to = first - _SLACK, last + _SLACK
 
 
 @inlined
 def ticks_until_reachable(world: World, tower: Tower) -> int:
     """Never more than the true wait, and at least 1."""
     state, wave, now = world.state, world.waves[world.state.wave - 1], world.episode.ticks
-    reach, ticks = tower.range + 1e3 * ROUNDING, LONGEST_SLEEP
+    reach, ticks = tower.range + _SLACK, LONGEST_SLEEP
     for place in range(state.squad_count):
         squad = world.squads[place]
         walk = _walk_until_reachable(squad, tower, reach)
+        on_paths = 0 if world.config.maze else squad.on_layers[GROUND]
+        progress = load(squad.distance) + load(squad.lead)
+        walk = where(on_paths, maximum(walk, tower.covers_from - progress), walk)
+        walk = where(on_paths & less(tower.covers_to, progress), math.inf, walk)
         at_this_pace = walk / maximum(load(squad.stride), SHORTEST_STRIDE)
         at_this_pace = minimum(at_this_pace, load(squad.paced_until) - now)
         soonest = maximum(walk / maximum(load(squad.full_stride), SHORTEST_STRIDE), at_this_pace)
@@ -50,6 +75,8 @@ def ticks_until_reachable(world: World, tower: Tower) -> int:
     for route in range(world.config.route_count if state.spawned < wave.spawn_count else 0):
         entrance = entrance_of(world, route)
         way = max(max(abs(entrance.x - tower.x), abs(entrance.y - tower.y)) - reach, 0.0)
+        if not (world.config.maze or world.config.has_flyers):
+            way = max(way, tower.covers_from - (state.route_length - world.routes[route].length))
         ticks = min(ticks, state.next_spawn_at - now - 1 + way * wave.fewest_ticks_per_cell)
     return max(math.ceil(ticks), 1)
 
@@ -70,7 +97,7 @@ def _walk_until_reachable(squad: Squad, tower: Tower, reach: float) -> Lanes:
     enters = less(behind, ROUNDING) & less_equal(absolute(aside), reach)
     walk = where(enters, minimum(walk, 0.0 - behind - half_chord), walk)
     if tower.min_range > 0:  # one that is too near counts to its way out
-        way_out = tower.min_range - 1e3 * ROUNDING - sqrt(dx * dx + dy * dy)
+        way_out = tower.min_range - _SLACK - sqrt(dx * dx + dy * dy)
         walk = where(less_equal(dx * dx + dy * dy, reach * reach), way_out, walk)
     return walk
 
@@ -100,17 +127,21 @@ def flight_ticks(dx: float, dy: float, enemy: Enemy) -> tuple[float, bool]:
     """The fewest ticks until a shot lands if the enemy walks on, and whether it takes no more.
 
     In the shot's strides, let the enemy be r away, with speed k, and let c be the cosine between
-    their headings. The shot lands once r ≤ 1. Each tick r(1 + kc) shrinks by at most 1 - k², and
-    (r - 1)(1 + kc) by at least that: expand the next r² by the law of cosines.
+    their headings. The shot lands once r ≤ 1. By the law of cosines, each tick r(1 + kc) shrinks by
+    at most 1 - k². And (r - 1)(1 + kc) shrinks by that plus (r - 1)(1 - cos a), where a is the
+    angle by which the shot turns. `swerve` bounds the sum of those, since sin a ≤ k / the next r.
     """
     squared, speed = dx * dx + dy * dy, enemy.speed
     if (squared <= 1 + _DOUBT) | (enemy.closing == 0):
         return 0.0, False
     distance = math.sqrt(squared)
     gaining = speed * (dx * enemy.stretch.heading_x + dy * enemy.stretch.heading_y)
-    fewest = np.ceil((distance + (gaining - 1 - speed - _DOUBT)) * enemy.closing)
-    most = (distance - 1) * (distance + gaining) * enemy.closing  # times the distance
-    return fewest, most < (fewest - _DOUBT) * distance
+    away = gaining / squared * distance  # kc
+    reciprocals = 1 + (1 + 2 * speed) * (distance / 8 + 1.08)  # over the sum of 1/r, as ln r < that
+    swerve = speed * speed * (1 + 0.54 * (1 + speed) * reciprocals)
+    way = distance + (gaining - 1)
+    fewest = np.ceil((way - _DOUBT - min(speed, away + swerve)) * enemy.closing)
+    return fewest, (way - away) * enemy.closing < fewest - _DOUBT
 
 
 @inlined

@@ -135,4 +135,4 @@ def test_a_flight_ends_within_its_forecast():
             x, y, ticks = x - x / gap - speed, y - y / gap, ticks + 1
         assert fewest == ticks if is_certain else fewest <= ticks
         certain += is_certain
-    assert certain > 4000 / 2
+    assert certain > 4000 * 0.7

@@ -6,11 +6,13 @@ import importlib
 import json
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pytest
+from llvmlite import binding
 
 from grovegym import registry
 from grovegym.engine.compiler import wasm
@@ -19,8 +21,9 @@ from grovegym.env import GameEnv
 from grovegym.errors import InputError
 from grovegym.render.canvas import SCREEN
 from grovegym.render.drawing import paint
+from grovegym.web import module
 from grovegym.web.bundle import Bundle
-from grovegym.web.hud import add_game
+from grovegym.web.hud import add_game, compile_ahead
 from random_defences import designed_rules, random_rules
 from random_levels import (
     LEAP_RANGES,
@@ -177,7 +180,7 @@ def test_a_module_is_cached_until_it_is_damaged_or_its_code_changes(tmp_path, mo
     monkeypatch.syspath_prepend(tmp_path)
     (source := tmp_path / "own_kernel.py").write_text(KERNEL_FILE.format("a + 1"))
     own = importlib.import_module("own_kernel")
-    with patch.object(subprocess, "run", wraps=subprocess.run) as child:
+    with patch.object(subprocess, "Popen", wraps=subprocess.Popen) as child:
         first = wasm.wasm_module(own.exports, "cache_test")
         child.reset_mock()
         assert wasm.wasm_module(own.exports, "cache_test") == first
@@ -197,3 +200,26 @@ def test_kernels_that_no_other_process_can_import_are_explained():
     answer = kernel(lambda row, shared, items, a, b, c: 0)
     with pytest.raises(InputError, match="define it in a module"):
         wasm.wasm_module(lambda: {"answer": wasm.Export(answer, np.uint8)}, "local_test")
+
+
+def test_a_page_uses_the_module_that_was_compiled_ahead(monkeypatch):
+    env, started = GameEnv(registry.find("slope-runner").entry_point), threading.Event()
+    monkeypatch.setattr(module, "_MODULES", {})
+    with patch.object(module, "wasm_module", side_effect=lambda *_: started.set() or b"") as made:
+        compile_ahead(env.game)
+        assert started.wait(30)
+        add_game(Bundle(), env)
+    assert made.call_count == 1
+
+
+def test_a_kernels_own_helper_is_not_taken_for_another_of_its_name():
+    """Numba numbers its helpers anew in each process, and a cached kernel comes from another."""
+    caller = """
+        declare i32 @helper()
+        define i32 @main() {
+            %result = call i32 @helper()
+            ret i32 %result
+        }"""
+    helpers = ["define internal i32 @helper() { ret i32 1 }", "define i32 @helper() { ret i32 2 }"]
+    linked = wasm._link(binding.parse_assembly(caller), [*map(binding.parse_assembly, helpers)])
+    assert "ret i32 2" in str(linked.get_function("helper"))

@@ -45,18 +45,19 @@ def _scale_bytes(lanes: int, context: Any, builder: Any, signature: Any, argumen
 def _store_pixels(
     channels: int, count: int, context: Any, builder: Any, signature: Any, arguments: Any
 ) -> Any:
-    """As whole words: LLVM would build a vector of these bytes anew, one by one, in each row."""
-    size, word = channels * count, ir.IntType(64)
-    run = ir.VectorType(ir.IntType(8), size)
-    address = _vector_at(context, builder, signature.args[0], arguments[:2], run)
+    """In parts of 16 bytes, which take one shuffle each. LLVM would build others byte by byte."""
+    size, byte, word = channels * count, ir.IntType(8), ir.IntType(32)
+    address = _vector_at(
+        context, builder, signature.args[0], arguments[:2], ir.VectorType(byte, size)
+    )
     address = builder.bitcast(address, cgutils.voidptr_t)
-    for start in range(0, size, 8):
-        value, width = word(0), min(size - start, 8)
-        for channel in range(channels):  # Numba's processors are all little-endian
-            byte = builder.lshr(arguments[2], word(8 * (channels - 1 - channel)))
-            places = sum(1 << 8 * at for at in range(width) if (start + at) % channels == channel)
-            value = builder.or_(value, builder.mul(builder.and_(byte, word(0xFF)), word(places)))
-        part = builder.trunc(value, ir.IntType(8 * width))
+    colour = builder.trunc(arguments[2], word)
+    source = builder.insert_element(ir.VectorType(word, 4)(None), colour, word(0))
+    source = builder.bitcast(source, ir.VectorType(byte, 16))
+    for start in range(0, size, 16):
+        # Numba's processors are all little-endian, so red is the third byte.
+        order = [channels - 1 - at % channels for at in range(start, min(start + 16, size))]
+        part = builder.shuffle_vector(source, source, ir.VectorType(word, len(order))(order))
         place = builder.bitcast(builder.gep(address, [word(start)]), part.type.as_pointer())
         builder.store(part, place, align=1)
     return context.get_dummy_value()

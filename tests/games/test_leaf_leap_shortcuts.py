@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from grovegym.platformer.text import format_rows
+from grovegym.render.drawing import level_picture
 from grovegym_agents import load
 from playing import NONE, RIGHT, RIGHT_JUMP, hold, on_level, started
 from random_levels import PIECE_RANGES, any_moves, any_physics, piece_rubble
@@ -84,3 +85,32 @@ def test_a_fast_beetle_comes_down_from_a_slope(difficulty):
         for on in (True, False)
     ]
     assert hold(envs[0], NONE, 40) == hold(envs[1], NONE, 40)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("name", ["LeafLeap", "LeafLeapQuest"])
+def test_a_beetle_that_sleeps_is_drawn_where_it_would_be(name, seed):
+    """In a frame, in a map, and in an observation that is wider than a frame."""
+    options = {"obs_type": "pixels", "obs_size": (32, 160), "render_mode": "rgb_array"}
+    options |= {"difficulty": 12, "rules": {"start_lives": 100}, "frame_skip": 16}
+    envs = [started(name, seed, shortcuts=on, **options) for on in (True, False)]
+    for step, action in enumerate(np.random.default_rng(seed).choice([NONE, RIGHT_JUMP], 150)):
+        assert np.array_equal(*(env.step(action)[0] for env in envs))
+        if step % 30 == 29:
+            assert np.array_equal(*(env.render() for env in envs))
+    assert np.array_equal(*(level_picture(env.game, env.batch.memory[0]) for env in envs))
+    world = envs[0].batch.world(0)
+    beetles = world.beetles[: world.level.beetle_count]
+    assert any(beetle.alive and beetle.ticks < world.episode.ticks for beetle in beetles)
+
+
+@pytest.mark.parametrize("speed", [0.7, 45, 60, 77.77, 240, 1199])
+def test_a_long_sleep_ends_in_the_same_place_to_the_last_bit(speed):
+    """The floor spans several powers of two, at which a step's rounding changes."""
+    level = {"rows": ["." * 30 + "b" + "." * 68 + "P.F", "#" * 70 + "." * 29 + "###"]}
+    rules = {"beetle_speed": speed, "beetle_speed_per_level": 0}
+    options = {"level": level, "rules": rules, "frame_skip": 97}
+    env, thorough = (started("LeafLeap", shortcuts=on, **options) for on in (True, False))
+    for _ in range(60):
+        assert hold(env, NONE, 1) == hold(thorough, NONE, 1)
+    assert env.batch.world(0).beetles[0].ticks == 0

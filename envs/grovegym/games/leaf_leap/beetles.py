@@ -1,7 +1,8 @@
 """How beetles patrol, and what happens when the hero meets one.
 
-The hero never changes a living beetle's course, so one that is out of sight can sleep, and make up
-its ticks when it is next needed. The result is the same, and a long level costs no more per step.
+The hero never changes a living beetle's course, so one that the features cannot show can sleep,
+and make up its ticks when it is next near or drawn. The result is the same, and a long level costs
+no more per step.
 """
 
 import math
@@ -22,11 +23,12 @@ from grovegym.games.leaf_leap.state import (
     World,
     terrain_of,
 )
-from grovegym.platformer.terrain import TILE, Terrain, cell_of, is_solid, tile_inside
+from grovegym.platformer.terrain import AHEAD, TILE, Terrain, cell_of, is_solid, tile_inside
 
 LOOK_AHEAD = 2  # px ahead and below at which a beetle looks for the floor
 WAKE_EVERY = 4  # columns that the hero moves before the awake beetles are chosen again
-WAKE_RANGE = VIEW_WIDTH + (WAKE_EVERY + 2) * TILE
+WAKE_RANGE = (AHEAD + WAKE_EVERY + 4) * TILE  # a square observation sees further than features
+DRAWN_RANGE = VIEW_WIDTH + (WAKE_EVERY + 2) * TILE
 STOMP_DEPTH = 12  # px; feet that are deeper than this in a beetle have run into it
 
 # A kernel that moves a beetle for one tick if its bool is true, and then notes the floor it is on.
@@ -58,36 +60,42 @@ def keep_nearby_awake(world: World, beetle_step: BeetleStep) -> None:
 
 @kernel
 def choose_awake(world: World, beetle_step: BeetleStep) -> None:
-    state, x = world.state, world.state.hero.x
-    state.awake_x = x
-    state.first_awake, state.end_awake = world.level.beetle_count, 0
-    for index in range(world.level.beetle_count):
+    state = world.state
+    state.awake_x = state.hero.x
+    state.first_drawn, state.end_drawn = _within(world, DRAWN_RANGE, 0, world.level.beetle_count)
+    first, end = _within(world, WAKE_RANGE, state.first_drawn, state.end_drawn)
+    state.first_awake, state.end_awake = first, end
+    for index in range(first, end):
+        catch_up(world, world.beetles[index], beetle_step)
+
+
+@inlined
+def _within(world: World, reach: int, first: int, end: int) -> tuple[int, int]:
+    """Narrows a range of beetles to those that may come within so many px of the hero's column."""
+    x, first_near, end_near = world.state.hero.x, end, 0
+    for index in range(first, end):
         beetle = world.beetles[index]
-        is_near = beetle.left < x + WAKE_RANGE and beetle.right > x - WAKE_RANGE
-        if is_near or not world.config.shortcuts:
-            state.first_awake = min(state.first_awake, index)
-            state.end_awake = index + 1
-    catch_up(world, state.first_awake, state.end_awake, beetle_step)
+        if (beetle.left < x + reach and beetle.right > x - reach) or not world.config.shortcuts:
+            first_near, end_near = min(first_near, index), index + 1
+    return first_near, end_near
 
 
 @kernel
-def catch_up(world: World, first: int, end: int, beetle_step: BeetleStep) -> None:
+def catch_up(world: World, beetle: Beetle, beetle_step: BeetleStep) -> None:
     """A patrol soon repeats itself exactly. Brent's method finds that, to skip whole rounds."""
-    now = world.episode.ticks
-    for index in range(first, end):
-        beetle = world.beetles[index]
-        noted, noted_at, wait = (math.nan, 0.0, 0.0, 0.0), beetle.ticks, 1
-        while beetle.alive and beetle.ticks < now:
-            vx = beetle.vx
-            if vx != 0:
-                walk_on_plain_floor(beetle, now - 1)
-            patrol(world, beetle, beetle_step)
-            if vx < 0 <= beetle.vx or vx == 0:
-                state, ticks = (beetle.x, beetle.y, beetle.vx, beetle.vy), beetle.ticks - noted_at
-                if state == noted:
-                    beetle.ticks += (now - beetle.ticks) // ticks * ticks
-                elif ticks >= wait:
-                    noted, noted_at, wait = state, beetle.ticks, 2 * wait
+    now, noted, noted_at, wait = world.episode.ticks, (math.nan, 0.0, 0.0, 0.0), beetle.ticks, 1
+    while beetle.alive and beetle.ticks < now:
+        vx = beetle.vx
+        if vx != 0:
+            _leap_on_plain_floor(beetle, now - 1)
+            walk_on_plain_floor(beetle, now - 1)
+        patrol(world, beetle, beetle_step)
+        if vx < 0 <= beetle.vx or vx == 0:
+            state, ticks = (beetle.x, beetle.y, beetle.vx, beetle.vy), beetle.ticks - noted_at
+            if state == noted:
+                beetle.ticks += (now - beetle.ticks) // ticks * ticks
+            elif ticks >= wait:
+                noted, noted_at, wait = state, beetle.ticks, 2 * wait
 
 
 @inlined
@@ -127,6 +135,22 @@ def walk_on_plain_floor(beetle: Beetle, until: int) -> None:
     while (ticks < until) & (beetle.plain_left < x + dx) & (x + dx < beetle.plain_right):
         x, ticks = x + dx, ticks + 1
     beetle.x, beetle.ticks = x, ticks
+
+
+@inlined
+def _leap_on_plain_floor(beetle: Beetle, until: int) -> None:
+    """Most of `walk_on_plain_floor` at once. Between two powers of two, each step rounds alike."""
+    dx, power = beetle.vx * DT, 1.0
+    first = beetle.x + dx  # after this step, a tie too is rounded the same way each time
+    while power * 2 <= first:
+        power *= 2
+    left, right = max(beetle.plain_left, power), min(beetle.plain_right, 2 * power)
+    step = first + dx - first
+    if left < min(beetle.x, first) and max(beetle.x, first) < right and step != 0:
+        room = right - first if step > 0 else left - first
+        steps = int(min(room / step - 1, until - beetle.ticks - 1))
+        if steps > 0:
+            beetle.x, beetle.ticks = first + steps * step, beetle.ticks + 1 + steps
 
 
 @kernel

@@ -1,9 +1,11 @@
 """Plays several ticks at once, where the hero flies or runs on level floor, and can touch nothing.
 
 It works out a box that the hero must stay in. If that is empty, all that is left of a tick is the
-hero's motion, the camera, the reward for progress, and each beetle's own walk.
+hero's motion, the camera, the reward for progress, and each beetle's own walk. A flight stops short
+of any row of the box that has tiles in the way.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -32,22 +34,23 @@ from grovegym.games.leaf_leap.rewards import (
     reward_progress,
 )
 from grovegym.games.leaf_leap.state import (
+    BEETLE_HEIGHT,
     BEETLE_WIDTH,
     DT,
     HERO_HEIGHT,
     HERO_WIDTH,
     NONE,
-    Hero,
     World,
     terrain_of,
 )
 from grovegym.games.leaf_leap.tick import follow_with_camera
-from grovegym.platformer.pieces import ABYSS, AIR, BRICK, GROUND
-from grovegym.platformer.terrain import TILE, Terrain, cell_of, tile_inside
+from grovegym.platformer.pieces import ABYSS, AIR, BRICK, GROUND, LADDER, ONE_WAY
+from grovegym.platformer.terrain import TILE, cell_of, tile_inside
 
 FEWEST_TICKS, MOST_TICKS = 3, 8  # fewer are quicker one by one, and more seldom find room
 SPAN = 3  # cells; the most that the box may cover, each way
 MARGIN = 0.05  # px; more than any rounding, and than the slack of any test for a touch
+assert (LADDER + 1, ONE_WAY + 1, GROUND + 1) == (ONE_WAY, ABYSS, BRICK)  # `room_in` tests ranges
 
 
 class _Motion(NamedTuple):
@@ -64,11 +67,22 @@ class _Motion(NamedTuple):
     max_fall_speed: float
 
 
+class Room(NamedTuple):
+    """The heights between which no tile of a box is in the way."""
+
+    ceiling: float
+    floor: float
+    is_usable: bool  # the hero flies between them, or stands on plain floor from side to side
+
+
 @inlined
 def coast(world: World) -> None:
     ticks = ticks_to_try(world)
-    if ticks and is_empty(world, swept_box(world, ticks), ticks):
-        play(world, ticks, step_among_blocks, _remember_spot)
+    if ticks:
+        box = swept_box(world, ticks)
+        room = room_in(world, box, -math.inf)
+        if is_empty(world, box, room, ticks) and not may_take_gem(world, box):
+            play(world, room, ticks, step_among_blocks, _remember_spot)
 
 
 @inlined
@@ -113,52 +127,75 @@ def _least_vy(world: World) -> float:
 
 
 @inlined
-def is_empty(world: World, box: Box, ticks: int) -> bool:
-    """Of tiles, gems, beetles, the goal and the foot of a pit."""
+def is_empty(world: World, box: Box, room: Room, ticks: int) -> bool:
+    """Of beetles, the goal and the foot of a pit; and of tiles, where the hero is now."""
     state, level = world.state, world.level
     is_past_goal = distance_to_goal(box.left, level) < -NEAR
     is_clear_of_goal = is_past_goal | (distance_to_goal(box.right, level) > NEAR)
+    is_clear_of_goal |= (box.top > level.pole_foot) | (box.bottom < level.pole_top)
     is_on_route = (level.subgoal_count > 0) & is_clear_of_goal
     is_plain = (box.bottom < state.pit_y) & (is_on_route | (box.right < state.far_from_goal_x))
-    if not is_plain & _is_open(terrain_of(world), box, state.hero) or may_take_gem(world, box):
+    if not is_plain & room.is_usable:
         return False
     is_met, drop = False, world.config.rules.max_fall_speed * ticks * DT
     for index in range(state.first_awake, state.end_awake):
         beetle = world.beetles[index]
         way = abs(beetle.vx) * ticks * DT + MARGIN
-        rise = way + TILE  # on a slope, and with its own height
+        is_plain = (beetle.plain_left < beetle.x - way) & (beetle.x + way < beetle.plain_right)
+        rise = choose(is_plain, 0.0, way + TILE + drop)  # on a slope, or as it falls
         is_beside = (beetle.x - way < box.right) & (beetle.x + BEETLE_WIDTH + way > box.left)
-        is_level = (beetle.y - rise < box.bottom) & (beetle.y + rise + drop > box.top)
+        is_level = (beetle.y - rise < box.bottom) & (beetle.y + BEETLE_HEIGHT + rise > box.top)
         is_met |= beetle.alive & is_beside & is_level
     return not is_met
 
 
 @inlined
-def _is_open(terrain: Terrain, box: Box, hero: Hero) -> bool:
-    """All air, but for plain floor under a hero that stands."""
+def room_in(world: World, box: Box, ledges_from: float) -> Room:
+    """A ladder or a one-way platform is in the way only in a row whose top is that low or lower."""
+    hero, terrain = world.state.hero, terrain_of(world)
     left, right = max(cell_of(box.left), -1), min(cell_of(box.right), terrain.columns)
     top, bottom = cell_of(box.top), cell_of(box.bottom)
-    stands = (hero.vy == 0) & (hero.y + HERO_HEIGHT == bottom * TILE)
-    is_open = (right - left < SPAN) & (bottom - top < SPAN) & (stands | (not hero.on_ground))
-    for across in range(SPAN):  # always all of them, since a branch would be mispredicted
-        column = min(left + across, right)
-        for down in range(SPAN):
-            tile = tile_inside(terrain, column, min(top + down, bottom - hero.on_ground))
-            is_open &= (tile == AIR) | (tile == ABYSS)
-        floor = tile_inside(terrain, column, bottom)
-        is_open &= (not hero.on_ground) | (floor == GROUND) | (floor == BRICK)
-    return is_open
+    ceiling, floor, is_firm = -math.inf, math.inf, True
+    for down in range(SPAN):  # always all of them, since a branch would be mispredicted
+        row = min(top + down, bottom)
+        least = most = tile_inside(terrain, left, row)
+        for across in range(1, SPAN):
+            tile = tile_inside(terrain, min(left + across, right), row)
+            least, most = min(least, tile), max(most, tile)
+        is_open = (most <= AIR) & (least >= choose(row * TILE < ledges_from, LADDER, ABYSS))
+        is_firm = (least >= GROUND) & (most <= BRICK)
+        is_below = row * TILE > hero.y
+        ceiling = choose(is_open | is_below, ceiling, float((row + 1) * TILE))
+        floor = min(floor, choose(is_open | (not is_below), math.inf, float(row * TILE)))
+    feet, is_small = hero.y + HERO_HEIGHT, (right - left < SPAN) & (bottom - top < SPAN)
+    stands = hero.on_ground & (hero.vy == 0) & (feet == floor) & is_firm
+    flies = (not hero.on_ground) & (feet < floor)
+    return Room(ceiling, floor, is_small & (ceiling < hero.y - MARGIN) & (stands | flies))
+
+
+@inlined
+def highest_ledge(world: World, box: Box, ticks: int) -> float:
+    """The y of the highest that could stop the hero. With up or down held, any ladder could."""
+    hero = world.state.hero
+    only_rises = max(hero.vy, _least_vy(world)) + world.config.rules.gravity * ticks * DT < -MARGIN
+    highest = choose(only_rises, math.inf, box.top + HERO_HEIGHT)
+    return choose(world.state.pieces.climb == 0, highest, -math.inf)
 
 
 @inlined
 def play(
-    world: World, ticks: int, beetle_step: BeetleStep, remember_spot: Callable[[World], None]
+    world: World,
+    room: Room,
+    ticks: int,
+    beetle_step: BeetleStep,
+    remember_spot: Callable[[World], None],
 ) -> None:
     state = world.state
     if state.hero.on_ground:
         _run(world, ticks, remember_spot)
     else:
-        _fly(world, ticks)
+        ticks = _fly(world, room, ticks)
+        state.coasts_at = min(state.coasts_at, world.episode.ticks + ticks + 1)  # it may then run
     world.episode.ticks += ticks
     world.episode.ticks_left -= ticks
     for index in range(state.first_awake, state.end_awake):
@@ -188,8 +225,8 @@ def _run(world: World, ticks: int, remember_spot: Callable[[World], None]) -> No
 
 
 @inlined
-def _fly(world: World, ticks: int) -> None:
-    """A route pays nothing in the air."""
+def _fly(world: World, room: Room, ticks: int) -> int:
+    """Returns the ticks for which it had room. A route pays nothing in the air."""
     state, hero, pieces, own = world.state, world.state.hero, world.state.pieces, world.config.rules
     rules: Any = _Motion(
         own.ground_acceleration,
@@ -203,7 +240,12 @@ def _fly(world: World, ticks: int) -> None:
         own.max_fall_speed,
     )
     hero.on_ground = False  # as it was; this tells the compiler
-    for _ in range(ticks):
+    least_vy = _least_vy(world)
+    for flown in range(ticks):
+        most_vy = max(hero.vy, least_vy) + rules.gravity * DT
+        is_high = hero.y + hero.vy * DT < room.ceiling + MARGIN
+        if is_high | (hero.y + most_vy * DT > room.floor - HERO_HEIGHT - MARGIN):
+            return flown
         run(hero, rules)
         jump(hero, rules)
         pieces.is_thrown &= hero.vy < 0
@@ -215,3 +257,4 @@ def _fly(world: World, ticks: int) -> None:
         follow_with_camera(world)
         if hero.x < state.far_from_goal_x:
             reward_new_ground(world, hero.x)
+    return ticks

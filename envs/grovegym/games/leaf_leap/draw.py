@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from grovegym.engine.episode import PLAYING
-from grovegym.engine.jit import kernel
+from grovegym.engine.jit import inlined, kernel
+from grovegym.games.leaf_leap.beetles import BeetleStep, catch_up, step_among_blocks
 from grovegym.games.leaf_leap.gem_goal import gems_needed, is_won_by_gems
 from grovegym.games.leaf_leap.moves.air_jump import draw_air_jumps
 from grovegym.games.leaf_leap.moves.wall_jump import draw_slide
@@ -31,7 +32,7 @@ from grovegym.platformer.draw import (
 )
 from grovegym.platformer.layout import NO_FLAG
 from grovegym.platformer.pieces import AIR, BRICK, GROUND
-from grovegym.platformer.terrain import TILE, Terrain, is_solid, tile_at
+from grovegym.platformer.terrain import TILE, Terrain, column_length, index_of, is_solid, tile_at
 from grovegym.render import Drawing
 from grovegym.render.canvas import (
     OBSERVATION,
@@ -80,11 +81,15 @@ class Scenery(NamedTuple):
     grass: int
 
 
+# A picture leaves the world as it was, so it wakes only a copy of a beetle.
+WOKEN, BLANK, STAND_INS = range(3)
+
+
 @kernel
 def draw(world: World, canvas: Canvas) -> None:
     canvas = aim_camera(world, canvas, OBSERVED_LEAD)
     draw_scenery(world, canvas)
-    draw_living(world, canvas, _never_sinking)
+    draw_living(world, canvas, _never_sinking, step_among_blocks)
 
 
 @kernel
@@ -110,12 +115,12 @@ def draw_distance(world: World, canvas: Canvas, colours: Scenery) -> None:
 
 
 @kernel
-def draw_living(world: World, canvas: Canvas, sinking: Sinking) -> None:
+def draw_living(world: World, canvas: Canvas, sinking: Sinking, beetle_step: BeetleStep) -> None:
     hero, seconds = world.state.hero, world.episode.ticks * DT
     _draw_gems(world, canvas, seconds)
     if not is_won_by_gems(world):
         _draw_flag(world, canvas, seconds)
-    _draw_beetles(world, canvas, seconds, sinking)
+    _draw_beetles(world, canvas, seconds, sinking, beetle_step)
     if world.config.has_moves:
         draw_air_jumps(world, canvas)
         draw_slide(world, canvas)
@@ -159,8 +164,8 @@ def draw_tiles(canvas: Canvas, terrain: Terrain, colours: Scenery) -> None:
     """A run of like tiles in a row is one rectangle."""
     first, end, top, bottom = visible_cells(canvas)
     for row in range(top, bottom):
-        start, run = first, AIR
-        for column in range(first, end + 1):
+        start, run, column = first, AIR, first
+        while column <= end:
             kind = tile_at(terrain, column, row)
             if column == end or not GROUND <= kind <= BRICK:
                 kind = AIR
@@ -170,6 +175,19 @@ def draw_tiles(canvas: Canvas, terrain: Terrain, colours: Scenery) -> None:
                 if run != AIR:
                     _draw_run(canvas, run, start, column, row, colours)
                 start, run = column, kind
+            column = _next_change(terrain, column, end, row)
+
+
+@inlined
+def _next_change(terrain: Terrain, column: int, end: int, row: int) -> int:
+    """Passes over the level's columns, up to `end`, that are like this one here and just above."""
+    cells, length = terrain.cells, column_length(terrain.rows)
+    here, above = index_of(terrain, column, row), index_of(terrain, column, row - 1)
+    tiles, last = (cells[here], cells[above]), min(end, terrain.columns) if column >= 0 else column
+    column += 1
+    while column < last and (cells[here + length], cells[above + length]) == tiles:
+        column, here, above = column + 1, here + length, above + length
+    return column
 
 
 @kernel
@@ -234,19 +252,29 @@ def _draw_flag(world: World, canvas: Canvas, seconds: float) -> None:
 
 
 @kernel
-def _draw_beetles(world: World, canvas: Canvas, seconds: float, sinking: Sinking) -> None:
-    first, end = world.state.first_awake, world.state.end_awake
-    if canvas.purpose == OVERVIEW:
+def _draw_beetles(
+    world: World, canvas: Canvas, seconds: float, sinking: Sinking, beetle_step: BeetleStep
+) -> None:
+    first, end = world.state.first_drawn, world.state.end_drawn
+    left, right = canvas.left - 2 * TILE, right_of(canvas) + TILE
+    if max(world.state.hero.x - left, right - world.state.hero.x) > VIEW_WIDTH + TILE:
         first, end = 0, world.level.beetle_count
     for index in range(first, end):
         beetle = world.beetles[index]
-        if not canvas.left - 2 * TILE < beetle.x < right_of(canvas) + TILE:
+        if beetle.alive and beetle.ticks < world.episode.ticks:
+            if beetle.right < left or beetle.left > right:
+                continue
+            world.stand_ins[WOKEN] = beetle
+            beetle = world.stand_ins[WOKEN]
+            catch_up(world, beetle, beetle_step)
+        if not left < beetle.x < right:
             continue
         if beetle.alive:
             lower = sinking(world, beetle.x + BEETLE_WIDTH / 2, beetle.y + BEETLE_HEIGHT)
             _draw_beetle(canvas, beetle, seconds, lower)
         elif seconds - beetle.ticks * DT < SQUASH_SECONDS and canvas.purpose != OBSERVATION:
             ellipse(canvas, beetle.x + 13, beetle.y + BEETLE_HEIGHT - 3, 15.0, 4.0, BEETLE)
+    world.stand_ins[WOKEN] = world.stand_ins[BLANK]
 
 
 @kernel

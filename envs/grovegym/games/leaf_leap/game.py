@@ -19,6 +19,7 @@ from grovegym.errors import InputError
 from grovegym.game import patched
 from grovegym.games.leaf_leap import coasting, draw, hero, jump, level, observe, state, tick
 from grovegym.games.leaf_leap.beetles import BeetleStep, catch_up, step_among_blocks
+from grovegym.games.leaf_leap.draw import STAND_INS
 from grovegym.games.leaf_leap.extended import draw as extended_draw
 from grovegym.games.leaf_leap.extended import observe as extended_observe
 from grovegym.games.leaf_leap.extended import tick as extended_tick
@@ -141,6 +142,7 @@ class LeafLeap(Platformer[World]):
             for name, items in self._level_arrays(self.level).items():
                 packer.share(name, items)
             packer.reserve(gems_taken=len(self.level.gems), beetles=len(self.level.beetles))
+        packer.reserve(stand_ins=STAND_INS)
         self.shared, self.state_bytes = packer.build()
         if self.level and self._has_route(self.level):
             finish_packing(self.shared, self.level, self.gems_needed)
@@ -212,8 +214,12 @@ class LeafLeap(Platformer[World]):
             "rules": [{"finish": "line"}, *(rules if isinstance(rules, list) else [rules])]
         }
 
-    def describe(self, row: Bytes) -> dict[str, Any]:
+    def wake_beetles(self, row: Bytes) -> None:
+        """Brings those that sleep to where they now are."""
         _wake_all_loop(self.beetle_step)(row, self.shared)
+
+    def describe(self, row: Bytes) -> dict[str, Any]:
+        self.wake_beetles(row)
         world = self.world(row)
         now, made = world.state, world.level
         body: Any = now.hero
@@ -281,7 +287,7 @@ class LeafLeap(Platformer[World]):
         for name, items in (made | {"config": np.asarray(world.config)}).items():
             packer.share(name, items)
         packer.reserve(gems_taken=len(world.gems_taken), beetles=len(world.beetles))
-        packer.reserve(rooms=0, survey=0, heap=0)
+        packer.reserve(rooms=0, survey=0, heap=0, stand_ins=STAND_INS)
         shared, size = packer.build()
         number = int(world.state.number)
         game = patched(
@@ -386,7 +392,8 @@ class LeafLeapCampaign(LeafLeap):
 def _wake_all_loop(beetle_step: BeetleStep) -> Callable[[Bytes, Bytes], None]:
     def wake_all(row: Bytes, shared: Bytes) -> None:
         world = World(row, shared)
-        catch_up(world, 0, world.level.beetle_count, beetle_step)
+        for beetle in world.beetles[: world.level.beetle_count]:
+            catch_up(world, beetle, beetle_step)
 
     return compiled(wake_all, beetle_step.__name__)
 

@@ -67,6 +67,7 @@ class Config(Record):
     gems_needed: Int32  # as a number, whatever the rule says
     is_unguided: bool
     tests_memory: bool
+    is_unpaid: bool  # for following the route, as in a search, which has no use for that reward
 
 
 class Body(Record):
@@ -208,6 +209,8 @@ class State(Record):
     gemless_right: float
     first_awake: int  # the beetles near enough to matter
     end_awake: int
+    first_drawn: int  # those within a frame's width
+    end_drawn: int
     awake_x: float  # where the hero was when they were chosen
     subgoal: int  # of the route
     nearest: float  # the least that has been left of that subgoal, in tiles
@@ -239,6 +242,7 @@ class World(BaseWorld):
 
     gems_taken: Array[bool]
     beetles: Array[Beetle]
+    stand_ins: Array[Beetle]  # zeros, but while a beetle that sleeps is drawn
 
     # Working memory, only where quests are generated.
     rooms: Array[Room]

@@ -3,6 +3,9 @@
 import math
 from typing import Any
 
+import numpy as np
+
+from grovegym.engine.records import Bytes
 from grovegym.games.leaf_leap.game import LeafLeap
 from grovegym.games.leaf_leap.gem_goal import is_won_by_gems
 from grovegym.games.leaf_leap.hero import THIS_TICK
@@ -45,6 +48,10 @@ class LeafLeapTextView(PlatformerTextView[World]):
 
     game: LeafLeap
 
+    def scene(self, row: Bytes, description: dict[str, Any]) -> list[str]:
+        self.game.wake_beetles(row := row.copy())
+        return super().scene(row, description)
+
     def feet(self, player: dict[str, Any]) -> tuple[float, float]:
         return player["x"] + HERO_WIDTH / 2, player["y"] + HERO_HEIGHT
 
@@ -82,7 +89,7 @@ class LeafLeapTextView(PlatformerTextView[World]):
             for place in places:
                 window.put(Mark(character, place["column"], place["row"]))
         kinds = {
-            "Beetles": self._add_beetles(window, world, description, hero),
+            "Beetles": self._add_beetles(window, world, hero),
             # With the guide, these two even out of view, as the flag is.
             "Keys": _in_cells(keys, hero),
             "Gems": _in_cells(gems, hero) if world.state.gems_left else [],
@@ -94,19 +101,15 @@ class LeafLeapTextView(PlatformerTextView[World]):
         return [f"{kind}: {nearest_first(places)}" for kind, places in kinds.items() if places]
 
     def _add_beetles(
-        self, window: Window, world: World, description: dict[str, Any], hero: list[float]
+        self, window: Window, world: World, hero: list[float]
     ) -> list[tuple[float, str]]:
-        """Only the description has the true place of a beetle that is out of the camera's sight."""
-        state, places = world.state, []
-        awake = (world.beetles[index] for index in range(state.first_awake, state.end_awake))
-        speeds = {(beetle.x, beetle.y): beetle.vx for beetle in awake}
-        for beetle in description["beetles"]:
-            x, y = (beetle["x"] + BEETLE_WIDTH / 2) / TILE, (beetle["y"] + BEETLE_HEIGHT) / TILE
+        beetles, places = np.asarray(world.beetles)[: world.level.beetle_count], []
+        for left, top, vx in beetles[beetles["alive"]][["x", "y", "vx"]].tolist():
+            x, y = (left + BEETLE_WIDTH / 2) / TILE, (top + BEETLE_HEIGHT) / TILE
             if window.holds(x, middle := y - BEETLE_HEIGHT / 2 / TILE):
                 window.put(Mark("b", math.floor(x), math.floor(middle)))
-                speed = speeds.get((beetle["x"], beetle["y"]))
-                motion = "" if speed is None else f" vx={number(speed / TILE, 1)}"
-                places.append((math.dist(hero, (x, y)), _place(x, y) + motion))
+                text = f"{_place(x, y)} vx={number(vx / TILE, 1)}"
+                places.append((math.dist(hero, (x, y)), text))
         return places
 
     def briefing(self, world: World) -> list[str]:

@@ -5,6 +5,7 @@ import dataclasses
 from grovegym.engine.jit import kernel
 from grovegym.games.leaf_leap import draw as classic
 from grovegym.games.leaf_leap.bodies import SLACK
+from grovegym.games.leaf_leap.extended.beetles import step_among_pieces
 from grovegym.games.leaf_leap.pieces.doors import draw_key
 from grovegym.games.leaf_leap.pieces.ground import Ground, highest_ground
 from grovegym.games.leaf_leap.pieces.movers import draw_movers
@@ -32,7 +33,7 @@ def draw_foreground(world: World, canvas: Canvas, colours: classic.Scenery) -> N
         for row in range(max(top, 0), min(bottom, world.level.rows)):
             draw_tile(world, canvas, column, row, colours)
     draw_movers(world, canvas)
-    classic.draw_living(world, canvas, _sinking)
+    classic.draw_living(world, canvas, _sinking, step_among_pieces)
     if canvas.purpose != OVERVIEW:
         below_the_bar = 14.0 if canvas.purpose == OBSERVATION else 32.0
         for key in range(min(world.state.pieces.keys_held, MOST_KEYS_SHOWN)):

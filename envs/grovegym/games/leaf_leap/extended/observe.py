@@ -158,8 +158,11 @@ def _observe_goal(world: World, column: int, row: int, out: NDArray[np.float32])
     across, down, left = STEPS_AHEAD, 0, abs(right)
     if world.level.subgoal_count > 0:
         across, left = 0, max(route_left(world), 0.0)
+        sky, length = route_index(world, column, -1) + 1, column_length(level.rows)
+        row = min(row, level.rows)
         for step in range(STEPS_AHEAD):
-            way = world.route_move[route_index(world, column + across, row + down)]
+            way = world.route_move[sky + max(row, -1)]
+            sky, row = sky + _ACROSS[way] * length, row + _DOWN[way]
             across += _ACROSS[way] * (step < left)
             down += _DOWN[way] * (step < left)
     out[at + 2], out[at + 3] = across / STEPS_AHEAD, down / STEPS_AHEAD

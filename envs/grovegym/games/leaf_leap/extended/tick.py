@@ -91,14 +91,15 @@ def coast(world: World) -> None:
     if (ticks == 0) | pieces.is_dropping_in | pieces.is_climbing | (pieces.platform != NONE):
         return
     box = coasting.swept_box(world, ticks)
-    if not coasting.is_empty(world, box, ticks):
+    room = coasting.room_in(world, box, coasting.highest_ledge(world, box, ticks))
+    if not coasting.is_empty(world, box, room, ticks):
         return
-    nearby = nearby_in(world, box) if len(world.nearby) else 0
-    if nearby & SLOPE_NEAR or (
-        nearby & (PLATFORM_NEAR | WASP_NEAR) and movers.may_meet_mover(world, box, ticks)
-    ):
+    nearby = nearby_in(world, box) if len(world.nearby) else GEM_NEAR
+    if nearby & SLOPE_NEAR or (nearby & GEM_NEAR and classic.may_take_gem(world, box)):
         return
-    coasting.play(world, ticks, step_among_pieces, checkpoints.remember_firm_spot)
+    if nearby & (PLATFORM_NEAR | WASP_NEAR) and movers.may_meet_mover(world, box, ticks):
+        return
+    coasting.play(world, room, ticks, step_among_pieces, checkpoints.remember_firm_spot)
 
 
 @inlined

@@ -10,7 +10,7 @@ from grovegym.engine.episode import WON
 from grovegym_agents import load
 from grovegym_agents.evaluation import play_episode
 from grovegym_agents.platformer.bots import sandbox
-from grovegym_agents.platformer.bots.atlas import QUICK, charted
+from grovegym_agents.platformer.bots.atlas import QUICK, atlas_of, charted
 from hazard_levels import hazard_course, move_course, removals, with_gems
 from playing import CASES, started
 
@@ -175,3 +175,12 @@ def test_a_chart_is_the_same_if_no_step_is_remembered(level, monkeypatch):
     monkeypatch.setattr(sandbox, "MOST_NODES", 1)
     assert remembering == outcomes()
     assert len(remembering) > 5000
+
+
+def test_rules_of_lives_and_enemies_share_a_chart_and_others_do_not():
+    def atlas(**rules):
+        return atlas_of(load("average", started("LeafLeap", level="canopy", rules=rules)).course)
+
+    usual = atlas()
+    assert atlas(start_lives=1, max_lives=1, stomp_bounce=0, beetle_speed=7) is usual
+    assert atlas(coyote_time=0.01) is not usual

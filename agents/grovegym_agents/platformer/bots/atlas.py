@@ -1,5 +1,6 @@
 """Chooses how thoroughly a level is charted, and keeps the latest charts."""
 
+import hashlib
 import math
 import threading
 import weakref
@@ -72,17 +73,27 @@ def atlas_of(course: Course[Any], is_careful: bool = False) -> Atlas:
 
     A careful chart is for a bot that weighs its own errors, and takes about three times as long.
     """
-    key = course.game.fingerprint, course.game.frame_skip, is_careful
+    own_key = course.game.fingerprint, course.game.frame_skip, is_careful
+    key = _terrain_digest(course), *own_key[1:]
     with _lock:
         turn = _surveying.setdefault(key, threading.Lock())
     with turn:
-        atlas = _kept.get(key) or _trimmed(_surveyed(course, is_careful))
+        atlas = _kept.get(key) or _kept.get(own_key) or _trimmed(_surveyed(course, is_careful))
+        key = key if has_goal(atlas.chart) else own_key  # a guide allows for enemies too
         with _lock:
             _kept.pop(key, None)
             while _kept and (len(_kept) >= CHARTS_KEPT or _bytes_kept() > BYTES_KEPT):
                 del _kept[next(iter(_kept))]
             _kept[key] = atlas
     return atlas
+
+
+def _terrain_digest(course: Course[Any]) -> str:
+    """As the game's fingerprint, less the rules that make no difference to a chart."""
+    game, shared = course.game, course.shared.copy()
+    rules = game.kernels.world(course.row, shared).config.rules
+    fill(rules, **dict.fromkeys(course.uncharted_rules, 0))
+    return f"{game.feature_kernels.name}:{hashlib.sha256(shared).hexdigest()}"
 
 
 def _bytes_kept() -> int:

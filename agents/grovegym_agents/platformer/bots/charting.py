@@ -325,6 +325,7 @@ def chart_loop(
         stood, (column, line) = pose[:2], locate(near, pose.x, pose.y)
         waits = max(survey.waits, survey.riding_waits * (pose.carrier > 1))
         place.is_near_platform = near[column, line] and pose.on_ground
+        sandbox.tree.sizes.spans_waits = place.is_near_platform and pose.carrier <= 1
         for waited in range(1 + waits * place.is_near_platform):
             if not _has_room(chart) or sandbox.episode.events.harms > harms:
                 break

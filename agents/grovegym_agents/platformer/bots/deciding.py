@@ -43,7 +43,7 @@ from grovegym_agents.platformer.bots.moves import (
     wall_held,
 )
 from grovegym_agents.platformer.bots.risks import FORMS, HURT_COST, dares_to_wait, risk_of
-from grovegym_agents.platformer.bots.sandbox import ROOT, Sandbox, forget, sandbox_kernels
+from grovegym_agents.platformer.bots.sandbox import UNTRACKED, Sandbox, forget, sandbox_kernels
 from grovegym_agents.platformer.bots.trying import CORNERED, LANDING_SHARE, TIGHT, copy_row, trials
 from grovegym_agents.platformer.solver.distances import Guide
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel
@@ -348,9 +348,10 @@ def decider(
     ) -> None:
         """Puts its choice in `bot.memory.best`. The sandbox is on the first of the rows."""
         copy_row(state, sandbox.row)
-        sandbox.episode.steps, real = ROOT, rows[START]
+        if sandbox.tree.sizes.present == UNTRACKED:
+            forget(sandbox.tree)
+        sandbox.episode.steps, real = sandbox.tree.sizes.present, rows[START]
         copy_row(sandbox.row, real)
-        forget(sandbox.tree)
         habits, memory, pace, best = bot.habits, bot.memory, bot.pace, bot.memory.best
         memory.here = here = (
             cost_to_go(bot, chart, guide, real, pose) + bot.penalties[penalty_slot(bot, pose)]

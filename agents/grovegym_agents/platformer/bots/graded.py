@@ -210,6 +210,7 @@ class Jumper(GradedPlayer):
         play_loop(game.feature_kernels, kind.pose_of, kind.may_meet_platform)(
             batch.memory,
             game.shared,
+            self.course.shared,
             aligned_rows(ROWS, row_bytes),
             *new_tree(row_bytes, game.action_count, spans_waits=False),
             memory := np.zeros(size, np.uint8),

@@ -41,7 +41,7 @@ from grovegym_agents.platformer.bots.moves import (
     wall_held,
 )
 from grovegym_agents.platformer.bots.notes import Note, take_note
-from grovegym_agents.platformer.bots.sandbox import Sandbox, Tree
+from grovegym_agents.platformer.bots.sandbox import UNTRACKED, Sandbox, Tree, follow
 from grovegym_agents.platformer.solver.distances import Guide, Transition
 from grovegym_agents.platformer.solver.loops import Pose, PoseKernel, hash_with
 from grovegym_agents.players.graded import END, Moves, normal, seed_errors
@@ -142,6 +142,7 @@ def play_loop(
     def play_levels(
         memory: Bytes,
         shared: Bytes,
+        trial_rules: Bytes,
         rows: Bytes,
         tree_memory: Bytes,
         tree_layout: Bytes,
@@ -161,7 +162,7 @@ def play_loop(
     ) -> None:
         bot, chart = Bot(bot_memory, bot_layout), Chart(chart_memory, chart_layout)
         habits, kept, pace, guide = bot.habits, bot.memory, bot.pace, Guide(fields, transitions)
-        scratch = open_world(rows[0], shared)
+        scratch = open_world(rows[0], trial_rules)
         sandbox = Sandbox(scratch, scratch.episode, rows[0], Tree(tree_memory, tree_layout))
         for slot in range(len(memory)):
             world, count = open_world(memory[slot], shared), 0
@@ -172,6 +173,7 @@ def play_loop(
             kept.nearest, kept.nearest_at, kept.heading = math.inf, 0, RUN_RIGHT
             kept.setbacks, kept.full_search_at, kept.target = 0, -NEVER, FLAG
             _clear_penalties(bot)
+            sandbox.tree.sizes.present = UNTRACKED
             step_of_move, began_in_the_air, stood_x, stood_y = 0, False, pose.x, pose.y
             flown, bounced = 0, 0  # steps since it last stood; those past a jump's length, in all
             for step in range(most_steps):
@@ -208,6 +210,7 @@ def play_loop(
 
                 harms, goals, vy = episode.events.harms, episode.events.goals, pose.vy
                 hold(world, action, pace.frame_skip)
+                follow(sandbox.tree, action)
                 pose = pose_of(world)
                 end = end_of(pace, kept.move, kept.run_up, step_of_move, began_in_the_air, vy, pose)
                 step_of_move = step_of_move + 1 if end == NOT_DONE else 0
@@ -215,7 +218,7 @@ def play_loop(
                     mishap.kind, count = HURT_AT, count + 1
                     deaths[episode.events.harm_cause] += episode.events.harms - harms
                 if episode.events.harms > harms or episode.events.goals > goals:  # or a new level
-                    step_of_move, kept.nearest = 0, math.inf
+                    step_of_move, kept.nearest, sandbox.tree.sizes.present = 0, math.inf, UNTRACKED
                     _clear_penalties(bot)
                 if episode.status != PLAYING:
                     break

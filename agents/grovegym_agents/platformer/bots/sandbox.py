@@ -19,6 +19,7 @@ from grovegym_agents.platformer.solver.loops import Pose, PoseKernel
 
 MOST_NODES = 2**12
 LONGEST_ROW = 2048  # bytes; a longer one takes about as long to copy as a step to play
+MOST_KEPT = 2**9  # nodes, as play goes on; more would not stay in the processor's cache
 ROOT, UNTRACKED = 0, -1  # in Episode.steps, which holds a state's node
 
 
@@ -34,6 +35,7 @@ class Node(Record):
 class Sizes(Record):
     nodes: int
     actions: int
+    present: int  # the node of the real game's state, or UNTRACKED
     spans_waits: bool  # whether its root stands for several times
 
 
@@ -65,7 +67,16 @@ def new_tree(row_bytes: int, actions: int, spans_waits: bool) -> tuple[Bytes, By
 def forget(tree: Tree) -> None:
     for link in range(tree.sizes.nodes * tree.sizes.actions):
         tree.children[link] = ROOT
-    tree.sizes.nodes = 1
+    tree.sizes.nodes, tree.sizes.present = 1, ROOT
+
+
+@inlined
+def follow(tree: Tree, action: int) -> None:
+    """After a step of the real game. What was tried beyond that step need not be tried again."""
+    sizes = tree.sizes
+    if sizes.present != UNTRACKED:
+        child = tree.children[sizes.present * sizes.actions + action]
+        sizes.present = child if child != ROOT and sizes.nodes < MOST_KEPT else UNTRACKED
 
 
 @cache

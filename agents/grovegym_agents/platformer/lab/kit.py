@@ -127,13 +127,17 @@ class PlatformerKit(Kit):
             lab, [(whole, whole._replace(setup=s)) for s in setups.values()], "Barring"
         )
 
-        def solved_under(setup: Setup, has_won: bool) -> Solved:
+        def solved_under(name: str, setup: Setup, has_won: bool) -> Solved:
             if self.has_one_level and has_won:  # which settles it
                 return Solved(setup, Counter(solved=1))
-            return solve_levels(setup, levels, budget, seed, lab)
+            # A win with no jump leaves few choices, so a short search finds it.
+            return solve_levels(setup, levels, TICKS if name == "jumping" else budget, seed, lab)
 
-        free = solved_under(self.setup, any(pair.a.wins for pair in pairs))
-        barred = [solved_under(pair.b.match.setup, pair.b.wins > 0) for pair in pairs]
+        free = solved_under("", self.setup, any(pair.a.wins for pair in pairs))
+        barred = [
+            solved_under(name, setup, pair.b.wins > 0)
+            for (name, setup), pair in zip(setups.items(), pairs, strict=True)
+        ]
         rows: list[dict[str, Any]] = [
             {
                 "restriction": f"without {name}",
@@ -157,8 +161,8 @@ class PlatformerKit(Kit):
         headers = ["Without", "The solver solves", "The average bot's wins", "Verdict"]
         return Result(
             "Restricted play",
-            f"Each mechanic is taken away in turn. The solver then searches {budget:,} ticks on "
-            f"each of {counted(levels, 'level')}, of which it solves {free.solved} with nothing "
+            f"Each mechanic is taken away in turn. The solver then searches up to {budget:,} ticks "
+            f"on each of {counted(levels, 'level')}, of which it solves {free.solved} with nothing "
             f"taken away. The average bot replays {whole.episodes:,} seeds."
             + (" Where it wins, that counts as solved." if self.has_one_level else ""),
             list(_findings(rows)),

@@ -102,6 +102,7 @@ def _may_meet_platform(world: World, step: Any, ticks: int) -> bool:
 
 class LeafLeapCourse(Course[World]):
     pose_of, may_meet_platform = _pose, _may_meet_platform
+    uncharted_rules = "start_lives", "stomp_bounce", "beetle_speed", "beetle_speed_per_level"
     game: LeafLeap
 
     def __init__(self, game: LeafLeap, row: Bytes) -> None:
@@ -109,7 +110,7 @@ class LeafLeapCourse(Course[World]):
         # The flag ends a course, and must not hide a lost life by adding one.
         self.shared = game.shared.copy()
         self._now = self.world(self.row)
-        self._now.config.campaign = False
+        self._now.config.campaign, self._now.config.is_unpaid = False, True
         fill(cast(Record, self._now.config.rules), max_lives=0)
         self.gems_needed, self.has_flag = int(gems_needed(self._now)), not is_won_by_gems(self._now)
         is_plain = not (game.is_extended or self.air_jumps or self.wall_jump or self.gems_needed)

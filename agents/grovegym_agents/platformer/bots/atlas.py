@@ -34,7 +34,7 @@ MOST_PLACES = 60_000
 _MOST = {"places": MOST_PLACES, "options": 3_000_000, "outcomes": 12_000_000}
 MOST_WAITS = 40
 ENDLESS_GEMS = 2**30
-CHARTS_KEPT, BYTES_KEPT = 32, 2**27  # a report comes back to about twenty
+CHARTS_KEPT, BYTES_KEPT = 32, 2**28  # a report comes back to about twenty
 CAREFUL_RUN_UPS = 10  # enough to see what a lapse would do
 # The rarest move, the run-ups, the moments in a jump, and the platforms' round trips to wait.
 QUICK, WIDER, THOROUGH = (COMMON, 5, 10, 1), (RARE, 5, 10, 1), (RARE, 12, 20, 3)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from grovegym.engine.jit import inlined, kernel
 from grovegym.engine.records import Array, Record, blank, fill
 from grovegym.platformer.controls import DOWN, JUMP, LEFT, NONE, RIGHT, UP
+from grovegym.platformer.jump import height_of
 from grovegym.platformer.pieces import LADDER
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.platformer.solver.course import Course
@@ -170,6 +171,8 @@ def repertoire(course: Course[Any], pace: Pace, moments: int = MOMENTS_IN_A_JUMP
         for key, back in ((RIGHT, LEFT), (LEFT, RIGHT))
         for pause_key in (back, NONE)
     ]
+    if height_of(jump, jump.speed) < 1 and not pace.jumps_aloft:  # as in play with no jumping
+        moves = [move for move in moves if not move.get("hold")]
     packed = blank(Move, len(moves))
     moves.sort(key=lambda move: move.get("rarity", BASIC))
     for record, move in zip(packed, moves, strict=True):

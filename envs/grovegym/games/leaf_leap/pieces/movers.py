@@ -112,8 +112,8 @@ def board_platform(world: World, ground: Ground, y_before: float) -> None:
             continue
         if hero.on_ground and depth < ON_TOP and overhang > 0:
             continue  # more of it is on the floor beside the platform
-        was_above = y_before + HERO_HEIGHT < max(top, place_of(world, platform, 1)[1]) + ON_TOP
-        y = top - HERO_HEIGHT
+        feet, y = y_before + HERO_HEIGHT, top - HERO_HEIGHT
+        was_above = feet < top + ON_TOP or feet < place_of(world, platform, 1)[1] + ON_TOP
         if was_above and depth_in_ground(ground, hero.x, y, HERO_WIDTH, HERO_HEIGHT) <= ON_TOP:
             hero.y, hero.vy, hero.on_ground, world.state.pieces.platform = y, 0.0, True, index
 

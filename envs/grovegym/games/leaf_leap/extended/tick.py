@@ -11,6 +11,7 @@ from grovegym.games.leaf_leap.moves import use_moves
 from grovegym.games.leaf_leap.pieces import checkpoints, doors, ladders, movers, tiles
 from grovegym.games.leaf_leap.pieces.ground import (
     GEM_NEAR,
+    LONGEST_STEP,
     PIECE_NEAR,
     PLATFORM_NEAR,
     SLOPE_NEAR,
@@ -86,7 +87,7 @@ def tick(world: World) -> None:
 
 @inlined
 def coast(world: World) -> None:
-    """As `coasting.coast`. Among slopes a move is rounded otherwise."""
+    """As `coasting.coast`. Among slopes a long move is made in steps, and so rounded otherwise."""
     pieces, ticks = world.state.pieces, coasting.ticks_to_try(world)
     if (ticks == 0) | pieces.is_dropping_in | pieces.is_climbing | (pieces.platform != NONE):
         return
@@ -95,7 +96,9 @@ def coast(world: World) -> None:
     if not coasting.is_empty(world, box, room, ticks):
         return
     nearby = nearby_in(world, box) if len(world.nearby) else GEM_NEAR
-    if nearby & SLOPE_NEAR or (nearby & GEM_NEAR and classic.may_take_gem(world, box)):
+    if nearby & SLOPE_NEAR and world.config.rules.run_speed * DT >= LONGEST_STEP:
+        return
+    if nearby & GEM_NEAR and classic.may_take_gem(world, box):
         return
     if nearby & (PLATFORM_NEAR | WASP_NEAR) and movers.may_meet_mover(world, box, ticks):
         return

@@ -16,6 +16,7 @@ from playing import CASES, started
 
 SKILLS = ["novice", "average", "expert"]
 HERO = CASES / "levels" / "hero.toml"
+STILL_PLATFORM = {"rows": ["." * 28] * 5 + ["P" + "." * 26 + "F", "##...MM..~~~~~~~~~~~~~~M..##"]}
 
 
 def level(rows, **rules):
@@ -164,7 +165,7 @@ def test_a_bot_says_where_it_aimed_and_how_late_it_pressed():
         assert np.ptp([x - 200 * ms / 1000 for ms, x in same_aim]) < 2
 
 
-@pytest.mark.parametrize("level", ["ferry", "summit"])
+@pytest.mark.parametrize("level", ["ferry", "summit", STILL_PLATFORM])
 def test_a_chart_is_the_same_if_no_step_is_remembered(level, monkeypatch):
     def outcomes():
         course = load("average", started("LeafLeap", level=level)).course
@@ -174,13 +175,13 @@ def test_a_chart_is_the_same_if_no_step_is_remembered(level, monkeypatch):
     remembering = outcomes()
     monkeypatch.setattr(sandbox, "MOST_NODES", 1)
     assert remembering == outcomes()
-    assert len(remembering) > 5000
+    assert len(remembering) > (4000 if level is STILL_PLATFORM else 5000)
 
 
-def test_rules_of_lives_and_enemies_share_a_chart_and_others_do_not():
+def test_rules_of_enemies_share_a_chart_and_others_do_not():
     def atlas(**rules):
         return atlas_of(load("average", started("LeafLeap", level="canopy", rules=rules)).course)
 
     usual = atlas()
-    assert atlas(start_lives=1, max_lives=1, stomp_bounce=0, beetle_speed=7) is usual
+    assert atlas(stomp_bounce=0, beetle_speed=7) is usual
     assert atlas(coyote_time=0.01) is not usual

@@ -440,6 +440,19 @@ def test_a_helper_compiles_what_will_be_needed_next(tmp_path):
     assert printed.split() == [str(2.0 * sum(range(21))), "second"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+def test_a_launcher_that_ignores_its_children_does_not_break_a_compile(tmp_path):
+    kernels = "".join(f"@kernel\ndef add{n}(x): x[0] += {n}\n" for n in range(21))
+    source = HELPED.format(kernels=kernels, calls="; ".join(f"add{n}(x)" for n in range(21)))
+    ignoring = "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)\n"
+    ending = "compiled(first)(x := np.zeros(1)); print(x[0])"
+    (tmp_path / "toy.py").write_text(ignoring + source.partition("compiled(first")[0] + ending)
+    variables = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "GROVEGYM_PLAIN_NUMBA": "0"}
+    command = [sys.executable, "-B", "toy.py"]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | variables, text=True)
+    assert float(printed) == sum(range(21))
+
+
 def test_kernels_from_different_processes_keep_their_own_helpers_and_fields(run_kept):
     assert [run_kept(f"of_{name}", f"{name}(Pair(4, 9))") for name in ("low", "high")] == [
         "4 low",

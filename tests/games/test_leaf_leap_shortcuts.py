@@ -8,7 +8,7 @@ import pytest
 from grovegym.platformer.text import format_rows
 from grovegym.render.drawing import level_picture
 from grovegym_agents import load
-from playing import NONE, RIGHT, RIGHT_JUMP, hold, on_level, started
+from playing import DOWN, JUMP, NONE, RIGHT, RIGHT_JUMP, hold, on_level, started
 from random_levels import PIECE_RANGES, any_moves, any_physics, piece_rubble
 
 SEEDS = int(os.environ.get("SHORTCUT_CASES", 12))
@@ -114,3 +114,12 @@ def test_a_long_sleep_ends_in_the_same_place_to_the_last_bit(speed):
     for _ in range(60):
         assert hold(env, NONE, 1) == hold(thorough, NONE, 1)
     assert env.batch.world(0).beetles[0].ticks == 0
+
+
+def test_a_hero_that_has_only_just_cleared_a_ladder_can_take_hold_of_it():
+    level = {"rows": ["........"] * 6 + ["..H....F", "########"], "start": [2, 6]}
+    options = {"level": level, "rules": {"jump_speed": 555.05}, "frame_skip": 8}
+    envs = [started("LeafLeap", shortcuts=on, **options) for on in (True, False)]
+    for action in (NONE, JUMP, DOWN):
+        assert hold(envs[0], action, 1) == hold(envs[1], action, 1)
+    assert envs[0].batch.world(0).state.pieces.is_climbing

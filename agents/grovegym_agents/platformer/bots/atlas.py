@@ -93,7 +93,7 @@ def _terrain_digest(course: Course[Any]) -> str:
     game, shared = course.game, course.shared.copy()
     rules = game.kernels.world(course.row, shared).config.rules
     fill(rules, **dict.fromkeys(course.uncharted_rules, 0))
-    return f"{game.feature_kernels.name}:{hashlib.sha256(shared).hexdigest()}"
+    return f"{game.feature_kernels.name}:{hashlib.sha256(shared.data).hexdigest()}"
 
 
 def _bytes_kept() -> int:

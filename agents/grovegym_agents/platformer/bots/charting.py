@@ -329,7 +329,8 @@ def chart_loop(
         for waited in range(1 + waits * place.is_near_platform):
             if not _has_room(chart) or sandbox.episode.events.harms > harms:
                 break
-            if waited <= 1 or pose_of(sandbox)[:2] != stood:  # it was not at rest
+            is_at_rest = waited > 1 and pose_of(sandbox)[:2] == stood
+            if not (is_at_rest and sandbox.tree.sizes.spans_waits):
                 forget(sandbox.tree)
             stood, sandbox.episode.steps = pose_of(sandbox)[:2], ROOT
             copy_row(row, states[START])

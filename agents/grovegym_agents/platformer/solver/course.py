@@ -64,7 +64,7 @@ class Course(ABC, Generic[World]):
     pose_of: ClassVar[PoseKernel]
     # A kernel: on a step from (x, y) to (to_x, to_y), that starts or ends now and takes some ticks.
     may_meet_platform: ClassVar[Callable[[Any, Any, int], bool]] = _meets_none
-    uncharted_rules: ClassVar[tuple[str, ...]] = ()  # those of lives and of enemies
+    uncharted_rules: ClassVar[tuple[str, ...]] = ()  # those of enemies
     variety = 1  # how many times over a place is worth searching, as with other keys in hand
     gems_needed = 0  # to win, in all
     has_flag = True  # or an edge to get to. If not, the last needed gem wins.

@@ -169,7 +169,7 @@ def room_in(world: World, box: Box, ledges_from: float) -> Room:
         floor = min(floor, choose(is_open | (not is_below), math.inf, float(row * TILE)))
     feet, is_small = hero.y + HERO_HEIGHT, (right - left < SPAN) & (bottom - top < SPAN)
     stands = hero.on_ground & (hero.vy == 0) & (feet == floor) & is_firm
-    flies = (not hero.on_ground) & (feet < floor)
+    flies = (not hero.on_ground) & (feet + MARGIN < floor)
     return Room(ceiling, floor, is_small & (ceiling < hero.y - MARGIN) & (stands | flies))
 
 

@@ -102,7 +102,7 @@ def _may_meet_platform(world: World, step: Any, ticks: int) -> bool:
 
 class LeafLeapCourse(Course[World]):
     pose_of, may_meet_platform = _pose, _may_meet_platform
-    uncharted_rules = "start_lives", "stomp_bounce", "beetle_speed", "beetle_speed_per_level"
+    uncharted_rules = "stomp_bounce", "beetle_speed", "beetle_speed_per_level"
     game: LeafLeap
 
     def __init__(self, game: LeafLeap, row: Bytes) -> None:

@@ -26,7 +26,9 @@ def helped(
 ) -> Iterator[None]:
     """With a sequel to work on, the helper goes on until that is done or this process ends."""
     helper, sequel = None, compilation.sequel
-    if notices.MAY_FORK and compilation.files and len(compilation.functions) >= FEWEST_KERNELS:
+    is_worth_it = compilation.files and len(compilation.functions) >= FEWEST_KERNELS
+    # Where children are ignored, an ended one's id may soon be another process's.
+    if notices.MAY_FORK and is_worth_it and signal.getsignal(signal.SIGCHLD) != signal.SIG_IGN:
         cpu_target.target_context.refresh()  # imports Numba's compiler, once for both
         with suppress(OSError), warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)  # it takes no other thread's lock

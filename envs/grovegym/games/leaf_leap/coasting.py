@@ -67,7 +67,7 @@ class _Motion(NamedTuple):
     max_fall_speed: float
 
 
-class Room(NamedTuple):
+class Clearance(NamedTuple):
     """The heights between which no tile of a box is in the way."""
 
     ceiling: float
@@ -127,7 +127,7 @@ def _least_vy(world: World) -> float:
 
 
 @inlined
-def is_empty(world: World, box: Box, room: Room, ticks: int) -> bool:
+def is_empty(world: World, box: Box, room: Clearance, ticks: int) -> bool:
     """Of beetles, the goal and the foot of a pit; and of tiles, where the hero is now."""
     state, level = world.state, world.level
     is_past_goal = distance_to_goal(box.left, level) < -NEAR
@@ -150,7 +150,7 @@ def is_empty(world: World, box: Box, room: Room, ticks: int) -> bool:
 
 
 @inlined
-def room_in(world: World, box: Box, ledges_from: float) -> Room:
+def room_in(world: World, box: Box, ledges_from: float) -> Clearance:
     """A ladder or a one-way platform is in the way only in a row whose top is that low or lower."""
     hero, terrain = world.state.hero, terrain_of(world)
     left, right = max(cell_of(box.left), -1), min(cell_of(box.right), terrain.columns)
@@ -170,7 +170,7 @@ def room_in(world: World, box: Box, ledges_from: float) -> Room:
     feet, is_small = hero.y + HERO_HEIGHT, (right - left < SPAN) & (bottom - top < SPAN)
     stands = hero.on_ground & (hero.vy == 0) & (feet == floor) & is_firm
     flies = (not hero.on_ground) & (feet + MARGIN < floor)
-    return Room(ceiling, floor, is_small & (ceiling < hero.y - MARGIN) & (stands | flies))
+    return Clearance(ceiling, floor, is_small & (ceiling < hero.y - MARGIN) & (stands | flies))
 
 
 @inlined
@@ -185,7 +185,7 @@ def highest_ledge(world: World, box: Box, ticks: int) -> float:
 @inlined
 def play(
     world: World,
-    room: Room,
+    room: Clearance,
     ticks: int,
     beetle_step: BeetleStep,
     remember_spot: Callable[[World], None],
@@ -225,7 +225,7 @@ def _run(world: World, ticks: int, remember_spot: Callable[[World], None]) -> No
 
 
 @inlined
-def _fly(world: World, room: Room, ticks: int) -> int:
+def _fly(world: World, room: Clearance, ticks: int) -> int:
     """Returns the ticks for which it had room. A route pays nothing in the air."""
     state, hero, pieces, own = world.state, world.state.hero, world.state.pieces, world.config.rules
     rules: Any = _Motion(

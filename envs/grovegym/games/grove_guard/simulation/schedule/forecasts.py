@@ -137,7 +137,9 @@ def flight_ticks(dx: float, dy: float, enemy: Enemy) -> tuple[float, bool]:
     distance = math.sqrt(squared)
     gaining = speed * (dx * enemy.stretch.heading_x + dy * enemy.stretch.heading_y)
     away = gaining / squared * distance  # kc
-    reciprocals = 1 + (1 + 2 * speed) * (distance / 8 + 1.08)  # over the sum of 1/r, as ln r < that
+    # The sum of 1/r is at most 1 + ln r / (1 - k), and ln r < r/8 + 1.08. With k ≤ 1/2, cos a is
+    # over 0.86, so 1 - cos a < 0.54 sin² a.
+    reciprocals = 1 + (1 + 2 * speed) * (distance / 8 + 1.08)
     swerve = speed * speed * (1 + 0.54 * (1 + speed) * reciprocals)
     way = distance + (gaining - 1)
     fewest = np.ceil((way - _DOUBT - min(speed, away + swerve)) * enemy.closing)

@@ -62,7 +62,8 @@ def best_changes(kit: Kit, skills: Sequence[Tally], lab: Lab, scale: float) -> R
 
     def confirmed(candidates: Sequence[Edits]) -> list[tuple[Edits, Pair]]:
         matches = [(fresh, fresh._replace(setup=proposer.applied(each))) for each in candidates]
-        pairs = zip(candidates, play_pairs(lab, matches, "Confirming changes"), strict=True)
+        played = play_pairs(lab, matches, "Confirming changes", 1 if easier else -1)
+        pairs = zip(candidates, played, strict=True)
         return [
             (edits, pair) for edits, pair in pairs if pair.is_real and easier == (pair.change > 0)
         ]
@@ -84,7 +85,7 @@ def best_changes(kit: Kit, skills: Sequence[Tally], lab: Lab, scale: float) -> R
     findings = [Finding("note", row["text"]) for row in rows]
     if len(found) < SHOWN:
         text = f"No {'other ' if found else ''}single change that was tried made a clear difference"
-        text += f" in {counted(fresh.episodes, 'game')}."
+        text += f" in up to {counted(fresh.episodes, 'game')}."
         text += "" if isinstance(proposer, _Levers) else " `balance fix` combines several."
         findings.append(Finding("note", text))
     return Result(

@@ -23,6 +23,9 @@ FALSE_ALARMS = 0.05  # the chance that any one of a set of equal pairs is called
 SMALL = 0.1  # of a win rate; games that leave a larger change open are too few to tell
 TOO_FEW = "too few to tell"
 CELLS_SHOWN = 20
+# Futility bounds: after each share of its games, the z-score that a pair must pass to play on.
+# They halve the games where nothing differs, and take about two points off the test's power.
+_LOOKS, FEWEST_AT_A_LOOK = ((1 / 3, 0.0), (2 / 3, 1.2)), 10
 
 
 @dataclass
@@ -51,6 +54,11 @@ class Pair:
         self.b.add(b)
 
     @property
+    def games(self) -> int:
+        """That it is meant to play."""
+        return 1 if self.a.is_exact else self.a.match.episodes
+
+    @property
     def change(self) -> float:
         return self.b.rate - self.a.rate
 
@@ -74,6 +82,11 @@ class Pair:
         return 0.0 if self.a.is_exact else min(2 * float(bdtr(rarer, split, 0.5)), 1.0)
 
     @property
+    def z_score(self) -> float:
+        """The change, in McNemar's standard errors."""
+        return (self.only_b - self.only_a) / math.sqrt(max(self.only_a + self.only_b, 1))
+
+    @property
     def is_undecided(self) -> bool:
         """Whether the games show no difference, and yet cannot rule out one that matters."""
         return not self.is_real and max(map(abs, self.interval)) > SMALL
@@ -94,27 +107,47 @@ class Pair:
         return f"{100 * self.change:+.0f} points{interval}"
 
 
-def play_pairs(lab: Lab, matches: Sequence[tuple[Match, Match]], label: str) -> list[Pair]:
-    """Pairs in a row that have the same first match play it only once."""
+def play_pairs(
+    lab: Lab, matches: Sequence[tuple[Match, Match]], label: str, sought: int = 0
+) -> list[Pair]:
+    """Pairs in a row that have the same first match play it only once.
+
+    With `sought`, 1 or -1, a pair stops early if it shows no sign of a change that way.
+    """
     require_extra("lab", "scipy", "comparing")
-    pairs = [Pair(Tally(a), Tally(b)) for a, b in matches]
-    groups = [list(group) for _, group in groupby(pairs, lambda pair: id(pair.a.match))]
-    sides = [[group[0].a.match, *(pair.b.match for pair in group)] for group in groups]
-    total = sum(len(each) * len(each[0].chunks()) for each in sides)
-    in_step = (zip(*map(tasks_of, each), strict=True) for each in sides)
-    chunks = lab.run(chain.from_iterable(chain.from_iterable(in_step)), total, label)
-    for group in groups:
-        for _ in group[0].a.match.chunks():
-            shared = next(chunks)
-            for pair in group:
-                pair.add(shared, next(chunks))
-    next(chunks, None)  # ends the progress bar
+    playing = pairs = [Pair(Tally(a), Tally(b)) for a, b in matches]
+    for share, least_z in _LOOKS if sought else ():
+        early = [p for p in playing if share * p.games >= FEWEST_AT_A_LOOK]
+        _play_up_to(lab, early, share, label)
+        playing = [p for p in playing if not p.a.episodes or sought * p.z_score > least_z]
+    _play_up_to(lab, playing, 1, label)
     # Holm's method, since several pairs give noise several chances.
     for rank, pair in enumerate(sorted(pairs, key=lambda each: each.p_value)):
         if pair.p_value >= FALSE_ALARMS / (len(pairs) - rank):
             break
         pair.is_real = True
     return pairs
+
+
+def _play_up_to(lab: Lab, pairs: Sequence[Pair], share: float, label: str) -> None:
+    """Brings each to that share of its games, on the seeds that follow those that it has played."""
+    if not pairs:
+        return
+    groups = [list(group) for _, group in groupby(pairs, lambda pair: id(pair.a.match))]
+    sides = []
+    for group in groups:
+        first, played = group[0].a.match, group[0].a.episodes
+        left, matches = round(share * first.episodes) - played, [first, *(p.b.match for p in group)]
+        sides.append([each._replace(episodes=left, seed=each.seed + played) for each in matches])
+    total = sum(len(each) * len(each[0].chunks()) for each in sides)
+    in_step = (zip(*map(tasks_of, each), strict=True) for each in sides)
+    chunks = lab.run(chain.from_iterable(chain.from_iterable(in_step)), total, label)
+    for group, (first, *_) in zip(groups, sides, strict=True):
+        for _ in first.chunks():
+            shared = next(chunks)
+            for pair in group:
+                pair.add(shared, next(chunks))
+    next(chunks, None)  # ends the progress bar
 
 
 def compare(

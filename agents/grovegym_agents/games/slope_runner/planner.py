@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grovegym.engine.jit import inlined
 from grovegym.engine.records import Bytes, fill
@@ -21,7 +22,7 @@ from grovegym_agents.platformer.solver.grid import (
     Mask,
     beneath,
 )
-from grovegym_agents.platformer.solver.loops import Pose
+from grovegym_agents.platformer.solver.loops import Pose, hash_with_float
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 from grovegym_agents.platformer.solver.reach import Footing, Reach, Start
 
@@ -33,17 +34,31 @@ def _pose(world: World) -> Pose:
 
 
 @inlined
+def _motion(world: World) -> tuple[np.uint64, int]:
+    hero = world.state.hero
+    code = np.uint64(1 + hero.on_ground)
+    for number in (hero.x, hero.y, hero.vy):
+        code = hash_with_float(code, number)
+    return code, 0
+
+
+@inlined
 def position(world: World) -> Position:
     hero = world.state.hero
     return Position(hero.x, hero.y, hero.on_ground, 0, 0)
 
 
 class SlopeRunnerCourse(Course[World]):
-    pose_of = _pose
+    pose_of, motion_of = _pose, _motion
 
     @cached_property
     def limits(self) -> Limits:
         return limits_of(self.rules)
+
+    def cell_codes(self) -> tuple[NDArray[np.int64], Mask]:
+        level = self.world(self.row).level
+        goal = hash((level.flag_column, level.flag_row, level.pole_height))
+        return self.grid + np.int64(goal), np.zeros(self.grid.shape, bool)
 
     def find_reach(self) -> Reach:
         is_falling = not self.pose.on_ground and self.pose.vy >= 0

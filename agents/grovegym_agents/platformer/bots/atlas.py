@@ -17,6 +17,7 @@ from grovegym_agents.platformer.bots.chart import (
     has_goal,
 )
 from grovegym_agents.platformer.bots.charting import LOCKED, Gems, chart_loop
+from grovegym_agents.platformer.bots.memo import cell_sums, memo_for
 from grovegym_agents.platformer.bots.moves import (
     COMMON,
     RARE,
@@ -46,6 +47,7 @@ class Atlas(NamedTuple):
     memory: Bytes
     layout: Bytes
     guide: Guide
+    costs: dict[bytes, Any]  # by the odds, as `costs.py` keeps them
 
     @property
     def chart(self) -> Chart:
@@ -74,7 +76,7 @@ def atlas_of(course: Course[Any], is_careful: bool = False) -> Atlas:
     A careful chart is for a bot that weighs its own errors, and takes about three times as long.
     """
     own_key = course.game.fingerprint, course.game.frame_skip, is_careful
-    key = _terrain_digest(course), *own_key[1:]
+    key = _digests(course)[1], *own_key[1:]
     with _lock:
         turn = _surveying.setdefault(key, threading.Lock())
     with turn:
@@ -88,12 +90,13 @@ def atlas_of(course: Course[Any], is_careful: bool = False) -> Atlas:
     return atlas
 
 
-def _terrain_digest(course: Course[Any]) -> str:
-    """As the game's fingerprint, less the rules that make no difference to a chart."""
+def _digests(course: Course[Any]) -> tuple[str, str]:
+    """Of the rules that make a difference to a chart, and of those and the level."""
     game, shared = course.game, course.shared.copy()
     rules = game.kernels.world(course.row, shared).config.rules
     fill(rules, **dict.fromkeys(course.uncharted_rules, 0))
-    return f"{game.feature_kernels.name}:{hashlib.sha256(shared.data).hexdigest()}"
+    of_rules, of_all = (hashlib.sha256(each.tobytes()).hexdigest() for each in (rules, shared))
+    return f"{game.feature_kernels.name}:{of_rules}", f"{game.feature_kernels.name}:{of_all}"
 
 
 def _bytes_kept() -> int:
@@ -147,12 +150,24 @@ def charted(
         is_at_rest=is_careful and not is_thorough,
         plain_run_ups=plain_run_ups,
     )
+    fill(survey[0], reach=TILE + course.top_speed * course.game.frame_skip)
     fill(survey[0], run_ups=max(run_ups, CAREFUL_RUN_UPS * is_careful))
     atlas = _packed(moves, survey, pace, len(gems.taken), 2 * MOST_PLACES + 1, _MOST)
     states = np.zeros((MOST_PLACES - LOCKED, row_bytes), np.uint8)
-    kind, tree = type(course), new_tree(row_bytes, course.game.action_count, spans_waits=True)
-    loop = chart_loop(course.game.feature_kernels, kind.pose_of, kind.may_meet_platform)
-    loop(atlas.memory, atlas.layout, row, course.shared, states, *tree, near, *gems)
+    tree = new_tree(row_bytes, course.game.action_count, spans_waits=True)
+    loop, sums = chart_loop(course.game.feature_kernels, type(course)), cell_sums(course)
+    manner = (
+        is_careful,
+        is_thorough,
+        plain_run_ups,
+        bytes(np.asarray(moves)),
+        bytes(np.asarray(pace)),
+    )
+    *memo, turn = memo_for((_digests(course)[0], course.grid.shape, manner))
+    with turn:
+        loop(
+            atlas.memory, atlas.layout, row, course.shared, states, *tree, *memo, sums, near, *gems
+        )
     return atlas
 
 
@@ -184,4 +199,4 @@ def _packed(
     layout, size = packer.build()
     nowhere = np.asarray(blank(Spot, 9)).reshape(3, 3)
     nowhere["distance"] = np.inf
-    return Atlas(np.zeros(size, np.uint8), layout, guide_of([nowhere]))
+    return Atlas(np.zeros(size, np.uint8), layout, guide_of([nowhere]), {})

@@ -29,6 +29,15 @@ class Place(Record):
     end_option: Int32
 
 
+class Spot(Record):
+    """A place, but for its keys and doors."""
+
+    footing: Int32  # stands for the ground, a wall, a ladder or a platform
+    air_jumps: Int32
+    column: Int32
+    row: Int32
+
+
 class Option(Record):
     """One move from one place, with an outcome for each run-up, and so again for each form."""
 
@@ -57,6 +66,7 @@ class Survey(Record):
     wait: int  # steps between tries, near a moving platform
     waits: int
     riding_waits: int
+    reach: float  # px from where a step starts, within which lies all that bears on it
     gems_needed: int
     has_flag: bool
 
@@ -65,6 +75,10 @@ class Tried(Record):
     """The state of the moves that are being tried."""
 
     place: int
+    start: np.uint64  # a hash of the hero's motion, and of the gems that it has
+    stage: np.uint64
+    wall: int  # the side of one that it is coming down, or 0
+    clock: int  # ticks since the platforms set off
     has_waited: bool  # for a platform
     has_gems: bool  # as if it had them all, to see which moves get to the flag
 
@@ -111,9 +125,18 @@ def stage_code(pose: Pose) -> np.uint64:
 @kernel
 def key_of(pose: Pose, across: int) -> np.uint64:
     """The hash of the pose's place, or of the place `across` columns to its right."""
-    code = hash_with(stage_code(pose), 8 * pose.carrier + 4 * pose.on_ground + wall_held(pose) + 1)
-    code = hash_with(code, pose.air_jumps)
-    return hash_with(hash_with(code, cell_of(pose.x) + across), cell_of(pose.y))
+    column, row = cell_of(pose.x) + across, cell_of(pose.y)
+    return key_in(stage_code(pose), footing_of(pose), pose.air_jumps, column, row)
+
+
+@kernel
+def footing_of(pose: Pose) -> int:
+    return 8 * pose.carrier + 4 * pose.on_ground + wall_held(pose) + 1
+
+
+@kernel
+def key_in(stage: np.uint64, footing: int, air_jumps: int, column: int, row: int) -> np.uint64:
+    return hash_with(hash_with(hash_with(hash_with(stage, footing), air_jumps), column), row)
 
 
 @kernel

@@ -23,12 +23,24 @@ from grovegym_agents.platformer.bots.chart import (
     NOWHERE,
     SAFELY,
     Chart,
+    Outcome,
     find_place,
+    footing_of,
     has_goal,
+    key_in,
     key_of,
     slot_of,
     stage_code,
     takes,
+)
+from grovegym_agents.platformer.bots.memo import (
+    Arrival,
+    Attempt,
+    Memo,
+    Sums,
+    open_attempt,
+    recall,
+    remember,
 )
 from grovegym_agents.platformer.bots.moves import (
     HURT,
@@ -52,8 +64,9 @@ from grovegym_agents.platformer.bots.sandbox import (
     sandbox_kernels,
 )
 from grovegym_agents.platformer.bots.trying import CORNERED, copy_row, trials
+from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.grid import Mask, locate
-from grovegym_agents.platformer.solver.loops import Pose, PoseKernel
+from grovegym_agents.platformer.solver.loops import Pose, hash_with
 
 ENOUGH_PLACES = 400  # with a way to the goal and this many, no other order of keys is tried
 MOST_BRAKING = 240  # ticks
@@ -74,8 +87,24 @@ class Gems(NamedTuple):
     near_flag: Mask
 
 
+class Bench(NamedTuple):
+    """Where moves are tried."""
+
+    sandbox: Sandbox
+    row: Bytes  # the sandbox's, in full
+    states: Bytes  # one for each place
+    gems: Gems
+    memo: Memo
+    sums: Sums
+
+
 @kernel
-def _place_for(chart: Chart, pose: Pose, row: Bytes, states: Bytes, is_cornered: bool) -> int:
+def _off_centre(pose: Pose) -> float:
+    return abs(pose.x - (cell_of(pose.x) + 0.5) * TILE)
+
+
+@kernel
+def _place_for(chart: Chart, pose: Pose, row: Bytes, states: Bytes, off_centre: float) -> int:
     """The pose's place, added if new. Until charted, it keeps the safest and most central state."""
     key = key_of(pose, 0)
     slot = slot_of(chart, key)
@@ -89,12 +118,15 @@ def _place_for(chart: Chart, pose: Pose, row: Bytes, states: Bytes, is_cornered:
         for bit in range(63):
             new.progress += (pose.keys >> bit & 1) + (pose.doors >> bit & 1)
     index = chart.slots[slot] - 1
-    place, off_centre = chart.places[index], abs(pose.x - (cell_of(pose.x) + 0.5) * TILE)
-    off_centre += TILE * is_cornered
-    if not place.is_charted and off_centre < place.off_centre:
-        place.off_centre = off_centre
+    if _would_keep(chart, index, off_centre):
+        chart.places[index].off_centre = off_centre
         copy_row(row, states[index])
     return index
+
+
+@kernel
+def _would_keep(chart: Chart, index: int, off_centre: float) -> bool:
+    return not chart.places[index].is_charted and off_centre < chart.places[index].off_centre
 
 
 @kernel
@@ -109,30 +141,27 @@ def _next_stage(chart: Chart) -> int:
 
 
 @kernel
-def _add_outcome(chart: Chart, place: int, way: float, is_cornered: bool) -> None:
-    outcome = chart.outcomes[chart.counts.outcomes]
+def _set_outcome(outcome: Outcome, place: int, way: float, is_cornered: bool) -> None:
     outcome.place, outcome.way, outcome.is_cornered = place, way, is_cornered
     outcome.first_gem = outcome.gems = 0
-    chart.counts.outcomes += 1
 
 
 @kernel
-def _repeat_outcome(chart: Chart) -> None:
-    last = chart.outcomes[chart.counts.outcomes - 1]
-    _add_outcome(chart, last.place, last.way, last.is_cornered)
-    outcome = chart.outcomes[chart.counts.outcomes - 1]
-    outcome.first_gem, outcome.gems = last.first_gem, last.gems
-
-
-@kernel
-def _note_gems(chart: Chart, taken: NDArray[np.bool_]) -> None:
-    """In the latest outcome."""
-    outcome = chart.outcomes[chart.counts.outcomes - 1]
-    for gem in range(len(taken) * (outcome.place >= 0)):
+def _note_gems(outcome: Outcome, taken: NDArray[np.bool_]) -> None:
+    for gem in range(len(taken)):
         if taken[gem] and outcome.gems == 0:
             outcome.first_gem = gem
         if taken[gem] and gem - outcome.first_gem < GEM_BITS:
             outcome.gems |= 1 << gem - outcome.first_gem
+
+
+@kernel
+def _add_outcome(chart: Chart, like: Outcome, place: int) -> None:
+    outcome = chart.outcomes[chart.counts.outcomes]
+    _set_outcome(outcome, place, like.way, like.is_cornered)
+    if place >= 0:
+        outcome.first_gem, outcome.gems = like.first_gem, like.gems
+    chart.counts.outcomes += 1
 
 
 @kernel
@@ -174,60 +203,95 @@ def _has_room(chart: Chart) -> bool:
 
 
 @cache
-def chart_loop(
-    kernels: Kernels[Any], pose_of_world: PoseKernel, may_meet_platform: Callable[..., bool]
-) -> Callable[..., None]:
+def chart_loop(kernels: Kernels[Any], kind: type[Course[Any]]) -> Callable[..., None]:
     open_world, hold = kernels.world, stepper(kernels)
-    play_step, pose_of = sandbox_kernels(kernels, pose_of_world, may_meet_platform)
+    motion_of, restart_platforms = kind.motion_of, kind.restart_platforms
+    play_step, pose_of = sandbox_kernels(kernels, kind.pose_of, kind.may_meet_platform)
     simulate, run_up_to, room_after, _ = trials(play_step, pose_of)
 
     @kernel
-    def try_run_ups(
-        chart: Chart,
-        sandbox: Sandbox,
-        row: Bytes,
-        states: Bytes,
-        gems: Gems,
-        count: int,
-        is_plain: bool,
-    ) -> bool:
-        """Adds an outcome for each run-up of `chart.form`. It stops early, with True, if plain."""
+    def play_run_ups(
+        chart: Chart, bench: Bench, attempt: Attempt, count: int, is_plain: bool
+    ) -> None:
+        """Adds an arrival for each run-up of `chart.form`. It stops early if they are plain."""
+        sandbox, row, states, gems, memo, _ = bench
         copy_row(states[START], row)
         copy_row(row, states[RUNNING])
         start, ran, step, pace, move = pose_of(sandbox), NOT_DONE, 0, chart.pace, chart.form
+        path, is_flying, survey = sandbox.tree.path, not start.on_ground, chart.survey
+        path.left, path.right, path.top, path.bottom = start.x, start.x, start.y, start.y
         for aim in range(count):
-            if is_plain and aim == chart.survey.plain_run_ups:
+            if is_plain and aim == survey.plain_run_ups:
                 break
+            arrival, attempt.end = memo.arrivals[attempt.end], attempt.end + 1
             if ran != NOT_DONE:  # the move has ended before its take-off
-                _repeat_outcome(chart)
+                memo.arrivals[attempt.end - 1] = memo.arrivals[attempt.end - 2]
                 continue
-            run_up, is_flying = aim * move.unit, not start.on_ground
+            run_up = aim * move.unit
             ran, step = run_up_to(
                 sandbox, row, states[RUNNING], pace, move, run_up, step, is_flying
             )
             end, steps = ran, step
             if ran == NOT_DONE:
                 end, steps = simulate(sandbox, pace, move, run_up, step, is_flying)
-            pose, place = pose_of(sandbox), IN_HARM if end == HURT else AT_GOAL
+            pose, way = pose_of(sandbox), steps * pace.stride
             is_plain &= end == LANDED and pose.y == start.y and pose.carrier == start.carrier
             is_plain &= pose.gems == start.gems
-            is_cornered = False
-            if end == LANDED and chart.survey.is_careful and not is_plain:
-                room = room_after(sandbox, row, states[SPARE], pace, chart.moves, move.key)
-                is_cornered = room == CORNERED
-                copy_row(states[SPARE], row)
-            if end not in (HURT, WON) and chart.tried.has_gems:
-                place = find_place(chart, key_of(pose, 0))
-            elif end not in (HURT, WON):
-                place = _place_for(chart, pose, row, states, is_cornered)
-            way = steps * pace.stride
-            if place >= 0 and chart.survey.is_at_rest:  # it will go on from the cell's middle
+            if end in (HURT, WON):
+                place = IN_HARM if end == HURT else AT_GOAL
+                _set_outcome(arrival.outcome, place, max(way, 1.0), False)
+                continue
+            if survey.is_at_rest:  # it will go on from the cell's middle
                 way += ((cell_of(pose.x) + 0.5) * TILE - pose.x) * np.sign(pose.x - start.x)
-            is_cornered |= chart.survey.is_careful and is_blind_leap(move, start, pose)
-            _add_outcome(chart, place, max(way, 1.0), is_cornered)
+            is_blind = survey.is_careful and is_blind_leap(move, start, pose)
+            _set_outcome(arrival.outcome, NOWHERE, max(way, 1.0), is_blind)
             if pose.gems != start.gems:
-                _note_gems(chart, gems.taken)
-        return is_plain
+                _note_gems(arrival.outcome, gems.taken)
+            spot, arrival.off_centre = arrival.spot, _off_centre(pose)
+            spot.footing, spot.air_jumps = footing_of(pose), pose.air_jumps
+            spot.column, spot.row = cell_of(pose.x), cell_of(pose.y)
+            arrival.stage_change = stage_code(pose) ^ chart.tried.stage
+            if end == LANDED and survey.is_careful and not is_plain:
+                room = room_after(sandbox, row, states[SPARE], pace, chart.moves, move.key)
+                arrival.outcome.is_cornered |= room == CORNERED
+                arrival.off_centre += TILE * (room == CORNERED)
+        attempt.is_plain = is_plain
+
+    @kernel
+    def place_of(chart: Chart, bench: Bench, arrival: Arrival, aim: int) -> int:
+        """Where a place would keep the state in which that run-up ends, it is played again."""
+        spot, stage = arrival.spot, chart.tried.stage ^ arrival.stage_change
+        place = find_place(
+            chart, key_in(stage, spot.footing, spot.air_jumps, spot.column, spot.row)
+        )
+        if chart.tried.has_gems or not (place < 0 or _would_keep(chart, place, arrival.off_centre)):
+            return place
+        sandbox, row, states = bench[:3]
+        copy_row(states[START], row)
+        is_flying = not pose_of(sandbox).on_ground
+        simulate(sandbox, chart.pace, chart.form, aim * chart.form.unit, 0, is_flying)
+        return _place_for(chart, pose_of(sandbox), row, states, arrival.off_centre)
+
+    @kernel
+    def try_run_ups(
+        chart: Chart, bench: Bench, move: int, form: int, count: int, is_plain: bool
+    ) -> bool:
+        """Adds an outcome for each run-up of that form of a move. True if they are plain."""
+        memo, tried = bench.memo, chart.tried
+        take_form(chart.moves[move], form, tried.wall, chart.form)
+        code = hash_with(hash_with(tried.start, FORMS * move + form), 2 * count + is_plain)
+        index = recall(memo, bench.sums, code, tried)
+        if index == NOWHERE:
+            play_run_ups(chart, bench, open_attempt(memo), count, is_plain)
+            path = bench.sandbox.tree.path
+            index = remember(memo, bench.sums, code, tried, path, chart.survey.reach)
+        attempt = memo.attempts[index]
+        for aim in range(attempt.end - attempt.first):
+            arrival = memo.arrivals[attempt.first + aim]
+            place = arrival.outcome.place
+            place = place_of(chart, bench, arrival, aim) if place == NOWHERE else place
+            _add_outcome(chart, arrival.outcome, place)
+        return attempt.is_plain
 
     @kernel
     def is_level_ahead(chart: Chart, sandbox: Sandbox, row: Bytes, states: Bytes, run: int) -> bool:
@@ -243,12 +307,16 @@ def chart_loop(
         )
 
     @kernel
-    def try_moves(
-        chart: Chart, sandbox: Sandbox, row: Bytes, states: Bytes, gems: Gems, rarest: int
-    ) -> None:
+    def try_moves(chart: Chart, bench: Bench, rarest: int) -> None:
         """Charts the moves from the state in `states[START]`."""
+        sandbox, row, states, gems = bench[:4]
         copy_row(states[START], row)
-        survey, wall = chart.survey, wall_held(pose_of(sandbox))
+        survey, tried, pose = chart.survey, chart.tried, pose_of(sandbox)
+        tried.stage, tried.wall = stage_code(pose), wall_held(pose)
+        tried.start, tried.clock = motion_of(sandbox.world)
+        tried.start = hash_with(tried.start, tried.has_gems)
+        for taken in gems.taken:
+            tried.start = hash_with(tried.start, taken)
         to_right = is_level_ahead(chart, sandbox, row, states, RUN_RIGHT)
         to_left = is_level_ahead(chart, sandbox, row, states, RUN_LEFT)
         for index in range(len(chart.moves)):
@@ -259,10 +327,7 @@ def chart_loop(
             if not move.is_timed:
                 count = min(count, survey.plain_run_ups + 1)
             is_plain = to_left if move.key == LEFT else to_right
-            take_form(move, 0, wall, chart.form)
-            is_plain = try_run_ups(
-                chart, sandbox, row, states, gems, count, is_plain & move.is_timed
-            )
+            is_plain = try_run_ups(chart, bench, index, 0, count, is_plain & move.is_timed)
             if (
                 _open_option(chart, first, index)
                 and move.has_forms
@@ -271,14 +336,12 @@ def chart_loop(
             ):
                 chart.options[chart.counts.options - 1].forms = FORMS
                 for form in range(1, FORMS):
-                    take_form(move, form, wall, chart.form)
-                    try_run_ups(chart, sandbox, row, states, gems, count, is_plain)
+                    try_run_ups(chart, bench, index, form, count, is_plain)
 
     @kernel
-    def try_for_flag(
-        chart: Chart, sandbox: Sandbox, row: Bytes, states: Bytes, gems: Gems, rarest: int
-    ) -> None:
+    def try_for_flag(chart: Chart, bench: Bench, rarest: int) -> None:
         """Charts the moves that would win if the hero had its gems."""
+        sandbox, row, states, gems = bench[:4]
         copy_row(states[START], states[LOCKED])
         copy_row(states[START], row)
         for byte in gems.counter:
@@ -286,7 +349,7 @@ def chart_loop(
         sandbox.episode.steps = UNTRACKED
         copy_row(row, states[START])
         chart.tried.has_gems = True
-        try_moves(chart, sandbox, row, states, gems, rarest)
+        try_moves(chart, bench, rarest)
         chart.tried.has_gems = False
         copy_row(states[LOCKED], states[START])
 
@@ -294,8 +357,8 @@ def chart_loop(
     def come_to_rest(chart: Chart, sandbox: Sandbox, key: np.uint64) -> bool:
         """Stops the hero in the middle of its cell, if it can stand there.
 
-        Then a place's moves do not depend on how it was first reached, and an edit to a level
-        changes only the moves that touch it.
+        Then a place's moves do not depend on how or when it was first reached, and an edit to a
+        level changes only the moves that touch it.
         """
         start, harms = pose_of(sandbox), sandbox.episode.events.harms
         middle = (cell_of(start.x) + 0.5) * TILE
@@ -306,14 +369,14 @@ def chart_loop(
             if key_of(pose, 0) != key or sandbox.episode.events.harms > harms:
                 break
             if abs(pose.x - middle) < 1e-6:
+                restart_platforms(sandbox.world)
                 return bool(sandbox.episode.status == PLAYING)
         return False
 
     @kernel
-    def chart_place(
-        chart: Chart, sandbox: Sandbox, row: Bytes, states: Bytes, near: Mask, gems: Gems, here: int
-    ) -> None:
+    def chart_place(chart: Chart, bench: Bench, near: Mask, here: int) -> None:
         """Near a moving platform, it tries again after each wait."""
+        sandbox, row, states, gems = bench[:4]
         place, survey, tried = chart.places[here], chart.survey, chart.tried
         place.is_charted, place.first_option = True, chart.counts.options
         copy_row(states[here], row)
@@ -336,14 +399,17 @@ def chart_loop(
             copy_row(row, states[START])
             tried.place, tried.has_waited = here, waited > 0 and pose.carrier <= 1
             if key_of(pose_of(sandbox), 0) == place.key:
-                try_moves(chart, sandbox, row, states, gems, survey.rarest - (waited > 0))
+                try_moves(chart, bench, survey.rarest - (waited > 0))
                 if gems.near_flag[column, line] and _has_room(chart):
-                    try_for_flag(chart, sandbox, row, states, gems, survey.rarest - (waited > 0))
+                    try_for_flag(chart, bench, survey.rarest - (waited > 0))
             elif not has_left:  # it has been carried on
                 first, has_left = chart.counts.outcomes, True
-                goes_to = _place_for(chart, pose_of(sandbox), row, states, False)
-                _add_outcome(chart, goes_to, waited * survey.wait * chart.pace.stride, False)
-                _note_gems(chart, gems.taken)
+                now, ride = pose_of(sandbox), chart.outcomes[first]
+                goes_to = _place_for(chart, now, row, states, _off_centre(now))
+                _set_outcome(ride, goes_to, waited * survey.wait * chart.pace.stride, False)
+                if goes_to != NOWHERE:
+                    _note_gems(ride, gems.taken)
+                chart.counts.outcomes += 1
                 _open_option(chart, first, NOWHERE)
             elif not survey.riding_waits:
                 break
@@ -359,6 +425,9 @@ def chart_loop(
         states: Bytes,
         tree_memory: Bytes,
         tree_layout: Bytes,
+        memo_memory: Bytes,
+        memo_layout: Bytes,
+        sums: Sums,
         near: Mask,
         taken: NDArray[np.bool_],
         counter: NDArray[np.int64],
@@ -369,13 +438,14 @@ def chart_loop(
         sandbox = Sandbox(
             world, world.episode, row[: states.shape[1]], Tree(tree_memory, tree_layout)
         )
-        gems = Gems(taken, counter, near_flag)
-        index = _place_for(chart, pose_of(sandbox), row, states, False)
+        gems, start = Gems(taken, counter, near_flag), pose_of(sandbox)
+        bench = Bench(sandbox, row, states, gems, Memo(memo_memory, memo_layout), sums)
+        index = _place_for(chart, start, row, states, _off_centre(start))
         while index != NOWHERE and _has_room(chart):
             stage = chart.places[index].stage
             while index < chart.counts.places:
                 if chart.places[index].stage == stage and not chart.places[index].is_charted:
-                    chart_place(chart, sandbox, row, states, near, gems, index)
+                    chart_place(chart, bench, near, index)
                     charted += 1
                     if charted % PLACES_BETWEEN_CHECKS == 0:
                         raise_if_cancelled()

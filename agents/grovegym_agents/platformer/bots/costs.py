@@ -21,6 +21,7 @@ RARITY_COST = 6.0
 NO_RETURN_COST = 1e5  # for going where fewer of the gems can be reached
 HINTS = 2  # from one place; twice as many near a platform
 HINT_SLACK = 100.0  # by which a move may cost more than the best, and still be a hint
+COSTS_KEPT = 8  # for each chart; a report has five bots
 HINT_BITS = 63  # only so many of the first moves can be hints
 
 
@@ -40,6 +41,15 @@ class _Target(NamedTuple):
 
 
 def costs_to_go(atlas: Atlas, odds: Odds) -> Costs:
+    """The atlas keeps the first few, while they take less memory than its chart."""
+    key = b"".join(np.asarray(each).tobytes() for each in odds)
+    costs: Costs = atlas.costs.get(key) or _costs_to_go(atlas, odds)
+    if len(atlas.costs) < COSTS_KEPT and 2 * COSTS_KEPT * costs.to_go.nbytes < atlas.memory.nbytes:
+        atlas.costs[key] = costs
+    return costs
+
+
+def _costs_to_go(atlas: Atlas, odds: Odds) -> Costs:
     chart = atlas.chart
     shape = FIRST_GEM + len(chart.gems), chart.counts.places
     costs = Costs(np.full(shape, np.inf), np.zeros(shape, np.int64), np.zeros(shape[1]), [])

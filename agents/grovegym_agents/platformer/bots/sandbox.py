@@ -39,8 +39,18 @@ class Sizes(Record):
     spans_waits: bool  # whether its root stands for several times
 
 
+class Path(Record):
+    """A box around the hero's centre at the start of each step."""
+
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+
 class Tree(BaseWorld):
     sizes: Sizes
+    path: Path
     nodes: Array[Node]
     children: Array[Int32]  # [node, action]; ROOT for none
     rows: Array[np.uint8]  # [node, byte]
@@ -100,6 +110,9 @@ def sandbox_kernels(
     @inlined
     def recall_or_play(sandbox: Sandbox, action: int, ticks: int) -> None:
         world, episode, row, tree = sandbox
+        before, path = pose_of(world), tree.path
+        path.left, path.right = min(path.left, before.x), max(path.right, before.x)
+        path.top, path.bottom = min(path.top, before.y), max(path.bottom, before.y)
         if episode.steps == UNTRACKED:
             hold(world, action, ticks)
             return
@@ -109,7 +122,7 @@ def sandbox_kernels(
             copy_row(tree.rows[child * len(row) :], row)
             episode.ticks = now + ticks
             return
-        before, new = pose_of(world), tree.sizes.nodes
+        new = tree.sizes.nodes
         hold(world, action, ticks)
         episode.steps = UNTRACKED
         if child == ROOT and new < len(tree.nodes):

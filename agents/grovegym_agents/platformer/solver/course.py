@@ -60,11 +60,20 @@ def _meets_none(world: Any, step: Any, ticks: int) -> bool:
     return False
 
 
+@inlined
+def _has_no_platforms(world: Any) -> None:
+    pass
+
+
 class Course(ABC, Generic[World]):
     pose_of: ClassVar[PoseKernel]
     # A kernel: on a step from (x, y) to (to_x, to_y), that starts or ends now and takes some ticks.
     may_meet_platform: ClassVar[Callable[[Any, Any, int], bool]] = _meets_none
-    uncharted_rules: ClassVar[tuple[str, ...]] = ()  # those of enemies
+    restart_platforms: ClassVar[Callable[[Any], None]] = _has_no_platforms  # a kernel
+    # A kernel: a hash of all that the hero's next moves depend on, less enemies, keys and the time;
+    # and the ticks since the platforms set off.
+    motion_of: ClassVar[Callable[[Any], tuple[np.uint64, int]]]
+    uncharted_rules: ClassVar[tuple[str, ...]] = ()  # those of enemies and lives
     variety = 1  # how many times over a place is worth searching, as with other keys in hand
     gems_needed = 0  # to win, in all
     has_flag = True  # or an edge to get to. If not, the last needed gem wins.
@@ -86,6 +95,18 @@ class Course(ABC, Generic[World]):
     @property
     @abstractmethod
     def limits(self) -> Limits: ...
+
+    @property
+    def top_speed(self) -> float:
+        """In px a tick, along either axis, with no enemies about."""
+        jump = self.game.jump_of(self.rules)
+        return max(jump.speed, jump.max_fall_speed, jump.run_speed) / self.game.ticks_per_second
+
+    @abstractmethod
+    def cell_codes(self) -> tuple[NDArray[np.int64], Mask]:
+        """For each cell of the grid, a hash of all there that bears on the hero's moves and on
+        winning, less enemies; and whether a platform moves through it.
+        """
 
     @abstractmethod
     def find_reach(self) -> Reach:

@@ -318,6 +318,11 @@ def hash_with(code: np.uint64, part: int) -> np.uint64:
 
 
 @kernel
+def hash_with_float(code: np.uint64, part: float) -> np.uint64:
+    return hash_with(code, int(np.float64(part).view(np.int64)))
+
+
+@kernel
 def _is_new(tree: Tree, bucket: np.uint64) -> bool:
     """Also marks it as seen. A hash collision hides one state, which runs may still go through."""
     bit = int(bucket >> np.uint64(32)) % (8 * len(tree.seen))

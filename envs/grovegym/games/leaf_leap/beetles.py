@@ -28,6 +28,7 @@ from grovegym.platformer.terrain import AHEAD, TILE, Terrain, cell_of, is_solid,
 LOOK_AHEAD = 2  # px ahead and below at which a beetle looks for the floor
 WAKE_EVERY = 4  # columns that the hero moves before the awake beetles are chosen again
 WAKE_RANGE = (AHEAD + WAKE_EVERY + 4) * TILE  # a square observation sees further than features
+TOUCH_RANGE = (WAKE_EVERY + 4) * TILE  # for a search; the hero coasts within three cells
 DRAWN_RANGE = VIEW_WIDTH + (WAKE_EVERY + 2) * TILE
 STOMP_DEPTH = 12  # px; feet that are deeper than this in a beetle have run into it
 
@@ -63,7 +64,8 @@ def choose_awake(world: World, beetle_step: BeetleStep) -> None:
     state = world.state
     state.awake_x = state.hero.x
     state.first_drawn, state.end_drawn = _within(world, DRAWN_RANGE, 0, world.level.beetle_count)
-    first, end = _within(world, WAKE_RANGE, state.first_drawn, state.end_drawn)
+    reach = TOUCH_RANGE if world.config.is_searched else WAKE_RANGE
+    first, end = _within(world, reach, state.first_drawn, state.end_drawn)
     state.first_awake, state.end_awake = first, end
     for index in range(first, end):
         catch_up(world, world.beetles[index], beetle_step)

@@ -196,6 +196,13 @@ def play(
     else:
         ticks = _fly(world, room, ticks)
         state.coasts_at = min(state.coasts_at, world.episode.ticks + ticks + 1)  # it may then run
+    pass_ticks(world, ticks, beetle_step)
+
+
+@inlined
+def pass_ticks(world: World, ticks: int, beetle_step: BeetleStep) -> None:
+    """For all but the hero."""
+    state = world.state
     world.episode.ticks += ticks
     world.episode.ticks_left -= ticks
     for index in range(state.first_awake, state.end_awake):

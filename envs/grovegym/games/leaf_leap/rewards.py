@@ -73,7 +73,7 @@ def seconds_allowed(journey: Journey, rules: Rules, gems: int) -> float:
 def reward_progress(world: World, has_won: bool) -> None:
     state = world.state
     if world.level.subgoal_count > 0 or state.gems_left > 0:
-        if (state.hero.on_ground or state.hero.wall != 0) and not world.config.is_unpaid:
+        if (state.hero.on_ground or state.hero.wall != 0) and not world.config.is_searched:
             _reward_route(world)
         return
     x = state.hero.x

@@ -67,7 +67,7 @@ class Config(Record):
     gems_needed: Int32  # as a number, whatever the rule says
     is_unguided: bool
     tests_memory: bool
-    is_unpaid: bool  # for following the route, as in a search, which has no use for that reward
+    is_searched: bool  # and so it is never observed, nor paid for following the route
 
 
 class Body(Record):

@@ -92,7 +92,7 @@ def end_tick(world: World, x_before: float, y_before: float, beetle_step: Beetle
 def _may_gain(world: World) -> bool:
     """A route pays only on the ground or at a wall. The last gem may win anywhere."""
     hero, level = world.state.hero, world.level
-    is_held = (hero.on_ground | (hero.wall != 0)) & (not world.config.is_unpaid)
+    is_held = (hero.on_ground | (hero.wall != 0)) & (not world.config.is_searched)
     is_near = abs(distance_to_goal(hero.x, level)) <= NEAR
     return is_held | is_near | (level.subgoal_count == 0) | (world.config.gems_needed > 0)
 

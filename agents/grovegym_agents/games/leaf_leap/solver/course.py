@@ -30,7 +30,7 @@ from grovegym.games.leaf_leap.state import (
 )
 from grovegym.platformer.jump import Arc, Limits
 from grovegym.platformer.layout import NO_FLAG, Cell
-from grovegym.platformer.pieces import AIR, CHECKPOINT, DOOR
+from grovegym.platformer.pieces import AIR, CHECKPOINT, DOOR, SLOPES
 from grovegym.platformer.terrain import TILE
 from grovegym_agents.games.leaf_leap.solver.footing import footing_of, swept, widened
 from grovegym_agents.games.leaf_leap.solver.locks import Bits, Locks
@@ -46,7 +46,7 @@ from grovegym_agents.platformer.solver.grid import (
     to_grid,
     to_place,
 )
-from grovegym_agents.platformer.solver.loops import Pose
+from grovegym_agents.platformer.solver.loops import Pose, hash_with, hash_with_float
 from grovegym_agents.platformer.solver.planner import PlatformerPlanner
 from grovegym_agents.platformer.solver.reach import ROUNDING, Footing, Reach, Start
 from grovegym_agents.platformer.solver.search import WORD
@@ -97,12 +97,34 @@ def _may_meet_platform(world: World, step: Any, ticks: int) -> bool:
     across, down = HERO_WIDTH / 2 + ticks * SWERVE, HERO_HEIGHT / 2 + ticks * SWERVE
     left, right = min(step.x, step.to_x) - across, max(step.x, step.to_x) + across
     top, bottom = min(step.y, step.to_y) - down, max(step.y, step.to_y) + down
-    return may_meet_mover(world, Box(left, right, top, bottom), ticks)
+    return may_meet_mover(world, Box(left, right, top, bottom), ticks, NONE)
+
+
+@inlined
+def _restart_platforms(world: World) -> None:
+    world.state.pieces.clock_start = world.episode.ticks
+
+
+@inlined
+def _motion(world: World) -> tuple[np.uint64, int]:
+    hero, pieces, code = world.state.hero, world.state.pieces, np.uint64(1)
+    coyote = 0.0 if hero.on_ground else max(hero.coyote, 0.0)
+    for number in (hero.x, hero.y, hero.vx, hero.vy, coyote, max(hero.jump_buffer, 0.0)):
+        code = hash_with_float(code, number)
+    for flag in (hero.on_ground, hero.jump_held, hero.is_sliding, hero.y == hero.safe_y):
+        code = hash_with(code, flag)
+    for flag in (pieces.is_climbing, pieces.is_thrown, pieces.is_dropping_in):
+        code = hash_with(code, flag)
+    facing = hero.facing * world.config.rules.wall_jump
+    for part in (4 * hero.air_jumps + hero.wall, facing, pieces.platform):
+        code = hash_with(code, part)
+    return code, world.episode.ticks - pieces.clock_start
 
 
 class LeafLeapCourse(Course[World]):
-    pose_of, may_meet_platform = _pose, _may_meet_platform
-    uncharted_rules = "stomp_bounce", "beetle_speed", "beetle_speed_per_level"
+    pose_of, motion_of = _pose, _motion
+    may_meet_platform, restart_platforms = _may_meet_platform, _restart_platforms
+    uncharted_rules = "stomp_bounce", "beetle_speed", "beetle_speed_per_level", "start_lives"
     game: LeafLeap
 
     def __init__(self, game: LeafLeap, row: Bytes) -> None:
@@ -110,7 +132,7 @@ class LeafLeapCourse(Course[World]):
         # The flag ends a course, and must not hide a lost life by adding one.
         self.shared = game.shared.copy()
         self._now = self.world(self.row)
-        self._now.config.campaign, self._now.config.is_unpaid = False, True
+        self._now.config.campaign, self._now.config.is_searched = False, True
         fill(cast(Record, self._now.config.rules), max_lives=0)
         self.gems_needed, self.has_flag = int(gems_needed(self._now)), not is_won_by_gems(self._now)
         is_plain = not (game.is_extended or self.air_jumps or self.wall_jump or self.gems_needed)
@@ -119,6 +141,29 @@ class LeafLeapCourse(Course[World]):
     @cached_property
     def limits(self) -> Limits:
         return limits_of(self.rules, self.grid, self._now.level.mover_count > 0)
+
+    @property
+    def top_speed(self) -> float:
+        rules = self.rules
+        own = max(super().top_speed, rules.spring_speed * DT, rules.climb_speed * DT)
+        return float(own + rules.platform_speed * DT)
+
+    def cell_codes(self) -> tuple[NDArray[np.int64], Mask]:
+        """Near a slope a move is made in steps, and so is rounded otherwise."""
+        world, level, platforms = self._now, self._now.level, np.zeros(self.grid.shape, bool)
+        goal = level.flag_column, level.pole_top, level.pole_foot, self.gems_needed
+        codes = 2 * (self.grid + np.int64(hash(goal))) + widened(np.isin(self.grid, SLOPES), 2)
+        for index, gem in enumerate(world.gems[: level.gem_count * bool(self.gems_needed)]):
+            codes[to_place(Cell(gem.column, gem.row))] ^= hash((index, 0))
+        for index, mover in enumerate(world.movers[: level.mover_count]):
+            if not mover.is_wasp:
+                left, top = locate(codes, mover.left, mover.top)
+                right, bottom = locate(codes, mover.right - 1, mover.bottom - 1)
+                track = np.asarray(world.corners)[mover.first_corner :][: mover.corner_count]
+                motion = index, mover.width, mover.start, track.tobytes()
+                codes[left : right + 1, top : bottom + 1] ^= hash(motion)
+                platforms[left : right + 1, top : bottom + 1] = True
+        return codes, platforms
 
     def find_reach(self) -> Reach:
         return self._locks.reach(reduce(or_, self._locks.choices))

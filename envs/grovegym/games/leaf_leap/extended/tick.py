@@ -6,6 +6,7 @@ from grovegym.games.leaf_leap import hero as classic
 from grovegym.games.leaf_leap.beetles import meet_beetles
 from grovegym.games.leaf_leap.bodies import fall
 from grovegym.games.leaf_leap.extended.beetles import step_among_pieces
+from grovegym.games.leaf_leap.extended.riding import coast_on_platform
 from grovegym.games.leaf_leap.hero import BY_PIT, BY_SPIKES, collect_gems
 from grovegym.games.leaf_leap.moves import use_moves
 from grovegym.games.leaf_leap.pieces import checkpoints, doors, ladders, movers, tiles
@@ -90,6 +91,8 @@ def coast(world: World) -> None:
     """As `coasting.coast`. Among slopes a long move is made in steps, and so rounded otherwise."""
     pieces, ticks = world.state.pieces, coasting.ticks_to_try(world)
     if (ticks == 0) | pieces.is_dropping_in | pieces.is_climbing | (pieces.platform != NONE):
+        if ticks and pieces.platform != NONE:
+            coast_on_platform(world, ticks)
         return
     box = coasting.swept_box(world, ticks)
     room = coasting.room_in(world, box, coasting.highest_ledge(world, box, ticks))
@@ -100,7 +103,7 @@ def coast(world: World) -> None:
         return
     if nearby & GEM_NEAR and classic.may_take_gem(world, box):
         return
-    if nearby & (PLATFORM_NEAR | WASP_NEAR) and movers.may_meet_mover(world, box, ticks):
+    if nearby & (PLATFORM_NEAR | WASP_NEAR) and movers.may_meet_mover(world, box, ticks, NONE):
         return
     coasting.play(world, room, ticks, step_among_pieces, checkpoints.remember_firm_spot)
 

@@ -56,14 +56,17 @@ def passes_near(mover: Mover, hero: Hero, reach: float) -> bool:
 
 
 @kernel
-def may_meet_mover(world: World, box: Box, ticks: int) -> bool:
-    """Whether the hero could land on one or be stung, while it stays in the box for that long."""
+def may_meet_mover(world: World, box: Box, ticks: int, besides: int) -> bool:
+    """Whether the hero could land on one or be stung, while it stays in the box for that long.
+
+    `besides` is the index of one to leave out, or NONE.
+    """
     can_be_stung = world.state.hero.invulnerable < (ticks + 1) * DT
     for index in range(world.level.mover_count):
         mover = world.movers[index]
         is_beside = (mover.left < box.right) & (mover.right > box.left)
         is_level = (mover.top < box.bottom) & (mover.bottom > box.top)
-        if is_beside & is_level & (can_be_stung | (not mover.is_wasp)):
+        if is_beside & is_level & (can_be_stung | (not mover.is_wasp)) & (index != besides):
             (x, y), way = place_of(world, mover, 0), mover.stride * ticks
             lowest = y + TILE if mover.is_wasp else y - HERO_HEIGHT  # of the hero's head
             is_beside = (x - way < box.right) & (x + mover.width + way > box.left)

@@ -22,10 +22,10 @@ from grovegym.games.leaf_leap.bodies import Box, fall
 from grovegym.games.leaf_leap.hero import (
     cell_underfoot,
     cut_jump_short,
-    jump,
     may_take_gem,
     remember_safe_spot,
     run,
+    run_jump_timers,
 )
 from grovegym.games.leaf_leap.rewards import (
     NEAR,
@@ -123,7 +123,7 @@ def swept_box(world: World, ticks: int) -> Box:
 @inlined
 def _least_vy(world: World) -> float:
     hero, rules = world.state.hero, world.config.rules
-    return hero.vy if hero.jump_held else -rules.jump_speed * rules.short_hop
+    return choose(hero.jump_held, hero.vy, -rules.jump_speed * rules.short_hop)
 
 
 @inlined
@@ -221,7 +221,7 @@ def _run(world: World, ticks: int, remember_spot: Callable[[World], None]) -> No
     state.pieces.is_thrown = False
     for _ in range(ticks):
         run(hero, rules)
-        jump(hero, rules)
+        run_jump_timers(hero, rules)
         hero.invulnerable -= DT
         hero.x += hero.vx * DT
         if cell_underfoot(hero)[0] != column:
@@ -254,7 +254,7 @@ def _fly(world: World, room: Clearance, ticks: int) -> int:
         if is_high | (hero.y + most_vy * DT > room.floor - HERO_HEIGHT - MARGIN):
             return flown
         run(hero, rules)
-        jump(hero, rules)
+        run_jump_timers(hero, rules)
         pieces.is_thrown &= hero.vy < 0
         if not pieces.is_thrown:
             cut_jump_short(hero, rules)

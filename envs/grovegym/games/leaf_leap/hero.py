@@ -91,9 +91,14 @@ def run(hero: Hero, rules: Rules) -> None:
 
 
 @inlined
-def jump(hero: Hero, rules: Rules) -> None:
+def run_jump_timers(hero: Hero, rules: Rules) -> None:
     hero.coyote = choose(hero.on_ground, rules.coyote_time, hero.coyote - DT)
     hero.jump_buffer -= DT
+
+
+@inlined
+def jump(hero: Hero, rules: Rules) -> None:
+    run_jump_timers(hero, rules)
     if (hero.jump_buffer > 0) & (hero.on_ground | (hero.coyote > 0)):
         hero.vy = -rules.jump_speed
         hero.jump_buffer = hero.coyote = 0.0

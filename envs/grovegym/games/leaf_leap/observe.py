@@ -62,7 +62,7 @@ def observe_bodies(world: World, at: int, out: NDArray[np.float32]) -> None:
     out[at + 2] = clip(hero.vx / RUN_SCALE)
     out[at + 3] = clip(hero.vy / FALL_SCALE)
     out[at + 4] = hero.on_ground
-    out[at + 5] = hero.on_ground or hero.coyote > 0
+    out[at + 5] = hero.on_ground | (hero.coyote > 0)
     out[at + 6] = hero.jump_held
     out[at + 7] = hero.jump_buffer > 0
     out[at + 8] = clip(max(hero.invulnerable, 0.0) / INVULNERABILITY_SCALE)
@@ -90,7 +90,10 @@ def _observe_moves_and_gems(world: World, at: int, out: NDArray[np.float32]) -> 
 def mark_gems(
     world: World, left: int, top: int, columns: int, rows: int, gem: float, out: NDArray[np.float32]
 ) -> None:
-    """In a window of tiles that lies at the start of `out`, column by column."""
+    """In a window of tiles that lies at the start of `out`, column by column.
+
+    To spare a branch, a gem that is not seen goes to the next feature. Write that one afterwards.
+    """
     first = world.state.next_gem
     while first > 0 and world.gems[first - 1].column >= left:
         first -= 1
@@ -99,8 +102,7 @@ def mark_gems(
         if across >= columns:
             break
         is_seen = (across >= 0) & (down >= 0) & (down < rows) & (not world.gems_taken[index])
-        feature = choose(is_seen, across * rows + down, 0)
-        out[feature] = choose(is_seen, gem, float(out[feature]))
+        out[choose(is_seen, across * rows + down, columns * rows)] = gem
 
 
 @inlined

@@ -43,7 +43,8 @@ WINDOW_FEATURES = COLUMNS * ROWS
 GOAL_FEATURES, PIECE_FEATURES = 5, 4
 MOVERS_SEEN, MOVER_FEATURES = 4, 6
 FIRST_MOVER = WINDOW_FEATURES + GOAL_FEATURES + PIECE_FEATURES
-FEATURE_COUNT = FIRST_MOVER + MOVERS_SEEN * MOVER_FEATURES + BODY_FEATURES
+END_OF_MOVERS = FIRST_MOVER + MOVERS_SEEN * MOVER_FEATURES
+FEATURE_COUNT = END_OF_MOVERS + BODY_FEATURES
 
 FULL = 64  # a tile's feature is stored as a byte, in these units
 GEM, POLE = Piece.GEM.info.feature / 8, Piece.GOAL.info.feature / 8
@@ -183,28 +184,30 @@ def _observe_sought_gem(world: World, out: NDArray[np.float32]) -> None:
 @inlined
 def _list_movers(world: World, out: NDArray[np.float32]) -> None:
     """Nearest first: 1 a platform or -1 a wasp; how far right and down; its speeds; its width."""
-    hero, end = world.state.hero, FIRST_MOVER + MOVERS_SEEN * MOVER_FEATURES
-    for at in range(FIRST_MOVER, end):
+    hero, end = world.state.hero, FIRST_MOVER
+    for at in range(FIRST_MOVER, END_OF_MOVERS):
         out[at] = 0.0
     for index in range(world.level.mover_count):
         if passes_near(world.movers[index], hero, SIGHT + TILE):
-            _insert_mover(world, index, end, out)
+            end = _insert_mover(world, index, end, out)
 
 
 @inlined
-def _insert_mover(world: World, index: int, end: int, out: NDArray[np.float32]) -> None:
+def _insert_mover(world: World, index: int, end: int, out: NDArray[np.float32]) -> int:
+    """Into the list that ends at `end`. Returns its new end."""
     hero, mover = world.state.hero, world.movers[index]
     x, y = place_of(world, mover, 0)
     middle = hero.x + HERO_WIDTH / 2
     right = (min(max(middle, x + TILE / 2), x + mover.width - TILE / 2) - middle) / SIGHT
     down = (y + TILE * mover.is_wasp - hero.y - HERO_HEIGHT) / SIGHT
     if max(abs(right), abs(down)) > 1:
-        return
+        return end
     at, distance = FIRST_MOVER, abs(right) + abs(down)
-    while at < end and out[at] != 0 and abs(out[at + 1]) + abs(out[at + 2]) <= distance:
+    while at < end and abs(out[at + 1]) + abs(out[at + 2]) <= distance:
         at += MOVER_FEATURES
-    if at == end:
-        return
+    if at == END_OF_MOVERS:
+        return end
+    end = min(end + MOVER_FEATURES, END_OF_MOVERS)
     for later in range(end - 1, at + MOVER_FEATURES - 1, -1):
         out[later] = out[later - MOVER_FEATURES]
     next_x, next_y = place_of(world, mover, -1)
@@ -212,6 +215,7 @@ def _insert_mover(world: World, index: int, end: int, out: NDArray[np.float32]) 
     out[at + 3] = clip((next_x - x) * (1 / DT / RUN_SCALE))
     out[at + 4] = clip((next_y - y) * (1 / DT / RUN_SCALE))
     out[at + 5] = clip(mover.width / SIGHT)
+    return end
 
 
 @inlined

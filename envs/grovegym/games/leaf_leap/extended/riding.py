@@ -6,7 +6,7 @@ from grovegym.engine.jit import inlined, kernel
 from grovegym.games.leaf_leap import coasting
 from grovegym.games.leaf_leap.bodies import Box
 from grovegym.games.leaf_leap.extended.beetles import step_among_pieces
-from grovegym.games.leaf_leap.hero import jump, may_take_gem, run
+from grovegym.games.leaf_leap.hero import may_take_gem, run, run_jump_timers
 from grovegym.games.leaf_leap.pieces.ground import GEM_NEAR, SLOPE_NEAR
 from grovegym.games.leaf_leap.pieces.movers import may_meet_mover, place_of
 from grovegym.games.leaf_leap.rewards import reward_progress
@@ -39,7 +39,7 @@ def coast_on_platform(world: World, ticks: int) -> None:
     pieces.is_thrown = False
     for tick in range(1, ticks + 1):
         run(hero, rules)
-        jump(hero, rules)
+        run_jump_timers(hero, rules)
         hero.invulnerable -= DT
         x_before, (x, y) = x, place_of(world, platform, -tick)
         hero.x, hero.y = hero.x + (x - x_before) + hero.vx * DT, y - HERO_HEIGHT

@@ -185,16 +185,16 @@ def _survives_losing_a_life(world: World, cause: int) -> bool:
 
 
 @inlined
-def collect_gems(world: World) -> None:
-    """Gems are looked at only while one is near the hero's column."""
+def collect_gems(world: World) -> bool:
+    """True if it takes any. They are looked at only while one is near the hero's column."""
     state = world.state
-    if not state.gemless_left < state.hero.x + HERO_WIDTH / 2 < state.gemless_right:
-        _reach_for_gems(world)
+    is_far = state.gemless_left < state.hero.x + HERO_WIDTH / 2 < state.gemless_right
+    return not is_far and _reach_for_gems(world)
 
 
 @kernel
-def _reach_for_gems(world: World) -> None:
-    state, gems, count = world.state, world.gems, world.level.gem_count
+def _reach_for_gems(world: World) -> bool:
+    state, gems, count, takes_any = world.state, world.gems, world.level.gem_count, False
     x, y = state.hero.x + HERO_WIDTH / 2, state.hero.y + HERO_HEIGHT / 2
     while state.next_gem > 0 and x - _centre(gems[state.next_gem - 1].column) < GEM_REACH_X:
         state.next_gem -= 1
@@ -208,12 +208,13 @@ def _reach_for_gems(world: World) -> None:
         if _centre(gems[index].column) - x >= GEM_REACH_X:
             break
         if abs(y - _centre(gems[index].row)) < GEM_REACH_Y and not world.gems_taken[index]:
-            world.gems_taken[index] = True
+            world.gems_taken[index] = takes_any = True
             world.episode.score += world.config.rules.gem_score
             is_needed = state.gems_left > 0
             pay_bonus(world.episode, REWARD_PER_NEEDED_GEM if is_needed else REWARD_PER_GEM)
             if is_needed:
                 set_gems_left(world, state.gems_left - 1)
+    return takes_any
 
 
 @inlined

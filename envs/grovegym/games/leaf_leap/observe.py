@@ -14,6 +14,7 @@ from grovegym.games.leaf_leap.state import (
     BEETLE_WIDTH,
     HERO_HEIGHT,
     HERO_WIDTH,
+    NONE,
     World,
     terrain_of,
 )
@@ -40,6 +41,8 @@ SIGHT = AHEAD * TILE  # px
 # Scales are constants, not rules, so that a feature means the same after a tweak.
 RUN_SCALE, FALL_SCALE = 300.0, 900.0  # px/s
 INVULNERABILITY_SCALE, LIVES_SCALE = 2.0, 5.0
+
+_Listed = tuple[float, int]
 
 
 @inlined
@@ -113,21 +116,25 @@ def _list_beetles(
     end = start + BEETLES_SEEN * BEETLE_FEATURES
     for at in range(start, end):
         out[at] = 0.0
-    last = (-1.0, -1)
-    for at in range(start, end, BEETLE_FEATURES):
-        nearest = (math.inf, -1)
-        for index in range(world.state.first_awake, world.state.end_awake):
-            beetle = world.beetles[index]
-            across = abs(beetle.x + BEETLE_WIDTH / 2 - x)
-            down = abs(beetle.y + BEETLE_HEIGHT - feet)
-            in_sight = beetle.alive and max(across, down) <= SIGHT
-            if in_sight and last < (across + down, index) < nearest:
-                nearest = (across + down, index)
-        if nearest[1] < 0:
+    first = second = third = (math.inf, NONE)  # each a distance and an index
+    for index in range(world.state.first_awake, world.state.end_awake):
+        beetle = world.beetles[index]
+        across, down = abs(beetle.x + BEETLE_WIDTH / 2 - x), abs(beetle.y + BEETLE_HEIGHT - feet)
+        new = choose(beetle.alive & (max(across, down) <= SIGHT), across + down, math.inf), index
+        third = _nearer(new, second, second, _nearer(new, third, new, third))
+        second = _nearer(new, first, first, _nearer(new, second, new, second))
+        first = _nearer(new, first, new, first)
+    for at, (_, index) in zip(range(start, end, BEETLE_FEATURES), (first, second, third)):  # noqa: B905
+        if index == NONE:
             return
-        last = nearest
-        beetle = world.beetles[nearest[1]]
+        beetle = world.beetles[index]
         out[at] = 1.0
         out[at + 1] = (beetle.x + BEETLE_WIDTH / 2 - x) / SIGHT
         out[at + 2] = (beetle.y + BEETLE_HEIGHT - feet) / SIGHT
         out[at + 3] = clip(beetle.vx / RUN_SCALE)
+
+
+@inlined
+def _nearer(one: _Listed, other: _Listed, if_so: _Listed, if_not: _Listed) -> _Listed:
+    is_nearer = one[0] < other[0]
+    return choose(is_nearer, if_so[0], if_not[0]), choose(is_nearer, if_so[1], if_not[1])

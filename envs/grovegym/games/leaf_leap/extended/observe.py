@@ -72,6 +72,23 @@ def fill_tile_features(world: World) -> None:
 
 
 @inlined
+def has_gems_in_features(world: World) -> bool:
+    """Whether they lie among the tiles' features, which is quicker. Those must be the env's own."""
+    return world.config.generated & world.config.shortcuts & (len(world.tile_features) > 0)
+
+
+@kernel
+def update_gem_features(world: World) -> None:
+    """For a new level, and after a gem is taken. None may share its cell with a key or a door."""
+    terrain, length = terrain_of(world), world.level.rows + ROWS - 1
+    for index in range(world.level.gem_count * has_gems_in_features(world)):
+        column, row = world.gems[index].column, world.gems[index].row
+        behind = _tile_feature(terrain, index_of(terrain, column, -1), row)
+        feature = behind if world.gems_taken[index] else int(GEM * FULL)
+        world.tile_features[(column + SIDE) * length + row + ABOVE] = feature
+
+
+@inlined
 def _tile_feature(terrain: Terrain, sky: int, row: int) -> int:
     """`sky` is the index of its column's first cell."""
     tile = terrain.cells[sky + min(max(row + 1, 0), terrain.rows + 1)]
@@ -83,12 +100,14 @@ def observe(world: World, out: NDArray[np.float32]) -> None:
     hero, pieces = world.state.hero, world.state.pieces
     column, row = cell_of(hero.x + HERO_WIDTH / 2), cell_of(hero.y + HERO_HEIGHT / 2)
     left, top = column - SIDE, row - ABOVE
-    _observe_tiles(world, left, top, out)
+    has_gems = _observe_tiles(world, left, top, out)
     if pieces.keys_taken != 0:
         _clear_what_has_gone(world, left, top, out)
-    mark_gems(world, left, top, COLUMNS, ROWS, GEM, out)
+    if not has_gems:
+        mark_gems(world, left, top, COLUMNS, ROWS, GEM, out)
     across, down = world.level.flag_column - left, world.level.flag_row - top
-    if world.level.flag_column != NO_FLAG and 0 <= across < COLUMNS and 0 <= down < ROWS:
+    is_seen = min(across, down, COLUMNS - 1 - across, ROWS - 1 - down) >= 0
+    if is_seen and world.level.flag_column != NO_FLAG:
         out[across * ROWS + down] = POLE if world.state.gems_left == 0 else LOCKED_POLE
     at = WINDOW_FEATURES + GOAL_FEATURES
     if world.config.is_unguided:
@@ -107,10 +126,11 @@ def observe(world: World, out: NDArray[np.float32]) -> None:
 
 
 @inlined
-def _observe_tiles(world: World, left: int, top: int, out: NDArray[np.float32]) -> None:
+def _observe_tiles(world: World, left: int, top: int, out: NDArray[np.float32]) -> bool:
+    """True if that shows the gems too."""
     if len(world.tile_features) == 0 or not 0 <= top + ABOVE < world.level.rows:
         _observe_tile_by_tile(world, left, top, out)
-        return
+        return False
     length = world.level.rows + ROWS - 1
     start = (left + SIDE) * length + top + ABOVE
     for across in range(COLUMNS):
@@ -118,6 +138,7 @@ def _observe_tiles(world: World, left: int, top: int, out: NDArray[np.float32]) 
             scale_bytes(
                 out, across * ROWS + down, world.tile_features, start + across * length + down, FULL
             )
+    return has_gems_in_features(world)
 
 
 @kernel

@@ -6,6 +6,7 @@ from grovegym.games.leaf_leap import hero as classic
 from grovegym.games.leaf_leap.beetles import meet_beetles
 from grovegym.games.leaf_leap.bodies import fall
 from grovegym.games.leaf_leap.extended.beetles import step_among_pieces
+from grovegym.games.leaf_leap.extended.observe import update_gem_features
 from grovegym.games.leaf_leap.extended.riding import coast_on_platform
 from grovegym.games.leaf_leap.hero import BY_PIT, BY_SPIKES, collect_gems
 from grovegym.games.leaf_leap.moves import use_moves
@@ -78,8 +79,8 @@ def tick(world: World) -> None:
     meet_beetles(world, step_among_pieces)
     if nearby & WASP_NEAR:
         movers.meet_wasps(world)
-    if nearby & GEM_NEAR or world.episode.ticks % GEM_TICKS == 0:
-        collect_gems(world)
+    if (nearby & GEM_NEAR or world.episode.ticks % GEM_TICKS == 0) and collect_gems(world):
+        update_gem_features(world)
     if is_spiked or classic.is_in_pit(world):
         checkpoints.return_to_safety(world, BY_SPIKES if is_spiked else BY_PIT)
         x, y = hero.x, hero.y

@@ -51,8 +51,8 @@ def place_of(world: World, mover: Mover, ticks_ago: int) -> tuple[float, float]:
 @inlined
 def passes_near(mover: Mover, hero: Hero, reach: float) -> bool:
     """Whether any of its track is within about `reach` px of the hero."""
-    is_level = (mover.top - reach < hero.y) & (hero.y < mover.bottom + reach)
-    return is_level & (mover.left - reach < hero.x) & (hero.x < mover.right + reach)
+    across = max(mover.left - hero.x, hero.x - mover.right)
+    return max(across, mover.top - hero.y, hero.y - mover.bottom) < reach
 
 
 @kernel

@@ -16,7 +16,7 @@ from grovegym.errors import InputError
 from grovegym.games.leaf_leap import state, tick
 from grovegym.games.leaf_leap.extended.beetles import step_among_pieces
 from grovegym.games.leaf_leap.extended.fitting import MOST_WAITING, fit_pieces
-from grovegym.games.leaf_leap.extended.observe import prefetch_own_level
+from grovegym.games.leaf_leap.extended.observe import prefetch_own_level, update_gem_features
 from grovegym.games.leaf_leap.extended.packing import array_lengths
 from grovegym.games.leaf_leap.game import EXTENDED_KERNELS, LeafLeap, LeafLeapOptions
 from grovegym.games.leaf_leap.quest import draw, maze, rooms, well
@@ -47,6 +47,7 @@ def reset(world: World) -> None:
         else:
             rooms.generate_quest(world)
         fit_pieces(world)
+        update_gem_features(world)
         follow_keys_in_order(world, Scratch(world.survey, world.heap))
     tick.enter_level(world, step_among_pieces)
 

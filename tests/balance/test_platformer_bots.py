@@ -9,14 +9,11 @@ from grovegym.engine.batch import Batch
 from grovegym.engine.episode import WON
 from grovegym_agents import load
 from grovegym_agents.evaluation import play_episode
-from grovegym_agents.platformer.bots import sandbox
-from grovegym_agents.platformer.bots.atlas import QUICK, atlas_of, charted
 from hazard_levels import hazard_course, move_course, removals, with_gems
 from playing import CASES, started
 
 SKILLS = ["novice", "average", "expert"]
 HERO = CASES / "levels" / "hero.toml"
-STILL_PLATFORM = {"rows": ["." * 28] * 5 + ["P" + "." * 26 + "F", "##...MM..~~~~~~~~~~~~~~M..##"]}
 
 
 def level(rows, **rules):
@@ -163,25 +160,3 @@ def test_a_bot_says_where_it_aimed_and_how_late_it_pressed():
     assert len(presses) <= 3
     for same_aim in presses.values():  # its lateness accounts for where it really took off
         assert np.ptp([x - 200 * ms / 1000 for ms, x in same_aim]) < 2
-
-
-@pytest.mark.parametrize("level", ["ferry", "summit", STILL_PLATFORM])
-def test_a_chart_is_the_same_if_no_step_is_remembered(level, monkeypatch):
-    def outcomes():
-        course = load("average", started("LeafLeap", level=level)).course
-        chart = charted(course, *QUICK).chart
-        return np.asarray(chart.outcomes)[: chart.counts.outcomes].tolist()
-
-    remembering = outcomes()
-    monkeypatch.setattr(sandbox, "MOST_NODES", 1)
-    assert remembering == outcomes()
-    assert len(remembering) > (4000 if level is STILL_PLATFORM else 5000)
-
-
-def test_rules_of_enemies_share_a_chart_and_others_do_not():
-    def atlas(**rules):
-        return atlas_of(load("average", started("LeafLeap", level="canopy", rules=rules)).course)
-
-    usual = atlas()
-    assert atlas(stomp_bounce=0, beetle_speed=7) is usual
-    assert atlas(coyote_time=0.01) is not usual

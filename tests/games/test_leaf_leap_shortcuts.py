@@ -5,10 +5,12 @@ import os
 import numpy as np
 import pytest
 
+from grovegym.games.leaf_leap.state import terrain_of
+from grovegym.platformer.terrain import unpack_tiles
 from grovegym.platformer.text import format_rows
 from grovegym.render.drawing import level_picture
 from grovegym_agents import load
-from playing import DOWN, JUMP, NONE, RIGHT, RIGHT_JUMP, hold, on_level, started
+from playing import DOWN, JUMP, LEFT, NONE, RIGHT, RIGHT_JUMP, hold, on_level, started
 from random_levels import PIECE_RANGES, any_moves, any_physics, piece_rubble
 
 SEEDS = int(os.environ.get("SHORTCUT_CASES", 12))
@@ -42,6 +44,46 @@ def test_the_shortcuts_change_no_step(make_level, seed):
         seen, expected = env.step(action), thorough.step(action)
         assert (seen[0].tolist(), *seen[1:]) == (expected[0].tolist(), *expected[1:])
     assert env.describe() == thorough.describe()
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_a_ride_is_the_same_without_shortcuts(seed):
+    """The hero starts on a wide platform, which carries it among pieces and other movers."""
+    random = np.random.default_rng(seed)
+    level = piece_rubble(random, 9, 24)
+    grid = np.array([list(row) for row in level["rows"]])
+    grid[(random.random(grid.shape) < 0.7) | np.isin(grid, list("PCF"))] = "."
+    grid[3:5, 10], grid[random.integers(9), 20] = ["P", "."], "F"
+    ends = [[-random.integers(1, 8), random.integers(-3, 4) * (seed % 2)], [0, 0]]
+    ends += [[random.integers(8) * (seed % 3 > 0), random.integers(1, 4)]]
+    ride = {"cell": [8, 4], "width": 5, "is_wasp": False, "track": np.array(ends).tolist()}
+    level = {"rows": [*map("".join, grid)], "movers": [ride, *level["movers"]]}
+    rules = any_physics(random, PIECE_RANGES, chance=seed % 3 / 4) | {"start_lives": 1000}
+    options = {"rules": rules, "level": level, "frame_skip": (3, 8, 13, 4, 5)[seed % 5]}
+    env, thorough = (started("LeafLeap", shortcuts=on, **options) for on in (True, False))
+    rides = 0
+    for action in random.choice([NONE] * 20 + [LEFT, RIGHT] * 8 + [JUMP, DOWN], 1000):
+        seen, expected = env.step(action), thorough.step(action)
+        assert (seen[0].tolist(), *seen[1:]) == (expected[0].tolist(), *expected[1:])
+        hero, twin = (each.batch.world(0).state.hero for each in (env, thorough))
+        assert hero.item() == twin.item()
+        rides += env.batch.world(0).state.pieces.platform >= 0
+        if random.random() < 0.03:
+            env.reset(seed=0), thorough.reset(seed=0)
+    assert rides
+
+
+def test_a_quest_shows_the_same_gems_without_shortcuts():
+    taken = 0
+    for seed in range(SEEDS):
+        env, thorough = (started("LeafLeapQuest", seed, shortcuts=on) for on in (True, False))
+        world = env.batch.world(0)
+        tiles, gems = unpack_tiles(terrain_of(world)), world.gems[: world.level.gem_count]
+        assert not tiles[gems["row"], gems["column"]].any()
+        for action in load("scripted", env).plan(600):
+            assert env.step(action)[0].tolist() == thorough.step(action)[0].tolist()
+        taken += world.gems_taken.sum()
+    assert taken > SEEDS
 
 
 @pytest.mark.parametrize("level", ["summit", "ferry", "gauntlet", None])

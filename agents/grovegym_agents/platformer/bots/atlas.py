@@ -16,8 +16,8 @@ from grovegym_agents.platformer.bots.chart import (
     Survey,
     has_goal,
 )
-from grovegym_agents.platformer.bots.charting import LOCKED, Gems, chart_loop
-from grovegym_agents.platformer.bots.memo import cell_sums, memo_for
+from grovegym_agents.platformer.bots.charting import chart_loop
+from grovegym_agents.platformer.bots.memo import cell_sums, memos
 from grovegym_agents.platformer.bots.moves import (
     COMMON,
     RARE,
@@ -25,6 +25,7 @@ from grovegym_agents.platformer.bots.moves import (
     pace_of,
     repertoire,
 )
+from grovegym_agents.platformer.bots.run_ups import LOCKED, Gems
 from grovegym_agents.platformer.bots.sandbox import new_tree
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.distances import Guide, Spot, guide_of
@@ -156,18 +157,11 @@ def charted(
     states = np.zeros((MOST_PLACES - LOCKED, row_bytes), np.uint8)
     tree = new_tree(row_bytes, course.game.action_count, spans_waits=True)
     loop, sums = chart_loop(course.game.feature_kernels, type(course)), cell_sums(course)
-    manner = (
-        is_careful,
-        is_thorough,
-        plain_run_ups,
-        bytes(np.asarray(moves)),
-        bytes(np.asarray(pace)),
-    )
-    *memo, turn = memo_for((_digests(course)[0], course.grid.shape, manner))
-    with turn:
-        loop(
-            atlas.memory, atlas.layout, row, course.shared, states, *tree, *memo, sums, near, *gems
-        )
+    repertory = [np.asarray(each).tobytes() for each in (moves, pace)]
+    manner = is_careful, is_thorough, plain_run_ups, *repertory
+    with memos((_digests(course)[0], course.grid.shape, manner)) as memo:
+        bench = row, course.shared, states, *tree, *memo, sums
+        loop(atlas.memory, atlas.layout, *bench, near, *gems)
     return atlas
 
 

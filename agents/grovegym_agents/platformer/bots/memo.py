@@ -5,8 +5,9 @@ That holds for most moves after an edit to the level, and with other keys in han
 """
 
 import threading
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from grovegym.engine.records import Array, Bytes, Int16, Int32, Record
 from grovegym.engine.world import BaseWorld, Packer
 from grovegym.platformer.pieces import DOOR, KEY
 from grovegym_agents.platformer.bots.chart import NOWHERE, Outcome, Spot, Tried
+from grovegym_agents.platformer.bots.sandbox import Path
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.grid import locate
 from grovegym_agents.platformer.solver.loops import hash_with
@@ -23,7 +25,7 @@ from grovegym_agents.platformer.solver.loops import hash_with
 # About 60 MB for each memo, of which the system provides only the part that is used.
 MOST_ATTEMPTS, MOST_ARRIVALS = 2**17, 2**20
 MOST_RUN_UPS = 128  # as many as an option can count
-MEMOS_KEPT = 3
+MEMOS_KEPT, BYTES_KEPT = 12, 2**27  # a report tries about ten other rules before its edits
 CONTENT, PLATFORMS, LOCKS = range(3)  # the planes of `cell_sums`
 
 Sums = NDArray[np.uint64]
@@ -54,6 +56,7 @@ class Attempt(Record):
 
 class Counts(Record):
     attempts: int
+    played: int  # of those; the others are copies
     arrivals: int
 
 
@@ -64,19 +67,31 @@ class Memo(BaseWorld):
     arrivals: Array[Arrival]
 
 
-class Kept(NamedTuple):
-    memory: Bytes
-    layout: Bytes
-    lock: threading.Lock
+_kept: dict[Hashable, tuple[Bytes, int]] = {}  # each with the bytes that it uses
+_lock = threading.Lock()
 
 
-@lru_cache(MEMOS_KEPT)
-def memo_for(physics: object) -> Kept:
-    """`physics` tells apart all that can change a move, but for the cells."""
+@contextmanager
+def memos(physics: Hashable) -> Iterator[tuple[Bytes, Bytes, Bytes]]:
+    """The memory of a new memo, that of an earlier one to read, and their layout.
+
+    `physics` tells apart all that can change a move, but for the cells. The new memo replaces the
+    earlier one only if that did not have half of its moves. So the original's serves every edit.
+    """
     packer = Packer(Memo)
     packer.reserve(slots=2 * MOST_ATTEMPTS, attempts=MOST_ATTEMPTS, arrivals=MOST_ARRIVALS)
     layout, size = packer.build()
-    return Kept(np.zeros(size, np.uint8), layout, threading.Lock())
+    with _lock:
+        earlier = _kept.get(physics, (np.zeros(size, np.uint8), 0))
+    yield (memory := np.zeros(size, np.uint8)), earlier[0], layout
+    memo = Memo(memory, layout)
+    used = np.asarray(memo.arrivals)[: memo.counts.arrivals].nbytes
+    is_unlike = 2 * memo.counts.played > memo.counts.attempts
+    with _lock:
+        _kept.pop(physics, None)
+        _kept[physics] = (memory, used) if is_unlike else earlier
+        while len(_kept) > MEMOS_KEPT or sum(used for _, used in _kept.values()) > BYTES_KEPT:
+            del _kept[next(iter(_kept))]
 
 
 def cell_sums(course: Course[Any]) -> Sums:
@@ -124,7 +139,7 @@ def open_attempt(memo: Memo) -> Attempt:
     """One with no arrivals yet. A memo that is full starts afresh."""
     counts = memo.counts
     if counts.attempts == len(memo.attempts) or counts.arrivals + MOST_RUN_UPS > len(memo.arrivals):
-        counts.attempts = counts.arrivals = 0
+        counts.attempts = counts.played = counts.arrivals = 0
         for slot in range(len(memo.slots)):
             memo.slots[slot] = 0
     attempt = memo.attempts[counts.attempts]
@@ -133,11 +148,28 @@ def open_attempt(memo: Memo) -> Attempt:
 
 
 @kernel
-def remember(memo: Memo, sums: Sums, code: np.uint64, tried: Tried, path: Any, reach: float) -> int:
-    """Keeps the open attempt, which touched nothing further than `reach` px from the path's box."""
-    attempt, grid = memo.attempts[memo.counts.attempts], sums[0, 1:, 1:]
+def enclose(attempt: Attempt, sums: Sums, path: Path, reach: float) -> None:
+    """Gives it the box of all the cells within `reach` px of the path's."""
+    grid = sums[0, 1:, 1:]
     attempt.left, attempt.top = locate(grid, path.left - reach, path.top - reach)
     attempt.right, attempt.bottom = locate(grid, path.right + reach, path.bottom + reach)
+
+
+@kernel
+def copy_attempt(source: Memo, index: int, target: Memo) -> None:
+    """As the target's open attempt."""
+    attempt, original = open_attempt(target), source.attempts[index]
+    target.attempts[target.counts.attempts] = original
+    attempt.first = attempt.end = target.counts.arrivals
+    for arrival in range(original.first, original.end):
+        target.arrivals[attempt.end] = source.arrivals[arrival]
+        attempt.end += 1
+
+
+@kernel
+def remember(memo: Memo, sums: Sums, code: np.uint64, tried: Tried) -> int:
+    """Keeps the open attempt, and returns its index."""
+    attempt = memo.attempts[memo.counts.attempts]
     attempt.key = hash_with(code, tried.clock) if _sum_in(sums, PLATFORMS, attempt) else code
     attempt.digest, slot = _digest_of(sums, attempt, tried.stage), _first_slot(memo, attempt.key)
     while memo.slots[slot]:

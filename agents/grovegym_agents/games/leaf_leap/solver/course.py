@@ -25,6 +25,7 @@ from grovegym.games.leaf_leap.state import (
     HERO_WIDTH,
     NONE,
     PIT_DEPTH,
+    Rules,
     World,
     terrain_of,
 )
@@ -53,7 +54,6 @@ from grovegym_agents.platformer.solver.search import WORD
 
 MOVER_RANGE = 5 * TILE  # within which it matters where on its track a mover is
 PHASE_PX = 16
-SWERVE = 1.5  # px a tick, allowed for beyond a step's ends; a bot tries its real moves anyway
 MOST_PLATFORM_REACH = 10  # tiles
 VARIETY_WITH_PIECES = 16
 MOST_CHECKPOINT_ROUNDS = 8
@@ -93,8 +93,18 @@ def _phases(world: World) -> int:
 
 
 @inlined
+def _top_speed(rules: Rules) -> float:
+    """In px a tick, with no enemies about."""
+    own = max(rules.run_speed, rules.jump_speed, rules.max_fall_speed, rules.climb_speed)
+    return (max(own, rules.spring_speed) + rules.platform_speed) * DT
+
+
+@inlined
 def _may_meet_platform(world: World, step: Any, ticks: int) -> bool:
-    across, down = HERO_WIDTH / 2 + ticks * SWERVE, HERO_HEIGHT / 2 + ticks * SWERVE
+    """The box allows for the furthest that the hero could have swerved between the step's ends."""
+    rules = world.config.rules
+    across = HERO_WIDTH / 2 + ticks * rules.run_speed * DT
+    down = (HERO_HEIGHT + max(ticks * _top_speed(rules) - abs(step.to_y - step.y), 0.0)) / 2 + 1
     left, right = min(step.x, step.to_x) - across, max(step.x, step.to_x) + across
     top, bottom = min(step.y, step.to_y) - down, max(step.y, step.to_y) + down
     return may_meet_mover(world, Box(left, right, top, bottom), ticks, NONE)
@@ -144,9 +154,7 @@ class LeafLeapCourse(Course[World]):
 
     @property
     def top_speed(self) -> float:
-        rules = self.rules
-        own = max(super().top_speed, rules.spring_speed * DT, rules.climb_speed * DT)
-        return float(own + rules.platform_speed * DT)
+        return _top_speed(self.rules)
 
     def cell_codes(self) -> tuple[NDArray[np.int64], Mask]:
         """Near a slope a move is made in steps, and so is rounded otherwise."""

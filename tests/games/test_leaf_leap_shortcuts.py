@@ -62,7 +62,7 @@ def test_a_ride_is_the_same_without_shortcuts(seed):
     options = {"rules": rules, "level": level, "frame_skip": (3, 8, 13, 4, 5)[seed % 5]}
     env, thorough = (started("LeafLeap", shortcuts=on, **options) for on in (True, False))
     rides = 0
-    for action in random.choice([NONE] * 20 + [LEFT, RIGHT] * 8 + [JUMP, DOWN], 1000):
+    for action in [NONE, *random.choice([NONE] * 20 + [LEFT, RIGHT] * 8 + [JUMP, DOWN], 1000)]:
         seen, expected = env.step(action), thorough.step(action)
         assert (seen[0].tolist(), *seen[1:]) == (expected[0].tolist(), *expected[1:])
         hero, twin = (each.batch.world(0).state.hero for each in (env, thorough))

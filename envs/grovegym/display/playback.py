@@ -58,7 +58,7 @@ class Playback(Generic[World]):
 
 @cache
 def _advance_loop(kernels: Kernels[World]) -> Callable[..., bool]:
-    open_world, advance_world = kernels.world, advancer(kernels, False)
+    open_world, advance_world = kernels.world, advancer(kernels)
 
     def advance(row: Bytes, shared: Bytes, action: int, frame_skip: int, ticks: int) -> bool:
         return advance_world(open_world(row, shared), action, frame_skip, ticks)

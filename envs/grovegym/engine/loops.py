@@ -83,17 +83,17 @@ class Kernels(Generic[World]):
     # Before a tick, it may play at once any of the step's ticks on which little happens. It
     # counts them in Episode.ticks and ticks_left. Not every loop calls it.
     skip: Callable[[World], None] = _do_nothing
-    has_long_steps: bool = False  # so that a batch loses nothing by a call for each
 
     def __hash__(self) -> int:
         return hash(self.name)  # every step looks its loop up by this
 
 
 @cache
-def advancer(kernels: Kernels[World], inline: bool) -> Callable[..., bool]:
+def advancer(kernels: Kernels[World]) -> Callable[..., bool]:
     """A kernel that plays an action for up to `ticks`, and says if its step has more to come."""
     act, skip, tick = kernels.act, kernels.skip, kernels.tick
 
+    @separate
     def advance(world: World, action: int, frame_skip: int, ticks: int) -> bool:
         episode = world.episode
         if action != CONTINUE:
@@ -114,13 +114,13 @@ def advancer(kernels: Kernels[World], inline: bool) -> Callable[..., bool]:
             tick(world)
         return False
 
-    return inlined(advance) if inline else separate(advance)
+    return advance
 
 
 @cache
-def stepper(kernels: Kernels[World], inline: bool = False) -> Callable[[World, int, int], None]:
+def stepper(kernels: Kernels[World]) -> Callable[[World, int, int], None]:
     """A kernel that plays one action, from 0 up. Search and bots build their loops on it."""
-    advance = advancer(kernels, inline)
+    advance = advancer(kernels)
 
     @inlined
     def play(world: World, action: int, frame_skip: int) -> None:
@@ -207,11 +207,9 @@ def mask_loop(kernels: Kernels[World]) -> Callable[..., None]:
 
 
 @cache
-def slot_stepper(
-    kernels: Kernels[World], inline: bool = False
-) -> Callable[..., tuple[float, Parts]]:
+def slot_stepper(kernels: Kernels[World]) -> Callable[..., tuple[float, Parts]]:
     """A kernel that steps one env, and returns its reward and the parts of that."""
-    play = stepper(kernels, inline)
+    play = stepper(kernels)
 
     @inlined
     def step_slot(world: World, step_config: StepConfig, action: int) -> tuple[float, Parts]:
@@ -284,8 +282,7 @@ def single_step_loop(kernels: Kernels[World]) -> Callable[..., tuple[Any, ...]]:
 
 @cache
 def batch_step_loop(kernels: Kernels[World]) -> Callable[..., int]:
-    open_world, observe = kernels.world, kernels.observe
-    step_slot = slot_stepper(kernels, not kernels.has_long_steps)
+    open_world, step_slot, observe = kernels.world, slot_stepper(kernels), kernels.observe
     reset_row, prefetch_arrays = resetter(kernels), kernels.prefetch
 
     def batch_step(

@@ -68,7 +68,7 @@ def _exports(game: Game[Any], calls: Calls | None) -> Exports:
 
 @cache
 def _playing(kernels: Kernels[Any]) -> Exports:
-    open_world, legal, advance_world = kernels.world, kernels.legal, loops.advancer(kernels, False)
+    open_world, legal, advance_world = kernels.world, kernels.legal, loops.advancer(kernels)
     reset_row, step_slot = loops.resetter(kernels), loops.slot_stepper(kernels)
 
     @kernel

@@ -128,7 +128,8 @@ def charted(
     trips: int,
     is_careful: bool = False,
 ) -> Atlas:
-    pace, row = pace_of(course), course.without_enemies(course.row)
+    # With a spare life, how a move ends could depend on where the hero would return to.
+    pace, row = pace_of(course), course.without_enemies(course.with_one_life())
     near, trip_ticks, tile_ticks = course.platforms()
     trip, survey = trip_ticks / course.game.frame_skip, blank(Survey, 1)
     wait = math.ceil(max(tile_ticks / course.game.frame_skip / trips, trip / MOST_WAITS, 1))

@@ -122,14 +122,13 @@ def sandbox_kernels(
             copy_row(tree.rows[child * len(row) :], row)
             episode.ticks = now + ticks
             return
-        new, harms = tree.sizes.nodes, episode.events.harms
+        new = tree.sizes.nodes
         hold(world, action, ticks)
         episode.steps = UNTRACKED
         if child == ROOT and new < len(tree.nodes):
             node, after = tree.nodes[new], pose_of(world)
             node.x, node.y, node.to_x, node.to_y = before.x, before.y, after.x, after.y
-            has_respawned = tree.sizes.spans_waits and episode.events.harms > harms
-            if not has_respawned and holds_now(sandbox, new, ticks):
+            if holds_now(sandbox, new, ticks):
                 episode.steps = tree.children[link] = new
                 copy_row(row, tree.rows[new * len(row) :])
                 tree.sizes.nodes += 1

@@ -84,7 +84,6 @@ class GroveGuard(Game[World]):
         commands.legal,
         content_hash=random_maps.hash_path,
         skip=tick.skip_quiet_ticks,
-        has_long_steps=True,
     )
     drawing = draw.DRAWING
     options_model = GroveGuardOptions

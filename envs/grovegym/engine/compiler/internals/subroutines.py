@@ -52,6 +52,8 @@ class LeanCompiler(compiler.CompilerBase):  # type: ignore[misc]
         idle = [typed_passes.IRLegalization]  # it marks where to drop references: none are counted
         if not any(isinstance(constant, CodeType) for constant in code.co_consts):
             idle.append(untyped_passes.InlineClosureLikes)
+        if "literal_unroll" not in code.co_names:  # its other rewrites are of code that allocates
+            idle.append(typed_passes.NopythonRewrites)
         passes.passes = [each for each in passes.passes if each[0] not in idle]
         return [passes]
 

@@ -101,9 +101,12 @@ def _slip(bot: Bot, late: float) -> int:
 
 @kernel
 def _note_progress(bot: Bot, chart: Chart, pose: Pose, left: float, is_done: bool) -> None:
-    """After a fall to an earlier part of the level, it starts afresh from there."""
-    kept = bot.memory
-    if is_done and kept.nearest + SETBACK < left < NO_WAY and kept.setbacks < MOST_SETBACKS:
+    """After a fall to an earlier part of the level, it starts afresh from there.
+
+    Being carried back is no fall, or it would ride to and fro and never lose patience.
+    """
+    kept, has_landed = bot.memory, is_done and pose.carrier <= 1
+    if has_landed and kept.nearest + SETBACK < left < NO_WAY and kept.setbacks < MOST_SETBACKS:
         kept.nearest, kept.setbacks = math.inf, kept.setbacks + 1
         _clear_penalties(bot)
     if left < kept.nearest:

@@ -2,14 +2,23 @@
 
 The hero never changes a living beetle's course, so one that the features cannot show can sleep,
 and make up its ticks when it is next near or drawn. The result is the same, and a long level costs
-no more per step.
+no more per step. A search observes nothing, so there a beetle sleeps until it could be touched.
 """
 
 import math
 from collections.abc import Callable
 
+from grovegym.engine.hardware import choose
 from grovegym.engine.jit import inlined, kernel
-from grovegym.games.leaf_leap.bodies import LANDED, fall, move_across, move_down, overlaps
+from grovegym.games.leaf_leap.bodies import (
+    LANDED,
+    SLACK,
+    Box,
+    fall,
+    move_across,
+    move_down,
+    overlaps,
+)
 from grovegym.games.leaf_leap.hero import BY_BEETLE, take_bite
 from grovegym.games.leaf_leap.moves.air_jump import refill_air_jumps
 from grovegym.games.leaf_leap.rules import MAX_BEETLE_SPEED
@@ -18,6 +27,7 @@ from grovegym.games.leaf_leap.state import (
     BEETLE_WIDTH,
     DT,
     HERO_HEIGHT,
+    HERO_WIDTH,
     VIEW_WIDTH,
     Beetle,
     World,
@@ -28,7 +38,6 @@ from grovegym.platformer.terrain import AHEAD, TILE, Terrain, cell_of, is_solid,
 LOOK_AHEAD = 2  # px ahead and below at which a beetle looks for the floor
 WAKE_EVERY = 4  # columns that the hero moves before the awake beetles are chosen again
 WAKE_RANGE = (AHEAD + WAKE_EVERY + 4) * TILE  # a square observation sees further than features
-TOUCH_RANGE = (WAKE_EVERY + 4) * TILE  # for a search; the hero coasts within three cells
 DRAWN_RANGE = VIEW_WIDTH + (WAKE_EVERY + 2) * TILE
 STOMP_DEPTH = 12  # px; feet that are deeper than this in a beetle have run into it
 
@@ -64,10 +73,9 @@ def choose_awake(world: World, beetle_step: BeetleStep) -> None:
     state = world.state
     state.awake_x = state.hero.x
     state.first_drawn, state.end_drawn = _within(world, DRAWN_RANGE, 0, world.level.beetle_count)
-    reach = TOUCH_RANGE if world.config.is_searched else WAKE_RANGE
-    first, end = _within(world, reach, state.first_drawn, state.end_drawn)
+    first, end = _within(world, WAKE_RANGE, state.first_drawn, state.end_drawn)
     state.first_awake, state.end_awake = first, end
-    for index in range(first, end):
+    for index in range(first, first if world.config.is_searched else end):
         catch_up(world, world.beetles[index], beetle_step)
 
 
@@ -101,13 +109,27 @@ def catch_up(world: World, beetle: Beetle, beetle_step: BeetleStep) -> None:
 
 
 @inlined
+def may_touch(beetle: Beetle, box: Box, until: int) -> bool:
+    """Whether it could get into the box by that tick, from where it was last moved to."""
+    way = abs(beetle.vx) * (until - beetle.ticks) * DT + SLACK
+    left = max(beetle.x - way, beetle.left - TILE)
+    right = min(beetle.x + BEETLE_WIDTH + way, beetle.right + TILE)
+    across = max(left - box.right, box.left - right)
+    down = max(beetle.top_row * TILE - box.bottom, box.top - (beetle.bottom_row + 1) * TILE)
+    return max(across, choose(beetle.settled, down, -1.0)) < 0
+
+
+@inlined
 def meet_beetles(world: World, beetle_step: BeetleStep) -> None:
-    state, hero, rules = world.state, world.state.hero, world.config.rules
+    state, hero, rules, now = world.state, world.state.hero, world.config.rules, world.episode.ticks
     for index in range(state.first_awake, state.end_awake):
         beetle = world.beetles[index]
         if not beetle.alive:
             continue
-        patrol(world, beetle, beetle_step)
+        if not world.config.is_searched:
+            patrol(world, beetle, beetle_step)
+        elif may_touch(beetle, Box(hero.x, hero.x + HERO_WIDTH, hero.y, hero.y + HERO_HEIGHT), now):
+            catch_up(world, beetle, beetle_step)
         if not overlaps(hero, beetle.x, beetle.y, BEETLE_WIDTH, BEETLE_HEIGHT):
             continue
         if hero.vy > 0 and hero.y + HERO_HEIGHT - beetle.y < STOMP_DEPTH:

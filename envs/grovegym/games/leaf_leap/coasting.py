@@ -14,6 +14,7 @@ from grovegym.engine.jit import inlined
 from grovegym.games.leaf_leap.beetles import (
     BeetleStep,
     keep_nearby_awake,
+    may_touch,
     patrol,
     step_among_blocks,
     walk_on_plain_floor,
@@ -140,6 +141,9 @@ def is_empty(world: World, box: Box, room: Clearance, ticks: int) -> bool:
     is_met, drop = False, world.config.rules.max_fall_speed * ticks * DT
     for index in range(state.first_awake, state.end_awake):
         beetle = world.beetles[index]
+        if world.config.is_searched:
+            is_met |= beetle.alive & may_touch(beetle, box, world.episode.ticks + ticks)
+            continue
         way = abs(beetle.vx) * ticks * DT + MARGIN
         is_plain = (beetle.plain_left < beetle.x - way) & (beetle.x + way < beetle.plain_right)
         rise = choose(is_plain, 0.0, way + TILE + drop)  # on a slope, or as it falls
@@ -205,7 +209,7 @@ def pass_ticks(world: World, ticks: int, beetle_step: BeetleStep) -> None:
     state = world.state
     world.episode.ticks += ticks
     world.episode.ticks_left -= ticks
-    for index in range(state.first_awake, state.end_awake):
+    for index in range(state.first_awake, 0 if world.config.is_searched else state.end_awake):
         beetle = world.beetles[index]
         while beetle.alive & (beetle.ticks < world.episode.ticks):
             walk_on_plain_floor(beetle, world.episode.ticks)

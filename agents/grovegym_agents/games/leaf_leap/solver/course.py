@@ -275,7 +275,9 @@ class LeafLeapCourse(Course[World]):
     def without_enemies(self, row: Bytes) -> Bytes:
         world = self.world(row := row.copy())
         world.state.hero.invulnerable = math.inf
-        np.asarray(world.beetles)["alive"] = False
+        beetles = np.asarray(world.beetles)
+        beetles["alive"], beetles["left"] = False, math.inf  # so that none is woken
+        world.state.end_awake = 0
         return row
 
     def platforms(self) -> tuple[Mask, float, float]:

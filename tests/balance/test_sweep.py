@@ -8,6 +8,10 @@ import pytest
 from grovegym_agents import balance
 from grovegym_agents.balance import Setup, compare
 from grovegym_agents.balance.kit import kit_for
+from grovegym_agents.balance.running.workers import LOCAL
+from grovegym_agents.balance.tally import Match
+from grovegym_agents.balance.tools.compare import play_pairs
+from grovegym_agents.balance.trials import load_players
 
 
 def test_tower_cost_multiplies_a_cost_that_is_swept_too():
@@ -63,3 +67,16 @@ def test_compare_tells_a_real_change_from_none(grovegym):
     assert (same.rows[0]["change"], same.rows[0]["p_value"]) == (0, 1)
     noise = compare(setup, setup.changed({"shot_speed": 9.01}), ["novice"], 60)
     assert not noise.details["different"]
+
+
+def test_a_pair_stops_early_only_if_it_shows_no_sign_of_the_change_that_is_sought():
+    setup = Setup.of("grove-guard")
+    usual = Match(setup, load_players(setup, ["novice"])[0], 90, 0)
+    changes = {"hp_growth": 1.45}, {"sell_refund": 0.1}, {"start_gold": 400}
+    matches = [(usual, usual._replace(setup=setup.changed(each))) for each in changes]
+    whole, stopping = (play_pairs(LOCAL, matches, "", sought) for sought in (0, -1))
+    assert [pair.b.episodes for pair in whole] == [90, 90, 90]
+    assert [pair.b.episodes for pair in stopping] == [90, 30, 30]
+    assert stopping[0].is_real
+    assert stopping[0].interval == whole[0].interval
+    assert stopping[0].b.examples == whole[0].b.examples

@@ -11,7 +11,7 @@ from grovegym.platformer.text import format_rows
 from grovegym.render.drawing import level_picture
 from grovegym_agents import load
 from playing import DOWN, JUMP, LEFT, NONE, RIGHT, RIGHT_JUMP, hold, on_level, started
-from random_levels import PIECE_RANGES, any_moves, any_physics, piece_rubble
+from random_levels import PIECE_RANGES, any_moves, any_physics, cramped_level, piece_rubble
 
 SEEDS = int(os.environ.get("SHORTCUT_CASES", 12))
 
@@ -71,6 +71,24 @@ def test_a_ride_is_the_same_without_shortcuts(seed):
         if random.random() < 0.03:
             env.reset(seed=0), thorough.reset(seed=0)
     assert rides
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_a_search_meets_the_same_beetles_as_the_game(seed):
+    """In a search, a beetle is moved only when the hero could touch it."""
+    random = np.random.default_rng(seed)
+    level = cramped_level(random) if seed % 2 else piece_rubble(random, 8, 40)
+    grid = np.array([list(row) for row in level["rows"]])
+    grid[(grid == ".") & (random.random(grid.shape) < 0.1)] = "b"
+    grid[grid == "F"], grid[0, -1] = ".", "F"
+    rules = any_physics(random, PIECE_RANGES, chance=seed % 3 / 4) | {"start_lives": 1000}
+    env = started("LeafLeap", level=level | {"rows": [*map("".join, grid)]}, rules=rules)
+    course = load("average", env).course
+    keys = np.repeat(random.choice([NONE, LEFT, RIGHT, JUMP, RIGHT_JUMP], 300), 24)
+    ways = course.shared, course.shared.copy()
+    env.game.kernels.world(course.row, ways[1]).config.is_searched = False
+    searched, real = (course.play(course.row.copy(), keys, shared=each) for each in ways)
+    assert searched.tolist() == real.tolist()
 
 
 def test_a_quest_shows_the_same_gems_without_shortcuts():

@@ -41,3 +41,8 @@ def test_levels_as_people_save_and_type_them(rows_of, text):
 def test_mistakes_are_named(rows_of, text, message):
     with pytest.raises(InputError, match=f"level.txt: {message}"):
         rows_of(text)
+
+
+def test_a_lifts_track_is_written_in_a_column_that_is_free():
+    rows = [".....|.", ".w~~~|.", "P...MM.", "#######"]
+    assert format_rows(parse_rows(rows)) == rows

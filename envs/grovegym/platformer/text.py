@@ -166,12 +166,15 @@ def _bodies(
 
 def _draw_movers(grid: Grid, movers: tuple[Mover, ...]) -> None:
     """A slanted stretch of track has no character, and a track never hides anything."""
-    for (column, row), width, _, track in movers:
-        for one, other in pairwise(track):
-            (left, right), (top, bottom) = (sorted(ends) for ends in zip(one, other, strict=True))
-            if left == right or top == bottom:
-                end = column + right + (width if top == bottom else 1)
-                cells = grid[row + top : row + bottom + 1, column + left : end]
-                cells[cells == ord(".")] = ord(LEVEL_TRACK if top == bottom else UPRIGHT_TRACK)
     for (column, row), width, is_wasp, _ in movers:
         grid[row, column : column + width] = ord(WASP if is_wasp else PLATFORM)
+    for is_level in (True, False):  # upright ones last, since they have a choice of columns
+        for (column, row), width, _, track in movers:
+            for one, other in pairwise(track):
+                (left, right), (top, bottom) = map(sorted, zip(one, other, strict=True))
+                if top == bottom if is_level else left == right:
+                    cells = grid[
+                        row + top : row + bottom + 1, column + left : column + right + width
+                    ]
+                    cells = cells if is_level else cells[:, (cells == ord(".")).sum(0).argmax()]
+                    cells[cells == ord(".")] = ord(LEVEL_TRACK if is_level else UPRIGHT_TRACK)

@@ -1,7 +1,7 @@
 import pytest
 
 from grovegym import InputError
-from grovegym.platformer.text import format_rows, read_text_level
+from grovegym.platformer.text import format_rows, parse_rows, read_text_level
 
 CLEAN = ["......", "..*...", "......", ".P.b.F", "###=##"]
 

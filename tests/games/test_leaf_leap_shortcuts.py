@@ -91,6 +91,24 @@ def test_a_search_meets_the_same_beetles_as_the_game(seed):
     assert searched.tolist() == real.tolist()
 
 
+@pytest.mark.parametrize("frame_skip", range(3, 9))
+def test_a_hero_that_drops_in_onto_a_platform_then_takes_its_keys(frame_skip):
+    ride = {"cell": [1, 2], "width": 5, "is_wasp": False, "track": [[0, 0], [4, 0]]}
+    level = {"rows": ["...P" + "." * 15 + "F"] + ["." * 20] * 6 + ["#" * 20], "movers": [ride]}
+    options = {"level": level, "memory": True, "frame_skip": frame_skip}
+    env, thorough = (started("LeafLeapQuest", shortcuts=on, **options) for on in (True, False))
+    assert hold(env, RIGHT, 30) == hold(thorough, RIGHT, 30)
+
+
+def test_a_maze_stays_the_same_level_as_its_gems_are_taken():
+    env = started("LeafLeapQuest", 3)
+    before = env.game.with_fixed_level(env.batch.row(0))[0].fingerprint
+    for action in load("scripted", env).plan(1000)[:-1]:
+        env.step(action)
+    assert env.batch.world(0).gems_taken.any()
+    assert env.game.with_fixed_level(env.batch.row(0))[0].fingerprint == before
+
+
 def test_a_quest_shows_the_same_gems_without_shortcuts():
     taken = 0
     for seed in range(SEEDS):

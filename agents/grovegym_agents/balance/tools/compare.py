@@ -24,7 +24,7 @@ SMALL = 0.1  # of a win rate; games that leave a larger change open are too few 
 TOO_FEW = "too few to tell"
 CELLS_SHOWN = 20
 # Futility bounds: after each share of its games, the z-score that a pair must pass to play on.
-# They halve the games where nothing differs, and take about two points off the test's power.
+# They halve the games where nothing differs, and take two to four points off the test's power.
 _LOOKS, FEWEST_AT_A_LOOK = ((1 / 3, 0.0), (2 / 3, 1.2)), 10
 
 
@@ -55,7 +55,7 @@ class Pair:
 
     @property
     def games(self) -> int:
-        """That it is meant to play."""
+        """How many it plays, unless it stops early."""
         return 1 if self.a.is_exact else self.a.match.episodes
 
     @property
@@ -116,6 +116,8 @@ def play_pairs(
     """
     require_extra("lab", "scipy", "comparing")
     playing = pairs = [Pair(Tally(a), Tally(b)) for a, b in matches]
+    for pair in pairs:
+        pair.a.match.chunks()  # refuses a bad count now, and not a share of it later
     for share, least_z in _LOOKS if sought else ():
         early = [p for p in playing if share * p.games >= FEWEST_AT_A_LOOK]
         _play_up_to(lab, early, share, label)

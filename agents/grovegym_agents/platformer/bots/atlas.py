@@ -101,7 +101,9 @@ def _digests(course: Course[Any]) -> tuple[str, str]:
 
 
 def _bytes_kept() -> int:
-    return sum(each.memory.nbytes for each in _kept.values())
+    costs = [each for atlas in _kept.values() for each in list(atlas.costs.values())]
+    arrays = [atlas.memory for atlas in _kept.values()] + [x for each in costs for x in each[:2]]
+    return sum(each.nbytes for each in arrays)
 
 
 def _trimmed(atlas: Atlas) -> Atlas:

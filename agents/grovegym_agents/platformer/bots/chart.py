@@ -29,7 +29,7 @@ class Place(Record):
     end_option: Int32
 
 
-class Spot(Record):
+class Stance(Record):
     """A place, but for its keys and doors."""
 
     footing: Int32  # stands for the ground, a wall, a ladder or a platform

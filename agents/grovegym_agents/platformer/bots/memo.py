@@ -16,7 +16,7 @@ from grovegym.engine.jit import kernel
 from grovegym.engine.records import Array, Bytes, Int16, Int32, Record
 from grovegym.engine.world import BaseWorld, Packer
 from grovegym.platformer.pieces import DOOR, KEY
-from grovegym_agents.platformer.bots.chart import NOWHERE, Outcome, Spot, Tried
+from grovegym_agents.platformer.bots.chart import NOWHERE, Outcome, Stance, Tried
 from grovegym_agents.platformer.bots.sandbox import Path
 from grovegym_agents.platformer.solver.course import Course
 from grovegym_agents.platformer.solver.grid import locate
@@ -25,7 +25,8 @@ from grovegym_agents.platformer.solver.loops import hash_with
 # About 60 MB for each memo, of which the system provides only the part that is used.
 MOST_ATTEMPTS, MOST_ARRIVALS = 2**17, 2**20
 MOST_RUN_UPS = 128  # as many as an option can count
-MEMOS_KEPT, BYTES_KEPT = 12, 2**27  # a report tries about ten other rules before its edits
+BYTES_KEPT = 3 * 2**26  # a report tries up to nine other rules before its edits
+PART_USED_PAGES = 6 * 2**20  # bytes; the system may provide each array 2 MB at a time
 CONTENT, PLATFORMS, LOCKS = range(3)  # the planes of `cell_sums`
 
 Sums = NDArray[np.uint64]
@@ -36,7 +37,7 @@ class Arrival(Record):
 
     outcome: Outcome  # with NOWHERE for any place
     stage_change: np.uint64  # the bits in which its stage differs from the start's
-    spot: Spot
+    stance: Stance
     off_centre: float  # as in a Place
 
 
@@ -58,6 +59,7 @@ class Counts(Record):
     attempts: int
     played: int  # of those; the others are copies
     arrivals: int
+    was_full: bool
 
 
 class Memo(BaseWorld):
@@ -76,7 +78,8 @@ def memos(physics: Hashable) -> Iterator[tuple[Bytes, Bytes, Bytes]]:
     """The memory of a new memo, that of an earlier one to read, and their layout.
 
     `physics` tells apart all that can change a move, but for the cells. The new memo replaces the
-    earlier one only if that did not have half of its moves. So the original's serves every edit.
+    earlier one only if that had under half of its moves. So an unedited level's memo stays, and
+    serves every edit.
     """
     packer = Packer(Memo)
     packer.reserve(slots=2 * MOST_ATTEMPTS, attempts=MOST_ATTEMPTS, arrivals=MOST_ARRIVALS)
@@ -85,12 +88,13 @@ def memos(physics: Hashable) -> Iterator[tuple[Bytes, Bytes, Bytes]]:
         earlier = _kept.get(physics, (np.zeros(size, np.uint8), 0))
     yield (memory := np.zeros(size, np.uint8)), earlier[0], layout
     memo = Memo(memory, layout)
-    used = np.asarray(memo.arrivals)[: memo.counts.arrivals].nbytes
+    share = max(memo.counts.attempts / MOST_ATTEMPTS, memo.counts.arrivals / MOST_ARRIVALS)
+    used = size if memo.counts.was_full else round(share * size) + PART_USED_PAGES
     is_unlike = 2 * memo.counts.played > memo.counts.attempts
     with _lock:
         _kept.pop(physics, None)
         _kept[physics] = (memory, used) if is_unlike else earlier
-        while len(_kept) > MEMOS_KEPT or sum(used for _, used in _kept.values()) > BYTES_KEPT:
+        while sum(used for _, used in _kept.values()) > BYTES_KEPT:
             del _kept[next(iter(_kept))]
 
 
@@ -140,6 +144,7 @@ def open_attempt(memo: Memo) -> Attempt:
     counts = memo.counts
     if counts.attempts == len(memo.attempts) or counts.arrivals + MOST_RUN_UPS > len(memo.arrivals):
         counts.attempts = counts.played = counts.arrivals = 0
+        counts.was_full = True
         for slot in range(len(memo.slots)):
             memo.slots[slot] = 0
     attempt = memo.attempts[counts.attempts]

@@ -174,9 +174,9 @@ def run_up_trier(
             set_outcome(arrival.outcome, NOWHERE, max(way, 1.0), is_blind)
             if pose.gems != start.gems:
                 note_gems(arrival.outcome, gems.taken)
-            spot, arrival.off_centre = arrival.spot, off_centre_of(pose)
-            spot.footing, spot.air_jumps = footing_of(pose), pose.air_jumps
-            spot.column, spot.row = cell_of(pose.x), cell_of(pose.y)
+            stance, arrival.off_centre = arrival.stance, off_centre_of(pose)
+            stance.footing, stance.air_jumps = footing_of(pose), pose.air_jumps
+            stance.column, stance.row = cell_of(pose.x), cell_of(pose.y)
             arrival.stage_change = stage_code(pose) ^ chart.tried.stage
             if end == LANDED and survey.is_careful and not is_plain:
                 room = room_after(sandbox, row, states[SPARE], pace, chart.moves, move.key)
@@ -188,8 +188,8 @@ def run_up_trier(
     @kernel
     def place_of(chart: Chart, bench: Bench, arrival: Arrival, aim: int) -> int:
         """Where a place would keep the state in which that run-up ends, it is played again."""
-        spot, stage = arrival.spot, chart.tried.stage ^ arrival.stage_change
-        key = key_in(stage, spot.footing, spot.air_jumps, spot.column, spot.row)
+        stance, stage = arrival.stance, chart.tried.stage ^ arrival.stage_change
+        key = key_in(stage, stance.footing, stance.air_jumps, stance.column, stance.row)
         place = find_place(chart, key)
         if chart.tried.has_gems or not (place < 0 or _would_keep(chart, place, arrival.off_centre)):
             return place

@@ -205,7 +205,7 @@ def play(
 
 @inlined
 def pass_ticks(world: World, ticks: int, beetle_step: BeetleStep) -> None:
-    """For all but the hero."""
+    """Moves the clock and the beetles on, after the hero."""
     state = world.state
     world.episode.ticks += ticks
     world.episode.ticks_left -= ticks

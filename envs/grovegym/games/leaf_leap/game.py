@@ -284,6 +284,7 @@ class LeafLeap(Platformer[World]):
             return None
         world, packer = self.world(row), Packer(World)
         made = {name: np.asarray(getattr(world, name)) for name in World.own_or_shared()}
+        made["tile_features"] = np.zeros(0)  # only a shortcut, and they change as gems are taken
         for name, items in (made | {"config": np.asarray(world.config)}).items():
             packer.share(name, items)
         packer.reserve(gems_taken=len(world.gems_taken), beetles=len(world.beetles))

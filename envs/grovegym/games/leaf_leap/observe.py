@@ -33,6 +33,7 @@ from grovegym.platformer.terrain import (
 
 HERO_FEATURES = 11
 BEETLES_SEEN, BEETLE_FEATURES = 3, 4
+assert BEETLES_SEEN == 3  # `_list_beetles` keeps them in three variables
 BODY_FEATURES = HERO_FEATURES + BEETLES_SEEN * BEETLE_FEATURES
 FEATURE_COUNT = WINDOW_FEATURES + BODY_FEATURES
 

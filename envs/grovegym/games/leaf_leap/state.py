@@ -67,7 +67,7 @@ class Config(Record):
     gems_needed: Int32  # as a number, whatever the rule says
     is_unguided: bool
     tests_memory: bool
-    is_searched: bool  # and so it is never observed, nor paid for following the route
+    is_searched: bool  # a search's copy: its route pays nothing, and its beetles may lag
 
 
 class Body(Record):

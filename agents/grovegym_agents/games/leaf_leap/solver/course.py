@@ -157,10 +157,10 @@ class LeafLeapCourse(Course[World]):
         return _top_speed(self.rules)
 
     def cell_codes(self) -> tuple[NDArray[np.int64], Mask]:
-        """Near a slope a move is made in steps, and so is rounded otherwise."""
         world, level, platforms = self._now, self._now.level, np.zeros(self.grid.shape, bool)
         goal = level.flag_column, level.pole_top, level.pole_foot, self.gems_needed
-        codes = 2 * (self.grid + np.int64(hash(goal))) + widened(np.isin(self.grid, SLOPES), 2)
+        near_slopes = widened(np.isin(self.grid, SLOPES), 2)  # where moves are rounded otherwise
+        codes = 2 * (self.grid + np.int64(hash(goal))) + near_slopes
         for index, gem in enumerate(world.gems[: level.gem_count * bool(self.gems_needed)]):
             codes[to_place(Cell(gem.column, gem.row))] ^= hash((index, 0))
         for index, mover in enumerate(world.movers[: level.mover_count]):

@@ -92,7 +92,7 @@ def coast(world: World) -> None:
     """As `coasting.coast`. Among slopes a long move is made in steps, and so rounded otherwise."""
     pieces, ticks = world.state.pieces, coasting.ticks_to_try(world)
     if (ticks == 0) | pieces.is_dropping_in | pieces.is_climbing | (pieces.platform != NONE):
-        if ticks and pieces.platform != NONE:
+        if ticks and pieces.platform != NONE and not pieces.is_dropping_in:
             coast_on_platform(world, ticks)
         return
     box = coasting.swept_box(world, ticks)

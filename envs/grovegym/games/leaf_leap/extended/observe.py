@@ -54,7 +54,7 @@ STEPS_AHEAD = 4  # of the route
 _ACROSS, _DOWN = np.array(STEPS).T.copy()
 FAR = 32.0  # tiles; an offset of this many is one half
 # So many are prefetched. A loop of the true length would end on a mispredicted branch.
-USUAL_MOVERS, USUAL_BEETLES, GEMS_AHEAD = 6, 4, 8
+USUAL_MOVERS, USUAL_BEETLES = 4, 3
 
 
 def tile_feature_count(columns: int, rows: int) -> int:
@@ -254,10 +254,10 @@ def prefetch_own_level(world: World) -> None:
         prefetch(world.route_left, here + side * column_length(level.rows))
         prefetch(world.route_move, here + 2 * side * column_length(level.rows))
         prefetch(world.route_move, here + STEPS_AHEAD * side * column_length(level.rows))
-        prefetch(world.gems, world.state.next_gem + side * GEMS_AHEAD)
     prefetch(world.route_move, here)
     prefetch(world.route_left, here)
     prefetch(world.subgoals, 0)
+    prefetch(world.gems, world.state.next_gem)
     prefetch(world.gems_taken, world.state.next_gem)
     for index in range(USUAL_MOVERS):
         prefetch(world.movers, index)

@@ -17,6 +17,7 @@ from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils, compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_machinery import register_pass
 from numba.core.funcdesc import ExternalFunctionDescriptor
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
@@ -43,6 +44,17 @@ _FLEETING: set[str] = set()  # the symbols of kernels that could not run in anot
 _PUT_OFF: list[Callable[[], object]] = []  # only in `lower_last_first`
 
 
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _FieldRewrites(typed_passes.NopythonRewrites):  # type: ignore[misc]
+    """Runs only where a field may be named by a string. Its other rewrites are of allocations."""
+
+    _name = "grovegym_field_rewrites"
+
+    def run_pass(self, state: Any) -> bool:
+        has_names = any(isinstance(kind, types.StringLiteral) for kind in state.typemap.values())
+        return has_names and bool(super().run_pass(state))
+
+
 class LeanCompiler(compiler.CompilerBase):  # type: ignore[misc]
     """Numba's passes, less those that would change nothing here."""
 
@@ -52,9 +64,11 @@ class LeanCompiler(compiler.CompilerBase):  # type: ignore[misc]
         idle = [typed_passes.IRLegalization]  # it marks where to drop references: none are counted
         if not any(isinstance(constant, CodeType) for constant in code.co_consts):
             idle.append(untyped_passes.InlineClosureLikes)
-        if "literal_unroll" not in code.co_names:  # its other rewrites are of code that allocates
-            idle.append(typed_passes.NopythonRewrites)
-        passes.passes = [each for each in passes.passes if each[0] not in idle]
+        passes.passes = [
+            (_FieldRewrites if each is typed_passes.NopythonRewrites else each, purpose)
+            for each, purpose in passes.passes
+            if each not in idle
+        ]
         return [passes]
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:

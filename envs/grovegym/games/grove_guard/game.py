@@ -293,7 +293,6 @@ class GroveGuard(Game[World]):
             max_level=book.top_level,
             shortcuts=self.options.shortcuts,
             has_traits=has_traits,
-            has_ailments=bool(book.used_traits() & {"poisons", "regenerates"}),
             has_stuns=any(stats.stun_ticks for stats in towers),
             route_count=routes,
             damage_types=1 + len(book.damage_types),

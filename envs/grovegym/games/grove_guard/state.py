@@ -125,7 +125,6 @@ class Config(Record):
     shows_targeting: bool
     shortcuts: bool
     has_traits: bool  # see GroveGuardRules
-    has_ailments: bool  # poison or regeneration
     has_flyers: bool
     shows_flight: bool  # whether a wave has one; only for drawing
     has_support: bool
@@ -332,6 +331,8 @@ class State(Record):
     walker_count: int
     squad_count: int
     healer_count: int
+    regenerator_count: int
+    poison_ends_at: int  # no enemy takes a dose after this tick
     corner_count: int
     route_length: int  # of the longest
     tower_count: int

@@ -50,6 +50,7 @@ def _new_enemy(world: World, kind: int, route: int, hp_scale: float, distance: f
     enemy.poison.last_tick = enemy.birth_order = 0
     pace.free(world, enemy)
     state.healer_count += stats.heals > 0
+    state.regenerator_count += stats.regeneration > 0
 
     enemy.squad = 0
     while squad_of(world, enemy).on_layers[GROUND | AIR] == 2**LANES - 1:
@@ -132,6 +133,7 @@ def _leave_squad(world: World, enemy: Enemy) -> None:
     squad.on_layers[GROUND | AIR] ^= 1 << lane
     squad.stride[lane] = squad.regeneration[lane] = squad.poisoned_until[lane] = 0.0
     world.state.healer_count -= world.enemy_stats[enemy.kind].heals > 0
+    world.state.regenerator_count -= world.enemy_stats[enemy.kind].regeneration > 0
     credit_poison(world, enemy)
     enemy.final_hp, enemy.final_distance, enemy.squad = squad.hp[lane], squad.distance[lane], NONE
 

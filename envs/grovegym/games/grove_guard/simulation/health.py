@@ -60,13 +60,22 @@ def poison(world: World, enemy: Enemy, damage: float, ticks: int, tower_cell: in
         running.damage, running.last_tick, running.cell = damage, last_tick, tower_cell
         squad, lane = squad_of(world, enemy), enemy.lane
         squad.dose[lane], squad.poisoned_until[lane] = damage, last_tick
+        world.state.poison_ends_at = max(world.state.poison_ends_at, last_tick)
+
+
+@inlined
+def squads_to_wear_on(world: World) -> int:
+    """All of them, or none if no enemy is poisoned or regenerates."""
+    state = world.state
+    is_idle = (state.regenerator_count == 0) & (state.poison_ends_at < world.episode.ticks)
+    return 0 if is_idle & world.config.shortcuts else state.squad_count
 
 
 @inlined
 def suffer_and_mend(world: World) -> None:
     """Poison comes before regeneration, and healing last."""
     state, now, kills = world.state, world.episode.ticks, world.state.kills
-    for place in range(state.squad_count if world.config.has_ailments else 0):
+    for place in range(squads_to_wear_on(world)):
         squad = world.squads[place]
         dying = less(load(squad.hp), _doses(squad, now) * _LAST_DROP)
         dying &= squad.on_layers[GROUND | AIR]
@@ -110,7 +119,7 @@ def count_uneventful(world: World, most: int) -> int:
     """Of the coming ticks, those before poison could kill or a healer heals."""
     before_healing = HEAL_TICKS - 1 - _ticks_since_healing(world)
     ticks = min(most, before_healing) if world.state.healer_count else most
-    for place in range(world.state.squad_count if world.config.has_ailments else 0):
+    for place in range(squads_to_wear_on(world)):
         squad = world.squads[place]
         doses, hp = _doses(squad, world.episode.ticks + 1), load(squad.hp)
         weak = less(hp, doses * (most + 2)) & squad.on_layers[GROUND | AIR]

@@ -11,7 +11,12 @@ from grovegym.games.grove_guard.simulation.enemies import (
     take_strides,
     turn_enemies,
 )
-from grovegym.games.grove_guard.simulation.health import count_uneventful, suffer_and_mend, wear_on
+from grovegym.games.grove_guard.simulation.health import (
+    count_uneventful,
+    squads_to_wear_on,
+    suffer_and_mend,
+    wear_on,
+)
 from grovegym.games.grove_guard.simulation.level import lay_board
 from grovegym.games.grove_guard.simulation.maze import find_vetoes
 from grovegym.games.grove_guard.state import World
@@ -54,7 +59,7 @@ def skip_quiet_ticks(world: World) -> None:
     episode, ticks = world.episode, schedule.count_quiet_ticks(world)
     if world.config.has_traits:
         ticks = count_uneventful(world, ticks)
-        for place in range(world.state.squad_count if world.config.has_ailments else 0):
+        for place in range(squads_to_wear_on(world)):
             wear_on(world.squads[place], episode.ticks + 1, ticks)
     world.agenda.skipped = ticks
     episode.ticks += ticks
